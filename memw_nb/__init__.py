@@ -1,0 +1,44 @@
+"""memw_nb: show a GUI agent a task once, see what it remembers, and watch it repeat the task."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: torch, FAISS and UMAP take seconds to import.
+_HOMES = {
+    "Click": "sessions.actions",
+    "Drag": "sessions.actions",
+    "Key": "sessions.actions",
+    "Scroll": "sessions.actions",
+    "Type": "sessions.actions",
+    "Wait": "sessions.actions",
+    "Frame": "sessions.frame",
+    "Session": "sessions.session",
+    "Step": "sessions.session",
+    "load": "sessions.loading",
+    "MemwError": "errors",
+    "perceive": "perception.perceive",
+    "locate": "perception.locate",
+    "Sandbox": "desktop.sandbox",
+    "record": "desktop.recorder",
+    "Memory": "memory.memory",
+    "discover": "states.discovery",
+    "Agent": "agent.agent",
+    "Ask": "agent.decisions",
+    "Done": "agent.decisions",
+    "explore": "widgets.explore",
+    "control": "widgets.control",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'memw_nb' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"memw_nb.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

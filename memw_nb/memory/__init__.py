@@ -1,0 +1,1 @@
+"""The store, its FAISS index, and recall."""

@@ -1,0 +1,1 @@
+"""From pixels and trees to memory tokens, embeddings and matches."""

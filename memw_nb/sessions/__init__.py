@@ -1,0 +1,1 @@
+"""Actions, steps and sessions, and their files."""

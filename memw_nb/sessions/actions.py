@@ -1,0 +1,155 @@
+"""What a person or an agent does to a desktop. Coordinates are the screenshot's pixels."""
+
+import math
+from dataclasses import asdict, dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+
+def _round_fields(action: object, *names: str) -> None:
+    """Make plain ints of NumPy numbers and floats, so that every action can be saved."""
+    for name in names:
+        value = getattr(action, name)
+        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+            raise ValueError(f"{type(action).__name__}: {name} must be a finite number, not {value!r}")
+        object.__setattr__(action, name, round(float(value)))
+
+
+@dataclass(frozen=True)
+class Click:
+    """Click a point. A `name` makes the text under it a parameter: "the row called X"."""
+
+    x: int
+    y: int
+    button: str = "left"
+    count: int = 1
+    name: str | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        _round_fields(self, "x", "y", "count")
+        if self.button not in ("left", "middle", "right"):
+            raise ValueError(f"Click: button must be 'left', 'middle' or 'right', not {self.button!r}")
+        if not 1 <= self.count <= 3:
+            raise ValueError(f"Click: count must be 1, 2 or 3, not {self.count}")
+
+    def __str__(self) -> str:
+        times = {1: "", 2: "double-", 3: "triple-"}[self.count]
+        return f"{times}{'' if self.button == 'left' else self.button + '-'}click ({self.x}, {self.y})"
+
+
+@dataclass(frozen=True)
+class Drag:
+    """Press the left button at one point and release it at another."""
+
+    x: int
+    y: int
+    to_x: int
+    to_y: int
+
+    def __post_init__(self) -> None:
+        _round_fields(self, "x", "y", "to_x", "to_y")
+
+    def __str__(self) -> str:
+        return f"drag ({self.x}, {self.y}) to ({self.to_x}, {self.to_y})"
+
+
+@dataclass(frozen=True)
+class Scroll:
+    """Turn the wheel over a point, in notches; down and right are positive."""
+
+    x: int
+    y: int
+    dy: int
+    dx: int = 0
+
+    def __post_init__(self) -> None:
+        _round_fields(self, "x", "y", "dy", "dx")
+
+    def __str__(self) -> str:
+        return f"scroll {self.dy:+d}{f', sideways {self.dx:+d}' if self.dx else ''} at ({self.x}, {self.y})"
+
+
+@dataclass(frozen=True, repr=False)
+class Type:
+    """Type text. A `name` makes it a parameter; a `secret` needs a name, and is never stored or shown."""
+
+    text: str
+    name: str | None = None
+    secret: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise ValueError(f"Type: text must be a string, not {type(self.text).__name__}")
+        if self.name is not None and not (isinstance(self.name, str) and self.name):
+            raise ValueError("Type: name must be a non-empty string, or None")
+        if self.secret and not self.name:
+            raise ValueError('Type: a secret needs a name, as in Type(text, name="password", secret=True)')
+
+    def __repr__(self) -> str:
+        return f"Type(text={redacted(self).text!r}, name={self.name!r}, secret={self.secret})"
+
+    def __str__(self) -> str:
+        return f"type {redacted(self).text!r}" + (f" as {self.name}" if self.name and not self.secret else "")
+
+
+@dataclass(frozen=True)
+class Key:
+    """Press a key or a shortcut, in pyautogui's names: "enter", "ctrl+s"."""
+
+    keys: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.keys, str) or not self.keys or not all(self.parts):
+            raise ValueError(f"Key: keys must be like 'enter' or 'ctrl+s', not {self.keys!r}")
+
+    @property
+    def parts(self) -> list[str]:
+        """The keys in the order pressed, in lower case. "ctrl++" is Ctrl and the plus key."""
+        keys = self.keys.lower()
+        if keys == "+" or keys.endswith("++"):
+            return [*keys[:-1].split("+")[:-1], "+"]
+        return [part.strip() for part in keys.split("+")]
+
+    def __str__(self) -> str:
+        return f"press {self.keys}"
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Do nothing for a while."""
+
+    seconds: float
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
+            raise ValueError(f"Wait: seconds must be a finite number from 0 up, not {self.seconds!r}")
+        object.__setattr__(self, "seconds", float(self.seconds))
+
+    def __str__(self) -> str:
+        return f"wait {self.seconds:g} s"
+
+
+Action = Click | Drag | Scroll | Type | Key | Wait
+_KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in (Click, Drag, Scroll, Type, Key, Wait)}
+
+
+def placeholder(name: str | None) -> str:
+    return f"<secret:{name}>"
+
+
+def redacted(action: Any) -> Any:
+    """The action as it may be kept: a secret's text gives way to its placeholder."""
+    return replace(action, text=placeholder(action.name)) if isinstance(action, Type) and action.secret else action
+
+
+def action_to_dict(action: Action) -> dict[str, Any]:
+    return {"kind": type(action).__name__.lower(), **asdict(redacted(action))}
+
+
+def action_from_dict(data: Any) -> Action:
+    if not isinstance(data, dict) or str(data.get("kind")) not in _KINDS:
+        raise ValueError(f"an action needs a kind out of {', '.join(_KINDS)}")
+    try:
+        return _KINDS[data["kind"]](**{key: value for key, value in data.items() if key != "kind"})
+    except TypeError as error:
+        raise ValueError(f"bad {data['kind']} action: {error}") from None

@@ -1,0 +1,1 @@
+"""Abstract states and the graph between them."""

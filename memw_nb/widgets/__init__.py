@@ -1,0 +1,1 @@
+"""Notebook views. Whatever a button does is a public call."""
