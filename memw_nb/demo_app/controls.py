@@ -38,7 +38,8 @@ class Controls:
 
     def logged(self, button: Button, action: Callable[[], object] = lambda: None) -> Button:
         name = button.text() or button.accessibleName()
-        button.clicked.connect(lambda: (self.log.append(name), action()))
+        button.clicked.connect(lambda: self.log.append(name))
+        button.clicked.connect(lambda: action())
         return button
 
     def button(self, text: str, action: Callable[[], object], style: str = "") -> QPushButton:
@@ -49,8 +50,17 @@ class Controls:
         button.setDefault(style == "primary")
         return self.logged(button, action)
 
+    def tick_box(self, box: Button) -> Button:
+        # Fusion outlines the box in a darker shade of the window, which is invisible in a dark theme.
+        palette = box.palette()
+        palette.setColor(palette.ColorRole.Window, QColor("#b4bac4"))
+        box.setPalette(palette)
+        return self.logged(box)
+
     def icon_button(self, name: str, action: Callable[[], object]) -> QToolButton:
-        button = QToolButton(autoRaise=True, iconSize=QSize(20, 20), icon=icon(name, self.colours.text))
+        button = QToolButton(autoRaise=True)
+        button.setIcon(icon(name, self.colours.text))
+        button.setIconSize(QSize(20, 20))
         button.setAccessibleName(name)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return self.logged(button, action)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QDialog, QFrame, QPushButton, QRadioButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QPushButton, QRadioButton, QWidget
 
 from . import data
 from .controls import STRETCH, Controls, Item, captioned, column, label, row, text_field
@@ -29,15 +29,19 @@ class Dialog(QDialog):
         self.show()
 
     def ask(self, *lines: str, main: str, then: Callable[[], object], other: str | None = "Cancel") -> None:
+        def agree() -> None:
+            self.accept()
+            then()
+
         body = [label(line, "" if index else "strong") for index, line in enumerate(lines)]
-        self.present(*body, main=main, action=lambda: (self.accept(), then()), other=other)
+        self.present(*body, main=main, action=agree, other=other)
 
 
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, ui: Controls, export: Callable[[Path], None]) -> None:
         super().__init__(parent, ui, "export_dialog", "Export report")
         self.export, self.path, self.error = export, text_field("Path"), label(style="error")
-        self.formats = [ui.logged(QRadioButton(name)) for name in data.FORMATS]
+        self.formats = [ui.tick_box(QRadioButton(name)) for name in data.FORMATS]
         self.formats[0].setChecked(True)
         parts = [column(label("Format"), row(*self.formats, STRETCH, spacing=28), spacing=6), captioned(self.path)]
         self.present(*(parts[::-1] if ui.look.release == 3 else parts), self.error, main="Save", action=self.save)
@@ -111,7 +115,9 @@ class Toast(QFrame):
         if corner is not None:
             self.move(corner)
         self.setVisible(corner is not None and self.owner.isVisible() and not self.dismissed)
-        if self.isVisible():
+        front = (QApplication.activeModalWidget() or self.owner).windowHandle()
+        if self.isVisible() and self.windowHandle().transientParent() is not front:
+            self.windowHandle().setTransientParent(front)  # or a modal would block its clicks
             self.raise_()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

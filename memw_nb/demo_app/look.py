@@ -62,7 +62,7 @@ class Look:
             _choice("a key of relabel", old, BUTTONS)
         _choice("notification", self.notification, (False, True, *BUTTONS, *self.relabel.values()))
         self.notification = self.notification if isinstance(self.notification, str) else bool(self.notification)
-        self.ticked = list(self.ticked) if isinstance(self.ticked, list | tuple | set) else [self.ticked]  # type: ignore[list-item]
+        self.ticked = list(self.ticked) if isinstance(self.ticked, list | tuple | set) else [self.ticked]
         for setting in self.ticked:
             _choice("an item of ticked", setting, SETTINGS)
         if not isinstance(self.password, str) or not self.password:

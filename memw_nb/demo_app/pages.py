@@ -7,7 +7,7 @@ from typing import Protocol
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListView, QWidget
 
 from . import data
-from .controls import STRETCH, BarChart, Controls, Table, captioned, column, label, panel, row, text_field
+from .controls import STRETCH, BarChart, Controls, Item, Table, captioned, column, label, panel, row, text_field
 from .dialogs import CustomerDialog, Dialog, ExportDialog
 from .look import SETTINGS
 
@@ -65,7 +65,10 @@ class Dashboard(QWidget):
             for name, figure in figures.items()
         ]
         chart = BarChart([sale[4] for sale in sales[:12]], ui.colours.accent)
-        parts = [row(*cards), panel(column(label("Recent orders by value", "strong"), chart, margin=12), "card")]
+        parts: tuple[Item, ...] = (
+            row(*cards),
+            panel(column(label("Recent orders by value", "strong"), chart, margin=12), "card"),
+        )
         self.setLayout(column(label("Sales overview", "heading"), *parts[:: -1 if ui.look.release == 3 else 1]))
 
 
@@ -120,7 +123,7 @@ class Customers(QWidget):
         self.table.itemSelectionChanged.connect(self.enable_buttons)
         self.table.cellClicked.connect(lambda index, _: ui.log.append(self.customers[index]["Name"]))
         self.table.cellDoubleClicked.connect(lambda *_: self.edit())
-        parts = [self.table, ui.button_row(*self.buttons)]
+        parts: tuple[Item, ...] = self.table, ui.button_row(*self.buttons)
         self.setLayout(column(label("Customer list", "heading"), *parts[:: -1 if ui.look.release == 2 else 1]))
         self.refill()
 
@@ -157,7 +160,7 @@ class Settings(QWidget):
     def __init__(self, ui: Controls, shell: Shell) -> None:
         super().__init__()
         self.shell, self.applied = shell, {name: name in ui.look.ticked for name in SETTINGS}
-        self.boxes = {name: ui.logged(QCheckBox(name)) for name in SETTINGS}
+        self.boxes = {name: ui.tick_box(QCheckBox(name)) for name in SETTINGS}
         for name, box in self.boxes.items():
             box.setChecked(self.applied[name])
         rows = [row(box, STRETCH) for box in self.boxes.values()]

@@ -14,7 +14,7 @@ import traceback
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from . import inspection
@@ -92,6 +92,11 @@ def _crash(*error: Any) -> None:
     os._exit(1)
 
 
+def _report(kind: object, context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):  # offscreen's chatter would bury a real error
+        print(message, file=sys.stderr, flush=True)
+
+
 def main() -> None:
     # Private copies of the pipes: stray prints cannot corrupt a reply, and on Windows
     # a blocking read of the standard input can deadlock the loading of a DLL.
@@ -99,6 +104,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.excepthook = _crash
+    qInstallMessageHandler(_report)
     app = _offscreen_app()
     server = Server(app, replies)
     threading.Thread(target=server.listen, args=(requests,), daemon=True).start()

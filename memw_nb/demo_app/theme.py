@@ -85,6 +85,7 @@ def apply_theme(app: QApplication, c: Colours) -> None:
         QLineEdit {{ background: {c.base}; border: 1px solid {c.line}; border-radius: 3px; padding: 5px; }}
         QLineEdit:focus {{ border-color: {c.accent}; }}
         QComboBox {{ combobox-popup: 0; }}
+        QComboBox QListView {{ border: 1px solid {c.muted}; background: {c.base}; }}
         QCheckBox, QRadioButton {{ spacing: 9px; outline: none; }}
         QTableView {{ outline: none; }}
         #side {{ background: {c.side}; }}

@@ -104,7 +104,8 @@ class Sandbox:
     def truth(self) -> dict[str, Any]:
         """The program's true state. It is for tests and benchmarks: an agent must not look."""
         truth = self._child.request("truth").result
-        return {**truth, "controls": {label: tuple(box) for label, box in truth["controls"].items()}}
+        controls = {label: tuple(box) for label, box in truth["controls"].items()}
+        return {**truth, "controls": controls, "window": truth["window"] and tuple(truth["window"])}
 
     def close(self) -> None:
         with self._lock:

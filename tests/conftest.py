@@ -1,0 +1,64 @@
+"""The `needs` marker, and one sandbox for the whole test session."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+from memw_nb.desktop.sandbox import Sandbox
+from memw_nb.sessions.actions import Click
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "needs(*programs): skip where a program is missing; fail instead when CI is set")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if missing := [name for mark in item.iter_markers("needs") for name in mark.args if not shutil.which(name)]:
+        reason = f"needs {', '.join(missing)}, not found on PATH"
+        if os.environ.get("CI"):
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def session_sandbox() -> Iterator[Sandbox]:
+    """For fixtures of a wider scope than a test, which must reset it themselves."""
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def sandbox(session_sandbox: Sandbox, tmp_path_factory: pytest.TempPathFactory) -> Sandbox:
+    """The shared sandbox at the login page, with the default look, no tree and an empty folder. Do not close it."""
+    folder: Path = tmp_path_factory.mktemp("exports")
+    session_sandbox.reset(folder=folder, accessibility=False)
+    return session_sandbox
+
+
+@pytest.fixture
+def click(sandbox: Sandbox) -> Callable[..., str]:
+    """Click the sandbox's controls by their true labels, and give the state that this leads to."""
+
+    def click(*labels: str, count: int = 1) -> str:
+        for label in labels:
+            left, top, right, bottom = sandbox.truth()["controls"][label]
+            sandbox.do(Click((left + right) // 2, (top + bottom) // 2, count=count))
+        return sandbox.truth()["state"]
+
+    return click
+
+
+@pytest.fixture
+def wait_until() -> Callable[..., None]:
+    def wait_until(condition: Callable[[], object], timeout: float = 20) -> None:
+        deadline = time.monotonic() + timeout
+        while not condition():
+            assert time.monotonic() < deadline, f"still not true after {timeout} s"
+            time.sleep(0.02)
+
+    return wait_until
