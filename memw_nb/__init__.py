@@ -19,6 +19,8 @@ _HOMES = {
     "load": "sessions.loading",
     "MemwError": "errors",
     "perceive": "perception.perceive",
+    "TokenEncoder": "perception.encoders",
+    "ResNetEncoder": "perception.encoders",
     "locate": "perception.locate",
     "Sandbox": "desktop.sandbox",
     "record": "desktop.recorder",

@@ -1,5 +1,8 @@
 """The errors that a user can do something about."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class MemwError(Exception):
     """Says what happened, to which file or step, and what to do next."""
@@ -11,3 +14,11 @@ class FormatError(MemwError, ValueError):
 
 class DesktopError(MemwError, RuntimeError):
     """A desktop, or the program on it, cannot be seen or driven."""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """The second sentence of an error about a misspelt name."""
+    known = list(known)
+    close = get_close_matches(str(name), known, n=1, cutoff=0.5)
+    listed = f"Known: {', '.join(map(repr, known[:20]))}." if known else "There are none."
+    return f"Did you mean {close[0]!r}? {listed}" if close else listed

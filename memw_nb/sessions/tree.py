@@ -1,6 +1,8 @@
 """An accessibility tree, as a flat list of what is on the screen."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,19 @@ class Node:
     """The position of its parent in the list. Windows are listed from back to front."""
     flags: tuple[str, ...] = ()
     """Any of "ticked", "disabled", "modal", "focused", "password"."""
+
+
+def tree_to_json(tree: Sequence[Node] | None) -> list[dict[str, Any]] | None:
+    return [asdict(node) for node in tree] if tree else None
+
+
+def tree_from_json(rows: Any) -> list[Node] | None:
+    if not rows:
+        return None
+    nodes = []
+    for row in rows:
+        left, top, right, bottom = map(int, row["box"])
+        parent = None if row.get("parent") is None else int(row["parent"])
+        flags = tuple(map(str, row.get("flags", ())))
+        nodes.append(Node(str(row["role"]), str(row["name"]), (left, top, right, bottom), parent, flags))
+    return nodes

@@ -1,0 +1,85 @@
+"""Looking at a desktop, and waiting for it to hold still."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from memw_nb.desktop.protocol import Desktop
+from memw_nb.desktop.secrets import SecretMask
+from memw_nb.errors import DesktopError
+from memw_nb.sessions.frame import Frame
+
+POLL = 0.025
+RESTLESS = 10.0
+"""What still moves after this many seconds is a video or an ornament, not a spinner."""
+
+
+def differs(a: np.ndarray, b: np.ndarray, ignore: np.ndarray | None = None) -> bool:
+    """Whether more has changed than a caret."""
+    if a.shape != b.shape:
+        return True
+    changed = _changed(a, b)
+    if ignore is not None and ignore.shape == changed.shape:
+        changed[ignore] = 0
+    left, top, wide, tall = cv2.boundingRect(changed)
+    return bool(wide) and not (wide <= max(3, tall // 6) and tall <= 80)
+
+
+def _changed(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return (cv2.cvtColor(cv2.absdiff(a, b), cv2.COLOR_RGB2GRAY) > 3).view(np.uint8)
+
+
+class Settled(NamedTuple):
+    pixels: np.ndarray
+    changed: bool
+    seconds: float
+    """Until the last change."""
+
+
+class Watcher:
+    """All that is kept of a desktop passes through `frame`, which hides secrets."""
+
+    def __init__(self, desktop: Desktop) -> None:
+        self.desktop = desktop
+        self.secrets = SecretMask()
+        self._restless: np.ndarray | None = None
+
+    def grab(self) -> np.ndarray:
+        image = self.desktop.screenshot()
+        if not isinstance(image, Image.Image):
+            raise DesktopError(f"The desktop's screenshot() returned {type(image).__name__}, not a PIL image")
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+    def frame(self, pixels: np.ndarray | None = None) -> Frame:
+        image = Image.fromarray(self.grab() if pixels is None else pixels)
+        tree = self.desktop.tree() if hasattr(self.desktop, "tree") else None
+        return self.secrets.hide(Frame(image, tree))
+
+    def settle(
+        self, since: np.ndarray, patience: float, quiet: float, cancelled: Callable[[], bool] = lambda: False
+    ) -> Settled:
+        """Wait up to `patience` for a change from `since`, then until nothing has changed for `quiet` seconds.
+
+        A spinner changes too often to leave such a pause; a clock does not.
+        """
+        began, last, changed_at = time.monotonic(), since, None
+        moving = np.zeros(since.shape[:2], np.uint8)
+        while True:
+            looked_at, pixels = time.monotonic(), self.grab()
+            if differs(last, pixels, self._restless):
+                if looked_at - began > RESTLESS - 2 and last.shape == pixels.shape == since.shape:
+                    moving |= _changed(last, pixels)
+                last, changed_at = pixels, time.monotonic()
+            elif looked_at >= (began + patience if changed_at is None else changed_at + quiet):
+                break
+            if looked_at - began > max(RESTLESS, patience):
+                self._restless = cv2.dilate(moving, np.ones((25, 25), np.uint8)) > 0
+                break
+            if cancelled():
+                break
+            time.sleep(POLL)
+        return Settled(pixels, changed_at is not None, round((changed_at or began) - began, 3))

@@ -1,0 +1,43 @@
+"""Small pieces of HTML and progress for notebooks. All text is escaped here: screen text is data."""
+
+import base64
+import io
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TypeVar
+
+from PIL import Image
+
+T = TypeVar("T")
+
+
+def jpeg(image: Image.Image, width: int) -> bytes:
+    small = image.convert("RGB")
+    small.thumbnail((width, width), Image.Resampling.LANCZOS)
+    buffer = io.BytesIO()
+    small.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def card(image: Image.Image | None, *lines: str, width: int = 220) -> str:
+    """A thumbnail over lines of text, the first in bold."""
+    picture = ""
+    if image is not None:
+        data = base64.b64encode(jpeg(image, 2 * width)).decode()
+        picture = f'<img src="data:image/jpeg;base64,{data}" style="max-width:100%;max-height:{width}px;margin:0">'
+    text = "".join(f"<div>{escape(line)}</div>" if i else f"<b>{escape(line)}</b>" for i, line in enumerate(lines))
+    style = f"width:{width}px;flex:none;font-size:12px;line-height:1.4;overflow-wrap:anywhere"
+    return f'<div style="{style}">{picture}<div>{text}</div></div>'
+
+
+def strip(title: str, cards: Iterable[str], more: int = 0) -> str:
+    rest = f"<div>and {more} more</div>" if more > 0 else ""
+    row = f'<div style="display:flex;flex-wrap:wrap;gap:10px;margin-top:4px">{"".join(cards)}{rest}</div>'
+    return f"<div><b>{escape(title)}</b>{row}</div>"
+
+
+def progress(items: Sequence[T], what: str) -> Iterable[T]:
+    """Iterate, with a bar once the work has lasted a second."""
+    from tqdm.auto import tqdm
+
+    return items if len(items) < 3 else tqdm(items, desc=what, delay=1, leave=False)

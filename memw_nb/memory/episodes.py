@@ -1,0 +1,115 @@
+"""A remembered step, with what the store knows about it."""
+
+import json
+import sqlite3
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from memw_nb.memory.store import Store
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.actions import Action, action_from_dict, action_to_dict
+from memw_nb.sessions.session import Session, Step
+
+SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
+FIRST_VALUE = {None: 0.5, True: 0.5, False: 0.1}
+LEARNING_RATE = 0.25
+
+_SELECT = (
+    "SELECT steps.*, task, app, kind, trusted, success FROM steps JOIN sessions ON sessions.id = steps.session "
+    "WHERE {} ORDER BY sessions.rowid, position"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    id: int
+    session: str
+    position: int
+    task: str
+    app: str | None
+    kind: str
+    """Whether its session is a "demonstration", a "run" of the agent, or a person's "correction"."""
+    trusted: bool
+    action: Action | None
+    seconds: float
+    failed: bool
+    value: float
+    successes: int
+    failures: int
+    origin: int | None
+    """For a step of a run or a correction, the demonstrated step that was due."""
+    role: str | None
+    """Whether it took that step's place ("instead"), or came before it ("first")."""
+    before_id: int
+    after_id: int | None
+    store: Store = field(repr=False)
+
+    @property
+    def before(self) -> Screen:
+        return self.store.screen(self.before_id)
+
+    @property
+    def after(self) -> Screen | None:
+        return None if self.after_id is None else self.store.screen(self.after_id)
+
+    @property
+    def step(self) -> Step:
+        return Step(self.before.frame, self.action, self.after and self.after.frame, self.seconds)
+
+
+def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
+    return [_episode(store, row) for row in store.rows(_SELECT.format(where), *values)]
+
+
+def _episode(store: Store, row: sqlite3.Row) -> Episode:
+    plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
+    return Episode(
+        **{name: row[name] for name in (*plain, "origin", "role")},
+        trusted=bool(row["trusted"]),
+        action=row["action"] and action_from_dict(json.loads(row["action"])),
+        failed=(row["success"] if row["outcome"] is None else row["outcome"]) == 0,
+        before_id=row["before"],
+        after_id=row["after"],
+        store=store,
+    )
+
+
+def insert_session(store: Store, session: Session, kind: str, trusted: bool) -> None:
+    with store.writing() as db:
+        db.execute(
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET trusted = max(trusted, excluded.trusted), success = coalesce(excluded.success, success)",
+            (session.id, session.task, session.app, kind, session.success, trusted, time.time()),
+        )
+
+
+def insert_step(
+    store: Store,
+    session: Session,
+    position: int,
+    frames: tuple[int, int | None],
+    outcome: bool | None = None,
+    origin: int | None = None,
+    role: str | None = None,
+) -> int:
+    step = session.steps[position]
+    action = step.action and json.dumps(action_to_dict(step.action))
+    value = FIRST_VALUE[session.success if outcome is None else outcome]
+    with store.writing() as db:
+        cursor = db.execute(
+            "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value),
+        )
+        return cursor.lastrowid or 0
+
+
+def credit(store: Store, step_id: int, success: bool) -> None:
+    """Move a step's value a part of the way to 1 or to 0, so that recent outcomes count most."""
+    with store.writing() as db:
+        db.execute(
+            "UPDATE steps SET value = value + ? * (? - value), successes = successes + ?, failures = failures + ?, "
+            "used = ? WHERE id = ?",
+            (LEARNING_RATE, success, success, not success, time.time(), step_id),
+        )

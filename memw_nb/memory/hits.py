@@ -1,0 +1,66 @@
+"""What a recall returns."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from memw_nb.display import card, strip
+from memw_nb.memory.episodes import Episode
+from memw_nb.perception.matching import Match
+from memw_nb.sessions.session import Step
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """A remembered step, and how well it fits what was asked."""
+
+    step: Step = field(repr=False)
+    score: float
+    """From 0 to 1; from 0.5 up, the same state."""
+    value: float
+    """From 0 to 1: how well following this step has worked."""
+    task: str
+    app: str | None
+    session: str
+    position: int
+    failed: bool
+    """A warning: this step did not work."""
+    match: Match = field(repr=False)
+    """Why its screen is, or is not, the one asked about."""
+    stretch: tuple[Step, ...] = field(repr=False)
+    """The steps of its session that align with the steps asked about, ending in `step`."""
+
+    @classmethod
+    def _of(cls, stretch: list[Episode], score: float, match: Match) -> "Hit":
+        last, steps = stretch[-1], tuple(episode.step for episode in stretch)
+        where = (last.task, last.app, last.session, last.position)
+        return cls(steps[-1], score, last.value, *where, last.failed, match, steps)
+
+    def _card(self, width: int = 220) -> str:
+        figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
+        return card(
+            self.step.before.image,
+            figures,
+            f"{self.task}, step {self.position}",
+            str(self.step.action or ""),
+            width=width,
+        )
+
+    def _repr_html_(self) -> str:
+        return self._card(360)
+
+
+class Hits(list[Hit]):
+    """The best first."""
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = ["score", "value", "task", "app", "session", "position", "failed"]
+        rows = [[*(getattr(hit, name) for name in columns), str(hit.step.action or "")] for hit in self]
+        return pd.DataFrame(rows, columns=[*columns, "action"])
+
+    def _repr_html_(self) -> str:
+        return strip(f"{len(self)} recalled", [hit._card() for hit in self[:20]], more=len(self) - 20)

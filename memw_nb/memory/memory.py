@@ -1,0 +1,168 @@
+"""`Memory`: the public face of a store."""
+
+import os
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memw_nb.display import progress
+from memw_nb.errors import MemwError
+from memw_nb.memory.encoding import adopt_encoder, screen_of
+from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step
+from memw_nb.memory.hits import Hits
+from memw_nb.memory.recall import Recaller, Scope
+from memw_nb.memory.store import Store
+from memw_nb.perception.encoders import Encoder
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.frame import Frame, as_frame
+from memw_nb.sessions.session import Session, Step
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_QUERY_STEPS = 8
+
+
+class Memory:
+    """Long-term memory: a folder, or RAM if no path is given. Another `encoder` than the folder's encodes it again."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, encoder: Encoder | None = None) -> None:
+        self.path = None if path is None else Path(path).expanduser().absolute()
+        self._open(Store(self.path), encoder)
+
+    def _open(self, store: Store, encoder: Encoder | None) -> None:
+        self._store = store
+        self.encoder = adopt_encoder(store, encoder)
+        self._recaller = Recaller(store)
+
+    def add(self, sessions: Session | Iterable[Session], trusted: bool = False) -> None:
+        """Keep one session or several; they are durable when this returns. Adding a session twice changes nothing.
+
+        `trusted=True` says of a loaded session what recording it yourself says: its steps need no approval.
+        """
+        given = list(sessions) if isinstance(sessions, Iterable) else [sessions]
+        if wrong := [type(item).__name__ for item in given if not isinstance(item, Session)]:
+            raise TypeError(f"A memory takes sessions, not {wrong[0]}: pass recording.session, or mw.load(path)")
+        known = [self._steps_known(session) for session in given]
+        # Each frame is kept as soon as it is encoded, so an interrupted add resumes where it stopped.
+        frames = list(dict.fromkeys(frame for session in given for frame in session.frames))
+        ids = {frame: self._keep(frame) for frame in progress(frames, "Encoding screens")}
+        for session, count in zip(given, known, strict=True):
+            with self._store.writing():
+                insert_session(self._store, session, SHOWN, trusted or session._recorded_here)
+                count = max(count, self._store.one("SELECT count(*) FROM steps WHERE session = ?", session.id))
+                for position, step in enumerate(session.steps[count:], count):
+                    insert_step(self._store, session, position, (ids[step.before], step.after and ids[step.after]))
+        with self._store.lock:
+            self._recaller.index.save()
+
+    def recall(
+        self, query: Any, k: int = 5, *, task: str | None = None, app: str | None = None, session: Any = None
+    ) -> Hits:
+        """The k remembered steps that fit a screen best; or, given the last few steps, the stretches that fit them."""
+        if not isinstance(k, int) or k < 1:
+            raise ValueError(f"k must be a whole number from 1 up, not {k!r}")
+        scope = Scope(task, app, session.id if isinstance(session, Session) else session)
+        query = query.steps if isinstance(query, Session) else [query] if isinstance(query, Step) else query
+        if not isinstance(query, list | tuple):
+            return self._recaller.by_screen(self._screen(query), k, scope)
+        if not query:
+            raise ValueError("recall needs a screen, or at least one step")
+        steps = query[-MAX_QUERY_STEPS:]
+        screens = [self._screen(getattr(step, "before", step)) for step in steps]
+        return self._recaller.by_sequence(screens, [getattr(step, "action", None) for step in steps], k, scope)
+
+    @property
+    def tasks(self) -> list[str]:
+        sql = "SELECT DISTINCT task FROM sessions WHERE kind = ? ORDER BY rowid"
+        return [row[0] for row in self._store.rows(sql, SHOWN)]
+
+    @property
+    def sessions(self) -> list[Session]:
+        """Demonstrations, runs and corrections, the oldest first."""
+        steps = {key: [e.step for e in group] for key, group in groupby(self._episodes(), key=lambda e: e.session)}
+        return [
+            Session(row["task"], steps.get(row["id"], []), row["app"], success=_truth(row["success"]), id=row["id"])
+            for row in self._store.rows("SELECT * FROM sessions ORDER BY rowid")
+        ]
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each step."""
+        import pandas as pd
+
+        columns = [
+            "id",
+            "task",
+            "app",
+            "kind",
+            "session",
+            "position",
+            "value",
+            "successes",
+            "failures",
+            "failed",
+            "trusted",
+        ]
+        rows = [[*(getattr(e, name) for name in columns), str(e.action or "")] for e in self._episodes()]
+        return pd.DataFrame(rows, columns=[*columns, "action"]).set_index("id")
+
+    def copy(self) -> "Memory":
+        """A copy in RAM, to experiment on."""
+        store = Store(None)
+        with self._store.lock:
+            self._store.db.backup(store.db)
+        for (key,) in store.rows("SELECT key FROM frames"):
+            store.put_image(key, self._store.image(key))
+        twin = Memory.__new__(Memory)
+        twin.path = None
+        twin._open(store, self.encoder)
+        return twin
+
+    def close(self) -> None:
+        with self._store.lock:
+            if not self._store.closed:
+                self._recaller.index.save(closing=True)
+            self._store.close()
+
+    def _screen(self, picture: Any) -> Screen:
+        return screen_of(self._store, self.encoder, picture.frame if isinstance(picture, Screen) else as_frame(picture))
+
+    def _keep(self, frame: Frame) -> int:
+        return self._store.frame_id(frame) or self._store.add_screen(self._screen(frame))
+
+    def _episodes(self, where: str = "1", *values: Any) -> list[Episode]:
+        return episodes(self._store, where, *values)
+
+    def _steps_known(self, session: Session) -> int:
+        """How many of a session's steps are here. It may have grown since, but not changed."""
+        stored = self._episodes("session = ?", session.id)
+        pairs = zip(stored, session.steps, strict=False)
+        if len(stored) > len(session) or any(
+            (old.task, old.before.frame, old.action) != (session.task, new.before, new.action) for old, new in pairs
+        ):
+            raise MemwError(
+                f"The session {session.task!r} is in this memory already, with another task or other steps. "
+                "To keep both, add mw.Session(session.task, session.steps)."
+            )
+        return len(stored)
+
+    def __len__(self) -> int:
+        return self._store.one("SELECT count(*) FROM steps")
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __enter__(self) -> "Memory":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        content = "closed" if self._store.closed else f"{len(self)} steps, tasks {self.tasks[:8]}"
+        return f"<Memory {f'at {self.path.name}' if self.path else 'in RAM'}: {content}>"
+
+
+def _truth(value: int | None) -> bool | None:
+    return None if value is None else bool(value)

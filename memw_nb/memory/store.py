@@ -1,0 +1,148 @@
+"""Rows and images. SQLite is the one source of truth; an image is on disk before a row names it."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from memw_nb.errors import MemwError
+from memw_nb.files import write_atomically
+from memw_nb.memory.schema import connect
+from memw_nb.perception.cache import Recent
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import tree_from_json, tree_to_json
+
+_screens: Recent[tuple[object, int, str], Screen] = Recent(1000)
+
+
+class Store:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self.lock = threading.RLock()
+        self._db: sqlite3.Connection | None = connect(folder)
+        self._images: dict[str, bytes] = {}
+        self._identity = object()
+        if folder:
+            (folder / "images").mkdir(exist_ok=True)
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        if self._db is None:
+            raise MemwError("This memory is closed. Open it again with mw.Memory(...).")
+        return self._db
+
+    def close(self) -> None:
+        with self.lock:
+            if self._db is not None:
+                self._db.close()
+                self._db = None
+
+    @property
+    def closed(self) -> bool:
+        return self._db is None
+
+    def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        with self.lock:
+            return self.db.execute(sql, values).fetchall()
+
+    def one(self, sql: str, *values: Any) -> Any:
+        found = self.rows(sql, *values)
+        return found[0][0] if found else None
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction: all of it is durable at the end, or none of it happened."""
+        with self.lock:
+            db = self.db
+            if db.in_transaction:
+                yield db
+                return
+            try:
+                db.execute("BEGIN IMMEDIATE")
+                yield db
+                db.execute("COMMIT")
+            except BaseException as error:
+                if db.in_transaction:
+                    db.execute("ROLLBACK")
+                self._identity = object()  # ids handed out in the transaction will be handed out again
+                if isinstance(error, sqlite3.OperationalError | OSError):
+                    raise MemwError(f"Cannot write to the memory {self.folder}: {error}. It is as it was.") from error
+                raise
+
+    def setting(self, key: str) -> Any:
+        return self.one("SELECT value FROM meta WHERE key = ?", key)
+
+    def set(self, key: str, value: Any) -> None:
+        with self.writing() as db:
+            db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        """Differs whenever this kernel or another has written."""
+        with self.lock:
+            return self.db.total_changes, self.one("PRAGMA data_version")
+
+    def frame_id(self, frame: Frame) -> int | None:
+        return self.one("SELECT id FROM frames WHERE key = ?", frame.key)
+
+    def add_screen(self, screen: Screen) -> int:
+        frame = screen.frame
+        with self.writing() as db:
+            if (known := self.frame_id(frame)) is not None:
+                return known
+            self.put_image(frame.key, frame._png())
+            tree = frame.tree and json.dumps(tree_to_json(frame.tree))
+            row = (frame.key, *frame.size, vector_bytes(screen.embedding), tokens_to_json(screen.tokens), tree)
+            sql = "INSERT INTO frames (key, width, height, embedding, tokens, tree) VALUES (?, ?, ?, ?, ?, ?)"
+            return db.execute(sql, row).lastrowid or 0
+
+    def put_image(self, key: str, data: bytes) -> None:
+        if self.folder is None:
+            self._images[key] = data
+        else:
+            self.image_path(key).parent.mkdir(exist_ok=True)
+            write_atomically(self.image_path(key), data)
+
+    def image_path(self, key: str) -> Path:
+        if not key.isalnum():
+            raise MemwError(f"The memory {self.folder} names an image {key!r}, which is no key of ours")
+        return (self.folder or Path()) / "images" / key[:2] / f"{key}.png"
+
+    def image(self, key: str) -> bytes:
+        return self._images[key] if self.folder is None else self.image_path(key).read_bytes()
+
+    def screen(self, frame_id: int) -> Screen:
+        key = (self._identity, frame_id, self.setting("encoding"))
+        if (screen := _screens.get(key)) is None:
+            screen = _screens[key] = next(iter(self.screens([frame_id]).values()))
+        return screen
+
+    def screens(self, frame_ids: Iterable[int]) -> dict[int, Screen]:
+        rows = self.rows(
+            "SELECT * FROM frames WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(frame_ids))
+        )
+        return {
+            row["id"]: Screen(self.frame(row), tokens_from_json(row["tokens"]), vector(row["embedding"]))
+            for row in rows
+        }
+
+    def frame(self, row: sqlite3.Row) -> Frame:
+        key, tree = row["key"], tree_from_json(row["tree"] and json.loads(row["tree"]))
+        name = f"{self.folder or 'memory'}/images/{key[:2]}/{key}.png"
+        return Frame._stored(partial(self.image, key), name, key, (row["width"], row["height"]), tree)
+
+
+def vector_bytes(embedding: np.ndarray) -> bytes:
+    return embedding.astype("<f4").tobytes()
+
+
+def vector(data: bytes) -> np.ndarray:
+    return np.frombuffer(data, "<f4")

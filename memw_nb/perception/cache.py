@@ -1,0 +1,38 @@
+"""A bounded cache that threads can share."""
+
+import threading
+from collections import OrderedDict
+from typing import Any, ClassVar, Generic, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Recent(Generic[K, V]):
+    """Keeps the entries used last. Unlike `functools.lru_cache`, it can be filled in batches and keeps no arguments."""
+
+    _all: ClassVar[list["Recent[Any, Any]"]] = []
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._entries: OrderedDict[K, V] = OrderedDict()
+        self._lock = threading.Lock()
+        Recent._all.append(self)
+
+    def get(self, key: K) -> V | None:
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+            return self._entries.get(key)
+
+    def __setitem__(self, key: K, value: V) -> None:
+        with self._lock:
+            self._entries[key] = value
+            if len(self._entries) > self._size:
+                self._entries.popitem(last=False)
+
+    @classmethod
+    def clear_all(cls) -> None:
+        for cache in cls._all:
+            with cache._lock:
+                cache._entries.clear()

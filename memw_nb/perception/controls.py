@@ -1,0 +1,83 @@
+"""Making buttons, fields and checkboxes of surfaces and what stands on them."""
+
+import numpy as np
+
+from memw_nb.perception.boxes import Box, area, centre, distance, height, holds, inside, region, same_row, union, width
+from memw_nb.perception.edges import Edges, usual_colour
+from memw_nb.perception.parts import Part
+
+
+def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[Part]:
+    unit = edges.unit
+    free = list(parts)
+    controls: list[Part] = []
+    for box in sorted(surfaces, key=area):
+        if height(box) > 9 * unit or any(inside(control.box, box, 1) for control in controls):
+            continue
+        content = [part for part in free if holds(box, centre(part.box)) and inside(part.box, box, 3)]
+        if button := _button(box, content, unit):
+            free = [part for part in free if part not in content]
+            controls.append(button)
+        elif _is_field(edges, box, content):
+            controls.append(Part("field", "", box))
+            for part in content:
+                part.flags.add("value")
+    parts = free + controls
+    label_controls(parts, unit)
+    return parts
+
+
+def _button(box: Box, content: list[Part], unit: float) -> Part | None:
+    """A button has one label, or one picture, in its middle."""
+    texts = [part for part in content if part.kind == "text"]
+    if not content or len(texts) > 1 or len(content) > 2 or width(box) > 40 * unit:
+        return None
+    ink = union(part.box for part in content)
+    before, after = ink[0] - box[0], box[2] - ink[2]
+    if abs(before - after) > max(0.6 * unit, 0.2 * (before + after)) or abs(centre(ink)[1] - centre(box)[1]) > unit:
+        return None
+    if width(ink) > sum(width(part.box) for part in content) + 1.5 * unit or (not texts and len(content) > 1):
+        return None
+    face = (texts or content)[0]
+    if texts and any(width(p.box) > 1.3 * height(p.box) and p.box[0] > face.box[0] for p in content):
+        return None  # an arrow after the text: a drop-down, whose text is its value
+    flags = {"disabled" if flag == "faint" else flag for flag in face.flags} - {"ticked"}
+    return Part("button" if texts else "icon", face.text, box, flags, face.box, face.shape)
+
+
+def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
+    """A field is a long, low box of plain colour, with at most one text, and a border on both sides."""
+    unit = edges.unit
+    texts = [part for part in content if part.kind == "text"]
+    if not 1.3 * unit <= height(box) <= 4.2 * unit or width(box) < 1.8 * height(box):
+        return False
+    if any(b.box[0] - a.box[2] > 2 * unit for a in texts for b in texts) or len(content) - len(texts) > 2:
+        return False
+    fill = usual_colour(edges.pixels[region(box)])
+    if np.ptp(fill) > 40 or box[0] < 2 or box[2] > edges.pixels.shape[1] - 2:
+        return False
+    return not any("alert" in text.flags for text in texts)
+
+
+def label_controls(parts: list[Part], unit: float) -> None:
+    """A checkbox is named by the text after it; a field by the text before it, or else above it."""
+    texts = [part for part in parts if part.kind == "text" and "value" not in part.flags]
+    for part in parts:
+        box = part.box
+        if part.kind == "checkbox" and not part.text:
+            after = [t for t in texts if same_row(t.box, box) and -1 <= t.box[0] - box[2] <= 1.6 * unit]
+            if after:
+                part.text = after[0].text
+                part.flags |= {"disabled"} if "faint" in after[0].flags else set()
+                after[0].flags.add("label")
+            elif "ticked" in part.flags:  # alone, a filled square is more likely a picture
+                part.kind = "icon"
+                part.flags.discard("ticked")
+        elif part.kind == "field" and not part.text:
+            before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= 14 * unit]
+            above = [t for t in texts if 0 <= box[1] - t.box[3] <= 1.8 * unit and abs(t.box[0] - box[0]) <= unit]
+            near = [t for t in before if box[0] - t.box[2] <= 2 * unit] or above or before
+            if near:
+                label = min(near, key=lambda text: distance(text.box, (box[0], centre(box)[1])))
+                part.text = label.text
+                label.flags.add("label")

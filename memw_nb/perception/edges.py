@@ -1,0 +1,79 @@
+"""Where a screenshot's colour changes. Edges look the same in a light theme and a dark one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from memw_nb.perception.boxes import Box, grown, region
+
+INK = 18
+"""The step in colour, of 255, that counts as ink. Disabled text in a dark theme is just above it."""
+OUTLINE = 7
+"""The step that ends a flat surface. Gradients stay below it."""
+USUAL_UNIT = 11.0
+
+
+@dataclass
+class Edges:
+    pixels: np.ndarray
+    across: np.ndarray
+    """The step from each pixel to its right neighbour, in the channel that changes most."""
+    down: np.ndarray
+    ink: np.ndarray
+    unit: float
+    """The height of ordinary text. Every other size is measured in it, which makes scale irrelevant."""
+
+    @cached_property
+    def regions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The flat region of each pixel (0 on an edge); and each region's left, top, width, height and area."""
+        flat = (cv2.max(self.across, self.down) <= OUTLINE).view(np.uint8)
+        return cv2.connectedComponentsWithStats(flat, connectivity=4)[1:3]
+
+    def region_under(self, box: Box) -> int:
+        """The flat region that a text or an icon stands on."""
+        around = self.regions[0][region(grown(box, 2))]
+        labels, counts = np.unique(around[around > 0], return_counts=True)
+        return int(labels[counts.argmax()]) if len(labels) else 0
+
+
+def find_edges(pixels: np.ndarray) -> Edges:
+    padded = cv2.copyMakeBorder(pixels, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    across, down = _largest(cv2.absdiff(pixels, padded[:-1, 1:])), _largest(cv2.absdiff(pixels, padded[1:, :-1]))
+    ink = (cv2.max(across, down) > INK).view(np.uint8)
+    return Edges(pixels, across, down, ink, _text_height(ink))
+
+
+def _largest(channels: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(channels)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def _text_height(ink: np.ndarray) -> float:
+    words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
+    widths, heights, filled = cv2.connectedComponentsWithStats(words, connectivity=8)[2][1:, 2:].T
+    solid = (heights >= 7) & (heights <= 90) & (widths <= 15 * heights) & (filled >= 0.45 * widths * heights)
+    if solid.sum() < 2:
+        return USUAL_UNIT
+    # Weighted by length, so that words outvote icons and single letters.
+    return float(np.percentile(np.repeat(heights[solid], widths[solid] * 4 // heights[solid] + 1), 45))
+
+
+def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The parts of a mask that lie in straight runs of at least this size."""
+    kernel = np.ones((height | 1, width | 1), np.uint8)
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+
+
+def component_boxes(mask: np.ndarray) -> np.ndarray:
+    """Each connected part as a row: left, top, right, bottom."""
+    boxes = cv2.connectedComponentsWithStats(mask, connectivity=8)[2][1:, :4].copy()
+    boxes[:, 2:] += boxes[:, :2]
+    return boxes
+
+
+def usual_colour(pixels: np.ndarray) -> np.ndarray:
+    step = max(1, int((pixels.size / 3000) ** 0.5))
+    flat = pixels[::step, ::step].reshape(-1, 3)
+    return np.median(flat, axis=0) if len(flat) else np.zeros(3)

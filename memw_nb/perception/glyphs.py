@@ -1,0 +1,192 @@
+"""Telling words from icons and checkboxes, and describing a picture so that any theme gives the same description."""
+
+import cv2
+import numpy as np
+
+from memw_nb.perception import ocr
+from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
+from memw_nb.perception.edges import Edges, usual_colour
+from memw_nb.perception.parts import Part
+from memw_nb.perception.text import is_cjk
+
+MAX_LINES = 600
+PATCH = 32
+
+
+def read_lines(edges: Edges, lines: list[list[Box]]) -> list[Part]:
+    """Each line's texts and icons."""
+    lines = sorted(lines, key=lambda line: -width(union(line)))[:MAX_LINES]
+    pictures = [line for line in lines if len(line) == 1 and _plainly_an_icon(line[0], edges.unit)]
+    worded = [line for line in lines if line not in pictures]
+    parts = [_icon(edges, line[0]) for line in pictures]
+    for line, letters in zip(worded, ocr.read(edges.pixels, [union(line) for line in worded]), strict=True):
+        parts += _split_line(edges, line, letters)
+    parts = [part for part in parts if part.kind == "text" or min(width(part.box), height(part.box)) >= 4]
+    return _join_spaced_words(parts)
+
+
+def _join_spaced_words(parts: list[Part]) -> list[Part]:
+    """In a fixed-width font a space is as wide as a letter, too wide to have been taken for one."""
+    joined: list[Part] = []
+    for part in sorted(parts, key=lambda part: part.box[0]):
+        before = next((other for other in joined if _one_space_apart(other, part)), None) if part.text else None
+        if before:
+            before.text, before.box, before.shape = f"{before.text} {part.text}", union([before.box, part.box]), b""
+        else:
+            joined.append(part)
+    return joined
+
+
+def _one_space_apart(a: Part, b: Part) -> bool:
+    gap = b.box[0] - a.box[2]
+    if not (a.text and 0 <= gap < 30 and same_row(a.box, b.box)) or a.flags != b.flags or is_cjk(a.text + b.text):
+        return False
+    pitches = width(a.box) / len(a.text), width(b.box) / len(b.text)
+    return len(a.text + b.text) > 4 and gap <= 1.4 * min(pitches) and max(pitches) <= 1.25 * min(pitches)
+
+
+def _squarish(box: Box) -> bool:
+    return 0.65 <= width(box) / height(box) <= 1.5
+
+
+def _plainly_an_icon(box: Box, unit: float) -> bool:
+    return height(box) >= 1.3 * unit and 0.9 <= width(box) / height(box) <= 1.2
+
+
+def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> list[Part]:
+    """OCR reads an icon as a stray character, or as nothing: give each mark its letters, and judge it by them."""
+    left = marks[0][0]
+    spans = np.array([(mark[0] - left, mark[2] - left) for mark in marks])
+    owned: list[list[ocr.Letter]] = [[] for _ in marks]
+    owner = 0
+    for letter in letters:
+        if letter.char != " ":
+            owner = max(owner, int(np.maximum(spans[:, 0] - letter.x, letter.x - spans[:, 1]).argmin()))
+        owned[owner].append(letter)
+    texts = ["".join(letter.char for letter in own) for own in owned]
+    sure = [letter for letter in letters if letter.char.isalnum() and letter.confidence > 0.7]
+    chinese = sum(is_cjk(letter.char) for letter in sure) >= 2 and len(sure) >= 0.7 * len("".join(texts).strip())
+    chinese = chinese and np.mean([letter.confidence for letter in sure]) > 0.9
+    if not chinese and (len(sure) < 2 or all(len(text.strip()) <= 1 for text in texts)) and _apart(marks, edges.unit):
+        return [_single(edges, mark, own) for mark, own in zip(marks, owned, strict=True)]
+    is_icon = [_stands_out(marks, i, texts[i].strip(), chinese, edges.unit) for i in range(len(marks))]
+    parts, run = [], []
+    for i, mark in enumerate(marks):
+        run += [] if is_icon[i] else [i]
+        parts += [_icon(edges, mark)] if is_icon[i] else []
+        if run and (is_icon[i] or i == len(marks) - 1):
+            box, own = union(marks[j] for j in run), [letter for j in run for letter in owned[j]]
+            text = "".join(letter.char for letter in own).strip()
+            legible = len(text) > 1 and np.mean([letter.confidence for letter in own]) > 0.6
+            parts.append(_text(edges, text, box) if legible else _single(edges, box, own))
+            run = []
+    return parts
+
+
+def _apart(marks: list[Box], unit: float) -> bool:
+    """One mark, or a row of them with room between, as in a toolbar."""
+    return len(marks) == 1 or all(width(mark) >= 0.6 * unit for mark in marks)
+
+
+def _stands_out(marks: list[Box], i: int, text: str, chinese: bool, unit: float) -> bool:
+    """Whether a mark in a line of words is an icon."""
+    mark, others = marks[i], marks[:i] + marks[i + 1 :]
+    if not others or len(text) > 1 or width(mark) < 0.6 * unit or width(mark) > 2.2 * height(mark):
+        return False
+    at_an_end = i in (0, len(marks) - 1)
+    if not text.isalnum():
+        return text not in ("-", "%", "#", "?", "&", "$", "@") and (
+            at_an_end or (not text and not chinese and height(mark) > unit)
+        )
+    if chinese:
+        return i == 0 and text in "口回田" and marks[1][0] - mark[2] >= 0.3 * unit
+    if is_cjk(text):
+        return True
+    # A letter keeps between the top of its line and the baseline.
+    words = [other for other in others if height(other) >= 0.6 * unit] or others
+    top, baseline = min(word[1] for word in words), min(word[3] for word in words)
+    return at_an_end and _squarish(mark) and mark[3] - baseline >= 1 and height(mark) >= baseline - top + 2
+
+
+def _single(edges: Edges, box: Box, letters: list[ocr.Letter]) -> Part:
+    """A lone character may be a key's label or an icon, so it gets both a text and a shape."""
+    text = "".join(letter.char for letter in letters).strip()
+    certain = bool(letters) and min(letter.confidence for letter in letters) > 0.9
+    if certain and text.isascii() and text.isalnum() and (len(text) > 1 or width(box) < 0.85 * height(box)):
+        part = _text(edges, text, box)
+        part.shape = strokes(edges.pixels, box) if len(text) == 1 else b""
+        return part
+    return _icon(edges, box)
+
+
+def _text(edges: Edges, text: str, box: Box) -> Part:
+    part = Part("text", text, box)
+    crop = edges.pixels[region(grown(box, 1))].astype(np.int16)
+    paper = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
+    contrast = np.abs(crop - paper).max(2)
+    red, green, blue = crop[contrast >= 0.6 * contrast.max()].mean(0)
+    if contrast.max() < 0.55 * max(paper.max(), 255 - paper.min()):
+        part.flags.add("faint")
+    if np.ptp(paper) > 70:
+        part.flags.add("highlighted")
+    elif red > 1.5 * max(green, blue) and red - max(green, blue) > 60:
+        part.flags.add("alert")
+    return part
+
+
+def _icon(edges: Edges, box: Box) -> Part:
+    part = Part("icon", "", box, shape=strokes(edges.pixels, box))
+    if _could_be_checkbox(edges, box):
+        part.kind = "checkbox"  # until it turns out to have no label
+        inset = round(0.3 * height(box))
+        middle = edges.pixels[box[1] + inset + 1 : box[3] - inset, box[0] + inset + 1 : box[2] - inset]
+        around = usual_colour(edges.pixels[region(grown(box, height(box) // 2))][[0, -1]])
+        filled = np.abs(usual_colour(middle) - around).max() > 90
+        if np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or filled:
+            part.flags.add("ticked")
+    return part
+
+
+def _could_be_checkbox(edges: Edges, box: Box) -> bool:
+    """A square or a circle with a closed outline."""
+    if abs(width(box) - height(box)) > 1 + height(box) // 10 or not 0.8 <= height(box) / edges.unit <= 2.4:
+        return False
+    outline = (np.maximum(edges.across[region(box)], edges.down[region(box)]) > 8).view(np.uint8)
+    contours = cv2.findContours(outline, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if not contours:
+        return False
+    contour = max(contours, key=cv2.contourArea)
+    enclosed = cv2.contourArea(contour)
+    whole = (width(box) - 1) * (height(box) - 1)
+    if enclosed < 0.72 * whole or enclosed < 0.94 * cv2.contourArea(cv2.convexHull(contour)):
+        return False
+    # Its rim is the same all round, which a square picture's seldom is.
+    side = min(width(box), height(box)) - 1
+    face = cv2.resize(edges.pixels[box[1] + 1 : box[3], box[0] + 1 : box[2]], (side, side)).astype(np.int16)
+    rim = np.ones((side, side), bool)
+    rim[side // 5 : -(side // 5), side // 5 : -(side // 5)] = False
+    uneven = min(np.abs(face - turned).max(2)[rim].mean() for turned in (face[::-1, ::-1], face.swapaxes(0, 1)))
+    return bool(uneven <= 4 + 0.07 * np.ptp(face))
+
+
+def strokes(pixels: np.ndarray, box: Box) -> bytes:
+    """How strongly strokes run in each of 8 directions, in each cell of a 4x4 grid. Light on dark equals dark on light."""
+    side = max(width(box), height(box)) * 1.15 + 1
+    zoom = side / PATCH
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    crop = grown(box, 1)
+    picture = pixels[region(crop)].astype(np.float32)
+    if zoom > 1.5:
+        picture = cv2.GaussianBlur(picture, (0, 0), zoom / 2)
+    start = (x - side / 2 - max(0, crop[0]) + zoom / 2, y - side / 2 - max(0, crop[1]) + zoom / 2)
+    placing = np.array([[zoom, 0, start[0]], [0, zoom, start[1]]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    patch = cv2.warpAffine(picture, placing, (PATCH, PATCH), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    patch = cv2.GaussianBlur(patch, (0, 0), 1.0)
+    dx, dy = cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)
+    xx, yy, xy = (dx * dx).sum(2), (dy * dy).sum(2), (dx * dy).sum(2)
+    strength, doubled_angle = (xx + yy) ** 0.35, np.arctan2(2 * xy, xx - yy)
+    directions = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+    votes = strength[..., None] * np.maximum(np.cos(doubled_angle[..., None] - directions), 0) ** 3
+    cells = np.sqrt(votes.reshape(4, PATCH // 4, 4, PATCH // 4, 8).mean((1, 3)))
+    return (255 * cells / (cells.max() or 1)).astype(np.uint8).tobytes()

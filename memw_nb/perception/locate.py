@@ -1,0 +1,224 @@
+"""Finding a control again on a screen that looks different, or refusing to."""
+
+from collections.abc import Sequence, Set
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memw_nb.perception.alignment import Alignment
+from memw_nb.perception.boxes import Point, centre, distance, height, holds, same_row, width
+from memw_nb.perception.icons import find_icon
+from memw_nb.perception.matching import match
+from memw_nb.perception.perceive import perceive
+from memw_nb.perception.screen import Screen, prominence
+from memw_nb.perception.targets import clear_run, describe, face, row_label, token_at, values_in
+from memw_nb.perception.text import plain, same_label
+from memw_nb.perception.tokens import Token
+
+WITNESSES = 6
+
+
+class Found(NamedTuple):
+    point: tuple[int, int] | None
+    why: str
+
+
+def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, int] | None:
+    """The point in `image` of the control at `point` in `demo_image`.
+
+    None if it is absent, relabelled, behind a dialog, under a notification, or one of several that look the same.
+    """
+    demo = perceive(demo_image)
+    if len(point) != 2 or not holds((0, 0, *demo.frame.size), (point[0], point[1])):
+        raise ValueError(f"The point {tuple(point)} is not within the demonstration's image, of size {demo.frame.size}")
+    return Search(demo, perceive(image)).find((point[0], point[1])).point
+
+
+class Search:
+    """Looks on `screen` for what was clicked on `demo`."""
+
+    def __init__(self, demo: Screen, screen: Screen, varying: Set[str] = frozenset()) -> None:
+        self.demo, self.screen, self._varying = demo, screen, varying
+        self.alignment = Alignment(demo._phrases, screen._phrases)
+        self.unit = screen._phrases.unit
+
+    @cached_property
+    def likeness(self) -> float:
+        return match(self.demo, self.screen, self._varying).score
+
+    def find(self, point: Point, called: str | None = None) -> Found:
+        """`called` asks for another row or option than the one shown."""
+        under = token_at(self.demo, point)
+        target = under or row_label(self.demo, point)
+        if called is not None:
+            what, place = repr(called), self._other_choice(point, called)
+        elif self.demo.frame == self.screen.frame:
+            what, place = describe(target), point
+        else:
+            what, place = describe(target), self._place(target, point)
+        if place is None or not holds((0, 0, *self.screen.frame.size), place):
+            return Found(None, f"{what} is not on the screen")
+        if obstacle := self._obstacle(point, place):
+            return Found(None, f"{what} is {obstacle}")
+        return Found((int(place[0]), int(place[1])), what)
+
+    def _place(self, target: Token | None, point: Point) -> Point | None:
+        if target is None:
+            return self._blank(point)
+        if target.kind == "field":
+            return self._field(target, point)
+        if target.kind == "checkbox" and target.text:
+            return self._checkbox(target)
+        if target.kind in ("icon", "checkbox") or (target.shape and len(target.text) == 1):
+            by_text = self.text(target) if target.text else None
+            return by_text.point if by_text else find_icon(self.alignment, self.demo, target, self.screen)
+        twin = self.text(target)
+        if twin is None:
+            far = not holds(target.box, point, 3 * self.unit) and target.flags & {"data", "content"}
+            return self._blank(point) if far else None
+        return self._beside(target, point, twin)
+
+    def _obstacle(self, point: Point, place: Point) -> str | None:
+        def in_notification(screen: Screen, at: Point) -> bool:
+            return any(holds(cover, at, 1) for cover in screen._phrases.covers)
+
+        def behind(screen: Screen, at: Point) -> bool:
+            return screen._dialog is not None and not holds(screen._dialog.box, at) and not in_notification(screen, at)
+
+        if in_notification(self.screen, place) and not in_notification(self.demo, point):
+            return "under a notification"
+        if behind(self.screen, place) and not behind(self.demo, point) and self.likeness < 0.5:
+            return "behind a dialog"
+        return None
+
+    def text(self, target: Token) -> Token | None:
+        """The text that reads the same, and whose neighbours vouch for it."""
+        pool = [token for token in self.screen.tokens if token.kind in ("text", "button", "icon") and token.text]
+        twins = [token for token in pool if plain(token.text) == plain(target.text)]
+        twins = twins or [token for token in pool if same_label(token.text, target.text)]
+        twins = [t for t in twins if ("title" in t.flags) <= ("title" in target.flags)]
+        if not twins:
+            return None
+        namesakes = [t for t in self.demo.tokens if t.kind == target.kind and plain(t.text) == plain(target.text)]
+        if len(namesakes) > 1 and (row := self._row_key(target, namesakes)):
+            twins = [t for t in twins if any(same_row(o.box, t.box) and same_label(o.text, row.text) for o in pool)]
+        ranked = sorted(((self._support(target, twin), i) for i, twin in enumerate(twins)), reverse=True)
+        if not ranked or (len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 0.02):
+            return None
+        support, best = ranked[0][0], twins[ranked[0][1]]
+        rivals = [t for t in twins if t is not best and prominence(t) >= prominence(best)]
+        # A button that a new release has moved has new neighbours; it is still the only one on the same screen.
+        alone = not rivals and sum(prominence(t) >= prominence(target) for t in namesakes) == 1
+        return best if support >= 0.3 or (alone and self.likeness >= 0.3) else None
+
+    def _row_key(self, target: Token, namesakes: list[Token]) -> Token | None:
+        """In a list with an "Edit" on every row, the text that tells this row from the others."""
+        if not any(t is not target and abs(t.box[0] - target.box[0]) <= 3 for t in namesakes):
+            return None
+        phrases = self.demo._phrases
+        row = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
+        unique = [t for t in row if len(phrases.by_key[plain(t.text)]) == 1 and sum(map(str.isalpha, t.text)) > 2]
+        return min(unique, key=lambda t: distance(t.box, target.point), default=None)
+
+    def _support(self, target: Token, twin: Token) -> float:
+        """The share of the target's nearest texts that stand the same way to the twin."""
+        a, b, scale = self.alignment.a, self.alignment.b, self.alignment.scale
+        offsets = a.centres - centre(face(target))
+        order = np.argsort((offsets**2 * (0.4, 1)).sum(1), kind="stable")
+        near = [i for i in order if a.tokens[i] is not target and a.tokens[i].window == target.window]
+        near = [i for i in near if i in self.alignment.pairs or not a.tokens[i].flags & {"data", "value", "content"}]
+        votes = []
+        for i in near[:WITNESSES]:
+            others = {*b.by_key.get(a.keys[i], []), *([self.alignment.pairs[i]] if i in self.alignment.pairs else [])}
+            seen = b.centres[sorted(others)] - centre(face(twin))
+            miss = np.linalg.norm(seen - scale * offsets[i], axis=1).min(initial=np.inf)
+            votes.append(np.exp(-miss / (2 * self.unit + 0.6 * np.linalg.norm(offsets[i]))))
+        return float(np.mean(votes)) if votes else 0.0
+
+    def _beside(self, target: Token, point: Point, twin: Token) -> Point:
+        """As far beside the twin as the click was beside the target, but no further than its row reaches."""
+        box, (_, y) = face(twin), twin.point
+        before, after = face(target)[0] - point[0], point[0] - face(target)[2]
+        if target.kind != "text" or twin.kind != "text" or max(before, after) <= 4:
+            return twin.point
+        start, way = (box[2] + 2, 1) if after > 0 else (box[0] - 3, -1)
+        wanted = start + way * max(before, after) * min(self.alignment.scale, 1)
+        end = clear_run(self.screen._pixels, (start, y), wanted + way * 6)
+        return start + way * max(0, min(abs(wanted - start), abs(end - start) - 6)), y
+
+    def _label_of(self, control: Token) -> tuple[Token, Token] | None:
+        labels = [t for t in self.demo.tokens if t.kind == "text" and t.text == control.text and t.text]
+        label = min(labels, key=lambda t: distance(control.box, t.point), default=None)
+        twin = label and self.text(label)
+        return (label, twin) if label and twin else None
+
+    def _shifted(self, point: Point, anchor: Token, twin: Token) -> Point:
+        scale = self.alignment.scale
+        (_, y), (_, twin_y) = centre(anchor.box), centre(twin.box)
+        return twin.box[0] + (point[0] - anchor.box[0]) * scale, twin_y + (point[1] - y) * scale
+
+    def _checkbox(self, target: Token) -> Point | None:
+        if not (pair := self._label_of(target)):
+            named = [t for t in self.screen.tokens if t.kind == "checkbox" and same_label(t.text, target.text)]
+            return named[0].point if len(named) == 1 and self.likeness >= 0.5 else None
+        guess = self._shifted(target.point, *pair)
+        marks = [t for t in self.screen.tokens if t.shape and distance(t.box, guess) <= 0.6 * self.unit]
+        return min(marks, key=lambda t: distance(t.box, guess)).point if marks else guess
+
+    def _field(self, target: Token, point: Point) -> Point | None:
+        fields = [token for token in self.screen.tokens if token.kind == "field"]
+        start = (target.box[0] + min(2 * self.unit, width(target.box) / 2), centre(target.box)[1])
+        values = [value for value in values_in(self.demo, target) if len(value.text) > 2]
+        if pair := self._label_of(target):
+            guesses = [self._shifted(start, *pair)]
+            named = [t for t in fields if t.text == pair[1].text and distance(t.box, guesses[0]) <= 10 * self.unit]
+        elif values and (twin := self.text(values[0])):  # a row between two rules looks like a field
+            return self._beside(values[0], point, twin)
+        elif self.likeness >= 0.3 or self._neighbours_agree(start):
+            guesses, named = [(x, y) for x, y in self.alignment.guesses(start)[0]], []
+            fields = [t for t in fields if not (t.text and target.text) or same_label(t.text, target.text)]
+            fields = [] if target.text and self.likeness < 0.5 else fields
+        else:
+            return None
+        near = named or [t for t in fields if any(distance(t.box, guess) <= 0.7 * self.unit for guess in guesses[:3])]
+        if not near:
+            return self._if_blank(guesses[0]) if pair or self.likeness >= 0.5 else None
+        box = min(near, key=lambda t: min(distance(t.box, guess) for guess in guesses)).box
+        share = min(max((point[0] - target.box[0]) / width(target.box), 0.05), 0.95)
+        places = [(box[0] + part * width(box), centre(box)[1]) for part in (share, 0.5, 0.1, 0.9)]
+        return next((p for p in places if not any(holds(c, p, 2) for c in self.screen._phrases.covers)), places[0])
+
+    def _neighbours_agree(self, point: Point) -> bool:
+        a, pairs = self.alignment.a, self.alignment.pairs
+        fixed = [i for i in np.argsort(np.linalg.norm(a.centres - point, axis=1)) if a.weights[i] >= 0.4][:4]
+        return len(fixed) >= 2 and all(i in pairs for i in fixed)
+
+    def _blank(self, point: Point) -> Point | None:
+        """A point with nothing on it goes where its neighbours put it, if that is blank too."""
+        if self.likeness < 0.5:
+            return None
+        windows = [t for t in self.demo.tokens if t.kind == "window" and holds(t.box, point)]
+        for x, y in self.alignment.guesses(point)[0]:
+            within = not windows or any(t.kind == "window" and holds(t.box, (x, y)) for t in self.screen.tokens)
+            if within and self._if_blank((x, y)):
+                return x, y
+        return None
+
+    def _if_blank(self, place: Point) -> Point | None:
+        under = token_at(self.screen, place)
+        return place if under is None or under.kind == "field" or under.flags & {"content", "value"} else None
+
+    def _other_choice(self, point: Point, called: str) -> Point | None:
+        """Of the texts called so, the one in line with the choice that was shown."""
+        x, y = self.alignment.guesses(point)[0, 0]
+        choices = [t for t in self.screen.find_all(called) if not t.flags & {"title", "notification"}]
+        best = min(
+            choices,
+            key=lambda t: (
+                "value" in t.flags,
+                min(distance(t.box, (x, t.point[1])), abs(t.point[1] - y)) // height(t.box),
+            ),
+            default=None,
+        )
+        return best.point if best else None

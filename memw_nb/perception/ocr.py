@@ -1,0 +1,115 @@
+"""Reading lines of text with RapidOCR's recognition model. A line read once is remembered, in RAM only."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from memw_nb.perception.boxes import Box, region
+from memw_nb.perception.cache import Recent
+
+MODEL_HEIGHT = 48
+STRIDE = 8
+MAX_WIDTH = 3200
+
+
+class Letter(NamedTuple):
+    char: str
+    x: float
+    """From the left of the line's box."""
+    confidence: float
+
+
+read_before: Recent[bytes, list[Letter]] = Recent(20_000)
+
+
+def load_model(name: str, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    path = distribution("rapidocr").locate_file(f"rapidocr/models/{name}.onnx")
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _recogniser() -> tuple[Any, list[str], ThreadPoolExecutor]:
+    # One line a core is faster than all cores on one line.
+    model = load_model("PP-OCRv6_rec_small", threads=1)
+    alphabet = ["", *model.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+    return model, alphabet, ThreadPoolExecutor(min(8, os.cpu_count() or 1), "memw-ocr")
+
+
+def read(pixels: np.ndarray, boxes: list[Box]) -> list[list[Letter]]:
+    crops = [pixels[region((left, top, right + 1, bottom + 1))] for left, top, right, bottom in boxes]
+    keys = [hashlib.sha1(b"%d " % len(crop) + crop.tobytes(), usedforsecurity=False).digest() for crop in crops]
+    known = {key: read_before.get(key) for key in keys}
+    new = {key: crop for key, crop in zip(keys, crops, strict=True) if known[key] is None}
+    if new:
+        order = sorted(new, key=lambda key: -new[key].shape[1])
+        for key, letters in zip(order, _recogniser()[2].map(_read_line, map(new.get, order)), strict=True):
+            known[key] = read_before[key] = letters
+    return [known[key] or [] for key in keys]
+
+
+def _read_line(crop: Any) -> list[Letter]:
+    """The model's time goes by width, so read the line narrow, and again at ease only if in doubt."""
+    letters = _read_at(crop, 0.8)
+    if len(letters) < 2 or _certainty(letters) > 0.8:
+        return letters
+    return max(letters, _read_at(crop, 1.1), key=_certainty)
+
+
+def _certainty(letters: list[Letter]) -> float:
+    return min((letter.confidence for letter in letters if letter.char.isalnum()), default=1.0)
+
+
+def _read_at(crop: np.ndarray, narrowing: float) -> list[Letter]:
+    model, alphabet, _ = _recogniser()
+    line, stretch, margin = _as_printed(crop, narrowing)
+    odds = model.run(None, {"x": np.broadcast_to(line / np.float32(127.5) - 1, (1, 3, *line.shape)).copy()})[0][0]
+    best = odds.argmax(1)
+    starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
+    return [Letter(alphabet[best[i]], ((i + 0.5) * STRIDE - margin) / stretch, float(odds[i, best[i]])) for i in starts]
+
+
+def _as_printed(crop: np.ndarray, narrowing: float) -> tuple[np.ndarray, float, int]:
+    """Black on white at the model's height, whatever the theme."""
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    paper = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    ink = grey - paper
+    ink = np.maximum(ink if ink.max() > -ink.min() else -ink, 0)
+    if ink.max() < 25:  # colours of equal brightness
+        ink = np.abs(crop - np.median(crop[0], axis=0)).max(2).astype(np.float32)
+    ink *= 255 / max(float(ink.max()), 1)
+    _erase_underlines(ink)
+    tall = 32
+    stretch = min(narrowing * tall / len(ink), MAX_WIDTH / ink.shape[1])
+    wide = max(4, round(ink.shape[1] * stretch))
+    ink = cv2.resize(ink, (wide, tall), interpolation=cv2.INTER_CUBIC if len(ink) < tall else cv2.INTER_AREA)
+    margin, top = 6, (MODEL_HEIGHT - tall) // 2
+    line = np.full((MODEL_HEIGHT, -(-(wide + 2 * margin) // STRIDE) * STRIDE), 255, np.float32)
+    line[top : top + tall, margin : margin + wide] -= ink.clip(0, 255)
+    return line, stretch, margin
+
+
+def _erase_underlines(ink: np.ndarray) -> None:
+    """The line under a menu's hot key turns "Open" into "Oopen". An underscore has nothing above it, and stays."""
+    filled = ink.sum(1)
+    lower = len(ink) // 2
+    if lower < 4:
+        return
+    baseline = lower + int(np.argmax(filled[lower:-1] - filled[lower + 1 :])) + 1
+    for row in range(baseline, len(ink)):
+        for start, end in np.flatnonzero(np.diff(ink[row] > 50, prepend=False, append=False)).reshape(-1, 2):
+            if end - start < max(5, 0.4 * len(ink)):
+                continue
+            run = ink[row, start:end]
+            even = (np.abs(run - np.median(run)) < 8).mean() >= 0.7
+            if even and (ink[: baseline - 1, start:end] > 100).any(0).mean() > 0.6:
+                ink[row, max(0, start - 1) : end + 1] = 0

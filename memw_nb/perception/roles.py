@@ -1,0 +1,86 @@
+"""A first guess, from one picture, at which texts are the program's own and which are data."""
+
+from collections import defaultdict
+from statistics import median
+
+from memw_nb.perception.boxes import area, grown, height, same_row
+from memw_nb.perception.edges import Edges
+from memw_nb.perception.parts import Part
+from memw_nb.perception.text import is_shortcut, split_words
+
+
+def mark_roles(edges: Edges, parts: list[Part]) -> None:
+    unit = edges.unit
+    texts = [part for part in parts if part.kind == "text" and "notification" not in part.flags]
+    usual = median([_type_size(part) for part in texts] or [unit])
+    for part in texts:
+        own, data = split_words(part.text)
+        if part.text.endswith((":", "：")) and own:
+            part.flags.add("label")
+            part.flags.discard("value")
+        if own and _type_size(part) >= 1.3 * usual and "value" not in part.flags:
+            part.flags.add("heading")
+        if not own or (data and len(own) <= len(data) and not part.flags & {"title", "heading", "label"}):
+            part.flags.add("data")
+    _mark_tables([part for part in texts if not part.flags & {"title", "heading", "alert"}], unit)
+    _mark_documents(edges, parts)
+
+
+def _mark_documents(edges: Edges, parts: list[Part]) -> None:
+    """Text on a large, bare pane of a window, with no control beside it, is what the user is working on."""
+    panes: dict[int, list[Part]] = defaultdict(list)
+    for part in parts:
+        if part.kind != "window":
+            panes[edges.region_under(grown(part.box, 0 if part.kind in ("text", "icon") else 3))].append(part)
+    for pane, on_it in panes.items():
+        window = on_it[0].window
+        if not pane or not window or window.flags or edges.regions[1][pane, 4] < 0.12 * area(window.box):
+            continue
+        if all(part.kind in ("text", "icon") and not is_shortcut(part.text) for part in on_it):
+            for part in on_it:
+                part.flags.add("content")
+
+
+def _type_size(part: Part) -> float:
+    """The height of a capital, whatever the text's letters reach."""
+    descends = any(char in "gjpqyQ,()[]/@_" for char in part.text)
+    return height(part.box) * (0.8 if descends else 1)
+
+
+def _mark_tables(texts: list[Part], unit: float) -> None:
+    """Names and plain words are data too where they stand in a list or a table with data."""
+    columns = _columns([part for part in texts if not is_shortcut(part.text)], unit)
+    data_columns = [c for c in columns if len(c) >= 2 and sum("data" in part.flags for part in c) >= 0.5 * len(c)]
+    cells = [part for column in data_columns for part in column if "data" in part.flags]
+    for column in columns:
+        if len(column) < 2 or sum(part.text.endswith((":", "：")) for part in column) >= 0.5 * len(column):
+            continue
+        beside = [p for p in column if any(p.window is c.window and _level(p, c) for c in cells if c not in column)]
+        if column in data_columns or (len(beside) >= 2 and _in_step(beside, column)):
+            for part in column if column in data_columns else beside:
+                part.flags.add("data")
+
+
+def _level(a: Part, b: Part) -> bool:
+    return same_row(a.box, b.box) and min(abs(a.box[1] - b.box[1]), abs(a.box[3] - b.box[3])) <= 1
+
+
+def _in_step(beside: list[Part], column: list[Part]) -> bool:
+    """All rows but a header have data beside them: a table, not a side bar next to one."""
+    return len(beside) >= 0.75 * (len(column) - 1)
+
+
+def _columns(texts: list[Part], unit: float) -> list[list[Part]]:
+    """Runs of texts, one under the other, that start, end or centre on one line."""
+    columns: list[list[Part]] = []
+    for part in sorted(texts, key=lambda part: part.box[1]):
+        left, top, right, _ = part.box
+        for column in columns:
+            last = column[-1].box
+            offset = min(abs(last[0] - left), abs(last[2] - right), abs(last[0] + last[2] - left - right) / 2)
+            if offset <= 2 and -1 <= top - last[3] <= 3 * unit and column[-1].window is part.window:
+                column.append(part)
+                break
+        else:
+            columns.append([part])
+    return columns

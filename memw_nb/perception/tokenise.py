@@ -1,0 +1,39 @@
+"""From a screenshot to its tokens, a stage a line."""
+
+import cv2
+import numpy as np
+
+from memw_nb.perception.controls import add_controls
+from memw_nb.perception.edges import Edges, find_edges
+from memw_nb.perception.fusion import fuse_tree
+from memw_nb.perception.glyphs import read_lines
+from memw_nb.perception.lines import find_lines
+from memw_nb.perception.parts import finished
+from memw_nb.perception.roles import mark_roles
+from memw_nb.perception.shapes import find_panels, find_surfaces
+from memw_nb.perception.tokens import Token
+from memw_nb.perception.windows import add_windows
+from memw_nb.sessions.frame import Frame
+
+LARGEST_UNIT = 19
+"""Text taller than this comes from a dense display, and is read as well, and faster, at a fraction of the size."""
+
+
+def tokenise(frame: Frame) -> tuple[Token, ...]:
+    edges, zoom = _at_working_size(np.asarray(frame.image))
+    surfaces = find_surfaces(edges)
+    parts = read_lines(edges, find_lines(edges, surfaces))
+    parts = add_controls(edges, parts, [surface.box for surface in surfaces])
+    parts = add_windows(edges, parts, find_panels(edges))
+    if frame.tree:
+        parts = fuse_tree(parts, frame.tree, zoom)
+    mark_roles(edges, parts)
+    return finished(parts, zoom)
+
+
+def _at_working_size(pixels: np.ndarray) -> tuple[Edges, int]:
+    edges = find_edges(pixels)
+    zoom = round(edges.unit / 12)
+    if edges.unit <= LARGEST_UNIT or min(pixels.shape[:2]) < 100 * zoom // 2:
+        return edges, 1
+    return find_edges(cv2.resize(pixels, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA)), zoom

@@ -1,0 +1,65 @@
+"""ResNet-18, the eye that needs no text."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from memw_nb.errors import MemwError
+
+REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
+WEIGHTS_VARIABLE = "MEMW_RESNET_WEIGHTS"
+_MEAN, _SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_loading = threading.Lock()
+
+
+def weights_path() -> Path:
+    """The file that the user named, else the cached download, else a new download."""
+    if named := os.environ.get(WEIGHTS_VARIABLE):
+        if not Path(named).is_file():
+            raise MemwError(f"{WEIGHTS_VARIABLE} is set to {named}, which is not a file")
+        return Path(named)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE))
+    except Exception as error:  # each version of the client has its own network errors
+        raise MemwError(
+            f"The ResNet-18 weights (47 MB) are not cached, and the download failed ({type(error).__name__}). "
+            f"Run this once with a network, or fetch https://huggingface.co/{REPOSITORY}/resolve/main/{FILE} "
+            f"elsewhere and set {WEIGHTS_VARIABLE} to that file."
+        ) from error
+
+
+@cache
+def _network() -> tuple[Any, str]:
+    path = weights_path()
+    import torch
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+    from torchvision.models import resnet18
+
+    network = resnet18()
+    try:
+        network.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError) as error:
+        raise MemwError(f"{path} does not hold ResNet-18 weights. Fetch {FILE} of {REPOSITORY} again.") from error
+    network.fc = torch.nn.Identity()
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    return network.eval().to(device), device
+
+
+def resnet_features(pixels: np.ndarray) -> np.ndarray:
+    """512 features of an RGB picture."""
+    with _loading:
+        network, device = _network()
+    import torch
+
+    batch = torch.from_numpy((pixels / np.float32(255) - _MEAN) / _SPREAD).permute(2, 0, 1)[None]
+    with torch.inference_mode():
+        return network(batch.to(device))[0].cpu().numpy()

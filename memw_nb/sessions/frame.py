@@ -1,0 +1,115 @@
+"""One screenshot."""
+
+import hashlib
+import io
+import os
+import struct
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageOps
+
+from memw_nb.errors import FormatError
+from memw_nb.sessions.tree import Node
+
+MAX_PIXELS = 50_000_000
+
+
+class Frame:
+    """A screenshot, with its accessibility tree if the desktop gave one.
+
+    `key` is a hash of the pixels: equal screens have equal keys.
+    """
+
+    def __init__(self, image: Image.Image, tree: Sequence[Node] | None = None) -> None:
+        pixels = _opaque(image)
+        self.key = hashlib.sha256(b"%d %d " % pixels.size + pixels.tobytes()).hexdigest()[:32]
+        self.size = pixels.size
+        self.tree = tuple(tree) if tree else None
+        self._source: Image.Image | Callable[[], bytes] = pixels
+        self._name = "a frame"
+
+    @classmethod
+    def _stored(
+        cls, read: Callable[[], bytes], name: str, key: str, size: Sequence[int], tree: Sequence[Node] | None = None
+    ) -> "Frame":
+        """A frame whose PNG is read when it is looked at."""
+        frame = cls.__new__(cls)
+        frame.key, frame.size, frame.tree = key, (size[0], size[1]), tuple(tree) if tree else None
+        frame._source, frame._name = read, name
+        return frame
+
+    @property
+    def image(self) -> Image.Image:
+        """The picture in RGB; a copy, free to draw on."""
+        source = self._source
+        return source.copy() if isinstance(source, Image.Image) else decode(self._png(), self._name)
+
+    def _png(self) -> bytes:
+        source = self._source
+        if not isinstance(source, Image.Image):
+            try:
+                return source()
+            except OSError as error:
+                raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
+        buffer = io.BytesIO()
+        source.save(buffer, "PNG", compress_level=3)
+        return buffer.getvalue()
+
+    def _pack(self) -> "Frame":
+        """Hold the picture compressed from now on: a screen shrinks about fifty times."""
+        if isinstance(self._source, Image.Image):
+            data = self._png()
+            self._source = lambda: data
+        return self
+
+    def _repr_png_(self) -> bytes:
+        return self._png()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Frame) and other.key == self.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"<Frame {self.size[0]}x{self.size[1]} {self.key[:8]}>"
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    if 0 in image.size:
+        raise ValueError("The image is empty: its width or height is 0")
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda value: value / 257).convert("L")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    pixels = image.convert("RGB")
+    pixels.info = {}  # a file's metadata is not ours to pass on
+    return pixels
+
+
+def decode(data: bytes, name: object) -> Image.Image:
+    """The upright RGB picture in a file's bytes."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "BMP"))
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        return _opaque(ImageOps.exif_transpose(image))
+    except Image.DecompressionBombError:
+        raise FormatError(f"{name} is too large: the limit is {MAX_PIXELS:,} pixels") from None
+    except Image.UnidentifiedImageError:
+        raise FormatError(f"{name} is not a PNG, JPEG, WebP or BMP image") from None
+    except (OSError, SyntaxError, ValueError, struct.error) as error:
+        raise FormatError(f"{name} is a damaged or truncated image: {error}") from None
+
+
+def as_frame(picture: Any) -> Frame:
+    """A frame from a frame, a PIL image or an image file's path."""
+    if isinstance(picture, Frame):
+        return picture
+    if isinstance(picture, Image.Image):
+        return Frame(picture)
+    if isinstance(picture, str | os.PathLike):
+        return Frame(decode(Path(picture).read_bytes(), picture))
+    raise TypeError(f"Expected a PIL image, a frame or an image's path, not {type(picture).__name__}")

@@ -1,0 +1,55 @@
+"""The map: embeddings reduced to two dimensions, and the clusters that show on it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from memw_nb.memory.index import nearest_neighbours
+
+FEWEST_FOR_UMAP = 12
+"""With fewer distinct frames UMAP has no neighbourhoods to learn from: the map is a PCA, and matching alone groups."""
+
+
+def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray:
+    if len(embeddings) < FEWEST_FOR_UMAP:
+        return _principal_plane(embeddings)
+    if reducer is not None:
+        points = np.asarray(reducer.fit_transform(embeddings), float)
+        if points.ndim != 2 or len(points) != len(embeddings) or points.shape[1] < 2:
+            raise ValueError(f"The reducer must give each frame a row of two or more numbers, not shape {points.shape}")
+        return points
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about threads once seeded, and `transform`, which we do not use
+        from umap import UMAP
+
+        k = int(np.clip(len(embeddings) // 6, 4, 15))
+        neighbours, cosines = nearest_neighbours(embeddings, k)
+        graph = (neighbours, np.maximum(1 - cosines, 0))
+        # Spectral starts are not repeatable where states form islands; PCA is, and keeps related states near.
+        start = _principal_plane(embeddings) + np.random.default_rng(seed).normal(0, 1e-3, (len(embeddings), 2))
+        umap = UMAP(n_neighbors=k, min_dist=0.4, metric="cosine", init=start, random_state=seed, precomputed_knn=graph)
+        return np.nan_to_num(umap.fit_transform(embeddings))
+
+
+def cluster(points: np.ndarray, clusterer: Any = None) -> np.ndarray:
+    """A label for each point, -1 for noise."""
+    if len(points) < FEWEST_FOR_UMAP:
+        return np.zeros(len(points), int)
+    if clusterer is None:
+        from sklearn.cluster import HDBSCAN
+
+        clusterer = HDBSCAN(min_cluster_size=max(2, len(points) // 500), min_samples=1, copy=True)
+    labels = np.asarray(clusterer.fit_predict(points), int)
+    if labels.shape != (len(points),):
+        raise ValueError(f"The clusterer must give each frame one label, not shape {labels.shape}")
+    return labels
+
+
+def _principal_plane(embeddings: np.ndarray) -> np.ndarray:
+    points = np.zeros((len(embeddings), 2))
+    if len(embeddings) > 1:
+        centred = embeddings - embeddings.mean(0)
+        directions = np.linalg.svd(centred[:: 1 + len(centred) // 1000], full_matrices=False)[2][:2]
+        points[:, : len(directions)] = centred @ directions.T
+    return points

@@ -1,0 +1,90 @@
+"""From the map's clusters to states.
+
+Density alone swallows a state seen once, splits one seen thirty times, and cannot see that two screens differ by an
+error line. So each cluster is split where its screens do not match, and the pieces are joined where they do.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from memw_nb.memory.index import nearest_neighbours
+from memw_nb.perception.matching import match
+from memw_nb.perception.screen import Screen
+from memw_nb.states.groups import Group
+
+SURELY_SAME, SAME_ON_AVERAGE = 0.7, 0.42
+CANDIDATES = 4
+
+
+def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None]) -> list[Group]:
+    """Groups in the order of their first screens. Screens with one name end in one group, and with two names never."""
+    named: dict[str, list[int]] = defaultdict(list)
+    worded: dict[object, list[int]] = defaultdict(list)
+    for i, (screen, name) in enumerate(zip(screens, names, strict=True)):
+        fixed = screen._phrases.fixed
+        # Screens with the very same words of their own need no comparing.
+        (named[name] if name else worded[fixed if len(fixed) >= 4 else i]).append(i)
+    by_cluster: dict[int, list[list[int]]] = defaultdict(list)
+    for members in worded.values():
+        by_cluster[int(clusters[members[0]])].append(members)
+    groups = [Group(members, screens, name) for name, members in named.items()]
+    groups += [Group(sorted(piece), screens) for alike in by_cluster.values() for piece in _split(alike, screens)]
+    return sorted(_join(_join_records(_join(groups))), key=lambda group: group.members[0])
+
+
+def _split(alike: list[list[int]], screens: list[Screen]) -> list[list[int]]:
+    pieces: list[list[int]] = []
+    leaders = np.zeros((len(alike), len(screens[0].embedding)), np.float32)
+    for members in sorted(alike, key=len, reverse=True):
+        screen = screens[members[0]]
+        nearest = np.argsort(-(leaders[: len(pieces)] @ screen.embedding), kind="stable")[:2]
+        home = next((i for i in nearest if match(screens[pieces[i][0]], screen).score >= SURELY_SAME), None)
+        if home is None:
+            leaders[len(pieces)] = screen.embedding
+            pieces.append(list(members))
+        else:
+            pieces[home] += members
+    return pieces
+
+
+def _neighbours(groups: list[Group]) -> list[tuple[Group, Group]]:
+    if len(groups) < 2:
+        return []
+    nearest, _ = nearest_neighbours(np.stack([group.centre for group in groups]), CANDIDATES + 1)
+    pairs = sorted({(min(i, j), max(i, j)) for i, row in enumerate(nearest.tolist()) for j in row if j != i})
+    return [(groups[i], groups[j]) for i, j in pairs if not (groups[i].name and groups[j].name)]
+
+
+def _join(groups: list[Group]) -> list[Group]:
+    """Join the likest pairs, learn again what varies in each group, and repeat."""
+    scores: dict[frozenset[Group], float] = {}
+    while True:
+        pairs = _neighbours(groups)
+        for a, b in pairs:
+            if frozenset((a, b)) not in scores:
+                scores[frozenset((a, b))] = a.likeness(b)
+        taken: dict[Group, Group | None] = {}
+        asked: set[Group] = set()
+        for a, b in sorted(pairs, key=lambda pair: -scores[frozenset(pair)]):
+            score = scores[frozenset((a, b))]
+            # A group whose best partner is taken waits a round for it, unless this match is as good as sure.
+            if score >= SAME_ON_AVERAGE and not {a, b} & (taken.keys() if score > 0.9 else asked):
+                taken[a], taken[b] = a.joined(b), None
+            asked |= {a, b}
+        if not taken:
+            return groups
+        groups = [kept for group in groups if (kept := taken.get(group, group))]
+
+
+def _join_records(groups: list[Group]) -> list[Group]:
+    """Three or more screens, each seen once, that differ only in what stands at the same places: one form, other data."""
+    lone = [group for group in groups if len(group.members) == 1 and not group.name]
+    family = {group: [group] for group in lone}
+    for a, b in _neighbours(lone):
+        if family[a] is not family[b] and match(a.examples[0], b.examples[0])._same_form:
+            both = family[a] + family[b]
+            family.update(dict.fromkeys(both, both))
+    rest = [group for group in groups if len(family.get(group, [])) < 3]
+    return rest + [group.joined(*kin[1:]) for group, kin in family.items() if len(kin) >= 3 and kin[0] is group]

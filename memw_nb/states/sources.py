@@ -1,0 +1,119 @@
+"""What there is to discover states in, brought to one form."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from memw_nb.display import progress
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.encoders import Encoder
+from memw_nb.perception.perceive import perceive, remember, require_encoder
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.actions import Action
+from memw_nb.sessions.frame import Frame, as_frame
+from memw_nb.sessions.session import Session
+
+
+class Move(NamedTuple):
+    """A step, with its screens as positions in `Source.screens`."""
+
+    before: int
+    action: Action
+    after: int
+    seconds: float
+    failed: bool
+    step_id: int | None = None
+
+
+@dataclass
+class Source:
+    encoder: Encoder
+    screens: list[Screen]
+    """Each distinct screen once."""
+    order: list[int]
+    """For each frame as given, its position in `screens`."""
+    names: list[str | None]
+    moves: list[Move] = field(default_factory=list)
+    memory: Memory | None = None
+
+    def screen(self, picture: Any) -> Screen:
+        if self.memory and self.memory.encoder.name == self.encoder.name and not self.memory._store.closed:
+            return self.memory._screen(picture)
+        return perceive(picture, self.encoder)
+
+    def save_names(self, positions: Iterable[int]) -> None:
+        if self.memory:
+            with self.memory._store.writing() as db:
+                rows = [(self.names[i], self.screens[i].frame.key) for i in positions]
+                db.executemany("UPDATE frames SET state = ? WHERE key = ?", rows)
+                self.memory._store.set("names", (self.memory._store.setting("names") or 0) + 1)
+
+
+def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | None) -> Source:
+    if isinstance(source, str | os.PathLike | Image.Image) or not isinstance(source, Memory | Session | Iterable):
+        raise TypeError("discover takes a memory, sessions, or a list of images. For a folder, pass mw.load(path).")
+    found = _from_memory(source, encoder) if isinstance(source, Memory) else _from_items(source, encoder)
+    if names is not None:
+        _take_names(found, list(names))
+    return found
+
+
+def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
+    store, episodes = memory._store, memory._episodes()
+    ids = list(dict.fromkeys(i for e in episodes for i in (e.before_id, e.after_id) if i is not None))
+    stored, position = store.screens(ids), {frame_id: i for i, frame_id in enumerate(ids)}
+    screens = [stored[frame_id] for frame_id in ids]
+    encoder = memory.encoder if encoder is None else require_encoder(encoder)
+    if encoder.name != memory.encoder.name:
+        for i in progress(range(len(screens)), "Encoding screens"):
+            remember(screens[i], None)
+            screens[i] = perceive(screens[i].frame, encoder)
+    saved = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
+    moves = [
+        Move(position[e.before_id], e.action, position[e.after_id], e.seconds, e.failed, e.id)
+        for e in episodes
+        if e.action and e.after_id is not None
+    ]
+    return Source(encoder, screens, list(range(len(ids))), [saved.get(i) for i in ids], moves, memory)
+
+
+def _from_items(source: Any, encoder: Encoder | None) -> Source:
+    items = [source] if isinstance(source, Session) else list(source)
+    encoder = require_encoder(encoder)
+    pictures = [picture for item in items for picture in (item.frames if isinstance(item, Session) else [item])]
+    position: dict[Frame, int] = {}
+    screens, order = [], []
+    for picture in progress(pictures, "Encoding screens"):
+        frame = picture.frame if isinstance(picture, Screen) else as_frame(picture)
+        if frame not in position:
+            screens.append(perceive(frame, encoder))
+            position[frame._pack()] = len(position)
+        order.append(position[frame])
+    moves = [
+        Move(position[step.before], step.action, position[step.after], step.seconds, item.success is False)
+        for item in items
+        if isinstance(item, Session)
+        for step in item.steps
+        if step.action and step.after
+    ]
+    return Source(encoder, screens, order, [None] * len(screens), moves)
+
+
+def _take_names(found: Source, names: list[str | None]) -> None:
+    if len(names) != len(found.order):
+        raise ValueError(f"names has {len(names)} entries for {len(found.order)} frames; give None where none is known")
+    given: dict[int, str] = {}
+    for number, (i, name) in enumerate(zip(found.order, names, strict=True)):
+        if name is not None and given.setdefault(i, require_name(name)) != name:
+            raise ValueError(f"Frame {number} is named {name!r}, but the very same picture is also named {given[i]!r}")
+    found.names = [given.get(i, name) for i, name in enumerate(found.names)]
+    found.save_names(given)
+
+
+def require_name(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"A state's name is a non-empty string, not {name!r}")
+    return str(name)

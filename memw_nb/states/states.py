@@ -1,0 +1,196 @@
+"""The states that were discovered, and what a person can do with them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from memw_nb.display import card, strip
+from memw_nb.errors import suggest
+from memw_nb.perception.matching import Match
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.frame import Frame
+from memw_nb.states.graph import StateGraph
+from memw_nb.states.groups import Group
+from memw_nb.states.naming import name_groups
+from memw_nb.states.sources import Source, require_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+CANDIDATES = 5
+MAX_CARDS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """An abstract state: "login", whatever the theme, the data or the window's place."""
+
+    name: str
+    label: int
+    _group: Group = field(repr=False)
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [self._group._screens[i].frame for i in self._group.members]
+
+    @property
+    def example(self) -> Frame:
+        """Its most typical frame."""
+        return self._group.examples[0].frame
+
+    @property
+    def fixed(self) -> list[str]:
+        """The texts that make it this state. Any other text on its frames is data."""
+        phrases, varying = self._group.examples[0]._phrases, self._group.varying
+        rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
+        return [token.text for token, words, weight in rows if weight > 0.1 and not varying.issuperset(words)]
+
+    def match(self, image: Any) -> Match:
+        """How well a screen fits this state, and why."""
+        from memw_nb.perception.perceive import perceive
+
+        return self._group.best_match(image if isinstance(image, Screen) else perceive(image))
+
+    def _card(self) -> str:
+        return card(self.example.image, self.name, f"{len(self._group.members)} frames")
+
+    def _repr_html_(self) -> str:
+        frames = self.frames
+        return strip(self.name, [card(frame.image) for frame in frames[:8]], more=len(frames) - 8)
+
+
+class States:
+    """`frames`, `labels` and `points` are aligned, in the order given. Iterate for the states, or index by name."""
+
+    def __init__(self, source: Source, points: np.ndarray, groups: list[Group]) -> None:
+        self._source, self._points = source, points
+        self.frames = [source.screens[i].frame for i in source.order]
+        self.points = points[source.order]
+        """Each frame's place on the map."""
+        self._set(groups, name_groups(groups))
+
+    def _set(self, groups: list[Group], names: list[str]) -> None:
+        self._states = [
+            State(name, label, group) for label, (name, group) in enumerate(zip(names, groups, strict=True))
+        ]
+        self._labels = np.full(len(self._source.screens), -1)
+        for state in self._states:
+            self._labels[state._group.members] = state.label
+        self.labels: list[int] = self._labels[self._source.order].tolist()
+        self.__dict__.pop("graph", None)
+
+    def identify(self, image: Any) -> State | None:
+        """The state that a screen shows, or None if it is none of these."""
+        screen = self._source.screen(image)
+        if (seen := self._position.get(screen.frame)) is not None and self._labels[seen] >= 0:
+            return self._states[self._labels[seen]]
+        nearest = sorted(self._states, key=lambda state: -float(state._group.centre @ screen.embedding))[:CANDIDATES]
+        matches = {state: state._group.best_match(screen) for state in nearest}
+        return max((s for s in nearest if matches[s].same), key=lambda state: matches[state].score, default=None)
+
+    def place(self, image: Any) -> tuple[float, float]:
+        """Where a screen falls on the map: among its nearest frames."""
+        if not self.frames:
+            raise ValueError("The map is empty, so nothing can be placed on it")
+        cosines = self._embeddings @ self._source.screen(image).embedding
+        nearest = np.argsort(-cosines)[:4]
+        x, y = np.average(self._points[nearest], axis=0, weights=np.exp(80 * (cosines[nearest] - cosines.max())))
+        return float(x), float(y)
+
+    @cached_property
+    def graph(self) -> StateGraph:
+        """Which action leads from which state to which."""
+        return StateGraph(self._source, [self._states[label].name if label >= 0 else None for label in self._labels])
+
+    def rename(self, state: State | str | int, name: str) -> State:
+        """Like `merge` and `split`, this is saved in the memory that the states came from, if any."""
+        old = self[state]
+        return self._regroup([old], {self._free(name, old): old._group.members})
+
+    def merge(self, *states: State | str | int, name: str | None = None) -> State:
+        """Make one state of several, under the first one's name unless another is given."""
+        old = list(dict.fromkeys(self[state] for state in states))
+        if len(old) < 2:
+            raise ValueError("merge needs two or more different states")
+        members = sorted(i for state in old for i in state._group.members)
+        return self._regroup(old, {self._free(old[0].name if name is None else name, *old): members})
+
+    def split(self, frames: Iterable[int], name: str) -> State:
+        """Make a new state of some frames, given by their positions in `frames`."""
+        positions = list(frames)
+        if not positions or not all(isinstance(i, int | np.integer) and 0 <= i < len(self.frames) for i in positions):
+            raise ValueError(f"split needs one or more positions of frames, from 0 to {len(self.frames) - 1}")
+        moved = {self._source.order[i] for i in positions}
+        old = [state for state in self._states if moved.intersection(state._group.members)]
+        rest = {state.name: [i for i in state._group.members if i not in moved] for state in old}
+        return self._regroup(
+            old, {**{key: left for key, left in rest.items() if left}, self._free(name): sorted(moved)}
+        )
+
+    def _free(self, name: str, *leaving: State) -> str:
+        if any(state.name == name and state not in leaving for state in self._states):
+            raise ValueError(f"There is a state called {name!r} already. Choose another name, or merge the two.")
+        return require_name(name)
+
+    def _regroup(self, old: list[State], new: dict[str, list[int]]) -> State:
+        source, names = self._source, self._source.names.copy()
+        for name, members in new.items():
+            for i in members:
+                source.names[i] = name
+        try:
+            source.save_names(i for members in new.values() for i in members)
+        except BaseException:
+            source.names = names
+            raise
+        kept = {state.name: state._group for state in self._states if state not in old}
+        kept |= {name: Group(members, source.screens, name) for name, members in new.items()}
+        order = sorted(kept, key=lambda name: kept[name].members[0])
+        self._set([kept[name] for name in order], order)
+        return self[list(new)[-1]]
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """The map: a dot for each frame, coloured by state, with arrows for the steps between states."""
+        from memw_nb.states.drawing import draw_map
+
+        return draw_map(self, ax)
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [(state.name, self.labels.count(state.label), ", ".join(state.fixed[:12])) for state in self]
+        return pd.DataFrame(rows, columns=["name", "frames", "fixed text"])
+
+    @cached_property
+    def _position(self) -> dict[Frame, int]:
+        return {screen.frame: i for i, screen in enumerate(self._source.screens)}
+
+    @cached_property
+    def _embeddings(self) -> np.ndarray:
+        return np.array([screen.embedding for screen in self._source.screens])
+
+    def __getitem__(self, key: State | str | int) -> State:
+        if isinstance(key, int | np.integer):
+            if not 0 <= key < len(self):
+                raise IndexError(f"There is no state with the label {key}: they run from 0 to {len(self) - 1}")
+            return self._states[key]
+        name = key.name if isinstance(key, State) else key
+        if (found := next((state for state in self._states if state.name == name), None)) is None:
+            raise ValueError(f"There is no state called {name!r}. {suggest(name, [state.name for state in self])}")
+        return found
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._states)
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} states in {len(self.frames)} frames: {', '.join(s.name for s in self._states[:12])}>"
+
+    def _repr_html_(self) -> str:
+        cards = [state._card() for state in self._states[:MAX_CARDS]]
+        return strip(f"{len(self)} states in {len(self.frames)} frames", cards, more=len(self) - MAX_CARDS)
