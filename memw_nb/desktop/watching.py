@@ -25,7 +25,7 @@ def differs(a: np.ndarray, b: np.ndarray, ignore: np.ndarray | None = None) -> b
     changed = _changed(a, b)
     if ignore is not None and ignore.shape == changed.shape:
         changed[ignore] = 0
-    left, top, wide, tall = cv2.boundingRect(changed)
+    wide, tall = cv2.boundingRect(changed)[2:]
     return bool(wide) and not (wide <= max(3, tall // 6) and tall <= 80)
 
 
@@ -58,6 +58,16 @@ class Watcher:
         image = Image.fromarray(self.grab() if pixels is None else pixels)
         tree = self.desktop.tree() if hasattr(self.desktop, "tree") else None
         return self.secrets.hide(Frame(image, tree))
+
+    def is_busy(self) -> bool:
+        """Whether something like a spinner is turning."""
+        pixels = self.grab()
+        for _ in range(2):
+            time.sleep(0.15)
+            last, pixels = pixels, self.grab()
+            if not differs(last, pixels, self._restless):
+                return False
+        return True
 
     def settle(
         self, since: np.ndarray, patience: float, quiet: float, cancelled: Callable[[], bool] = lambda: False

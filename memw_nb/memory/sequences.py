@@ -58,7 +58,7 @@ class SequenceIndex(VectorIndex):
 
 
 def align(length: int, past: list[Episode], likeness: Callable[[int, Episode], float]) -> tuple[float, int]:
-    """Align `length` steps with the end of `past`, last to last. Gives the mean likeness, and where the stretch starts."""
+    """Align `length` steps with the end of `past`, last to last. Gives the mean likeness and the first position."""
     # best[i][j]: the score of the first i steps against past[:j], and the first step of past that it uses.
     best = [[(0.0, j) for j in range(len(past))] for _ in range(length)]
     for i in range(1, length):

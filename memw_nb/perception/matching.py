@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SAME_STATE = 0.5
-REWORDED, FOR_DATA = "reworded", "in the place of data"
+REWORDED, FOR_DATA, ABSENT = "reworded", "in the place of data", "absent from the other"
 BASE_TOLERANCE, TOLERANCE_PER_SHARED = 1.5, 0.02
 
 
@@ -176,7 +176,7 @@ def _replacement(
             if other.weights[j] <= DATA_WEIGHT or (other.words[j] and set(other.words[j]) <= varying):
                 return (0.5 if names_something else 0.08), FOR_DATA
             return (1.0 if names_something else 0.25), REWORDED
-    return 1.0, "absent from the other"
+    return 1.0, ABSENT
 
 
 def _picture_costs(a: Phrases, b: Phrases, each: float) -> list[Difference]:

@@ -32,7 +32,7 @@ class Screen:
     embedding: np.ndarray
 
     def find(self, text: str) -> Token | None:
-        """The control or text called so, or None. A label gives its field or checkbox; a dialog hides what is behind."""
+        """The control or text called so, or None. A label gives its field or box; a dialog hides what is behind."""
         return next(iter(self.find_all(text)), None)
 
     def find_all(self, text: str) -> list[Token]:
@@ -50,7 +50,7 @@ class Screen:
         return match(self, other)
 
     def changes_to(self, after: "Screen") -> tuple["Change", ...]:
-        """Transition tokens: what opened, closed, appeared, vanished or was ticked between this screen and a later one."""
+        """Transition tokens: what opened, closed, appeared, vanished or was ticked by a later screen."""
         from memw_nb.perception.transitions import changes
 
         return changes(self, after)

@@ -12,7 +12,7 @@ from memw_nb.perception.tokens import Token
 @dataclass(frozen=True, repr=False)
 class Change:
     kind: str
-    """"opened" or "closed" (a window), "appeared" or "vanished" (a text), "ticked", "unticked", "enabled", "disabled"."""
+    """"opened", "closed" (a window), "appeared", "vanished" (a text), "ticked", "unticked", "enabled", "disabled"."""
     token: Token
 
     def __repr__(self) -> str:

@@ -14,7 +14,7 @@ MAX_CARDS = 30
 
 @dataclass(frozen=True)
 class Step:
-    """An action between the screen just before it and the settled screen after. An import may lack either of the last."""
+    """An action between the screen just before it and the settled screen after. An import may lack the last two."""
 
     before: Frame
     action: Action | None = None

@@ -32,10 +32,7 @@ def discover(
     embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
     points = reduce(embeddings, seed, reducer)
     clusters = cluster(points, clusterer)
-    if refine:
-        groups = refine_clusters(found.screens, clusters, found.names)
-    else:
-        groups = _as_clustered(found, clusters)
+    groups = refine_clusters(found.screens, clusters, found.names) if refine else _as_clustered(found, clusters)
     return States(found, points[:, :2], groups)
 
 

@@ -79,7 +79,7 @@ def _join(groups: list[Group]) -> list[Group]:
 
 
 def _join_records(groups: list[Group]) -> list[Group]:
-    """Three or more screens, each seen once, that differ only in what stands at the same places: one form, other data."""
+    """Three or more screens, each seen once, that differ only in what stands at the same places: one form."""
     lone = [group for group in groups if len(group.members) == 1 and not group.name]
     family = {group: [group] for group in lone}
     for a, b in _neighbours(lone):
