@@ -1,4 +1,4 @@
-"""The `needs` marker, and one sandbox for the whole test session."""
+"""The `needs` marker, and one sandbox and one demonstration for the whole test session."""
 
 import os
 import shutil
@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+import memw_nb as mw
 from memw_nb.desktop.sandbox import Sandbox
-from memw_nb.sessions.actions import Click
+from memw_nb.sessions.actions import Click, Type
+from memw_nb.sessions.session import Session
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -30,6 +32,24 @@ def session_sandbox() -> Iterator[Sandbox]:
     """For fixtures of a wider scope than a test, which must reset it themselves."""
     with Sandbox() as sandbox:
         yield sandbox
+
+
+@pytest.fixture(scope="session")
+def export_session(tmp_path_factory: pytest.TempPathFactory) -> Session:
+    """The daily job, "export report", with the parameters user and path and the secret password. Do not change it."""
+    # A sandbox of its own, since a test may have set up the shared one already.
+    with Sandbox(folder=tmp_path_factory.mktemp("shown")) as desk, mw.record(desk, "export report") as recording:
+        recording.click("User name")
+        recording.do(Type("auto_bot", name="user"))
+        recording.click("Password")
+        recording.do(Type("demo-password", name="password", secret=True))
+        for text in ("Log in", "Reports", "Period", "Yesterday", "Export", "Excel", "Path"):
+            recording.click(text)
+        recording.do(Type("sales.xlsx", name="path"))
+        recording.click("Save")
+        assert [(file["format"], file["period"]) for file in desk.truth()["files"]] == [("Excel", "Yesterday")]
+        recording.click("Exit")
+    return recording.session
 
 
 @pytest.fixture
