@@ -29,6 +29,7 @@ _HOMES = {
     "Agent": "agent.agent",
     "Ask": "agent.decisions",
     "Done": "agent.decisions",
+    "policies": "agent.policies",
     "explore": "widgets.explore",
     "control": "widgets.control",
 }
@@ -38,7 +39,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'memw_nb' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"memw_nb.{_HOMES[name]}"), name)
+    home = import_module(f"memw_nb.{_HOMES[name]}")
+    value = globals()[name] = home if name == "policies" else getattr(home, name)
     return value
 
 

@@ -16,6 +16,10 @@ class DesktopError(MemwError, RuntimeError):
     """A desktop, or the program on it, cannot be seen or driven."""
 
 
+class Stopped(DesktopError):
+    """The person has taken the desktop back, by the hotkey or by the fail-safe corner."""
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """The second sentence of an error about a misspelt name."""
     known = list(known)

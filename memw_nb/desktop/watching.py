@@ -46,7 +46,8 @@ class Watcher:
     def __init__(self, desktop: Desktop) -> None:
         self.desktop = desktop
         self.secrets = SecretMask()
-        self._restless: np.ndarray | None = None
+        self.restless: np.ndarray | None = None
+        """The part of the screen that never holds still."""
 
     def grab(self) -> np.ndarray:
         image = self.desktop.screenshot()
@@ -65,7 +66,7 @@ class Watcher:
         for _ in range(2):
             time.sleep(0.15)
             last, pixels = pixels, self.grab()
-            if not differs(last, pixels, self._restless):
+            if not differs(last, pixels, self.restless):
                 return False
         return True
 
@@ -80,14 +81,14 @@ class Watcher:
         moving = np.zeros(since.shape[:2], np.uint8)
         while True:
             looked_at, pixels = time.monotonic(), self.grab()
-            if differs(last, pixels, self._restless):
+            if differs(last, pixels, self.restless):
                 if looked_at - began > RESTLESS - 2 and last.shape == pixels.shape == since.shape:
                     moving |= _changed(last, pixels)
                 last, changed_at = pixels, time.monotonic()
             elif looked_at >= (began + patience if changed_at is None else changed_at + quiet):
                 break
             if looked_at - began > max(RESTLESS, patience):
-                self._restless = cv2.dilate(moving, np.ones((25, 25), np.uint8)) > 0
+                self.restless = cv2.dilate(moving, np.ones((25, 25), np.uint8)) > 0
                 break
             if cancelled():
                 break

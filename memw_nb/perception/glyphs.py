@@ -170,7 +170,7 @@ def _could_be_checkbox(edges: Edges, box: Box) -> bool:
 
 
 def strokes(pixels: np.ndarray, box: Box) -> bytes:
-    """How strongly strokes run in each of 8 directions, in each cell of a 4x4 grid. Light on dark equals dark on light."""
+    """How strongly strokes run in each of 8 directions, in each cell of a 4x4 grid, light or dark alike."""
     side = max(width(box), height(box)) * 1.15 + 1
     zoom = side / PATCH
     x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2

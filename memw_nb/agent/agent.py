@@ -1,0 +1,142 @@
+"""`Agent`: a memory, a desktop and a policy."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from memw_nb.agent import policies
+from memw_nb.agent.deciding import as_policies
+from memw_nb.agent.guard import Deed
+from memw_nb.agent.params import Params
+from memw_nb.agent.plan import Plan
+from memw_nb.agent.policies import Policy
+from memw_nb.agent.rehearsal import rehearse
+from memw_nb.agent.routes import plan_route
+from memw_nb.agent.run import Run
+from memw_nb.agent.wording import DESTRUCTIVE
+from memw_nb.agent.working import Proposal
+from memw_nb.desktop.protocol import Desktop, require_desktop
+from memw_nb.desktop.watching import Watcher
+from memw_nb.errors import suggest
+from memw_nb.memory.episodes import RUN
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.screen import Screen
+from memw_nb.states.discovery import discover
+from memw_nb.states.states import State, States
+
+MAX_STEPS = 50
+
+
+class Agent:
+    """Repeats remembered tasks on a desktop.
+
+    `policy` is a function of one argument, or a list of them, tried in order. `approve` is given each proposal that
+    needs approval, and answers True or False. With `learn=False` nothing is written to the memory. `destructive`
+    replaces the words that make an action need approval, `mw.Agent.DESTRUCTIVE`.
+    """
+
+    DESTRUCTIVE = DESTRUCTIVE
+
+    def __init__(
+        self,
+        memory: Memory,
+        desktop: Desktop,
+        policy: Policy | Sequence[Policy] | None = None,
+        approve: Callable[[Proposal], bool] | None = None,
+        learn: bool = True,
+        *,
+        destructive: Iterable[str] = DESTRUCTIVE,
+    ) -> None:
+        if not isinstance(memory, Memory):
+            raise TypeError(f"An agent takes a mw.Memory and then a desktop, not a {type(memory).__name__}")
+        require_desktop(desktop)
+        if approve is not None and not callable(approve):
+            raise TypeError("approve is a function that is given a proposal and answers True or False")
+        words = None if isinstance(destructive, str) else tuple(destructive)
+        if words is None or not all(isinstance(word, str) and word.strip() for word in words):
+            raise TypeError('destructive is a list of words, such as [*mw.Agent.DESTRUCTIVE, "archive"]')
+        self.memory, self.desktop, self.policy = memory, desktop, policy
+        self._approve, self._learn, self._destructive = approve, learn, words
+        self._approved: list[tuple[Screen, Deed]] = []
+        self._states: tuple[object, States] | None = None
+
+    @property
+    def policy(self) -> Any:
+        """It can be set at any time, and holds from the next step on."""
+        return self._policy
+
+    @policy.setter
+    def policy(self, policy: Policy | Sequence[Policy] | None) -> None:
+        self._policy = policies.memory if policy is None else policy
+        as_policies(self._policy)
+
+    @property
+    def states(self) -> States:
+        """The memory's states. They are discovered again after a new session or a renaming, but not after each run."""
+        store = self.memory._store
+        shown = store.rows(
+            f"SELECT count(*), max(steps.id) FROM steps JOIN sessions ON sessions.id = session WHERE kind != '{RUN}'"
+        )
+        version = (*shown[0], store.setting("names"))
+        if self._states is None or self._states[0] != version:
+            self._states = version, discover(self.memory)
+        return self._states[1]
+
+    def run(
+        self,
+        task: str,
+        params: Mapping[str, Any] | None = None,
+        max_steps: int = MAX_STEPS,
+        *,
+        max_seconds: float | None = None,
+        dry_run: bool = False,
+    ) -> Run:
+        """Do a task until it ends or needs a person. A parameter that is not given has the value that was shown.
+
+        A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
+        """
+        run = self._start(task, params, max_steps, max_seconds, self._learn and not dry_run)
+        return rehearse(run) if dry_run else run.resume()
+
+    def start(
+        self,
+        task: str,
+        params: Mapping[str, Any] | None = None,
+        max_steps: int = MAX_STEPS,
+        *,
+        max_seconds: float | None = None,
+    ) -> Run:
+        """A run that is paused before its first action."""
+        return self._start(task, params, max_steps, max_seconds, self._learn)
+
+    def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int = MAX_STEPS) -> Run:
+        """Reach a state by the shortest remembered way, which may join steps from several sessions."""
+        goal = self.states[state]
+        here = self.memory._screen(Watcher(self.desktop).frame())
+        plan, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
+        given = Params(params, plan.defaults, open_ended=True)
+        run = Run(self, f"go to {goal.name}", plan, given, _budget(max_steps, None), None, self._learn)
+        run._loop.policies = [policy]
+        return run.resume()
+
+    def _start(
+        self, task: str, params: Mapping[str, Any] | None, max_steps: int, max_seconds: float | None, learn: bool
+    ) -> Run:
+        if not isinstance(task, str) or not task.strip():
+            raise ValueError(f"A task is named by a string. {suggest(task, self.memory.tasks)}")
+        remembering = [policy in (policies.memory, policies.naive) for policy in as_policies(self.policy)]
+        plan = Plan.of_task(self.memory, task)
+        if any(remembering) and task not in self.memory.tasks:
+            raise ValueError(f"The memory has no task {task!r}. {suggest(task, self.memory.tasks)}")
+        given = Params(params, plan.defaults, open_ended=not all(remembering))
+        return Run(self, task, plan, given, _budget(max_steps, max_seconds), max_seconds, learn)
+
+    def __repr__(self) -> str:
+        return f"<Agent with {self.memory!r}>"
+
+
+def _budget(max_steps: int, max_seconds: float | None) -> int:
+    if not isinstance(max_steps, int) or max_steps < 0:
+        raise ValueError(f"max_steps must be a whole number from 0 up, not {max_steps!r}")
+    if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
+        raise ValueError(f"max_seconds must be a number above 0, or None, not {max_seconds!r}")
+    return max_steps

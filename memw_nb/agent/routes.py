@@ -1,0 +1,80 @@
+"""Planning a way over the state graph."""
+
+import heapq
+from collections.abc import Iterable
+
+from memw_nb.agent import policies
+from memw_nb.agent.decisions import Ask, Done
+from memw_nb.agent.following import commits
+from memw_nb.agent.guard import danger
+from memw_nb.agent.plan import LEAST_VALUE, Cue, Plan
+from memw_nb.agent.policies import Policy
+from memw_nb.agent.wording import headline
+from memw_nb.memory.episodes import RUN, Episode
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.boxes import holds
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import control_at
+from memw_nb.sessions.actions import Click
+from memw_nb.states.graph import Edge
+from memw_nb.states.states import State, States
+
+COMMITTING_COST = 20
+"""A way that saves or applies something is taken only where there is no other."""
+
+
+def plan_route(memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]) -> tuple[Plan, Policy]:
+    """A plan of remembered steps, and the policy to follow it with; that says so if there is nothing to follow."""
+    start = states.identify(here)
+    if start is None:
+        return Plan(memory, []), lambda _: Ask(f"{headline(here)} is in none of the known states")
+    if start is goal:
+        return Plan(memory, []), lambda _: Done()
+    steps = _cheapest(memory, states, start.name, goal.name, tuple(words))
+    if steps is None:
+        why = f"no remembered way leads from {start.name!r} to {goal.name!r} without a destructive step"
+        return Plan(memory, []), lambda _: Ask(why)
+    return Plan(memory, [steps]), policies.memory
+
+
+def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[Episode] | None:
+    ways: dict[str, list[Episode]] = {start: []}
+    costs, queue = {start: 0.0}, [(0.0, start)]
+    while queue:
+        cost, name = heapq.heappop(queue)
+        if name == goal:
+            return ways[name]
+        for edge in (e for e in states.graph.edges if e.start == name != e.end and e.success_rate > 0):
+            steps = _steps_of(memory, states, edge)
+            if not steps or any(step.action and danger(step.action, step.before, words) for step in steps):
+                continue
+            price = len(steps) / edge.success_rate + COMMITTING_COST * commits(Cue(steps[-1], steps[-1].after))
+            if cost + price < costs.get(edge.end, float("inf")):
+                costs[edge.end], ways[edge.end] = cost + price, ways[name] + steps
+                heapq.heappush(queue, (cost + price, edge.end))
+    return None
+
+
+def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
+    """An edge's best step, after those that prepared it in the same state: "Log in" needs the fields filled."""
+    tries = [e for move in edge._moves if not move.failed for e in memory._episodes("steps.id = ?", move.step_id)]
+    usable = [step for step in tries if step.value >= LEAST_VALUE]
+    if not usable:
+        return []
+    steps = [max(usable, key=lambda step: (step.kind != RUN, step.trusted, step.value))]
+    if _is_navigation(steps[0]):
+        return steps
+    for earlier in memory._episodes("session = ? AND position < ?", steps[0].session, steps[0].position)[::-1]:
+        state = states.identify(earlier.before)
+        if state is None or state.name != edge.start or commits(Cue(earlier, earlier.after)):
+            break
+        steps.insert(0, earlier)
+    return steps
+
+
+def _is_navigation(step: Episode) -> bool:
+    """A tab or a side bar's entry is still there after it was clicked, and needs no preparing."""
+    control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
+    if control is None or step.after is None or step.after._dialog or control.kind == "field":
+        return False
+    return any(token.text == control.text and holds(control.box, token.point) for token in step.after.tokens)

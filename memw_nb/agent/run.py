@@ -1,0 +1,265 @@
+"""A run: the step loop under a person's control."""
+
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memw_nb.agent import report
+from memw_nb.agent.decisions import Ask, Done
+from memw_nb.agent.guard import deed
+from memw_nb.agent.loop import Loop
+from memw_nb.agent.params import Params
+from memw_nb.agent.plan import Plan
+from memw_nb.agent.sight import Sight
+from memw_nb.agent.working import History, Proposal, RunStep
+from memw_nb.desktop.recorder import require_action
+from memw_nb.errors import MemwError, Stopped
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.actions import Action
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from memw_nb.agent.agent import Agent
+
+ENDED = ("done", "stopped", "out_of_steps")
+MOST_LOOKS = 4
+
+
+class Run:
+    """One try at a task. `pause` and `stop` may be called from any thread."""
+
+    status: str
+    """"paused", "running", "needs_approval", "stuck" or "error"; or, for good, "done", "stopped" or "out_of_steps"."""
+    reason: str
+    steps: History
+
+    def __init__(
+        self,
+        agent: "Agent",
+        task: str,
+        plan: Plan,
+        params: Params,
+        max_steps: int,
+        max_seconds: float | None,
+        learn: bool,
+    ) -> None:
+        self.task, self.params, self.status, self.reason = task, params.public, "paused", "not started"
+        self._stop, self._pause, self._lock = threading.Event(), threading.Event(), threading.RLock()
+        self._loop = Loop(agent, task, plan, params, learn, self._stop.is_set)
+        self.steps = self._loop.history
+        self._agent, self._max_steps, self._max_seconds, self._seconds = agent, max_steps, max_seconds, 0.0
+        self._proposed: tuple[Proposal, Sight, object] | None = None
+        self._rejected: list[tuple[Screen, object]] = []
+
+    @property
+    def screen(self) -> Screen:
+        """The last screen that it saw."""
+        return (self._loop.body.sight or self._loop.body.look()).screen
+
+    def propose(self) -> Proposal | None:
+        """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
+        with self._working():
+            return self._next()[0] if self.status not in ENDED else None
+        return None
+
+    def step(self) -> RunStep | None:
+        """Do the next action. None if there is none that may be done: see `status` and `reason`."""
+        with self._working():
+            return self._step("paused")
+        return None
+
+    def resume(self) -> "Run":
+        """Go on until the run ends, needs a person, or is paused."""
+        self._pause.clear()
+        with self._working():
+            while self._step("running") and self.status == "running" and not self._pause.is_set():
+                pass
+        return self
+
+    def pause(self) -> None:
+        self._pause.set()
+
+    def stop(self) -> None:
+        """End the run before its next action."""
+        self._stop.set()
+        if self._lock.acquire(blocking=False):
+            try:
+                self._heed_stop()
+            finally:
+                self._lock.release()
+
+    def approve(self) -> None:
+        """Allow the action that awaits approval: now, and whenever this memory meets it in this state again."""
+        with self._lock:
+            if self.status != "needs_approval" or not self._proposed or not (proposal := self._proposed[0]).action:
+                raise MemwError(f"Nothing awaits approval: the run is {self.status}")
+            self._loop.guard.approve(proposal.action, proposal.screen)
+            self._proposed, self.status, self.reason = None, "paused", f"approved: {proposal}"
+
+    def reject(self) -> None:
+        """Refuse the proposed action. The memory behind it loses value, and the run waits for a correction."""
+        with self._lock:
+            if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
+                raise MemwError(f"No action is proposed: the run is {self.status}")
+            if proposal._intent:
+                self._loop.course.journal.credit(proposal._intent.cue.shown, False)
+            self._rejected.append((proposal.screen, deed(proposal.action, proposal.screen)))
+            self._set("stuck", f"a person refused to {proposal}")
+
+    def correct(self, action: Action) -> RunStep | None:
+        """Do this action in place of the proposal. It is remembered, so that later runs do it unaided."""
+        with self._lock:
+            if self.status in ENDED:
+                raise MemwError(f"The run has ended as {self.status!r}, so there is nothing to correct")
+            require_action(action, self.screen.frame)
+            with self._working():
+                return self._correct(action)
+        return None
+
+    def table(self) -> "pd.DataFrame":
+        return report.table(self)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the run as one HTML page: each step's screens, what was recalled, why it chose, and its timings."""
+        return report.save(self, Path(path))
+
+    def _step(self, then: str) -> RunStep | None:
+        if self._heed_stop():
+            return None
+        proposal, sight = self._next()
+        if self.status == "needs_approval" and proposal.action and self._ask(proposal):
+            self._loop.guard.approve(proposal.action, proposal.screen)
+            self._proposed = None  # the screen may have changed while the person thought
+            proposal, sight = self._next()
+        if self.status != "paused" or proposal.action is None or self._heed_stop():
+            return None
+        self._set("running", str(proposal))
+        self._proposed = None
+        step = self._loop.perform(proposal, proposal.action, sight)
+        if not self._heed_stop():
+            self._next(then)
+            self.status = (
+                then if self.status == "needs_approval" and self._agent._approve and then == "running" else self.status
+            )
+        return step
+
+    def _correct(self, action: Action) -> RunStep:
+        try:
+            proposal, sight = self._next()
+        except Stopped:
+            raise
+        except Exception:  # a broken policy must not keep a person from helping
+            sight = self._loop.body.look()
+            proposal = Proposal(Ask("an error"), "", sight.screen, self._agent.memory.recall(sight.screen), "")
+        self._set("running", "a correction")
+        self._proposed, given = None, self._loop.params.concealed(action)
+        if proposal.action and given.__class__ is proposal.action.__class__ and _is_same(given, proposal):
+            self._loop.guard.approve(proposal.action, proposal.screen)
+            step = self._loop.perform(proposal, proposal.action, sight)
+        else:
+            step = self._loop.correct(proposal, action, sight)
+        if not self._heed_stop():
+            self._next()
+        return step
+
+    def _next(self, then: str = "paused") -> tuple[Proposal, Sight]:
+        """The proposal for the screen as it is now, with the status that follows from it."""
+        loop = self._loop
+        for _ in range(MOST_LOOKS):
+            sight = loop.body.look()
+            if self._proposed and self._proposed[1] is sight and self._proposed[2] == self._agent.policy:
+                break
+            if self._proposed and self.status in ("stuck", "needs_approval") and self._proposed[1] is not sight:
+                loop.course.was_left_alone()
+            self._proposed = loop.propose(sight), sight, self._agent.policy
+            if not loop.may_change(self._proposed[0]):
+                break
+        assert self._proposed is not None
+        proposal, sight, _ = self._proposed
+        self._set(*self._verdict(proposal, sight, then))
+        return proposal, sight
+
+    def _verdict(self, proposal: Proposal, sight: Sight, then: str) -> tuple[str, str]:
+        if proposal.action is None:
+            return ("done" if isinstance(proposal.decision, Done) else "stuck"), proposal.why
+        if any(done == deed(proposal.action, proposal.screen) and sight.is_same(s) for s, done in self._rejected):
+            return "stuck", f"a person refused to {proposal}"
+        if len(self.steps) >= self._max_steps:
+            return "out_of_steps", f"its {self._max_steps} steps are spent; next would be: {proposal}"
+        if self._max_seconds is not None and self._seconds + time.monotonic() - self._began > self._max_seconds:
+            return "out_of_steps", f"its {self._max_seconds:g} seconds are spent; next would be: {proposal}"
+        if proposal.approval:
+            return "needs_approval", f"to {proposal} needs approval: {proposal.approval}"
+        return then, f"next: {proposal}"
+
+    def _ask(self, proposal: Proposal) -> bool:
+        approve: Callable[[Proposal], bool] | None = self._agent._approve
+        return approve is not None and bool(approve(proposal))
+
+    def _set(self, status: str, reason: str) -> None:
+        self.status, self.reason = status, self._loop.params.scrub(reason)
+        if status in ("done", "stuck", "out_of_steps"):
+            self._loop.course.journal.end(status == "done")
+
+    def _heed_stop(self) -> bool:
+        if self._stop.is_set() and self.status not in ENDED:
+            self._set("stopped", "a person stopped it")
+        return self.status in ENDED
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Whatever goes wrong ends up in `status` and `reason`, and the run can go on afterwards."""
+        with self._lock:
+            self._began = time.monotonic()
+            try:
+                yield
+            except Stopped as stop:
+                self._set("stopped", str(stop))
+            except KeyboardInterrupt:
+                self._interrupted("paused", "the kernel was interrupted")
+            except Exception as error:
+                self._interrupted("error", str(error) if isinstance(error, MemwError) else _traceback(error))
+            finally:
+                self._seconds += time.monotonic() - self._began
+                self.status = "paused" if self.status == "running" else self.status
+        if self._stop.is_set():  # it came while the lock was held
+            self.stop()
+
+    def _interrupted(self, status: str, reason: str) -> None:
+        self._proposed = None
+        self._loop.course.place.lost = True
+        self._set(status, reason)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.task!r}: {self.status} after {len(self.steps)} steps. {self.reason}>"
+
+    def _repr_html_(self) -> str:
+        return report.summary(self)
+
+
+def _is_same(action: Action, proposal: Proposal) -> bool:
+    assert proposal.action is not None
+    text, proposed = getattr(action, "text", None), getattr(proposal.action, "text", None)
+    if text is not None:
+        return text == proposed
+    return action == proposal.action or (
+        hasattr(action, "button") and deed(action, proposal.screen) == deed(proposal.action, proposal.screen)
+    )
+
+
+def _traceback(error: Exception) -> str:
+    """From the first frame that is not ours, if there is one: a policy's own lines."""
+    package = str(Path(__file__).parent.parent)
+    report = traceback.TracebackException.from_exception(error)
+    theirs = [
+        frame for frame in report.stack if not frame.filename.startswith(package) and "contextlib" not in frame.filename
+    ]
+    if theirs:
+        del report.stack[: report.stack.index(theirs[0])]
+    return "".join(report.format())

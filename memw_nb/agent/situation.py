@@ -1,0 +1,48 @@
+"""The one argument of a policy."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from memw_nb.agent.following import Advice, Follower
+from memw_nb.agent.working import History
+from memw_nb.memory.episodes import Episode
+from memw_nb.memory.hits import Hits
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokens import Token
+from memw_nb.states.states import State, States
+
+
+class Situation:
+    """What a policy knows. Secrets are placeholders here, which are filled in when they are typed."""
+
+    task: str
+    screen: Screen
+    tokens: tuple[Token, ...]
+    recalled: Hits
+    history: History
+    """Working memory: the steps of this run, with `.typed` and `.failed`."""
+    params: dict[str, str]
+
+    def __init__(self, task: str, follower: Follower, params: dict[str, str], states: Callable[[], States]) -> None:
+        self.task, self.screen, self.tokens = task, follower.sight.screen, follower.sight.screen.tokens
+        self.recalled, self.history, self.params = follower.recalled, History(follower.history), dict(params)
+        self._follower, self._states = follower, states
+        self._why: str | None = None
+        self._source: Episode | None = None
+        self._consulted = False
+
+    @cached_property
+    def state(self) -> State | None:
+        """The state on the screen, under the name that `mw.discover(memory)` gives it; None if it is unknown."""
+        return self._states().identify(self.screen)
+
+    def find(self, text: str) -> Token | None:
+        """The control called so, or None. Click it with `mw.Click(*token.point)`."""
+        return self.screen.find(text)
+
+    @cached_property
+    def _advice(self) -> Advice:
+        return self._follower.advise()
+
+    def __repr__(self) -> str:
+        return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"

@@ -1,0 +1,85 @@
+"""Judging whether an action had its effect."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from memw_nb.agent.effects import echo, is_on, pieces, reads_as, tick_at, wanted_tick
+from memw_nb.agent.plan import Cue
+from memw_nb.agent.sight import TELLING, Sight
+from memw_nb.desktop.watching import differs
+from memw_nb.perception.matching import ABSENT
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import control_at
+from memw_nb.perception.text import plain
+from memw_nb.sessions.actions import Action, Click, Scroll, Type
+
+
+@dataclass
+class Expectation:
+    """What the demonstration leads one to expect of an action."""
+
+    cue: Cue
+    action: Action
+    before: Sight
+    needs_evidence: bool
+    """For a step that saves or ends the task: the messages that followed it then must follow it now."""
+
+    @cached_property
+    def changes_state(self) -> bool:
+        after = self.cue.after
+        return after is not None and not self.before.same_state(self.cue.shown.before, after)
+
+    def fault(self, sight: Sight) -> str | None:
+        """None if the screen is as expected."""
+        cue = self.cue
+        if cue.after is None or isinstance(self.action, Scroll):
+            return None
+        afters = [view.after or cue.after for view in cue.views(self.before.screen)]
+        after = next((screen for screen in afters if sight.is_same(screen)), cue.after)
+        if self.changes_state and not differs(self.before.screen._pixels, sight.screen._pixels):
+            return "nothing happened"
+        if not sight.fits(after):
+            return sight.contrast(after)
+        if self.changes_state and sight.match(cue.shown.before).score > sight.match(after).score:
+            return sight.contrast(after)
+        if isinstance(self.action, Type):
+            return self._misread(self.action, sight)
+        wanted = wanted_tick(cue)
+        if wanted is not None and tick_at(sight.screen, self.action) is (not wanted):
+            return f"the box is {'not' if wanted else 'still'} ticked"
+        return self._no_message(sight, cue.after) if self.needs_evidence else None
+
+    def _misread(self, action: Type, sight: Sight) -> str | None:
+        shown, typed = echo(self.cue), pieces(action.text)
+        if shown is None or not typed or not isinstance(then := self.cue.shown.action, Type):
+            showed = self.cue.after and differs(self.cue.shown.before._pixels, self.cue.after._pixels)
+            blank = showed and action.text.strip() and not differs(self.before.screen._pixels, sight.screen._pixels)
+            return "nothing was typed" if blank else None
+        if not any(is_on(sight.screen, piece) for piece in typed):
+            return f"{typed[0]!r} cannot be read on the screen"
+        fills_its_field = "value" in shown.flags and plain(shown.text) == plain(then.text) and len(typed) == 1
+        values = [t.text for t in sight.screen.tokens if "value" in t.flags and plain(typed[0]) in plain(t.text)]
+        if fills_its_field and values and not any(reads_as(value, typed[0]) for value in values):
+            return f"the field holds {values[0]!r}, not {typed[0]!r}"
+        return None
+
+    def _no_message(self, sight: Sight, after: Screen) -> str | None:
+        """The state may be right and the work not done: "Settings saved" is all that tells."""
+        known, phrases = self.cue.shown.before._phrases.fixed | sight.varying, after._phrases
+        rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
+        messages = [token for token, words, weight in rows if weight >= TELLING and not known.issuperset(words)]
+        absent = [d.token for d in sight.match(after).differences if d.side == 0 and d.why == ABSENT]
+        if messages and all(token in absent for token in messages):
+            return f"{messages[0].text!r} did not appear"
+        if not self.changes_state and isinstance(self.action, Click) and self._showed_change:
+            target = control_at(sight.screen, (self.action.x, self.action.y))
+            if target and target.kind == "button" and not differs(self.before.screen._pixels, sight.screen._pixels):
+                return None if messages else "nothing happened"
+        return None
+
+    @property
+    def _showed_change(self) -> bool:
+        texts = [
+            {token.text for token in screen.tokens} for screen in (self.cue.shown.before, self.cue.after) if screen
+        ]
+        return texts[0] != texts[-1]

@@ -1,0 +1,28 @@
+"""The memw command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from memw_nb import __version__
+from memw_nb.cli import demo
+from memw_nb.errors import MemwError
+
+COMMANDS = {"demo": demo}
+FAILED, INTERRUPTED = 1, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("memw", description="GUI agents that remember.")
+    parser.add_argument("--version", action="version", version=f"memw_nb {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    options = parser.parse_args(arguments)
+    try:
+        return COMMANDS[options.command].main(options)
+    except (MemwError, OSError) as error:
+        print(f"memw {options.command}: {error}", file=sys.stderr)
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
