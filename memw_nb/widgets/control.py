@@ -17,6 +17,7 @@ from memw_nb.widgets import run_html
 from memw_nb.widgets.worker import Worker
 
 PICTURE_WIDTH = 1280
+_PROPOSING = ("paused", "needs_approval")
 _panels: WeakSet["ControlPanel"] = WeakSet()
 
 
@@ -53,11 +54,9 @@ class ControlPanel(ipw.VBox):
         halt = self._halt
 
         def keep_stepping() -> None:
-            self.run.step()
-            while self.run.status == "paused" and not halt.is_set():
+            # A step that needs approval asks the agent's `approve`, if it has one, and otherwise does nothing.
+            while not halt.is_set() and self.run.step() and self.run.status in _PROPOSING:
                 self._look()
-                if not halt.is_set():
-                    self.run.step()
 
         self._submit(keep_stepping)
 
@@ -111,7 +110,7 @@ class ControlPanel(ipw.VBox):
 
     def _look(self) -> None:
         self._proposal = None
-        proposal = self.run.propose() if self.run.status in ("paused", "needs_approval") else None
+        proposal = self.run.propose() if self.run.status in _PROPOSING else None
         screen, action = (proposal.screen, proposal.action) if proposal else (self.run.screen, None)
         self._picture.value = jpeg(marked(screen.frame, action), PICTURE_WIDTH)
         self._picture.layout.visibility = "visible"
