@@ -4,9 +4,11 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from PIL import Image
+
+from memw_nb.errors import FormatError
 
 T = TypeVar("T")
 
@@ -19,9 +21,19 @@ def jpeg(image: Image.Image, width: int) -> bytes:
     return buffer.getvalue()
 
 
-def card(image: Image.Image | None, *lines: str, width: int = 220) -> str:
-    """A thumbnail over lines of text, the first in bold."""
+class Pictured(Protocol):
+    @property
+    def image(self) -> Image.Image: ...
+
+
+def card(image: Image.Image | Pictured | None, *lines: str, width: int = 220) -> str:
+    """A thumbnail over lines of text, the first in bold. A frame whose file is damaged shows the error instead."""
     picture = ""
+    if image is not None and not isinstance(image, Image.Image):
+        try:
+            image = image.image
+        except FormatError as error:
+            image, picture = None, f"<i>{escape(str(error))}</i>"
     if image is not None:
         data = base64.b64encode(jpeg(image, 2 * width)).decode()
         picture = f'<img src="data:image/jpeg;base64,{data}" style="max-width:100%;max-height:{width}px;margin:0">'

@@ -9,7 +9,7 @@ from memw_nb.desktop.watching import Watcher
 from memw_nb.errors import MemwError
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.perceive import perceive
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type, Wait, placeholder
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 
@@ -39,6 +39,8 @@ class Recording:
         require_action(action, before)
         self._end_last_step_with(before)
         if isinstance(action, Type) and action.secret:
+            if action.text == placeholder(action.name):
+                raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
             watcher.secrets.add(action.text, before)
         watcher.desktop.do(action)
         settled = watcher.settle(pixels, 0 if isinstance(action, Wait) else PATIENCE, QUIET)

@@ -1,6 +1,7 @@
 """Keeping a store's tokens and vectors of one encoder."""
 
 import uuid
+from collections.abc import Callable
 
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
@@ -11,7 +12,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import tokens_to_json
 from memw_nb.sessions.frame import Frame
 
-OWN_ENCODERS = {"tokens": TokenEncoder, "resnet18": ResNetEncoder}
+OWN_ENCODERS: dict[str, Callable[[], Encoder]] = {"tokens": TokenEncoder, "resnet18": ResNetEncoder}
 
 
 def adopt_encoder(store: Store, wanted: Encoder | None) -> Encoder:

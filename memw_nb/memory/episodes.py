@@ -55,7 +55,8 @@ class Episode:
 
     @property
     def step(self) -> Step:
-        return Step(self.before.frame, self.action, self.after and self.after.frame, self.seconds)
+        after = self.after
+        return Step(self.before.frame, self.action, after.frame if after else None, self.seconds)
 
 
 def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:

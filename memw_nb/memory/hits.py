@@ -40,13 +40,8 @@ class Hit:
 
     def _card(self, width: int = 220) -> str:
         figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
-        return card(
-            self.step.before.image,
-            figures,
-            f"{self.task}, step {self.position}",
-            str(self.step.action or ""),
-            width=width,
-        )
+        where = f"{self.task}, step {self.position}"
+        return card(self.step.before, figures, where, str(self.step.action or ""), width=width)
 
     def _repr_html_(self) -> str:
         return self._card(360)

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memw_nb.display import progress
+from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
 from memw_nb.memory.encoding import adopt_encoder, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_QUERY_STEPS = 8
+MAX_CARDS = 12
 
 
 class Memory:
@@ -33,8 +35,12 @@ class Memory:
 
     def _open(self, store: Store, encoder: Encoder | None) -> None:
         self._store = store
-        self.encoder = adopt_encoder(store, encoder)
-        self._recaller = Recaller(store)
+        try:
+            self.encoder = adopt_encoder(store, encoder)
+            self._recaller = Recaller(store)
+        except BaseException:
+            store.close()
+            raise
 
     def add(self, sessions: Session | Iterable[Session], trusted: bool = False) -> None:
         """Keep one session or several; they are durable when this returns. Adding a session twice changes nothing.
@@ -53,7 +59,8 @@ class Memory:
                 insert_session(self._store, session, SHOWN, trusted or session._recorded_here)
                 count = max(count, self._store.one("SELECT count(*) FROM steps WHERE session = ?", session.id))
                 for position, step in enumerate(session.steps[count:], count):
-                    insert_step(self._store, session, position, (ids[step.before], step.after and ids[step.after]))
+                    after = ids[step.after] if step.after else None
+                    insert_step(self._store, session, position, (ids[step.before], after))
         with self._store.lock:
             self._recaller.index.save()
 
@@ -91,19 +98,8 @@ class Memory:
         """A row for each step."""
         import pandas as pd
 
-        columns = [
-            "id",
-            "task",
-            "app",
-            "kind",
-            "session",
-            "position",
-            "value",
-            "successes",
-            "failures",
-            "failed",
-            "trusted",
-        ]
+        where = ["id", "task", "app", "kind", "session", "position"]
+        columns = [*where, "value", "successes", "failures", "failed", "trusted"]
         rows = [[*(getattr(e, name) for name in columns), str(e.action or "")] for e in self._episodes()]
         return pd.DataFrame(rows, columns=[*columns, "action"]).set_index("id")
 
@@ -113,7 +109,8 @@ class Memory:
         with self._store.lock:
             self._store.db.backup(store.db)
         for (key,) in store.rows("SELECT key FROM frames"):
-            store.put_image(key, self._store.image(key))
+            with suppress(OSError):  # a lost image is named when it is looked at, in the copy as here
+                store.put_image(key, self._store.image(key))
         twin = Memory.__new__(Memory)
         twin.path = None
         twin._open(store, self.encoder)
@@ -121,9 +118,11 @@ class Memory:
 
     def close(self) -> None:
         with self._store.lock:
-            if not self._store.closed:
-                self._recaller.index.save(closing=True)
-            self._store.close()
+            try:
+                if not self._store.closed:
+                    self._recaller.index.save(closing=True)
+            finally:
+                self._store.close()
 
     def _screen(self, picture: Any) -> Screen:
         return screen_of(self._store, self.encoder, picture.frame if isinstance(picture, Screen) else as_frame(picture))
@@ -162,6 +161,20 @@ class Memory:
     def __repr__(self) -> str:
         content = "closed" if self._store.closed else f"{len(self)} steps, tasks {self.tasks[:8]}"
         return f"<Memory {f'at {self.path.name}' if self.path else 'in RAM'}: {content}>"
+
+    def _repr_html_(self) -> str:
+        if self._store.closed:
+            return strip(repr(self)[1:-1], [])
+        tasks = self._store.rows(
+            "SELECT task, min(steps.id), count(*), count(DISTINCT session) FROM steps "
+            "JOIN sessions ON sessions.id = session GROUP BY task ORDER BY 2"
+        )
+        cards = [
+            card(self._episodes("steps.id = ?", first)[0].before.frame, task, f"steps: {steps}, sessions: {sessions}")
+            for task, first, steps, sessions in tasks[:MAX_CARDS]
+        ]
+        place = f"at {self.path.name}" if self.path else "in RAM"
+        return strip(f"Memory {place}: {len(self)} steps", cards, more=len(tasks) - MAX_CARDS)
 
 
 def _truth(value: int | None) -> bool | None:

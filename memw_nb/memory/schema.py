@@ -75,6 +75,9 @@ def _check_folder(folder: Path) -> None:
     if names and DATABASE not in names:
         hint = "It looks like a session: use mw.load." if "session.json" in names else "Choose a new or empty folder."
         raise FormatError(f"{folder} is not a memory: it has other files, and no {DATABASE}. {hint}")
+    # SQLite takes an empty file for a new database, which would pass off a failed copy as an empty memory.
+    if DATABASE in names and not (folder / DATABASE).stat().st_size and any(folder.glob("images/*/*.png")):
+        raise FormatError(f"{folder / DATABASE} is empty, though the memory has images. Restore it from a backup.")
 
 
 def _check_format(db: sqlite3.Connection, file: object) -> None:

@@ -35,7 +35,7 @@ class SequenceIndex(VectorIndex):
 
     def nearest(self, screens: list[Screen], actions: list[Action | None], k: int, among: np.ndarray) -> list[int]:
         self._catch_up()
-        kinds = [action and type(action).__name__.lower() for action in actions]
+        kinds = [type(action).__name__.lower() if action else None for action in actions]
         return [i for i, _ in self.search(sequence_embedding([s.embedding for s in screens], kinds), k, among)]
 
     def _catch_up(self) -> None:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from memw_nb.errors import MemwError
+from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
-from memw_nb.memory.schema import connect
+from memw_nb.memory.schema import DATABASE, connect
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
@@ -51,7 +51,17 @@ class Store:
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self.lock:
-            return self.db.execute(sql, values).fetchall()
+            try:
+                return self.db.execute(sql, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                self._report_damage(error)
+                raise
+
+    def _report_damage(self, error: BaseException) -> None:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise FormatError(
+                f"The database of the memory {self.folder} is damaged: {error}. Restore {DATABASE} from a backup."
+            ) from error
 
     def one(self, sql: str, *values: Any) -> Any:
         found = self.rows(sql, *values)
@@ -73,6 +83,7 @@ class Store:
                 if db.in_transaction:
                     db.execute("ROLLBACK")
                 self._identity = object()  # ids handed out in the transaction will be handed out again
+                self._report_damage(error)
                 if isinstance(error, sqlite3.OperationalError | OSError):
                     raise MemwError(f"Cannot write to the memory {self.folder}: {error}. It is as it was.") from error
                 raise
@@ -117,7 +128,11 @@ class Store:
         return (self.folder or Path()) / "images" / key[:2] / f"{key}.png"
 
     def image(self, key: str) -> bytes:
-        return self._images[key] if self.folder is None else self.image_path(key).read_bytes()
+        if self.folder is not None:
+            return self.image_path(key).read_bytes()
+        if key not in self._images:
+            raise FileNotFoundError("it was missing from the memory that this is a copy of")
+        return self._images[key]
 
     def screen(self, frame_id: int) -> Screen:
         key = (self._identity, frame_id, self.setting("encoding"))

@@ -1,7 +1,7 @@
 """What a person or an agent does to a desktop. Coordinates are the screenshot's pixels."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,11 @@ def _round_fields(action: object, *names: str) -> None:
         if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
             raise ValueError(f"{type(action).__name__}: {name} must be a finite number, not {value!r}")
         object.__setattr__(action, name, round(float(value)))
+
+
+def _check_name(action: "Click | Type") -> None:
+    if action.name is not None and not (isinstance(action.name, str) and action.name):
+        raise ValueError(f"{type(action).__name__}: name must be a non-empty string, or None")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Click:
 
     def __post_init__(self) -> None:
         _round_fields(self, "x", "y", "count")
+        _check_name(self)
         if self.button not in ("left", "middle", "right"):
             raise ValueError(f"Click: button must be 'left', 'middle' or 'right', not {self.button!r}")
         if not 1 <= self.count <= 3:
@@ -80,8 +86,7 @@ class Type:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise ValueError(f"Type: text must be a string, not {type(self.text).__name__}")
-        if self.name is not None and not (isinstance(self.name, str) and self.name):
-            raise ValueError("Type: name must be a non-empty string, or None")
+        _check_name(self)
         if self.secret and not self.name:
             raise ValueError('Type: a secret needs a name, as in Type(text, name="password", secret=True)')
 
@@ -148,8 +153,12 @@ def action_to_dict(action: Action) -> dict[str, Any]:
 
 def action_from_dict(data: Any) -> Action:
     if not isinstance(data, dict) or str(data.get("kind")) not in _KINDS:
-        raise ValueError(f"an action needs a kind out of {', '.join(_KINDS)}")
-    try:
-        return _KINDS[data["kind"]](**{key: value for key, value in data.items() if key != "kind"})
-    except TypeError as error:
-        raise ValueError(f"bad {data['kind']} action: {error}") from None
+        found = repr(data.get("kind")) if isinstance(data, dict) else type(data).__name__
+        raise ValueError(f"an action needs a kind out of {', '.join(_KINDS)}, not {found}")
+    kind, given = _KINDS[data["kind"]], {key: value for key, value in data.items() if key != "kind"}
+    # An unknown field is refused: were a misspelt "secret" or "count" ignored, the action would be another.
+    if unknown := sorted(given.keys() - {own.name for own in fields(kind)}):
+        raise ValueError(f"a {data['kind']} action has no field {unknown[0]!r}")
+    if missing := [own.name for own in fields(kind) if own.default is MISSING and own.name not in given]:
+        raise ValueError(f"a {data['kind']} action needs the field {missing[0]!r}")
+    return kind(**given)

@@ -28,8 +28,9 @@ def write_session(session: Session, path: Path, overwrite: bool) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
     try:
-        begin_session(session, scratch / "new")
-        rows = [step_row(step, scratch / "new") for step in session.steps]
+        (scratch / "new" / FRAMES).mkdir(parents=True)
+        _write_header(session, scratch / "new")
+        rows = [_step_row(step, scratch / "new") for step in session.steps]
         write_atomically(scratch / "new" / STEPS, "".join(rows).encode())
         if path.exists():
             path.rename(scratch / "old")
@@ -41,75 +42,92 @@ def write_session(session: Session, path: Path, overwrite: bool) -> Path:
     return path
 
 
-def begin_session(session: Session, path: Path) -> None:
-    (path / FRAMES).mkdir(parents=True)
+def _write_header(session: Session, path: Path) -> None:
     header = {"format": FORMAT, "version": VERSION, "id": session.id, "task": session.task, "app": session.app}
-    write_atomically(path / HEADER, json.dumps(header | {"success": session.success}, indent=2).encode())
-    (path / STEPS).touch()
+    header |= {"success": session.success, "steps": len(session)}
+    write_atomically(path / HEADER, json.dumps(header, indent=2).encode())
 
 
-def step_row(step: Step, path: Path) -> str:
+def _step_row(step: Step, path: Path) -> str:
     """Write a step's images into the session's folder, and give its line for steps.jsonl."""
 
     def saved(frame: Frame) -> dict[str, Any]:
         if not (file := path / FRAMES / f"{frame.key}.png").exists():
             write_atomically(file, frame._png())
-        return {"key": frame.key, "size": frame.size} | ({"tree": tree_to_json(frame.tree)} if frame.tree else {})
+        return {"key": frame.key} | ({"tree": tree_to_json(frame.tree)} if frame.tree else {})
 
     action, after = step.action and action_to_dict(step.action), step.after and saved(step.after)
     return json.dumps({"before": saved(step.before), "action": action, "after": after, "seconds": step.seconds}) + "\n"
 
 
 def read_session(path: Path) -> Session:
-    session = _read_header(path / HEADER)
+    session, expected = _read_header(path / HEADER)
     if not (path / STEPS).is_file():
         raise FormatError(f"{path} has {HEADER} but no {STEPS}")
     lines = (path / STEPS).read_bytes().splitlines(keepends=True)
-    images: dict[str, bytes] = {}
+    images: dict[str, Frame] = {}
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
                 session.steps.append(_read_step(json.loads(line), path, images))
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError) and number == len(lines) and not line.endswith(b"\n"):
                 warnings.warn(f"{path / STEPS}, line {number}: the last step is cut off, and left out", stacklevel=3)
-                break
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise FormatError(f"{path / STEPS}, line {number}: {cause}") from None
+                return session
+            raise FormatError(f"{path / STEPS}, line {number}: {_cause(error)}") from None
+    if expected not in (None, len(session)):
+        warnings.warn(f"{path / STEPS} has {len(session)} steps, but {expected} were saved", stacklevel=3)
     return session
 
 
-def _read_header(file: Path) -> Session:
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error})"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+
+
+def _read_header(file: Path) -> tuple[Session, int | None]:
+    """The session without its steps, and how many of those were saved."""
     try:
         header = json.loads(file.read_bytes())
-        if header["format"] != FORMAT or not isinstance(header["version"], int):
-            raise ValueError(f"its format is not {FORMAT!r} with a version number")
-        newer = header["version"] > VERSION
-        if not newer:
-            success = None if header.get("success") is None else bool(header["success"])
-            return Session(header["task"], app=header.get("app"), success=success, id=str(header["id"]))
+        if not isinstance(header, dict):
+            raise ValueError("it is not a JSON object")
+        if header["format"] != FORMAT:
+            raise ValueError(f"its format is {header['format']!r}, not {FORMAT!r}")
+        if not isinstance(version := header["version"], int | float) or not version >= 1:
+            raise ValueError(f"its version must be a number from 1 up, not {version!r}")
+        if version <= VERSION:
+            session = Session(header["task"], app=header.get("app"), success=header.get("success"), id=header["id"])
+            return session, header.get("steps")
     except (ValueError, TypeError, KeyError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise FormatError(f"{file} is not a session's header: {cause}") from None
-    raise FormatError(f"{file} is of format {header['version']}, and this memw_nb reads up to {VERSION}. Upgrade it.")
+        raise FormatError(f"{file} is not a session's header: {_cause(error)}") from None
+    raise FormatError(f"{file} is of format {version}, and this memw_nb reads up to {VERSION}. Upgrade it.")
 
 
-def _read_step(row: dict[str, Any], path: Path, images: dict[str, bytes]) -> Step:
-    def frame(entry: dict[str, Any]) -> Frame:
-        key = entry["key"]
-        if not re.fullmatch("[0-9a-f]{32}", key):
+def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
+    def frame(entry: Any) -> Frame:
+        if not isinstance(entry, dict):
+            raise ValueError("a frame is an object with a key")
+        if not isinstance(key := entry["key"], str) or not re.fullmatch("[0-9a-f]{32}", key):
             raise ValueError(f"{key!r} is not a frame's key")
-        file = path / FRAMES / f"{key}.png"
         if key not in images:
-            if not file.is_file() or not file.resolve().is_relative_to(path.resolve()):
-                raise ValueError(f"the image {file} is missing, or a link that leaves the folder")
-            images[key] = file.read_bytes()
-            # A store trusts keys, so a picture that was swapped or edited must not pass under its old one.
-            if Frame(decode(images[key], file)).key != key:
-                raise ValueError(f"{file} is not the picture that was saved")
-        data = images[key]
-        return Frame._stored(lambda: data, str(file), key, entry["size"], tree_from_json(entry.get("tree")))
+            images[key] = _read_image(path, key)
+        return Frame._stored(images[key]._png, key, key, images[key].size, tree_from_json(entry.get("tree")))
 
+    if not isinstance(row, dict):
+        raise ValueError("each line must be one step, as a JSON object")
     action = None if row.get("action") is None else action_from_dict(row["action"])
     after = None if row.get("after") is None else frame(row["after"])
-    return Step(frame(row["before"]), action, after, float(row.get("seconds") or 0))
+    return Step(frame(row["before"]), action, after, row.get("seconds") or 0)
+
+
+def _read_image(path: Path, key: str) -> Frame:
+    file = path / FRAMES / f"{key}.png"
+    if not file.is_file() or not file.resolve().is_relative_to(path.resolve()):
+        raise ValueError(f"the image {file} is missing, or a link that leaves the folder")
+    data = file.read_bytes()
+    frame = Frame(decode(data, file))
+    # A store trusts keys, so a picture that was swapped or edited must not pass under its old one.
+    if frame.key != key:
+        raise ValueError(f"{file} is not the picture that was saved")
+    return Frame._stored(lambda: data, str(file), key, frame.size)

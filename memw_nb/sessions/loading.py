@@ -13,7 +13,11 @@ def load(path: str | os.PathLike[str]) -> list[Session]:
     root = Path(path).expanduser()
     if not root.exists():
         raise FileNotFoundError(f"{root} does not exist")
-    headers = sorted(root.rglob(HEADER)) if root.is_dir() else []
+    if root.is_file():
+        raise FormatError(f"{root} is a file; a session is a folder with a {HEADER} in it")
+    # Hidden folders hold copies: Jupyter's checkpoints, and what a save left when it was killed.
+    headers = sorted(h for h in root.rglob(HEADER) if not any(p.startswith(".") for p in h.relative_to(root).parts))
     if not headers:
-        raise FormatError(f"{root} holds no session: there is no {HEADER} in it")
+        hint = ". It is a memory: open it with mw.Memory(path)." if (root / "memory.sqlite").exists() else ""
+        raise FormatError(f"{root} holds no session: there is no {HEADER} in it{hint}")
     return [read_session(header.parent) for header in headers]

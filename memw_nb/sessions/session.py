@@ -1,8 +1,10 @@
 """A session: the steps of one task, as they were done once."""
 
+import math
 import os
 import uuid
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 
 from memw_nb.display import card, strip
@@ -29,11 +31,14 @@ class Step:
             raise TypeError(
                 f"A step's action is a Click, Drag, Scroll, Type, Key or Wait, not {type(self.action).__name__}"
             )
+        if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
+            raise ValueError(f"A step's seconds must be a finite number from 0 up, not {self.seconds!r}")
+        object.__setattr__(self, "seconds", float(self.seconds))
         object.__setattr__(self, "action", redacted(self.action))
 
     def _repr_html_(self) -> str:
-        after = [card(self.after.image, "after", width=320)] if self.after else []
-        return strip(str(self.action or "no action"), [card(self.before.image, "before", width=320), *after])
+        after = [card(self.after, "after", width=320)] if self.after else []
+        return strip(str(self.action or "no action"), [card(self.before, "before", width=320), *after])
 
 
 @dataclass(eq=False, repr=False)
@@ -49,7 +54,14 @@ class Session:
     def __post_init__(self) -> None:
         if not isinstance(self.task, str) or not isinstance(self.app, str | None):
             raise TypeError("A session's task and app are strings")
+        if self.success not in (True, False, None):
+            raise TypeError(f"A session's success is true, false or none, not {self.success!r}")
+        if not isinstance(self.id, str) or not self.id:
+            raise TypeError(f"A session's id is a non-empty string, not {self.id!r}")
+        self.success = None if self.success is None else bool(self.success)
         self.steps = list(self.steps)
+        if wrong := [type(step).__name__ for step in self.steps if not isinstance(step, Step)]:
+            raise TypeError(f"A session's steps are made with mw.Step(before, action, after); one is a {wrong[0]}")
 
     @property
     def frames(self) -> list[Frame]:
@@ -70,7 +82,7 @@ class Session:
         """Write the session as a folder that `mw.load` reads."""
         from memw_nb.sessions.folder import write_session
 
-        return write_session(self, Path(path), overwrite)
+        return write_session(self, Path(path).expanduser(), overwrite)
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -80,7 +92,7 @@ class Session:
 
     def _repr_html_(self) -> str:
         shown = self.steps[:MAX_CARDS]
-        cards = [card(step.before.image, f"{i}. {step.action or ''}", width=180) for i, step in enumerate(shown)]
+        cards = [card(step.before, f"{i}. {step.action or ''}", width=180) for i, step in enumerate(shown)]
         if shown and len(shown) == len(self.steps) and shown[-1].after:
-            cards.append(card(shown[-1].after.image, "the end", width=180))
+            cards.append(card(shown[-1].after, "the end", width=180))
         return strip(f"{self.task}: {len(self.steps)} steps", cards, more=len(self.steps) - len(shown))

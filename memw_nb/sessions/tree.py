@@ -32,6 +32,8 @@ def tree_from_json(rows: Any) -> list[Node] | None:
     for row in rows:
         left, top, right, bottom = map(int, row["box"])
         parent = None if row.get("parent") is None else int(row["parent"])
+        if parent is not None and not 0 <= parent < len(rows):
+            raise ValueError(f"a tree of {len(rows)} elements has none at position {parent} to be a parent")
         flags = tuple(map(str, row.get("flags", ())))
         nodes.append(Node(str(row["role"]), str(row["name"]), (left, top, right, bottom), parent, flags))
     return nodes

@@ -9,6 +9,8 @@ from memw_nb.memory.index import nearest_neighbours
 
 FEWEST_FOR_UMAP = 12
 """With fewer distinct frames UMAP has no neighbourhoods to learn from: the map is a PCA, and matching alone groups."""
+SPACING = {"set_op_mix_ratio": 0.02, "min_dist": 0.8}
+"""Mostly mutual neighbours attract, so a state seen once stands alone instead of inside the nearest island."""
 
 
 def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray:
@@ -28,7 +30,7 @@ def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray
         graph = (neighbours, np.maximum(1 - cosines, 0))
         # Spectral starts are not repeatable where states form islands; PCA is, and keeps related states near.
         start = _principal_plane(embeddings) + np.random.default_rng(seed).normal(0, 1e-3, (len(embeddings), 2))
-        umap = UMAP(n_neighbors=k, min_dist=0.4, metric="cosine", init=start, random_state=seed, precomputed_knn=graph)
+        umap = UMAP(n_neighbors=k, metric="cosine", init=start, random_state=seed, precomputed_knn=graph, **SPACING)
         return np.nan_to_num(umap.fit_transform(embeddings))
 
 

@@ -1,6 +1,6 @@
 """Naming a state by the text that sets it apart."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from memw_nb.perception.phrases import DATA_WEIGHT
 from memw_nb.perception.text import is_shortcut, split_words
@@ -12,12 +12,20 @@ MAX_LENGTH = 32
 
 def name_groups(groups: list[Group]) -> list[str]:
     texts = [_texts(group) for group in groups]
-    spread = Counter(text for own in texts for text in own)
+    merits: dict[str, list[float]] = defaultdict(list)
+    for own in texts:
+        for text, merit in own.items():
+            merits[text].append(merit)
     taken = {group.name for group in groups if group.name}
     names = []
     for group, own in zip(groups, texts, strict=True):
-        ranked = sorted(own, key=lambda text: -own[text] / spread[text] ** 0.8) or ["blank screen"]
-        options = [ranked[0], *(f"{ranked[0]}: {text}" for text in ranked[1:4] if spread[text] < spread[ranked[0]])]
+        # A menu's entry is on every page, but stands out on one: only where it stands out as much is it a rival.
+        rivals = {text: sum(merit >= 0.6 * own[text] for merit in merits[text]) for text in own}
+        ranked = sorted(own, key=lambda text: -own[text] / rivals[text] ** 0.8) or ["blank screen"]
+        options = [
+            ranked[0],
+            *(f"{ranked[0]}: {text}" for text in ranked[1:4] if len(merits[text]) < len(merits[ranked[0]])),
+        ]
         options += [f"{ranked[0]} {number}" for number in range(2, len(groups) + 2)]
         names.append(group.name or next(option for option in options if option not in taken))
         taken.add(names[-1])
@@ -40,8 +48,10 @@ def _texts(group: Group) -> dict[str, float]:
 
 def _merit(token: Token, has_dialog: bool) -> float:
     flags = token.flags
-    if flags & {"behind", "content", "faint"}:
+    if flags & {"behind", "faint"}:
         return 0.2
+    if "content" in flags and "alert" not in flags:
+        return 1.2 if "heading" in flags else 0.2
     if "title" in flags:
         return 12 if has_dialog else 2
     if "alert" in flags or "heading" in flags:

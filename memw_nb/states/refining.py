@@ -31,7 +31,22 @@ def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | No
         by_cluster[int(clusters[members[0]])].append(members)
     groups = [Group(members, screens, name) for name, members in named.items()]
     groups += [Group(sorted(piece), screens) for alike in by_cluster.values() for piece in _split(alike, screens)]
-    return sorted(_join(_join_records(_join(groups))), key=lambda group: group.members[0])
+    return sorted(_join(_join_records(_join(_adopt(groups)))), key=lambda group: group.members[0])
+
+
+def _adopt(groups: list[Group]) -> list[Group]:
+    """Give a group to the named one that holds its very like. A person's merge of unlike screens fits no average."""
+    owners = [(screen, group) for group in groups if group.name for screen in group.sample]
+    if not owners:
+        return groups
+    embeddings = np.stack([screen.embedding for screen, _ in owners])
+    adopted: dict[Group, list[Group]] = {group: [] for group in groups}
+    for group in groups:
+        if not group.name:
+            nearest, owner = owners[int((embeddings @ group.examples[0].embedding).argmax())]
+            if match(nearest, group.examples[0]).score >= SURELY_SAME:
+                adopted[owner] += [group, *adopted.pop(group)]
+    return [group.joined(*kin) if kin else group for group, kin in adopted.items()]
 
 
 def _split(alike: list[list[int]], screens: list[Screen]) -> list[list[int]]:

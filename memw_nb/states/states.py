@@ -10,7 +10,6 @@ import numpy as np
 from memw_nb.display import card, strip
 from memw_nb.errors import suggest
 from memw_nb.perception.matching import Match
-from memw_nb.perception.screen import Screen
 from memw_nb.sessions.frame import Frame
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group
@@ -32,6 +31,7 @@ class State:
     name: str
     label: int
     _group: Group = field(repr=False)
+    _source: Source = field(repr=False)
 
     @property
     def frames(self) -> list[Frame]:
@@ -51,16 +51,14 @@ class State:
 
     def match(self, image: Any) -> Match:
         """How well a screen fits this state, and why."""
-        from memw_nb.perception.perceive import perceive
-
-        return self._group.best_match(image if isinstance(image, Screen) else perceive(image))
+        return self._group.best_match(self._source.screen(image))
 
     def _card(self) -> str:
-        return card(self.example.image, self.name, f"{len(self._group.members)} frames")
+        return card(self.example, self.name, f"frames: {len(self._group.members)}")
 
     def _repr_html_(self) -> str:
         frames = self.frames
-        return strip(self.name, [card(frame.image) for frame in frames[:8]], more=len(frames) - 8)
+        return strip(self.name, [card(frame) for frame in frames[:8]], more=len(frames) - 8)
 
 
 class States:
@@ -74,9 +72,7 @@ class States:
         self._set(groups, name_groups(groups))
 
     def _set(self, groups: list[Group], names: list[str]) -> None:
-        self._states = [
-            State(name, label, group) for label, (name, group) in enumerate(zip(names, groups, strict=True))
-        ]
+        self._states = [State(names[label], label, group, self._source) for label, group in enumerate(groups)]
         self._labels = np.full(len(self._source.screens), -1)
         for state in self._states:
             self._labels[state._group.members] = state.label
