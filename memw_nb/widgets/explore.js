@@ -363,13 +363,17 @@ class MapView {
   placeNames() {
     const { width, height } = this.camera;
     const sizes = this.names.map(({ node }) => [node.offsetWidth, node.offsetHeight]);
-    const taken = this.names.map(({ anchor }) => this.pixel(anchor)).map(([x, y]) => [x - 5, y - 5, x + 5, y + 5]);
+    const anchors = this.names.map(({ anchor }) => this.pixel(anchor));
+    const taken = anchors.map(([x, y]) => [x - 5, y - 5, x + 5, y + 5]);
     const free = (a) => !taken.some((b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]);
-    this.names.forEach(({ node, anchor }, i) => {
-      const [x, y] = this.pixel(anchor);
+    this.names.forEach(({ node }, i) => {
+      const [x, y] = anchors[i];
       const [w, h] = sizes[i];
       const left = Math.max(2, Math.min(x - w / 2, width - w - 2));
-      const box = [-22, 22, -44, 44, -66, 66]
+      // With another state's dot just above, the name goes below, or it would seem to be that one's.
+      const side = anchors.some(([ax, ay]) => Math.abs(ax - x) < w / 2 && ay < y && ay > y - 44) ? 1 : -1;
+      const box = [22, -22, 44, -44, 66, -66]
+        .map((lift) => side * lift)
         .map((lift) => [left, y + lift - h / 2, left + w, y + lift + h / 2])
         .find((box) => x >= 0 && x <= width && box[1] >= 0 && box[3] <= height && free(box));
       node.style.visibility = box ? "visible" : "hidden";

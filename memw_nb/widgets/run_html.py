@@ -30,9 +30,9 @@ def notice(text: str, status: str) -> str:
 
 
 def step_list(steps: Sequence[RunStep]) -> str:
-    """The latest first, so that it is in view."""
+    """The latest first, so that it is in view. Numbers are positions in `run.steps`."""
     items = "".join(_step(step) for step in reversed(steps[-MAX_STEPS:]))
-    return f'<ol reversed start="{len(steps)}" style="{_TEXT};margin:0;padding-left:2.4em">{items}</ol>'
+    return f'<ol reversed start="{len(steps) - 1}" style="{_TEXT};margin:0;padding-left:2.4em">{items}</ol>'
 
 
 def _step(step: RunStep) -> str:
