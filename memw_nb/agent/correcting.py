@@ -28,11 +28,11 @@ def as_parameter(action: Action, screen: Screen, params: Mapping[str, str]) -> A
 
 def learn(course: Course, proposal: Proposal, step: RunStep, before: Sight, after: Sight) -> None:
     intent = proposal._intent
-    due = intent._replace(kind=STEP) if intent and intent.route else course.due
+    due = replace(intent, kind=STEP) if intent and intent.route else course.due
     if due is None or due.route is None:
         course.journal.keep(step, None, FIRST, CORRECTION)
         return
-    root = due._replace(cue=due.route[due.index])
+    root = replace(due, cue=due.route[due.index])
     stands_in = not course.place.pending and _stands_in(course, root, proposal, step.action, before, after)
     overrides = stands_in and proposal.action is not None and intent is not None and intent.kind == STEP
     step.verified = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.guard import Guard
@@ -31,7 +32,7 @@ def _proposal(decision: object, name: str, situation: Situation, params: Params,
             f"The policy {name} returned a {type(decision).__name__}, not an action, Done, Ask or None.{hint}"
         )
     advice = situation._advice if situation._consulted and situation._advice.decision == decision else None
-    why = advice.why if advice else situation._why or f"the policy {name} chose it"
+    why = advice.why if advice else situation._why or f"{name}() chose it"
     if isinstance(decision, Ask):
         why = params.scrub(str(decision.reason))
         decision = Ask(why)
@@ -48,7 +49,7 @@ def name_of(policy: Policy) -> str:
     return getattr(policy, "__name__", type(policy).__name__)
 
 
-def as_policies(policy: object) -> list[Policy]:
+def as_policies(policy: Any) -> list[Policy]:
     policies = list(policy) if isinstance(policy, list | tuple) else [policy]
     if not policies or not all(map(callable, policies)):
         raise TypeError("A policy is a function of one argument, or a list of such functions, which are tried in order")

@@ -31,7 +31,7 @@ def wanted_tick(cue: Cue) -> bool | None:
 
 def tick_at(screen: Screen, action: Action | None) -> bool | None:
     box = checkbox_at(screen, (action.x, action.y)) if isinstance(action, Click) else None
-    return box and "ticked" in box.flags
+    return "ticked" in box.flags if box else None
 
 
 def echo(cue: Cue) -> Token | None:

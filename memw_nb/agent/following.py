@@ -1,7 +1,7 @@
 """The memory policy: find the place in a demonstration that fits the screen, and do what was done there."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mean
 from typing import NamedTuple
 
@@ -158,7 +158,7 @@ class Follower:
                 if isinstance(aimed.action, Type | Key) and lost and not sight.is_same(view.before):
                     aimed = Aim(None, f"{sight.contrast(view.before)}, so keys could go astray")
                 if aimed.action:
-                    return self._prepared(intent._replace(cue=way), view, aimed)
+                    return self._prepared(replace(intent, cue=way), view, aimed)
                 obstacle = aimed.why if way is cue or not obstacle else obstacle
             if views and way.shown.role == OVERRIDES:
                 break
@@ -170,7 +170,7 @@ class Follower:
             was, now = texts
             if now and not was:
                 return Advice(
-                    Key(self.select_all), f"the field holds {now!r} already", intent._replace(kind=AID), score
+                    Key(self.select_all), f"the field holds {now!r} already", replace(intent, kind=AID), score
                 )
         source = "a person's correction" if cue.shown.origin else f"step {cue.shown.position} of {cue.shown.task!r}"
         found = f"; found {aimed.why}" if aimed.why else ""
@@ -186,7 +186,7 @@ class Follower:
         if obstacle.endswith("not on the screen") and (
             scroll := scroll_towards(cue.shown, self.sight, self.place.aids, scrolled)
         ):
-            return Advice(scroll, f"{obstacle}; it may be out of view", intent._replace(kind=AID), 0.2)
+            return Advice(scroll, f"{obstacle}; it may be out of view", replace(intent, kind=AID), 0.2)
         return Advice(None, obstacle, intent, 0.1)
 
     def _detour(self, due: Intent, overdue: bool = False) -> Advice | None:
@@ -200,7 +200,7 @@ class Follower:
                         break
                     if popups.closed_by(fix.shown) and not overdue and self._fits(due.cue, strictly=True):
                         break  # it is closed only when it is in the way
-                    return Advice(action, "a person did this here before", due._replace(kind=DETOUR, cue=fix), 1.0)
+                    return Advice(action, "a person did this here before", replace(due, kind=DETOUR, cue=fix), 1.0)
         return None
 
     def _dismissal(self) -> Advice | None:

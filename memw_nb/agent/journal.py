@@ -30,7 +30,7 @@ class Journal:
                     len(session) - 1,
                     frames,
                     step.verified if judged else None,
-                    origin and origin.id,
+                    origin.id if origin else None,
                     role,
                 )
         except BaseException:

@@ -76,7 +76,7 @@ def _route(steps: list[Episode]) -> Route:
     """An import may lack a step's action, or the screen after it."""
     later: list[Episode | None] = [*steps[1:], None]
     return [
-        Cue(step, step.after or (following and following.before))
+        Cue(step, step.after or (following.before if following else None))
         for step, following in zip(steps, later, strict=False)
         if step.action and not step.failed
     ]

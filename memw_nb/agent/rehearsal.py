@@ -13,7 +13,8 @@ def rehearse(run: Run) -> Run:
             intent, sight = proposal._intent, body.look()
             due = loop.course.due
             # What a dismissed pop-up covered is the screen that was due, not the one of the task that dismissed it.
-            body.next = intent and (intent.cue.after if intent.kind == STEP else due and due.cue.shown.before)
+            covered = due.cue.shown.before if due else None
+            body.next = None if intent is None else intent.cue.after if intent.kind == STEP else covered
             step, _ = loop.act(proposal, proposal.action, sight, lambda _: True, 0)
             if proposal.approval:
                 step.why, approvals = f"{step.why}. It would need approval: {proposal.approval}", approvals + 1

@@ -1,7 +1,6 @@
 """Working memory: this run's steps, and its place in the task."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from memw_nb.agent.decisions import Decision
 from memw_nb.agent.plan import Cue, Route
@@ -17,7 +16,8 @@ from memw_nb.sessions.frame import Frame
 STEP, DETOUR, AID = "step", "detour", "aid"
 
 
-class Intent(NamedTuple):
+@dataclass(frozen=True)
+class Intent:
     """Which memory an action follows."""
 
     kind: str
