@@ -32,7 +32,7 @@ def draw_map(states: "States", ax: Any = None) -> Figure:
     ax.spines[:].set_color("#dddddd")
     figure.draw_without_rendering()  # arrows and names are laid out in pixels
     largest = sorted(states, key=lambda state: -len(state._group.members))[:MAX_LABELS]
-    dots = {state.name: _core(states.points[labels == state.label]) for state in largest}
+    dots = {state.name: _core(states.points[labels == state.label], states.points) for state in largest}
     steps = sorted({(e.start, e.end) for e in states.graph.edges if e.start != e.end and {e.start, e.end} <= set(dots)})
     trails = [_draw_arrow(ax, dots[start], dots[end]) for start, end in steps]
     trail, obstacles = np.concatenate([np.empty((0, 2)), *trails]), ax.transData.transform(states.points)
@@ -42,12 +42,13 @@ def draw_map(states: "States", ax: Any = None) -> Figure:
     return figure
 
 
-def _core(points: np.ndarray) -> np.ndarray:
-    """A state can lie on several islands: its dots around the most central one, that one first."""
-    central = points[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
-    distances = np.linalg.norm(points - central, axis=1)
-    order = np.argsort(distances, kind="stable")
-    return points[order[distances[order] <= 2.5 * np.quantile(distances, 0.5, method="lower")]]
+def _core(points: np.ndarray, whole_map: np.ndarray) -> np.ndarray:
+    """A state can lie on several islands: the dots around its most crowded spot, the nearest first."""
+    reach, spots = 0.1 * np.ptp(whole_map, axis=0).max(), points[:: 1 + len(points) // 200]
+    distances = np.linalg.norm(spots[:, None] - points, axis=2)
+    from_spot = distances[np.minimum(distances, reach).sum(1).argmin()]
+    order = np.argsort(from_spot, kind="stable")
+    return points[order[from_spot[order] <= reach]]
 
 
 def _draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -1,0 +1,292 @@
+"""Discovering states, naming and editing them, their graph and their map."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib import get_data_path
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+
+import memw_nb as mw
+
+DARK = {"theme": "dark", "position": (30, 40), "seed": 77}
+
+
+@pytest.fixture(scope="module")
+def photograph(session_sandbox):
+    def photograph(start, *clicks, typed="", **look):
+        session_sandbox.reset(start=start, accessibility=False, **look)
+        for label in clicks:
+            left, top, right, bottom = session_sandbox.truth()["controls"][label]
+            session_sandbox.do(mw.Click((left + right) // 2, (top + bottom) // 2))
+        if typed:
+            session_sandbox.do(mw.Type(typed))
+        return mw.Frame(session_sandbox.screenshot())
+
+    return photograph
+
+
+@pytest.fixture(scope="module")
+def album(photograph):
+    """Frames by their true state: one seen thirty times with other data, some a few times, some once."""
+    return {
+        "reports": [photograph("reports", seed=seed) for seed in range(30)],
+        "login": [photograph("login"), photograph("login", typed="ops"), photograph("login", **DARK)],
+        "login_error": [photograph("login", typed="ops\twrong\n")],
+        "dashboard": [photograph("dashboard"), photograph("dashboard", **DARK)],
+        "export_dialog": [photograph("reports", "Export")],
+        "settings": [photograph("settings")],
+    }
+
+
+@pytest.fixture(scope="module")
+def frames(album):
+    return [frame for own in album.values() for frame in own]
+
+
+@pytest.fixture(scope="module")
+def states(frames):
+    return mw.discover(frames)
+
+
+@pytest.fixture
+def memory(album, tmp_path):
+    """A store on disk of two logins, a dashboard and three reports, in that order."""
+    with mw.Memory(tmp_path / "记忆 1") as memory:
+        memory.add(session_of(*album["login"][:2], album["dashboard"][0], *album["reports"][:3]))
+        yield memory
+
+
+def session_of(*frames):
+    return mw.Session("look around", [mw.Step(frame) for frame in frames])
+
+
+def names_of(states):
+    return [states[label].name for label in states.labels]
+
+
+def rediscovered(memory, *new_frames):
+    """The name of each frame's state, after a restart and a new session."""
+    memory.close()
+    with mw.Memory(memory.path) as reopened:
+        reopened.add(session_of(*new_frames))
+        return names_of(mw.discover(reopened))
+
+
+def dialog(title, shift):
+    image = Image.new("RGB", (800, 500), "#3a6ea5")
+    pen, font = ImageDraw.Draw(image), ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", 16)
+    x, y = 100 + shift, 80 + shift
+    pen.rectangle((x, y, x + 460, y + 260), "#f4f4f4", "black")
+    pen.rectangle((x, y, x + 460, y + 34), "#c8ccd4", "black")
+    pen.line((x + 436, y + 12, x + 446, y + 22), "black", 2)
+    pen.line((x + 436, y + 22, x + 446, y + 12), "black", 2)
+    pen.text((x + 12, y + 8), title, "black", font)
+    for row, text in enumerate(("Folder", "File name", "Encoding")):
+        pen.text((x + 24, y + 62 + 44 * row), text, "black", font)
+        pen.rectangle((x + 130, y + 56 + 44 * row, x + 430, y + 86 + 44 * row), "white", "grey")
+    for left, text in ((240, "OK"), (340, "Cancel")):
+        pen.rectangle((x + left, y + 210, x + left + 90, y + 242), "#e0e0e0", "grey")
+        pen.text((x + left + 45, y + 226), text, "black", font, anchor="mm")
+    return image
+
+
+def test_states_seen_once_stand_beside_one_seen_thirty_times(states, album, frames):
+    assert states.frames == frames
+    assert states.labels == [label for label, own in enumerate(album.values()) for _ in own]
+    assert states.points.shape == (len(frames), 2)
+
+
+def test_names_are_read_from_the_screens(states):
+    reports, login, error, dashboard, export, settings = (state.name for state in states)
+    assert (reports, export, settings) == ("reports", "export report", "settings")
+    assert dashboard in ("dashboard", "sales overview")  # its tab, or its heading
+    assert login in ("log in", "welcome back")
+    assert "password" in error
+
+
+def test_twins_by_a_title_are_two_states():
+    states = mw.discover([dialog(title, shift) for title in ("Import contacts", "Restore backup") for shift in (0, 60)])
+    assert names_of(states) == ["import contacts"] * 2 + ["restore backup"] * 2
+
+
+def test_fixed_text_is_told_from_data(states):
+    fixed = states["reports"].fixed
+    assert "Export" in fixed
+    assert not any(text.startswith("SO-") for text in fixed)
+
+
+def test_identify_knows_another_look_and_refuses_a_stranger(states, photograph):
+    reports, stranger = photograph("reports", scale=1.25, **DARK), photograph("customers")
+    assert states.identify(reports.image).name == "reports"
+    assert states.identify(stranger) is None
+    assert states["reports"].match(reports).same
+    nearest = np.linalg.norm(states.points - states.place(reports), axis=1).argmin()
+    assert states.labels[nearest] == states["reports"].label
+
+
+def test_the_same_seed_gives_the_same_map(states, frames):
+    again, other = mw.discover(frames), mw.discover(frames, seed=1)
+    assert np.array_equal(again.points, states.points)
+    assert not np.array_equal(other.points, states.points)
+    assert names_of(again) == names_of(other) == names_of(states)
+
+
+@pytest.mark.parametrize("count", range(5))
+def test_a_handful_of_frames(album, count):
+    few = [album["login"][0], album["settings"][0], album["login"][2], album["reports"][0]][:count]
+    states = mw.discover(few)
+    assert states.labels == [0, 1, 0, 2][:count]
+    assert np.isfinite(states.points).all()
+    assert (states.identify(album["login"][1]) is None) == (count == 0)
+    assert len(states.table()) == states._repr_html_().count("<img") == len(states)
+    assert states.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_duplicates_images_and_paths(album, tmp_path):
+    login, settings = album["login"][0], album["settings"][0]
+    assert mw.discover([login] * 30).labels == [0] * 30
+    login.image.save(path := tmp_path / "登录.png")
+    states = mw.discover([path, settings.image, str(path), login])
+    assert states.labels == [0, 1, 0, 0]
+    assert list(states.table().frames) == [3, 1]
+
+
+def test_blank_screens_are_one_state():
+    states = mw.discover([Image.new("RGB", (64, 48), (shade,) * 3) for shade in range(0, 240, 20)])
+    assert names_of(states) == ["blank screen"] * 12
+    assert np.isfinite(states.points).all()
+
+
+def test_given_names_are_taken_as_true(album):
+    few = [*album["login"], *album["reports"][:2], album["settings"][0], album["dashboard"][0]]
+    states = mw.discover(few, names=["start", None, None, "monday", "tuesday", "other", "other"])
+    assert names_of(states) == ["start"] * 3 + ["monday", "tuesday", "other", "other"]
+
+
+def test_names_given_for_a_memory_are_saved(memory, album):
+    mw.discover(memory, names=[None, None, "home", None, None, None])
+    assert rediscovered(memory, album["dashboard"][1])[2::4] == ["home", "home"]
+
+
+def test_a_rename_outlives_a_restart_and_takes_in_new_frames(memory, album):
+    states = mw.discover(memory)
+    assert states.rename("reports", "销售").name == states.identify(album["reports"][5]).name == "销售"
+    assert rediscovered(memory, album["reports"][3], album["settings"][0])[3:] == ["销售"] * 4 + ["settings"]
+
+
+def test_a_merge_of_unlike_states_takes_in_new_frames_of_both_and_no_others(memory, album):
+    states = mw.discover(memory)
+    states.merge(0, "dashboard", name="start")
+    assert names_of(states) == ["start"] * 3 + ["reports"] * 3
+    assert states.identify(album["dashboard"][1]).name == "start"
+    assert states.identify(album["settings"][0]) is None
+    names = rediscovered(memory, album["login"][2], album["dashboard"][1], album["settings"][0])
+    assert names == ["start"] * 3 + ["reports"] * 3 + ["start", "start", "settings"]
+
+
+def test_a_split_outlives_a_new_discovery(memory, album):
+    states = mw.discover(memory)
+    assert states.split([1], "user typed").frames == [album["login"][1]]
+    before = names_of(states)
+    assert before[0] != before[1] == "user typed"
+    assert rediscovered(memory, album["reports"][3]) == [*before, "reports"]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda states: states["report"], "Did you mean 'reports'"),
+        (lambda states: states[9], "from 0 to 2"),
+        (lambda states: states.rename(0, "reports"), "already"),
+        (lambda states: states.rename(0, " "), "non-empty"),
+        (lambda states: states.merge(2, "reports"), "two or more different"),
+        (lambda states: states.split([99], "new"), "from 0 to 5"),
+    ],
+)
+def test_a_bad_edit_is_named_and_changes_nothing(memory, misuse, cause):
+    states = mw.discover(memory)
+    with pytest.raises((ValueError, IndexError), match=cause):
+        misuse(states)
+    assert names_of(states) == names_of(mw.discover(memory))
+
+
+def test_bad_sources_and_names_are_named(album):
+    login = album["login"][0]
+    with pytest.raises(TypeError, match=r"mw\.load"):
+        mw.discover("demo")
+    with pytest.raises(ValueError, match="1 entries for 2 frames"):
+        mw.discover([login, login], names=["a"])
+    with pytest.raises(ValueError, match="very same picture"):
+        mw.discover([login, login], names=["a", "b"])
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_the_graph_counts_and_predicts(album, export_session, stored):
+    login, click = export_session.steps[4].before, export_session.steps[4].action
+    worked = [mw.Step(login, click, album["dashboard"][0], seconds) for seconds in (1, 2, 9)]
+    failed = mw.Step(login, click, album["login_error"][0], 0.5)
+    source = [mw.Session("log in", worked), mw.Session("log in", [failed], success=False)]
+    if stored:
+        sessions, source = source, mw.Memory()
+        source.add(sessions)
+    states = mw.discover(source)
+    start, _, error = (state.name for state in states)
+    assert states.graph.table().to_numpy().tolist() == [
+        [start, "click Log in", "dashboard", 3, 0.75, 2],
+        [start, "click Log in", error, 1, 0, 0.5],
+    ]
+    assert list(states.graph.predict(start, "click Log in").items()) == [("dashboard", 0.75), (error, 0.25)]
+    assert states.graph.predict("dashboard") == {}
+    states.rename("dashboard", "<home>")
+    assert states.graph.predict(states[0])["<home>"] == 0.75
+    assert "&lt;home&gt;" in states.graph._repr_html_()
+
+
+def test_reducer_and_clusterer_are_swappable(states, frames):
+    reducer, clusterer = PCA(3, svd_solver="full"), KMeans(2, random_state=0)
+    raw = mw.discover(frames, reducer=reducer, clusterer=clusterer, refine=False)
+    embeddings = [mw.perceive(frame).embedding for frame in frames]
+    assert np.allclose(raw.points, reducer.transform(embeddings)[:, :2], atol=1e-4)
+    assert len(set(zip(raw.labels, clusterer.labels_, strict=True))) == len(raw) == 2
+    assert mw.discover(frames, reducer=reducer, clusterer=clusterer).labels == states.labels
+    with pytest.raises(ValueError, match="two or more numbers"):
+        mw.discover(frames, reducer=PCA(1))
+
+
+def test_the_encoder_is_swappable_and_leaves_the_memory_alone(memory, album):
+    class Greys:
+        name = "greys"
+
+        def encode(self, frame, tokens):
+            return frame.image.convert("L").histogram()
+
+    usual = mw.discover(memory)
+    for encoder in (Greys(), mw.ResNetEncoder()):
+        states = mw.discover(memory, encoder=encoder)
+        assert not np.allclose(states.points, usual.points)
+        assert states.identify(album["reports"][4]).name == "reports"
+        assert states["reports"].match(album["reports"][4]).same
+    assert np.array_equal(mw.discover(memory).points, usual.points)
+
+
+def test_names_on_the_map_cover_neither_each_other_nor_a_dot(states, export_session):
+    for found in (states, mw.discover(export_session)):
+        ax = Figure(figsize=(8, 5.5)).subplots()
+        assert found.plot(ax=ax) is ax.figure
+        ax.figure.draw_without_rendering()
+        boxes = {text.get_text(): text.get_window_extent() for text in ax.texts if text.get_text()}
+        assert set(boxes) == {state.name for state in found}
+        assert not any(a.overlaps(b) for a, b in combinations(boxes.values(), 2))
+        assert not any(box.count_contains(ax.transData.transform(found.points)) for box in boxes.values())
+        assert all(ax.bbox.count_contains(box.corners()) == 4 for box in boxes.values())
+
+
+def test_a_name_is_neither_a_formula_nor_html(album):
+    states = mw.discover(album["settings"], names=[r"$\oops$ <b>"])
+    assert states.plot()._repr_png_()
+    assert "&lt;b&gt;" in states._repr_html_()
+    assert "&lt;b&gt;" in states[0]._repr_html_()
