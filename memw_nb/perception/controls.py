@@ -3,8 +3,9 @@
 import numpy as np
 
 from memw_nb.perception.boxes import Box, area, centre, distance, height, holds, inside, region, same_row, union, width
-from memw_nb.perception.edges import Edges, usual_colour
+from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.parts import Part
+from memw_nb.perception.text import split_words
 
 
 def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[Part]:
@@ -22,9 +23,20 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
             controls.append(Part("field", "", box))
             for part in content:
                 part.flags.add("value")
-    parts = free + controls
+    parts = free + _without_headers(controls, free)
     label_controls(parts, unit)
     return parts
+
+
+def _without_headers(controls: list[Part], free: list[Part]) -> list[Part]:
+    """Boxes of plain words that stand wall to wall are a table's headers, not fields with values."""
+    held = {c: [p for p in free if p.text and holds(c.box, centre(p.box))] for c in controls if c.kind == "field"}
+    worded = [field for field, texts in held.items() if len(texts) == 1 and split_words(texts[0].text)[0]]
+    pairs = [(a, b) for a in worded for b in worded if abs(a.box[2] - b.box[0]) <= 2 and a.box[1::2] == b.box[1::2]]
+    headers = {field for pair in pairs for field in pair}
+    for header in headers:
+        held[header][0].flags ^= {"value", "label"}
+    return [control for control in controls if control not in headers]
 
 
 def _button(box: Box, content: list[Part], unit: float) -> Part | None:
@@ -56,7 +68,21 @@ def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
     fill = usual_colour(edges.pixels[region(box)])
     if np.ptp(fill) > 40 or box[0] < 2 or box[2] > edges.pixels.shape[1] - 2:
         return False
+    if any(not same_row(a.box, b.box) for a in texts for b in texts) or _rules_shared(edges, box, fill) >= (1 if texts else 2):
+        return False
     return not any("alert" in text.flags for text in texts)
+
+
+def _rules_shared(edges: Edges, box: Box, fill: np.ndarray) -> int:
+    """A row of a menu, or a cell, shares a rule with the next: the sides run on, with the same colour beyond it."""
+    left, top, right, bottom = box
+    shared = 0
+    for first, last in ((top - 7, top - 3), (bottom + 3, bottom + 7)):
+        if first >= 0 and last <= len(edges.pixels):
+            sides = [edges.across[region((x - 3, first, x + 3, last))].max(1).min() for x in (left, right)]
+            beyond = usual_colour(edges.pixels[first:last, left:right])
+            shared += bool(min(sides) > OUTLINE and np.abs(beyond - fill).max() <= 3)
+    return shared
 
 
 def label_controls(parts: list[Part], unit: float) -> None:

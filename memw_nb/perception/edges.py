@@ -24,6 +24,8 @@ class Edges:
     ink: np.ndarray
     unit: float
     """The height of ordinary text. Every other size is measured in it, which makes scale irrelevant."""
+    letters: float
+    """About how many letters stand together in words at this size."""
 
     @cached_property
     def regions(self) -> tuple[np.ndarray, np.ndarray]:
@@ -41,8 +43,17 @@ class Edges:
 def find_edges(pixels: np.ndarray) -> Edges:
     padded = cv2.copyMakeBorder(pixels, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
     across, down = _largest(cv2.absdiff(pixels, padded[:-1, 1:])), _largest(cv2.absdiff(pixels, padded[1:, :-1]))
-    ink = (cv2.max(across, down) > INK).view(np.uint8)
-    return Edges(pixels, across, down, ink, _text_height(ink))
+    step = cv2.max(across, down)
+    ink = (step > INK).view(np.uint8)
+    if _is_lossy(across, ink):
+        ink &= step >= cv2.dilate(step, np.ones((9, 9), np.uint8)) // 4
+    return Edges(pixels, across, down, ink, *_text_size(ink))
+
+
+def _is_lossy(across: np.ndarray, ink: np.ndarray) -> bool:
+    """JPEG and video leave ripples round every letter, which would join one menu's name to the next."""
+    beside = cv2.dilate(ink, np.ones((7, 7), np.uint8)) & ~cv2.dilate(ink, np.ones((3, 3), np.uint8))
+    return cv2.countNonZero(beside & (across > 0)) > 0.4 * cv2.countNonZero(beside)
 
 
 def _largest(channels: np.ndarray) -> np.ndarray:
@@ -50,14 +61,16 @@ def _largest(channels: np.ndarray) -> np.ndarray:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def _text_height(ink: np.ndarray) -> float:
+def _text_size(ink: np.ndarray) -> tuple[float, float]:
     words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     widths, heights, filled = cv2.connectedComponentsWithStats(words, connectivity=8)[2][1:, 2:].T
     solid = (heights >= 7) & (heights <= 90) & (widths <= 15 * heights) & (filled >= 0.45 * widths * heights)
     if solid.sum() < 2:
-        return USUAL_UNIT
+        return USUAL_UNIT, 0
     # Weighted by length, so that words outvote icons and single letters.
-    return float(np.percentile(np.repeat(heights[solid], widths[solid] * 4 // heights[solid] + 1), 45))
+    unit = np.percentile(np.repeat(heights[solid], widths[solid] * 4 // heights[solid] + 1), 45)
+    lengths = widths[solid] / heights[solid]
+    return float(unit), float(2 * lengths[lengths >= 1.8].sum())
 
 
 def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from memw_nb.perception import ocr
-from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
+from memw_nb.perception.boxes import Box, centre, grown, height, region, same_row, union, width
 from memw_nb.perception.edges import Edges, usual_colour
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_cjk
@@ -66,7 +66,7 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
     texts = ["".join(letter.char for letter in own) for own in owned]
     sure = [letter for letter in letters if letter.char.isalnum() and letter.confidence > 0.7]
     chinese = sum(is_cjk(letter.char) for letter in sure) >= 2 and len(sure) >= 0.7 * len("".join(texts).strip())
-    chinese = chinese and np.mean([letter.confidence for letter in sure]) > 0.9
+    chinese = chinese and float(np.mean([letter.confidence for letter in sure])) > 0.9
     if not chinese and (len(sure) < 2 or all(len(text.strip()) <= 1 for text in texts)) and _apart(marks, edges.unit):
         return [_single(edges, mark, own) for mark, own in zip(marks, owned, strict=True)]
     is_icon = [_stands_out(marks, i, texts[i].strip(), chinese, edges.unit) for i in range(len(marks))]
@@ -161,12 +161,15 @@ def _could_be_checkbox(edges: Edges, box: Box) -> bool:
     if enclosed < 0.72 * whole or enclosed < 0.94 * cv2.contourArea(cv2.convexHull(contour)):
         return False
     # Its rim is the same all round, which a square picture's seldom is.
-    side = min(width(box), height(box)) - 1
-    face = cv2.resize(edges.pixels[box[1] + 1 : box[3], box[0] + 1 : box[2]], (side, side)).astype(np.int16)
-    rim = np.ones((side, side), bool)
-    rim[side // 5 : -(side // 5), side // 5 : -(side // 5)] = False
-    uneven = min(np.abs(face - turned).max(2)[rim].mean() for turned in (face[::-1, ::-1], face.swapaxes(0, 1)))
-    return bool(uneven <= 4 + 0.07 * np.ptp(face))
+    side = max(width(box), height(box)) + 1
+    around = cv2.getRectSubPix(edges.pixels, (side + 2, side + 2), centre(box))
+    around = cv2.GaussianBlur(around, (0, 0), 0.7).astype(np.int16)
+    face, rim, inset = around[1:-1, 1:-1], np.ones((side, side), bool), side // 5 + 1
+    rim[inset:-inset, inset:-inset] = False
+    shifted = [around[y : y + side, x : x + side] for x in range(3) for y in range(3)]  # a scaled one is off the grid
+    turned = face[::-1, ::-1], face.swapaxes(0, 1)
+    uneven = min(np.abs(a - b).max(2)[rim].mean() for a in shifted for b in turned)
+    return bool(uneven <= 3 + 0.05 * np.ptp(face))
 
 
 def strokes(pixels: np.ndarray, box: Box) -> bytes:

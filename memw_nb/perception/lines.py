@@ -85,7 +85,7 @@ def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
     if tall < 1.35 * edges.unit or right - left < 1.6 * tall:
         return [mark]
     ink = edges.ink[top:bottom, left:right]
-    for cut in np.flatnonzero(~ink[:, : int(1.4 * tall)].any(0)):
+    for cut in np.flatnonzero(~ink[:, : int(1.4 * tall)].any(0)).tolist():
         rows = np.flatnonzero(ink[:, cut:].any(1))
         if cut >= 0.7 * tall and len(rows) and rows[0] >= 1 and rows[-1] <= tall - 2 and len(rows) <= 0.75 * tall:
             return [(left, top, left + cut, bottom), (left + cut + 1, top + rows[0], right, top + rows[-1] + 1)]
@@ -117,11 +117,11 @@ def _merge_touching(marks: np.ndarray, unit: float) -> np.ndarray:
     across, down = _gaps(marks)
     heights = marks[:, 3] - marks[:, 1]
     pairs = np.argwhere((across < -1) & (down < -2)).tolist()
-    for small in np.flatnonzero(heights < 0.55 * unit):
+    for small in np.flatnonzero(heights < 0.55 * unit).tolist():
         near = np.where(across[small] < 0, down[small], 99)
         near[small] = 99
         if near.min() <= 0.25 * unit:
-            pairs.append([small, near.argmin()])
+            pairs.append([small, int(near.argmin())])
     groups = _groups(marks, np.array(pairs).reshape(-1, 2))
     return np.array([[*group[:, :2].min(0), *group[:, 2:].max(0)] for group in groups])
 

@@ -58,27 +58,27 @@ def read(pixels: np.ndarray, boxes: list[Box]) -> list[list[Letter]]:
 
 
 def _read_line(crop: Any) -> list[Letter]:
-    """The model's time goes by width, so read the line narrow, and again at ease only if in doubt."""
-    letters = _read_at(crop, 0.8)
+    """The model's time goes by width, so read the line wider only if in doubt. Narrower, it drops letters."""
+    letters = _read_at(crop, 1.0)
     if len(letters) < 2 or _certainty(letters) > 0.8:
         return letters
-    return max(letters, _read_at(crop, 1.1), key=_certainty)
+    return max(letters, _read_at(crop, 1.3), key=_certainty)
 
 
 def _certainty(letters: list[Letter]) -> float:
     return min((letter.confidence for letter in letters if letter.char.isalnum()), default=1.0)
 
 
-def _read_at(crop: np.ndarray, narrowing: float) -> list[Letter]:
+def _read_at(crop: np.ndarray, widening: float) -> list[Letter]:
     model, alphabet, _ = _recogniser()
-    line, stretch, margin = _as_printed(crop, narrowing)
+    line, stretch, margin = _as_printed(crop, widening)
     odds = model.run(None, {"x": np.broadcast_to(line / np.float32(127.5) - 1, (1, 3, *line.shape)).copy()})[0][0]
     best = odds.argmax(1)
     starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
     return [Letter(alphabet[best[i]], ((i + 0.5) * STRIDE - margin) / stretch, float(odds[i, best[i]])) for i in starts]
 
 
-def _as_printed(crop: np.ndarray, narrowing: float) -> tuple[np.ndarray, float, int]:
+def _as_printed(crop: np.ndarray, widening: float) -> tuple[np.ndarray, float, int]:
     """Black on white at the model's height, whatever the theme."""
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     paper = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
@@ -89,7 +89,7 @@ def _as_printed(crop: np.ndarray, narrowing: float) -> tuple[np.ndarray, float, 
     ink *= 255 / max(float(ink.max()), 1)
     _erase_underlines(ink)
     tall = 32
-    stretch = min(narrowing * tall / len(ink), MAX_WIDTH / ink.shape[1])
+    stretch = min(widening * tall / len(ink), MAX_WIDTH / ink.shape[1])
     wide = max(4, round(ink.shape[1] * stretch))
     ink = cv2.resize(ink, (wide, tall), interpolation=cv2.INTER_CUBIC if len(ink) < tall else cv2.INTER_AREA)
     margin, top = 6, (MODEL_HEIGHT - tall) // 2

@@ -58,7 +58,8 @@ def _mark_tables(texts: list[Part], unit: float) -> None:
         beside = [p for p in column if any(p.window is c.window and _level(p, c) for c in cells if c not in column)]
         if column in data_columns or (len(beside) >= 2 and _in_step(beside, column)):
             for part in column if column in data_columns else beside:
-                part.flags.add("data")
+                if "label" not in part.flags:
+                    part.flags.add("data")
 
 
 def _level(a: Part, b: Part) -> bool:

@@ -1,11 +1,12 @@
 """The rectangles of a screen: flat surfaces (buttons, fields, rows) and outlined panels (windows, menus)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, overlap
+from memw_nb.perception.boxes import Box, area, grown, overlap, region
 from memw_nb.perception.edges import OUTLINE, Edges, component_boxes, runs
 
 MAX_PANEL_SEEDS = 200
@@ -35,19 +36,25 @@ def find_surfaces(edges: Edges) -> list[Surface]:
     return surfaces
 
 
-def find_panels(edges: Edges) -> list[Box]:
-    """Large rectangles with all four sides drawn, largest first."""
+def find_panels(edges: Edges, covers: Sequence[Box] = ()) -> list[Box]:
+    """Large rectangles with all four sides drawn, but for what `covers` hide; largest first."""
     unit = edges.unit
     level = runs(edges.down > OUTLINE, int(3 * unit), 1)
     upright = runs(edges.across > OUTLINE, 1, int(1.3 * unit))
     seeds = component_boxes(level)
     seeds = seeds[seeds[:, 2] - seeds[:, 0] >= 7 * unit]
     level[[0, -1]] = upright[:, [0, -1]] = 1  # the screen's edge closes a panel too
+    hidden = np.zeros_like(level)
+    for cover in covers:
+        hidden[region(grown(cover, 3))] = 1
+    upright |= hidden
+    level &= ~hidden
     found = []
     for left, top, right, bottom in seeds[np.argsort(seeds[:, 0] - seeds[:, 2], kind="stable")][:MAX_PANEL_SEEDS]:
         reach = int(0.6 * unit)  # a rounded corner shortens the line
-        sides = upright[:, max(0, left - reach) : left + 3].any(1) & upright[:, right - 3 : right + reach].any(1)
-        closed = level[:, left:right].mean(1) > 0.85
+        sides = upright[:, max(0, left - reach) : left + 3].max(1) & upright[:, right - 3 : right + reach].max(1) > 0
+        drawn = level[:, left:right].mean(1)
+        closed = (drawn > 0.25) & (drawn + hidden[:, left:right].mean(1) > 0.85) if covers else drawn > 0.85
         end = _far_end(sides[top:], closed[top:], unit)
         start = _far_end(sides[:bottom][::-1], closed[:bottom][::-1], unit)
         found += [(int(left), int(top), int(right), int(top + end + 1))] if end else []

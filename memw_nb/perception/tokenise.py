@@ -10,7 +10,7 @@ from memw_nb.perception.glyphs import read_lines
 from memw_nb.perception.lines import find_lines
 from memw_nb.perception.parts import finished
 from memw_nb.perception.roles import mark_roles
-from memw_nb.perception.shapes import find_panels, find_surfaces
+from memw_nb.perception.shapes import find_surfaces
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
@@ -24,7 +24,7 @@ def tokenise(frame: Frame) -> tuple[Token, ...]:
     surfaces = find_surfaces(edges)
     parts = read_lines(edges, find_lines(edges, surfaces))
     parts = add_controls(edges, parts, [surface.box for surface in surfaces])
-    parts = add_windows(edges, parts, find_panels(edges))
+    parts = add_windows(edges, parts)
     if frame.tree:
         parts = fuse_tree(parts, frame.tree, zoom)
     mark_roles(edges, parts)
@@ -33,7 +33,13 @@ def tokenise(frame: Frame) -> tuple[Token, ...]:
 
 def _at_working_size(pixels: np.ndarray) -> tuple[Edges, int]:
     edges = find_edges(pixels)
-    zoom = round(edges.unit / 12)
-    if edges.unit <= LARGEST_UNIT or min(pixels.shape[:2]) < 100 * zoom // 2:
-        return edges, 1
-    return find_edges(cv2.resize(pixels, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA)), zoom
+    zoom = round(edges.unit / 12) if edges.unit > LARGEST_UNIT else 1
+    # On a phone, letters stand too far apart to be measured as words until the picture has shrunk.
+    if zoom == 1 and min(pixels.shape[:2]) >= 400 and edges.letters < 100:
+        thirds = _shrunk(pixels, 3)
+        zoom = max(round(thirds.unit / 4), 2) if thirds.letters > 2 * edges.letters + 10 else 1
+    return (edges, 1) if zoom == 1 or min(pixels.shape[:2]) < 50 * zoom else (_shrunk(pixels, zoom), zoom)
+
+
+def _shrunk(pixels: np.ndarray, zoom: int) -> Edges:
+    return find_edges(cv2.resize(pixels, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))

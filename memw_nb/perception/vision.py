@@ -12,7 +12,7 @@ from memw_nb.errors import MemwError
 
 REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 WEIGHTS_VARIABLE = "MEMW_RESNET_WEIGHTS"
-_MEAN, _SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _loading = threading.Lock()
 
 

@@ -7,16 +7,24 @@ from memw_nb.perception.boxes import Box, area, centre, grown, height, holds, in
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.glyphs import strokes
 from memw_nb.perception.parts import Part
+from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.text import plain
 
 
-def add_windows(edges: Edges, parts: list[Part], panels: list[Box]) -> list[Part]:
-    windows: list[Part] = []
+def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
+    panels, windows = find_panels(edges), list[Part]()
     for box in panels:
-        content = [part for part in parts if inside(part.box, box, 2)]
-        window = _notification(edges, box, content) or _titled(edges, box, content) or _lit(edges, box, content)
-        if window and not any(_same_window(window, other, edges.unit) for other in windows):
+        card = _notification(edges, box, [part for part in parts if inside(part.box, box, 2)])
+        if card and not any(overlap(box, other.box) > 0.5 * area(box) for other in windows):
+            windows.append(card)
+    covers = [window.box for window in windows]
+    uncovered = [part for part in parts if not any(inside(part.box, cover, 2) for cover in covers)]
+    for box in find_panels(edges, covers) if covers else panels:
+        content = [part for part in uncovered if inside(part.box, box, 2)]
+        window = _titled(edges, box, content, covers) or _lit(edges, box, content, uncovered)
+        if window and not any(_part_of(window, other, edges.unit) for other in windows):
             windows.append(window)
+    parts = [part for part in parts if part.kind != "bar"]
     for window in windows:
         under = [other for other in windows if area(other.box) > area(window.box) and "notification" not in other.flags]
         if "notification" not in window.flags and any(
@@ -39,8 +47,10 @@ def assign_windows(parts: list[Part], windows: list[Part]) -> None:
             part.flags.add("behind")
 
 
-def _same_window(a: Part, b: Part, unit: float) -> bool:
-    return max(abs(a.box[side] - b.box[side]) for side in range(3)) <= unit
+def _part_of(a: Part, b: Part, unit: float) -> bool:
+    """The same frame again, or a pane under a banner: that has a close button too, but spans its window."""
+    near = [abs(a.box[side] - b.box[side]) <= unit for side in range(4)]
+    return all(near[:3]) or (inside(a.box, b.box, 2) and near[0] and near[2])
 
 
 def _surroundings(edges: Edges, box: Box, by: int) -> np.ndarray:
@@ -49,39 +59,47 @@ def _surroundings(edges: Edges, box: Box, by: int) -> np.ndarray:
 
 
 def _notification(edges: Edges, box: Box, content: list[Part]) -> Part | None:
-    """A small card of its own colour by the bottom or right edge of the screen, with a few words on it."""
+    """A small card with a few words on it: by the screen's edge in a colour of its own, or with a cross to close it."""
     rows, columns = edges.pixels.shape[:2]
     unit = edges.unit
     words = sum(max(len(part.text.split()), len(part.text.encode()) // 8) for part in content if part.kind == "text")
     small = 12 * unit <= width(box) <= min(50 * unit, 0.45 * columns) and height(box) <= min(13 * unit, 0.25 * rows)
     by_the_edge = rows - box[3] < 0.08 * rows or (columns - box[2] < 0.04 * columns and box[1] < 0.12 * rows)
-    if not (small and by_the_edge and 3 <= words <= 40 and len(content) <= 7 and width(box) > 1.5 * height(box)):
+    if not (small and 3 <= words <= 40 and len(content) <= 7 and width(box) > 1.5 * height(box)):
         return None
     if any(part.kind in ("field", "checkbox") for part in content):
         return None
     fill = usual_colour(edges.pixels[region(box)])
-    if np.abs(fill - _surroundings(edges, box, int(unit))).max() < 20:
-        return None
+    if not (by_the_edge and np.abs(fill - _surroundings(edges, box, int(unit))).max() >= 20):
+        corner = (box[0], box[1] + 2, box[2] - 2, min(box[3], box[1] + int(4 * unit)))
+        ruled = ((edges.down[box[1] + 6 : box[3] - 6, box[0] : box[2]] > OUTLINE).mean(1) > 0.9).any()
+        asks = any(part.kind == "button" or "alert" in part.flags for part in content)
+        if ruled or asks or not any(part.kind == "icon" for part in content) or not _has_cross(edges, corner):
+            return None
     return Part("window", min(content, key=lambda part: (part.kind != "text", part.box[1])).text, box, {"notification"})
 
 
-def _titled(edges: Edges, box: Box, content: list[Part]) -> Part | None:
+def _titled(edges: Edges, box: Box, content: list[Part], covers: list[Box]) -> Part | None:
     """A panel under a bar that holds a title and a close button."""
     unit = edges.unit
     left, top, right, _ = box
     if height(box) < 6 * unit or width(box) < 12 * unit:
         return None
-    rules = (edges.down[top + int(1.1 * unit) : top + int(4.6 * unit), left:right] > OUTLINE).mean(1) > 0.9
+    in_view = min([right, *(c[0] for c in covers if holds(c, (right - 2 * unit, top + 1.5 * unit)) and c[0] > left)])
+    rules = (edges.down[top + int(1.1 * unit) : top + int(4.6 * unit), left:in_view] > OUTLINE).mean(1) > 0.9
     for offset in np.flatnonzero(rules):
         bar = (left, top, right, top + int(1.1 * unit) + int(offset) + 1)
         in_bar = [part for part in content if inside(part.ink or part.box, bar, 2)]
         worded = [part for part in in_bar if part.kind in ("text", "button") and len(plain(part.text)) > 1]
         titles = [part for part in worded if right - (part.ink or part.box)[2] > 2 * unit]
-        if titles and _has_close_button(edges, bar):
+        centred = len(titles) == 1 and abs(centre(titles[0].box)[0] - centre(bar)[0]) < 3 * unit
+        if titles and (_has_cross(edges, bar) or _has_lights(edges, bar) or (centred and in_view < right)):
             title = min(titles, key=lambda part: (part.kind != "text", -width(part.box)))
             for part in in_bar:
                 if part is title or (part in titles and part.kind == "text" and len(titles) <= 3):
                     part.kind, part.box, part.ink, part.flags = "text", part.ink or part.box, None, {"title"}
+                elif part.kind in ("field", "bar"):  # the bar itself is shaped like a field
+                    part.kind = "bar" if width(part.box) > 0.6 * width(bar) else part.kind
                 elif part not in titles:
                     part.kind, part.text, part.flags = "icon", "", set()
                     part.shape = strokes(edges.pixels, part.ink or part.box)
@@ -93,8 +111,7 @@ def _titled(edges: Edges, box: Box, content: list[Part]) -> Part | None:
     return None
 
 
-def _has_close_button(edges: Edges, bar: Box) -> bool:
-    """A cross at the right end of the bar or, as on macOS, a red dot and a green one at the left."""
+def _has_cross(edges: Edges, bar: Box) -> bool:
     reach = int(4 * edges.unit)
     end = cv2.cvtColor(edges.pixels[region((bar[2] - reach, bar[1], bar[2], bar[3]))], cv2.COLOR_RGB2GRAY)
     for size in range(6, min(int(1.5 * edges.unit), len(end) - 2)):
@@ -102,23 +119,30 @@ def _has_close_button(edges: Edges, bar: Box) -> bool:
         fit = cv2.matchTemplate(end.astype(np.float32), cv2.GaussianBlur(cross, (0, 0), 0.7), cv2.TM_CCOEFF_NORMED)
         if np.abs(fit).max() > 0.7:
             return True
-    red, green, _ = edges.pixels[region((bar[0], bar[1], bar[0] + 2 * reach, bar[3]))].astype(int).T
+    return False
+
+
+def _has_lights(edges: Edges, bar: Box) -> bool:
+    """As on macOS, a red dot and a green one at the left."""
+    red, green, _ = edges.pixels[region((bar[0], bar[1], bar[0] + int(8 * edges.unit), bar[3]))].astype(int).T
     dot = 0.4 * edges.unit**2
     return bool(dot < (red - green > 120).sum() < 5 * dot and dot < (green - red > 90).sum() < 5 * dot)
 
 
-def _lit(edges: Edges, box: Box, content: list[Part]) -> Part | None:
+def _lit(edges: Edges, box: Box, content: list[Part], parts: list[Part]) -> Part | None:
     """A dialog without a title bar, as on the web: a panel in the middle, over a page that has been dimmed."""
     rows, columns = edges.pixels.shape[:2]
     if not 0.02 < area(box) / (rows * columns) < 0.6 or len(content) < 2 or height(box) < 6 * edges.unit:
         return None
     if not holds(box, (columns / 2, centre(box)[1])):
         return None
-    shown = np.ones((rows, columns), bool)
-    shown[region(grown(box, 3))] = False
-    outside, within = edges.pixels[::2, ::2][shown[::2, ::2]], edges.pixels[region(box)]
-    has_page = edges.ink[shown].mean() > 0.004
-    if has_page and np.percentile(outside[::3].max(1), 99.8) < 0.82 * np.percentile(within[::2, ::2].max(2), 99.5):
+    page = [part for part in parts if part.kind == "text" and not overlap(part.box, box)]
+    own = [part for part in content if part.kind in ("text", "button")]
+    if len(page) < 3 or not own:
+        return None
+    # On a light page the paper has dimmed, and on a dark one the ink: either way, a text's brightest pixel.
+    outside, within = ([edges.pixels[region(grown(part.box, 1))].max() for part in side] for side in (page, own))
+    if np.percentile(outside, 90) < 0.82 * np.percentile(within, 40):
         title = min(content, key=lambda part: (part.kind != "text", part.box[1]))
         return Part("window", title.text, box, {"modal"})
     return None
