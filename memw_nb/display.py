@@ -2,7 +2,10 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from typing import Protocol, TypeVar
 
@@ -52,4 +55,35 @@ def progress(items: Sequence[T], what: str) -> Iterable[T]:
     """Iterate, with a bar once the work has lasted a second."""
     from tqdm.auto import tqdm
 
-    return items if len(items) < 3 else tqdm(items, desc=what, delay=1, leave=False)
+    return tqdm(items, desc=what, delay=1, leave=False) if len(items) >= 3 and _watched() else items
+
+
+@contextmanager
+def notice(text: str) -> Iterator[None]:
+    """Show a line for as long as a wait lasts that has no steps to count."""
+    if not _watched():
+        yield
+    elif _in_notebook():
+        from IPython.display import display
+
+        line = display({"text/plain": text}, raw=True, display_id=True)
+        try:
+            yield
+        finally:
+            line.update({"text/plain": ""}, raw=True)
+    else:
+        from tqdm import tqdm
+
+        with tqdm(desc=text, bar_format="{desc}", leave=False, disable=False):
+            yield
+
+
+def _watched() -> bool:
+    """Whether a person sees the output as it comes. In a log, a bar is only litter."""
+    terminal = sys.stderr is not None and sys.stderr.isatty()
+    return (terminal or _in_notebook()) and not os.environ.get("TQDM_DISABLE")
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")

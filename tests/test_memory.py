@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import memw_nb as mw
+from memw_nb.display import notice, progress
 from memw_nb.errors import FormatError
 from memw_nb.memory import store
 from memw_nb.memory.episodes import credit
@@ -315,3 +316,22 @@ def test_a_session_and_a_memory_are_not_taken_for_each_other(folder, tmp_path):
         mw.Memory(saved / "session.json")
     with pytest.raises(FormatError, match=r"mw\.Memory\(path\)"):
         mw.load(folder)
+
+
+def test_a_recalled_click_is_named_by_its_control(export_session):
+    with mw.Memory() as memory:
+        memory.add(export_session)
+        hits = memory.recall(export_session.steps[SAVE].before)
+    assert "click Save" in hits._repr_html_()
+    assert "click Save" in list(hits.table().action)
+
+
+@pytest.mark.parametrize(("terminal", "disabled"), [(True, False), (True, True), (False, False)])
+def test_progress_shows_in_a_terminal_and_never_in_a_log(terminal, disabled, monkeypatch, capsys):
+    monkeypatch.setenv("TQDM_DISABLE", "1" if disabled else "")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    items, shown = [1, 2, 3], terminal and not disabled
+    with notice("Compiling"):
+        assert list(bar := progress(items, "Encoding")) == items
+    assert (bar is not items) == shown
+    assert ("Compiling" in capsys.readouterr().err) == shown

@@ -4,8 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from memw_nb.display import card, strip
+from memw_nb.errors import FormatError
 from memw_nb.memory.episodes import Episode
 from memw_nb.perception.matching import Match
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.session import Step
 
 if TYPE_CHECKING:
@@ -31,17 +34,24 @@ class Hit:
     """Why its screen is, or is not, the one asked about."""
     stretch: tuple[Step, ...] = field(repr=False)
     """The steps of its session that align with the steps asked about, ending in `step`."""
+    _screen: Screen = field(repr=False)
 
     @classmethod
     def _of(cls, stretch: list[Episode], score: float, match: Match) -> "Hit":
         last, steps = stretch[-1], tuple(episode.step for episode in stretch)
         where = (last.task, last.app, last.session, last.position)
-        return cls(steps[-1], score, last.value, *where, last.failed, match, steps)
+        return cls(steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
+
+    def _action_in_words(self) -> str:
+        try:
+            return action_in_words(self.step.action, self._screen) if self.step.action else ""
+        except FormatError:  # a click beside a label is named from the image, which may be damaged
+            return str(self.step.action)
 
     def _card(self, width: int = 220) -> str:
         figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
         where = f"{self.task}, step {self.position}"
-        return card(self.step.before, figures, where, str(self.step.action or ""), width=width)
+        return card(self.step.before, figures, where, self._action_in_words(), width=width)
 
     def _repr_html_(self) -> str:
         return self._card(360)
@@ -54,7 +64,7 @@ class Hits(list[Hit]):
         import pandas as pd
 
         columns = ["score", "value", "task", "app", "session", "position", "failed"]
-        rows = [[*(getattr(hit, name) for name in columns), str(hit.step.action or "")] for hit in self]
+        rows = [[*(getattr(hit, name) for name in columns), hit._action_in_words()] for hit in self]
         return pd.DataFrame(rows, columns=[*columns, "action"])
 
     def _repr_html_(self) -> str:
