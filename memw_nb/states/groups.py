@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from memw_nb.perception.tokens import normalised
 
 EXAMPLES = 3
 SAMPLE = 60
+ESTABLISHED = 20
+"""From this many members up, a group's most typical screen speaks for it."""
 
 
 class Group:
@@ -18,6 +21,10 @@ class Group:
         self.members, self._screens = members, screens
         self.name = name
         """The name that a person gave to some of its members."""
+
+    @property
+    def established(self) -> bool:
+        return len(self.members) >= ESTABLISHED
 
     @cached_property
     def sample(self) -> list[Screen]:
@@ -58,7 +65,10 @@ class Group:
         first = match(self.examples[0], other.examples[0], varying).score
         if first < 0.08 or first > 0.9:
             return first
-        return float(np.mean([match(a, b, varying).score for a in self.examples for b in other.examples]))
+        pairs = list(product(self.examples, other.examples))
+        if self.established and other.established:
+            pairs = list(zip(self.examples, other.examples, strict=True))
+        return float(np.mean([first, *(match(a, b, varying).score for a, b in pairs[1:])]))
 
     def joined(self, *others: "Group") -> "Group":
         members = sorted(member for group in (self, *others) for member in group.members)

@@ -1,14 +1,19 @@
 """The map: embeddings reduced to two dimensions, and the clusters that show on it."""
 
+import sys
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
+from memw_nb.display import notice
 from memw_nb.memory.index import nearest_neighbours
 
 FEWEST_FOR_UMAP = 12
 """With fewer distinct frames UMAP has no neighbourhoods to learn from: the map is a PCA, and matching alone groups."""
+MANY = 1000
+"""From here up a fit is a wait, and gets the fewer epochs that UMAP itself gives to large sets."""
 SPACING = {"set_op_mix_ratio": 0.02, "min_dist": 0.8}
 """Mostly mutual neighbours attract, so a state seen once stands alone instead of inside the nearest island."""
 
@@ -21,7 +26,7 @@ def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray
         if points.ndim != 2 or len(points) != len(embeddings) or points.shape[1] < 2:
             raise ValueError(f"The reducer must give each frame a row of two or more numbers, not shape {points.shape}")
         return points
-    with warnings.catch_warnings():
+    with _announced(len(embeddings)), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about threads once seeded, and `transform`, which we do not use
         from umap import UMAP
 
@@ -30,7 +35,8 @@ def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray
         graph = (neighbours, np.maximum(1 - cosines, 0))
         # Spectral starts are not repeatable where states form islands; PCA is, and keeps related states near.
         start = _principal_plane(embeddings) + np.random.default_rng(seed).normal(0, 1e-3, (len(embeddings), 2))
-        umap = UMAP(n_neighbors=k, metric="cosine", init=start, random_state=seed, precomputed_knn=graph, **SPACING)
+        effort = {"n_neighbors": k, "n_epochs": 200 if len(embeddings) >= MANY else 500}
+        umap = UMAP(metric="cosine", init=start, random_state=seed, precomputed_knn=graph, **effort, **SPACING)
         return np.nan_to_num(umap.fit_transform(embeddings))
 
 
@@ -46,6 +52,12 @@ def cluster(points: np.ndarray, clusterer: Any = None) -> np.ndarray:
     if labels.shape != (len(points),):
         raise ValueError(f"The clusterer must give each frame one label, not shape {labels.shape}")
     return labels
+
+
+def _announced(frames: int) -> AbstractContextManager[None]:
+    if "umap" not in sys.modules:
+        return notice("Loading and compiling UMAP, once in each process: up to 40 seconds")
+    return notice(f"Laying out {frames:,} frames with UMAP") if frames >= MANY else nullcontext()
 
 
 def _principal_plane(embeddings: np.ndarray) -> np.ndarray:

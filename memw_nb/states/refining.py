@@ -31,7 +31,7 @@ def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | No
         by_cluster[int(clusters[members[0]])].append(members)
     groups = [Group(members, screens, name) for name, members in named.items()]
     groups += [Group(sorted(piece), screens) for alike in by_cluster.values() for piece in _split(alike, screens)]
-    return sorted(_join(_join_records(_join(_adopt(groups)))), key=lambda group: group.members[0])
+    return sorted(_join(_join_records(_join(_absorb(_adopt(groups))))), key=lambda group: group.members[0])
 
 
 def _adopt(groups: list[Group]) -> list[Group]:
@@ -47,6 +47,20 @@ def _adopt(groups: list[Group]) -> list[Group]:
             if match(nearest, group.examples[0]).score >= SURELY_SAME:
                 adopted[owner] += [group, *adopted.pop(group)]
     return [group.joined(*kin) if kin else group for group, kin in adopted.items()]
+
+
+def _absorb(groups: list[Group]) -> list[Group]:
+    """Give each piece to a larger, established group that surely matches: far cheaper than joining pair by pair."""
+    kin: dict[Group, list[Group]] = {}
+    hosts: list[Group] = []
+    for group in sorted(groups, key=lambda group: -len(group.members)):
+        host = None if group.name else max(hosts, key=lambda host: float(host.centre @ group.centre), default=None)
+        if host and match(host.examples[0], group.examples[0]).score >= SURELY_SAME:
+            kin[host].append(group)
+        else:
+            kin[group] = []
+            hosts += [group] if group.established else []
+    return [group.joined(*kin[group]) if kin[group] else group for group in groups if group in kin]
 
 
 def _split(alike: list[list[int]], screens: list[Screen]) -> list[list[int]]:
