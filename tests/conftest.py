@@ -18,10 +18,14 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "needs(*programs): skip where a program is missing; fail instead when CI is set")
 
 
+def _present(name: str) -> bool:
+    return bool(shutil.which(name)) or (os.sep in name and Path(name).exists())
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if missing := [name for mark in item.iter_markers("needs") for name in mark.args if not shutil.which(name)]:
-        reason = f"needs {', '.join(missing)}, not found on PATH"
+    if missing := [name for mark in item.iter_markers("needs") for name in mark.args if not _present(name)]:
+        reason = f"needs {', '.join(missing)}, which is missing"
         if os.environ.get("CI"):
             pytest.fail(reason, pytrace=False)
         pytest.skip(reason)

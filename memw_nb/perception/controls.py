@@ -2,7 +2,20 @@
 
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, centre, distance, height, holds, inside, region, same_row, union, width
+from memw_nb.perception.boxes import (
+    Box,
+    area,
+    centre,
+    distance,
+    grown,
+    height,
+    holds,
+    inside,
+    region,
+    same_row,
+    union,
+    width,
+)
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import split_words
@@ -23,20 +36,23 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
             controls.append(Part("field", "", box))
             for part in content:
                 part.flags.add("value")
-    parts = free + _without_headers(controls, free)
-    label_controls(parts, unit)
+    parts = free + _without_cells(controls, free)
+    _label_controls(edges, parts)
     return parts
 
 
-def _without_headers(controls: list[Part], free: list[Part]) -> list[Part]:
-    """Boxes of plain words that stand wall to wall are a table's headers, not fields with values."""
+def _without_cells(controls: list[Part], free: list[Part]) -> list[Part]:
+    """Boxes of text that stand wall to wall are a table's cells, not fields; without any data, its headers."""
     held = {c: [p for p in free if p.text and holds(c.box, centre(p.box))] for c in controls if c.kind == "field"}
-    worded = [field for field, texts in held.items() if len(texts) == 1 and split_words(texts[0].text)[0]]
-    pairs = [(a, b) for a in worded for b in worded if abs(a.box[2] - b.box[0]) <= 2 and a.box[1::2] == b.box[1::2]]
-    headers = {field for pair in pairs for field in pair}
-    for header in headers:
-        held[header][0].flags ^= {"value", "label"}
-    return [control for control in controls if control not in headers]
+    filled = [field for field, texts in held.items() if len(texts) == 1]
+    pairs = [(a, b) for a in filled for b in filled if abs(a.box[2] - b.box[0]) <= 3 and a.box[1::2] == b.box[1::2]]
+    cells = {field for pair in pairs for field in pair}
+    for cell in cells:
+        text = held[cell][0]
+        text.flags.discard("value")
+        if not any(split_words(held[other][0].text)[1] for other in cells if other.box[1] == cell.box[1]):
+            text.flags.add("label")
+    return [control for control in controls if control not in cells]
 
 
 def _button(box: Box, content: list[Part], unit: float) -> Part | None:
@@ -68,7 +84,9 @@ def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
     fill = usual_colour(edges.pixels[region(box)])
     if np.ptp(fill) > 40 or box[0] < 2 or box[2] > edges.pixels.shape[1] - 2:
         return False
-    if any(not same_row(a.box, b.box) for a in texts for b in texts) or _rules_shared(edges, box, fill) >= (1 if texts else 2):
+    if any(not same_row(a.box, b.box) for a in texts for b in texts) or _rules_shared(edges, box, fill) >= (
+        1 if texts else 2
+    ):
         return False
     return not any("alert" in text.flags for text in texts)
 
@@ -85,9 +103,9 @@ def _rules_shared(edges: Edges, box: Box, fill: np.ndarray) -> int:
     return shared
 
 
-def label_controls(parts: list[Part], unit: float) -> None:
+def _label_controls(edges: Edges, parts: list[Part]) -> None:
     """A checkbox is named by the text after it; a field by the text before it, or else above it."""
-    texts = [part for part in parts if part.kind == "text" and "value" not in part.flags]
+    unit, texts = edges.unit, [part for part in parts if part.kind == "text" and "value" not in part.flags]
     for part in parts:
         box = part.box
         if part.kind == "checkbox" and not part.text:
@@ -102,6 +120,10 @@ def label_controls(parts: list[Part], unit: float) -> None:
         elif part.kind == "field" and not part.text:
             before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= 14 * unit]
             above = [t for t in texts if 0 <= box[1] - t.box[3] <= 1.8 * unit and abs(t.box[0] - box[0]) <= unit]
+            before, above = ([t for t in side if any(map(str.isalpha, t.text))] for side in (before, above))
+            ground = edges.region_under(grown(box, 4))
+            if own := [t for t in before + above if edges.region_under(t.box) == ground]:  # not one behind a dialog
+                before, above = ([t for t in side if t in own] for side in (before, above))
             near = [t for t in before if box[0] - t.box[2] <= 2 * unit] or above or before
             if near:
                 label = min(near, key=lambda text: distance(text.box, (box[0], centre(box)[1])))

@@ -46,7 +46,7 @@ def find_edges(pixels: np.ndarray) -> Edges:
     step = cv2.max(across, down)
     ink = (step > INK).view(np.uint8)
     if _is_lossy(across, ink):
-        ink &= step >= cv2.dilate(step, np.ones((9, 9), np.uint8)) // 4
+        ink &= step >= cv2.dilate(step, np.ones((9, 9), np.uint8)) // 3
     return Edges(pixels, across, down, ink, *_text_size(ink))
 
 

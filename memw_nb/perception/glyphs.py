@@ -1,5 +1,8 @@
 """Telling words from icons and checkboxes, and describing a picture so that any theme gives the same description."""
 
+import re
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -11,6 +14,7 @@ from memw_nb.perception.text import is_cjk
 
 MAX_LINES = 600
 PATCH = 32
+_MENU_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+")
 
 
 def read_lines(edges: Edges, lines: list[list[Box]]) -> list[Part]:
@@ -22,15 +26,15 @@ def read_lines(edges: Edges, lines: list[list[Box]]) -> list[Part]:
     for line, letters in zip(worded, ocr.read(edges.pixels, [union(line) for line in worded]), strict=True):
         parts += _split_line(edges, line, letters)
     parts = [part for part in parts if part.kind == "text" or min(width(part.box), height(part.box)) >= 4]
-    return _join_spaced_words(parts)
+    return _join_spaced_words(edges, parts)
 
 
-def _join_spaced_words(parts: list[Part]) -> list[Part]:
+def _join_spaced_words(edges: Edges, parts: list[Part]) -> list[Part]:
     """In a fixed-width font a space is as wide as a letter, too wide to have been taken for one."""
     joined: list[Part] = []
     for part in sorted(parts, key=lambda part: part.box[0]):
         before = next((other for other in joined if _one_space_apart(other, part)), None) if part.text else None
-        if before:
+        if before and edges.region_under(before.box) == edges.region_under(part.box):
             before.text, before.box, before.shape = f"{before.text} {part.text}", union([before.box, part.box]), b""
         else:
             joined.append(part)
@@ -40,6 +44,8 @@ def _join_spaced_words(parts: list[Part]) -> list[Part]:
 def _one_space_apart(a: Part, b: Part) -> bool:
     gap = b.box[0] - a.box[2]
     if not (a.text and 0 <= gap < 30 and same_row(a.box, b.box)) or a.flags != b.flags or is_cjk(a.text + b.text):
+        return False
+    if _MENU_NAME.fullmatch(a.text) and _MENU_NAME.fullmatch(b.text):
         return False
     pitches = width(a.box) / len(a.text), width(b.box) / len(b.text)
     return len(a.text + b.text) > 4 and gap <= 1.4 * min(pitches) and max(pitches) <= 1.25 * min(pitches)
@@ -69,6 +75,8 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
     chinese = chinese and float(np.mean([letter.confidence for letter in sure])) > 0.9
     if not chinese and (len(sure) < 2 or all(len(text.strip()) <= 1 for text in texts)) and _apart(marks, edges.unit):
         return [_single(edges, mark, own) for mark, own in zip(marks, owned, strict=True)]
+    if menus := _menu_bar(marks, texts, edges.unit):
+        return [_text(edges, name, box) for name, box in menus]
     is_icon = [_stands_out(marks, i, texts[i].strip(), chinese, edges.unit) for i in range(len(marks))]
     parts, run = [], []
     for i, mark in enumerate(marks):
@@ -81,6 +89,14 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
             parts.append(_text(edges, text, box) if legible else _single(edges, box, own))
             run = []
     return parts
+
+
+def _menu_bar(marks: list[Box], texts: list[str], unit: float) -> list[tuple[str, Box]]:
+    """Capitalised words, every one further from the next than a space would put it."""
+    starts = [0, *(i for i in range(1, len(marks)) if marks[i][0] - marks[i - 1][2] >= 0.6 * unit), len(marks)]
+    menus = [("".join(texts[a:b]).strip(), union(marks[a:b])) for a, b in pairwise(starts)]
+    named = all(_MENU_NAME.fullmatch(name) and height(box) <= 1.5 * unit for name, box in menus)
+    return menus if len(menus) >= 3 and named else []
 
 
 def _apart(marks: list[Box], unit: float) -> bool:
@@ -128,7 +144,8 @@ def _text(edges: Edges, text: str, box: Box) -> Part:
     if contrast.max() < 0.55 * max(paper.max(), 255 - paper.min()):
         part.flags.add("faint")
     if np.ptp(paper) > 70:
-        part.flags.add("highlighted")
+        is_red = paper[0] > 2 * paper[1:].max() and abs(paper[1] - paper[2]) < 25 and len(text.split()) > 2
+        part.flags.add("alert" if is_red else "highlighted")
     elif red > 1.5 * max(green, blue) and red - max(green, blue) > 60:
         part.flags.add("alert")
     return part
@@ -169,7 +186,12 @@ def _could_be_checkbox(edges: Edges, box: Box) -> bool:
     shifted = [around[y : y + side, x : x + side] for x in range(3) for y in range(3)]  # a scaled one is off the grid
     turned = face[::-1, ::-1], face.swapaxes(0, 1)
     uneven = min(np.abs(a - b).max(2)[rim].mean() for a in shifted for b in turned)
-    return bool(uneven <= 3 + 0.05 * np.ptp(face))
+    return bool(uneven <= (7 if _is_hollow(face, inset) else 3) + 0.05 * np.ptp(face))
+
+
+def _is_hollow(face: np.ndarray, inset: int) -> bool:
+    middle = face[inset + 1 : -inset - 1, inset + 1 : -inset - 1].reshape(-1, 3)
+    return bool(len(middle) and np.ptp(middle, axis=0).max() < 12)
 
 
 def strokes(pixels: np.ndarray, box: Box) -> bytes:

@@ -8,8 +8,8 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from memw_nb.perception.alignment import Alignment
-from memw_nb.perception.boxes import holds
-from memw_nb.perception.phrases import DATA_WEIGHT, Phrases
+from memw_nb.perception.boxes import height, holds
+from memw_nb.perception.phrases import ASIDE, DATA_WEIGHT, Phrases
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 
@@ -106,6 +106,7 @@ def match(first: Screen, second: Screen, varying: Set[str] = frozenset()) -> Mat
         *_costs(1, b, right, a, left, alignment.guesses(b.centres[right], True), first.frame.size, varying),
         *(Difference(0, a.tokens[i], 0.1 * min(a.weights[i], 1), "moved") for i in alignment.displaced()),
     ]
+    differences = _damped(_damped(differences, ASIDE, 1.2), {"content"}, 2.0)
     shared = sum(min(a.weights[i], b.weights[j]) for i, j in alignment.pairs.items())
     # With little text to go by, the pictures and the look of the whole screen decide.
     wordless = max(0.0, 1 - shared / 4)
@@ -115,6 +116,16 @@ def match(first: Screen, second: Screen, varying: Set[str] = frozenset()) -> Mat
     score = 1 / (1 + (cost / (BASE_TOLERANCE + TOLERANCE_PER_SHARED * shared)) ** 2)
     pairs = tuple((a.tokens[i], b.tokens[j]) for i, j in alignment.pairs.items())
     return Match(first, second, float(score), pairs, tuple(sorted(differences, key=lambda d: -d.cost)))
+
+
+def _damped(differences: list[Difference], flags: Set[str], most: float) -> list[Difference]:
+    """However much differs behind a dialog, or in a document, it is one difference."""
+    total = sum(d.cost for d in differences if d.token.flags & flags and "alert" not in d.token.flags)
+    share = 1 / (1 + total / most)
+    return [
+        d._replace(cost=d.cost * share) if d.token.flags & flags and "alert" not in d.token.flags else d
+        for d in differences
+    ]
 
 
 def _costs(
@@ -144,11 +155,21 @@ def _costs(
             cost, why = 0.1 * cost, "cut off by a notification"
         elif not holds((0, 0, *other_size), places[0], -other.unit / 2):
             cost, why = 0.15 * cost, "out of view"
+        elif _pushed_out(token, own, other, places[0]):
+            cost, why = 0.4 * cost, "out of view"
         else:
             share, why = _replacement(own, i, places, other, other_lone, varying)
             cost *= share * min(1.0, 0.5 + len(news) / len(own.words[i]))
         differences.append(Difference(side, token, cost, why))
     return differences
+
+
+def _pushed_out(token: Token, own: Phrases, other: Phrases, place: np.ndarray) -> bool:
+    """Larger text in a window of the same size pushes its last rows out of view."""
+    if not (own.front and other.front and token.kind == "text" and holds(own.front, token.point)):
+        return False
+    tighter = height(other.front) / other.unit < 0.93 * height(own.front) / own.unit
+    return tighter and "alert" not in token.flags and place[1] > other.front[3] - 6 * other.unit
 
 
 def _among(word: str, words: list[str], text: str) -> bool:

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from memw_nb.perception.boxes import centre, height
+from memw_nb.perception.boxes import area, centre, height
 from memw_nb.perception.text import is_shortcut, plain, split_words
 from memw_nb.perception.tokens import Token
 
 DATA_WEIGHT = 0.02
+ASIDE = frozenset({"behind", "outside"})
 
 
 def weight(token: Token) -> float:
@@ -33,7 +34,8 @@ def weight(token: Token) -> float:
         base = min(base, 1.5) * 0.15
     if sum(map(len, own)) <= 2:  # often a misread icon
         base *= 0.25
-    return base * (0.5 if flags & {"faint", "disabled"} else 1) * (0.3 if "behind" in flags else 1)
+    base *= 0.5 if flags & {"faint", "disabled", "status"} else 1
+    return base * (0.3 if flags & ASIDE else 1)
 
 
 class Phrases:
@@ -48,7 +50,9 @@ class Phrases:
         self.centres = np.array([centre(token.ink or token.box) for token in self.tokens]).reshape(-1, 2)
         self.unit = float(np.median([height(t.ink or t.box) for t in self.tokens] or [12]))
         self.covers = [t.box for t in tokens if t.kind == "window" and "notification" in t.flags]
-        self.pictures = [t for t in tokens if t.kind == "icon" and not t.flags & {"notification", "behind", "content"}]
+        self.pictures = [t for t in tokens if t.kind == "icon" and not t.flags & {"notification", "content", *ASIDE}]
+        windows = [t for t in tokens if t.kind == "window" and "notification" not in t.flags]
+        self.front = min(windows, key=lambda t: ("modal" not in t.flags, area(t.box))).box if windows else None
         self.by_key: dict[str, list[int]] = defaultdict(list)
         for i, key in enumerate(self.keys):
             self.by_key[key].append(i)

@@ -22,7 +22,12 @@ def mark_roles(edges: Edges, parts: list[Part]) -> None:
             part.flags.add("heading")
         if not own or (data and len(own) <= len(data) and not part.flags & {"title", "heading", "label"}):
             part.flags.add("data")
-    _mark_tables([part for part in texts if not part.flags & {"title", "heading", "alert"}], unit)
+        window = part.window
+        if window and "modal" not in window.flags and window.box[3] - part.box[3] < 1.6 * unit:
+            part.flags |= set() if "alert" in part.flags else {"status"}
+    cells = [part for part in texts if not part.flags & {"title", "heading", "alert"} and not is_shortcut(part.text)]
+    for gap in (3, 6):  # rows may be parted by the names of their groups
+        _mark_tables(_columns(cells, gap * unit), spreads=gap == 3)
     _mark_documents(edges, parts)
 
 
@@ -47,17 +52,17 @@ def _type_size(part: Part) -> float:
     return height(part.box) * (0.8 if descends else 1)
 
 
-def _mark_tables(texts: list[Part], unit: float) -> None:
+def _mark_tables(columns: list[list[Part]], spreads: bool) -> None:
     """Names and plain words are data too where they stand in a list or a table with data."""
-    columns = _columns([part for part in texts if not is_shortcut(part.text)], unit)
     data_columns = [c for c in columns if len(c) >= 2 and sum("data" in part.flags for part in c) >= 0.5 * len(c)]
     cells = [part for column in data_columns for part in column if "data" in part.flags]
     for column in columns:
         if len(column) < 2 or sum(part.text.endswith((":", "：")) for part in column) >= 0.5 * len(column):
             continue
         beside = [p for p in column if any(p.window is c.window and _level(p, c) for c in cells if c not in column)]
-        if column in data_columns or (len(beside) >= 2 and _in_step(beside, column)):
-            for part in column if column in data_columns else beside:
+        whole = spreads and column in data_columns
+        if whole or (len(beside) >= (2 if spreads else 3) and _in_step(beside, column)):
+            for part in column if whole else beside:
                 if "label" not in part.flags:
                     part.flags.add("data")
 
@@ -71,7 +76,7 @@ def _in_step(beside: list[Part], column: list[Part]) -> bool:
     return len(beside) >= 0.75 * (len(column) - 1)
 
 
-def _columns(texts: list[Part], unit: float) -> list[list[Part]]:
+def _columns(texts: list[Part], gap: float) -> list[list[Part]]:
     """Runs of texts, one under the other, that start, end or centre on one line."""
     columns: list[list[Part]] = []
     for part in sorted(texts, key=lambda part: part.box[1]):
@@ -79,7 +84,7 @@ def _columns(texts: list[Part], unit: float) -> list[list[Part]]:
         for column in columns:
             last = column[-1].box
             offset = min(abs(last[0] - left), abs(last[2] - right), abs(last[0] + last[2] - left - right) / 2)
-            if offset <= 2 and -1 <= top - last[3] <= 3 * unit and column[-1].window is part.window:
+            if offset <= 2 and -1 <= top - last[3] <= gap and column[-1].window is part.window:
                 column.append(part)
                 break
         else:

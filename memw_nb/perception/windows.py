@@ -8,7 +8,7 @@ from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.glyphs import strokes
 from memw_nb.perception.parts import Part
 from memw_nb.perception.shapes import find_panels
-from memw_nb.perception.text import plain
+from memw_nb.perception.text import plain, split_words
 
 
 def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
@@ -32,7 +32,18 @@ def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
         ):
             window.flags.add("modal")
     assign_windows(parts, windows)
+    _mark_outside(edges, parts, windows, panels)
     return parts + windows
+
+
+def _mark_outside(edges: Edges, parts: list[Part], windows: list[Part], panels: list[Box]) -> None:
+    """Beside a large window in full view are the desktop and half-hidden windows, but also its own long menus."""
+    large = [w.box for w in windows if area(w.box) >= 0.2 * edges.ink.size and "notification" not in w.flags]
+    tall = [panel for panel in panels if height(panel) > 6 * edges.unit]
+    menus = [p for p in tall if any(0.1 * area(p) < overlap(p, box) < area(p) < 0.6 * area(box) for box in large)]
+    for part in parts if large else []:
+        if part.window is None and not any(holds(menu, centre(part.box)) for menu in menus):
+            part.flags.add("outside")
 
 
 def assign_windows(parts: list[Part], windows: list[Part]) -> None:
@@ -93,7 +104,15 @@ def _titled(edges: Edges, box: Box, content: list[Part], covers: list[Box]) -> P
         worded = [part for part in in_bar if part.kind in ("text", "button") and len(plain(part.text)) > 1]
         titles = [part for part in worded if right - (part.ink or part.box)[2] > 2 * unit]
         centred = len(titles) == 1 and abs(centre(titles[0].box)[0] - centre(bar)[0]) < 3 * unit
-        if titles and (_has_cross(edges, bar) or _has_lights(edges, bar) or (centred and in_view < right)):
+        says_more = any(
+            part.box[1] >= bar[3] and split_words(part.text)[0] and part.kind != "field" for part in content
+        )
+        is_small = area(box) < 0.15 * edges.ink.size  # fields with a cross to clear them, one under the other
+        if (
+            titles
+            and (says_more or not is_small)
+            and (_has_cross(edges, bar) or _has_lights(edges, bar) or (centred and in_view < right))
+        ):
             title = min(titles, key=lambda part: (part.kind != "text", -width(part.box)))
             for part in in_bar:
                 if part is title or (part in titles and part.kind == "text" and len(titles) <= 3):

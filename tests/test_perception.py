@@ -1,0 +1,176 @@
+"""Tokens and matching, on the demo app and on drawn screens."""
+
+import io
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+import memw_nb as mw
+from memw_nb.perception import ocr
+from memw_nb.perception.boxes import holds
+from memw_nb.perception.text import same_label
+
+DEJAVU = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+CHINESE = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
+
+
+def drawn(*texts, size=(640, 400), font=DEJAVU, points=15):
+    image = Image.new("RGB", size, "white")
+    for x, y, text in texts:
+        ImageDraw.Draw(image).text((x, y), text, "black", ImageFont.truetype(font, points))
+    return image
+
+
+def texts(image):
+    return [token.text for token in mw.perceive(image).tokens]
+
+
+def kinds(screen):
+    return {(token.kind, token.text): token for token in screen.tokens}
+
+
+@pytest.mark.parametrize("look", [{}, {"theme": "dark", "scale": 1.25}, {"scale": 0.8}, {"scale": 1.5, "release": 3}])
+def test_controls_and_their_states(sandbox, click, look):
+    sandbox.reset(start="reports", **look)
+    click("Export")
+    found, boxes = kinds(mw.perceive(sandbox.screenshot())), sandbox.truth()["controls"]
+    assert "modal" in found["window", "Export report"].flags
+    assert "ticked" in found["checkbox", "CSV"].flags
+    assert "ticked" not in found["checkbox", "Excel"].flags
+    for kind, label in [("field", "Path"), ("button", "Save"), ("button", "Cancel"), ("checkbox", "Excel")]:
+        assert holds(boxes[label], found[kind, label].point)
+    assert "behind" in found["text", "Sales report"].flags
+
+
+def test_icons_and_disabled_buttons(sandbox):
+    sandbox.reset(start="customers")
+    screen, boxes = mw.perceive(sandbox.screenshot()), sandbox.truth()["controls"]
+    icons = [token for token in screen.tokens if token.kind == "icon"]
+    assert all(any(holds(boxes[name], icon.point) for icon in icons) for name in ("Home", "Refresh", "Log out"))
+    assert "disabled" in screen.find("Edit").flags
+    assert all(np.linalg.norm(token.vector) == pytest.approx(1, abs=1e-4) for token in screen.tokens)
+
+
+def test_the_tree_names_what_pixels_cannot(sandbox):
+    sandbox.reset(start="reports", accessibility=True)
+    fused = mw.perceive(mw.Frame(sandbox.screenshot(), sandbox.tree()))
+    assert holds(sandbox.truth()["controls"]["Refresh"], fused.find("Refresh").point)
+    assert fused.tokens[fused.find("Export").window].text == "SalesDataProcessor"
+    assert mw.perceive(sandbox.screenshot()).find("Refresh") is None
+    assert fused.match(mw.perceive(sandbox.screenshot())).same
+
+
+def test_the_tree_marks_a_password_field(sandbox):
+    sandbox.reset(accessibility=True)
+    assert "password" in mw.perceive(mw.Frame(sandbox.screenshot(), sandbox.tree())).find("Password").flags
+
+
+@pytest.mark.parametrize("quality", [None, 70])
+def test_a_menu_bar_is_read_as_its_menus(quality):
+    names, x, placed = ["File", "Edit", "Search", "View", "Format", "Tools"], 10, []
+    for name in names:
+        placed.append((x, 10, name))
+        x += ImageFont.truetype(DEJAVU, 15).getlength(name) + 11
+    image = drawn(*placed, (10, 100, "Save the report as"))
+    if quality:
+        image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+        image = Image.open(buffer)
+    assert texts(image) == [*names, "Save the report as"]
+
+
+def test_accented_text():
+    assert texts(drawn((20, 20, "Relatório de exportação"), (20, 80, "Größe ändern"))) == [
+        "Relatório de exportação",
+        "Größe ändern",
+    ]
+
+
+@pytest.mark.needs(str(CHINESE))
+def test_chinese_text():
+    page = [(20, 20, "导出销售报表"), (20, 80, "保存"), (120, 80, "取消")]
+    assert texts(drawn(*page, font=CHINESE)) == ["导出销售报表", "保存", "取消"]
+    moved = drawn(*[(x + 200, y + 100, text) for x, y, text in page], font=CHINESE, points=19)
+    assert holds((220, 180, 260, 205), mw.locate(drawn(*page, font=CHINESE), (35, 88), moved))
+
+
+def test_a_4k_screenshot_is_the_same_state(sandbox):
+    sandbox.reset(start="reports")
+    small = sandbox.screenshot()
+    large = mw.perceive(small.resize((3840, 2400), Image.Resampling.LANCZOS))
+    assert large.match(mw.perceive(small)).same
+    assert holds([3 * side for side in sandbox.truth()["controls"]["Export"]], large.find("Export").point)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 500), (500, 2), (300, 200)])
+def test_odd_pictures(size):
+    noise = np.random.default_rng(0).integers(0, 256, (size[1], size[0], 3), np.uint8)
+    for image in (Image.new("L", size), Image.fromarray(noise), Image.new("RGBA", size)):
+        assert np.isfinite(mw.perceive(image).embedding).all()
+
+
+def test_only_what_changed_is_read(monkeypatch):
+    mw.perceive(drawn((20, 20, "Monthly figures"), (20, 80, "Nothing selected")))
+    lines, read_line = [], ocr._read_line
+    monkeypatch.setattr(ocr, "_read_line", lambda crop: lines.append(crop) or read_line(crop))
+    assert texts(drawn((60, 40, "Monthly figures"), (20, 80, "Three selected"))) == [
+        "Monthly figures",
+        "Three selected",
+    ]
+    assert len(lines) == 1
+
+
+def seen(sandbox, **look):
+    sandbox.reset(**look)
+    return mw.perceive(sandbox.screenshot())
+
+
+@pytest.mark.parametrize("page", ["login", "dashboard", "reports", "customers", "settings"])
+def test_a_state_is_known_under_any_look(sandbox, page):
+    base = seen(sandbox, start=page)
+    other = seen(sandbox, start=page, theme="dark", scale=1.25, position=(20, 10), release=3, seed=5, notification=True)
+    assert base.match(other).same, base.match(other)
+    assert not base.match(seen(sandbox, start="settings" if page != "settings" else "dashboard")).same
+
+
+def test_a_dialog_or_an_error_line_is_another_state_and_says_why(sandbox, click):
+    found = seen(sandbox, start="reports").match(seen(sandbox, start="reports", modal="reports"))
+    assert not found.same
+    assert "Install now" in list(found.table().text[:6])
+    login = seen(sandbox)
+    click("Log in")
+    assert not login.match(mw.perceive(sandbox.screenshot())).same
+
+
+def test_transition_tokens(sandbox, click):
+    before = seen(sandbox, start="reports")
+    click("Export")
+    dialog = mw.perceive(sandbox.screenshot())
+    assert repr(before.changes_to(dialog)[0]) == "[OPENED Export report]"
+    click("Excel")
+    changes = dialog.changes_to(mw.perceive(sandbox.screenshot()))
+    assert set(map(repr, changes)) == {"[UNTICKED CSV]", "[TICKED Excel]"}
+
+
+def test_pictures_of_tokens_and_matches(sandbox):
+    screen = seen(sandbox, start="reports")
+    assert len(screen.show().axes[0].patches) == len(screen.tokens)
+    assert screen.match(seen(sandbox, start="customers")).show()._repr_png_().startswith(b"\x89PNG")
+    assert "<img onerror" not in mw.perceive(drawn((20, 20, "<img onerror=alert>")))._repr_html_()
+
+
+def test_the_baseline_sees_the_theme_and_ours_the_state(sandbox):
+    looks = [{"start": "reports"}, {"start": "reports", "theme": "dark"}, {"start": "customers"}]
+    frames = [seen(sandbox, **look).frame for look in looks]
+    for encoder, follows_state in ((mw.TokenEncoder(), True), (mw.ResNetEncoder(), False)):
+        base, dark, other = (mw.perceive(frame, encoder).embedding for frame in frames)
+        assert (base @ dark > base @ other) == follows_state
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [("Save", "Save All"), ("Enable", "Disable"), ("Row 12", "Row 13"), ("保存", "删除")]
+)
+def test_labels_that_differ(a, b):
+    assert not same_label(a, b)
