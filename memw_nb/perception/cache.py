@@ -4,6 +4,10 @@ import threading
 from collections import OrderedDict
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
+from memw_nb.sessions.frame import Frame
+
 K = TypeVar("K")
 V = TypeVar("V")
 
@@ -36,3 +40,12 @@ class Recent(Generic[K, V]):
         for cache in cls._all:
             with cache._lock:
                 cache._entries.clear()
+
+
+_pixels: Recent[str, np.ndarray] = Recent(6)
+
+
+def pixels_of(frame: Frame) -> np.ndarray:
+    if (pixels := _pixels.get(frame.key)) is None:
+        pixels = _pixels[frame.key] = np.asarray(frame.image)
+    return pixels

@@ -7,7 +7,6 @@ from memw_nb.perception.boxes import (
     area,
     centre,
     distance,
-    grown,
     height,
     holds,
     inside,
@@ -25,8 +24,11 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
     unit = edges.unit
     free = list(parts)
     controls: list[Part] = []
+    grid = _grid_cells(surfaces, unit)
+    for part in (part for part in parts if part.kind == "text") if grid else ():
+        part.flags |= {"content"} if any(holds(cell, centre(part.box)) for cell in grid) else set()
     for box in sorted(surfaces, key=area):
-        if height(box) > 9 * unit or any(inside(control.box, box, 1) for control in controls):
+        if box in grid or height(box) > 9 * unit or any(inside(control.box, box, 1) for control in controls):
             continue
         content = [part for part in free if holds(box, centre(part.box)) and inside(part.box, box, 3)]
         if button := _button(box, content, unit):
@@ -39,6 +41,15 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
     parts = free + _without_cells(controls, free)
     _label_controls(edges, parts)
     return parts
+
+
+def _grid_cells(surfaces: list[Box], unit: float) -> set[Box]:
+    """Low boxes with a twin above and a neighbour beside them, as in a spreadsheet."""
+    low = [box for box in surfaces if height(box) <= 2.6 * unit]
+    bottoms = {(left, right, bottom + gap) for left, _, right, bottom in low for gap in range(-1, 2)}
+    lefts, rights = ({(box[1], box[side] + gap) for box in low for gap in range(-1, 2)} for side in (0, 2))
+    cells = {b for b in low if (b[0], b[2], b[1]) in bottoms and ((b[1], b[2]) in lefts or (b[1], b[0]) in rights)}
+    return cells if len(cells) >= 12 else set()
 
 
 def _without_cells(controls: list[Part], free: list[Part]) -> list[Part]:
@@ -121,7 +132,7 @@ def _label_controls(edges: Edges, parts: list[Part]) -> None:
             before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= 14 * unit]
             above = [t for t in texts if 0 <= box[1] - t.box[3] <= 1.8 * unit and abs(t.box[0] - box[0]) <= unit]
             before, above = ([t for t in side if any(map(str.isalpha, t.text))] for side in (before, above))
-            ground = edges.region_under(grown(box, 4))
+            ground = edges.region_under((box[0] - 6, box[1], box[0] - 4, box[3]))
             if own := [t for t in before + above if edges.region_under(t.box) == ground]:  # not one behind a dialog
                 before, above = ([t for t in side if t in own] for side in (before, above))
             near = [t for t in before if box[0] - t.box[2] <= 2 * unit] or above or before

@@ -41,11 +41,13 @@ class Edges:
 
 
 def find_edges(pixels: np.ndarray) -> Edges:
-    padded = cv2.copyMakeBorder(pixels, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
-    across, down = _largest(cv2.absdiff(pixels, padded[:-1, 1:])), _largest(cv2.absdiff(pixels, padded[1:, :-1]))
+    across, down = np.zeros((2, *pixels.shape[:2]), np.uint8)
+    for plane in cv2.split(pixels) if min(pixels.shape[:2]) > 4 else ():
+        cv2.max(across[:, :-1], cv2.absdiff(plane[:, :-1], plane[:, 1:]), across[:, :-1])
+        cv2.max(down[:-1], cv2.absdiff(plane[:-1], plane[1:]), down[:-1])
     step = cv2.max(across, down)
     ink = (step > INK).view(np.uint8)
-    if _is_lossy(across, ink):
+    if _is_lossy(across, (step > 80).view(np.uint8)):
         ink &= step >= cv2.dilate(step, np.ones((9, 9), np.uint8)) // 3
     return Edges(pixels, across, down, ink, *_text_size(ink))
 
@@ -56,14 +58,11 @@ def _is_lossy(across: np.ndarray, ink: np.ndarray) -> bool:
     return cv2.countNonZero(beside & (across > 0)) > 0.4 * cv2.countNonZero(beside)
 
 
-def _largest(channels: np.ndarray) -> np.ndarray:
-    red, green, blue = cv2.split(channels)
-    return cv2.max(cv2.max(red, green), blue)
-
-
 def _text_size(ink: np.ndarray) -> tuple[float, float]:
     words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
-    widths, heights, filled = cv2.connectedComponentsWithStats(words, connectivity=8)[2][1:, 2:].T
+    left, top, right, bottom = component_boxes(words).T
+    widths, heights, sums = right - left, bottom - top, cv2.integral(words)
+    filled = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
     solid = (heights >= 7) & (heights <= 90) & (widths <= 15 * heights) & (filled >= 0.45 * widths * heights)
     if solid.sum() < 2:
         return USUAL_UNIT, 0
@@ -80,8 +79,10 @@ def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 def component_boxes(mask: np.ndarray) -> np.ndarray:
-    """Each connected part as a row: left, top, right, bottom."""
-    boxes = cv2.connectedComponentsWithStats(mask, connectivity=8)[2][1:, :4].copy()
+    """Each connected part as a row: left, top, right, bottom. Ink is sparse, so tracing beats labelling."""
+    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [contours[i] for i in np.flatnonzero(nesting[0, :, 3] < 0)[::-1]] if contours else []
+    boxes = np.array([cv2.boundingRect(contour) for contour in outer], np.int32).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     return boxes
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from memw_nb.perception.boxes import region, union
+from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.phrases import DATA_WEIGHT, Phrases
 from memw_nb.perception.tokens import Token, hashed, normalised
 from memw_nb.perception.vision import resnet_features
@@ -43,7 +44,7 @@ class ResNetEncoder:
     name = "resnet18-1"
 
     def encode(self, frame: Frame, tokens: Sequence[Token]) -> np.ndarray:
-        return resnet_features(cv2.resize(np.asarray(frame.image), (224, 224), interpolation=cv2.INTER_AREA))
+        return resnet_features(cv2.resize(pixels_of(frame), (224, 224), interpolation=cv2.INTER_AREA))
 
 
 def _words(phrases: Phrases) -> list[tuple[str, float]]:
@@ -70,13 +71,13 @@ def _layout(phrases: Phrases) -> list[tuple[str, float]]:
 
 def _outlines(frame: Frame, tokens: Sequence[Token]) -> np.ndarray:
     """The edges of the part of the screen that matters: the same in any theme, wherever the window stands."""
-    grey = np.asarray(frame.image.convert("L"))
+    grey = cv2.cvtColor(pixels_of(frame), cv2.COLOR_RGB2GRAY)
     boxes = [
         t.box for t in tokens if not t.flags & {"notification", "behind"} and (t.kind != "window" or "modal" in t.flags)
     ]
     crop = grey[region(union(boxes))] if boxes else grey
     edges = cv2.morphologyEx(crop if crop.size else grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-    small = cv2.resize(np.minimum(edges, 63) * 4, (160, 128), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(np.minimum(edges, 63) * 4, (128, 96), interpolation=cv2.INTER_AREA)
     return np.repeat(255 - small[..., None], 3, axis=2)
 
 

@@ -1,32 +1,51 @@
-"""Telling words from icons and checkboxes, and describing a picture so that any theme gives the same description."""
+"""Reading lines, and telling their words from their icons."""
 
+import hashlib
 import re
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from memw_nb.perception import ocr
-from memw_nb.perception.boxes import Box, centre, grown, height, region, same_row, union, width
-from memw_nb.perception.edges import Edges, usual_colour
+from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
+from memw_nb.perception.cache import Recent
+from memw_nb.perception.edges import Edges
 from memw_nb.perception.parts import Part
+from memw_nb.perception.pictures import icon, strokes
 from memw_nb.perception.text import is_cjk
 
 MAX_LINES = 600
-PATCH = 32
+_judged_before: Recent[bytes, list[Part]] = Recent(20_000)
 _MENU_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+")
 
 
 def read_lines(edges: Edges, lines: list[list[Box]]) -> list[Part]:
     """Each line's texts and icons."""
     lines = sorted(lines, key=lambda line: -width(union(line)))[:MAX_LINES]
-    pictures = [line for line in lines if len(line) == 1 and _plainly_an_icon(line[0], edges.unit)]
-    worded = [line for line in lines if line not in pictures]
-    parts = [_icon(edges, line[0]) for line in pictures]
-    for line, letters in zip(worded, ocr.read(edges.pixels, [union(line) for line in worded]), strict=True):
-        parts += _split_line(edges, line, letters)
+    keys = [_key(edges, line) for line in lines]
+    known = {key: _judged_before.get(key) for key in keys}
+    new = {key: line for key, line in zip(keys, lines, strict=True) if known[key] is None}
+    worded = {key: line for key, line in new.items() if len(line) > 1 or not _plainly_an_icon(line[0], edges.unit)}
+    letters = dict(zip(worded, ocr.read(edges.pixels, [union(line) for line in worded.values()]), strict=True))
+    for key, line in new.items():
+        found = _split_line(edges, line, letters[key]) if key in letters else [icon(edges, line[0])]
+        known[key] = _judged_before[key] = [_moved(part, -line[0][0], -line[0][1]) for part in found]
+    parts = [_moved(part, *line[0][:2]) for key, line in zip(keys, lines, strict=True) for part in known[key] or ()]
     parts = [part for part in parts if part.kind == "text" or min(width(part.box), height(part.box)) >= 4]
     return _join_spaced_words(edges, parts)
+
+
+def _key(edges: Edges, line: list[Box]) -> bytes:
+    """All that a line is judged by, so that it is judged once wherever it stands."""
+    box = union(line)
+    pixels = edges.pixels[region(grown(box, height(box) // 2 + 1))]
+    facts = f"{edges.unit} {pixels.shape} {(np.array(line) - box[:2] * 2).tolist()}"
+    return hashlib.sha1(facts.encode() + pixels.tobytes(), usedforsecurity=False).digest()
+
+
+def _moved(part: Part, x: int, y: int) -> Part:
+    left, top, right, bottom = part.box
+    return Part(part.kind, part.text, (left + x, top + y, right + x, bottom + y), set(part.flags), shape=part.shape)
 
 
 def _join_spaced_words(edges: Edges, parts: list[Part]) -> list[Part]:
@@ -81,7 +100,7 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
     parts, run = [], []
     for i, mark in enumerate(marks):
         run += [] if is_icon[i] else [i]
-        parts += [_icon(edges, mark)] if is_icon[i] else []
+        parts += [icon(edges, mark)] if is_icon[i] else []
         if run and (is_icon[i] or i == len(marks) - 1):
             box, own = union(marks[j] for j in run), [letter for j in run for letter in owned[j]]
             text = "".join(letter.char for letter in own).strip()
@@ -132,7 +151,7 @@ def _single(edges: Edges, box: Box, letters: list[ocr.Letter]) -> Part:
         part = _text(edges, text, box)
         part.shape = strokes(edges.pixels, box) if len(text) == 1 else b""
         return part
-    return _icon(edges, box)
+    return icon(edges, box)
 
 
 def _text(edges: Edges, text: str, box: Box) -> Part:
@@ -149,69 +168,3 @@ def _text(edges: Edges, text: str, box: Box) -> Part:
     elif red > 1.5 * max(green, blue) and red - max(green, blue) > 60:
         part.flags.add("alert")
     return part
-
-
-def _icon(edges: Edges, box: Box) -> Part:
-    part = Part("icon", "", box, shape=strokes(edges.pixels, box))
-    if _could_be_checkbox(edges, box):
-        part.kind = "checkbox"  # until it turns out to have no label
-        inset = round(0.3 * height(box))
-        middle = edges.pixels[box[1] + inset + 1 : box[3] - inset, box[0] + inset + 1 : box[2] - inset]
-        around = usual_colour(edges.pixels[region(grown(box, height(box) // 2))][[0, -1]])
-        filled = np.abs(usual_colour(middle) - around).max() > 90
-        if np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or filled:
-            part.flags.add("ticked")
-    return part
-
-
-def _could_be_checkbox(edges: Edges, box: Box) -> bool:
-    """A square or a circle with a closed outline."""
-    if abs(width(box) - height(box)) > 1 + height(box) // 10 or not 0.8 <= height(box) / edges.unit <= 2.4:
-        return False
-    outline = (np.maximum(edges.across[region(box)], edges.down[region(box)]) > 8).view(np.uint8)
-    contours = cv2.findContours(outline, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if not contours:
-        return False
-    contour = max(contours, key=cv2.contourArea)
-    enclosed = cv2.contourArea(contour)
-    whole = (width(box) - 1) * (height(box) - 1)
-    if enclosed < 0.72 * whole or enclosed < 0.94 * cv2.contourArea(cv2.convexHull(contour)):
-        return False
-    # Its rim is the same all round, which a square picture's seldom is.
-    side = max(width(box), height(box)) + 1
-    around = cv2.getRectSubPix(edges.pixels, (side + 2, side + 2), centre(box))
-    around = cv2.GaussianBlur(around, (0, 0), 0.7).astype(np.int16)
-    face, rim, inset = around[1:-1, 1:-1], np.ones((side, side), bool), side // 5 + 1
-    rim[inset:-inset, inset:-inset] = False
-    shifted = [around[y : y + side, x : x + side] for x in range(3) for y in range(3)]  # a scaled one is off the grid
-    turned = face[::-1, ::-1], face.swapaxes(0, 1)
-    uneven = min(np.abs(a - b).max(2)[rim].mean() for a in shifted for b in turned)
-    return bool(uneven <= (7 if _is_hollow(face, inset) else 3) + 0.05 * np.ptp(face))
-
-
-def _is_hollow(face: np.ndarray, inset: int) -> bool:
-    middle = face[inset + 1 : -inset - 1, inset + 1 : -inset - 1].reshape(-1, 3)
-    return bool(len(middle) and np.ptp(middle, axis=0).max() < 12)
-
-
-def strokes(pixels: np.ndarray, box: Box) -> bytes:
-    """How strongly strokes run in each of 8 directions, in each cell of a 4x4 grid, light or dark alike."""
-    side = max(width(box), height(box)) * 1.15 + 1
-    zoom = side / PATCH
-    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    crop = grown(box, 1)
-    picture = pixels[region(crop)].astype(np.float32)
-    if zoom > 1.5:
-        picture = cv2.GaussianBlur(picture, (0, 0), zoom / 2)
-    start = (x - side / 2 - max(0, crop[0]) + zoom / 2, y - side / 2 - max(0, crop[1]) + zoom / 2)
-    placing = np.array([[zoom, 0, start[0]], [0, zoom, start[1]]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    patch = cv2.warpAffine(picture, placing, (PATCH, PATCH), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    patch = cv2.GaussianBlur(patch, (0, 0), 1.0)
-    dx, dy = cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)
-    xx, yy, xy = (dx * dx).sum(2), (dy * dy).sum(2), (dx * dy).sum(2)
-    strength, doubled_angle = (xx + yy) ** 0.35, np.arctan2(2 * xy, xx - yy)
-    directions = np.linspace(0, 2 * np.pi, 8, endpoint=False)
-    votes = strength[..., None] * np.maximum(np.cos(doubled_angle[..., None] - directions), 0) ** 3
-    cells = np.sqrt(votes.reshape(4, PATCH // 4, 4, PATCH // 4, 8).mean((1, 3)))
-    return (255 * cells / (cells.max() or 1)).astype(np.uint8).tobytes()

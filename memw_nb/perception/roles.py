@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import median
 
-from memw_nb.perception.boxes import area, grown, height, same_row
+from memw_nb.perception.boxes import area, grown, height, same_row, width
 from memw_nb.perception.edges import Edges
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_shortcut, split_words
@@ -41,9 +41,12 @@ def _mark_documents(edges: Edges, parts: list[Part]) -> None:
         window = on_it[0].window
         if not pane or not window or window.flags or edges.regions[1][pane, 4] < 0.12 * area(window.box):
             continue
-        if all(part.kind in ("text", "icon") and not is_shortcut(part.text) for part in on_it):
+        is_side_bar = edges.regions[1][pane, 2] < 0.25 * width(window.box)
+        if not is_side_bar and all(part.kind in ("text", "icon") and not is_shortcut(part.text) for part in on_it):
+            headings = [part for part in on_it if "heading" in part.flags]
             for part in on_it:
-                part.flags.add("content")
+                if [part] != headings:  # a page's one heading names the page
+                    part.flags.add("content")
 
 
 def _type_size(part: Part) -> float:

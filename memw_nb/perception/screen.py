@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from memw_nb.perception.boxes import area
-from memw_nb.perception.cache import Recent
+from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.phrases import Phrases
 from memw_nb.perception.text import plain, same_label
 from memw_nb.perception.tokens import Token
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
     from memw_nb.perception.matching import Match
     from memw_nb.perception.transitions import Change
-
-_recent_pixels: Recent[str, np.ndarray] = Recent(6)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,9 +71,7 @@ class Screen:
 
     @property
     def _pixels(self) -> np.ndarray:
-        if (pixels := _recent_pixels.get(self.frame.key)) is None:
-            pixels = _recent_pixels[self.frame.key] = np.asarray(self.frame.image)
-        return pixels
+        return pixels_of(self.frame)
 
     @property
     def _dialog(self) -> Token | None:

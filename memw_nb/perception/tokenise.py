@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.controls import add_controls
 from memw_nb.perception.edges import Edges, find_edges
 from memw_nb.perception.fusion import fuse_tree
@@ -20,7 +21,7 @@ LARGEST_UNIT = 19
 
 
 def tokenise(frame: Frame) -> tuple[Token, ...]:
-    edges, zoom = _at_working_size(np.asarray(frame.image))
+    edges, zoom = _at_working_size(pixels_of(frame))
     surfaces = find_surfaces(edges)
     parts = read_lines(edges, find_lines(edges, surfaces))
     parts = add_controls(edges, parts, [surface.box for surface in surfaces])

@@ -1,12 +1,14 @@
 """Which panels are windows, which one is in front, and which are only notifications."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from memw_nb.perception.boxes import Box, area, centre, grown, height, holds, inside, overlap, region, width
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
-from memw_nb.perception.glyphs import strokes
 from memw_nb.perception.parts import Part
+from memw_nb.perception.pictures import strokes
 from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.text import plain, split_words
 
@@ -133,7 +135,13 @@ def _titled(edges: Edges, box: Box, content: list[Part], covers: list[Box]) -> P
 def _has_cross(edges: Edges, bar: Box) -> bool:
     reach = int(4 * edges.unit)
     end = cv2.cvtColor(edges.pixels[region((bar[2] - reach, bar[1], bar[2], bar[3]))], cv2.COLOR_RGB2GRAY)
-    for size in range(6, min(int(1.5 * edges.unit), len(end) - 2)):
+    return _holds_cross(end.tobytes(), end.shape[1], int(1.5 * edges.unit))
+
+
+@lru_cache(256)
+def _holds_cross(grey: bytes, columns: int, largest: int) -> bool:
+    end = np.frombuffer(grey, np.uint8).reshape(-1, columns)
+    for size in range(6, min(largest, len(end) - 2, columns - 2)):
         cross = np.pad(np.maximum(np.eye(size), np.eye(size)[::-1]), 1).astype(np.float32)
         fit = cv2.matchTemplate(end.astype(np.float32), cv2.GaussianBlur(cross, (0, 0), 0.7), cv2.TM_CCOEFF_NORMED)
         if np.abs(fit).max() > 0.7:
