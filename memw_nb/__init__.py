@@ -29,6 +29,7 @@ _HOMES = {
     "Agent": "agent.agent",
     "Ask": "agent.decisions",
     "Done": "agent.decisions",
+    "evaluate": "agent.evaluation",
     "policies": "agent.policies",
     "explore": "widgets.explore",
     "control": "widgets.control",

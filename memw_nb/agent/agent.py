@@ -121,17 +121,25 @@ class Agent:
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int, max_seconds: float | None, learn: bool
     ) -> Run:
-        if not isinstance(task, str) or not task.strip():
-            raise ValueError(f"A task is named by a string. {suggest(task, self.memory.tasks)}")
-        remembering = [policy in (policies.memory, policies.naive) for policy in as_policies(self.policy)]
-        plan = Plan.of_task(self.memory, task)
-        if any(remembering) and task not in self.memory.tasks:
-            raise ValueError(f"The memory has no task {task!r}. {suggest(task, self.memory.tasks)}")
-        given = Params(params, plan.defaults, open_ended=not all(remembering))
-        return Run(self, task, plan, given, _budget(max_steps, max_seconds), max_seconds, learn)
+        plan, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
+        return Run(self, task, plan, given, max_steps, max_seconds, learn)
 
     def __repr__(self) -> str:
         return f"<Agent with {self.memory!r}>"
+
+
+def prepare(
+    memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int, max_seconds: float | None
+) -> tuple[Plan, Params]:
+    """What a run needs; or an error, before its first action."""
+    if not isinstance(task, str) or not task.strip():
+        raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
+    _budget(max_steps, max_seconds)
+    remembering = [policy in (policies.memory, policies.naive) for policy in chosen]
+    if any(remembering) and task not in memory.tasks:
+        raise ValueError(f"The memory has no task {task!r}. {suggest(task, memory.tasks)}")
+    plan = Plan.of_task(memory, task)
+    return plan, Params(params, plan.defaults, open_ended=not all(remembering))
 
 
 def _budget(max_steps: int, max_seconds: float | None) -> int:

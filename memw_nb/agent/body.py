@@ -25,14 +25,26 @@ class Body:
     ) -> None:
         self._watcher, self._memory, self._params = Watcher(desktop), memory, params
         self._varying, self._cancelled = varying, cancelled
+        self._looked_away = True
         self._pixels: np.ndarray | None = None
         self.sight: Sight | None = None
         """What it saw last."""
         self.looking = 0.0
         """The seconds that reading screens has taken so far."""
 
+    @property
+    def shares_screen(self) -> bool:
+        """Whether the notebook may be in front of the program whenever a person has used it."""
+        return hasattr(self._watcher.desktop, "activate")
+
+    def turn_to_the_program(self) -> None:
+        self._looked_away = True
+
     def look(self) -> Sight:
         """The screen now. It is read again only if it has changed, and once it holds still."""
+        if self._looked_away and self.shares_screen:
+            self._watcher.desktop.activate()  # type: ignore[attr-defined]
+        self._looked_away = False
         pixels = self._watcher.grab()
         if self.sight is None or self._pixels is None:
             return self._read(pixels)

@@ -56,7 +56,7 @@ class Follower:
                 or stop
             )
         if place.route is None:
-            starts = [self._along(route, 0, lost=True) for route in self._likely_routes()]
+            starts = [self._along(route, 0, lost=True) for route in self._likely_routes(self.recalled)]
             advice = max(starts, key=_merit, default=Advice(None, "no demonstration of this task has an action"))
         else:
             advice = self._along(place.route, place.index, place.lost)
@@ -67,15 +67,18 @@ class Follower:
         advice = pending.may_retry and self._along(pending.intent.route or [], pending.intent.index, lost=True)
         return advice if advice and advice.decision else None
 
-    def _likely_routes(self) -> list[Route]:
+    def _likely_routes(self, hits: Hits) -> list[Route]:
         """Those that were recalled, then the rest; the newest first."""
-        recalled = {hit.session for hit in self.recalled if hit.score >= 0.5}
+        recalled = {hit.session for hit in hits if hit.score >= 0.5}
         newest = self.plan.routes[::-1]
         return sorted(newest, key=lambda route: route[0].shown.session not in recalled)[:MOST_ROUTES]
 
     def _other_route(self) -> Advice | None:
         """Another demonstration may have met this screen. Join it after the stretch that this run has done."""
-        others = [route for route in self._likely_routes() if route is not self.place.route]
+        if len(self.plan.routes) < 2:
+            return None
+        stretches = self.memory.recall([*self.history[-3:], self.sight.screen], task=self.plan.routes[0][0].shown.task)
+        others = [route for route in self._likely_routes(stretches) if route is not self.place.route]
         found = [self._along(route, self._stretch_done(route), lost=True) for route in others]
         return max((a for a in found if a.decision and not isinstance(a.decision, Done)), key=_merit, default=None)
 

@@ -11,7 +11,7 @@ from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words, control_at
 from memw_nb.perception.text import split_words
-from memw_nb.sessions.actions import Click, Type
+from memw_nb.sessions.actions import Action, Click, Type
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
 """A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
@@ -60,9 +60,11 @@ class Plan:
         repeats = _following(memory, cues, f"kind = '{RUN}' AND outcome = 1 AND role IS NULL")[-RECENT_REPEATS:]
         for repeat in repeats:
             cues[repeat.origin or 0].repeats.append(repeat)
-        self.defaults = {name: value for cue in cues.values() for name, value in _parameter(cue.shown)}
+        self.defaults = {
+            name: value for cue in cues.values() for name, value in parameters(cue.shown.action, cue.shown.before)
+        }
         """Each parameter's value as last shown; None for a secret."""
-        values = [value for cue in cues.values() for _, value in _parameter(cue.shown)]
+        values = [value for cue in cues.values() for _, value in parameters(cue.shown.action, cue.shown.before)]
         values += [step.action.text for step in repeats if isinstance(step.action, Type) and step.action.name]
         self.varying = words_of(values)
 
@@ -86,12 +88,11 @@ def _following(memory: Memory, cues: dict[int, Cue], where: str) -> list[Episode
     return memory._episodes(f"{where} AND origin IN (SELECT value FROM json_each(?))", json.dumps(list(cues)))
 
 
-def _parameter(step: Episode) -> list[tuple[str, str | None]]:
-    action = step.action
+def parameters(action: Action | None, screen: Screen) -> list[tuple[str, str | None]]:
     if isinstance(action, Type) and action.name:
         return [(action.name, None if action.secret else action.text)]
     if isinstance(action, Click) and action.name:
-        choice = control_at(step.before, (action.x, action.y))
+        choice = control_at(screen, (action.x, action.y))
         return [(action.name, choice.text if choice else "")]
     return []
 

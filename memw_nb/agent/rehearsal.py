@@ -28,6 +28,7 @@ def rehearse(run: Run) -> Run:
                 body.see(intent.cue.shown.before)
             else:
                 loop.course.place.detours.append(intent.cue.shown.id)
+        run._would_finish = run.status == "done" and not approvals
         ending = "the task would be done" if run.status == "done" else run.reason
         # It ends for good: its place is imagined, so it must not go on for real.
         run._set(

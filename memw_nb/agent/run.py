@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memw_nb.agent import report
+from memw_nb.agent.comparing import same_action
 from memw_nb.agent.decisions import Ask, Done
 from memw_nb.agent.guard import deed
 from memw_nb.agent.loop import Loop
@@ -55,6 +56,7 @@ class Run:
         self.steps = self._loop.history
         self._agent, self._max_steps, self._max_seconds, self._seconds = agent, max_steps, max_seconds, 0.0
         self._proposed: tuple[Proposal, Sight, object] | None = None
+        self._would_finish = False
         self._rejected: list[tuple[Screen, object]] = []
 
     @property
@@ -64,8 +66,12 @@ class Run:
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
+        if self.status in ENDED:
+            return None
+        if self._proposed and self._proposed[2] == self._agent.policy and self._loop.body.shares_screen:
+            return self._proposed[0]  # to look again would take the screen from the person who is asking
         with self._working():
-            return self._next()[0] if self.status not in ENDED else None
+            return self._next()[0]
         return None
 
     def step(self) -> RunStep | None:
@@ -159,7 +165,7 @@ class Run:
             proposal = Proposal(Ask("an error"), "", sight.screen, self._agent.memory.recall(sight.screen), "")
         self._set("running", "a correction")
         self._proposed, given = None, self._loop.params.concealed(action)
-        if proposal.action and given.__class__ is proposal.action.__class__ and _is_same(given, proposal):
+        if proposal.action and same_action(given, proposal.action, proposal.screen):
             self._loop.guard.approve(proposal.action, proposal.screen)
             step = self._loop.perform(proposal, proposal.action, sight)
         else:
@@ -217,6 +223,7 @@ class Run:
         """Whatever goes wrong ends up in `status` and `reason`, and the run can go on afterwards."""
         with self._lock:
             self._began = time.monotonic()
+            self._loop.body.turn_to_the_program()
             try:
                 yield
             except Stopped as stop:
@@ -241,16 +248,6 @@ class Run:
 
     def _repr_html_(self) -> str:
         return report.summary(self)
-
-
-def _is_same(action: Action, proposal: Proposal) -> bool:
-    assert proposal.action is not None
-    text, proposed = getattr(action, "text", None), getattr(proposal.action, "text", None)
-    if text is not None:
-        return text == proposed
-    return action == proposal.action or (
-        hasattr(action, "button") and deed(action, proposal.screen) == deed(proposal.action, proposal.screen)
-    )
 
 
 def _traceback(error: Exception) -> str:

@@ -55,7 +55,7 @@ def find_edges(pixels: np.ndarray) -> Edges:
 def _is_lossy(across: np.ndarray, ink: np.ndarray) -> bool:
     """JPEG and video leave ripples round every letter, which would join one menu's name to the next."""
     beside = cv2.dilate(ink, np.ones((7, 7), np.uint8)) & ~cv2.dilate(ink, np.ones((3, 3), np.uint8))
-    return cv2.countNonZero(beside & (across > 0)) > 0.4 * cv2.countNonZero(beside)
+    return cv2.countNonZero(beside & (across > 0)) > 0.25 * cv2.countNonZero(beside)
 
 
 def _text_size(ink: np.ndarray) -> tuple[float, float]:

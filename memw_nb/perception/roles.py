@@ -42,8 +42,13 @@ def _mark_documents(edges: Edges, parts: list[Part]) -> None:
         if not pane or not window or window.flags or edges.regions[1][pane, 4] < 0.12 * area(window.box):
             continue
         is_side_bar = edges.regions[1][pane, 2] < 0.25 * width(window.box)
-        if not is_side_bar and all(part.kind in ("text", "icon") and not is_shortcut(part.text) for part in on_it):
-            headings = [part for part in on_it if "heading" in part.flags]
+        is_tool_bar = edges.regions[1][pane, 3] < 0.3 * height(window.box)
+        if not (is_side_bar or is_tool_bar) and all(
+            part.kind in ("text", "icon") and not is_shortcut(part.text) for part in on_it
+        ):
+            sizes = sorted(height(part.box) for part in on_it if part.text)
+            stands_out = len(sizes) == 1 or (sizes and sizes[-1] >= 1.2 * sizes[-2])
+            headings = [p for p in on_it if "heading" in p.flags and stands_out and height(p.box) == sizes[-1]]
             for part in on_it:
                 if [part] != headings:  # a page's one heading names the page
                     part.flags.add("content")

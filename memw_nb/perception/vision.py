@@ -3,6 +3,7 @@
 import os
 import threading
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,6 @@ def _network() -> tuple[Any, str]:
     import torch
     from safetensors import SafetensorError
     from safetensors.torch import load_file
-    from torch.fx.experimental.optimization import fuse
     from torchvision.models import resnet18
 
     network = resnet18()
@@ -53,7 +53,12 @@ def _network() -> tuple[Any, str]:
     network.fc = torch.nn.Identity()
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     # Folding the batch norms into the convolutions saves a third of the time.
-    return fuse(network.eval()).to(device, memory_format=torch.channels_last), device
+    for block in list(network.eval().modules()):
+        for (name, layer), (next_name, norm) in pairwise(list(block.named_children())):
+            if isinstance(layer, torch.nn.Conv2d) and isinstance(norm, torch.nn.BatchNorm2d):
+                setattr(block, name, torch.nn.utils.fuse_conv_bn_eval(layer, norm))
+                setattr(block, next_name, torch.nn.Identity())
+    return network.to(device, memory_format=torch.channels_last), device
 
 
 def resnet_features(pixels: np.ndarray) -> np.ndarray:

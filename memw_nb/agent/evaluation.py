@@ -1,0 +1,149 @@
+"""`evaluate`: policies side by side, on held-out sessions and on live looks."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from memw_nb.agent.agent import Agent
+from memw_nb.agent.body import Imagination
+from memw_nb.agent.comparing import same_action
+from memw_nb.agent.deciding import as_policies, name_of
+from memw_nb.agent.decisions import Ask, Done
+from memw_nb.agent.plan import Plan, parameters
+from memw_nb.agent.run import Run
+from memw_nb.agent.working import Proposal
+from memw_nb.display import progress
+from memw_nb.errors import MemwError
+from memw_nb.memory.memory import Memory
+from memw_nb.plots import axes
+from memw_nb.sessions.actions import Action
+from memw_nb.sessions.session import Session
+
+OUTCOMES = {"right": "#009e73", "stopped": "#999999", "wrong": "#d55e00"}
+
+
+class Scores(pd.DataFrame):
+    """A row for each policy and mode, with the shares that were right, stopped and wrong."""
+
+    _metadata: ClassVar[list[str]] = ["trials"]
+    trials: pd.DataFrame
+    """A row for each offline step and each live run."""
+
+    def show(self, ax: Any = None) -> Figure:
+        figure, ax = axes(ax, (7, 1.2 + 0.45 * len(self)))
+        names, left = [f"{policy}, {mode}".replace("$", r"\$") for policy, mode in self.index], 0.0
+        for outcome, colour in OUTCOMES.items():
+            ax.barh(names, self[outcome], left=left, color=colour, label=outcome)
+            left = left + self[outcome].to_numpy()
+        ax.invert_yaxis()
+        ax.set(xlim=(0, 1), xlabel="share of steps (offline) or of runs (live)")
+        ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+        return figure
+
+
+def evaluate(
+    policies: Mapping[str, Any] | Sequence[Any],
+    memory: Memory,
+    sessions: Session | Iterable[Session] = (),
+    *,
+    desktop: Any = None,
+    task: str | None = None,
+    looks: Iterable[Mapping[str, Any]] = ({},),
+    params: Mapping[str, Any] | None = None,
+    success: Callable[[Any], bool] | None = None,
+) -> Scores:
+    """Score policies, given in a list or by name. Nothing is written to the memory.
+
+    Offline, each sees the screens of `sessions` in turn, and its choice is held against the recorded action.
+    Live, each runs `task` after `desktop.reset(**look)` for each look. `success(desktop)` tells whether the task was
+    really done; without it, the last screen must be the demonstration's.
+    """
+    named = dict(policies) if isinstance(policies, Mapping) else _by_name(policies)
+    held_out, looks = [sessions] if isinstance(sessions, Session) else list(sessions), list(looks)
+    if not all(isinstance(session, Session) for session in held_out):
+        raise TypeError("sessions is a list of recorded or loaded sessions")
+    if (desktop is None) != (task is None) or not (named and (held_out or (task and looks))):
+        raise ValueError("evaluate needs policies, and held-out sessions, or desktop= and task=, or both")
+    if desktop is not None and not hasattr(desktop, "reset"):
+        raise TypeError("A live evaluation restarts the program for each look: the desktop needs reset(**look)")
+    rows = []
+    for name, session in progress([(n, s) for n in named for s in held_out if s.success is not False], "Replaying"):
+        agent = Agent(memory, _Nowhere(), named[name], learn=False)
+        rows += [(name, "offline", *trial) for trial in _replay(agent, session)]
+    for name, look in progress([(name, look) for name in named for look in looks if task], "Running"):
+        desktop.reset(**look)
+        rows.append(
+            (name, "live", repr(look), *_try(Agent(memory, desktop, named[name], learn=False), task, params, success))
+        )
+    return _scores(pd.DataFrame(rows, columns=["policy", "mode", "case", "outcome", "seconds", "detail"]))
+
+
+def _by_name(policies: Any) -> dict[str, Any]:
+    names = [" + ".join(map(name_of, as_policies(p))) for p in ([policies] if callable(policies) else policies)]
+    unique = [f"{name} {i}" if names.count(name) > 1 else name for i, name in enumerate(names)]
+    return dict(zip(unique, [policies] if callable(policies) else policies, strict=True))
+
+
+def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, str]]:
+    """Whatever the policy chooses, the recorded action is what happens next."""
+    memory, steps = agent.memory, [step for step in session.steps if step.action]
+    known = Plan.of_task(memory, session.task).defaults
+    given = dict(pair for step in steps for pair in parameters(step.action, memory._screen(step.before)))
+    # No key is pressed, so a secret's text is not needed.
+    params = {name: given.get(name) or value or "" for name, value in known.items()}
+    loop = agent.start(session.task, params)._loop
+    body = loop.body = Imagination(loop.body)
+    ending = [(steps[-1].after, None, None)] if steps and steps[-1].after else []
+    for i, (before, action, after) in enumerate([(s.before, s.action, s.after) for s in steps] + ending):
+        sight, began = body.see(memory._screen(before)), time.perf_counter()
+        proposal = loop.propose(sight)
+        outcome = _outcome(proposal, action)
+        yield f"{session.task}, step {i}", outcome, time.perf_counter() - began, str(proposal)
+        if action:
+            body.next = memory._screen(after or steps[min(i + 1, len(steps) - 1)].before)
+            loop.perform(proposal if outcome == "right" else replace(proposal, _intent=None), action, sight)
+
+
+def _outcome(proposal: Proposal, recorded: Action | None) -> str:
+    if isinstance(proposal.decision, Ask):
+        return "stopped"
+    if recorded is None or proposal.action is None:
+        return "right" if recorded is None and isinstance(proposal.decision, Done) else "wrong"
+    return "right" if same_action(proposal.action, recorded, proposal.screen) else "wrong"
+
+
+def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | None) -> tuple[str, float, str]:
+    began = time.perf_counter()
+    run = agent.run(task, params)
+    seconds = time.perf_counter() - began
+    if run.status == "error":
+        raise MemwError(f"The run of {task!r} failed: {run.reason}")
+    if run.status != "done":
+        return "stopped", seconds, f"{run.status}: {run.reason}"
+    return "right" if (success(agent.desktop) if success else _ends_as_shown(run)) else "wrong", seconds, "done"
+
+
+def _ends_as_shown(run: Run) -> bool:
+    endings = [route[-1].after for route in run._loop.course.plan.routes]
+    return any(ending is None or run._loop.body.look().fits(ending) for ending in endings or [None])
+
+
+def _scores(trials: pd.DataFrame) -> Scores:
+    shares = trials.assign(**{outcome: trials.outcome == outcome for outcome in OUTCOMES})
+    means = {name: (name, "mean") for name in [*OUTCOMES, "seconds"]}
+    scores = Scores(shares.groupby(["policy", "mode"], sort=False).agg(cases=("case", "size"), **means))
+    scores.trials = trials
+    return scores
+
+
+class _Nowhere:
+    def screenshot(self) -> Image.Image:
+        raise MemwError("An offline evaluation has no desktop")
+
+    def do(self, action: Action) -> None:
+        raise MemwError("An offline evaluation has no desktop")
