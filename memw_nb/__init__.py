@@ -23,6 +23,8 @@ _HOMES = {
     "ResNetEncoder": "perception.encoders",
     "locate": "perception.locate",
     "Sandbox": "desktop.sandbox",
+    "LocalDesktop": "desktop.local",
+    "VirtualDesktop": "desktop.virtual",
     "record": "desktop.recorder",
     "Memory": "memory.memory",
     "discover": "states.discovery",

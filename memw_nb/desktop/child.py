@@ -19,7 +19,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from memw_nb.errors import DesktopError
+from memw_nb.errors import DesktopError, Stopped
 
 
 class Reply(NamedTuple):
@@ -55,7 +55,7 @@ class Child:
         threads = [
             threading.Thread(target=_write_requests, args=(process.stdin, self._requests), daemon=True),
             threading.Thread(target=_read_replies, args=(process.stdout, self._replies), daemon=True),
-            threading.Thread(target=_read_lines, args=(process.stderr, self._stderr), daemon=True),
+            threading.Thread(target=read_lines, args=(process.stderr, self._stderr), daemon=True),
         ]
         for thread in threads:
             thread.start()
@@ -90,7 +90,7 @@ class Child:
                 if header["id"] != self._last_id:  # the answer to an interrupted request
                     continue
                 if "error" in header:
-                    raise DesktopError(header["error"])
+                    raise (Stopped if header.get("stopped") else DesktopError)(header["error"])
                 return Reply(header.get("result"), payload)
 
     def close(self) -> None:
@@ -103,6 +103,26 @@ class Child:
         return DesktopError(
             f"{self._name} {what} (exit code {code})." + (f" Its last output:\n{output}" if output else "")
         )
+
+
+def serve(server: object) -> None:
+    """The child's side: answer each request with the server's method of that name, until the input ends."""
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    for line in sys.stdin.buffer:
+        request, payload = json.loads(line), b""
+        try:
+            result = getattr(server, request["op"])(**request["args"])
+            if isinstance(result, Reply):
+                result, payload = result
+            header = {"result": result, "size": len(payload)}
+        except DesktopError as error:
+            header = {"error": str(error), "stopped": isinstance(error, Stopped)}
+        except Exception as error:
+            detail = "" if "text" in request["args"] else f": {error}"  # it could quote a secret
+            header = {"error": f"The desktop failed at {request['op']!r} with {type(error).__name__}{detail}"}
+        replies.write(json.dumps({"id": request["id"], **header}).encode() + b"\n")
+        replies.write(payload)
+        replies.flush()
 
 
 def _write_requests(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes | None]") -> None:
@@ -126,7 +146,7 @@ def _read_replies(pipe: IO[bytes], replies: "queue.SimpleQueue[tuple[dict[str, A
     replies.put(None)
 
 
-def _read_lines(pipe: IO[bytes], lines: deque[bytes]) -> None:
+def read_lines(pipe: IO[bytes], lines: deque[bytes]) -> None:
     with pipe:
         for line in pipe:
             lines.append(line)

@@ -1,0 +1,234 @@
+"""What LocalDesktop and VirtualDesktop share: a display, driven by a child process, and the programs on it."""
+
+import importlib.util
+import io
+import os
+import sys
+import threading
+import time
+import unicodedata
+import weakref
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from typing import Any, Self
+
+from PIL import Image
+
+from memw_nb.desktop.child import Child
+from memw_nb.desktop.events import InputEvent, Listener
+from memw_nb.desktop.programs import Command, Program, Window
+from memw_nb.errors import DesktopError
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.tree import Node, tree_from_json
+
+_PIECE = 16
+"""Text goes in pieces, so that interrupting a cell interrupts the typing."""
+_ACCESSIBLE = {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1", "QT_ACCESSIBILITY": "1", "ACCESSIBILITY_ENABLED": "1"}
+
+
+class DrivenDesktop:
+    select_all = "command+a" if sys.platform == "darwin" else "ctrl+a"
+
+    def __init__(self, accessibility: bool) -> None:
+        if accessibility and not importlib.util.find_spec("xa11y"):
+            raise DesktopError("accessibility=True needs xa11y: pip install xa11y, or memw_nb's extra a11y.")
+        self._accessibility, self._acting = accessibility, threading.RLock()
+        self._programs: list[Program] = []
+        self._launched: list[Window] = []
+        self._reader: Child | None = None
+        self._parts = ExitStack()
+        self._close = weakref.finalize(self, self._parts.close)
+        # Importing OpenCV points Qt at plugins of its own, which no other program can load.
+        self._env = {k: v for k, v in os.environ.items() if not (k.startswith("QT_QPA") and "cv2" in v)}
+        if accessibility:
+            self._env = {k: v for k, v in self._env.items() if k != "NO_AT_BRIDGE"} | _ACCESSIBLE
+
+    def _connect(self, monitor: int = 0, region: Sequence[int] | None = None, hotkey: str | None = None) -> None:
+        self._driver = Child("memw_nb.desktop.driver", "The desktop", self._env)
+        self._parts.callback(self._driver.close)
+        keys = Key(hotkey).parts if hotkey is not None else []
+        self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys)
+        self._size = self._grab(stoppable=False).size
+
+    def launch(
+        self,
+        command: Command,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        timeout: float = 60,
+    ) -> Self:
+        """Start a program, and wait for its window. No shell is involved; `env` adds to the environment."""
+        with self._acting:
+            known = {window.id for window in self._windows()}
+            self._programs = [program for program in self._programs if program.exit_code is None]
+            program = Program(command, self._env | {k: str(v) for k, v in (env or {}).items()}, cwd)
+            self._parts.callback(program.close)
+
+            def opened() -> list[Window]:
+                return [window for window in self._windows() if window.id not in known]
+
+            try:  # a launcher may exit with 0 and leave the window to another process
+                wait_until(lambda: program.exit_code or opened(), timeout)
+                if program.exit_code:
+                    raise program.failure("ended before it showed a window")
+                if not (windows := opened()):
+                    raise program.failure(f"showed no window in {timeout:g} s")
+            except BaseException:
+                program.close()
+                raise
+            self._programs.append(program)
+            self._launched.append(windows[-1])
+            self._bring_forward(windows[-1])
+            self._wait_for_paint()
+            return self
+
+    def screenshot(self) -> Image.Image:
+        self._require_no_crash()
+        return self._grab(stoppable=True)
+
+    def do(self, action: Action) -> None:
+        with self._acting:
+            self._require_no_crash()
+            match action:
+                case Click(x, y, button, count):
+                    self._require_on_screen(action, (x, y))
+                    self._ask("click", x=x, y=y, button=button, count=count)
+                case Drag(x, y, to_x, to_y):
+                    self._require_on_screen(action, (x, y), (to_x, to_y))
+                    self._ask("drag", **asdict(action))
+                case Scroll(x, y, dy, dx):
+                    self._require_on_screen(action, (x, y))
+                    self._driver.request("scroll", asdict(action), timeout=30 + (abs(dy) + abs(dx)) / 20)
+                case Type(text):
+                    text = text.replace("\r\n", "\n").replace("\r", "\n")
+                    if any(unicodedata.category(char) in ("Cc", "Cs") and char not in "\n\t" for char in text):
+                        raise DesktopError("Cannot type a control character other than tab and newline: use mw.Key.")
+                    for start in range(0, len(text), _PIECE):
+                        self._ask("type", text=text[start : start + _PIECE])
+                case Key():
+                    self._ask("key", names=action.parts)
+                case Wait(seconds):
+                    wait_until(lambda: self._ask("obey"), seconds)
+                case _:
+                    raise TypeError(f"do() takes a Click, Drag, Scroll, Type, Key or Wait, not {type(action).__name__}")
+
+    def tree(self) -> list[Node] | None:
+        """What is visible of the program in front. None without `accessibility=True`, or if the program is silent."""
+        if not self._accessibility:
+            return None
+        with self._acting:
+            front = self.front_window()
+            window = next((window for window in self._windows() if window.id == front), None)
+            if window is None:
+                return None
+            if not (self._reader and self._reader.running):  # a process apart: a walk is slow, and can hang
+                self._reader = Child("memw_nb.desktop.accessibility", "The accessibility reader", self._env)
+                self._parts.callback(self._reader.close)
+            reader = self._reader
+        request = {"pid": window.pid, "area": {**self._box, "pixels": self._size}}
+        return tree_from_json(reader.request("tree", request).result)
+
+    def listen(self) -> Listener:
+        """The person's input from now on."""
+        return _Listener(self._driver)
+
+    def activate(self) -> None:
+        """Get ready for a run or a recording: bring the launched program to the front, and forget an old stop."""
+        self._ask("forget_stop")
+        if window := self._launched_window():
+            self._bring_forward(window)
+
+    def front_window(self) -> Hashable | None:
+        """An id of the window that has the keyboard, or None where that is unknown."""
+        return self._ask("front")
+
+    def close(self) -> None:
+        """End the launched programs, without saving, and the desktop's own processes."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "{}x{}".format(*self._size) if self._close.alive else "closed"
+        running = [program.name for program in self._programs if program.exit_code is None]
+        return f"<{', '.join([f'{type(self).__name__} {state}', *running])}>"
+
+    def _repr_png_(self) -> bytes | None:
+        with suppress(DesktopError):
+            self._grab(stoppable=False).save(png := io.BytesIO(), "PNG", compress_level=3)
+            return png.getvalue()
+        return None
+
+    def _ask(self, op: str, **args: Any) -> Any:
+        return self._driver.request(op, args, timeout=60).result
+
+    def _grab(self, stoppable: bool) -> Image.Image:
+        size, pixels = self._driver.request("screenshot", {"stoppable": stoppable})
+        self._size = (size[0], size[1])
+        return Image.frombytes("RGB", self._size, pixels, "raw", "BGRX")
+
+    def _windows(self) -> list[Window]:
+        return [Window(*row) for row in self._ask("windows")]
+
+    def _launched_window(self) -> Window | None:
+        """The foremost window of the last launched program that has one: it may be a dialog by now."""
+        windows = self._windows()[::-1]
+        ours = (w for first in self._launched[::-1] for w in windows if w.id == first.id or 0 < w.pid == first.pid)
+        return next(ours, None)
+
+    def _bring_forward(self, window: Window) -> bool:
+        if self.front_window() == window.id:
+            return True
+        self._ask("activate", window=window.id)
+        # The system may put the window's dialog in front instead.
+        family = {window.id} | {other.id for other in self._windows() if 0 < other.pid == window.pid}
+        arrived = wait_until(lambda: self.front_window() in family, 3)
+        self._wait_for_paint()
+        return arrived
+
+    def _wait_for_paint(self) -> None:
+        last = None
+        for _ in range(10):
+            if last == (last := self._grab(stoppable=False)):
+                break
+            time.sleep(0.2)
+
+    def _require_no_crash(self) -> None:
+        for program in self._programs:
+            if program.exit_code and self._close.alive:
+                raise program.failure("has crashed; launch it again")
+
+    def _require_on_screen(self, action: Action, *points: tuple[int, int]) -> None:
+        if not all(0 <= x < self._size[0] and 0 <= y < self._size[1] for x, y in points):
+            raise DesktopError(f"Cannot {action}: that is off the {self._size[0]}x{self._size[1]} screen.")
+
+
+class _Listener:
+    def __init__(self, driver: Child) -> None:
+        self._driver, self._lock = driver, threading.Lock()
+        self._id: dict[str, int] | None = {"listener": driver.request("listen").result}
+
+    def poll(self) -> list[InputEvent]:
+        with self._lock:
+            return [InputEvent(**row) for row in self._driver.request("poll", self._id).result] if self._id else []
+
+    def close(self) -> None:
+        with self._lock, suppress(DesktopError):  # the desktop may have closed first
+            listener, self._id = self._id, None
+            if listener:
+                self._driver.request("unlisten", listener)
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if (left := deadline - time.monotonic()) <= 0:
+            return False
+        time.sleep(min(left, 0.03))
+    return True

@@ -1,0 +1,1 @@
+"""The child process behind LocalDesktop and VirtualDesktop. pyautogui binds one display for good when imported."""

@@ -1,0 +1,86 @@
+"""Sorts the person's input: the stop hotkey is taken out, and the rest goes to every listener."""
+
+import itertools
+import threading
+import time
+import unicodedata
+from collections import deque
+from typing import Any
+
+from memw_nb.desktop.events import InputEvent
+
+MODIFIERS = {"ctrl", "shift", "alt", "win", "command"}
+_ALIASES = {"escape": "esc", "return": "enter", "del": "delete", "option": "alt", "pgup": "pageup", "pgdn": "pagedown"}
+
+
+def plain_key(name: str) -> str:
+    """One name a key, without left or right."""
+    name = name.removesuffix("left").removesuffix("right") or name
+    return _ALIASES.get(name, name)
+
+
+class Hearing:
+    """Its methods are called on the listeners' threads, and never block for long."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.queues: dict[int, deque[InputEvent]] = {}
+        self._ids, self._lock = itertools.count(), threading.Lock()
+        self._hotkey: set[str] = set()
+        self._keys: set[str] = set()
+        self._buttons: set[str] = set()
+        self._swallowed: set[str] = set()
+        self._withheld: list[InputEvent] = []  # modifiers that may yet become the hotkey
+        self._accent = ""
+
+    def set_hotkey(self, names: list[str]) -> None:
+        self._hotkey = {plain_key(name) for name in names}
+
+    def subscribe(self) -> int:
+        listener = next(self._ids)
+        self.queues[listener] = deque()
+        return listener
+
+    def key(self, down: bool, key: str, char: str = "", accent: str = "") -> None:
+        """A dead key gives its combining `accent`, which joins the next character."""
+        with self._lock:
+            (self._keys.add if down else self._keys.discard)(key)
+            if down and key in self._hotkey and self._hotkey <= self._keys:
+                self._swallowed |= {key, *(event.key for event in self._withheld)}
+                self._withheld.clear()
+                self.stop.set()
+            elif key in self._swallowed:
+                if not down:
+                    self._swallowed.discard(key)
+            elif accent:
+                self._accent = accent
+            elif down and key in self._hotkey & MODIFIERS:
+                self._withheld.append(InputEvent("key_down", time.time(), key=key))
+            else:
+                if down and self._accent and key not in MODIFIERS:
+                    char, self._accent = char and _accented(char, self._accent), ""
+                self._report("key_down" if down else "key_up", key=key, char=char)
+
+    def button(self, down: bool, x: int, y: int, button: str) -> None:
+        with self._lock:
+            (self._buttons.add if down else self._buttons.discard)(button)
+            self._report("press" if down else "release", x=x, y=y, button=button)
+
+    def move(self, x: int, y: int) -> None:
+        with self._lock:
+            if self._buttons:
+                self._report("move", x=x, y=y, button=min(self._buttons))
+
+    def scroll(self, x: int, y: int, dx: int, dy: int) -> None:
+        with self._lock:
+            self._report("scroll", x=x, y=y, dx=dx, dy=dy)
+
+    def _report(self, kind: str, **details: Any) -> None:
+        events, self._withheld = [*self._withheld, InputEvent(kind, time.time(), **details)], []
+        for queue in list(self.queues.values()):
+            queue.extend(events)
+
+
+def _accented(char: str, accent: str) -> str:
+    alone = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
+    return alone.get(accent, "") if char == " " else unicodedata.normalize("NFC", char + accent)

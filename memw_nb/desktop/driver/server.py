@@ -1,0 +1,154 @@
+"""The requests that the child answers. Points arrive and leave in the screenshot's pixels."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import Any
+
+import mss
+import pyautogui
+
+from memw_nb.desktop.area import Area, choose_box
+from memw_nb.desktop.child import Reply
+from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.errors import Stopped
+
+if sys.platform == "linux":
+    from memw_nb.desktop.driver.x11_input import Input
+    from memw_nb.desktop.driver.x11_windows import Windows
+else:
+    from memw_nb.desktop.driver.native_input import Input
+    from memw_nb.desktop.driver.native_windows import Windows
+
+HOVER, DRAG_STEPS = 0.04, 12
+CORNER = "Stopped: the pointer is in a corner of the screen, which is the fail-safe. Move it away to go on."
+
+
+class Driver:
+    def __init__(self) -> None:
+        pyautogui.PAUSE = 0
+        self._screen, self._hearing, self._windows = mss.MSS(), Hearing(), Windows()
+        self._input = Input(self._hearing)
+        self._was_in_corner = self._in_corner()
+
+    def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
+        self._input.require_keys(hotkey)
+        self._hearing.set_hotkey(hotkey)
+        self._box = choose_box(self._screen.monitors, monitor, region)
+        self._area = Area(**self._box, pixels=self._screen.grab(self._box).size)
+        return self._box
+
+    def close(self) -> None:
+        self._input.close()
+
+    def screenshot(self, stoppable: bool) -> Reply:
+        if stoppable:
+            was, self._was_in_corner = self._was_in_corner, self._in_corner()
+            self._obey_hotkey()
+            if self._was_in_corner and not was and not self._hearing.queues:  # a recorded person may go anywhere
+                raise Stopped(CORNER)
+        shot = self._screen.grab(self._box)
+        self._area = replace(self._area, pixels=tuple(shot.size))
+        return Reply(list(shot.size), bytes(shot.raw))
+
+    def all_black(self) -> bool:
+        return not self._screen.grab(self._screen.monitors[0]).rgb.strip(b"\0")
+
+    def click(self, x: int, y: int, button: str, count: int) -> None:
+        with self._acting():
+            self._hover(x, y)
+            self._input.click(button, count)
+
+    def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
+        with self._acting():
+            self._hover(x, y)
+            with self._input.holding_button("left"):
+                for step in range(1, DRAG_STEPS + 1):  # programs tell a drag by the moves on the way
+                    self._hover(x + (to_x - x) * step // DRAG_STEPS, y + (to_y - y) * step // DRAG_STEPS, HOVER / 2)
+
+    def scroll(self, x: int, y: int, dy: int, dx: int) -> None:
+        with self._acting():
+            self._hover(x, y)
+            for notches, across, down in ((dy, 0, 1), (dx, 1, 0)):
+                for _ in range(abs(notches)):
+                    self.obey()
+                    self._input.scroll(*((across, down) if notches > 0 else (-across, -down)))
+                    time.sleep(0.005)
+
+    def type(self, text: str) -> None:
+        with self._acting(), self._input.typing():
+            for char in text:
+                self.obey()
+                self._input.type(char)
+                time.sleep(0.004)
+
+    def key(self, names: list[str]) -> None:
+        self._input.require_keys(names)
+        with self._acting(), self._input.typing(), self._input.holding_keys(names):
+            time.sleep(0.01)
+
+    def forget_stop(self) -> None:
+        self._hearing.stop.clear()
+        self._was_in_corner = self._in_corner()
+
+    def listen(self) -> int:
+        self._input.catch_up()
+        return self._hearing.subscribe()
+
+    def poll(self, listener: int) -> list[dict[str, Any]]:
+        queue, events = self._hearing.queues[listener], []
+        while queue:
+            event = queue.popleft()
+            x, y = (0, 0) if event.kind.startswith("key") else self._area.to_image(event.x, event.y)
+            events.append({**asdict(event), "x": x, "y": y})
+        return events
+
+    def unlisten(self, listener: int) -> None:
+        self._hearing.queues.pop(listener, None)
+        self._was_in_corner = self._in_corner()
+
+    def windows(self) -> list[Any]:
+        return self._windows.listed()
+
+    def front(self) -> int | None:
+        return self._windows.front()
+
+    def activate(self, window: int) -> None:
+        self._windows.activate(window)
+
+    def managed(self) -> bool:
+        return self._windows.managed()
+
+    @contextmanager
+    def _acting(self) -> Iterator[None]:
+        self.obey()
+        try:
+            yield
+        except pyautogui.FailSafeException:
+            self._was_in_corner = True
+            raise Stopped(CORNER) from None
+
+    def _hover(self, x: int, y: int, seconds: float = HOVER) -> None:
+        self.obey()
+        x, y = self._area.to_pointer(x, y)
+        if (x, y) in pyautogui.FAILSAFE_POINTS:  # our own move must not trip the fail-safe
+            x += -1 if x else 1
+        self._input.move(x, y)
+        time.sleep(seconds)
+
+    def obey(self) -> None:
+        self._was_in_corner = self._in_corner()
+        self._obey_hotkey()
+        if self._was_in_corner:
+            raise Stopped(CORNER)
+
+    def _obey_hotkey(self) -> None:
+        if self._hearing.stop.is_set():
+            self._hearing.stop.clear()
+            raise Stopped("Stopped by the hotkey.")
+
+    @staticmethod
+    def _in_corner() -> bool:
+        return tuple(pyautogui.position()) in pyautogui.FAILSAFE_POINTS

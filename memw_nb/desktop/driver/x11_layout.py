@@ -1,0 +1,51 @@
+"""What each key makes under the present layout. libX11 knows XKB's groups and levels; Python's Xlib does not."""
+
+import ctypes
+from typing import Self
+
+from pynput._util.xorg_keysyms import SYMBOLS
+
+from memw_nb.errors import DesktopError
+
+SHIFT, CAPS_LOCK, NUM_LOCK, ALT_GR, GROUP = 1, 2, 16, 128, 3 << 13
+_UNICODE, _KEYBOARD = 0x1000000, 0x100
+_CHARS = {keysym: char for keysym, char in SYMBOLS.values() if char} | {0x20AC: "€"}
+_CHARS |= {0xFF80 + ord(char): char for char in "*+,-./0123456789"}  # the keypad
+
+_x11 = ctypes.CDLL("libX11.so.6")
+_x11.XOpenDisplay.restype = ctypes.c_void_p
+
+
+def char_of(keysym: int) -> str:
+    """The character, or a dead key's combining accent, or nothing."""
+    if 0x20 <= keysym <= 0xFF or _UNICODE + 0x20 <= keysym <= _UNICODE + 0x10FFFF:
+        return chr(keysym & ~_UNICODE)
+    return _CHARS.get(keysym, "")
+
+
+def keysym_of(char: str) -> int:
+    return ord(char) if ord(char) <= 0xFF else _UNICODE + ord(char)
+
+
+class Layout:
+    """A connection of its own, since libX11 keeps the first layout that it reads. Use it in `with`."""
+
+    def __init__(self) -> None:
+        self._display = ctypes.c_void_p(_x11.XOpenDisplay(None))
+        if not self._display:
+            raise DesktopError("The X display has gone, or takes no more clients.")
+
+    def keysym(self, keycode: int, state: int) -> int:
+        used, keysym = ctypes.c_uint(), ctypes.c_ulong()
+        _x11.XkbLookupKeySym(self._display, keycode, state, ctypes.byref(used), ctypes.byref(keysym))
+        return keysym.value
+
+    def set_caps_lock(self, on: bool) -> None:
+        _x11.XkbLockModifiers(self._display, _KEYBOARD, CAPS_LOCK, CAPS_LOCK * on)
+        _x11.XSync(self._display, 0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _x11.XCloseDisplay(self._display)

@@ -1,0 +1,106 @@
+"""pynput's X11 listener, mended. The stock one keeps the layout that it started with, does not know AltGr, takes
+our input for the person's, and hears keys and buttons on two threads, which loses their order."""
+
+import struct
+import threading
+import unicodedata
+from collections import Counter
+from typing import Any
+
+from pynput import keyboard
+from Xlib import XK, X
+from Xlib.ext import record
+
+from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.x11_layout import ALT_GR, GROUP, NUM_LOCK, Layout, char_of
+
+BUTTONS = {1: "left", 2: "middle", 3: "right"}
+WHEEL = {4: (0, -1), 5: (0, 1), 6: (-1, 0), 7: (1, 0)}
+_CHANGE_KEYBOARD_MAPPING = 100
+_NAMES = {
+    "enter": "Return KP_Enter", "tab": "Tab", "esc": "Escape", "backspace": "BackSpace", "space": "space",
+    "delete": "Delete KP_Delete", "insert": "Insert KP_Insert", "home": "Home KP_Home", "end": "End KP_End",
+    "pageup": "Prior KP_Prior", "pagedown": "Next KP_Next", "left": "Left KP_Left", "right": "Right KP_Right",
+    "up": "Up KP_Up", "down": "Down KP_Down", "ctrl": "Control_L Control_R", "shift": "Shift_L Shift_R",
+    "alt": "Alt_L Alt_R", "win": "Super_L Super_R", "capslock": "Caps_Lock", "numlock": "Num_Lock",
+    "scrolllock": "Scroll_Lock", "printscreen": "Print", "pause": "Pause", "apps": "Menu",
+} | {f"f{n}": f"F{n}" for n in range(1, 25)}  # fmt: skip
+_KEYS = {XK.string_to_keysym(symbol): name for name, symbols in _NAMES.items() for symbol in symbols.split()}
+
+
+class Listener(keyboard.Listener):
+    _EVENTS = (X.KeyPress, X.MotionNotify)
+
+    def __init__(self, hearing: Hearing) -> None:
+        super().__init__()
+        self.hearing, self.live = hearing, threading.Event()
+        self._ours: Counter[tuple[int, int]] = Counter()
+        self._heard = threading.Condition()
+        self._remapped: dict[int, int] = {}
+        self._held: dict[int, str] = {}
+
+    def expect(self, kind: int, detail: int) -> None:
+        """Called before we press or release something, so that it is not taken for the person's doing."""
+        with self._heard:
+            self._ours[kind, detail] += 1
+
+    def catch_up(self) -> None:
+        """Wait until our own input has come back. What the server dropped must not hide the person's later."""
+        with self._heard:
+            self._heard.wait_for(lambda: not self._ours.total(), 2)
+            self._ours.clear()
+
+    def _initialize(self, display: Any) -> None:
+        # Input methods and on-screen keyboards lend a character to a spare key for an instant. Hear that in order.
+        wanted = dict.fromkeys(["core_replies", "delivered_events", "errors"], (0, 0)) | {
+            "core_requests": (_CHANGE_KEYBOARD_MAPPING,) * 2,
+            "device_events": self._EVENTS,
+            "ext_requests": (0, 0, 0, 0),
+            "ext_replies": (0, 0, 0, 0),
+            "client_started": False,
+            "client_died": False,
+        }
+        self._context = self._display_record.record_create_context(0, [record.AllClients], [wanted])
+
+    def _handler(self, reply: Any) -> None:
+        self.live.set()
+        data = reply.data
+        while reply.category == record.FromClient and data and not reply.client_swapped:
+            count, length, first, width = struct.unpack_from("=xBHBB", data)
+            for index in range(count if length else 0):
+                self._remapped[first + index] = struct.unpack_from("=I", data, 8 + 4 * width * index)[0]
+            data = data[4 * length :] if length else b""
+        if reply.category == record.FromServer:
+            for event in struct.iter_unpack("=BB18xhh4xH2x", data or b""):
+                self._hear(*event)
+
+    def _hear(self, kind: int, detail: int, x: int, y: int, state: int) -> None:
+        with self._heard:
+            if self._ours[kind, detail]:
+                self._ours[kind, detail] -= 1
+                self._heard.notify_all()
+                return
+        if kind == X.MotionNotify:
+            self.hearing.move(x, y)
+        elif kind == X.KeyPress:
+            self._hear_key(detail, state)
+        elif kind == X.KeyRelease:
+            if detail in self._held:
+                self.hearing.key(False, self._held.pop(detail))
+        elif detail in BUTTONS:
+            self.hearing.button(kind == X.ButtonPress, x, y, BUTTONS[detail])
+        elif detail in WHEEL and kind == X.ButtonPress:
+            self.hearing.scroll(x, y, *WHEEL[detail])
+
+    def _hear_key(self, keycode: int, state: int) -> None:
+        with Layout() as layout:
+            keysym, bare = layout.keysym(keycode, state), layout.keysym(keycode, state & (NUM_LOCK | GROUP | ALT_GR))
+            latin = layout.keysym(keycode, state & NUM_LOCK)  # Ctrl+S is Ctrl+S in a Russian group too
+        if not bare:
+            keysym = bare = latin = self._remapped.get(keycode, 0)
+        char = char_of(keysym)
+        if char and unicodedata.combining(char) and 0xFE50 <= keysym <= 0xFE8F:
+            self.hearing.key(True, "", accent=char)
+        elif key := _KEYS.get(bare) or (char_of(latin) or char).lower():
+            self._held[keycode] = key
+            self.hearing.key(True, key, char)

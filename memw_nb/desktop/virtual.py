@@ -1,0 +1,91 @@
+"""A private X display, for any Linux program."""
+
+import os
+import select
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+
+from memw_nb.desktop.driven import DrivenDesktop, wait_until
+from memw_nb.desktop.programs import Program
+from memw_nb.errors import DesktopError
+
+_WINDOW_MANAGERS = ("openbox", "xfwm4", "metacity", "fluxbox", "icewm")
+_OF_THE_USERS_SESSION = (
+    "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS", "SESSION_MANAGER", "XDG_CURRENT_DESKTOP",
+    "XMODIFIERS", "GTK_IM_MODULE", "QT_IM_MODULE",
+)  # fmt: skip
+
+
+class VirtualDesktop(DrivenDesktop):
+    """An Xvfb with a window manager and a D-Bus session of its own. It cannot touch the user's mouse."""
+
+    display: str
+    """Its DISPLAY, such as ":1"."""
+
+    def __init__(self, size: tuple[int, int] = (1280, 800), *, accessibility: bool = False) -> None:
+        if not (isinstance(size, tuple | list) and len(size) == 2 and all(n in range(100, 8193) for n in size)):
+            raise ValueError(f"size must be (width, height), each from 100 to 8192 pixels, not {size!r}")
+        if sys.platform != "linux" or not shutil.which("Xvfb"):
+            raise DesktopError(
+                "A VirtualDesktop needs Linux and Xvfb. On Debian or Ubuntu: sudo apt-get install xvfb openbox dbus. "
+                "mw.Sandbox() and mw.LocalDesktop() need neither."
+            )
+        super().__init__(accessibility)
+        try:
+            self._start(f"{size[0]:.0f}x{size[1]:.0f}x24")
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self, screen: str) -> None:
+        runtime = tempfile.mkdtemp(prefix="memw-desktop-")
+        self._parts.callback(shutil.rmtree, runtime, ignore_errors=True)
+        self._env = {name: value for name, value in self._env.items() if name not in _OF_THE_USERS_SESSION}
+        self.display = ":" + self._serve(
+            lambda fd: [
+                "Xvfb",
+                "-displayfd",
+                f"{fd}",
+                "-screen",
+                "0",
+                screen,
+                "-nolisten",
+                "tcp",
+                "-noreset",
+                "-s",
+                "0",
+            ]
+        )
+        self._env |= {"DISPLAY": self.display, "XDG_RUNTIME_DIR": runtime, "XDG_SESSION_TYPE": "x11"}
+        self._env |= {"GDK_BACKEND": "x11", "QT_QPA_PLATFORM": "xcb"}
+        if not self._accessibility:
+            self._env["NO_AT_BRIDGE"] = "1"
+        # Without a bus of its own, a program would hand its work to a copy on the user's screen.
+        self._env["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
+        if shutil.which("dbus-daemon"):
+            self._env["DBUS_SESSION_BUS_ADDRESS"] = self._serve(
+                lambda fd: ["dbus-daemon", "--session", "--nofork", f"--print-address={fd}"]
+            )
+        name = next(filter(shutil.which, _WINDOW_MANAGERS), None)
+        manager = self._run([name]) if name else None
+        self._connect()
+        if manager:
+            wait_until(lambda: manager.exit_code is not None or self._ask("managed"), 20)
+
+    def _run(self, command: list[str], *fds: int) -> Program:
+        program = Program(command, self._env, fds=fds)
+        self._parts.callback(program.close)
+        return program
+
+    def _serve(self, command: Callable[[int], list[str]]) -> str:
+        """Start a server that writes its address to a file descriptor once it is ready."""
+        read, write = os.pipe()
+        with os.fdopen(read) as pipe:
+            with os.fdopen(write, "w"):
+                server = self._run(command(write), write)
+            address = pipe.readline().strip() if select.select([pipe], [], [], 60)[0] else ""
+        if not address:
+            raise server.failure("did not start")
+        return address
