@@ -1,7 +1,7 @@
 """`Memory`: the public face of a store."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
+from memw_nb.memory import redacting
 from memw_nb.memory.encoding import adopt_encoder, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step
 from memw_nb.memory.hits import Hits
@@ -16,6 +17,7 @@ from memw_nb.memory.recall import Recaller, Scope
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
+from memw_nb.sessions.editing import Secret
 from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session, Step
 
@@ -53,14 +55,16 @@ class Memory:
         known = [self._steps_known(session) for session in given]
         # Each frame is kept as soon as it is encoded, so an interrupted add resumes where it stopped.
         frames = list(dict.fromkeys(frame for session in given for frame in session.frames))
-        ids = {frame: self._keep(frame) for frame in progress(frames, "Encoding screens")}
+        for frame in progress(frames, "Encoding screens"):
+            self._keep(frame)
         for session, count in zip(given, known, strict=True):
             with self._store.writing():
                 insert_session(self._store, session, SHOWN, trusted or session._recorded_here)
                 count = max(count, self._store.one("SELECT count(*) FROM steps WHERE session = ?", session.id))
                 for position, step in enumerate(session.steps[count:], count):
-                    after = ids[step.after] if step.after else None
-                    insert_step(self._store, session, position, (ids[step.before], after))
+                    # Looked up inside the transaction: a purge may have dropped a frame that no step used yet.
+                    ids = self._keep(step.before), self._keep(step.after) if step.after else None
+                    insert_step(self._store, session, position, ids)
         with self._store.lock:
             self._recaller.index.save()
 
@@ -103,6 +107,18 @@ class Memory:
         rows = [[*(getattr(e, name) for name in columns), str(e.action or "")] for e in self._episodes()]
         return pd.DataFrame(rows, columns=[*columns, "action"]).set_index("id")
 
+    def mark_secret(self, text: str, name: str) -> None:
+        """Take a secret out of every step, frame and file here. Steps that typed it now type the secret `name`."""
+        redacting.mark_secret(self._store, self._recaller.index, self.encoder, Secret(text, name))
+
+    def blank(self, box: Sequence[float], sessions: Session | str | Iterable[Session | str]) -> None:
+        """Paint over (left, top, right, bottom) in every frame of one session or several, given as such or by id."""
+        given = [sessions] if isinstance(sessions, str) or not isinstance(sessions, Iterable) else sessions
+        ids = [session.id if isinstance(session, Session) else str(session) for session in given]
+        if unknown := [i for i in ids if not self._store.one("SELECT 1 FROM sessions WHERE id = ?", i)]:
+            raise MemwError(f"This memory has no session with the id {unknown[0]!r}. See memory.sessions.")
+        redacting.blank(self._store, self._recaller.index, self.encoder, box, set(ids))
+
     def copy(self) -> "Memory":
         """A copy in RAM, to experiment on."""
         store = Store(None)
@@ -142,7 +158,8 @@ class Memory:
         ):
             raise MemwError(
                 f"The session {session.task!r} is in this memory already, with another task or other steps. "
-                "To keep both, add mw.Session(session.task, session.steps)."
+                "To keep both, add mw.Session(session.task, session.steps). "
+                "To hide something in the one that is here, use memory.mark_secret or memory.blank."
             )
         return len(stored)
 

@@ -3,13 +3,18 @@
 import math
 import os
 import uuid
-from dataclasses import dataclass, field
-from numbers import Real
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
 from pathlib import Path
 
-from memw_nb.display import card, strip
+from memw_nb.display import card, progress, strip
+from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import Action, Click, Type, redacted
+from memw_nb.sessions.editing import Secret, blanked, require_region
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.reader import label_at, reader
 
 MAX_CARDS = 30
 
@@ -36,9 +41,17 @@ class Step:
         object.__setattr__(self, "seconds", float(self.seconds))
         object.__setattr__(self, "action", redacted(self.action))
 
+    @property
+    def _caption(self) -> str:
+        if isinstance(click := self.action, Click):
+            with suppress(FormatError):  # the card reports a damaged image
+                if label := label_at(self.before, click.x, click.y):
+                    return f"{str(click).split()[0]} {label}" + (f" as {click.name}" if click.name else "")
+        return str(self.action or "")
+
     def _repr_html_(self) -> str:
         after = [card(self.after, "after", width=320)] if self.after else []
-        return strip(str(self.action or "no action"), [card(self.before, "before", width=320), *after])
+        return strip(self._caption or "no action", [card(self.before, "before", width=320), *after])
 
 
 @dataclass(eq=False, repr=False)
@@ -84,6 +97,90 @@ class Session:
 
         return write_session(self, Path(path).expanduser(), overwrite)
 
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
+        """Write one file: a `.zip` to share, which `mw.load` reads, or a `.py` script that needs only pyautogui."""
+        from memw_nb.sessions.exporting import export
+
+        return export(self, Path(path).expanduser(), overwrite)
+
+    def trim(self, start: int = 0, stop: int | None = None) -> "Session":
+        """A session of the steps from `start` up to, but without, `stop`. Negative positions count from the end."""
+        first = self._position(start)
+        end = len(self) if stop is None or stop == len(self) else self._position(stop)
+        return self._with(self.steps[first:end])
+
+    def drop(self, *positions: int) -> "Session":
+        """A session without the steps at these positions."""
+        dropped = set(map(self._position, positions))
+        return self._with(step for position, step in enumerate(self.steps) if position not in dropped)
+
+    def name_param(self, position: int, name: str) -> "Session":
+        """A session in which the text that this step types, or the choice that it clicks, is a parameter."""
+        steps, position = list(self.steps), self._position(position)
+        action = steps[position].action
+        if not isinstance(action, Click | Type):
+            raise ValueError(f"Step {position} ({action or 'no action'}) neither types nor clicks, so it has no value")
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"A parameter's name is a non-empty string, not {name!r}")
+        steps[position] = replace(steps[position], action=replace(action, name=name))
+        typed = {step.action for step in steps if isinstance(step.action, Type) and step.action.name == name}
+        if len(typed) > 1:
+            raise ValueError(f"{name!r} is the name of another typed text. Choose another name.")
+        return self._with(steps)
+
+    def mark_secret(self, secret: int | str, name: str) -> "Session":
+        """A session without a secret in its steps, frames, trees or task. Give its text, or the step that types it."""
+        marked = Secret(secret if isinstance(secret, str) else self._typed_at(secret), name)
+        marked.require_free_name(step.action for step in self.steps)
+        innocent = reader().labels([step.before for step in self.steps if marked.is_typed_by(step.action)][:1])
+        edited = self._repainted(lambda frame: reader().hidden(frame, marked.text, innocent))
+        edited.steps = [replace(step, action=marked.out_of_action(step.action)) for step in edited.steps]
+        edited.task, edited.app = marked.out_of(self.task), self.app and marked.out_of(self.app)
+        if edited._content() == self._content():
+            marked.warn_not_found()
+        return edited
+
+    def blank(self, box: Sequence[float]) -> "Session":
+        """A session with the region (left, top, right, bottom) of every frame painted over."""
+        region = require_region(box, self.frames)
+        return self._repainted(lambda frame: blanked(frame, region))
+
+    def _position(self, position: int) -> int:
+        if isinstance(position, bool) or not isinstance(position, Integral):
+            raise TypeError(f"A step's position is a whole number, not {type(position).__name__}")
+        if not -len(self) <= position < len(self):
+            # Without the number: it may be a PIN that was meant as a secret's text.
+            raise IndexError(f"There is no step at that position: the session has {len(self)}, counted from 0")
+        return int(position) % len(self)
+
+    def _typed_at(self, position: int) -> str:
+        action = self.steps[self._position(position)].action
+        if not isinstance(action, Type) or action.secret:
+            cause = "is a secret already" if isinstance(action, Type) else "types nothing"
+            raise ValueError(f"Step {position} {cause}. To search the frames for a secret, give its text.")
+        return action.text.strip("\t\r\n")
+
+    def _with(self, steps: Iterable[Step]) -> "Session":
+        edited = Session(self.task, list(steps), self.app, success=self.success)
+        if self.steps and not edited.steps:
+            raise ValueError("That would leave no step")
+        edited._recorded_here = self._recorded_here
+        return edited
+
+    def _repainted(self, edit: Callable[[Frame], Frame]) -> "Session":
+        # Equal pixels may come with different trees.
+        frames = {(f.key, f.tree): f for step in self.steps for f in (step.before, step.after) if f}
+        new = {key: edit(frames[key]) for key in progress(list(frames), "Editing screens")}
+        edited = self._with(
+            replace(s, before=new[s.before.key, s.before.tree], after=s.after and new[s.after.key, s.after.tree])
+            for s in self.steps
+        )
+        edited.id = self.id  # so that a memory which holds the unpainted one says so, instead of keeping both
+        return edited
+
+    def _content(self) -> tuple[object, ...]:
+        return self.task, self.app, self.steps, [(s.before.tree, s.after and s.after.tree) for s in self.steps]
+
     def __len__(self) -> int:
         return len(self.steps)
 
@@ -92,7 +189,7 @@ class Session:
 
     def _repr_html_(self) -> str:
         shown = self.steps[:MAX_CARDS]
-        cards = [card(step.before, f"{i}. {step.action or ''}", width=180) for i, step in enumerate(shown)]
+        cards = [card(step.before, f"{i}. {step._caption}", width=180) for i, step in enumerate(shown)]
         if shown and len(shown) == len(self.steps) and shown[-1].after:
             cards.append(card(shown[-1].after, "the end", width=180))
         return strip(f"{self.task}: {len(self.steps)} steps", cards, more=len(self.steps) - len(shown))

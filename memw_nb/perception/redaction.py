@@ -1,0 +1,60 @@
+"""Finding a secret on screens that were kept, and painting it out. This module is the `Reader` of sessions."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from memw_nb.perception.boxes import grown, holds
+from memw_nb.perception.perceive import _key, _tokens, tokens_of
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import control_at, face
+from memw_nb.perception.text import plain, shows
+from memw_nb.sessions.editing import SHORT, painted
+from memw_nb.sessions.frame import Frame
+
+PASSES = 3
+
+
+def reveals(text: str, secret: str, innocent: set[str]) -> bool:
+    seen, wanted = plain(text), plain(secret)
+    if len(wanted) < SHORT:
+        return wanted in (seen, *map(plain, text.split()))
+    # A narrow field shows only a piece of what was typed.
+    piece = 5 <= len(seen) <= len(wanted) and seen not in innocent and fuzz.partial_ratio(seen, wanted) >= 85
+    return piece or shows(text, secret)
+
+
+def labels(frames: Iterable[Frame]) -> set[str]:
+    found: set[str] = set()
+    for tokens in map(tokens_of, frames):
+        fields = [token.box for token in tokens if token.kind == "field"]
+        found |= {plain(t.text) for t in tokens if not any(holds(box, t.point) for box in fields)}
+    return found
+
+
+def hidden(frame: Frame, secret: str, innocent: set[str]) -> Frame:
+    for _ in range(PASSES):  # painting changes how the rest is read, so look again
+        written = [token for token in tokens_of(frame) if token.kind in ("text", "button")]
+        boxes = [grown(face(token), 2) for token in written if reveals(token.text, secret, innocent)]
+        nodes = frame.tree or ()
+        boxes += [n.box for n in nodes if n.role == "text" and reveals(n.name, secret, innocent)]
+        tree = tuple(replace(n, name="") if reveals(n.name, secret, innocent) else n for n in nodes)
+        if tree != nodes:  # the tree's words stand in for OCR's, so the pixels get a look of their own
+            boxes += [
+                grown(face(token), 2)
+                for token in tokens_of(Frame(frame.image))
+                if token.kind in ("text", "button") and reveals(token.text, secret, innocent)
+            ]
+        if not boxes and tree == nodes:
+            break
+        frame = painted(frame, boxes, tree)
+    return frame
+
+
+def known_label(frame: Frame, point: tuple[int, int]) -> str | None:
+    if (tokens := _tokens.get(_key(frame))) is None:
+        return None
+    token = control_at(Screen(frame, tokens, np.zeros(0, np.float32)), point)
+    return token.text if token else None

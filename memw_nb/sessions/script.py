@@ -1,0 +1,134 @@
+"""A session as a plain pyautogui script. Every text of the session enters it through `repr`."""
+
+import re
+
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.reader import label_at
+from memw_nb.sessions.session import Session, Step
+
+HEAD = '''"""Repeats a recorded task blindly: the program must look as it did then, and stand in the same place.
+
+Needs pyautogui and a US keyboard layout. To stop it, push the mouse into a corner of the screen.
+"""
+
+import getpass
+import os
+import sys
+import time
+
+'''
+
+HELPERS = """
+ORIGIN = (0, 0)  # where the top left of the recorded screen is
+SCALE = 1.0  # pointer units to a recorded pixel: 0.5 on a Retina display
+COUNTDOWN = 3  # seconds in which to bring the program to the front
+PAUSE = 0.5  # seconds after each step, on top of what the screen took in the recording
+
+sys.modules.setdefault("mouseinfo", None)  # it would end the script where tkinter is missing
+import pyautogui
+
+
+def at(x, y):
+    return round(ORIGIN[0] + x * SCALE), round(ORIGIN[1] + y * SCALE)
+
+
+def write(text):
+    for char in text.replace("\\r\\n", "\\n"):
+        if char == "<" and sys.platform == "linux":  # there pyautogui would type ">"
+            pyautogui.hotkey("shift", ",")
+        else:
+            pyautogui.write(char, _pause=False)
+
+
+def scroll(x, y, down, right):
+    pyautogui.moveTo(*at(x, y))
+    if sys.platform == "win32":  # a notch is 120 there, and sideways takes Shift
+        pyautogui.scroll(-120 * down)
+        with pyautogui.hold("shift"):
+            pyautogui.scroll(-120 * right)
+    else:
+        pyautogui.scroll(-down)
+        pyautogui.hscroll(right)
+
+
+def require_typable(what, text):
+    if not all(" " <= char <= "~" or char in "\\t\\r\\n" for char in text):
+        sys.exit(f"Nothing was done: pyautogui types only ASCII, and would drop a part of {what}.")
+
+
+def require_keys(what, keys):
+    if not all(key in pyautogui.KEYBOARD_KEYS for key in keys):
+        sys.exit(f"Nothing was done: pyautogui does not know the keys {keys!r} of {what}.")
+
+
+secrets = {name: os.environ.get(variable) or getpass.getpass(f"{name!r}: ") for name, variable in SECRETS.items()}
+for name, text in [*PARAMS.items(), *secrets.items()]:
+    require_typable(repr(name), text)
+"""
+
+START = """if SIZE and tuple(pyautogui.size()) != tuple(round(side * SCALE) for side in SIZE):
+    print(f"The recorded screen was {SIZE}, and this one is not: check ORIGIN and SCALE.", file=sys.stderr)
+print(f"Starting {TASK!a} in {COUNTDOWN} seconds")
+time.sleep(COUNTDOWN)
+"""
+
+
+def script_of(session: Session) -> str:
+    typed = [step.action for step in session.steps if isinstance(step.action, Type)]
+    params: dict[str, str] = {}
+    for action in filter(_is_parameter, typed):
+        params.setdefault(str(action.name), action.text)
+    names = [name for a in typed for name in ([str(a.name)] if a.secret else PLACEHOLDER.findall(a.text))]
+    secrets = {name: "MEMW_SECRET_" + re.sub(r"\W", "_", name).upper() for name in names}
+    settings = [
+        f"TASK = {session.task!r}",
+        f"PARAMS = {params!r}",
+        f"SECRETS = {secrets!r}  # read from these environment variables, or asked for",
+        f"SIZE = {session.steps[0].before.size if session.steps else None!r}",
+    ]
+    checks = [line for position, step in enumerate(session.steps) for line in _checks(position, step.action)]
+    steps = [f"\n# {position}. {_lines(step)}\n" for position, step in enumerate(session.steps)]
+    return "".join([HEAD, "\n".join(settings), HELPERS, *checks, START, *steps])
+
+
+def _is_parameter(action: Type) -> bool:
+    return bool(action.name) and not action.secret and not PLACEHOLDER.search(action.text)
+
+
+def _checks(position: int, action: Action | None) -> list[str]:
+    """pyautogui passes over what it cannot type in silence, so the script refuses before its first step."""
+    if isinstance(action, Type) and not action.secret and not _is_parameter(action):
+        text = PLACEHOLDER.sub("", action.text)
+        return [] if text.isascii() and text.isprintable() else [f"require_typable('step {position}', {text!r})\n"]
+    return [f"require_keys('step {position}', {action.parts!r})\n"] if isinstance(action, Key) else []
+
+
+def _lines(step: Step) -> str:
+    """The rest of a step's comment, and its code."""
+    if (action := step.action) is None:
+        return "no action was recorded"
+    about = type(action).__name__.lower()
+    if isinstance(action, Click):
+        about += f" {label!r}" if (label := label_at(step.before, action.x, action.y)) else ""
+        about += f": the choice {action.name!r} is fixed here, as a script cannot read" if action.name else ""
+    if isinstance(action, Wait):
+        return f"{about}\ntime.sleep({action.seconds!r})"
+    return f"{about}\n{_call(action)}\ntime.sleep(PAUSE + {step.seconds:.1f})"
+
+
+def _call(action: Click | Drag | Scroll | Type | Key) -> str:
+    match action:
+        case Click(x, y, button, count):
+            options = (f", button={button!r}" if button != "left" else "") + (f", clicks={count}" if count > 1 else "")
+            return f"pyautogui.click(*at({x}, {y}){options})"
+        case Drag(x, y, to_x, to_y):
+            return f"pyautogui.moveTo(*at({x}, {y}))\npyautogui.dragTo(*at({to_x}, {to_y}), 0.3, button='left')"
+        case Scroll(x, y, dy, dx):
+            return f"scroll({x}, {y}, down={dy}, right={dx})"
+        case Key():
+            return f"pyautogui.hotkey({', '.join(map(repr, action.parts))})"
+    if action.secret or _is_parameter(action):
+        return f"write({'secrets' if action.secret else 'PARAMS'}[{action.name!r}])"
+    parts = [f"secrets[{p!r}]" if i % 2 else repr(p) for i, p in enumerate(PLACEHOLDER.split(action.text)) if p]
+    return f"write({' + '.join(parts) or repr('')})"
