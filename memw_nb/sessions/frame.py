@@ -22,6 +22,8 @@ class Frame:
     `key` is a hash of the pixels: equal screens have equal keys.
     """
 
+    _foreign = False  # its bytes are somebody's file: of any format, and with metadata that is not ours to pass on
+
     def __init__(self, image: Image.Image, tree: Sequence[Node] | None = None) -> None:
         pixels = _opaque(image)
         self.key = hashlib.sha256(b"%d %d " % pixels.size + pixels.tobytes()).hexdigest()[:32]
@@ -40,19 +42,31 @@ class Frame:
         frame._source, frame._name = read, name
         return frame
 
+    @classmethod
+    def _imported(cls, data: bytes, name: str) -> "Frame":
+        """A frame that holds an image file's bytes, and decodes them when it is looked at."""
+        frame = cls(decode(data, name))
+        frame._source, frame._name, frame._foreign = lambda: data, name, True
+        return frame
+
     @property
     def image(self) -> Image.Image:
         """The picture in RGB; a copy, free to draw on."""
         source = self._source
-        return source.copy() if isinstance(source, Image.Image) else decode(self._png(), self._name)
+        return source.copy() if isinstance(source, Image.Image) else decode(self._read(source), self._name)
+
+    def _read(self, source: Callable[[], bytes]) -> bytes:
+        try:
+            return source()
+        except OSError as error:
+            raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
 
     def _png(self) -> bytes:
         source = self._source
         if not isinstance(source, Image.Image):
-            try:
-                return source()
-            except OSError as error:
-                raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
+            if not self._foreign:
+                return self._read(source)
+            source = self.image
         buffer = io.BytesIO()
         source.save(buffer, "PNG", compress_level=3)
         return buffer.getvalue()

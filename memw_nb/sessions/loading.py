@@ -1,23 +1,56 @@
-"""`load`: sessions from a path."""
+"""`load`: sessions from a path, in whichever format they are."""
 
 import os
+import warnings
 from pathlib import Path
 
 from memw_nb.errors import FormatError
-from memw_nb.sessions.folder import HEADER, read_session
+from memw_nb.sessions.folder import HEADER
+from memw_nb.sessions.importers.archive import unpacked
+from memw_nb.sessions.importers.finding import read_file, read_tree
+from memw_nb.sessions.importers.source import Source
 from memw_nb.sessions.session import Session
 
+PROBLEMS_SHOWN = 5
 
-def load(path: str | os.PathLike[str]) -> list[Session]:
-    """The session saved at a path, or all those saved under it."""
-    root = Path(path).expanduser()
-    if not root.exists():
-        raise FileNotFoundError(f"{root} does not exist")
-    if root.is_file():
-        raise FormatError(f"{root} is a file; a session is a folder with a {HEADER} in it")
-    # Hidden folders hold copies: Jupyter's checkpoints, and what a save left when it was killed.
-    headers = sorted(h for h in root.rglob(HEADER) if not any(p.startswith(".") for p in h.relative_to(root).parts))
-    if not headers:
-        hint = ". It is a memory: open it with mw.Memory(path)." if (root / "memory.sqlite").exists() else ""
-        raise FormatError(f"{root} holds no session: there is no {HEADER} in it{hint}")
-    return [read_session(header.parent) for header in headers]
+
+class Sessions(list[Session]):
+    """A list of sessions. `problems` names all that could not be read, each with its file and line."""
+
+    problems: list[str]
+
+
+def load(path: str | os.PathLike[str]) -> Sessions:
+    """Every recording in a folder or a zip, or those of one log or table.
+
+    Reads our own sessions, screenshots with an optional CSV of actions, ScreenAgent, OSWorld, AgentNet and DroidBot.
+    What cannot be read gives one warning, and is listed in the result's `problems`.
+    """
+    given = Path(path).expanduser()
+    if not given.exists():
+        raise FileNotFoundError(f"{given} does not exist")
+    if given.is_dir():
+        source = Source(given)
+        found = read_tree(source)
+    elif given.suffix.lower() == ".zip":
+        with unpacked(given) as source:
+            found = read_tree(source)
+    else:
+        source = Source(given.parent)
+        found = read_file(source, given)
+
+    shown = "".join(f"\n  {problem}" for problem in source.problems[:PROBLEMS_SHOWN])
+    if not found:
+        if (given / "memory.sqlite").exists():
+            raise FormatError(f"{given} holds no session. It is a memory: open it with mw.Memory(path).")
+        known = f"there is no {HEADER}, screenshot, or ScreenAgent, OSWorld, AgentNet or DroidBot log in it"
+        raise FormatError(f"{given} holds no session{' that can be read:' + shown if shown else ': ' + known}")
+    if count := len(source.problems):
+        warnings.warn(
+            f"{count} {'thing' if count == 1 else 'things'} in {given} could not be read; "
+            f"the result's .problems has the full list:{shown}",
+            stacklevel=2,
+        )
+    sessions = Sessions(found)
+    sessions.problems = source.problems
+    return sessions

@@ -1,0 +1,1 @@
+"""Readers of screenshots and of other tools' recordings. docs/importing.md describes them."""

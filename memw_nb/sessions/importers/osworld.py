@@ -1,0 +1,126 @@
+"""OSWorld: traj.jsonl, with a screenshot from after each action."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from memw_nb.sessions.actions import Wait
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.importers.hands import Hands
+from memw_nb.sessions.importers.script import WAIT_SECONDS, read_script
+from memw_nb.sessions.importers.source import IMAGES, Source
+from memw_nb.sessions.importers.timeline import Timeline
+from memw_nb.sessions.session import Session
+
+_OPENINGS = ("RESET", "__INIT__", "INIT")
+
+
+def is_log(file: Path, start: str) -> bool:
+    return file.name.lower() == "traj.jsonl" or '"screenshot_file"' in start
+
+
+def read(source: Source, file: Path) -> list[Session]:
+    # A task that is run again is appended to the same log, and counts from the start.
+    runs: list[list[tuple[str, dict[str, Any]]]] = []
+    last = None
+    for where, row in source.records(file):
+        number = row["step_num"] if isinstance(row.get("step_num"), int) else None
+        if not runs or (number is not None and last is not None and number <= 1 and number < last):
+            runs.append([])
+        runs[-1].append((where, row))
+        last = last if number is None else number
+    if not runs:
+        source.note(file, "it has no rows")
+    return [session for rows in runs for session in _read_run(source, file, rows, rows is runs[-1])]
+
+
+def _read_run(source: Source, file: Path, rows: list[tuple[str, dict[str, Any]]], scored: bool) -> list[Session]:
+    folder, timeline, success = file.parent, Timeline(source), None
+    timeline.see(_opening(source, folder, str(rows[0][1].get("action_timestamp", ""))))
+    previous = None
+    for where, row in rows:
+        number = row.get("step_num") if isinstance(row.get("step_num"), int) else None
+        if number is not None and previous is not None and number > previous + 1:
+            # A row is lost, so the latest screenshot is not the one from before this action.
+            timeline.see(_shot_of(source, folder, number - 1))
+        previous = number
+        if "action" not in row and "screenshot_file" not in row:
+            if "instruction" not in row:
+                source.note(where, f"not a step: {str(row.get('Error', 'it has no action'))[:100]}")
+            continue
+        with timeline.acting(where):
+            if row.get("action") is not None or number != 0:
+                success = False if _act(row["action"], timeline, where) == "FAIL" else success
+        timeline.see(source.named_frame(folder, row.get("screenshot_file"), where))
+
+    configs = [row for _, row in source.records(folder / "config.json")] if (folder / "config.json").exists() else []
+    stated = [*configs, *(row for _, row in rows)]
+    task = next((row[key] for key in ("instruction", "task") for row in stated if row.get(key)), None)
+    if scored and (result := folder / "result.txt").exists():
+        with source.noting(f"{result}, line 1"):
+            text = source.text(result).strip().lower()
+            score = float({"true": "1", "false": "0"}.get(text, text))
+            success = True if score >= 1 else False if score <= 0 else None
+    return timeline.sessions(source.title(folder), task, configs[0].get("snapshot") if configs else None, success)
+
+
+def _opening(source: Source, folder: Path, stamp: str) -> Frame | None:
+    """The screenshot from before the first action, which the log does not name. Each run has its own."""
+    shots = [file for file in source.files(folder, *IMAGES) if re.match(r"step_0+(_|$)|initial_state", file.stem)]
+    earlier = [file for file in shots if file.stem.removeprefix("step_0_") <= stamp]
+    return source.frame(earlier[-1] if earlier else shots[0]) if shots else None
+
+
+def _shot_of(source: Source, folder: Path, number: int) -> Frame | None:
+    shots = [file for file in source.files(folder, *IMAGES) if re.match(rf"step_{number}(_|$)", file.stem)]
+    return source.frame(shots[-1]) if shots else None
+
+
+def _act(action: Any, timeline: Timeline, where: str) -> str | None:
+    """Follow an action in any of its spellings. Gives the word, if it is only one such as DONE."""
+    if isinstance(action, list):
+        return [None, *(_act(part, timeline, where) for part in action)][-1]
+    if isinstance(action, dict):
+        if code := action.get("command") or action.get("action"):
+            return _act(code, timeline, where)
+        if (kind := action["action_type"].upper()) not in ("DONE", "FAIL", "WAIT"):
+            _act_structured(kind, action | (action.get("parameters") or {}), timeline.hands)
+            return None
+        action = kind
+    if not isinstance(action, str) or not action.strip():
+        raise ValueError("the action is empty")
+    word = re.sub(r"(?m)^\s*#.*$", "", action).strip("` \n").upper()
+    if word == "WAIT":
+        timeline.hands.do(Wait(WAIT_SECONDS))
+    elif word not in ("DONE", "FAIL", *_OPENINGS):
+        read_script(action, timeline, where)
+    return word
+
+
+def _act_structured(kind: str, given: dict[str, Any], hands: Hands) -> None:
+    """OSWorld's computer_13 action space."""
+    x, y, button = given.get("x"), given.get("y"), given.get("button")
+    match kind:
+        case "MOVE_TO":
+            hands.move(x, y)
+        case "CLICK" | "DOUBLE_CLICK" | "RIGHT_CLICK":
+            count = 2 if kind == "DOUBLE_CLICK" else given.get("num_clicks", 1)
+            hands.click(x, y, "right" if kind == "RIGHT_CLICK" else button, count)
+        case "MOUSE_DOWN":
+            hands.button_down()
+        case "MOUSE_UP":
+            hands.button_up(button=button)
+        case "DRAG_TO":
+            hands.drag_to(x, y)
+        case "SCROLL":
+            hands.scroll(-given.get("dy", 0), given.get("dx", 0))
+        case "TYPING":
+            hands.write(given["text"])
+        case "PRESS" | "HOTKEY":
+            hands.press(given.get("keys") or given["key"])
+        case "KEY_DOWN":
+            hands.key_down(given["key"])
+        case "KEY_UP":
+            hands.key_up(given["key"])
+        case _:
+            raise ValueError(f"no action stands for {kind[:60]!r}")

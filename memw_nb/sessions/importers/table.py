@@ -1,0 +1,148 @@
+"""A CSV of actions, as people and spreadsheets write one."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from memw_nb.errors import FormatError, suggest
+from memw_nb.sessions.actions import Click, Type, Wait
+from memw_nb.sessions.importers.script import WAIT_SECONDS, read_script
+from memw_nb.sessions.importers.source import Source
+from memw_nb.sessions.importers.timeline import Timeline
+
+SUFFIXES = (".csv", ".tsv")
+HEADER_LINES = 20
+Row = dict[str, str]
+
+
+def _spellings(**names: str) -> dict[str, str]:
+    return {other: name for name, others in names.items() for other in [name.replace("_", ""), *others.split()]}
+
+
+_COLUMNS = _spellings(
+    image="screenshot file filename frame screen picture before path imagefile imagepath imagename screenshotfile",
+    action="kind type event actiontype eventtype",
+    x="x1 startx fromx",
+    y="y1 starty fromy",
+    to_x="x2 endx",
+    to_y="y2 endy",
+    text="value input",
+    keys="key hotkey shortcut",
+    dy="amount notches scroll",
+    count="clicks",
+    seconds="duration",
+    step="index order",
+    name="parameter param",
+    **dict.fromkeys(("after", "dx", "button", "secret", "task", "app"), ""),
+)
+_KINDS = _spellings(
+    click="leftclick tap",
+    double_click="dblclick",
+    type="write text input typewrite",
+    key="keys press hotkey shortcut keypress",
+    wait="sleep pause",
+    done="end none",
+    **dict.fromkeys(("triple_click", "right_click", "middle_click", "drag", "scroll", "scroll_up", "scroll_down"), ""),
+)
+_YES_NO = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("false", "no", "n", "0", ""), False)
+
+
+def _plain(word: str) -> str:
+    """A heading or an action's name without its case, spaces or unit."""
+    return re.sub(r"\(.*\)|[\W_]", "", word.casefold())
+
+
+def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
+    """The rows that hold anything, each with its place. None if this is no table of actions."""
+    lines = io.StringIO(source.text(file), newline="").readlines()
+    if not (header := _find_header(lines)):
+        source.note(f"{file}, line 1", "not read as actions: it needs a header with a column called action")
+        return None
+    start, delimiter, columns = header
+    if twice := [name for name in columns if name and columns.count(name) > 1]:
+        raise FormatError(f"{file}, line {start}: two columns both mean {twice[0]!r}. Rename or remove one.")
+    reader = csv.reader(lines[start:], delimiter=delimiter, strict=True)
+    rows: list[tuple[str, Row]] = []
+    while True:
+        where = f"{file}, line {start + reader.line_num + 1}"
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            raise FormatError(f"{where}: not valid CSV ({error}). Check its quotation marks.") from None
+        if cells is None:
+            return rows
+        # Spaces that follow every delimiter are layout; those of the text alone are meant.
+        padded = all(cell.startswith(" ") for cell in cells[1:] if cell) or any(
+            cell != cell.strip() for name, cell in zip(columns, cells, strict=False) if name != "text"
+        )
+        pairs = zip(columns, cells, strict=False)
+        row = {name: cell if name == "text" and not padded else cell.strip() for name, cell in pairs if name}
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            row["fault"] = f"the row has more cells than the header: put quotation marks round a {delimiter!r} in text"
+        repeats_header = [_COLUMNS.get(_plain(cell)) for cell in cells] == columns
+        if any(map(str.strip, row.values())) and not repeats_header and not cells[0].startswith("# "):
+            rows.append((where, {name: cell for name, cell in row.items() if cell}))
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str | None]] | None:
+    """The header's line number, the delimiter and the columns. Titles may stand above it."""
+    for number, line in enumerate(lines[:HEADER_LINES], 1):
+        for delimiter in sorted(",;\t|", key=line.count, reverse=True):
+            cells = [_plain(cell) for cell in next(csv.reader([line[:10_000]], delimiter=delimiter), [])]
+            # Beside a column called "action", one called "type" is something else; and so on.
+            names = [_COLUMNS.get(cell) for cell in cells]
+            own = {name for name, cell in zip(names, cells, strict=True) if name and _plain(name) == cell}
+            columns = [None if n in own and _plain(n or "") != c else n for n, c in zip(names, cells, strict=True)]
+            if "action" in columns:
+                return number, delimiter, columns
+    return None
+
+
+def number(row: Row, column: str, default: float | None = None) -> float:
+    if (cell := row.get(column)) is None:
+        if default is None:
+            raise ValueError(f"the column {column} needs a number")
+        return default
+    if column != "seconds" and re.fullmatch(r"[1-9][.,]\d{3}", cell):
+        raise ValueError(f"{column} is {cell!r}, which may be thousands or a fraction: write it without a separator")
+    try:
+        return float(re.sub(r"[\s']|px$", "", cell).replace(",", ".").replace("−", "-"))
+    except ValueError:
+        raise ValueError(f"{column} is {cell!r}, which is not a number") from None
+
+
+def act(row: Row, timeline: Timeline, where: str) -> None:
+    hands, action = timeline.hands, row.get("action", "")
+    if "fault" in row:
+        raise ValueError(row["fault"])
+    if "pyautogui." in action:
+        return read_script(action, timeline, where)
+    if not action and row.keys() & {"x", "y", "text", "keys"}:
+        raise ValueError("the action is empty")
+    match kind := _KINDS.get(_plain(action) or "done"):
+        case "click" | "double_click" | "triple_click" | "right_click" | "middle_click":
+            first = kind.partition("_")[0]
+            button = first if first in ("right", "middle") else row.get("button", "left").lower()
+            count = {"double": 2, "triple": 3}.get(first) or round(number(row, "count", 1))
+            hands.move(number(row, "x"), number(row, "y"))
+            hands.do(Click(*hands.here(), button, count, name=row.get("name")))
+        case "drag":
+            hands.move(number(row, "x"), number(row, "y"))
+            hands.drag_to(number(row, "to_x"), number(row, "to_y"))
+        case "scroll" | "scroll_up" | "scroll_down":
+            dy = number(row, "dy", 1 if kind != "scroll" else 0 if "dx" in row else None)
+            point = (number(row, "x"), number(row, "y")) if row.keys() & {"x", "y"} else ()
+            hands.scroll({"scroll_up": -abs(dy), "scroll_down": abs(dy)}.get(kind, dy), number(row, "dx", 0), *point)
+        case "type":
+            if (secret := _YES_NO.get(row.get("secret", "").casefold())) is None:
+                raise ValueError("the column secret takes yes or no")
+            text = row.get("text", "") if secret else row["text"]
+            hands.do(Type(text.replace("\r\n", "\n"), row.get("name", "password" if secret else None), secret))
+        case "key":
+            hands.press(row.get("text", "").strip() if "text" in row and "keys" not in row else row["keys"])
+        case "wait":
+            hands.do(Wait(number(row, "text" if "text" in row and "seconds" not in row else "seconds", WAIT_SECONDS)))
+        case None:
+            raise ValueError(f"{action[:60]!r} is not an action. {suggest(action, dict.fromkeys(_KINDS.values()))}")
+    return None
