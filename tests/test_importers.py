@@ -128,7 +128,7 @@ def test_rows_line_up_with_screenshots(tmp_path, rows, expected):
 
 def test_every_action_of_a_table(tmp_path):
     rows = """image;action;x;y;to_x;to_y;dy;text;name;secret
-        1;right_click;0,5;0,25\n1;drag;1;2;30;40\n1;scroll up;5;6;;;3\n1;wait;;;;;;1,5
+        1;right_click;0,5;0,25\n1;drag;1;2;30;40\n1;ｓｃｒｏｌｌ up;５;6;;;3\n1;wait;;;;;;1,5
         1;type;;;;;;hunter2;pin;TRUE\n1;"pyautogui.hotkey('ctrl', 's')\""""
     [session] = mw.load(make(tmp_path, {"1.png": 1, "a.csv": rows}))
     expected = [Click(100, 25, "right"), Drag(1, 2, 30, 40), Scroll(5, 6, -3), Wait(1.5)]
@@ -142,6 +142,12 @@ def test_bad_rows_are_reported_with_their_lines(tmp_path):
     for problem, (line, cause) in zip(sessions.problems, causes.items(), strict=True):
         assert f"a.csv, line {line}: " in problem and cause in problem
     assert isinstance(sessions, list) and [step.action for step in sessions[0].steps if step.action] == [Click(5, 6)]
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "image,action\n"), ("a.json", ""), ("a.jsonl", '{"task_id": "a')])
+def test_a_failed_export_beside_screenshots_is_reported(tmp_path, name, text):
+    sessions = load_with_problems(make(tmp_path, SHOTS | {name: text}))
+    assert len(sessions[0]) == 3 and name in sessions.problems[0]
 
 
 def osworld(folder, *actions):
@@ -198,6 +204,7 @@ def test_action_code(tmp_path, code, actions):
         ("pyautogui.write(open('ran', 'w'))", "code is not run"),
         ("pyautogui.click(5, ", "not valid Python"),
         ("pyautogui.click()", "not known"),
+        ("pyautogui.moveTo(5, 6); pyautogui.moveTo(there); pyautogui.click()", "code is not run"),
         ("pyautogui.moveTo(5, 6)", "only moving"),
         ("with pyautogui.hold('ctrl'):\n    pyautogui.click(5, 6)", "ctrl held down"),
         ("for _ in range(1000000000000):\n    pass", "too often"),

@@ -97,7 +97,7 @@ def _act(event: dict[str, Any], hands: Hands, scale: float) -> None:
 
     if not event:
         raise ValueError("the event is empty")
-    match kind := event["event_type"]:
+    match kind := event["event_type"].strip().lower():
         case "touch" | "select" | "unselect":
             hands.click(*point())
         case "long_touch":

@@ -1,5 +1,6 @@
 """Telling which format a folder or a file is in."""
 
+import json
 import warnings
 from pathlib import Path
 
@@ -64,6 +65,11 @@ def _read_logs(source: Source, folder: Path, files: list[Path]) -> list[Session]
             found.append(agentnet.read(source, file))
         elif osworld.is_log(file, start):
             found.append(osworld.read(source, file))
+        elif not start.strip():
+            source.note(file, "the file is empty")
+        elif file.stat().st_size < PEEK_BYTES:
+            with source.noting(file):  # a log that is cut off early shows no sign of its format
+                json.JSONDecoder().raw_decode(start.lstrip())
     for file in [] if found else files:
         if file.suffix.lower() in table.SUFFIXES and (rows := table.read_rows(source, file)) is not None:
             found.append(screenshots.read_with_actions(source, file, rows))

@@ -38,7 +38,6 @@ class Hands:
             return
         if x is None or y is None:
             x, y = self.here()[0] if x is None else x, self.here()[1] if y is None else y
-        self.pointer = None  # a bad point must not leave the next click at the old one
         if 0 <= x <= 1 and 0 <= y <= 1 and (x % 1 or y % 1):
             x, y = x * self.size[0], y * self.size[1]
         self.pointer, self.hovering = (round(x), round(y)), self.pressed_at is None

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 from memw_nb.errors import FormatError, suggest
 from memw_nb.sessions.actions import Click, Type, Wait
@@ -50,7 +51,7 @@ _YES_NO = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("
 
 def _plain(word: str) -> str:
     """A heading or an action's name without its case, spaces or unit."""
-    return re.sub(r"\(.*\)|[\W_]", "", word.casefold())
+    return re.sub(r"\(.*\)|[\W_]", "", normalize("NFKC", word).casefold())
 
 
 def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
@@ -71,6 +72,8 @@ def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
         except csv.Error as error:
             raise FormatError(f"{where}: not valid CSV ({error}). Check its quotation marks.") from None
         if cells is None:
+            if not rows:
+                source.note(file, "it has a header, but no rows")
             return rows
         # Spaces that follow every delimiter are layout; those of the text alone are meant.
         padded = all(cell.startswith(" ") for cell in cells[1:] if cell) or any(
@@ -104,6 +107,7 @@ def number(row: Row, column: str, default: float | None = None) -> float:
         if default is None:
             raise ValueError(f"the column {column} needs a number")
         return default
+    cell = normalize("NFKC", cell)
     if column != "seconds" and re.fullmatch(r"[1-9][.,]\d{3}", cell):
         raise ValueError(f"{column} is {cell!r}, which may be thousands or a fraction: write it without a separator")
     try:

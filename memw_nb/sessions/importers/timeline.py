@@ -58,6 +58,7 @@ class Timeline:
             yield
         if len(self.source.problems) > known and self.hands.done[-1:] != [None]:
             self.hands.done.append(None)
+            self.hands.pointer = None  # it may have moved, so a bare click must not land on the old point
 
     def _end_hover(self, following: Action | None) -> None:
         """A move is part of the next action if that starts where the move ended."""
