@@ -88,9 +88,22 @@ def test_a_marked_secret_is_in_no_file_of_the_folder_saved_over(session, tmp_pat
     assert edited.task == "connect with <secret:key>"
     assert edited.steps[0].action == mw.Type("<secret:key>", "key", secret=True)
     assert edited.steps[2].action == mw.Type("me\t<secret:key>\n")
+    assert edited.trim(2).params == ["key"]
     assert texts(edited.steps[0].after) == "zebra connect"  # a label is no piece of the secret
     with pytest.warns(UserWarning, match="found nowhere"):
         edited.mark_secret("misspelt", "other")
+
+
+def test_a_label_stays_when_the_secret_is_hidden_already_under_another_name():
+    step = mw.Step(
+        drawn("Password"), mw.Type("demo-password", "password", secret=True), drawn("Password", "demo-password")
+    )
+    session = mw.Session("log in", [step])
+    with mw.Memory() as memory:
+        memory.add(session)
+        memory.mark_secret("demo-password", "other")
+        for edited in (session.mark_secret("demo-password", "other"), *memory.sessions):
+            assert edited.frames == [drawn("Password")] * 2
 
 
 def test_blanking_touches_only_its_region_and_the_names_in_it():

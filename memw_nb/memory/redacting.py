@@ -29,7 +29,8 @@ def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secre
     typing = [step for step in steps if secret.is_typed_by(step.action)]
     tasks = {step.task for step in typing}
     secret.require_free_name(step.action for step in steps if step.task in tasks)
-    firsts = [step.before for step in {step.session: step for step in reversed(typing)}.values()]
+    likely = typing or [step for step in steps if secret.may_be_typed_by(step.action)]
+    firsts = [step.before for step in {step.session: step for step in reversed(likely)}.values()]
     for screen in firsts:
         remember(screen, None)
     innocent = labels(screen.frame for screen in firsts)

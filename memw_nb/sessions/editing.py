@@ -53,6 +53,10 @@ class Secret:
         marked = self.out_of_action(action)
         return isinstance(marked, Type) and placeholder(self.name) in marked.text
 
+    def may_be_typed_by(self, action: Action | None) -> bool:
+        """The recorder may have hidden it already, under a name of its own."""
+        return self.is_typed_by(action) or (isinstance(action, Type) and action.secret)
+
     def require_free_name(self, actions: Iterable[Action | None]) -> None:
         if any(isinstance(a, Click | Type) and a.name == self.name and not self.is_typed_by(a) for a in actions):
             raise ValueError(f"{self.name!r} is the name of another parameter. Choose another name.")

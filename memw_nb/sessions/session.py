@@ -12,7 +12,7 @@ from pathlib import Path
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import Action, Click, Type, redacted
-from memw_nb.sessions.editing import Secret, blanked, require_region
+from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.reader import label_at, reader
 
@@ -89,7 +89,8 @@ class Session:
     def params(self) -> list[str]:
         """The names of its parameters and secrets."""
         named = [step.action.name for step in self.steps if isinstance(step.action, Click | Type)]
-        return list(dict.fromkeys(name for name in named if name))
+        typed = [step.action.text for step in self.steps if isinstance(step.action, Type)]
+        return list(dict.fromkeys(name for name in [*named, *PLACEHOLDER.findall("<>".join(typed))] if name))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write the session as a folder that `mw.load` reads."""
@@ -132,7 +133,9 @@ class Session:
         """A session without a secret in its steps, frames, trees or task. Give its text, or the step that types it."""
         marked = Secret(secret if isinstance(secret, str) else self._typed_at(secret), name)
         marked.require_free_name(step.action for step in self.steps)
-        innocent = reader().labels([step.before for step in self.steps if marked.is_typed_by(step.action)][:1])
+        typing = [step for step in self.steps if marked.is_typed_by(step.action)]
+        typing = typing or [step for step in self.steps if marked.may_be_typed_by(step.action)]
+        innocent = reader().labels(step.before for step in typing[:1])
         edited = self._repainted(lambda frame: reader().hidden(frame, marked.text, innocent))
         edited.steps = [replace(step, action=marked.out_of_action(step.action)) for step in edited.steps]
         edited.task, edited.app = marked.out_of(self.task), self.app and marked.out_of(self.app)

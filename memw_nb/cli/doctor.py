@@ -1,0 +1,179 @@
+"""Check that the lessons can run here, and fetch and warm what they need to run without a network."""
+
+import argparse
+import ctypes
+import subprocess
+import sys
+import textwrap
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+import memw_nb as mw
+from memw_nb.errors import MemwError
+
+TIMEOUT = 900
+EXPLAINED = 3
+"""The exit code of a probe whose last output is a message of ours, which names its own remedy."""
+REINSTALL = "Install memw_nb again in a new environment."
+
+
+def weights() -> str:
+    from memw_nb.perception.vision import weights_path
+
+    return str(weights_path())
+
+
+def torch_with_faiss() -> str:
+    import numpy as np
+    import torch
+
+    from memw_nb.memory.index import nearest_neighbours
+
+    vectors = np.eye(512, dtype=np.float32)
+    for _ in range(2):  # each has to work after the other has started its threads
+        product = (torch.from_numpy(vectors) @ torch.from_numpy(vectors)).numpy()
+        if nearest_neighbours(product, 1)[0].ravel().tolist() != list(range(len(vectors))):
+            raise RuntimeError("FAISS found the wrong neighbours")
+    return f"torch {torch.__version__}, faiss {import_module('faiss').__version__}"
+
+
+def sandbox() -> str:
+    with mw.Sandbox() as desk:
+        return "the demo app runs on a {}x{} screen in memory".format(*desk.screenshot().size)
+
+
+def perception() -> str:
+    from PIL import Image, ImageDraw, ImageFont
+
+    image = Image.new("RGB", (320, 120), "white")
+    ImageDraw.Draw(image).text((20, 40), "Export report", "black", ImageFont.load_default(20))
+    with mw.Memory() as memory:
+        memory.add(mw.Session("check", [mw.Step(mw.Frame(image))]))
+        if not mw.perceive(image).find("Export report") or not memory.recall(image):
+            raise RuntimeError("a line of text was not read and recalled")
+    return "a screen is read, encoded and recalled"
+
+
+def widgets() -> str:
+    from jupyterlab.commands import AppOptions, get_app_info
+    from jupyterlab.labapp import LabApp
+
+    for module in ("ipykernel", "memw_nb.widgets.explore", "memw_nb.widgets.control"):
+        import_module(module)
+    lab = get_app_info(AppOptions(labextensions_path=LabApp().labextensions_path))
+    for name, package in (("@jupyter-widgets/jupyterlab-manager", "jupyterlab_widgets"), ("anywidget", "anywidget")):
+        if name not in lab["federated_extensions"]:
+            raise MemwError(f"JupyterLab lacks the extension {name}. Run: pip install --force-reinstall {package}")
+        if lab["disabled"].get(name):
+            raise MemwError(f"JupyterLab's extension {name} is disabled. Run: jupyter labextension enable {name}")
+    return f"JupyterLab {lab['version']} has both extensions"
+
+
+def state_map() -> str:
+    import numpy as np
+
+    from memw_nb.states.layout import cluster, reduce
+
+    import_module("matplotlib.font_manager")  # its first import lists the system's fonts
+    vectors = np.random.default_rng(0).normal(size=(40, 16)).astype(np.float32)
+    cluster(reduce(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), seed=0))
+    return "UMAP and HDBSCAN run; fonts and compiled code are cached"
+
+
+def permissions() -> str:
+    if sys.platform == "darwin":
+        system = ctypes.CDLL("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices")
+        questions = {
+            "Screen Recording": system.CGPreflightScreenCaptureAccess,
+            "Accessibility": system.AXIsProcessTrusted,
+            "Input Monitoring": system.CGPreflightListenEventAccess,
+        }
+        for question in questions.values():
+            question.restype = ctypes.c_bool
+        if missing := [name for name, granted in questions.items() if not granted()]:
+            raise MemwError(
+                f"In System Settings, Privacy & Security, allow {', '.join(missing)} "
+                "for the program that starts Jupyter, then restart that program."
+            )
+        return "all are granted"
+    return "this system asks for none"
+
+
+def display() -> str:
+    with mw.LocalDesktop() as desk:
+        return "mw.LocalDesktop() sees a {}x{} screen".format(*desk.screenshot().size)
+
+
+class Check(NamedTuple):
+    probe: Callable[[], str]
+    remedy: str = REINSTALL
+    """For a failure that is not one of our own errors."""
+    needed: bool = True
+    """Whether the lessons need it."""
+
+
+CHECKS = {
+    "weights": Check(weights),
+    "torch with faiss": Check(
+        torch_with_faiss,
+        "If they crash together, each has brought its own OpenMP: set OMP_NUM_THREADS=1, or take torch from "
+        "conda-forge, as environment.yml does. If one is missing: pip install torch torchvision faiss-cpu",
+    ),
+    "sandbox": Check(
+        sandbox,
+        "Run: pip install --force-reinstall pyside6-essentials. On Linux, Qt also needs the system packages "
+        "libegl1 libgl1 libglib2.0-0 libxkbcommon0 libfontconfig1 libdbus-1-3.",
+    ),
+    "perception": Check(perception),
+    "widgets": Check(widgets, "Run: pip install --upgrade jupyterlab ipywidgets anywidget"),
+    "state map": Check(
+        state_map, "Set NUMBA_CACHE_DIR to a folder that you can write to, or run: pip install --upgrade umap-learn"
+    ),
+    "permissions": Check(permissions, "On macOS, see System Settings, Privacy & Security.", needed=False),
+    "display": Check(display, "Run: pip install --force-reinstall pyautogui pynput mss", needed=False),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none."""
+
+
+def main(options: argparse.Namespace) -> int:
+    faults = []
+    for name, check in CHECKS.items():
+        print(f"{name:<18}", end="", flush=True)
+        passed, said = _examine(name, check)
+        verdict = "ok" if passed else "FAULT" if check.needed else "note"
+        print(f"{verdict:<7}{textwrap.indent(said, ' ' * 25).lstrip()}", flush=True)
+        faults += [name] if verdict == "FAULT" else []
+    if faults:
+        print(f"\nThe lessons cannot run yet. Mend {', '.join(faults)}, and run memw doctor again.")
+    else:
+        print("\nThe lessons can run, and need no network. A note matters only for work on your own screen.")
+    return 1 if faults else 0
+
+
+def _examine(name: str, check: Check) -> tuple[bool, str]:
+    """In a child process, since a broken library can crash or hang instead of raising."""
+    command = [sys.executable, "-X", "utf8", "-c", f"from {__name__} import _probe; _probe({name!r})"]
+    try:
+        child = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=TIMEOUT)
+    except subprocess.TimeoutExpired:
+        return False, f"No answer in {TIMEOUT} s.\n{check.remedy}"
+    said = child.stdout.rpartition("\0")[2].strip()
+    if child.returncode == 0:
+        return True, said
+    if child.returncode == EXPLAINED and "\0" in child.stdout:
+        return False, f"{said}\n{check.remedy}" if "exit code" in said else said  # a crash of its own child
+    last_words = child.stderr.strip().splitlines()[-1:]
+    return False, "\n".join([f"It ended with exit code {child.returncode}.", *last_words, check.remedy])
+
+
+def _probe(name: str) -> None:
+    """The answer follows a NUL, apart from whatever the libraries print."""
+    try:
+        print(f"\0{CHECKS[name].probe()}")
+    except MemwError as error:
+        print(f"\0{error}")
+        sys.exit(EXPLAINED)
