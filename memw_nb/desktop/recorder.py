@@ -1,52 +1,81 @@
 """`record`: a demonstration, step by step."""
 
+import os
+import re
+import threading
 import time
-from dataclasses import replace
+import warnings
+import weakref
+from collections.abc import Hashable
+from contextlib import nullcontext, suppress
+from pathlib import Path
 from types import TracebackType
 
+import numpy as np
+from PIL import Image
+
+from memw_nb.desktop.capture import Capture
 from memw_nb.desktop.protocol import Desktop, require_desktop
+from memw_nb.desktop.timeline import PATIENCE, QUIET
+from memw_nb.desktop.transcript import Transcript
 from memw_nb.desktop.watching import Watcher
-from memw_nb.errors import MemwError
+from memw_nb.errors import MemwError, Stopped
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.perceive import perceive
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type, Wait, placeholder
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait, placeholder
+from memw_nb.sessions.folder import require_unused
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 
-PATIENCE, QUIET = 0.7, 0.25
 TIME_TO_APPEAR = 5.0
+_FIELD_ENDS = {"\t": Key("tab"), "\n": Key("enter")}
 
 
-def record(desktop: Desktop, task: str, app: str | None = None) -> "Recording":
-    """Start recording a task. Use it in `with`, or call `stop()`; the result is `.session`."""
-    return Recording(desktop, task, app)
+def record(
+    desktop: Desktop, task: str, app: str | None = None, *, path: str | os.PathLike[str] | None = None
+) -> "Recording":
+    """Start recording a task: what `do()` does and, if the desktop can listen, what a person does.
+
+    Use it in `with`, or call `stop()`; the result is `.session`. With a `path`, each step is saved there as it comes.
+    """
+    return Recording(desktop, task, app, path)
 
 
 class Recording:
-    def __init__(self, desktop: Desktop, task: str, app: str | None = None) -> None:
+    def __init__(
+        self, desktop: Desktop, task: str, app: str | None = None, path: str | os.PathLike[str] | None = None
+    ) -> None:
         require_desktop(desktop)
         if not isinstance(task, str) or not task.strip():
             raise ValueError('A recording needs the name of its task, such as task="export report"')
         self.session = Session(task, app=app)
         self.session._recorded_here = True
-        self._watcher: Watcher | None = Watcher(desktop)
+        self._watcher, self._stopped, self._lock = Watcher(desktop), False, threading.RLock()
+        self._capture: Capture | None = None
+        folder = None if path is None else require_unused(Path(path).expanduser())
+        notebook = self._leave_notebook()
+        listener = desktop.listen() if hasattr(desktop, "listen") else None
+        try:
+            self._transcript = Transcript(self.session, folder, self._watcher.secrets)
+            if listener:
+                self._capture = Capture(self._watcher, listener, self._transcript, notebook)
+                weakref.finalize(self, self._capture.end)  # a cell run again must not leave one listening
+        except BaseException:
+            if listener:
+                listener.close()
+            raise
 
     def do(self, action: Action) -> Step:
         """Do an action, wait for the screen to settle, and keep the step."""
-        watcher = self._running()
-        pixels = watcher.grab()
-        before = watcher.frame(pixels)
-        require_action(action, before)
-        self._end_last_step_with(before)
-        if isinstance(action, Type) and action.secret:
-            if action.text == placeholder(action.name):
-                raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
-            watcher.secrets.add(action.text, before)
-        watcher.desktop.do(action)
-        settled = watcher.settle(pixels, 0 if isinstance(action, Wait) else PATIENCE, QUIET)
-        step = Step(before._pack(), action, watcher.frame(settled.pixels)._pack(), settled.seconds)
-        self.session.steps.append(step)
-        return step
+        with self._lock:
+            self._running()
+            try:
+                with self._capture.interlude() if self._capture else nullcontext():
+                    self._do(action)
+                    return self.session.steps[-1]
+            except Stopped:
+                self._stop(look=False)
+                raise
 
     def click(self, text: str, *, name: str | None = None, button: str = "left", count: int = 1) -> Step:
         """Click the control called `text`; a label gives its field. A `name` makes the choice a parameter."""
@@ -60,32 +89,112 @@ class Recording:
                 texts = dict.fromkeys(t.text for t in screen.tokens if t.text and not t.flags & {"data", "behind"})
                 raise MemwError(f"Nothing on the screen is called {text!r}. It shows: {', '.join(list(texts)[:40])}")
 
+    def wait(self, timeout: float | None = None) -> Session:
+        """Let a person work until they press the stop hotkey, interrupt the cell or run out of seconds; then stop."""
+        if self._capture is None:
+            raise MemwError("This desktop does not report a person's input, so there is nothing to wait for.")
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with suppress(KeyboardInterrupt):
+            while not self._capture.ended.wait(0.1) and time.monotonic() < deadline:
+                pass
+        return self.stop()
+
     def stop(self) -> Session:
-        watcher, self._watcher = self._watcher, None
-        if watcher and self.session.steps:
-            self._end_last_step_with(watcher.frame())
+        """End the recording. It returns once every step is kept."""
+        if error := self._stop(look=True):
+            raise error
         return self.session
 
+    def _stop(self, look: bool) -> Exception | None:
+        with self._lock:
+            if self._stopped:
+                return None
+            capture = self._capture
+            if capture:
+                capture.end()
+                while not capture.ended.wait(0.1):
+                    pass
+            self._stopped, error = True, capture.error if capture else None
+            try:
+                if look and not error and self.session.steps and not (capture and capture.in_notebook()):
+                    self._transcript.end_with(self._watcher.frame())
+            except Stopped:
+                pass
+            finally:
+                self._transcript.close()
+            if capture and capture.inexact:
+                warnings.warn(
+                    f"{capture.inexact} of the steps lack a held key or button, as for a Ctrl-click or a drag with "
+                    "the right button, and will not repeat as they were done",
+                    stacklevel=3,
+                )
+            return self._transcript.error or (None if isinstance(error, Stopped) else error)
+
     def _running(self) -> Watcher:
-        if self._watcher is None:
+        capture = self._capture
+        if capture and capture.error:
+            raise self._stop(look=False) or capture.error
+        if self._stopped:
             raise MemwError("This recording has stopped. Start another with mw.record(...).")
+        if capture and capture.in_notebook():
+            self._leave_notebook()
         return self._watcher
 
-    def _end_last_step_with(self, frame: Frame) -> None:
-        """A dialog can open after the screen seemed to have settled."""
-        if (steps := self.session.steps) and steps[-1].after != frame:
-            steps[-1] = replace(steps[-1], after=frame._pack())
+    def _leave_notebook(self) -> Hashable | None:
+        """Bring the program to the front. The window that has to give way to it is the notebook's."""
+        front = getattr(self._watcher.desktop, "front_window", lambda: None)
+        first = front()
+        if activate := getattr(self._watcher.desktop, "activate", None):
+            activate()
+        return first if front() != first else None
+
+    def _do(self, action: Action) -> None:
+        before, transcript = self._look(), self._transcript
+        require_action(action, before)
+        if isinstance(action, Type) and action.secret and action.text == placeholder(action.name):
+            raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
+        transcript.end_with(before)
+        if not isinstance(action, Type) or action.secret or not _FIELD_ENDS.keys() & set(action.text):
+            transcript.put(action, before, *self._act(action, before))
+            return
+        # Text for several fields is typed a field at a time, to see which of them hides it.
+        done: list[tuple[str, Frame, Frame, float, bool]] = []
+        for piece in filter(None, re.split(r"([\t\n])", action.text)):
+            start = done[-1][2] if done else before
+            after, seconds = self._act(Type(piece), start)
+            done.append((piece, start, after._pack(), seconds, transcript.is_secret(piece, start, after)))
+        if not any(secret for *_, secret in done):
+            transcript.put(action, before, after, seconds, judged=True)
+            return
+        name = action.name if sum(piece not in _FIELD_ENDS for piece, *_ in done) == 1 else None
+        for piece, start, after, seconds, _ in done:
+            transcript.put(_FIELD_ENDS.get(piece) or Type(piece, name), start, after, seconds)
+
+    def _act(self, action: Action, before: Frame) -> tuple[Frame, float]:
+        if isinstance(action, Type) and action.secret:  # even if the typing fails half way
+            self._watcher.secrets.add(action.text, before)
+        self._watcher.desktop.do(action)
+        settled = self._watcher.settle(np.asarray(before.image), 0 if isinstance(action, Wait) else PATIENCE, QUIET)
+        return self._look(settled.pixels), settled.seconds
+
+    def _look(self, pixels: np.ndarray | None = None) -> Frame:
+        """The screen as it is; the transcript paints secrets out."""
+        image, tree = self._watcher.grab() if pixels is None else pixels, getattr(self._watcher.desktop, "tree", None)
+        return Frame(Image.fromarray(image), tree and tree())
 
     def __enter__(self) -> "Recording":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        if error is not None:
-            self._watcher = None  # the desktop may be gone; the steps so far are kept
-        self.stop()
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if error is None:
+            self.stop()
+        else:
+            self._stop(look=False)  # the desktop may be gone; the steps so far are kept
+        return isinstance(error, Stopped)
 
     def __repr__(self) -> str:
-        return f"<Recording {self.session.task!r}, {len(self.session)} steps{'' if self._watcher else ', stopped'}>"
+        stopped = self._stopped or (self._capture and self._capture.ended.is_set())
+        return f"<Recording {self.session.task!r}, {len(self.session)} steps{', stopped' if stopped else ''}>"
 
 
 def require_action(action: object, frame: Frame) -> None:

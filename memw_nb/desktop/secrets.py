@@ -24,6 +24,9 @@ class SecretMask:
         if secret:
             self._secrets.setdefault(secret, {plain(token.text) for token in tokens_of(before)})
 
+    def discard(self, secret: str) -> None:
+        self._secrets.pop(secret, None)
+
     def hide(self, frame: Frame) -> Frame:
         if not self._secrets:
             return frame

@@ -1,10 +1,12 @@
 """Our own session format: session.json, steps.jsonl and frames/. docs/formats.md describes it."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +44,61 @@ def write_session(session: Session, path: Path, overwrite: bool) -> Path:
     return path
 
 
-def _write_header(session: Session, path: Path) -> None:
+def require_unused(path: Path) -> Path:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise FileExistsError(f"{path} exists already. Choose another path, or remove it.")
+    return path
+
+
+class SessionWriter:
+    """Writes a session's folder as it grows, so that it can be loaded after a crash at any moment."""
+
+    def __init__(self, session: Session, path: Path) -> None:
+        self._session, self._path = session, require_unused(path).resolve()
+        self._last_row = 0
+        self._keys: set[str] = set()
+        self._last_keys: set[str] = set()
+        (path / FRAMES).mkdir(parents=True)
+        write_atomically(path / STEPS, b"")
+        _write_header(session, path, counted=False)
+
+    def append(self, step: Step) -> None:
+        self._last_row = (self._path / STEPS).stat().st_size
+        self._keys |= self._last_keys
+        self._last_keys = set()
+        self.replace_last(step)
+
+    def replace_last(self, step: Step | None) -> None:
+        row = _step_row(step, self._path).encode() if step else b""
+        with (self._path / STEPS).open("r+b") as file:
+            # One write covers all of the old line, so a crash leaves the old step or the new one.
+            old = file.seek(0, os.SEEK_END) - self._last_row
+            file.seek(self._last_row)
+            file.write(row.ljust(old))
+            file.flush()
+            file.truncate(self._last_row + len(row))
+            os.fsync(file.fileno())
+        keys = {frame.key for frame in (step.before, step.after) if frame} if step else set()
+        for key in self._last_keys - keys - self._keys:
+            (self._path / FRAMES / f"{key}.png").unlink(missing_ok=True)
+        self._last_keys = keys
+
+    def on_disk(self, step: Step) -> Step:
+        """A step that was written, with its pictures no longer in RAM."""
+
+        def stored(frame: Frame) -> Frame:
+            file = self._path / FRAMES / f"{frame.key}.png"
+            return Frame._stored(file.read_bytes, str(file), frame.key, frame.size, frame.tree)
+
+        return replace(step, before=stored(step.before), after=step.after and stored(step.after))
+
+    def close(self) -> None:
+        _write_header(self._session, self._path)
+
+
+def _write_header(session: Session, path: Path, counted: bool = True) -> None:
     header = {"format": FORMAT, "version": VERSION, "id": session.id, "task": session.task, "app": session.app}
-    header |= {"success": session.success, "steps": len(session)}
+    header |= {"success": session.success, **({"steps": len(session)} if counted else {})}
     write_atomically(path / HEADER, json.dumps(header, indent=2).encode())
 
 

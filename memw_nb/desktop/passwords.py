@@ -1,0 +1,104 @@
+"""Judging, from the screens around it, whether typed text is a secret."""
+
+import re
+
+import cv2
+import numpy as np
+from rapidfuzz import fuzz
+
+from memw_nb.desktop.watching import differs
+from memw_nb.perception import ocr
+from memw_nb.perception.boxes import Box, holds, region
+from memw_nb.perception.cache import pixels_of
+from memw_nb.perception.perceive import tokens_of
+from memw_nb.perception.text import plain, shows
+from memw_nb.perception.tokens import Token
+from memw_nb.sessions.frame import Frame
+
+_SECRET_LABEL = re.compile(
+    r"(?i)pass\s?(word|wort|code|phrase)|\b(pin|secret|api.?key)\b|mot de passe|contraseña|senha|密码|パスワード"
+)
+MOST_LINES = 12
+
+
+def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
+    """Whether text typed between two frames went into a password field, or cannot be shown not to have.
+
+    `text` is one field's, without Tab or Enter. `later` is a settled screen, if `after` was taken in haste.
+    """
+    if not text.strip():
+        return False
+    if before.size != after.size:
+        return True
+    changed = [token for token in tokens_of(after) if token.kind != "window" and _has_changed(token, before, after)]
+    texts, lines = [token for token in changed if token.kind in ("text", "button")], _changed_lines(before, after)
+    guarded = [n.box for f in (before, after) for n in f.tree or () if {"password", "focused"} <= set(n.flags)]
+    guarded += [token.box for token in changed if token.kind == "field" and _SECRET_LABEL.search(token.text)]
+    guarded += [line for line in lines if text.strip(". ") and _is_dots(pixels_of(after)[region(line)], len(text))]
+    if guarded:  # a fast typist may have filled another field as well
+        elsewhere = [t for t in texts if "value" in t.flags and not any(holds(box, t.point, 2) for box in guarded)]
+        return not any(plain(token.text) == plain(text) for token in elsewhere)
+    known = {plain(token.text) for token in tokens_of(before)}
+    if shows(" ".join(token.text for token in texts), text):
+        return False
+    if any(plain(token.text) not in known and _is_piece(token.text, text) for token in texts):
+        return False
+    # Read what appeared by itself: a lone letter makes no token, and a line's new end is lost in the whole.
+    fresh = ["".join(letter.char for letter in letters) for letters in ocr.read(pixels_of(after), lines)]
+    if any(shows(line, text) or (plain(line) not in known and _is_piece(line, text)) for line in fresh):
+        return False
+    if later is None or later.size != before.size:
+        return True
+    # By now the program may be on another page, so a likeness is not enough.
+    return not any(_ends_with(token.text, text) and _has_changed(token, before, later) for token in tokens_of(later))
+
+
+def secret_name(before: Frame, after: Frame) -> str:
+    """What to call a secret: its field's label, such as "new_password"."""
+    fields = [t for t in tokens_of(after) if t.kind == "field" and _SECRET_LABEL.search(t.text)]
+    labels = [t.text for t in fields if before.size == after.size and _has_changed(t, before, after)]
+    return "_".join(re.findall(r"\w+", labels[0].lower())) if labels else "password"
+
+
+def _has_changed(token: Token, before: Frame, after: Frame) -> bool:
+    left, top, right, bottom = token.box
+    rim = 4 if token.kind == "field" else 0  # a focus ring is no typing
+    old, new = (
+        pixels_of(frame)[region((left + rim, top + rim, right - rim, bottom - rim))] for frame in (before, after)
+    )
+    if not old.size or np.array_equal(old, new):
+        return False
+    return differs(old, new) or all(token.text != other.text for other in tokens_of(before))
+
+
+def _is_piece(seen: str, typed: str) -> bool:
+    """A narrow field shows the end of a text, and a slow program its beginning."""
+    part, whole = plain(seen), plain(typed)
+    if len(part) >= 2 and whole.startswith(part):
+        return True
+    return 4 <= len(part) <= len(whole) and fuzz.partial_ratio(part, whole) >= 85
+
+
+def _ends_with(seen: str, typed: str) -> bool:
+    return plain(seen) == plain(typed) or (len(plain(typed)) >= 4 and plain(seen).endswith(plain(typed)))
+
+
+def _changed_lines(before: Frame, after: Frame) -> list[Box]:
+    """The places that changed and are as high as a line of text, the widest first."""
+    changed = (cv2.absdiff(pixels_of(before), pixels_of(after)).max(2) > 40).view(np.uint8)
+    # Long rules are a field's border, which would swallow its text.
+    for shape in ((1, 60), (60, 1)):
+        changed &= 1 - cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+    stats = cv2.connectedComponentsWithStats(cv2.dilate(changed, np.ones((5, 17), np.uint8)))[2][1:].tolist()
+    boxes = [(x + 6, y, x + wide - 6, y + tall) for x, y, wide, tall, _ in stats if tall <= 70 and wide > 12]
+    return sorted(boxes, key=lambda box: box[0] - box[2])[:MOST_LINES]
+
+
+def _is_dots(pixels: np.ndarray, typed: int) -> bool:
+    """Whether a line is a row of filled circles, which OCR would as soon read as "0000"."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.int16)
+    contrast = np.abs(grey - np.median(np.concatenate([grey[0], grey[-1]])))
+    marks = cv2.connectedComponentsWithStats((contrast > 0.6 * contrast.max()).view(np.uint8), connectivity=4)[2][1:]
+    marks = [(wide, tall, ink) for _, _, wide, tall, ink in marks if wide > 2 or tall < 8]  # but for the caret
+    dots = sum(wide >= 3 and abs(wide - tall) <= 1 and ink >= 0.68 * wide * tall for wide, tall, ink in marks)
+    return dots >= max(min(typed, 3), 0.75 * len(marks))

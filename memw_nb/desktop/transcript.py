@@ -1,0 +1,112 @@
+"""The steps of a recording. Secrets are taken out here, before a step is kept or written."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from memw_nb.desktop.passwords import is_secret, secret_name
+from memw_nb.desktop.secrets import SecretMask
+from memw_nb.errors import MemwError
+from memw_nb.sessions.actions import Action, Type
+from memw_nb.sessions.folder import SessionWriter
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Session, Step
+
+
+class Transcript:
+    """For one thread at a time. Only its last step can change."""
+
+    def __init__(self, session: Session, path: Path | None, mask: SecretMask) -> None:
+        self.session, self._mask, self._path = session, mask, path
+        self._writer = SessionWriter(session, path) if path else None
+        self._names: dict[str, str] = {}
+        self._source: object = None
+        """The gesture that the last step came from; None for one done by code."""
+        self._new_secret = ""
+        self.error: MemwError | None = None
+
+    def put(
+        self,
+        action: Action | None,
+        before: Frame,
+        after: Frame,
+        seconds: float,
+        source: object = None,
+        later: Frame | None = None,
+        judged: bool = False,
+    ) -> None:
+        """Add a step, or replace the last one if it has the same `source`. Without an action, that one is removed."""
+        again = source is not None and source is self._source
+        if again:  # the beginning of a text was judged alone
+            self._mask.discard(self._new_secret)
+            self._names.pop(self._new_secret, None)
+        else:
+            self.end_with(before)
+        self._new_secret = ""
+        if action is None:
+            if again:
+                self._keep(None, again)
+            self._source = _ENDED
+            return
+        if isinstance(action, Type) and not judged:
+            action = self._concealed(action, before, after, later)
+        self._keep(Step(self._mask.hide(before), action, self._mask.hide(after), seconds), again)
+        self._source = source
+
+    def end_with(self, frame: Frame) -> None:
+        """A dialog can open after the screen seemed to have settled on a step done by code."""
+        steps = self.session.steps
+        if self._source is None and steps and steps[-1].after != (frame := self._mask.hide(frame)):
+            self._keep(replace(steps[-1], after=frame), again=True)
+
+    def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
+        known = any(text == secret or (len(secret) >= 6 and secret in text) for secret in self._names)
+        return known or is_secret(text, before, after, later)
+
+    def close(self) -> None:
+        self._names.clear()
+        writer, self._writer = self._writer, None
+        try:
+            if writer:
+                writer.close()
+        except OSError as error:
+            self._give_up_writing(error)
+
+    def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
+        text = action.text
+        if not action.secret and not self.is_secret(text, before, after, later):
+            return action
+        name = action.name or self._names.get(text) or self._unused(secret_name(before, after))
+        if text not in self._names:
+            self._names[text], self._new_secret = name, text
+        self._mask.add(text, before)
+        return Type(text, name, secret=True)
+
+    def _unused(self, name: str) -> str:
+        names = (name if number == 1 else f"{name}_{number}" for number in count(1))
+        return next(name for name in names if name not in self._names.values())
+
+    def _keep(self, step: Step | None, again: bool) -> None:
+        for frame in (step.before, step.after) if step else ():
+            if frame:
+                frame._pack()
+        try:
+            if self._writer and again:
+                self._writer.replace_last(step)
+            elif self._writer and step:
+                self._writer.append(step)
+            step = self._writer.on_disk(step) if self._writer and step else step
+        except OSError as error:
+            self._give_up_writing(error)
+        steps = self.session.steps
+        steps[len(steps) - again :] = [step] if step else []
+
+    def _give_up_writing(self, error: OSError) -> None:
+        self._writer = None
+        self.error = MemwError(
+            f"Could not go on writing to {self._path}: {error.strerror or error}. Every step is in "
+            "recording.session: save that to another path before you remove this one."
+        )
+
+
+_ENDED = object()
