@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
 from memw_nb.desktop.events import InputEvent
@@ -217,6 +218,23 @@ def test_the_same_text_is_a_secret_only_in_the_password_field(sandbox, click, lo
         before = mw.Frame(sandbox.screenshot(), sandbox.tree())
         sandbox.do(mw.Type(text))
         assert is_secret(text, before, mw.Frame(sandbox.screenshot(), sandbox.tree())) == (field == "Password")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "secret"),
+    [
+        ("Привет мир", "Привет мир", False),
+        (".", ".", False),
+        ("Привет мир", "*" * 10, True),
+        ("0000", "●●●●", True),
+        ("hunter2", "Sorry, try again", True),
+    ],
+)
+def test_without_a_field_text_is_judged_by_what_appeared(text, shown, secret):
+    before, font = Image.new("RGB", (400, 200), "white"), ImageFont.truetype(findfont("DejaVu Sans"), 15)
+    ImageDraw.Draw(before).text((20, 20), "Enter the word", "black", font)
+    ImageDraw.Draw(after := before.copy()).text((20, 60), shown, "black", font)
+    assert is_secret(text, mw.Frame(before), mw.Frame(after)) == secret
 
 
 def test_code_that_types_a_password_makes_a_secret_of_just_that(sandbox):

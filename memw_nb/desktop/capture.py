@@ -11,7 +11,7 @@ from typing import Any
 from PIL import Image
 
 from memw_nb.desktop.events import Listener
-from memw_nb.desktop.timeline import QUIET, Draft, Shot, Timeline
+from memw_nb.desktop.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
 from memw_nb.desktop.transcript import Transcript
 from memw_nb.desktop.watching import Watcher
 from memw_nb.errors import DesktopError
@@ -56,8 +56,7 @@ class Capture:
             left.wait()
 
         try:
-            if not self._timeline.is_settled:
-                self._let_settle()
+            self._let_settle(at_least=2 * INTERVAL)
             with self._looking:
                 self._look(flush=True)
                 self._to_pack.put(stand_by)
@@ -83,7 +82,7 @@ class Capture:
             while not self._ending.wait(INTERVAL if time.time() - self._last_input < 2 else IDLE_INTERVAL):
                 with self._looking:
                     self._look()
-            self._let_settle()
+            self._let_settle(at_least=QUIET)
         except Exception as error:  # the hotkey, or a desktop that is gone: what was done until then is kept
             self.error = self.error or error
         with self._looking:
@@ -97,12 +96,15 @@ class Capture:
                 self._listener.close()
             self._to_pack.put(None)
 
-    def _let_settle(self) -> None:
+    def _let_settle(self, at_least: float) -> None:
         """The last gesture may still be on its way from the listener, and its result from the program."""
         began = time.time()
-        while (waited := time.time() - began) < 4 and (waited < QUIET or not self._timeline.is_settled):
+        while True:
+            waited = time.time() - began
             with self._looking:
                 self._look()
+                if waited >= (at_least if self._timeline.is_settled else LONGEST_WAIT):
+                    return
             time.sleep(INTERVAL)
 
     def _read_trees(self) -> None:

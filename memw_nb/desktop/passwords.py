@@ -38,6 +38,10 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
     if guarded:  # a fast typist may have filled another field as well
         elsewhere = [t for t in texts if "value" in t.flags and not any(holds(box, t.point, 2) for box in guarded)]
         return not any(plain(token.text) == plain(text) for token in elsewhere)
+    if lines and len(text.strip()) <= 3 and not any(map(str.isalnum, text)):  # too slight for OCR, and for a password
+        return False
+    if _is_beyond_ocr(text) and any(_is_spelt_out(pixels_of(after)[region(line)], text) for line in lines):
+        return False
     known = {plain(token.text) for token in tokens_of(before)}
     if shows(" ".join(token.text for token in texts), text):
         return False
@@ -94,11 +98,28 @@ def _changed_lines(before: Frame, after: Frame) -> list[Box]:
     return sorted(boxes, key=lambda box: box[0] - box[2])[:MOST_LINES]
 
 
-def _is_dots(pixels: np.ndarray, typed: int) -> bool:
-    """Whether a line is a row of filled circles, which OCR would as soon read as "0000"."""
+def _marks(pixels: np.ndarray) -> list[tuple[int, int, int]]:
+    """The width, height and ink of each mark on a line, but for the caret."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.int16)
     contrast = np.abs(grey - np.median(np.concatenate([grey[0], grey[-1]])))
-    marks = cv2.connectedComponentsWithStats((contrast > 0.6 * contrast.max()).view(np.uint8), connectivity=4)[2][1:]
-    marks = [(wide, tall, ink) for _, _, wide, tall, ink in marks if wide > 2 or tall < 8]  # but for the caret
+    stats = cv2.connectedComponentsWithStats((contrast > 0.5 * contrast.max()).view(np.uint8))[2][1:].tolist()
+    return [(wide, tall, ink) for _, _, wide, tall, ink in stats if wide > 2 or tall < 8]
+
+
+def _is_dots(pixels: np.ndarray, typed: int) -> bool:
+    """Whether a line is a row of filled circles, which OCR would as soon read as "0000"."""
+    marks = _marks(pixels)
     dots = sum(wide >= 3 and abs(wide - tall) <= 1 and ink >= 0.68 * wide * tall for wide, tall, ink in marks)
     return dots >= max(min(typed, 3), 0.75 * len(marks))
+
+
+def _is_beyond_ocr(text: str) -> bool:
+    """Whether it is mostly in a script between Greek and Georgian, such as Cyrillic, or in Korean."""
+    return len(re.findall("[\u0370-\u10ff\uac00-\ud7af]", text)) > 0.5 * sum(map(str.isalnum, text))
+
+
+def _is_spelt_out(pixels: np.ndarray, text: str) -> bool:
+    """Whether a line has about a mark for each letter, and they differ as letters do and asterisks do not."""
+    marks, letters = _marks(pixels), "".join(text.split())
+    shapes = {(wide // 2, tall // 2, ink // 6) for wide, tall, ink in marks}
+    return 0.6 * len(letters) <= len(marks) <= 2 * len(letters) and len(shapes) >= max(3, len(set(letters)) / 3)

@@ -16,6 +16,8 @@ from memw_nb.sessions.tree import Node
 
 LATE = 0.2
 """Seconds that an event is held back, so that an earlier one can overtake it."""
+LATENCY = 0.015
+"""A program may hear of an event this much sooner than the listener."""
 PATIENCE, QUIET, LONGEST_WAIT = 0.7, 0.25, 4.0
 
 
@@ -90,7 +92,7 @@ class Timeline:
         return list(self._drafts(flush))
 
     def _read(self, event: InputEvent) -> None:
-        before = next((shot for shot in reversed(self._shots) if shot.time <= event.time), self._shots[0])
+        before = next((shot for shot in reversed(self._shots) if shot.time <= event.time - LATENCY), self._shots[0])
         reader = self._reader
         if event.kind == "key_down" and before.in_notebook != self._keys_in_notebook and not reader.busy:
             self._keys_in_notebook = before.in_notebook

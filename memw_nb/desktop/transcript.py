@@ -60,7 +60,7 @@ class Transcript:
             self._keep(replace(steps[-1], after=frame), again=True)
 
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
-        known = any(text == secret or (len(secret) >= 6 and secret in text) for secret in self._names)
+        known = any(secret in text if len(secret) >= 6 else text == secret for secret in self._names if len(secret) > 3)
         return known or is_secret(text, before, after, later)
 
     def close(self) -> None:
