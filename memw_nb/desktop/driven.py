@@ -37,6 +37,7 @@ class DrivenDesktop:
         self._programs: list[Program] = []
         self._launched: list[Window] = []
         self._reader: Child | None = None
+        self._last_picture = (0, Image.new("RGB", (0, 0)))
         self._parts = ExitStack()
         self._close = weakref.finalize(self, self._parts.close)
         # Importing OpenCV points Qt at plugins of its own, which no other program can load.
@@ -79,6 +80,7 @@ class DrivenDesktop:
                 program.close()
                 raise
             self._programs.append(program)
+            windows = [window for window in windows if window.pid == program.pid] or windows
             self._launched.append(windows[-1])
             self._bring_forward(windows[-1])
             self._wait_for_paint()
@@ -119,16 +121,22 @@ class DrivenDesktop:
         if not self._accessibility:
             return None
         with self._acting:
-            front = self.front_window()
-            window = next((window for window in self._windows() if window.id == front), None)
+            front, windows = self.front_window(), self._windows()
+            window = next((window for window in windows if window.id == front), None)
             if window is None:
                 return None
             if not (self._reader and self._reader.running):  # a process apart: a walk is slow, and can hang
                 self._reader = Child("memw_nb.desktop.accessibility", "The accessibility reader", self._env)
                 self._parts.callback(self._reader.close)
             reader = self._reader
-        request = {"pid": window.pid, "area": {**self._box, "pixels": self._size}}
-        return tree_from_json(reader.request("tree", request).result)
+        titles = [other.title for other in windows if other.pid == window.pid]
+        request = {"pid": window.pid, "titles": titles, "area": {**self._box, "pixels": self._size}}
+        try:
+            return tree_from_json(reader.request("tree", request, timeout=20).result)
+        except DesktopError:
+            if reader.running:
+                raise
+            return None  # a huge or frozen program: the pixels will have to do
 
     def listen(self) -> Listener:
         """The person's input from now on."""
@@ -169,9 +177,12 @@ class DrivenDesktop:
         return self._driver.request(op, args, timeout=60).result
 
     def _grab(self, stoppable: bool) -> Image.Image:
-        size, pixels = self._driver.request("screenshot", {"stoppable": stoppable})
-        self._size = (size[0], size[1])
-        return Image.frombytes("RGB", self._size, pixels, "raw", "BGRX")
+        known, image = self._last_picture
+        (number, width, height), pixels = self._driver.request("screenshot", {"stoppable": stoppable, "known": known})
+        if number != known:
+            image = Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX")
+            self._last_picture, self._size = (number, image), image.size
+        return image.copy()
 
     def _windows(self) -> list[Window]:
         return [Window(*row) for row in self._ask("windows")]

@@ -31,6 +31,7 @@ class Driver:
         pyautogui.PAUSE = 0
         self._screen, self._hearing, self._windows = mss.MSS(), Hearing(), Windows()
         self._input = Input(self._hearing)
+        self._pixels, self._number = bytearray(), 0
         self._was_in_corner = self._in_corner()
 
     def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
@@ -43,7 +44,8 @@ class Driver:
     def close(self) -> None:
         self._input.close()
 
-    def screenshot(self, stoppable: bool) -> Reply:
+    def screenshot(self, stoppable: bool, known: int) -> Reply:
+        """Pictures are numbered, and one that the caller has is not sent again."""
         if stoppable:
             was, self._was_in_corner = self._was_in_corner, self._in_corner()
             self._obey_hotkey()
@@ -51,7 +53,9 @@ class Driver:
                 raise Stopped(CORNER)
         shot = self._screen.grab(self._box)
         self._area = replace(self._area, pixels=tuple(shot.size))
-        return Reply(list(shot.size), bytes(shot.raw))
+        if shot.raw != self._pixels:
+            self._pixels, self._number = shot.raw, self._number + 1
+        return Reply([self._number, *shot.size], b"" if known == self._number else bytes(self._pixels))
 
     def all_black(self) -> bool:
         return not self._screen.grab(self._screen.monitors[0]).rgb.strip(b"\0")
@@ -118,8 +122,13 @@ class Driver:
     def activate(self, window: int) -> None:
         self._windows.activate(window)
 
-    def managed(self) -> bool:
-        return self._windows.managed()
+    if sys.platform == "linux":
+
+        def set_up_manager(self) -> bool:
+            """False until the window manager has started."""
+            if managed := self._windows.managed():
+                self._windows.keep_one_workspace()
+            return managed
 
     @contextmanager
     def _acting(self) -> Iterator[None]:

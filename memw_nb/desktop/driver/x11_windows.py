@@ -49,16 +49,22 @@ class Windows:
             window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
         self._display.sync()
 
+    def keep_one_workspace(self) -> None:
+        """Or the wheel, turned over the background, would carry every window out of sight."""
+        message = self._message(self._root, "_NET_NUMBER_OF_DESKTOPS", 1, 0, 0)
+        self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+        self._display.sync()
+
     def wait_for_program(self) -> None:
         """Until the program in front has dealt with the input so far, which it shows by answering a ping."""
         window, ping = self._window(self.front() or self._root.id), self._display.intern_atom("_NET_WM_PING")
         if ping not in (self._property(window, "WM_PROTOCOLS") or ()):
             time.sleep(0.2)
             return
-        self._root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)  # GTK, Qt
         window.send_event(self._message(window, "WM_PROTOCOLS", ping, X.CurrentTime, window.id))
         self._display.sync()
-        deadline = time.monotonic() + 5
+        deadline = time.monotonic() + 10
         while time.monotonic() < deadline:
             if not self._display.pending_events():
                 time.sleep(0.005)
