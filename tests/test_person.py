@@ -237,6 +237,13 @@ def test_without_a_field_text_is_judged_by_what_appeared(text, shown, secret):
     assert is_secret(text, mw.Frame(before), mw.Frame(after)) == secret
 
 
+def test_a_letter_that_was_drawn_late_is_ordinary():
+    before, font = Image.new("RGB", (400, 200), "white"), ImageFont.truetype(findfont("DejaVu Sans Mono"), 13)
+    ImageDraw.Draw(later := before.copy()).text((20, 20), "typing\nx\nthe next line", "black", font)
+    frames = mw.Frame(before), mw.Frame(before), mw.Frame(later)
+    assert [is_secret(text, *frames) for text in ("x", "the next line", "next-line-99")] == [False, False, True]
+
+
 def test_code_that_types_a_password_makes_a_secret_of_just_that(sandbox):
     with mw.record(sandbox, "log in") as recording:
         recording.do(mw.Type("auto_bot\tdemo-password\n"))

@@ -48,13 +48,15 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
     if any(plain(token.text) not in known and _is_piece(token.text, text) for token in texts):
         return False
     # Read what appeared by itself: a lone letter makes no token, and a line's new end is lost in the whole.
-    fresh = ["".join(letter.char for letter in letters) for letters in ocr.read(pixels_of(after), lines)]
-    if any(shows(line, text) or (plain(line) not in known and _is_piece(line, text)) for line in fresh):
+    if any(shows(line, text) or (plain(line) not in known and _is_piece(line, text)) for line in _read(after, lines)):
         return False
     if later is None or later.size != before.size:
         return True
     # By now the program may be on another page, so a likeness is not enough.
-    return not any(_ends_with(token.text, text) and _has_changed(token, before, later) for token in tokens_of(later))
+    if any(_ends_with(token.text, text) and _has_changed(token, before, later) for token in tokens_of(later)):
+        return False
+    lines = [line for line in _changed_lines(before, later) if not _is_dots(pixels_of(later)[region(line)], len(text))]
+    return not any(_ends_with(line, text) for line in _read(later, lines))
 
 
 def secret_name(before: Frame, after: Frame) -> str:
@@ -62,6 +64,10 @@ def secret_name(before: Frame, after: Frame) -> str:
     fields = [t for t in tokens_of(after) if t.kind == "field" and _SECRET_LABEL.search(t.text)]
     labels = [t.text for t in fields if before.size == after.size and _has_changed(t, before, after)]
     return "_".join(re.findall(r"\w+", labels[0].lower())) if labels else "password"
+
+
+def _read(frame: Frame, lines: list[Box]) -> list[str]:
+    return ["".join(letter.char for letter in letters) for letters in ocr.read(pixels_of(frame), lines)]
 
 
 def _has_changed(token: Token, before: Frame, after: Frame) -> bool:
