@@ -38,7 +38,7 @@ def test_every_import_is_declared():
     declared = {line.split(">")[0].split(";")[0].strip() for line in project["dependencies"] + extras}
     nodes = [node for path in ROOT.glob("memw_nb/**/*.py") for node in ast.walk(ast.parse(path.read_text("utf-8")))]
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     tops = {name.split(".")[0] for name in imported} - sys.stdlib_module_names - {"memw_nb"}
     homes = packages_distributions()
     missing = [top for top in tops if not declared & {d.lower().replace("_", "-") for d in homes.get(top, [top])}]

@@ -10,7 +10,7 @@ from memw_nb.agent.sight import Sight
 from memw_nb.agent.working import STEP, Intent, Proposal, RunStep
 from memw_nb.memory.episodes import CORRECTION
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import control_at
+from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.text import plain
 from memw_nb.sessions.actions import Action, Click, Scroll, Type, Wait
 
@@ -57,7 +57,7 @@ def _stands_in(course: Course, due: Intent, proposal: Proposal, action: Action, 
     if type(action) is not type(shown.action) or not before.fits(shown.before) or not after.fits(shown.before):
         return False
     if isinstance(action, Click) and isinstance(shown.action, Click):
-        then = control_at(shown.before, (shown.action.x, shown.action.y))
-        now = control_at(before.screen, (action.x, action.y))
+        clicks = (shown.before, (shown.action.x, shown.action.y)), (before.screen, (action.x, action.y))
+        then, now = (checkbox_at(*click) or control_at(*click) for click in clicks)
         return (then and then.kind) == (now and now.kind) or (proposal.action is None and expected.fault(after) is None)
     return True

@@ -9,10 +9,10 @@ from rapidfuzz.distance import Levenshtein
 from memw_nb.agent.adapting import aim
 from memw_nb.agent.plan import Cue
 from memw_nb.agent.sight import Sight
-from memw_nb.perception.boxes import distance, holds
-from memw_nb.perception.locate import Search
+from memw_nb.perception.boxes import distance, height, holds, same_row
+from memw_nb.perception.pictures import is_ticked
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import checkbox_at, control_at, token_at, values_in
+from memw_nb.perception.targets import checkbox_at, control_at, face, token_at, values_in
 from memw_nb.perception.text import is_cjk, plain, same_label, shows
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Click, Type
@@ -24,14 +24,20 @@ def wanted_tick(cue: Cue) -> bool | None:
     if not isinstance(action, Click) or cue.after is None or not (box := checkbox_at(before, (action.x, action.y))):
         return None
     # Once ticked, a box may pass for an icon; what stands in its place is still the box.
-    there = [t for t in cue.after.tokens if t.kind == "checkbox" and distance(t.box, box.point) == 0]
+    stays = any(t.kind in ("checkbox", "icon") and distance(t.box, box.point) == 0 for t in cue.after.tokens)
     was = "ticked" in box.flags
-    return not was if there and ("ticked" in there[0].flags) != was else None
+    return not was if stays and tick_at(cue.after, Click(*box.point)) is (not was) else None
 
 
 def tick_at(screen: Screen, action: Action | None) -> bool | None:
-    box = checkbox_at(screen, (action.x, action.y)) if isinstance(action, Click) else None
-    return "ticked" in box.flags if box else None
+    """For a click that is known to turn a checkbox, even one that passes for an icon today."""
+    if not isinstance(action, Click) or not (aimed := control_at(screen, (action.x, action.y))):
+        return None
+    if box := checkbox_at(screen, (action.x, action.y)):
+        return "ticked" in box.flags
+    beside = [t for t in screen.tokens if t.kind == "icon" and same_row(t.box, aimed.box) and t.box[0] <= aimed.box[0]]
+    mark = next((t for t in beside if aimed.box[0] - t.box[2] <= 1.6 * height(t.box)), None)
+    return is_ticked(screen._pixels, face(mark)) if mark else None
 
 
 def echo(cue: Cue) -> Token | None:
@@ -120,8 +126,10 @@ def trace(cue: Cue, later: Screen, params: Mapping[str, str]) -> str | None:
         shown, wanted = action.text, params.get(action.name or "", action.text)
     elif isinstance(action, Click) and (option := control_at(cue.shown.before, (action.x, action.y))):
         # An option is chosen if it shows afterwards, but no longer where it was clicked.
-        gone = cue.after and Search(cue.shown.before, cue.after).find((action.x, action.y)).point is None
-        if option.kind != "text" or not (gone or action.name):
+        there = cue.after and token_at(cue.after, option.point)
+        gone = cue.after is not None and not (there and same_label(there.text, option.text))
+        chosen = cue.after and any("value" in t.flags and same_label(t.text, option.text) for t in cue.after.tokens)
+        if option.kind == "field" or not ((gone and chosen) or action.name):
             return None
         shown, wanted = option.text, params.get(action.name or "", option.text)
     else:

@@ -181,15 +181,17 @@ class Follower:
 
     def _clear_way(self, intent: Intent, obstacle: str) -> Advice:
         cue, route = intent.cue, intent.route or []
-        if "notification" in obstacle:
-            for window in popups.notifications(self.sight.screen):
-                if found := popups.dismissal(self.memory, self.sight, window):
-                    return Advice(found[1], obstacle, Intent(DETOUR, Cue(found[0], found[0].after)), 0.5)
+        covers = popups.notifications(self.sight.screen)
         scrolled = intent.index > 0 and isinstance(route[intent.index - 1].shown.action, Scroll)
         if obstacle.endswith("not on the screen") and (
             scroll := scroll_towards(cue.shown, self.sight, self.place.aids, scrolled)
         ):
             return Advice(scroll, f"{obstacle}; it may be out of view", replace(intent, kind=AID), 0.2)
+        if covers and obstacle.endswith("not on the screen"):
+            obstacle += "; a notification may cover it"
+        for window in covers if "notification" in obstacle else ():
+            if found := popups.dismissal(self.memory, self.sight, window):
+                return Advice(found[1], obstacle, Intent(DETOUR, Cue(found[0], found[0].after)), 0.5)
         return Advice(None, obstacle, intent, 0.1)
 
     def _detour(self, due: Intent, overdue: bool = False) -> Advice | None:

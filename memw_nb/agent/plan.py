@@ -12,6 +12,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words, control_at
 from memw_nb.perception.text import split_words
 from memw_nb.sessions.actions import Action, Click, Type
+from memw_nb.sessions.editing import PLACEHOLDER
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
 """A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
@@ -91,6 +92,8 @@ def _following(memory: Memory, cues: dict[int, Cue], where: str) -> list[Episode
 def parameters(action: Action | None, screen: Screen) -> list[tuple[str, str | None]]:
     if isinstance(action, Type) and action.name:
         return [(action.name, None if action.secret else action.text)]
+    if isinstance(action, Type):
+        return [(name, None) for name in PLACEHOLDER.findall(action.text)]
     if isinstance(action, Click) and action.name:
         choice = control_at(screen, (action.x, action.y))
         return [(action.name, choice.text if choice else "")]

@@ -53,7 +53,7 @@ def is_new_dialog(before: Screen, after: Screen) -> bool:
 
 
 def is_form(screen: Screen) -> bool:
-    return any(token.kind == "field" and "behind" not in token.flags for token in screen.tokens)
+    return any(token.kind == "field" and token.text and "behind" not in token.flags for token in screen.tokens)
 
 
 def is_in_notification(screen: Screen, action: Action) -> bool:

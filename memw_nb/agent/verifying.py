@@ -7,7 +7,7 @@ from memw_nb.agent.effects import echo, is_on, pieces, reads_as, tick_at, wanted
 from memw_nb.agent.plan import Cue
 from memw_nb.agent.sight import TELLING, Sight
 from memw_nb.desktop.watching import differs
-from memw_nb.perception.matching import ABSENT
+from memw_nb.perception.matching import HIDDEN
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain
@@ -65,11 +65,14 @@ class Expectation:
 
     def _no_message(self, sight: Sight, after: Screen) -> str | None:
         """The state may be right and the work not done: "Settings saved" is all that tells."""
-        known, phrases = self.cue.shown.before._phrases.fixed | sight.varying, after._phrases
+        phrases = after._phrases
+        known = {word for words in self.cue.shown.before._phrases.words for word in words} | set(sight.varying)
         rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
-        messages = [token for token, words, weight in rows if weight >= TELLING and not known.issuperset(words)]
-        absent = [d.token for d in sight.match(after).differences if d.side == 0 and d.why == ABSENT]
-        if messages and all(token in absent for token in messages):
+        news = {token: (set(words) - known, weight) for token, words, weight in rows if not known.issuperset(words)}
+        messages = [token for token in news if "status" in token.flags]
+        messages = messages or [token for token, (_, weight) in news.items() if weight >= TELLING]
+        hidden = [d.token for d in sight.match(after).differences if d.side == 0 and d.why in HIDDEN]
+        if messages and not any(t in hidden or any(is_on(sight.screen, w) for w in news[t][0]) for t in messages):
             return f"{messages[0].text!r} did not appear"
         if not self.changes_state and isinstance(self.action, Click) and self._showed_change:
             target = control_at(sight.screen, (self.action.x, self.action.y))

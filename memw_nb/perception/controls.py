@@ -17,6 +17,7 @@ from memw_nb.perception.boxes import (
 )
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.parts import Part
+from memw_nb.perception.pictures import is_closed, is_ticked
 from memw_nb.perception.text import split_words
 
 
@@ -38,9 +39,22 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
             controls.append(Part("field", "", box))
             for part in content:
                 part.flags.add("value")
+    _complete_checkboxes(edges, free)
     parts = free + _without_cells(controls, free)
     _label_controls(edges, parts)
     return parts
+
+
+def _complete_checkboxes(edges: Edges, parts: list[Part]) -> None:
+    """A tick can spoil a box's symmetry. A square of the same size, in line with an empty box, is one too."""
+    empty = [part.box for part in parts if part.kind == "checkbox" and "ticked" not in part.flags]
+    for part in (part for part in parts if part.kind == "icon") if empty else ():
+        box = part.box
+        alike = [b for b in empty if max(abs(width(b) - width(box)), abs(height(b) - height(box))) <= 1]
+        near = [b for b in alike if abs(b[0] - box[0]) <= 1 and abs(b[1] - box[1]) <= 8 * edges.unit]
+        if (near or any(abs(b[1] - box[1]) <= 1 for b in alike)) and is_closed(edges, box):
+            part.kind = "checkbox"
+            part.flags |= {"ticked"} if is_ticked(edges.pixels, box) else set()
 
 
 def _grid_cells(surfaces: list[Box], unit: float) -> set[Box]:

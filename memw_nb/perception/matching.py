@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SAME_STATE = 0.5
-REWORDED, FOR_DATA, ABSENT = "reworded", "in the place of data", "absent from the other"
+REWORDED, FOR_DATA = "reworded", "in the place of data"
+COVERED, OUT_OF_VIEW = HIDDEN = "under a notification", "out of view"
 BASE_TOLERANCE, TOLERANCE_PER_SHARED = 1.5, 0.02
 
 
@@ -150,13 +151,13 @@ def _costs(
         elif not missing or _cut_off(own.keys[i], [other.keys[j] for j in other_lone]):
             cost, why = 0.03 * cost, "split or cut off"
         elif any(holds(cover, place, other.unit) for cover in other.covers for place in places[:2]):
-            cost, why = 0.0, "under a notification"
+            cost, why = 0.0, COVERED
         elif any(holds(cover, own.centres[i], 4 * own.unit) for cover in own.covers):
             cost, why = 0.1 * cost, "cut off by a notification"
         elif not holds((0, 0, *other_size), places[0], -other.unit / 2):
-            cost, why = 0.15 * cost, "out of view"
+            cost, why = 0.15 * cost, OUT_OF_VIEW
         elif _pushed_out(token, own, other, places[0]):
-            cost, why = 0.4 * cost, "out of view"
+            cost, why = 0.4 * cost, OUT_OF_VIEW
         else:
             share, why = _replacement(own, i, places, other, other_lone, varying)
             cost *= share * min(1.0, 0.5 + len(news) / len(own.words[i]))
@@ -197,7 +198,7 @@ def _replacement(
             if other.weights[j] <= DATA_WEIGHT or (other.words[j] and set(other.words[j]) <= varying):
                 return (0.5 if names_something else 0.08), FOR_DATA
             return (1.0 if names_something else 0.25), REWORDED
-    return 1.0, ABSENT
+    return 1.0, "absent from the other"
 
 
 def _picture_costs(a: Phrases, b: Phrases, each: float) -> list[Difference]:

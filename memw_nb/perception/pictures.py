@@ -12,18 +12,23 @@ PATCH = 32
 
 def icon(edges: Edges, box: Box) -> Part:
     part = Part("icon", "", box, shape=strokes(edges.pixels, box))
-    if _could_be_checkbox(edges, box):
+    if is_closed(edges, box) and _has_even_rim(edges, box):
         part.kind = "checkbox"  # until it turns out to have no label
-        inset = round(0.3 * height(box))
-        middle = edges.pixels[box[1] + inset + 1 : box[3] - inset, box[0] + inset + 1 : box[2] - inset]
-        around = usual_colour(edges.pixels[region(grown(box, height(box) // 2))][[0, -1]])
-        filled = np.abs(usual_colour(middle) - around).max() > 90
-        if np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or filled:
-            part.flags.add("ticked")
+        part.flags |= {"ticked"} if is_ticked(edges.pixels, box) else set()
     return part
 
 
-def _could_be_checkbox(edges: Edges, box: Box) -> bool:
+def is_ticked(pixels: np.ndarray, box: Box) -> bool:
+    """Whether a checkbox has a mark in its middle, or is filled."""
+    inset = round(0.3 * min(height(box), width(box)))
+    middle = pixels[box[1] + inset + 1 : box[3] - inset, box[0] + inset + 1 : box[2] - inset]
+    if not middle.size:
+        return False
+    around = usual_colour(pixels[region(grown(box, height(box) // 2))][[0, -1]])
+    return bool(np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or np.abs(usual_colour(middle) - around).max() > 90)
+
+
+def is_closed(edges: Edges, box: Box) -> bool:
     """A square or a circle with a closed outline."""
     if abs(width(box) - height(box)) > 1 + height(box) // 10 or not 0.8 <= height(box) / edges.unit <= 2.4:
         return False
@@ -34,9 +39,11 @@ def _could_be_checkbox(edges: Edges, box: Box) -> bool:
     contour = max(contours, key=cv2.contourArea)
     enclosed = cv2.contourArea(contour)
     whole = (width(box) - 1) * (height(box) - 1)
-    if enclosed < 0.72 * whole or enclosed < 0.94 * cv2.contourArea(cv2.convexHull(contour)):
-        return False
-    # Its rim is the same all round, which a square picture's seldom is.
+    return enclosed >= 0.72 * whole and enclosed >= 0.94 * cv2.contourArea(cv2.convexHull(contour))
+
+
+def _has_even_rim(edges: Edges, box: Box) -> bool:
+    """A checkbox's rim is the same all round, which a square picture's seldom is."""
     side = max(width(box), height(box)) + 1
     around = cv2.getRectSubPix(edges.pixels, (side + 2, side + 2), centre(box))
     around = cv2.GaussianBlur(around, (0, 0), 0.7).astype(np.int16)

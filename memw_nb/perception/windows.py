@@ -24,7 +24,7 @@ def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
     for box in find_panels(edges, covers) if covers else panels:
         content = [part for part in uncovered if inside(part.box, box, 2)]
         window = _titled(edges, box, content, covers) or _lit(edges, box, content, uncovered)
-        if window and not any(_part_of(window, other, edges.unit) for other in windows):
+        if window and not any(_part_of(window, other, windows, edges.unit) for other in windows):
             windows.append(window)
     parts = [part for part in parts if part.kind != "bar"]
     for window in windows:
@@ -60,10 +60,11 @@ def assign_windows(parts: list[Part], windows: list[Part]) -> None:
             part.flags.add("behind")
 
 
-def _part_of(a: Part, b: Part, unit: float) -> bool:
+def _part_of(a: Part, b: Part, windows: list[Part], unit: float) -> bool:
     """The same frame again, or a pane under a banner: that has a close button too, but spans its window."""
     near = [abs(a.box[side] - b.box[side]) <= unit for side in range(4)]
-    return all(near[:3]) or (inside(a.box, b.box, 2) and near[0] and near[2])
+    is_main = not any(other is not b and inside(b.box, other.box) for other in windows)
+    return all(near[:3]) or (is_main and inside(a.box, b.box, 2) and near[0] and near[2])
 
 
 def _surroundings(edges: Edges, box: Box, by: int) -> np.ndarray:
