@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,6 +42,8 @@ class Episode:
     """For a step of a run or a correction, the demonstrated step that was due."""
     role: str | None
     """Whether it took that step's place ("instead"), or came before it ("first")."""
+    pinned: bool
+    archived: bool
     before_id: int
     after_id: int | None
     store: Store = field(repr=False)
@@ -67,7 +70,9 @@ def _episode(store: Store, row: sqlite3.Row) -> Episode:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
     return Episode(
         **{name: row[name] for name in (*plain, "origin", "role")},
-        trusted=bool(row["trusted"]),
+        trusted=bool(row["trusted"] or row["approved"]),
+        pinned=bool(row["pinned"]),
+        archived=row["archived"] is not None,
         action=row["action"] and action_from_dict(json.loads(row["action"])),
         failed=(row["success"] if row["outcome"] is None else row["outcome"]) == 0,
         before_id=row["before"],
@@ -106,7 +111,14 @@ def insert_step(
         return cursor.lastrowid or 0
 
 
-def credit(store: Store, step_id: int, success: bool) -> None:
+def log(store: Store, step_ids: Iterable[int], who: str, what: str) -> None:
+    """`what` holds no screen text and no typed text, as the log outlives a deletion."""
+    with store.writing() as db:
+        rows = [(time.time(), step_id, who, what) for step_id in step_ids]
+        db.executemany("INSERT INTO log (time, step, who, what) VALUES (?, ?, ?, ?)", rows)
+
+
+def credit(store: Store, step_id: int, success: bool, who: str = "agent") -> None:
     """Move a step's value a part of the way to 1 or to 0, so that recent outcomes count most."""
     with store.writing() as db:
         db.execute(
@@ -114,3 +126,4 @@ def credit(store: Store, step_id: int, success: bool) -> None:
             "used = ? WHERE id = ?",
             (LEARNING_RATE, success, success, not success, time.time(), step_id),
         )
+        log(store, [step_id], who, "worked" if success else "failed")

@@ -146,12 +146,13 @@ class Memory:
     def _keep(self, frame: Frame) -> int:
         return self._store.frame_id(frame) or self._store.add_screen(self._screen(frame))
 
-    def _episodes(self, where: str = "1", *values: Any) -> list[Episode]:
-        return episodes(self._store, where, *values)
+    def _episodes(self, where: str = "1", *values: Any, archived: bool = False) -> list[Episode]:
+        """The active steps; with `archived`, the archived ones as well."""
+        return episodes(self._store, where if archived else f"({where}) AND archived IS NULL", *values)
 
     def _steps_known(self, session: Session) -> int:
         """How many of a session's steps are here. It may have grown since, but not changed."""
-        stored = self._episodes("session = ?", session.id)
+        stored = self._episodes("session = ?", session.id, archived=True)
         pairs = zip(stored, session.steps, strict=False)
         if len(stored) > len(session) or any(
             (old.task, old.before.frame, old.action) != (session.task, new.before, new.action) for old, new in pairs

@@ -24,13 +24,25 @@ CREATE TABLE steps (
     before INTEGER NOT NULL REFERENCES frames, action TEXT, after INTEGER REFERENCES frames, seconds REAL NOT NULL,
     outcome INTEGER, origin INTEGER REFERENCES steps ON DELETE SET NULL, role TEXT,
     value REAL NOT NULL, successes INTEGER NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0, used REAL,
+    pinned INTEGER NOT NULL DEFAULT 0, approved INTEGER NOT NULL DEFAULT 0, archived REAL, note TEXT,
     UNIQUE (session, position)
+);
+CREATE TABLE deleted (session TEXT NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (session, position));
+CREATE TABLE log (id INTEGER PRIMARY KEY, time REAL NOT NULL, step INTEGER, who TEXT NOT NULL, what TEXT NOT NULL);
+CREATE TABLE rules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, pinned INTEGER NOT NULL DEFAULT 0, archived REAL, note TEXT
+);
+CREATE TABLE evidence (
+    rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE, step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE,
+    supports INTEGER NOT NULL, PRIMARY KEY (rule, step)
 );
 CREATE TABLE approvals (
     frame INTEGER NOT NULL REFERENCES frames, control TEXT NOT NULL, action TEXT NOT NULL,
     PRIMARY KEY (control, action, frame)
 );
 CREATE INDEX steps_by_before ON steps (before);
+CREATE INDEX evidence_by_step ON evidence (step);
+CREATE INDEX log_by_step ON log (step);
 CREATE INDEX steps_by_origin ON steps (origin);
 CREATE INDEX sessions_by_task ON sessions (task);
 CREATE INDEX sessions_by_app ON sessions (app);
