@@ -44,8 +44,13 @@ class Input:
 
     @contextmanager
     def holding_button(self, button: str) -> Iterator[None]:
-        with self._holding(X.ButtonPress, _BUTTON_CODES[button]):
+        code = _BUTTON_CODES[button]
+        with self._holding(X.ButtonPress, code):
             yield
+        # A busy window manager holds a click back, and keys would overtake it. Until then the button reads as down.
+        deadline = time.monotonic() + 10
+        while self._state() & (X.Button1Mask << (code - 1)) and time.monotonic() < deadline:
+            time.sleep(0.005)
 
     def scroll(self, dx: int, dy: int) -> None:
         with self._holding(X.ButtonPress, _WHEEL_CODES[dx, dy]):
@@ -59,7 +64,7 @@ class Input:
     @contextmanager
     def typing(self) -> Iterator[None]:
         """Reads the layout, and keeps Caps Lock off meanwhile."""
-        state = self._display.screen().root.query_pointer().mask
+        state = self._state()
         with Layout() as layout, ExitStack() as undo:
             self._lent = {code: keysym for code, keysym in self._lent.items() if layout.keysym(code, 0) == keysym}
             self._strokes = {"\n": [self._named["enter"]], "\t": [self._named["tab"]]}
@@ -92,6 +97,9 @@ class Input:
             self._display.change_keyboard_mapping(code, [(0, 0)])
         self._display.sync()
 
+    def _state(self) -> int:
+        return self._display.screen().root.query_pointer().mask
+
     def _lend(self, char: str) -> int:
         """Put a character that the layout lacks on a spare key. It stays: a program looks a key up at its leisure."""
         keysym = keysym_of(char)
@@ -104,9 +112,11 @@ class Input:
             code = (spare or list(self._lent))[0]
             if code in self._unread:
                 self._windows.wait_for_program()
-                self._unread.clear()
             self._display.change_keyboard_mapping(code, [(keysym, keysym)])
             self._display.sync()
+            # A program reads the new layout in several requests, which the next change must not come between.
+            self._windows.wait_for_program()
+            self._unread.clear()
             self._lent.pop(code, None)
             self._lent[code] = keysym
         self._unread.add(code)

@@ -59,7 +59,7 @@ class Windows:
         """Until the program in front has dealt with the input so far, which it shows by answering a ping."""
         window, ping = self._window(self.front() or self._root.id), self._display.intern_atom("_NET_WM_PING")
         if ping not in (self._property(window, "WM_PROTOCOLS") or ()):
-            time.sleep(0.2)
+            time.sleep(0.1)
             return
         self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)  # GTK, Qt
         window.send_event(self._message(window, "WM_PROTOCOLS", ping, X.CurrentTime, window.id))
