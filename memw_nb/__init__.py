@@ -18,6 +18,8 @@ _HOMES = {
     "Step": "sessions.session",
     "load": "sessions.loading",
     "MemwError": "errors",
+    "DesktopError": "errors",
+    "FormatError": "errors",
     "perceive": "perception.perceive",
     "TokenEncoder": "perception.encoders",
     "ResNetEncoder": "perception.encoders",

@@ -88,14 +88,17 @@ class Agent:
         max_steps: int = MAX_STEPS,
         *,
         max_seconds: float | None = None,
+        success: Callable[[], object] | None = None,
         dry_run: bool = False,
     ) -> Run:
         """Do a task until it ends or needs a person. A parameter that is not given has the value that was shown.
 
+        `success` is asked when the task looks done; if it says no, the memories that led there lose value.
         A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
         """
-        run = self._start(task, params, max_steps, max_seconds, self._learn and not dry_run)
-        return rehearse(run) if dry_run else run.resume()
+        if dry_run:
+            return rehearse(self._start(task, params, max_steps, max_seconds, learn=False))
+        return self.start(task, params, max_steps, max_seconds=max_seconds, success=success).resume()
 
     def start(
         self,
@@ -104,9 +107,14 @@ class Agent:
         max_steps: int = MAX_STEPS,
         *,
         max_seconds: float | None = None,
+        success: Callable[[], object] | None = None,
     ) -> Run:
         """A run that is paused before its first action."""
-        return self._start(task, params, max_steps, max_seconds, self._learn)
+        if success is not None and not callable(success):
+            raise TypeError("success is a function of no arguments that says whether the task was really done")
+        run = self._start(task, params, max_steps, max_seconds, self._learn)
+        run._success = success
+        return run
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int = MAX_STEPS) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""

@@ -85,6 +85,12 @@ class Body:
                 return sight, round(seconds, 3)
             patience = max(deadline - time.monotonic(), 0.3)
 
+    def hide(self, secret: str, before: Screen) -> Sight:
+        """The last screen again, without a secret that was typed unannounced."""
+        assert self._pixels is not None
+        self._watcher.secrets.add(secret, before.frame)
+        return self._read(self._pixels)
+
     def changes_soon(self, seconds: float) -> bool:
         """Whether the screen changes by itself, as that of a program which is still starting."""
         assert self._pixels is not None

@@ -38,7 +38,7 @@ def learn(course: Course, proposal: Proposal, step: RunStep, before: Sight, afte
     step.verified = True
     course.journal.keep(step, root.cue.shown, OVERRIDES if overrides else INSTEAD if stands_in else FIRST, CORRECTION)
     if stands_in or (intent and intent.cue is not root.cue and proposal.action):
-        course.journal.credit(due.cue.shown, False)
+        course.journal.credit(due.cue.shown, False, "person")
     if stands_in:
         course.place.advance(root)
     else:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from statistics import mean
 from typing import NamedTuple
 
 from memw_nb.agent import popups
 from memw_nb.agent.adapting import Aim, aim
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.effects import field_texts, is_chosen_already, is_on, is_typed_already, tick_at, trace, wanted_tick
-from memw_nb.agent.plan import FIRST, OVERRIDES, Cue, Plan, Route
+from memw_nb.agent.plan import FIRST, OVERRIDES, Cue, Plan, Route, standing
 from memw_nb.agent.scrolling import scroll_towards
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.wording import COMMITTING, DESTRUCTIVE, headline, says
@@ -68,10 +67,10 @@ class Follower:
         return advice if advice and advice.decision else None
 
     def _likely_routes(self, hits: Hits) -> list[Route]:
-        """Those that were recalled, then the rest; the newest first."""
-        recalled = {hit.session for hit in hits if hit.score >= 0.5}
-        newest = self.plan.routes[::-1]
-        return sorted(newest, key=lambda route: route[0].shown.session not in recalled)[:MOST_ROUTES]
+        """Those of the best standing, and of equals the recalled ones; the newest first."""
+        recalled, newest = {hit.session for hit in hits if hit.score >= 0.5}, self.plan.routes[::-1]
+        ranked = sorted(newest, key=lambda route: (standing(route), route[0].shown.session in recalled), reverse=True)
+        return [route for route in newest if any(route is best for best in ranked[:MOST_ROUTES])]
 
     def _other_route(self) -> Advice | None:
         """Another demonstration may have met this screen. Join it after the stretch that this run has done."""
@@ -226,8 +225,7 @@ def commits(cue: Cue) -> bool:
     return not opens_dialog and isinstance(cue.shown.action, Click) and bool(says(str(cue), DESTRUCTIVE + COMMITTING))
 
 
-def _merit(advice: Advice) -> tuple[bool, bool, float, float]:
-    route = advice.intent and advice.intent.route
+def _merit(advice: Advice) -> tuple[object, ...]:
+    route = advice.intent.route if advice.intent else None
     is_step = advice.intent is None or advice.intent.kind != AID
-    value = mean(cue.shown.value for cue in route) if route else 0.0
-    return advice.decision is not None, is_step, round(advice.score + 0.2 * min(value, 0.5), 1), min(value, 0.5)
+    return advice.decision is not None, is_step, advice.score >= 0.5, standing(route or [])

@@ -5,19 +5,23 @@ from memw_nb.memory.episodes import CORRECTION, RUN, Episode, credit, insert_ses
 from memw_nb.memory.memory import Memory
 from memw_nb.sessions.session import Session, Step
 
+VERDICT_WEIGHT = {True: 1, False: 3}
+"""In uses. A step that looked right has just been credited, and must end below where it began."""
+
 
 class Journal:
     """Each step is durable as soon as it is kept. Without a memory, it writes nothing."""
 
     def __init__(self, memory: Memory | None, task: str, app: str | None) -> None:
         self._memory = memory
+        self._kept: dict[RunStep, tuple[Episode, Episode | None]] = {}
         self._sessions = {kind: Session(task, app=app) for kind in (RUN, CORRECTION)}
 
     def keep(
         self, step: RunStep, origin: Episode | None, role: str | None = None, kind: str = RUN, judged: bool = True
-    ) -> Episode | None:
+    ) -> None:
         if (memory := self._memory) is None:
-            return None
+            return
         session, store = self._sessions[kind], memory._store
         frames = memory._keep(step.before), memory._keep(step.after)
         session.steps.append(Step(step.before, step.action, step.after, step.seconds))
@@ -36,11 +40,21 @@ class Journal:
         except BaseException:
             session.steps.pop()
             raise
-        return memory._episodes("steps.id = ?", row)[0]
+        self._kept[step] = memory._episodes("steps.id = ?", row)[0], origin
 
-    def credit(self, step: Episode, success: bool) -> None:
+    def credit(self, step: Episode, success: bool, who: str = "agent") -> None:
         if self._memory is not None:
-            credit(self._memory._store, step.id, success)
+            credit(self._memory._store, step.id, success, who)
+
+    def judge(self, steps: list[RunStep], good: bool, who: str) -> None:
+        """A verdict from outside outweighs what the screens seemed to say."""
+        if self._memory is None:
+            return
+        with self._memory._store.writing() as db:
+            for kept, origin in (self._kept[step] for step in steps if step in self._kept):
+                db.execute("UPDATE steps SET outcome = ? WHERE id = ?", (good, kept.id))
+                for memory in [kept, *([origin] if origin and kept.kind == RUN else [])] * VERDICT_WEIGHT[good]:
+                    self.credit(memory, good, who)
 
     def end(self, success: bool) -> None:
         session = self._sessions[RUN]

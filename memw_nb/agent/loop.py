@@ -19,8 +19,9 @@ from memw_nb.agent.policies import Policy
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import STEP, History, Proposal, RunStep
+from memw_nb.desktop.passwords import is_secret
 from memw_nb.perception.targets import action_in_words
-from memw_nb.sessions.actions import Action, Wait
+from memw_nb.sessions.actions import Action, Type, Wait
 
 if TYPE_CHECKING:
     from memw_nb.agent.agent import Agent
@@ -72,9 +73,21 @@ class Loop:
         """Do a person's action in place of the proposal, and learn from it."""
         action = correcting.as_parameter(self.params.concealed(action), before.screen, self.params.public)
         step, after = self.act(proposal, action, before, lambda _: True, USUAL_SECONDS + 0.3, quiet=0.4)
+        if isinstance(action, Type) and not action.secret and is_secret(action.text, step.before, step.after):
+            after = self._conceal(step, action, before)
         step.policy, step.why = "person", f"a correction of: {proposal}"
         correcting.learn(self.course, proposal, step, before, after)
         return step
+
+    def _conceal(self, step: RunStep, typed: Type, before: Sight) -> Sight:
+        """A person has typed into a password field without saying so."""
+        field = due.cue.shown.action if (due := self.course.due) else None
+        name = field.name if isinstance(field, Type) and field.secret else "password"
+        step.action = self.params.concealed(Type(typed.text, name, secret=True))
+        after = self.body.hide(typed.text, before.screen)
+        step.words, step.after = action_in_words(step.action, before.screen), after.screen.frame
+        step.changes = before.screen.changes_to(after.screen)
+        return after
 
     def may_change(self, proposal: Proposal) -> bool:
         """Before giving up on a screen, see whether the program is still drawing it."""

@@ -75,6 +75,13 @@ class Plan:
         return cls(memory, [list(group) for _, group in groupby(steps, key=lambda step: step.session)])
 
 
+def standing(route: Route) -> tuple[bool, float, bool, float]:
+    """A route is as good as its weakest step. One that a person vouches for need not have been proved yet."""
+    values = [max(way.shown.value for way in [cue, *cue.corrections] if way.shown.role != FIRST) for cue in route]
+    weakest, trusted = min(values, default=0.5), all(cue.shown.trusted for cue in route)
+    return any(cue.shown.pinned for cue in route), round(min(weakest, 0.5), 1), trusted, 0 if trusted else weakest
+
+
 def _route(steps: list[Episode]) -> Route:
     """An import may lack a step's action, or the screen after it."""
     later: list[Episode | None] = [*steps[1:], None]

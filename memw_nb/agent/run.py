@@ -56,7 +56,8 @@ class Run:
         self.steps = self._loop.history
         self._agent, self._max_steps, self._max_seconds, self._seconds = agent, max_steps, max_seconds, 0.0
         self._proposed: tuple[Proposal, Sight, object] | None = None
-        self._would_finish = False
+        self._would_finish, self._judged = False, 0
+        self._success: Callable[[], object] | None = None
         self._rejected: list[tuple[Screen, object]] = []
 
     @property
@@ -114,7 +115,7 @@ class Run:
             if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"No action is proposed: the run is {self.status}")
             if proposal._intent:
-                self._loop.course.journal.credit(proposal._intent.cue.shown, False)
+                self._loop.course.journal.credit(proposal._intent.cue.shown, False, "person")
             self._rejected.append((proposal.screen, deed(proposal.action, proposal.screen)))
             self._set("stuck", f"a person refused to {proposal}")
 
@@ -127,6 +128,16 @@ class Run:
             with self._working():
                 return self._correct(action)
         return None
+
+    def verdict(self, good: bool, step: int | None = None) -> None:
+        """Say whether the run, or one of its steps, was right. The memories that it followed gain or lose value."""
+        with self._lock:
+            if step is not None and not -len(self.steps) <= step < len(self.steps):
+                raise IndexError(f"There is no step {step}: the run has taken {len(self.steps)}")
+            journal = self._loop.course.journal
+            journal.judge(list(self.steps) if step is None else [self.steps[step]], bool(good), "person")
+            if step is None:
+                journal.end(bool(good))
 
     def table(self) -> "pd.DataFrame":
         return report.table(self)
@@ -192,8 +203,10 @@ class Run:
         return proposal, sight
 
     def _verdict(self, proposal: Proposal, sight: Sight, then: str) -> tuple[str, str]:
+        if isinstance(proposal.decision, Done):
+            return ("done", proposal.why) if self._passes() else ("stuck", "it looks done, but fails the success test")
         if proposal.action is None:
-            return ("done" if isinstance(proposal.decision, Done) else "stuck"), proposal.why
+            return "stuck", proposal.why
         if any(done == deed(proposal.action, proposal.screen) and sight.is_same(s) for s, done in self._rejected):
             return "stuck", f"a person refused to {proposal}"
         if len(self.steps) >= self._max_steps:
@@ -203,6 +216,14 @@ class Run:
         if proposal.approval:
             return "needs_approval", f"to {proposal} needs approval: {proposal.approval}"
         return then, f"next: {proposal}"
+
+    def _passes(self) -> bool:
+        if self._success is None or self._success():
+            return True
+        if self._judged < len(self.steps):
+            self._loop.course.journal.judge(self.steps[self._judged :], False, "success test")
+            self._judged = len(self.steps)
+        return False
 
     def _ask(self, proposal: Proposal) -> bool:
         approve: Callable[[Proposal], bool] | None = self._agent._approve

@@ -124,3 +124,37 @@ def test_a_person_may_help_by_hand(sandbox, click, knowing):
     assert run.status == "stuck"
     click("Remind me later")
     assert run.resume().status == "done"
+
+
+def test_a_success_test_overrules_the_screen_and_the_other_demonstration_takes_over(sandbox, shown):
+    sandbox.reset(start="dashboard")
+    with mw.record(sandbox, "settings") as poisoned:
+        for label in ("Settings", "Show archived customers", "Apply"):
+            poisoned.click(label)
+    memory, statuses = mw.Memory(), []
+    memory.add([shown("settings"), poisoned.session])
+    for _ in range(2):
+        sandbox.reset(start="dashboard")
+        agent = mw.Agent(memory, sandbox)
+        statuses.append(
+            agent.run("settings", success=lambda: sandbox.truth()["settings"]["Include tax in totals"]).status
+        )
+    assert statuses == ["stuck", "done"]
+    assert (memory.table().query("session == @poisoned.session.id").value < 0.5).all()
+
+
+def test_a_persons_verdict_moves_value(sandbox, knowing):
+    memory = knowing("settings")
+    sandbox.reset(start="dashboard")
+    run = mw.Agent(memory, sandbox).run("settings")
+    run.verdict(False, step=1)
+    assert [value > 0.5 for value in memory.table().value[:3]] == [True, False, True]
+    assert [hit.failed for hit in memory.recall(run.steps[1].before, 10)].count(True) == 1
+
+
+def test_a_password_typed_as_a_correction_becomes_a_secret(sandbox, click, tmp_path):
+    memory = mw.Memory(tmp_path / "memory")
+    click("Password")
+    run = mw.Agent(memory, sandbox, lambda _: mw.Ask("help")).run("log in")
+    assert run.correct(mw.Type("canary-Zq81xw")).action.secret
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"canary" in path.read_bytes()] == []
