@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import redacting
+from memw_nb.memory import deleting, redacting, review
 from memw_nb.memory.encoding import adopt_encoder, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.recall import Recaller, Scope
+from memw_nb.memory.selecting import Steps
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
+from memw_nb.sessions.actions import Action
 from memw_nb.sessions.editing import Secret
 from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session, Step
@@ -107,6 +109,42 @@ class Memory:
         rows = [[*(getattr(e, name) for name in columns), str(e.action or "")] for e in self._episodes()]
         return pd.DataFrame(rows, columns=[*columns, "action"]).set_index("id")
 
+    def pin(self, steps: Steps, pinned: bool = True) -> None:
+        """Keep steps from being forgotten. The agent prefers a demonstration with a pinned step."""
+        review.pin(self._store, steps, pinned)
+
+    def approve(self, steps: Steps, approved: bool = True) -> None:
+        """Let the agent follow steps without asking. It holds in this memory only."""
+        review.approve(self._store, steps, approved)
+
+    def verdict(self, steps: Steps, good: bool) -> None:
+        """Raise the value of steps, or lower it."""
+        review.verdict(self._store, steps, good)
+
+    def edit(
+        self,
+        steps: Steps,
+        *,
+        action: Action | None = None,
+        value: float | None = None,
+        note: str | None = None,
+        task: str | None = None,
+    ) -> None:
+        """Change what is given. `note=""` removes a note, and `task` renames the steps' whole sessions."""
+        review.edit(self._store, steps, action, value, note, task)
+
+    def archive(self, steps: Steps) -> None:
+        """Put steps out of reach of recall and the agent, until `restore`."""
+        review.archive(self._store, steps)
+
+    def restore(self, steps: Steps) -> None:
+        """Bring archived steps back: `memory.restore(memory.table(archived=True))` for all."""
+        review.restore(self._store, steps)
+
+    def delete(self, steps: Steps) -> list[int]:
+        """Delete steps for good, with those of runs and corrections that stem from them. Gives all their ids."""
+        return deleting.delete(self._store, self._recaller.index, steps)
+
     def mark_secret(self, text: str, name: str) -> None:
         """Take a secret out of every step, frame and file here. Steps that typed it now type the secret `name`."""
         redacting.mark_secret(self._store, self._recaller.index, self.encoder, Secret(text, name))
@@ -165,7 +203,7 @@ class Memory:
         return len(stored)
 
     def __len__(self) -> int:
-        return self._store.one("SELECT count(*) FROM steps")
+        return self._store.one("SELECT count(*) FROM steps WHERE archived IS NULL")
 
     def __bool__(self) -> bool:
         return True

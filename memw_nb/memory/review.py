@@ -1,0 +1,123 @@
+"""Changing stored steps. Each call is one transaction, and the log says who made it."""
+
+import json
+import time
+from numbers import Real
+from typing import Any
+
+from memw_nb.memory.episodes import RUN, Episode, credit, episodes, log
+from memw_nb.memory.selecting import AMONG, Steps, step_ids
+from memw_nb.memory.store import Store
+from memw_nb.sessions.actions import Action, Click, Drag, Scroll, action_to_dict, redacted
+
+PERSON = "person"
+ACTION_EDITED, TASK_EDITED = "action edited", "task edited"
+VERDICT_WEIGHT = {True: 1, False: 3}
+"""In uses: a step that looked right has been credited already, and must end below where it began."""
+
+
+def archive(store: Store, steps: Steps, who: str = PERSON, what: str = "archived") -> list[int]:
+    """Gives the ids of those that were active. `what` may add a reason, with no screen or typed text in it."""
+    return _set(store, steps, "archived", time.time(), who, what, only="archived IS NULL")
+
+
+def restore(store: Store, steps: Steps, who: str = PERSON) -> list[int]:
+    return _set(store, steps, "archived", None, who, "restored")
+
+
+def pin(store: Store, steps: Steps, pinned: bool = True, who: str = PERSON) -> list[int]:
+    return _set(store, steps, "pinned", _truth(pinned), who, "pinned" if pinned else "unpinned")
+
+
+def approve(store: Store, steps: Steps, approved: bool = True, who: str = PERSON) -> None:
+    with store.writing() as db:
+        chosen = _chosen(store, steps)
+        if not _truth(approved):
+            for session in {step.session for step in chosen}:
+                trust_by_step(store, session)
+            screens = json.dumps([step.before_id for step in chosen + _repeats(store, chosen)])
+            db.execute(f"DELETE FROM approvals WHERE frame {AMONG}", (screens,))
+        what = "approved" if approved else "approval withdrawn"
+        _set(store, [step.id for step in chosen], "approved", bool(approved), who, what)
+
+
+def trust_by_step(store: Store, session: str) -> None:
+    """Turn a session's trust into approvals of its present steps, so that it can hold others that have none."""
+    with store.writing() as db:
+        if db.execute("UPDATE sessions SET trusted = 0 WHERE id = ? AND trusted", (session,)).rowcount:
+            db.execute("UPDATE steps SET approved = 1 WHERE session = ?", (session,))
+
+
+def verdict(store: Store, steps: Steps, good: bool, who: str = PERSON) -> None:
+    good = _truth(good)
+    with store.writing() as db:
+        for step in _chosen(store, steps):
+            if step.kind == RUN:
+                db.execute("UPDATE steps SET outcome = ? WHERE id = ?", (good, step.id))
+            for _ in range(VERDICT_WEIGHT[good]):
+                credit(store, step.id, good, who)
+
+
+def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: Any, who: str = PERSON) -> None:
+    """What is None stays as it is."""
+    if action is None and value is None and note is None and task is None:
+        raise TypeError("Say what to change: action=, value=, note= or task=")
+    if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"A value is a number from 0 to 1, not {value!r}")
+    if not isinstance(note, str | None):
+        raise TypeError(f'A note is a string, or "" for none; not a {type(note).__name__}')
+    if task is not None and not (isinstance(task, str) and task.strip()):
+        raise ValueError(f"A task is a non-empty string, not {task!r}")
+    with store.writing():
+        chosen = _chosen(store, steps)
+        ids = [step.id for step in chosen]
+        if action is not None:
+            _set_action(store, chosen, action, who)
+        if value is not None:
+            _set(store, ids, "value", float(value), who, f"value set to {float(value):.2f}")
+        if note is not None:
+            _set(store, ids, "note", note or None, who, "note edited")
+        if task is not None:
+            sessions = json.dumps([step.session for step in chosen if step.task != task])
+            store.db.execute(f"UPDATE sessions SET task = ? WHERE id {AMONG}", (task, sessions))
+            log(store, [step.id for step in episodes(store, f"session {AMONG}", sessions)], who, TASK_EDITED)
+
+
+def _set_action(store: Store, steps: list[Episode], action: Action, who: str) -> None:
+    if not isinstance(action, Action):
+        raise TypeError(f"An action is a Click, Drag, Scroll, Type, Key or Wait, not a {type(action).__name__}")
+    points = [(action.x, action.y)] if isinstance(action, Click | Drag | Scroll) else []
+    points += [(action.to_x, action.to_y)] if isinstance(action, Drag) else []
+    for step in steps:
+        width, height = step.before.frame.size
+        if not all(0 <= x < width and 0 <= y < height for x, y in points):
+            raise ValueError(f"{action} lies outside the screen of step {step.id}, which is {width}x{height}")
+    text = json.dumps(action_to_dict(redacted(action) or action))
+    changed = _set(store, [step.id for step in steps], "action", text, who, ACTION_EDITED)
+    # The agent also finds a control where its own repeats found it, and those did the old action.
+    repeats = _repeats(store, [step for step in steps if step.id in changed])
+    archive(store, [step.id for step in repeats], who, "archived: it repeats an edited step")
+
+
+def _chosen(store: Store, steps: Steps) -> list[Episode]:
+    return episodes(store, f"steps.id {AMONG}", json.dumps(step_ids(store, steps)))
+
+
+def _repeats(store: Store, steps: list[Episode]) -> list[Episode]:
+    return episodes(store, f"kind = ? AND origin {AMONG}", RUN, json.dumps([step.id for step in steps]))
+
+
+def _set(store: Store, steps: Steps, column: str, value: Any, who: str, what: str, only: str = "1") -> list[int]:
+    """Gives the ids of the steps that this changed; only those are logged."""
+    with store.writing() as db:
+        sql = f"SELECT id FROM steps WHERE id {AMONG} AND {column} IS NOT ? AND {only}"
+        changed = [row[0] for row in store.rows(sql, json.dumps(step_ids(store, steps)), value)]
+        db.execute(f"UPDATE steps SET {column} = ? WHERE id {AMONG}", (value, json.dumps(changed)))
+        log(store, changed, who, what)
+    return changed
+
+
+def _truth(answer: Any) -> bool:
+    if answer not in (True, False):
+        raise TypeError(f"Expected True or False, not {answer!r}. Several steps go in one list.")
+    return bool(answer)
