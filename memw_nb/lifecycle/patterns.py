@@ -1,0 +1,102 @@
+"""What steps have in common: a state, an action by its function, and the state that follows."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from memw_nb.memory.episodes import Episode
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.store import Store
+from memw_nb.perception.boxes import area, holds
+from memw_nb.perception.targets import checkbox_at, control_at
+from memw_nb.perception.text import plain
+from memw_nb.perception.tokens import Token
+from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type
+from memw_nb.states.naming import name_groups
+from memw_nb.states.refining import refine
+
+REGIONS = (
+    ("top left", "top", "top right"),
+    ("left", "centre", "right"),
+    ("bottom left", "bottom", "bottom right"),
+)
+
+
+class Pattern(NamedTuple):
+    app: str | None
+    start: str
+    deed: str
+    end: str | None
+
+    @property
+    def trigger(self) -> tuple[str | None, str, str]:
+        return self.app, self.start, self.deed
+
+
+class Patterns:
+    """The states of some steps' frames, by matching alone: a map would take longer than all the rest."""
+
+    def __init__(self, store: Store, steps: Iterable[Episode]) -> None:
+        ids = sorted({i for step in steps for i in (step.before_id, step.after_id) if i is not None})
+        named = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
+        screens = [store.screen(i) for i in ids]
+        groups = refine(screens, np.zeros(len(ids), int), [named.get(i) for i in ids]) if ids else []
+        pairs = zip(groups, name_groups(groups), strict=True)
+        self._states = {ids[member]: name for group, name in pairs for member in group.members}
+
+    def of(self, step: Episode) -> Pattern:
+        end = None if step.after_id is None else self._states[step.after_id]
+        return Pattern(step.app, self._states[step.before_id], deed(step), end)
+
+
+def control(step: Episode) -> Token | None:
+    if not isinstance(step.action, Click | Drag):
+        return None
+    point = step.action.x, step.action.y
+    return checkbox_at(step.before, point) or control_at(step.before, point)
+
+
+def region(step: Episode) -> str | None:
+    """The ninth of its window in which the control stands."""
+    if not isinstance(action := step.action, Click | Drag):
+        return None
+    screen, token = step.before, control(step)
+    x, y = token.point if token else (action.x, action.y)
+    windows = [t.box for t in screen.tokens if t.kind == "window" and "behind" not in t.flags and holds(t.box, (x, y))]
+    left, top, right, bottom = min(windows, key=area, default=(0, 0, *screen.frame.size))
+    row, column = np.clip([3 * (y - top) / max(bottom - top, 1), 3 * (x - left) / max(right - left, 1)], 0, 2)
+    return REGIONS[int(row)][int(column)]
+
+
+def wording(step: Episode) -> str:
+    """An action by its function: "clicking the button *Save*"."""
+    action, token = step.action, control(step)
+    if isinstance(action, Type):
+        return f"typing {{{action.name}}}" if action.name else f"typing {action.text!r}"
+    if isinstance(action, Key):
+        return f"pressing {'+'.join(action.parts)}"
+    if isinstance(action, Scroll):
+        return f"scrolling {'down' if action.dy > 0 else 'up' if action.dy else 'sideways'}"
+    if not isinstance(action, Click | Drag):
+        return "waiting"
+    verb = "dragging" if isinstance(action, Drag) else f"{str(action).split()[0]}ing"
+    if isinstance(action, Click) and action.name:
+        return f"{verb} {{{action.name}}}"
+    if token is None or not token.text:
+        return f"{verb} {f'an unlabelled {token.kind}' if token else 'a blank area'}"
+    return f"{verb} the {token.kind} *{token.text}*"
+
+
+def deed(step: Episode) -> str:
+    """Equal for equal actions. A labelled control stays itself wherever it moves, and however its border is drawn."""
+    words, token = wording(step), control(step)
+    if not isinstance(step.action, Click | Drag) or getattr(step.action, "name", None):
+        return words
+    return f"{words.split()[0]} {plain(token.text)}" if token and token.text else f"{words} {region(step)}"
+
+
+def store_of(memory: Memory) -> Store:
+    if not isinstance(memory, Memory):
+        raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
+    return memory._store

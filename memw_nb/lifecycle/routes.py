@@ -1,0 +1,34 @@
+"""The active steps as ways through tasks, and how well each has served."""
+
+from collections import defaultdict
+from itertools import groupby
+
+from memw_nb.memory.episodes import CORRECTION, SHOWN, Episode
+from memw_nb.memory.memory import Memory
+
+USABLE = 0.15
+"""The agent no longer follows a correction of less value than this."""
+
+
+class Routes:
+    def __init__(self, memory: Memory) -> None:
+        self.steps = memory._episodes()
+        self.sessions = [list(steps) for _, steps in groupby(self.steps, key=lambda step: step.session)]
+        self.demonstrations = [steps for steps in self.sessions if steps[0].kind == SHOWN]
+        self.corrections: dict[int | None, list[Episode]] = defaultdict(list)
+        """By the id of the step that was due."""
+        for step in self.steps:
+            if step.kind == CORRECTION and step.value >= USABLE:
+                self.corrections[step.origin].append(step)
+
+    def best_way(self, step: Episode) -> Episode:
+        """The step, or a correction that stands in for it and has served better."""
+        return max([step, *(fix for fix in self.corrections[step.id] if fix.role != "first")], key=lambda e: e.value)
+
+    def value(self, steps: list[Episode]) -> float:
+        """A route is as good as its weakest step."""
+        return min(self.best_way(step).value for step in steps)
+
+    def standing(self, steps: list[Episode]) -> tuple[bool, float, bool, int]:
+        """The agent follows only what a person showed, so that comes first. Of equals, the newer is the better."""
+        return steps[0].kind == SHOWN, self.value(steps), all(step.trusted for step in steps), steps[0].id
