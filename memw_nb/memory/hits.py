@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 class Hit:
     """A remembered step, and how well it fits what was asked."""
 
+    id: int
+    """The step's id in its memory."""
     step: Step = field(repr=False)
     score: float
     """From 0 to 1; from 0.5 up, the same state."""
@@ -40,7 +42,7 @@ class Hit:
     def _of(cls, stretch: list[Episode], score: float, match: Match) -> "Hit":
         last, steps = stretch[-1], tuple(episode.step for episode in stretch)
         where = (last.task, last.app, last.session, last.position)
-        return cls(steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
+        return cls(last.id, steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
 
     def _action_in_words(self) -> str:
         try:

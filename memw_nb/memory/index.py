@@ -1,88 +1,94 @@
 """The FAISS index of a store's frames. It lives in RAM; its file is only a cache."""
 
-import sys
+import json
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import faiss
 import numpy as np
 
 from memw_nb.files import write_atomically
 from memw_nb.memory.store import Store, vector
+from memw_nb.memory.vectors import SAMPLES_PER_CELL, VectorIndex, cells_for
 
 FILE = "index.faiss"
 BATCH = 10_000
-
-if sys.platform == "darwin":  # torch and faiss each bring an OpenMP there, and two pools can crash
-    faiss.omp_set_num_threads(1)
-
-
-class VectorIndex:
-    """Cosine top-k over unit vectors with ids."""
-
-    def __init__(self, index: Any = None) -> None:
-        self.faiss = index
-
-    def __len__(self) -> int:
-        return self.faiss.ntotal if self.faiss else 0
-
-    def add(self, ids: Sequence[int], vectors: np.ndarray) -> None:
-        self.faiss = self.faiss or faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1]))
-        self.faiss.add_with_ids(np.ascontiguousarray(vectors, np.float32), np.asarray(ids, np.int64))
-
-    def search(self, query: np.ndarray, k: int, among: np.ndarray | None = None) -> list[tuple[int, float]]:
-        if not len(self):
-            return []
-        options = None
-        if among is not None:
-            selector = faiss.IDSelectorBatch(among)
-            options = faiss.SearchParameters(sel=selector)
-        scores, ids = self.faiss.search(np.array(query[None], np.float32), min(k, len(self)), params=options)
-        return [(int(i), float(score)) for i, score in zip(ids[0], scores[0], strict=True) if i >= 0]
+STAMP_SIZE, CHUNK = 8, 1 << 22
 
 
 class FrameIndex(VectorIndex):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store
-        self._encoding = store.setting("encoding")
-        self._last_id = self._saved_size = 0
+        self._start_over()
         self._load()
 
     def catch_up(self) -> None:
         """Take in the frames added since, by this kernel or another."""
-        if (encoding := self._store.setting("encoding")) != self._encoding:
-            self.faiss, self._encoding, self._last_id, self._saved_size = None, encoding, 0, 0
+        if self._store.setting("encoding") != self._encoding:
+            self._start_over()
+        if not len(self):
+            self._fit_cells()
         sql = "SELECT id, embedding FROM frames WHERE id > ? ORDER BY id LIMIT ?"
         while rows := self._store.rows(sql, self._last_id, BATCH):
-            self.add([row[0] for row in rows], np.stack([vector(row[1]) for row in rows]))
+            self.add(np.array([row[0] for row in rows]), np.stack([vector(row[1]) for row in rows]))
             self._last_id = rows[-1][0]
 
     def save(self, closing: bool = False) -> None:
-        """Saving costs the whole index, so while the store is open it waits until a quarter is new."""
+        """Saving costs the whole index, so a small one waits for a quarter to be new, a large one for the close."""
+        store = self._store
+        if store.db.in_transaction or getattr(store, "read_only", False):  # an open transaction may yet be undone
+            return
         self.catch_up()
-        if self._store.folder and len(self) > self._saved_size * (1 if closing else 1.25):
-            data = faiss.serialize_index(self.faiss).tobytes()
+        large = self.cells > 1
+        if store.folder is None or (large and not closing):
+            return
+        if cells_for(len(self)) >= 2 * self.cells:  # it has outgrown its cells
+            self._start_over()
+            self.catch_up()
+        if len(self) > self._saved_size * (1.02 if large else 1 if closing else 1.25):
+            data = bytearray()
+            faiss.write_index(self.faiss, faiss.PyCallbackIOWriter(lambda chunk: data.extend(chunk) or len(chunk)))
+            data += b"%08x" % zlib.crc32(data, self._seed)
             with suppress(OSError):  # only a cache
-                write_atomically(self._store.folder / FILE, data + self._stamp(data))
+                write_atomically(store.folder / FILE, data)
                 self._saved_size = len(self)
 
-    def _stamp(self, data: bytes | memoryview) -> bytes:
-        """Ties the file to this store's vectors, and shows damage."""
-        return b"%08x" % zlib.crc32(data, zlib.crc32(str(self._encoding).encode()))
+    def _start_over(self) -> None:
+        self.adopt(None)
+        self._encoding = self._store.setting("encoding")
+        self._last_id = self._saved_size = 0
+        self._seed = zlib.crc32(str(self._encoding).encode())  # ties the file to this store's vectors
+
+    def _fit_cells(self) -> None:
+        """A large store's cells are fitted to a sample of all its frames, and not merely to the first."""
+        if (cells := cells_for(self._store.one("SELECT count(*) FROM frames"))) > 1:
+            ids = json.loads(self._store.one("SELECT json_group_array(id) FROM frames"))
+            chosen = np.random.default_rng(0).permutation(ids)[: cells * SAMPLES_PER_CELL].tolist()
+            sql = "SELECT embedding FROM frames WHERE id IN (SELECT value FROM json_each(?))"
+            self.divide(np.stack([vector(row[0]) for row in self._store.rows(sql, json.dumps(chosen))]), cells)
 
     def _load(self) -> None:
         if self._store.folder is None:
             return
-        with suppress(OSError, RuntimeError):
-            data = memoryview((self._store.folder / FILE).read_bytes())
-            if len(data) > 8 and self._stamp(data[:-8]) == data[-8:]:
-                index = faiss.deserialize_index(np.frombuffer(data[:-8], np.uint8))
-                last = int(faiss.vector_to_array(index.id_map).max())
-                if self._store.one("SELECT count(*) FROM frames WHERE id <= ?", last) == index.ntotal:
-                    self.faiss, self._last_id, self._saved_size = index, last, index.ntotal
+        # Read in pieces, once to check it and once for FAISS, so that RAM never holds it twice.
+        with suppress(OSError, RuntimeError), (self._store.folder / FILE).open("rb") as file:
+            size, checksum = file.seek(0, 2) - STAMP_SIZE, self._seed
+            file.seek(0)
+            for start in range(0, size, CHUNK):
+                checksum = zlib.crc32(file.read(min(CHUNK, size - start)), checksum)
+            if size <= 0 or file.read() != b"%08x" % checksum:
+                return
+            file.seek(0)
+            index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+            if isinstance(index, faiss.IndexIDMap2 | faiss.IndexIVF):
+                self.adopt(index)
+                last = int(np.flatnonzero(self.cell_of)[-1])
+                sql = "SELECT (SELECT count(*) FROM frames) - (SELECT count(*) FROM frames WHERE id > ?)"
+                if self._store.one(sql, last) == len(self):
+                    self._last_id, self._saved_size = last, len(self)
+                else:
+                    self.adopt(None)
 
 
 def nearest_neighbours(vectors: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The store's database, and the versions of its format. docs/formats.md describes it."""
 
 import sqlite3
+import time
 from pathlib import Path
 
 from memw_nb.errors import FormatError
@@ -8,6 +9,8 @@ from memw_nb.errors import FormatError
 VERSION = 1
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
+PATIENCE = 30
+"""How many seconds a writer waits for another."""
 
 TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL);
@@ -48,19 +51,31 @@ CREATE INDEX sessions_by_task ON sessions (task);
 CREATE INDEX sessions_by_app ON sessions (app);
 """
 
+# Triggers name the steps that changed, so that every kernel's recall can catch up without reading them all.
+_CHANGED = "BEGIN DELETE FROM changes WHERE step IN ({0}); INSERT INTO changes (step) {0}; END"
+_CHANGES = [
+    "CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL UNIQUE)",
+    "CREATE TRIGGER IF NOT EXISTS step_updated AFTER UPDATE OF session, before, action, outcome, value, archived "
+    f"ON steps {_CHANGED.format('SELECT old.id')}",
+    f"CREATE TRIGGER IF NOT EXISTS step_deleted AFTER DELETE ON steps {_CHANGED.format('SELECT old.id')}",
+    "CREATE TRIGGER IF NOT EXISTS session_updated AFTER UPDATE ON sessions "
+    "WHEN (old.task, old.app, old.success) IS NOT (new.task, new.app, new.success) "
+    + _CHANGED.format("SELECT id FROM steps WHERE session = old.id"),
+]
+
 
 def connect(folder: Path | None) -> sqlite3.Connection:
     """Open a store's database, making it if the folder is new or empty."""
     if folder is not None:
         _check_folder(folder)
     file = folder / DATABASE if folder else ":memory:"
-    db = sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(file, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     try:
         _check_format(db, file)
-        db.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON"
-        )
-        db.execute("BEGIN IMMEDIATE")
+        _use_log(db)
+        db.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
+        # Only a new database needs the lock, which another kernel may hold for long.
+        db.execute("BEGIN" if db.execute("PRAGMA user_version").fetchone()[0] else "BEGIN IMMEDIATE")
         if not db.execute("PRAGMA user_version").fetchone()[0]:
             for statement in [
                 *TABLES.split(";"),
@@ -68,15 +83,62 @@ def connect(folder: Path | None) -> sqlite3.Connection:
                 f"PRAGMA application_id={APPLICATION_ID}",
             ]:
                 db.execute(statement)
+        for statement in _CHANGES:
+            db.execute(statement)
         db.execute("COMMIT")
     except sqlite3.DatabaseError as error:
         db.close()
-        raise FormatError(f"{file} cannot be opened as a memory: {error}") from None
+        locked = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+        hint = ". If the folder may not be written to, pass read_only=True." if locked else ""
+        raise FormatError(f"{file} cannot be opened as a memory: {error}{hint}") from None
     except FormatError:
         db.close()
         raise
     db.row_factory = sqlite3.Row
     return db
+
+
+def connect_read_only(folder: Path) -> sqlite3.Connection:
+    """Good until `signs_of_writing` change."""
+    if not (file := folder / DATABASE).is_file():
+        raise FormatError(f"{folder} is not a memory: it has no {DATABASE}")
+    # Unless it is told that a database is immutable, SQLite makes files beside it even to read it.
+    uri = f"{file.as_uri()}?mode=ro&immutable={int(not signs_of_writing(folder)[0])}"
+    try:
+        db = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+        try:
+            if not _check_format(db, file):
+                raise FormatError(f"{file} is empty")
+        except BaseException:
+            db.close()
+            raise
+    except sqlite3.DatabaseError as error:
+        raise FormatError(f"{file} cannot be opened as a memory: {error}") from None
+    db.row_factory = sqlite3.Row
+    return db
+
+
+def signs_of_writing(folder: Path) -> tuple[bool, int, int]:
+    """Whether SQLite's log is there, and the database's time and size."""
+    logged = (folder / f"{DATABASE}-wal").exists()
+    try:
+        status = (folder / DATABASE).stat()
+    except OSError:
+        return logged, 0, 0
+    return logged, status.st_mtime_ns, status.st_size
+
+
+def _use_log(db: sqlite3.Connection) -> None:
+    """SQLite does not wait for this lock, which two kernels that make one store at once both want."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _check_folder(folder: Path) -> None:
@@ -92,7 +154,7 @@ def _check_folder(folder: Path) -> None:
         raise FormatError(f"{folder / DATABASE} is empty, though the memory has images. Restore it from a backup.")
 
 
-def _check_format(db: sqlite3.Connection, file: object) -> None:
+def _check_format(db: sqlite3.Connection, file: object) -> int:
     version, owner, tables = db.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
     ).fetchone()
@@ -100,3 +162,4 @@ def _check_format(db: sqlite3.Connection, file: object) -> None:
         raise FormatError(f"{file} is another program's database")
     if version > VERSION:
         raise FormatError(f"{file} is of format {version}, and this memw_nb reads up to {VERSION}. Upgrade it.")
+    return version

@@ -6,14 +6,13 @@ from itertools import groupby
 
 import numpy as np
 
+from memw_nb.memory.catalogue import Catalogue, Scope
 from memw_nb.memory.episodes import Episode
-from memw_nb.memory.index import VectorIndex
 from memw_nb.memory.store import Store, vector
-from memw_nb.perception.screen import Screen
+from memw_nb.memory.vectors import VectorIndex, with_room
 from memw_nb.perception.tokens import hashed, normalised
-from memw_nb.sessions.actions import Action
 
-SPAN = 4
+SPAN, BATCH = 4, 10_000
 GAP = 0.25
 """What it costs an alignment to pass over a step that only one of the runs has."""
 
@@ -27,34 +26,41 @@ def sequence_embedding(embeddings: Sequence[np.ndarray], kinds: Sequence[str | N
 
 
 class SequenceIndex(VectorIndex):
-    """For each stored step, the embedding of the steps that end in it. Made on first use, from the frames' vectors."""
+    """For each step of the scopes asked about, the embedding of the steps that end in it, from the frames' vectors."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self._store, self._last_id, self._encoding = store, 0, store.setting("encoding")
+        self._store, self._encoding = store, store.setting("encoding")
 
-    def nearest(self, screens: list[Screen], actions: list[Action | None], k: int, among: np.ndarray) -> list[int]:
-        self._catch_up()
-        kinds = [type(action).__name__.lower() if action else None for action in actions]
-        return [i for i, _ in self.search(sequence_embedding([s.embedding for s in screens], kinds), k, among)]
-
-    def _catch_up(self) -> None:
+    def catch_up(self, catalogue: Catalogue, scope: Scope) -> None:
+        """Take in what a scope needs, so that a narrow one never pays for the whole store."""
         if (encoding := self._store.setting("encoding")) != self._encoding:
-            self.faiss, self._last_id, self._encoding = None, 0, encoding
+            self.adopt(None)
+            self._encoding = encoding
+        wanted = catalogue.unseen(scope, self, "id")
+        self.cell_of = with_room(self.cell_of, wanted)
+        missing = wanted[self.cell_of[wanted] == 0]
+        for start in range(0, len(missing), BATCH):
+            self._take(set(missing[start : start + BATCH].tolist()))
+
+    def _take(self, ids: set[int]) -> None:
         rows = self._store.rows(
-            "SELECT steps.id, session, action, embedding FROM steps JOIN frames ON frames.id = before "
-            "WHERE session IN (SELECT session FROM steps WHERE id > ?) ORDER BY session, position",
-            self._last_id,
+            "SELECT steps.id, session, json_extract(action, '$.kind') AS kind, embedding "
+            "FROM steps JOIN frames ON frames.id = before "
+            "WHERE session IN (SELECT session FROM steps WHERE id IN (SELECT value FROM json_each(?))) "
+            "ORDER BY session, position",
+            json.dumps(list(ids)),
         )
+        embeddings = {}
         for _, group in groupby(rows, key=lambda row: row["session"]):
             steps = list(group)
-            vectors = [vector(row["embedding"]) for row in steps]
-            kinds = [row["action"] and json.loads(row["action"])["kind"] for row in steps]
-            spans = {
-                r["id"]: slice(max(0, i + 1 - SPAN), i + 1) for i, r in enumerate(steps) if r["id"] > self._last_id
-            }
-            self.add(list(spans), np.stack([sequence_embedding(vectors[s], kinds[s]) for s in spans.values()]))
-        self._last_id = max((row["id"] for row in rows), default=self._last_id)
+            vectors, kinds = [vector(row["embedding"]) for row in steps], [row["kind"] for row in steps]
+            for i, row in enumerate(steps):
+                if row["id"] in ids:
+                    span = slice(max(0, i + 1 - SPAN), i + 1)
+                    embeddings[row["id"]] = sequence_embedding(vectors[span], kinds[span])
+        if embeddings:
+            self.add(np.array(list(embeddings)), np.stack(list(embeddings.values())))
 
 
 def align(length: int, past: list[Episode], likeness: Callable[[int, Episode], float]) -> tuple[float, int]:
