@@ -24,6 +24,7 @@ from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 
 MAX_STEPS = 50
+OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 
 
 class Agent:
@@ -66,7 +67,7 @@ class Agent:
 
     @policy.setter
     def policy(self, policy: Policy | Sequence[Policy] | None) -> None:
-        self._policy = policies.memory if policy is None else policy
+        self._policy = [policies.memory, policies.analogy] if policy is None else policy
         as_policies(self._policy)
 
     @property
@@ -147,7 +148,7 @@ def prepare(
     if any(remembering) and task not in memory.tasks:
         raise ValueError(f"The memory has no task {task!r}. {suggest(task, memory.tasks)}")
     plan = Plan.of_task(memory, task)
-    return plan, Params(params, plan.defaults, open_ended=not all(remembering))
+    return plan, Params(params, plan.defaults, open_ended=not (any(remembering) and all(p in OUR_OWN for p in chosen)))
 
 
 def _budget(max_steps: int, max_seconds: float | None) -> int:

@@ -16,7 +16,7 @@ from memw_nb.desktop.recorder import require_action
 def decide(policies: Sequence[Policy], situation: Situation, params: Params, guard: Guard) -> Proposal:
     """The answer of the first policy that does not pass."""
     for policy in policies:
-        situation._why = situation._source = None
+        situation._why = situation._source = situation._doubt = None
         if (decision := policy(situation)) is not None:
             return _proposal(decision, name_of(policy), situation, params, guard)
     why = situation._advice.why if situation._consulted else "every policy passed"
@@ -41,8 +41,9 @@ def _proposal(decision: object, name: str, situation: Situation, params: Params,
         return proposal
     require_action(decision, situation.screen.frame)
     action, intent = params.concealed(decision), advice and advice.intent
-    objection = guard.objection(action, situation._follower.sight, intent.cue.shown if intent else situation._source)
-    return replace(proposal, decision=action, approval=objection, _intent=intent)
+    source = intent.cue.shown if intent else situation._source
+    objection = guard.objection(action, situation._follower.sight, source, situation._doubt)
+    return replace(proposal, decision=action, approval=objection, _intent=intent, _source=source.id if source else None)
 
 
 def name_of(policy: Policy) -> str:

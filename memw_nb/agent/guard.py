@@ -82,9 +82,9 @@ class Guard:
         self._memory, self._words, self._learn = memory, tuple(words), learn
         self._unsaved = given
 
-    def objection(self, action: Action, sight: Sight, source: Episode | None) -> str | None:
+    def objection(self, action: Action, sight: Sight, source: Episode | None, doubt: str | None) -> str | None:
         """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
-        reason = danger(action, sight.screen, self._words)
+        reason = "; ".join(filter(None, [danger(action, sight.screen, self._words), doubt])) or None
         if source is None:
             source = self._copied_from(action)
         if reason is None and source is not None and not source.trusted and not isinstance(action, Wait):

@@ -109,6 +109,7 @@ class Loop:
         acted = time.perf_counter()
         # The action has happened: it is in the history even if the program then crashes.
         step = RunStep(screen.frame, action, screen.frame, 0, words, proposal.why, proposal.policy, proposal.recalled)
+        step._source = proposal._source if action == proposal.action else None
         self.history.append(step)
         after, step.seconds = body.wait_for(accept, 0 if isinstance(action, Wait) else usual, quiet)
         waited = time.perf_counter() - acted - (body.looking - looked)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from memw_nb.agent.analogies import analogy
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.prompting import language_model
 from memw_nb.agent.situation import Situation
@@ -13,13 +14,13 @@ from memw_nb.perception.perceive import perceive, remember
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Click, Type
 
-__all__ = ["language_model", "memory", "naive", "table"]
+__all__ = ["analogy", "language_model", "memory", "naive", "table"]
 
 Policy = Callable[[Situation], Decision | None]
 
 
 def memory(situation: Situation) -> Decision | None:
-    """The default: do what was shown on this screen, at this point of the task. Passes where that cannot be done."""
+    """Do what was shown on this screen, at this point of the task. Passes where that cannot be done."""
     situation._consulted = True
     return situation._advice.decision
 

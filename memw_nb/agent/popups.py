@@ -18,11 +18,11 @@ from memw_nb.sessions.actions import Action, Click, Key
 
 def dismissal(memory: Memory, sight: Sight, window: Token) -> tuple[Episode, Action] | None:
     """A remembered step that closed this dialog or notification and did nothing more, aimed at today's screen."""
-    here = _only(sight.screen, window, sight.screen)
+    here = only_window(sight.screen, window, sight.screen)
     for step in _candidates(memory, sight.screen):
         if (popup := closed_by(step)) is None or not _only_dismisses(step, popup):
             continue
-        there = _only(step.before, popup, sight.screen)
+        there = only_window(step.before, popup, sight.screen)
         if not match(there, here).same:
             continue
         if isinstance(step.action, Key):
@@ -93,7 +93,7 @@ def _candidates(memory: Memory, screen: Screen) -> list[Episode]:
     return [step for step in steps.values() if not step.failed and step.value >= LEAST_VALUE]
 
 
-def _only(screen: Screen, window: Token, like: Screen) -> Screen:
+def only_window(screen: Screen, window: Token, like: Screen) -> Screen:
     """A screen of one window's tokens, so that what is behind it does not count."""
     passing = "notification" in window.flags
     inside = [t for t in screen.tokens if t.kind != "window" and holds(window.box, t.point)]

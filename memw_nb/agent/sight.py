@@ -21,14 +21,18 @@ class Sight:
         self._matches: dict[Frame, Match] = {}
         self._searches: dict[Frame, Search] = {}
 
+    def view(self, remembered: Screen) -> Screen:
+        """The part of a remembered screen that counts."""
+        return remembered
+
     def match(self, remembered: Screen) -> Match:
         if remembered.frame not in self._matches:
-            self._matches[remembered.frame] = match(remembered, self.screen, self.varying)
+            self._matches[remembered.frame] = match(self.view(remembered), self.screen, self.varying)
         return self._matches[remembered.frame]
 
     def search(self, remembered: Screen) -> Search:
         if remembered.frame not in self._searches:
-            search = self._searches[remembered.frame] = Search(remembered, self.screen, self.varying)
+            search = self._searches[remembered.frame] = Search(self.view(remembered), self.screen, self.varying)
             search.likeness = max(self.match(remembered).score, 0.5 * self.fits(remembered))
         return self._searches[remembered.frame]
 

@@ -29,6 +29,7 @@ class Situation:
         self._follower, self._states = follower, states
         self._why: str | None = None
         self._source: Episode | None = None
+        self._doubt: str | None = None
         self._consulted = False
 
     @cached_property

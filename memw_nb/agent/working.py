@@ -40,6 +40,7 @@ class Proposal:
     approval: str | None = None
     """Why it needs a person's approval, if it does."""
     _intent: Intent | None = None
+    _source: int | None = None
 
     @property
     def action(self) -> Action | None:
@@ -77,6 +78,8 @@ class RunStep:
     verified: bool | None = None
     """Whether the expected change came; None if there was no demonstration to expect one from."""
     fault: str | None = None
+    _source: int | None = None
+    """The id of the remembered step that it followed."""
 
     def __repr__(self) -> str:
         return f"<{self.words}{f': {self.fault}' if self.fault else ''}>"

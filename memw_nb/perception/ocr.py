@@ -87,7 +87,9 @@ def _as_printed(crop: np.ndarray, widening: float) -> tuple[np.ndarray, float, i
     if ink.max() < 25:  # colours of equal brightness
         ink = np.abs(crop - np.median(crop[0], axis=0)).max(2).astype(np.float32)
     ink *= 255 / max(float(ink.max()), 1)
-    _erase_underlines(ink)
+    if len(ink) >= 8:
+        _erase_caret(ink)
+        _erase_underlines(ink)
     tall = 32
     stretch = min(widening * tall / len(ink), MAX_WIDTH / ink.shape[1])
     wide = max(4, round(ink.shape[1] * stretch))
@@ -98,18 +100,35 @@ def _as_printed(crop: np.ndarray, widening: float) -> tuple[np.ndarray, float, i
     return line, stretch, margin
 
 
+def _baseline(ink: np.ndarray) -> int:
+    """The first row under the letters: where the ink drops most, after two rows of it."""
+    filled, lower = ink.sum(1), len(ink) // 2
+    return lower + int(np.argmax(np.minimum(filled[lower:-1], 2 * filled[lower - 1 : -2]) - filled[lower + 1 :])) + 1
+
+
+def _erase_caret(ink: np.ndarray) -> None:
+    """A bar after the last letter, from above the line to below it, would be read as an "l"."""
+    inked = np.flatnonzero((ink > 60).any(0))
+    if len(inked) < 6:
+        return
+    bar = ink[:, inked[-1]] > 150
+    rows = np.flatnonzero(bar)
+    if (
+        len(rows) >= len(ink) - 3
+        and rows[-1] > _baseline(ink)
+        and not (ink[rows[0], inked[-1] - 3 : inked[-1] - 1] > 60).any()
+    ):
+        ink[:, inked[-1] - int((ink[rows, inked[-1] - 1] > 150).all()) :] = 0
+
+
 def _erase_underlines(ink: np.ndarray) -> None:
     """The line under a menu's hot key turns "Open" into "Oopen". An underscore has nothing above it, and stays."""
-    filled = ink.sum(1)
-    lower = len(ink) // 2
-    if lower < 4:
-        return
-    baseline = lower + int(np.argmax(filled[lower:-1] - filled[lower + 1 :])) + 1
+    baseline = _baseline(ink)
     for row in range(baseline, len(ink)):
         for start, end in np.flatnonzero(np.diff(ink[row] > 50, prepend=False, append=False)).reshape(-1, 2):
             if end - start < max(5, 0.4 * len(ink)):
                 continue
             run = ink[row, start:end]
             even = (np.abs(run - np.median(run)) < 8).mean() >= 0.7
-            if even and (ink[: baseline - 1, start:end] > 100).any(0).mean() > 0.6:
+            if even and (ink[: baseline - 1, start:end] > 100).any(0).mean() >= 0.5:
                 ink[row, max(0, start - 1) : end + 1] = 0

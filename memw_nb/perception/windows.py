@@ -27,15 +27,21 @@ def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
         if window and not any(_part_of(window, other, windows, edges.unit) for other in windows):
             windows.append(window)
     parts = [part for part in parts if part.kind != "bar"]
+    alone = len(windows) - len(covers) == 1
     for window in windows:
         under = [other for other in windows if area(other.box) > area(window.box) and "notification" not in other.flags]
-        if "notification" not in window.flags and any(
-            overlap(window.box, o.box) > 0.5 * area(window.box) for o in under
-        ):
+        on_top = any(overlap(window.box, other.box) > 0.5 * area(window.box) for other in under)
+        if "notification" not in window.flags and (on_top or (alone and _can_be_cancelled(window, parts, edges.unit))):
             window.flags.add("modal")
     assign_windows(parts, windows)
     _mark_outside(edges, parts, windows, panels)
     return parts + windows
+
+
+def _can_be_cancelled(window: Part, parts: list[Part], unit: float) -> bool:
+    """A dialog can hide the whole of its program."""
+    foot = (window.box[0], int(window.box[3] - 6 * unit), *window.box[2:])
+    return any(p.kind == "button" and p.text in ("Cancel", "取消") and inside(p.box, foot, 2) for p in parts)
 
 
 def _mark_outside(edges: Edges, parts: list[Part], windows: list[Part], panels: list[Box]) -> None:
