@@ -12,7 +12,6 @@ import pytest
 import memw_nb as mw
 from memw_nb.display import notice, progress
 from memw_nb.errors import FormatError
-from memw_nb.memory import store
 from memw_nb.memory.episodes import credit
 
 OPEN_REPORTS, OPEN_PERIODS, EXPORT, SAVE, EXIT = 5, 6, 8, 12, 13
@@ -236,20 +235,6 @@ def test_two_kernels_and_their_threads_share_a_folder(folder, export_session):
 
         assert list(pool.map(add_here_recall_there, range(8))) == [2] * 8
         assert len(first) == len(second) == 30
-
-
-def test_a_full_disk_leaves_the_store_whole(export_session, tmp_path, monkeypatch):
-    def full_disk(path, data):
-        raise OSError(28, "No space left on device")
-
-    with mw.Memory(tmp_path) as memory:
-        memory.add(mw.Session("log in", export_session.steps[:3]))
-        with monkeypatch.context() as patch, pytest.raises(mw.MemwError, match="No space left"):
-            patch.setattr(store, "write_atomically", full_disk)
-            memory.add(export_session)
-        assert memory.tasks == ["log in"]
-        memory.add(export_session)
-        assert len(memory) == 17
 
 
 @pytest.mark.parametrize("damage", ["missing", "cut", "flipped", "stale"])

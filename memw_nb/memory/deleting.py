@@ -20,9 +20,8 @@ def delete(store: Store, index: FrameIndex, steps: Steps, who: str = PERSON) -> 
     """Gives the ids of all that went: the steps, and those of runs and corrections that stem from them."""
     with purging(store, index) as db:
         asked = json.dumps(step_ids(store, steps, deleted_too=True))
-        ids = sorted(row[0] for row in store.rows(_WITH_COPIES, asked))
-        among = json.dumps(ids)
-        gone = episodes(store, f"steps.id {AMONG}", among)
+        gone = episodes(store, f"steps.id IN ({_WITH_COPIES})", asked)
+        among = json.dumps(ids := sorted(step.id for step in gone))
         rules = json.dumps([row[0] for row in store.rows(f"SELECT rule FROM evidence WHERE step {AMONG}", among)])
         db.execute(f"INSERT OR IGNORE INTO deleted SELECT session, position FROM steps WHERE id {AMONG}", (among,))
         db.execute(f"DELETE FROM steps WHERE id {AMONG}", (among,))

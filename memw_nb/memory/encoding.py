@@ -1,15 +1,19 @@
 """Keeping a store's tokens and vectors of one encoder."""
 
 import uuid
+import warnings
 from collections.abc import Callable
 
+import numpy as np
+from PIL import Image
+
 from memw_nb.display import progress
-from memw_nb.errors import MemwError
+from memw_nb.errors import FormatError, MemwError
 from memw_nb.memory.store import Store, vector_bytes
 from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder
 from memw_nb.perception.perceive import TOKENS_VERSION, perceive, remember, require_encoder
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.tokens import tokens_to_json
+from memw_nb.perception.tokens import normalised, tokens_to_json
 from memw_nb.sessions.frame import Frame
 
 OWN_ENCODERS: dict[str, Callable[[], Encoder]] = {"tokens": TokenEncoder, "resnet18": ResNetEncoder}
@@ -27,19 +31,23 @@ def adopt_encoder(store: Store, wanted: Encoder | None) -> Encoder:
         wanted = kind()
     encoder = require_encoder(wanted)
     if (stored, store.setting("tokens")) != (encoder.name, TOKENS_VERSION):
+        if store.read_only:
+            raise MemwError(
+                f"The memory {store.folder} must be encoded again for {encoder.name!r}, and is read-only. "
+                "Open a copy of the folder, or merge it into a new memory."
+            )
         _encode_again(store, encoder)
     return encoder
 
 
 def _encode_again(store: Store, encoder: Encoder) -> None:
     """One transaction, so that the store never holds vectors of two encoders."""
-    same_tokens = store.setting("tokens") == TOKENS_VERSION
     with store.writing() as db:
+        same_tokens = store.setting("tokens") == TOKENS_VERSION
+        if same_tokens and store.setting("encoder") == encoder.name:  # another kernel was first
+            return
         for (frame_id,) in progress(store.rows("SELECT id FROM frames"), "Encoding the memory again"):
-            old = store.screens([frame_id])[frame_id]
-            if same_tokens:
-                remember(old, None)
-            new = perceive(old.frame, encoder)
+            new = encoded_again(store.screens([frame_id])[frame_id], encoder, same_tokens)
             row = (tokens_to_json(new.tokens), vector_bytes(new.embedding), frame_id)
             db.execute("UPDATE frames SET tokens = ?, embedding = ? WHERE id = ?", row)
         store.set("encoder", encoder.name)
@@ -47,14 +55,29 @@ def _encode_again(store: Store, encoder: Encoder) -> None:
         store.set("encoding", uuid.uuid4().hex)
 
 
-def screen_of(store: Store, encoder: Encoder, frame: Frame) -> Screen:
-    """What the store holds is never encoded twice."""
+def encoded_again(old: Screen, encoder: Encoder, same_tokens: bool) -> Screen:
+    if same_tokens:
+        remember(old, None)
+    try:
+        return perceive(old.frame, encoder)
+    except FormatError as error:
+        warnings.warn(f"{error}. That screen is encoded from its stored tokens alone.", stacklevel=2)
+    blank = Frame(Image.new("RGB", old.frame.size, "white"))
+    return Screen(old.frame, old.tokens, normalised(np.asarray(encoder.encode(blank, old.tokens), np.float32)))
+
+
+def require_current(store: Store, encoder: Encoder) -> None:
     if (current := store.setting("encoder")) != encoder.name:
         raise MemwError(f"The memory {store.folder} has since been encoded with {current!r}. Open it again.")
-    if (frame_id := store.frame_id(frame)) is not None:
-        known = store.screen(frame_id)
-        if known.frame.tree == frame.tree:
-            screen = Screen(frame, known.tokens, known.embedding)
-            remember(screen, encoder)
-            return screen
+
+
+def screen_of(store: Store, encoder: Encoder, frame: Frame) -> Screen:
+    """What the store holds is never encoded twice."""
+    with store.reading():
+        require_current(store, encoder)
+        known = store.screen(frame_id) if (frame_id := store.frame_id(frame)) else None
+    if known is not None and known.frame.tree == frame.tree:
+        screen = Screen(frame, known.tokens, known.embedding)
+        remember(screen, encoder)
+        return screen
     return perceive(frame, encoder)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from memw_nb.errors import MemwError
 from memw_nb.memory.store import Store
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, action_from_dict, action_to_dict
@@ -103,6 +104,8 @@ def insert_step(
     action = step.action and json.dumps(action_to_dict(step.action))
     value = FIRST_VALUE[session.success if outcome is None else outcome]
     with store.writing() as db:
+        if origin is not None and not store.one("SELECT 1 FROM steps WHERE id = ?", origin):
+            raise MemwError(f"Step {origin} was deleted while this run followed it. Start the task again.")
         cursor = db.execute(
             "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

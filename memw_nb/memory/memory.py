@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import deleting, redacting, review
-from memw_nb.memory.encoding import adopt_encoder, screen_of
-from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step
+from memw_nb.memory import adding, deleting, merging, redacting, review, tables
+from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
+from memw_nb.memory.episodes import SHOWN, Episode, episodes
 from memw_nb.memory.hits import Hits
+from memw_nb.memory.purging import finish_purge
 from memw_nb.memory.recall import Recaller, Scope
 from memw_nb.memory.selecting import Steps
 from memw_nb.memory.store import Store
@@ -33,18 +34,25 @@ MAX_CARDS = 12
 class Memory:
     """Long-term memory: a folder, or RAM if no path is given. Another `encoder` than the folder's encodes it again."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, encoder: Encoder | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, encoder: Encoder | None = None, read_only: bool = False
+    ) -> None:
         self.path = None if path is None else Path(path).expanduser().absolute()
-        self._open(Store(self.path), encoder)
+        self._open(Store(self.path, read_only), encoder)
 
     def _open(self, store: Store, encoder: Encoder | None) -> None:
         self._store = store
         try:
+            finish_purge(store)
             self.encoder = adopt_encoder(store, encoder)
             self._recaller = Recaller(store)
         except BaseException:
             store.close()
             raise
+
+    @property
+    def read_only(self) -> bool:
+        return self._store.read_only
 
     def add(self, sessions: Session | Iterable[Session], trusted: bool = False) -> None:
         """Keep one session or several; they are durable when this returns. Adding a session twice changes nothing.
@@ -54,21 +62,25 @@ class Memory:
         given = list(sessions) if isinstance(sessions, Iterable) else [sessions]
         if wrong := [type(item).__name__ for item in given if not isinstance(item, Session)]:
             raise TypeError(f"A memory takes sessions, not {wrong[0]}: pass recording.session, or mw.load(path)")
-        known = [self._steps_known(session) for session in given]
+        self._store.require_writable()
         # Each frame is kept as soon as it is encoded, so an interrupted add resumes where it stopped.
-        frames = list(dict.fromkeys(frame for session in given for frame in session.frames))
+        frames = list(dict.fromkeys(frame for session in given for frame in adding.new_frames(self._store, session)))
         for frame in progress(frames, "Encoding screens"):
             self._keep(frame)
-        for session, count in zip(given, known, strict=True):
-            with self._store.writing():
-                insert_session(self._store, session, SHOWN, trusted or session._recorded_here)
-                count = max(count, self._store.one("SELECT count(*) FROM steps WHERE session = ?", session.id))
-                for position, step in enumerate(session.steps[count:], count):
-                    # Looked up inside the transaction: a purge may have dropped a frame that no step used yet.
-                    ids = self._keep(step.before), self._keep(step.after) if step.after else None
-                    insert_step(self._store, session, position, ids)
+        for session in given:
+            adding.add_session(self._store, session, trusted or session._recorded_here, self._keep)
         with self._store.lock:
             self._recaller.index.save()
+
+    def merge(self, other: "Memory | str | os.PathLike[str]") -> int:
+        """Take in the steps of another memory that are new here, untrusted. Gives their number."""
+        self._store.require_writable()
+        if isinstance(other, Memory):
+            return merging.merge(self._store, self.encoder, other._store)
+        if not isinstance(other, str | os.PathLike):
+            raise TypeError(f"merge takes a memory or its folder, not a {type(other).__name__}. For sessions, use add.")
+        with closing(Store(Path(other).expanduser().absolute(), read_only=True)) as store:
+            return merging.merge(self._store, self.encoder, store)
 
     def recall(
         self, query: Any, k: int = 5, *, task: str | None = None, app: str | None = None, session: Any = None
@@ -79,35 +91,47 @@ class Memory:
         scope = Scope(task, app, session.id if isinstance(session, Session) else session)
         query = query.steps if isinstance(query, Session) else [query] if isinstance(query, Step) else query
         if not isinstance(query, list | tuple):
-            return self._recaller.by_screen(self._screen(query), k, scope)
+            screen = self._screen(query)
+            with self._store.reading():
+                return self._recaller.by_screen(screen, k, scope)
         if not query:
             raise ValueError("recall needs a screen, or at least one step")
         steps = query[-MAX_QUERY_STEPS:]
         screens = [self._screen(getattr(step, "before", step)) for step in steps]
-        return self._recaller.by_sequence(screens, [getattr(step, "action", None) for step in steps], k, scope)
+        with self._store.reading():
+            return self._recaller.by_sequence(screens, [getattr(step, "action", None) for step in steps], k, scope)
 
     @property
     def tasks(self) -> list[str]:
-        sql = "SELECT DISTINCT task FROM sessions WHERE kind = ? ORDER BY rowid"
+        active = "EXISTS (SELECT 1 FROM steps WHERE session = sessions.id AND archived IS NULL)"
+        sql = f"SELECT DISTINCT task FROM sessions WHERE kind = ? AND {active} ORDER BY rowid"
         return [row[0] for row in self._store.rows(sql, SHOWN)]
 
     @property
     def sessions(self) -> list[Session]:
-        """Demonstrations, runs and corrections, the oldest first."""
-        steps = {key: [e.step for e in group] for key, group in groupby(self._episodes(), key=lambda e: e.session)}
+        """Demonstrations, runs and corrections, the oldest first, with their archived steps."""
+        with self._store.reading():
+            stored, rows = self._episodes(archived=True), self._store.rows("SELECT * FROM sessions ORDER BY rowid")
+            steps = {key: [e.step for e in group] for key, group in groupby(stored, key=lambda e: e.session)}
         return [
             Session(row["task"], steps.get(row["id"], []), row["app"], success=_truth(row["success"]), id=row["id"])
-            for row in self._store.rows("SELECT * FROM sessions ORDER BY rowid")
+            for row in rows
         ]
 
-    def table(self) -> "pd.DataFrame":
-        """A row for each step."""
-        import pandas as pd
+    def table(self, *, archived: bool | None = False, **filters: Any) -> "pd.DataFrame":
+        """A row for each active step; with `archived=True` the archived ones, and with None both.
 
-        where = ["id", "task", "app", "kind", "session", "position"]
-        columns = [*where, "value", "successes", "failures", "failed", "trusted"]
-        rows = [[*(getattr(e, name) for name in columns), str(e.action or "")] for e in self._episodes()]
-        return pd.DataFrame(rows, columns=[*columns, "action"]).set_index("id")
+        The filters are task, app, kind, session, state, failed, trusted, approved and pinned.
+        """
+        return tables.table(self._store, {"archived": archived, **filters})
+
+    def search(self, text: str, **filters: Any) -> "pd.DataFrame":
+        """The steps, archived ones too, with this text on a screen, typed, in the task or in the note."""
+        return tables.search(self._store, text, filters)
+
+    def log(self, steps: Steps | None = None) -> "pd.DataFrame":
+        """Who or what changed each step, and when; the oldest first."""
+        return tables.log_table(self._store, steps)
 
     def pin(self, steps: Steps, pinned: bool = True) -> None:
         """Keep steps from being forgotten. The agent prefers a demonstration with a pinned step."""
@@ -182,25 +206,16 @@ class Memory:
         return screen_of(self._store, self.encoder, picture.frame if isinstance(picture, Screen) else as_frame(picture))
 
     def _keep(self, frame: Frame) -> int:
-        return self._store.frame_id(frame) or self._store.add_screen(self._screen(frame))
+        if known := self._store.frame_id(frame):
+            return known
+        screen = self._screen(frame)
+        with self._store.writing():
+            require_current(self._store, self.encoder)  # another kernel may have changed it meanwhile
+            return self._store.add_screen(screen)
 
     def _episodes(self, where: str = "1", *values: Any, archived: bool = False) -> list[Episode]:
         """The active steps; with `archived`, the archived ones as well."""
         return episodes(self._store, where if archived else f"({where}) AND archived IS NULL", *values)
-
-    def _steps_known(self, session: Session) -> int:
-        """How many of a session's steps are here. It may have grown since, but not changed."""
-        stored = self._episodes("session = ?", session.id, archived=True)
-        pairs = zip(stored, session.steps, strict=False)
-        if len(stored) > len(session) or any(
-            (old.task, old.before.frame, old.action) != (session.task, new.before, new.action) for old, new in pairs
-        ):
-            raise MemwError(
-                f"The session {session.task!r} is in this memory already, with another task or other steps. "
-                "To keep both, add mw.Session(session.task, session.steps). "
-                "To hide something in the one that is here, use memory.mark_secret or memory.blank."
-            )
-        return len(stored)
 
     def __len__(self) -> int:
         return self._store.one("SELECT count(*) FROM steps WHERE archived IS NULL")
@@ -223,7 +238,7 @@ class Memory:
             return strip(repr(self)[1:-1], [])
         tasks = self._store.rows(
             "SELECT task, min(steps.id), count(*), count(DISTINCT session) FROM steps "
-            "JOIN sessions ON sessions.id = session GROUP BY task ORDER BY 2"
+            "JOIN sessions ON sessions.id = session WHERE archived IS NULL GROUP BY task ORDER BY 2"
         )
         cards = [
             card(self._episodes("steps.id = ?", first)[0].before.frame, task, f"steps: {steps}, sessions: {sessions}")

@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,19 +25,37 @@ def purging(store: Store, index: FrameIndex) -> Iterator[sqlite3.Connection]:
             yield db
             db.execute(_DROP_UNUSED)
             store.set("encoding", uuid.uuid4().hex)  # every kernel then rebuilds its indexes and rereads its screens
-        try:
-            _remove_files(store)
-            db.execute("VACUUM")
-            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("another program is reading the database")
-        except (sqlite3.OperationalError, OSError) as error:
-            raise MemwError(
-                f"The memory {store.folder} was changed, but its files may still hold the old content: {error}. "
-                "Mend that, and repeat the call."
-            ) from error
-        finally:
-            forget_screens()
+            store.set("purging", 1)
+        _erase(store)
         index.save()
+
+
+def finish_purge(store: Store) -> None:
+    """Complete one that a crash or an error cut short."""
+    if not store.read_only and store.setting("purging"):
+        try:
+            _erase(store)
+        except MemwError as error:
+            warnings.warn(str(error), stacklevel=4)
+
+
+def _erase(store: Store) -> None:
+    db, encoding = store.db, store.setting("encoding")
+    try:
+        _remove_files(store)
+        db.execute("VACUUM")
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise sqlite3.OperationalError("another program is reading the database")
+        with store.writing():
+            if store.setting("encoding") == encoding:  # else the mark is that of another kernel's purge
+                db.execute("DELETE FROM meta WHERE key = 'purging'")
+    except (sqlite3.OperationalError, OSError, MemwError) as error:
+        raise MemwError(
+            f"The memory {store.folder} was changed, but its files may still hold the old content: "
+            f"{error.__cause__ or error}. Mend that, and repeat the call or open the memory again."
+        ) from error
+    finally:
+        forget_screens()
 
 
 def _remove_files(store: Store) -> None:

@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Callable, Iterable
 
 from memw_nb.display import progress
-from memw_nb.memory.episodes import Episode, episodes
+from memw_nb.memory.episodes import Episode, episodes, log
 from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.purging import purging
+from memw_nb.memory.review import PERSON
 from memw_nb.memory.store import Store, vector_bytes
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.perceive import perceive, remember
@@ -22,9 +23,11 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import tree_to_json
 
 _AMONG = "session IN (SELECT value FROM json_each(?))"
+_TEXTS = [("sessions", "task"), ("sessions", "app"), ("frames", "state"), ("steps", "note"), ("rules", "note")]
 
 
 def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secret) -> None:
+    store.require_writable()
     steps = episodes(store)
     typing = [step for step in steps if secret.is_typed_by(step.action)]
     tasks = {step.task for step in typing}
@@ -39,9 +42,11 @@ def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secre
     with purging(store, index) as db:
         changes = db.total_changes
         _replace_frames(store, edited, {step.session for step in steps})
+        retyped = {step.id for step in typing if secret.out_of_action(step.action) != step.action}
+        log(store, _ids_showing(steps, edited) | retyped, PERSON, "secret marked")
         _mark_steps(store, typing, secret)
         _mark_approvals(store, secret, innocent)
-        for table, column in (("sessions", "task"), ("sessions", "app"), ("frames", "state")):
+        for table, column in _TEXTS:
             for (text,) in store.rows(f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL"):
                 if (clean := secret.out_of(text)) != text:
                     db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (clean, text))
@@ -52,15 +57,21 @@ def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secre
 
 
 def blank(store: Store, index: FrameIndex, encoder: Encoder, box: object, sessions: set[str]) -> None:
+    store.require_writable()
     steps = episodes(store, _AMONG, json.dumps(list(sessions)))
     frame_ids = sorted({i for step in steps for i in (step.before_id, step.after_id) if i is not None})
     region = require_region(box, (store.screen(i).frame for i in frame_ids))
     edited = _edited(store, encoder, frame_ids, lambda frame: blanked(frame, region))
     with purging(store, index):
         shared = _replace_frames(store, edited, sessions)
+        log(store, _ids_showing(steps, edited), PERSON, "blanked")
     if shared:
         message = f"Other sessions hold {shared} of the same screens, and still show that region. Blank them too."
         warnings.warn(message, stacklevel=3)
+
+
+def _ids_showing(steps: list[Episode], frames: dict[int, Screen]) -> set[int]:
+    return {step.id for step in steps if step.before_id in frames or step.after_id in frames}
 
 
 def _edited(store: Store, encoder: Encoder, ids: list[int], edit: Callable[[Frame], Frame]) -> dict[int, Screen]:

@@ -16,7 +16,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def step_ids(store: Store, steps: Steps, deleted_too: bool = False) -> list[int]:
-    """The ids of steps that are here. Any other id is an error, unless `deleted_too` and its step was deleted."""
+    """An id of no step is an error, unless `deleted_too` and its step was deleted."""
     ids: list[int] = []
     for item in _items(steps):
         if isinstance(item, Session):
@@ -33,7 +33,7 @@ def step_ids(store: Store, steps: Steps, deleted_too: bool = False) -> list[int]
         if not (deleted and deleted_too):
             cause = "It was deleted." if deleted else "The ids are the index of memory.table()."
             raise MemwError(f"This memory has no step {missing}, so nothing changed. {cause}")
-    return [i for i in dict.fromkeys(ids) if i in here]
+    return list(dict.fromkeys(ids))
 
 
 def _items(steps: Steps) -> Iterable[Any]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
-from memw_nb.memory.schema import DATABASE, connect
+from memw_nb.memory.schema import DATABASE, connect, connect_read_only, signs_of_writing
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
@@ -24,20 +24,32 @@ _screens: Recent[tuple[object, int, str], Screen] = Recent(1000)
 
 
 class Store:
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | None, read_only: bool = False) -> None:
+        if read_only and folder is None:
+            raise ValueError("A read-only memory needs a folder: mw.Memory(path, read_only=True)")
+        self.folder, self.read_only = folder, read_only
+        self._signs = signs_of_writing(folder) if folder and read_only else None
         self.lock = threading.RLock()
-        self._db: sqlite3.Connection | None = connect(folder)
+        self._db: sqlite3.Connection | None = connect_read_only(folder) if folder and read_only else connect(folder)
         self._images: dict[str, bytes] = {}
         self._identity = object()
-        if folder:
+        if folder and not read_only:
             (folder / "images").mkdir(exist_ok=True)
 
     @property
     def db(self) -> sqlite3.Connection:
         if self._db is None:
             raise MemwError("This memory is closed. Open it again with mw.Memory(...).")
+        if self.folder and self._signs and not self._db.in_transaction:
+            with self.lock:
+                if (signs := signs_of_writing(self.folder)) != self._signs:
+                    old, self._db, self._signs = self._db, connect_read_only(self.folder), signs
+                    old.close()
         return self._db
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise MemwError(f"The memory {self.folder} is open read-only. Open it without that, or use memory.copy().")
 
     def close(self) -> None:
         with self.lock:
@@ -68,8 +80,21 @@ class Store:
         return found[0][0] if found else None
 
     @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Queries that see one state of the store, whatever other kernels write meanwhile."""
+        with self.lock:
+            db = self.db
+            db.execute("SAVEPOINT reading")
+            try:
+                yield
+            finally:
+                if db.in_transaction:  # some errors end it
+                    db.execute("RELEASE reading")
+
+    @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction: all of it is durable at the end, or none of it happened."""
+        self.require_writable()
         with self.lock:
             db = self.db
             if db.in_transaction:
@@ -85,7 +110,9 @@ class Store:
                 self._identity = object()  # ids handed out in the transaction will be handed out again
                 self._report_damage(error)
                 if isinstance(error, sqlite3.OperationalError | OSError):
-                    raise MemwError(f"Cannot write to the memory {self.folder}: {error}. It is as it was.") from error
+                    busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+                    cause = "another program is writing to it, so try again later" if busy else error
+                    raise MemwError(f"Cannot write to the memory {self.folder}: {cause}. It is as it was.") from error
                 raise
 
     def setting(self, key: str) -> Any:
@@ -96,20 +123,21 @@ class Store:
             db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     @property
-    def revision(self) -> tuple[int, int]:
+    def revision(self) -> tuple[object, ...]:
         """Differs whenever this kernel or another has written."""
         with self.lock:
-            return self.db.total_changes, self.one("PRAGMA data_version")
+            return self.db.total_changes, self.one("PRAGMA data_version"), self._signs
 
     def frame_id(self, frame: Frame) -> int | None:
         return self.one("SELECT id FROM frames WHERE key = ?", frame.key)
 
-    def add_screen(self, screen: Screen) -> int:
+    def add_screen(self, screen: Screen, with_image: bool = True) -> int:
         frame = screen.frame
         with self.writing() as db:
             if (known := self.frame_id(frame)) is not None:
                 return known
-            self.put_image(frame.key, frame._png())
+            if with_image:
+                self.put_image(frame.key, frame._png())
             tree = frame.tree and json.dumps(tree_to_json(frame.tree))
             row = (frame.key, *frame.size, vector_bytes(screen.embedding), tokens_to_json(screen.tokens), tree)
             sql = "INSERT INTO frames (key, width, height, embedding, tokens, tree) VALUES (?, ?, ?, ?, ?, ?)"
@@ -137,7 +165,9 @@ class Store:
     def screen(self, frame_id: int) -> Screen:
         key = (self._identity, frame_id, self.setting("encoding"))
         if (screen := _screens.get(key)) is None:
-            screen = _screens[key] = next(iter(self.screens([frame_id]).values()))
+            if (screen := self.screens([frame_id]).get(frame_id)) is None:
+                raise MemwError("That screen has been deleted from the memory, or edited, since it was fetched")
+            _screens[key] = screen
         return screen
 
     def screens(self, frame_ids: Iterable[int]) -> dict[int, Screen]:
