@@ -1,5 +1,6 @@
 """What recall must know of every step, in RAM. Keeping it current costs only what has changed."""
 
+import json
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,10 +17,18 @@ _PLACE = ["frame", "active", "task", "app", "session"]
 _ROW = np.dtype(
     [("id", "i8"), *((name, "?" if name == "active" else "i8") for name in _PLACE), ("deed", "i8"), ("value", "f4")]
 )
-_SELECT = (
-    "SELECT steps.id, before, archived IS NULL, task, app, session, action, coalesce(outcome, success, 1), value "
-    "FROM steps CROSS JOIN sessions ON sessions.id = session WHERE "
+# A column at a time, as JSON: several times quicker than a Python object for each row.
+_COLUMNS = (
+    "id",
+    "before",
+    "archived IS NULL",
+    "CAST(value * 1e6 AS INTEGER)",
+    "coalesce(outcome, -1)",
+    "session",
+    "action",
 )
+_SELECT = f"SELECT {', '.join(f'json_group_array({c})' for c in _COLUMNS)} FROM (SELECT * FROM steps WHERE {{}})"
+_SESSIONS = "SELECT id, task, app, coalesce(success, 1) FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
 
 
 class Scope(NamedTuple):
@@ -53,16 +62,16 @@ class Catalogue:
         sql = "SELECT id, step FROM changes WHERE id > ? ORDER BY id LIMIT ?"
         while changes := store.rows(sql, self._last_change, BATCH):
             ids = [step for _, step in changes if step <= self._last_id]
-            fresh = self._read("steps.id IN (SELECT value FROM json_each(?))", str(ids))
+            fresh = self._read("id IN (SELECT value FROM json_each(?))", str(ids))
             if len(fresh) < len(ids) or (self.steps[fresh["id"]][_PLACE] != fresh[_PLACE]).any():
                 self._subsets.clear()
             self.steps["active"][ids] = False
             self.steps[fresh["id"]] = fresh
             self._last_change = changes[-1][0]
-        while len(fresh := self._read("steps.id > ? ORDER BY steps.id LIMIT ?", self._last_id, BATCH)):
+        while len(fresh := self._read("id > ? ORDER BY id LIMIT ?", self._last_id, BATCH)):
             self.steps = with_room(self.steps, fresh["id"])
             self.steps[fresh["id"]] = fresh
-            self._last_id = int(fresh["id"][-1])
+            self._last_id = int(fresh["id"].max())
 
     def unseen(self, scope: Scope, index: VectorIndex, column: Column) -> np.ndarray:
         """The ids, of frames or of steps, that a scope's subset has yet to take in."""
@@ -91,10 +100,17 @@ class Catalogue:
         return steps.compress(scope.select(steps))
 
     def _read(self, where: str, *values: object) -> np.ndarray:
-        rows = [
-            (step, frame, active, hash(task), hash(app), hash(session), hash((task, action, worked)), value)
-            for step, frame, active, task, app, session, action, worked, value in self._store.rows(
-                _SELECT + where, *values
-            )
-        ]
-        return np.array(rows, _ROW)
+        *numbers, sessions, actions = self._store.rows(_SELECT.format(where), *values)[0]
+        ids, frames, active, value, outcome = (np.fromstring(text[1:-1], np.int64, sep=",") for text in numbers)
+        steps = np.zeros(len(ids), _ROW)
+        if len(ids):
+            names = json.loads(sessions)
+            places = {name: i for i, name in enumerate(set(names))}
+            facts = np.zeros((len(places), 4), np.int64)
+            for name, task, app, success in self._store.rows(_SESSIONS, json.dumps(list(places))):
+                facts[places[name]] = hash(name), hash(task), hash(app), success
+            steps["session"], steps["task"], steps["app"], success = facts[list(map(places.__getitem__, names))].T
+            steps["id"], steps["frame"], steps["active"], steps["value"] = ids, frames, active, value / 1e6
+            action = np.fromiter(map(hash, json.loads(actions)), np.int64)
+            steps["deed"] = 31 * steps["task"] + 2 * action + np.where(outcome < 0, success, outcome)
+        return steps

@@ -37,7 +37,7 @@ class FrameIndex(VectorIndex):
     def save(self, closing: bool = False) -> None:
         """Saving costs the whole index, so a small one waits for a quarter to be new, a large one for the close."""
         store = self._store
-        if store.db.in_transaction or getattr(store, "read_only", False):  # an open transaction may yet be undone
+        if store.db.in_transaction or store.read_only:  # an open transaction may yet be undone
             return
         self.catch_up()
         large = self.cells > 1

@@ -1,6 +1,7 @@
 """Recall: FAISS proposes, and the match of tokens ranks."""
 
 import json
+from collections import defaultdict
 
 from memw_nb.memory.candidates import candidates
 from memw_nb.memory.catalogue import Catalogue, Scope
@@ -15,6 +16,8 @@ from memw_nb.sessions.actions import Action
 
 SPARE = 8
 """How many more frames than were asked for FAISS proposes."""
+TIE = 0.001
+"""Scores this close are as good as equal."""
 
 
 class Recaller:
@@ -31,8 +34,21 @@ class Recaller:
             near = candidates(self._catalogue, scope, self.index, "frame", screen.embedding, k, k + SPARE)
             found = self._episodes(near)
             seen = {i: self.store.screen(i) for i in {episode.before_id for episode in found}}
-        matches = {i: match(before, screen) for i, before in seen.items()}
-        return _best([([e], _score(matches[e.before_id]), matches[e.before_id]) for e in found], near, k)
+        # Matching is most of the cost, so it stops once even a perfect match could not enter the best k.
+        ceilings = {e: _weighed(_nudged(1, seen[e.before_id], screen), e) for e in found}
+        matches: dict[int, Match] = {}
+        options, distinct = [], defaultdict[int, float](float)
+        enough = len(set(near.values())) >= k
+        for episode in sorted(found, key=lambda e: -ceilings[e]):
+            if sum(best > ceilings[episode] - TIE for best in distinct.values()) >= k:
+                break
+            if enough and distinct[near[episode.id]] > ceilings[episode] - TIE:  # nor could it outdo what it repeats
+                continue
+            if (frame := episode.before_id) not in matches:
+                matches[frame] = match(seen[frame], screen)
+            options.append(([episode], score := _score(matches[frame]), matches[frame]))
+            distinct[near[episode.id]] = max(distinct[near[episode.id]], _weighed(score, episode))
+        return _best(options, near, k)
 
     def by_sequence(self, screens: list[Screen], actions: list[Action | None], k: int, scope: Scope) -> Hits:
         kinds = [type(action).__name__.lower() if action else None for action in actions]
@@ -62,14 +78,21 @@ class Recaller:
 
 def _score(tokens: Match) -> float:
     """The match decides which side of 0.5 a score is on; the embeddings order what the match finds equal."""
-    cosine = float(tokens.first.embedding @ tokens.second.embedding)
-    nudged = 0.9 * tokens.score + 0.1 * min(max(cosine, 0), 1)
+    nudged = _nudged(tokens.score, tokens.first, tokens.second)
     return max(nudged, 0.5) if tokens.same else min(nudged, 0.499)
+
+
+def _nudged(score: float, first: Screen, second: Screen) -> float:
+    return 0.9 * score + 0.1 * min(max(float(first.embedding @ second.embedding), 0), 1)
+
+
+def _weighed(score: float, episode: Episode) -> float:
+    return score * (0.9 + 0.2 * episode.value)
 
 
 def _best(options: list[tuple[list[Episode], float, Match]], repeated: dict[int, int], k: int) -> Hits:
     """Value tips the order, and a repeat of a step yields to steps that say something new."""
-    options.sort(key=lambda option: -option[1] * (0.9 + 0.2 * option[0][-1].value))
+    options.sort(key=lambda option: -_weighed(option[1], option[0][-1]))
     firsts: dict[int, int] = {}
     is_repeat = [firsts.setdefault(repeated[option[0][-1].id], i) != i for i, option in enumerate(options)]
     chosen = sorted(sorted(range(len(options)), key=is_repeat.__getitem__)[:k])
