@@ -56,7 +56,7 @@ class Agent:
         if words is None or not all(isinstance(word, str) and word.strip() for word in words):
             raise TypeError('destructive is a list of words, such as [*mw.Agent.DESTRUCTIVE, "archive"]')
         self.memory, self.desktop, self.policy = memory, desktop, policy
-        self._approve, self._learn, self._destructive = approve, learn, words
+        self._approve, self._learn, self._destructive = approve, learn and not memory.read_only, words
         self._approved: list[tuple[Screen, Deed]] = []
         self._states: tuple[object, States] | None = None
 

@@ -16,7 +16,7 @@ from memw_nb.sessions.editing import PLACEHOLDER
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
 """A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
-LEAST_VALUE = 0.15
+LEAST_VALUE, DOUBTFUL = 0.15, 0.3
 NEARBY = 20
 RECENT_REPEATS, NEAREST_REPEATS = 400, 2
 
@@ -72,7 +72,16 @@ class Plan:
     @classmethod
     def of_task(cls, memory: Memory, task: str) -> "Plan":
         steps = memory._episodes("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
-        return cls(memory, [list(group) for _, group in groupby(steps, key=lambda step: step.session)])
+        plan = cls(memory, [list(group) for _, group in groupby(steps, key=lambda step: step.session)])
+        plan.routes = [route for route in plan.routes if not _refuted(route)] or plan.routes
+        return plan
+
+
+def _refuted(route: Route) -> bool:
+    """It has failed lately, and more often than it has worked. To join it where a sound route is stuck does harm."""
+    ways = ([way.shown for way in [cue, *cue.corrections] if way.shown.role != FIRST] for cue in route)
+    failing = any(all(way.value < DOUBTFUL and way.failures > way.successes for way in same) for same in ways)
+    return failing and not any(cue.shown.pinned for cue in route)
 
 
 def standing(route: Route) -> tuple[bool, float, bool, float]:

@@ -13,6 +13,8 @@ from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain
 from memw_nb.sessions.actions import Action, Click, Scroll, Type
 
+NOISE = 0.05
+
 
 @dataclass
 class Expectation:
@@ -40,7 +42,7 @@ class Expectation:
             return "nothing happened"
         if not sight.fits(after):
             return sight.contrast(after)
-        if self.changes_state and sight.match(cue.shown.before).score > sight.match(after).score:
+        if self.changes_state and sight.match(cue.shown.before).score > sight.match(after).score + NOISE:
             return sight.contrast(after)
         if isinstance(self.action, Type):
             return self._misread(self.action, sight)

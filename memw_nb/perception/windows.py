@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, centre, grown, height, holds, inside, overlap, region, width
+from memw_nb.perception.boxes import Box, area, centre, grown, height, holds, inside, overlap, region, same_row, width
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import strokes
@@ -15,9 +15,10 @@ from memw_nb.perception.text import plain, split_words
 
 def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
     panels, windows = find_panels(edges), list[Part]()
-    for box in panels:
+    # A card cuts a status bar into pieces that are shaped like cards, but are lower.
+    for box in sorted(panels, key=height, reverse=True):
         card = _notification(edges, box, [part for part in parts if inside(part.box, box, 2)])
-        if card and not any(overlap(box, other.box) > 0.5 * area(box) for other in windows):
+        if card and not any(overlap(grown(box, 3), other.box) and same_row(box, other.box) for other in windows):
             windows.append(card)
     covers = [window.box for window in windows]
     uncovered = [part for part in parts if not any(inside(part.box, cover, 2) for cover in covers)]
@@ -87,7 +88,9 @@ def _notification(edges: Edges, box: Box, content: list[Part]) -> Part | None:
     by_the_edge = rows - box[3] < 0.08 * rows or (columns - box[2] < 0.04 * columns and box[1] < 0.12 * rows)
     if not (small and 3 <= words <= 40 and len(content) <= 7 and width(box) > 1.5 * height(box)):
         return None
-    if any(part.kind in ("field", "checkbox") for part in content):
+    texts = [part for part in content if part.kind == "text"]
+    is_a_bar = len(texts) > 2 and all(same_row(text.box, texts[0].box) for text in texts)
+    if is_a_bar or any(part.kind in ("field", "checkbox") for part in content):
         return None
     fill = usual_colour(edges.pixels[region(box)])
     if not (by_the_edge and np.abs(fill - _surroundings(edges, box, int(unit))).max() >= 20):
