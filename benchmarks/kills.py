@@ -28,7 +28,7 @@ from memw_nb.perception.perceive import remember
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 
-KILLS_PER_STORE, STEPS, LONGEST_LIFE = 10, 3, 0.25
+KILLS_PER_STORE, STEPS, MOST_CALLS = 10, 3, 10
 
 
 class Pixels:
@@ -67,7 +67,8 @@ def write(folder: Path, first: int, pipe: int) -> None:
         reported("close", start, memory.close)
 
 
-def kill_a_writer(folder: Path, first: int, life: float) -> list[tuple[str, str, int]]:
+def kill_a_writer(folder: Path, first: int, calls: int, delay: float) -> list[tuple[str, str, int]]:
+    """`delay` seconds after it began that many calls: counted so, the kills spread alike on a slow machine."""
     source, sink = os.pipe()
     if not (child := os.fork()):
         try:
@@ -76,12 +77,13 @@ def kill_a_writer(folder: Path, first: int, life: float) -> list[tuple[str, str,
             traceback.print_exc()
             os._exit(1)
     os.close(sink)
-    time.sleep(life)
-    os.kill(child, signal.SIGKILL)
-    if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
-        raise RuntimeError("The writer failed before it was killed")
-    with os.fdopen(source) as lines:
-        return [(stage, call, int(number)) for stage, call, number in map(str.split, lines)]
+    with os.fdopen(source) as pipe:
+        lines = list(itertools.islice(pipe, 2 * calls - 1))
+        time.sleep(delay)
+        os.kill(child, signal.SIGKILL)
+        if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
+            raise RuntimeError("The writer failed before it was killed")
+        return [(stage, call, int(number)) for stage, call, number in map(str.split, [*lines, *pipe])]
 
 
 def faults_in(folder: Path, reports: list[tuple[str, str, int]]) -> list[str]:
@@ -117,7 +119,8 @@ def one_store(seed: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         for kill in range(KILLS_PER_STORE):
             # The first kill comes early, to meet the making of the store.
-            new = kill_a_writer(Path(folder), 1000 * kill, chance.uniform(0, LONGEST_LIFE if kill else 0.03))
+            calls, delay = chance.randint(1, MOST_CALLS) if kill else 1, 10 ** chance.uniform(-4, -1.3)
+            new = kill_a_writer(Path(folder), 1000 * kill, calls, delay)
             during.append(new[-1][1] if new and new[-1][0] == "began" else "no call")
             reports += new
             faults += faults_in(Path(folder), reports)

@@ -135,13 +135,13 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         for action in (mw.Type(CANARY), mw.Click(50, 132), mw.Click(50, 82)):
             Guard(memory, (), True, []).approve(action, mw.perceive(typed))
         other.recall(session.steps[:2])
-        before = memory.table().drop(columns=["task", "action"])
+        before = memory.table().drop(columns=["task", "action", "state"])
 
         memory.mark_secret(CANARY, "key")
 
         assert _tokens.get(_key(typed)) is None
         assert_gone("kumquat", tmp_path)
-        assert memory.table().drop(columns=["task", "action"]).equals(before)
+        assert memory.table().drop(columns=["task", "action", "state"]).equals(before)
         first, *_, last = memory._episodes()
         assert (last.origin, last.action.secret, memory.tasks) == (1, True, ["connect with <secret:key>"])
         assert store.one("SELECT state FROM frames WHERE id = ?", first.after_id) == "typed <secret:key>"

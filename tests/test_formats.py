@@ -1,0 +1,83 @@
+"""What the first release wrote opens whole, and docs/formats.md names all that a store holds."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from tiny import contents
+
+import memw_nb as mw
+
+KEPT = Path(__file__).parent / "format-1"
+TYPED = [mw.Type("auto_bot", name="user"), mw.Type("<secret:password>", name="password", secret=True)]
+
+
+@pytest.fixture
+def kept(tmp_path):
+    return shutil.copytree(KEPT, tmp_path / "kept")
+
+
+def test_a_session_of_format_1_opens_whole(kept):
+    [session] = mw.load(kept / "session")
+    assert (session.task, session.app, session.params) == ("log in", "SalesDataProcessor", ["user", "password"])
+    assert [type(step.action) for step in session.steps] == [mw.Click, mw.Type, mw.Click, mw.Type, mw.Click]
+    assert [step.action for step in session.steps[1::2]] == TYPED
+    assert all(mw.Frame(frame.image) == frame for frame in session.frames)
+
+
+def test_a_memory_of_format_1_opens_whole(kept):
+    [shown] = mw.load(kept / "session")
+    with mw.Memory(kept / "memory") as memory:
+        table = memory.table(archived=None)
+        assert list(table.index) == [1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13]
+        assert list(table.kind) == ["demonstration"] * 7 + ["run"] * 4 + ["correction"]
+        assert list(table.origin[table.origin.notna()]) == [1, 2, 3, 4, 5]
+        assert list(table.value[:5]) == [0.625] * 4 + [0.375]
+        assert [list(table.index[table[flag]]) for flag in ("pinned", "approved", "archived")] == [[1], [6], [7]]
+        assert (table.note[1], table.state[1], table.trusted[1]) == ("Olá 报表", "front door", False)
+        assert list(memory.log(8).what) == ["added", "deleted"]
+        assert memory._store.one("SELECT count(*) FROM approvals") == 4
+        assert len(mw.rules(memory)) == 4
+        assert memory.sessions[0].steps == shown.steps
+        assert all(mw.Frame(frame.image) == frame for session in memory.sessions for frame in session.frames)
+        assert memory.recall(shown.steps[4].before, task="log in")[0].score > 0.99
+        memory.add([shown, mw.Session("spare", shown.steps[:3], id="spare")])
+        assert len(memory) == 11
+
+
+def test_a_memory_of_format_1_merges_and_stays_as_it_is(kept):
+    before = contents(kept)
+    assert mw.Memory().merge(kept / "memory") == 12
+    assert contents(kept) == before
+    assert not any(b"demo-password" in data for file, data in before.items() if file.suffix not in (".py", ".pyc"))
+
+
+def test_an_agent_on_a_read_only_memory_acts_and_does_not_learn(kept):
+    [shown] = mw.load(kept / "session")
+
+    class Replay:
+        done = 0
+
+        def screenshot(self):
+            return shown.frames[self.done].image
+
+        def do(self, action):
+            self.done += 1
+
+    before = contents(kept)
+    with mw.Memory(kept / "memory", read_only=True) as memory:
+        run = mw.Agent(memory, Replay()).start("log in", params={"password": "any"})
+        run.step()
+        assert (run.status, len(run.steps)) == ("paused", 1), run.reason
+    assert contents(kept) == before
+
+
+def test_every_table_and_column_is_documented():
+    page, store = (KEPT.parents[1] / "docs" / "formats.md").read_text("utf-8"), mw.Memory()._store
+    documented, table = set(), None
+    for name, columns in re.findall(r"^\| (?:`(\w+)` )?\| (.*?) \|", page[page.index("| Table |") :], re.MULTILINE):
+        table = name or table
+        documented |= {(table, column) for column in re.findall(r"`(\w+)`", columns)}
+    sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name NOT LIKE 'sqlite%'"
+    assert documented == set(map(tuple, store.rows(sql)))
