@@ -2,6 +2,7 @@
 
 python run.py               open JupyterLab on the first notebook
 python run.py demo [ARGS]   do the main job without a browser
+python run.py doctor        check this computer, and fetch what a room without a network needs
 python run.py test [ARGS]   run the tests
 python run.py python [ARGS] run the environment's Python
 """
@@ -79,6 +80,7 @@ def main(args: list[str]) -> int:
     commands = {
         "": ["-m", "jupyter", "lab", "notebooks/01_tour.ipynb", *as_root],
         "demo": ["-m", "memw_nb.cli", "demo"],
+        "doctor": ["-m", "memw_nb.cli", "doctor"],
         "test": ["-m", "pytest"],
         "python": [],
     }

@@ -40,7 +40,8 @@ def test_every_import_is_declared():
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     tops = {name.split(".")[0] for name in imported} - sys.stdlib_module_names - {"memw_nb"}
-    homes = packages_distributions()
+    pyobjc = {"AppKit": "cocoa", "Quartz": "quartz", "HIServices": "applicationservices"}  # not installed on Linux
+    homes = packages_distributions() | {top: [f"pyobjc-framework-{name}"] for top, name in pyobjc.items()}
     missing = [top for top in tops if not declared & {d.lower().replace("_", "-") for d in homes.get(top, [top])}]
     assert missing == []
 

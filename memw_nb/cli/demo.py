@@ -30,7 +30,7 @@ def main(options: argparse.Namespace) -> int:
             _say(f"      {step.words}: {step.why}")
         _say(f"    {run.status}: {run.reason}")
         run.save(folder / "run.html")
-        _say("4/4 Discovering states (UMAP compiles for about 20 s)")
+        _say("4/4 Discovering states")
         states = mw.discover(memory)
         states.plot().savefig(folder / "states.png", dpi=130)
         _say(f"    {len(states)} states: {', '.join(state.name for state in states)}")

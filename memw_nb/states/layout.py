@@ -56,7 +56,7 @@ def cluster(points: np.ndarray, clusterer: Any = None) -> np.ndarray:
 
 def _announced(frames: int) -> AbstractContextManager[None]:
     if "umap" not in sys.modules:
-        return notice("Loading and compiling UMAP, once in each process: up to 40 seconds")
+        return notice("Loading UMAP. The first time on a computer it compiles, which takes about a minute")
     return notice(f"Laying out {frames:,} frames with UMAP") if frames >= MANY else nullcontext()
 
 
