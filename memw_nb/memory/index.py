@@ -1,5 +1,6 @@
 """The FAISS index of a store's frames. It lives in RAM; its file is only a cache."""
 
+import io
 import json
 import zlib
 from contextlib import suppress
@@ -17,6 +18,10 @@ STAMP_SIZE, CHUNK = 8, 1 << 22
 
 
 class FrameIndex(VectorIndex):
+    _last_id: int
+    _saved_size: int
+    _seed: int
+
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store
@@ -47,17 +52,18 @@ class FrameIndex(VectorIndex):
             self._start_over()
             self.catch_up()
         if len(self) > self._saved_size * (1.02 if large else 1 if closing else 1.25):
-            data = bytearray()
-            faiss.write_index(self.faiss, faiss.PyCallbackIOWriter(lambda chunk: data.extend(chunk) or len(chunk)))
-            data += b"%08x" % zlib.crc32(data, self._seed)
+            data = io.BytesIO()
+            faiss.write_index(self.faiss, faiss.PyCallbackIOWriter(data.write))
+            data.write(b"%08x" % zlib.crc32(data.getbuffer(), self._seed))
             with suppress(OSError):  # only a cache
-                write_atomically(store.folder / FILE, data)
+                write_atomically(store.folder / FILE, data.getvalue())
                 self._saved_size = len(self)
 
     def _start_over(self) -> None:
         self.adopt(None)
         self._encoding = self._store.setting("encoding")
-        self._last_id = self._saved_size = 0
+        self._last_id = 0
+        self._saved_size = 0
         self._seed = zlib.crc32(str(self._encoding).encode())  # ties the file to this store's vectors
 
     def _fit_cells(self) -> None:
