@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from memw_nb.lifecycle.patterns import Patterns, deed, store_of, wording
+from memw_nb.lifecycle.patterns import Patterns, control, store_of, wording
 from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.memory import Memory
-from memw_nb.sessions.actions import Scroll, Wait
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DOUBTFUL = 0.3
 """A value that takes two failures in a row, or one verdict against."""
-PROVED = 0.7
-"""A value that takes two successes in a row."""
+PROVED = 2
+"""How many more successes than failures prove a demonstration."""
+
+Doubt = tuple[Episode, str] | None
 
 
 class Finding(NamedTuple):
@@ -65,9 +66,9 @@ def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
         if not all(step.failed for step in steps):
             claims[steps[0].app, steps[0].task].append(steps)
     for rivals in claims.values():
-        best = max(rivals, key=routes.standing)
+        best = max(rivals, key=routes.record)
         for steps in rivals:
-            if doubt := _failing(routes, steps) or _ends_in_error(steps) or _strays(routes, steps, best):
+            if doubt := _failing(routes, steps) or _ends_in_error(steps) or _strays(routes, patterns, steps, best):
                 step, reason = doubt
                 ids = [step.id for step in steps]
                 yield Finding("suspect", step.task, patterns.of(step).start, reason, ids, step.session)
@@ -77,27 +78,31 @@ def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
             yield Finding("suspect", step.task, patterns.of(step).start, reason, [step.id], step.session)
 
 
-def _failing(routes: Routes, steps: list[Episode]) -> tuple[Episode, str] | None:
+def _failing(routes: Routes, steps: list[Episode]) -> Doubt:
     step = min(map(routes.best_way, steps), key=lambda step: step.value)
-    if step.value >= DOUBTFUL or not step.failures:
+    if step.value >= DOUBTFUL or step.failures <= step.successes:
         return None
     return step, f"it claims success, but {wording(step)} fails in use: its value is {step.value:.2f}"
 
 
-def _ends_in_error(steps: list[Episode]) -> tuple[Episode, str] | None:
+def _ends_in_error(steps: list[Episode]) -> Doubt:
     last = steps[-1]
     earlier = {token.text for token in steps[0].before.tokens}
     alerts = [t.text for t in (last.after.tokens if last.after else ()) if "alert" in t.flags and t.text not in earlier]
     return (last, f"it claims success, but ends on {alerts[0]!r}") if alerts else None
 
 
-def _strays(routes: Routes, steps: list[Episode], best: list[Episode]) -> tuple[Episode, str] | None:
-    """An unproved demonstration that leaves out what a proved one does. More steps or another order are no fault."""
-    if routes.value(best) < PROVED or routes.value(steps) >= PROVED:
+def _strays(routes: Routes, patterns: Patterns, steps: list[Episode], best: list[Episode]) -> Doubt:
+    """An unproved demonstration that passes over a control which a proved one uses.
+
+    More steps or another order are no fault, and nor is a control that a new release no longer has.
+    """
+    if routes.record(best) < PROVED or routes.record(steps) >= PROVED:
         return None
-    own = {deed(step) for step in steps}
-    for step in best:
-        ways = {deed(way) for way in [step, *routes.corrections[step.id]]}
-        if step.action and not isinstance(step.action, Scroll | Wait) and own.isdisjoint(ways):
-            return step, f"it lacks {wording(step)}, which a proved demonstration of this task has"
+    done = {patterns.of(step).deed for step in steps}
+    for ways in ([step, *routes.corrections[step.id]] for step in best):
+        if done.isdisjoint(patterns.of(way).deed for way in ways):
+            for way in (way for way in ways if way.role != "first"):
+                if (token := control(way)) and token.text and any(step.before.find(token.text) for step in steps):
+                    return way, f"it lacks {wording(way)}, which a proved demonstration of this task has"
     return None

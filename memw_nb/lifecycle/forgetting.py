@@ -115,5 +115,7 @@ def _spared(memory: Memory, routes: Routes) -> set[int]:
         for state, position in arrivals.items():
             ways[state].append(steps[: position + 1])
     kept = [max(found, key=routes.standing) for found in ways.values()]
+    # An untried newcomer stands well, but must not push out the one route that is known to work.
+    kept += [best for found in ways.values() if routes.record(best := max(found, key=routes.record)) > 0]
     kept += [steps for steps in routes.demonstrations if any(step.id in pinned for step in steps)]
     return pinned | {way.id for steps in kept for step in steps for way in [step, *routes.corrections[step.id]]}

@@ -12,7 +12,7 @@ from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
 from memw_nb.states.naming import name_groups
 from memw_nb.states.refining import refine
 
@@ -44,10 +44,13 @@ class Patterns:
         groups = refine(screens, np.zeros(len(ids), int), [named.get(i) for i in ids]) if ids else []
         pairs = zip(groups, name_groups(groups), strict=True)
         self._states = {ids[member]: name for group, name in pairs for member in group.members}
+        self._deeds: dict[tuple[int, Action | None], str] = {}
 
     def of(self, step: Episode) -> Pattern:
+        if (key := (step.before_id, step.action)) not in self._deeds:
+            self._deeds[key] = _deed(step)
         end = None if step.after_id is None else self._states[step.after_id]
-        return Pattern(step.app, self._states[step.before_id], deed(step), end)
+        return Pattern(step.app, self._states[step.before_id], self._deeds[key], end)
 
 
 def control(step: Episode) -> Token | None:
@@ -88,7 +91,7 @@ def wording(step: Episode) -> str:
     return f"{verb} the {token.kind} *{token.text}*"
 
 
-def deed(step: Episode) -> str:
+def _deed(step: Episode) -> str:
     """Equal for equal actions. A labelled control stays itself wherever it moves, and however its border is drawn."""
     words, token = wording(step), control(step)
     if not isinstance(step.action, Click | Drag) or getattr(step.action, "name", None):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import groupby
+from statistics import mean
 
 from memw_nb.memory.episodes import CORRECTION, SHOWN, Episode
 from memw_nb.memory.memory import Memory
@@ -28,6 +29,10 @@ class Routes:
     def value(self, steps: list[Episode]) -> float:
         """A route is as good as its weakest step."""
         return min(self.best_way(step).value for step in steps)
+
+    def record(self, steps: list[Episode]) -> float:
+        """Successes less failures, in all its life. Unlike its value, this outlasts a bad week."""
+        return mean(way.successes - way.failures for step in steps for way in [step, *self.corrections[step.id]])
 
     def standing(self, steps: list[Episode]) -> tuple[bool, float, bool, int]:
         """The agent follows only what a person showed, so that comes first. Of equals, the newer is the better."""
