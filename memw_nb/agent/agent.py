@@ -75,7 +75,8 @@ class Agent:
         """The memory's states. They are discovered again after a new session or a renaming, but not after each run."""
         store = self.memory._store
         shown = store.rows(
-            f"SELECT count(*), max(steps.id) FROM steps JOIN sessions ON sessions.id = session WHERE kind != '{RUN}'"
+            "SELECT count(*), total(steps.id), total(length(action)) FROM steps JOIN sessions ON sessions.id = session "
+            f"WHERE kind != '{RUN}' AND archived IS NULL"
         )
         version = (*shown[0], store.setting("names"))
         if self._states is None or self._states[0] != version:

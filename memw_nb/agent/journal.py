@@ -3,10 +3,8 @@
 from memw_nb.agent.working import RunStep
 from memw_nb.memory.episodes import CORRECTION, RUN, Episode, credit, insert_session, insert_step
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.review import VERDICT_WEIGHT
 from memw_nb.sessions.session import Session, Step
-
-VERDICT_WEIGHT = {True: 1, False: 3}
-"""In uses. A step that looked right has just been credited, and must end below where it began."""
 
 
 class Journal:
@@ -23,20 +21,17 @@ class Journal:
         if (memory := self._memory) is None:
             return
         session, store = self._sessions[kind], memory._store
-        frames = memory._keep(step.before), memory._keep(step.after)
         session.steps.append(Step(step.before, step.action, step.after, step.seconds))
         try:
             with store.writing():
-                insert_session(store, session, kind, trusted=True)
-                row = insert_step(
-                    store,
-                    session,
-                    len(session) - 1,
-                    frames,
+                # A person may delete memories while a run goes on.
+                source = store.one("SELECT id FROM steps WHERE id = ?", origin.id) if origin else None
+                frames, outcome = (
+                    (memory._keep(step.before), memory._keep(step.after)),
                     step.verified if judged else None,
-                    origin.id if origin else None,
-                    role,
                 )
+                insert_session(store, session, kind, trusted=True)
+                row = insert_step(store, session, len(session) - 1, frames, outcome, source, role)
         except BaseException:
             session.steps.pop()
             raise
@@ -60,4 +55,5 @@ class Journal:
         session = self._sessions[RUN]
         if self._memory is not None and session.steps and session.success is not success:
             session.success = success
-            insert_session(self._memory._store, session, RUN, trusted=True)
+            with self._memory._store.writing() as db:
+                db.execute("UPDATE sessions SET success = ? WHERE id = ?", (success, session.id))

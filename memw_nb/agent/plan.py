@@ -58,7 +58,8 @@ class Plan:
         for fix in _following(memory, cues, f"kind = '{CORRECTION}' AND value >= {LEAST_VALUE}"):
             cues[fix.id] = Cue(fix, fix.after)
             cues[fix.origin or 0].corrections.append(cues[fix.id])
-        repeats = _following(memory, cues, f"kind = '{RUN}' AND outcome = 1 AND role IS NULL")[-RECENT_REPEATS:]
+        proven = f"kind = '{RUN}' AND outcome = 1 AND role IS NULL AND (trusted OR approved)"
+        repeats = _following(memory, cues, proven)[-RECENT_REPEATS:]
         for repeat in repeats:
             cues[repeat.origin or 0].repeats.append(repeat)
         self.defaults = {
