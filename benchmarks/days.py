@@ -159,10 +159,12 @@ def main():
     plot(diaries, results.folder / "days.png")
     plain, kept = diaries["value"], diaries["+ audit"]
     share, back = kept[-1]["size"] / plain[-1]["size"], after_releases(kept)
+    small = share <= 0.1 and success(kept) >= success(plain)
     print(
-        f"{days} days: {success(kept):.1%} success (value alone {success(plain):.1%}); {back:.1%} from the fourth run "
-        f"after a release (target 95%{'' if back > 0.95 else ', MISSED'}); active memory {share:.1%} of the size "
-        f"(target 10% with no loss{'' if share <= 0.1 and success(kept) >= success(plain) else ', MISSED'})"
+        f"{days} days, with all of it (and with value alone): success {success(kept):.1%} ({success(plain):.1%}); "
+        f"from a release's fourth run {back:.1%} ({after_releases(plain):.1%}), "
+        f"target 95%{'' if back > 0.95 else ', MISSED'}; "
+        f"active memory {share:.1%} of the size, target 10% with no loss{'' if small else ', MISSED'}"
     )
 
 
