@@ -71,7 +71,8 @@ def _part_of(a: Part, b: Part, windows: list[Part], unit: float) -> bool:
     """The same frame again, or a pane under a banner: that has a close button too, but spans its window."""
     near = [abs(a.box[side] - b.box[side]) <= unit for side in range(4)]
     is_main = not any(other is not b and inside(b.box, other.box) for other in windows)
-    return all(near[:3]) or (is_main and inside(a.box, b.box, 2) and near[0] and near[2])
+    has_no_bar = "modal" in a.flags
+    return all(near[:3]) or ((is_main or has_no_bar) and inside(a.box, b.box, 2) and near[0] and near[2])
 
 
 def _surroundings(edges: Edges, box: Box, by: int) -> np.ndarray:
