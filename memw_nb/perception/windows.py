@@ -138,7 +138,7 @@ def _titled(edges: Edges, box: Box, content: list[Part], covers: list[Box]) -> P
             return Part(
                 "window", " ".join(p.text for p in sorted(titles, key=lambda p: p.box) if "title" in p.flags), box
             )
-        if in_bar:
+        if any(part.kind != "field" for part in in_bar):
             break
     return None
 
