@@ -234,7 +234,7 @@ def compare(folder: Path, chroma_seconds: float) -> dict[str, Any]:
     points = faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * DIMENSIONS).reshape(-1, DIMENSIONS)
     chroma, held = None, 0
     if chroma_seconds and find_spec("chromadb"):
-        chroma = clock("chroma fill", fill_chroma, folder.with_name("chroma"), points, places, chroma_seconds)
+        chroma = clock("chroma fill", fill_chroma, folder.with_suffix(".chroma"), points, places, chroma_seconds)
         held = chroma.count()
     found: dict[str, list[float]] = defaultdict(list)
 
@@ -260,7 +260,7 @@ def compare(folder: Path, chroma_seconds: float) -> dict[str, Any]:
                 with patch.object(vectors, "SCANNED_SHARE", 1):
                     exhaustive = {hit.id for hit in memory.recall(screen, K, **scope)}
                 found[f"hits {kind}"].append(len(exhaustive & {hit.id for hit in hits}) / len(exhaustive))
-    shutil.rmtree(folder.with_name("chroma"), ignore_errors=True)
+    shutil.rmtree(folder.with_suffix(".chroma"), ignore_errors=True)
     return {**clock.medians(), **{name: mean(shares) for name, shares in found.items()}, "chroma held": held}
 
 

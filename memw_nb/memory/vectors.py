@@ -9,7 +9,7 @@ from faiss.contrib.ivf_tools import add_preassigned
 
 LARGE = 30_000
 """From this many vectors up, a search is approximate."""
-SCANNED, SCANNED_SHARE = 4000, 0.02
+SCANNED, SCANNED_SHARE = 12_000, 0.02
 """A large index scans this many vectors of a subset, or this share of them if that is more."""
 SAMPLES_PER_CELL = 40
 
