@@ -30,6 +30,7 @@ _HOMES = {
     "record": "desktop.recorder",
     "Memory": "memory.memory",
     "discover": "states.discovery",
+    "datasets": "datasets",
     "consolidate": "lifecycle.consolidating",
     "rules": "lifecycle.rules",
     "forget": "lifecycle.forgetting",
@@ -41,6 +42,7 @@ _HOMES = {
     "policies": "agent.policies",
     "explore": "widgets.explore",
     "control": "widgets.control",
+    "teach": "widgets.teach",
 }
 __all__ = list(_HOMES)
 
@@ -49,7 +51,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'memw_nb' has no attribute {name!r}")
     home = import_module(f"memw_nb.{_HOMES[name]}")
-    value = globals()[name] = home if name == "policies" else getattr(home, name)
+    value = globals()[name] = home if name in ("datasets", "policies") else getattr(home, name)
     return value
 
 

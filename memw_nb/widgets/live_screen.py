@@ -1,0 +1,117 @@
+"""A desktop's picture that a person can click, scroll and type on."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import numpy as np
+import traitlets
+from PIL import Image
+
+from memw_nb.desktop.protocol import Desktop
+from memw_nb.desktop.sandbox import Sandbox
+from memw_nb.desktop.virtual import VirtualDesktop
+from memw_nb.desktop.watching import differs
+from memw_nb.display import jpeg
+from memw_nb.errors import MemwError
+from memw_nb.sessions.actions import Action, Click, Drag, Scroll, action_from_dict, action_to_dict
+
+PICTURE_WIDTH = 1280
+QUICK, SLOW, LIVELY, ABANDONED = 0.08, 0.5, 3.0, 12.0
+"""Seconds between looks, just after input or a change and otherwise; how long "just after" is; and a view's silence."""
+
+
+class LiveScreen(anywidget.AnyWidget):
+    """Pictures and input travel as messages, never as state, so a saved notebook holds neither.
+
+    `conceal` has the last word on what a live picture shows; None holds it back.
+    """
+
+    _esm = Path(__file__).with_suffix(".js")
+    _css = Path(__file__).with_name("panels.css")
+
+    hint = traitlets.Unicode().tag(sync=True)
+    takes_input = traitlets.Bool(False).tag(sync=True)
+    gathers_text = traitlets.Bool(False).tag(sync=True)
+    """Whether text waits in the browser until it is complete, or is sent key by key."""
+    seen = traitlets.Bool(False)
+    """Whether a browser has ever shown it."""
+
+    def __init__(
+        self,
+        desktop: Desktop,
+        on_action: Callable[[Action], None],
+        conceal: Callable[[Image.Image], Image.Image | None] = lambda image: image,
+        **traits: Any,
+    ) -> None:
+        super().__init__(**traits)
+        self._desktop, self._on_action, self._conceal = desktop, on_action, conceal
+        # Another desktop may not be thread-safe, and a look at the local one could swallow its stop hotkey.
+        self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop)
+        self._showing, self._received = threading.RLock(), threading.Event()
+        self._message: tuple[dict[str, Any], list[bytes]] | None = None
+        self._pixels: np.ndarray | None = None
+        self._live = self._following = False
+        self._heard = self._stirred = 0.0
+        self.on_msg(self._hear)
+
+    def show(self, image: Image.Image, action: Action | None = None, label: str = "", live: bool = False) -> None:
+        """Show a picture with an action drawn on it. If `live`, both give way as soon as the desktop changes."""
+        with self._showing:
+            self._live, self._pixels = live and self._can_follow, None
+            if self._live:
+                with suppress(MemwError):
+                    self._pixels = np.asarray(self._desktop.screenshot())
+            self._send_picture(image, action, label)
+
+    def _send_picture(self, image: Image.Image, action: Action | None = None, label: str = "") -> None:
+        mark = action_to_dict(action) if isinstance(action, Click | Drag | Scroll) else None
+        self._message = {"size": image.size, "mark": mark, "label": label}, [jpeg(image, PICTURE_WIDTH)]
+        self._received.clear()
+        self.send(*self._message)
+
+    def _hear(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        self._heard, self.seen = time.monotonic(), True
+        self._received.set()
+        if "action" in message and self.takes_input:
+            self._stirred = self._heard
+            self._on_action(action_from_dict(message["action"]))
+        if message.get("opened") and self._message:
+            self.send(*self._message)
+        if self._can_follow and not self._following:
+            self._following = True
+            threading.Thread(target=self._follow, name="memw-screen", daemon=True).start()
+
+    def _follow(self) -> None:
+        try:
+            while self.comm is not None and time.monotonic() - self._heard < ABANDONED:
+                self._received.wait(1)  # on a slow line, pictures are skipped and do not pile up
+                self._refresh()
+                time.sleep(QUICK if time.monotonic() - self._stirred < LIVELY else SLOW)
+        except MemwError:  # the desktop has gone, which the next action reports
+            pass
+        finally:
+            self._following = False
+
+    def _refresh(self) -> None:
+        last = self._pixels
+        if not self._live or last is None:
+            return
+        image = self._desktop.screenshot()
+        pixels = np.asarray(image)
+        # A blinking caret must not wipe a mark, but a typed "l" is just as thin and has to show.
+        typing = not self.gathers_text and time.monotonic() - self._stirred < LIVELY
+        changed = not np.array_equal(last, pixels) if typing else differs(last, pixels)
+        if changed and (picture := self._conceal(image)) is not None:
+            with self._showing:
+                if self._pixels is last:
+                    self._pixels = pixels
+                    self._stirred = self._stirred if typing else time.monotonic()
+                    self._send_picture(picture)
+
+    def __repr__(self) -> str:
+        return "<Live screen>"

@@ -1,0 +1,321 @@
+"""`teach`: demonstrate a task, tidy it, and add it to a memory."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from weakref import WeakSet
+
+import ipywidgets as ipw
+
+from memw_nb.desktop.protocol import Desktop, require_desktop
+from memw_nb.desktop.recorder import Recording, record
+from memw_nb.desktop.virtual import VirtualDesktop
+from memw_nb.errors import MemwError
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.perceive import perceive
+from memw_nb.perception.targets import action_in_words
+from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.session import Session, Step
+from memw_nb.widgets.echo import EchoDesktop
+from memw_nb.widgets.live_screen import LiveScreen
+from memw_nb.widgets.parts import button, close_tree, column, in_words, line, note, pill, row, set_visible, styled
+from memw_nb.widgets.worker import Worker
+
+UNNAMED = "unnamed task"
+_panels: WeakSet["TeachPanel"] = WeakSet()
+
+
+def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPanel":
+    """Demonstrate a task on the desktop's live picture or, for your own desktop, in the program itself."""
+    require_desktop(desktop)
+    if not isinstance(memory, Memory):
+        raise TypeError(f"teach takes a desktop and then a mw.Memory, not a {type(memory).__name__}")
+    if not isinstance(task, str | None):
+        raise TypeError(f'A task is named by a string, such as "export report", not a {type(task).__name__}')
+    for earlier in [panel for panel in _panels if panel._desktop is desktop]:
+        earlier.stop()
+        earlier.wait()
+    return TeachPanel(desktop, memory, task)
+
+
+class TeachPanel(ipw.VBox):
+    """Each button is a method, and returns at once; `wait()` blocks until the work is done. Errors show in the panel."""
+
+    def __init__(self, desktop: Desktop, memory: Memory, task: str | None = None) -> None:
+        self._desktop, self._memory, self._echo = desktop, memory, EchoDesktop(desktop)
+        self._by_hand = hasattr(desktop, "listen") and not isinstance(desktop, VirtualDesktop)
+        self._session, self._added = Session(UNNAMED), Session(UNNAMED)
+        self._recording: Recording | None = None
+        self._earlier: list[Session] = []
+        self._aims: dict[object, str] = {}
+        self._error, self._drawing, self._closed = "", threading.RLock(), False
+        self._worker, self._reader = Worker(self._keep_error, self._draw), Worker(self._keep_error, self._draw)
+        self._lay_out(task or "")
+        _panels.add(self)
+        self._submit((lambda: None) if self._by_hand else self._start)
+
+    @property
+    def task(self) -> str:
+        return self._task.value.strip()
+
+    @task.setter
+    def task(self, name: str) -> None:
+        self._task.value = name
+
+    @property
+    def session(self) -> Session:
+        """The demonstration as it stands, once the work under way is done."""
+        self._worker.submit(self._end_typing)
+        self.wait()
+        return self._named()
+
+    def start(self) -> None:
+        """Record anew, from the screen as it is. `undo()` brings the earlier steps back."""
+        self._submit(self._start)
+
+    def do(self, action: Action) -> None:
+        """Do an action and record it, as a click on the picture does."""
+        self._submit(partial(self._do, action))
+
+    def stop(self) -> None:
+        """End the recording, to edit it."""
+        self._submit(self._stop)
+
+    def trim(self, start: int = 0, stop: int | None = None) -> None:
+        self._edit(lambda session: session.trim(start, stop))
+
+    def drop(self, *positions: int) -> None:
+        self._edit(lambda session: session.drop(*positions))
+
+    def name_param(self, position: int, name: str) -> None:
+        self._edit(lambda session: session.name_param(position, name))
+
+    def mark_secret(self, secret: int | str, name: str) -> None:
+        """As `Session.mark_secret`. It cannot be undone, and nor can earlier edits: they hold the secret."""
+        self._edit(lambda session: session.mark_secret(secret, name), final=True)
+
+    def undo(self) -> None:
+        """Take back the last edit, or the last `start()`."""
+        self._submit(self._undo)
+
+    def add(self) -> None:
+        """End the recording, and keep it in the memory."""
+        self._submit(self._add)
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until the panel has done all that it was asked."""
+        if not self._worker.wait(timeout):
+            raise TimeoutError(f"The panel is still at work after {timeout} s")
+
+    def close(self) -> None:
+        """End the recording, and free the widgets. `session` stays."""
+        if self in _panels:
+            _panels.discard(self)
+            with self._drawing:
+                self._closed = True
+            self._worker.submit(self._stop)
+            for child in self.children:
+                close_tree(child)
+        super().close()
+
+    def _start(self) -> None:
+        self._stop()
+        self._recording = record(self._desktop if self._by_hand else self._echo, self.task or UNNAMED)
+        self._earlier += [self._session] if self._session.steps and self._session is not self._added else []
+        self._session = self._recording.session
+        if capture := self._recording._capture:
+            threading.Thread(target=self._follow, args=(self._recording, capture.ended), daemon=True).start()
+
+    def _follow(self, recording: Recording, ended: threading.Event) -> None:
+        """List a person's steps as they come, and notice the stop hotkey."""
+        while not ended.wait(0.5):
+            self._draw()
+        self._worker.submit(lambda: self._recording is recording and self._stop_and_show())
+
+    def _stop_and_show(self) -> None:
+        try:
+            self._stop()
+        finally:
+            self._show()
+
+    def _hear(self, action: Action) -> None:
+        self._submit(lambda: (self._recording and self._echo.echo(action)) or self._do(action))
+
+    def _do(self, action: Action) -> None:
+        if self._recording is None:
+            raise MemwError("Nothing is being recorded. Press Record, or call start().")
+        self._end_typing()
+        self._recording.do(action)
+
+    def _end_typing(self) -> None:
+        if self._recording and self._echo.text:
+            try:
+                self._recording.do(Type(self._echo.text))
+            finally:
+                self._echo.forget()
+
+    def _stop(self) -> None:
+        if recording := self._recording:
+            try:
+                self._end_typing()
+            finally:
+                self._recording = None
+                recording.stop()
+
+    def _edit(self, change: Callable[[Session], Session], final: bool = False) -> None:
+        def edit() -> None:
+            self._stop()
+            if self._session is self._added:
+                raise MemwError("This session is in the memory now: edit it there, as with memory.mark_secret(...).")
+            edited = change(self._named())
+            self._earlier = [] if final else [*self._earlier, self._session]
+            self._session, self.task = edited, edited.task if self.task else ""
+
+        self._submit(edit)
+
+    def _undo(self) -> None:
+        if not self._earlier:
+            raise MemwError("There is nothing to undo.")
+        self._stop()
+        self._session = self._earlier.pop()
+
+    def _add(self) -> None:
+        self._end_typing()
+        if not self._session.steps and not (self._by_hand and self._recording):
+            raise MemwError("There are no steps to add yet. Demonstrate the task first.")
+        self._stop()
+        if not self.task:
+            raise MemwError("The task needs a name before it is added: the agent is asked for it by that name.")
+        self._memory.add(self._named())
+        self._added, self._earlier = self._session, []
+
+    def _named(self) -> Session:
+        if self._session is not self._added:
+            self._session.task = self.task or UNNAMED
+        return self._session
+
+    def _submit(self, call: Callable[[], object]) -> None:
+        def job() -> None:
+            call()
+            self._show()
+
+        if not self._worker.busy:
+            self._error = ""
+        self._worker.submit(job)
+        self._draw()
+
+    def _keep_error(self, error: Exception) -> None:
+        words = in_words(error)
+        self._error = self._recording._watcher.secrets.scrub(words) if self._recording else words
+
+    def _show(self, _change: object = None) -> None:
+        self._draw()
+        steps, chosen = self._session.steps, self._steps.index
+        if self._closed:
+            return
+        if self._recording and not self._by_hand:
+            if not (self._echo.text and self._screen._live):
+                self._screen.show(self._desktop.screenshot(), live=True)
+        elif chosen is not None and chosen < len(steps) and not self._recording:
+            self._screen.show(steps[chosen].before.image, steps[chosen].action, self._words(steps[chosen]))
+        elif steps:
+            self._screen.show((steps[-1].after or steps[-1].before).image)
+
+    def _words(self, step: Step) -> str:
+        action, key = step.action, (step.before.key, step.action)
+        if isinstance(action, Type):
+            return f"type the secret {{{action.name}}}" if action.secret else str(action)
+        if isinstance(action, Click | Drag | Scroll) and key not in self._aims:
+            self._aims[key] = str(action)  # until its screen has been read, which must not hold up the next click
+            self._reader.submit(lambda: self._aims.update({key: action_in_words(action, perceive(step.before))}))
+        name = f" as {action.name}" if isinstance(action, Click) and action.name else ""
+        return self._aims.get(key, str(action)) + name
+
+    def _draw(self) -> None:
+        with self._drawing:
+            if self._closed:
+                return
+            session, recording, busy = self._session, self._recording is not None, self._worker.busy
+            steps, added = list(session.steps), session is self._added
+            idle = "added" if added else "stopped" if steps else "ready"
+            self._status.value = pill("recording" if recording else "working" if busy else idle)
+            labels = (
+                *(f"{i}. {self._words(step)}" for i, step in enumerate(steps)),
+                *["typing…"][: len(self._echo.text)],
+            )
+            if labels != self._steps.options:
+                chosen, self._relisting = self._steps.index, True
+                self._steps.options = labels
+                self._steps.index = None if recording or chosen is None or chosen >= len(steps) else chosen
+                self._relisting = False
+            chosen = self._steps.index
+            action = steps[chosen].action if chosen is not None and chosen < len(steps) else None
+            editing, secret = bool(steps) and not (recording or added), isinstance(action, Type) and action.secret
+            enabled = {
+                **dict.fromkeys(("Start here", "End here", "Drop"), action is not None),
+                "Parameter": isinstance(action, Click | Type),
+                "Secret": isinstance(action, Type) and not secret,
+                "Record": not recording,
+                "Stop": recording,
+                "Undo": bool(self._earlier),
+                "Add to memory": bool(labels) and not added,
+            }
+            for name, made in self._buttons.items():
+                made.disabled = not enabled[name] or (busy and not recording)
+            set_visible(self._editor, editing)
+            self._task.disabled = added
+            self._screen.takes_input = recording and not self._by_hand
+            self._screen.hint = self._hint(recording, editing)
+            names = f" Parameters: {', '.join(session.params)}." if session.params else ""
+            kept = f"The memory now knows {session.task!r}.{names}" if added else ""
+            self._message.value = note(self._error, "error") or note(kept, "added")
+
+    def _hint(self, recording: bool, editing: bool) -> str:
+        if recording and self._by_hand:
+            return "Work in the program, then come back and press Stop, or press the stop hotkey."
+        if recording:
+            return "Click, drag, scroll and type on the picture. Press Stop to edit the steps."
+        return "Choose a step to see or edit it." if editing else "Press Record to demonstrate a task."
+
+    def _chosen(self, _change: object) -> None:
+        with self._drawing:
+            if self._relisting:
+                return
+        with suppress(MemwError):  # a desktop that has gone is reported by the next action
+            self._show()
+
+    def _name_chosen(self, edit: Callable[[int, str], None]) -> None:
+        name, self._name.value = self._name.value.strip(), ""
+        edit(self._steps.index, name)
+
+    def _lay_out(self, task: str) -> None:
+        steps = self._steps = styled(ipw.Select(rows=2), "grow", "steps")
+        self._relisting = False
+        steps.observe(self._chosen, "index")
+        made = [
+            button("Record", "circle", self.start, "Record anew, from the screen as it is"),
+            button("Stop", "stop", self.stop, "End the recording, to edit it"),
+            button("Undo", "undo", self.undo, "Take back the last edit"),
+            button("Add to memory", "plus", self.add, "Keep this demonstration", "primary"),
+            button("Start here", "step-backward", lambda: self.trim(steps.index), "Drop the steps before this one"),
+            button("End here", "step-forward", lambda: self.trim(0, steps.index + 1), "Drop the steps after this one"),
+            button("Drop", "trash", lambda: self.drop(steps.index), "Drop this step"),
+            button("Parameter", "tag", lambda: self._name_chosen(self.name_param), "Let a run choose this value"),
+            button("Secret", "lock", lambda: self._name_chosen(self.mark_secret), "Erase this text everywhere"),
+        ]
+        self._buttons = {each.description: each for each in made}
+        self._status, self._message = ipw.HTML(), ipw.HTML(layout={"flex": "none"})
+        self._task = styled(ipw.Text(task, placeholder="Name the task, such as: export report"), "grow")
+        self._name = styled(ipw.Text(placeholder="Name for the value"), "grow")
+        self._editor = column([row(made[4:7]), row([self._name, *made[7:]])], "editor")
+        self._editor.layout.flex = "none"
+        self._screen = LiveScreen(self._desktop, self._hear)
+        aside = column([ipw.HTML(line("Steps", "head")), steps, self._editor, self._message], "aside")
+        main = column([self._screen], "main")
+        main.layout.flex = "0 0 66%"
+        super().__init__([row([self._status, self._task, *made[:4]], "toolbar"), ipw.HBox([main, aside])])
+        styled(self, "panel")
+
+    def __repr__(self) -> str:
+        return f"<Teaching {self.task or UNNAMED!r}: {len(self._session)} steps>"
