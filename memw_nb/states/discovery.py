@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from memw_nb.perception.encoders import Encoder
-from memw_nb.states.groups import Group
 from memw_nb.states.layout import cluster, reduce
+from memw_nb.states.refining import as_clustered
 from memw_nb.states.refining import refine as refine_clusters
-from memw_nb.states.sources import Source, gather
+from memw_nb.states.sources import gather
 from memw_nb.states.states import States
 
 
@@ -32,13 +32,5 @@ def discover(
     embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
     points = reduce(embeddings, seed, reducer)
     clusters = cluster(points, clusterer)
-    groups = refine_clusters(found.screens, clusters, found.names) if refine else _as_clustered(found, clusters)
+    groups = (refine_clusters if refine else as_clustered)(found.screens, clusters, found.names)
     return States(found, points[:, :2], groups)
-
-
-def _as_clustered(found: Source, clusters: np.ndarray) -> list[Group]:
-    members: dict[str | int, list[int]] = {}
-    for i, (name, label) in enumerate(zip(found.names, clusters.tolist(), strict=True)):
-        if name or label >= 0:
-            members.setdefault(name or label, []).append(i)
-    return [Group(own, found.screens, key if isinstance(key, str) else None) for key, own in members.items()]

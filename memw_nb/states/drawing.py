@@ -1,32 +1,37 @@
 """The state map, in matplotlib."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from memw_nb.plots import axes, label
+from memw_nb.states.colours import Shade, colour_of, colouring
 
 if TYPE_CHECKING:
     from memw_nb.states.states import States
 
-PALETTE = ("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#17becf", "#9c755f", "#d4a900", "#ff7fa7", "#6b6ecf")
-NOISE = "#aaaaaa"
+MAX_LEGEND = 20
 MAX_LABELS = 40
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0.8, 0.8), (-0.8, 0.8), (0.8, -0.8), (-0.8, -0.8))
 DISTANCES = (0, 10, 22, 38, 60, 90, 130)
 """In points, between a state's dots and its name."""
 
 
-def colour_of(state_label: int) -> str:
-    return NOISE if state_label < 0 else PALETTE[state_label % len(PALETTE)]
-
-
-def draw_map(states: "States", ax: Any = None) -> Figure:
+def draw_map(states: "States", ax: Any, colour: str, path: list[int], selection: list[int]) -> Figure:
+    codes, shades = colouring(states, colour)
     figure, ax = axes(ax, (8, 5.5))
     labels, size = np.array(states.labels, int), 70 if len(states.frames) < 300 else 8
-    ax.scatter(*states.points.T, c=[colour_of(i) for i in labels], s=size, edgecolors="white", linewidths=0.5, zorder=2)
+    colours = np.array([shade.colour for shade in shades])[codes]
+    dot = {"s": size, "linewidths": 0.5, "zorder": 2}
+    ax.scatter(*states.points.T, c=colours, edgecolors="white", alpha=0.3 if selection else None, **dot)
+    if selection:
+        ax.scatter(*states.points[selection].T, c=colours[selection], edgecolors="#222222", **dot)
+    if colour != "state":
+        _draw_legend(ax, colour, shades)
     ax.margins(0.15)
     ax.set(xticks=[], yticks=[], title=f"{len(states)} states in {len(states.frames)} frames")
     ax.spines[:].set_color("#dddddd")
@@ -34,12 +39,33 @@ def draw_map(states: "States", ax: Any = None) -> Figure:
     largest = sorted(states, key=lambda state: -len(state._group.members))[:MAX_LABELS]
     dots = {state.name: _core(states.points[labels == state.label], states.points) for state in largest}
     steps = sorted({(e.start, e.end) for e in states.graph.edges if e.start != e.end and {e.start, e.end} <= set(dots)})
-    trails = [_draw_arrow(ax, dots[start], dots[end]) for start, end in steps]
+    trails = _draw_path(ax, states.points, path) if path else [_draw_arrow(ax, dots[a], dots[b]) for a, b in steps]
     trail, obstacles = np.concatenate([np.empty((0, 2)), *trails]), ax.transData.transform(states.points)
     taken: list[Bbox] = []
     for state in largest:
-        taken.append(_draw_name(ax, state.name, colour_of(state.label), dots[state.name], obstacles, trail, taken))
+        edge = colour_of(state.label if colour == "state" else -1)
+        taken.append(_draw_name(ax, state.name, edge, dots[state.name], obstacles, trail, taken))
     return figure
+
+
+def _draw_legend(ax: Any, title: str, shades: list[Shade]) -> None:
+    shown = shades[:MAX_LEGEND]
+    marks = [Line2D([], [], color=shade.colour, marker="o", linestyle="") for shade in shown]
+    title += f" ({len(shown)} of {len(shades)})" if len(shown) < len(shades) else ""
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "alignment": "left"}
+    for text in ax.legend(marks, [shade.name for shade in shown], title=title, **place).get_texts():
+        text.set_parse_math(False)
+
+
+def _draw_path(ax: Any, points: np.ndarray, path: list[int]) -> list[np.ndarray]:
+    badge = {"boxstyle": "circle,pad=0.2", "facecolor": "#222222", "edgecolor": "white"}
+    numbered: list[np.ndarray] = []
+    for number, (x, y) in enumerate(points[path], 1):
+        pixel = ax.transData.transform((x, y))
+        if all(np.linalg.norm(pixel - earlier) > ax.figure.dpi / 6 for earlier in numbered):
+            numbered.append(pixel)
+            label(ax, x, y, str(number), color="white", size=8, ha="center", va="center", bbox=badge)
+    return [_draw_arrow(ax, points[[a]], points[[b]], "#222222") for a, b in pairwise(path) if a != b]
 
 
 def _core(points: np.ndarray, whole_map: np.ndarray) -> np.ndarray:
@@ -51,11 +77,11 @@ def _core(points: np.ndarray, whole_map: np.ndarray) -> np.ndarray:
     return points[order[from_spot[order] <= reach]]
 
 
-def _draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def _draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray, colour: str = "#888888") -> np.ndarray:
     """Draw from the near edge of one state to that of the other. Gives pixels along the arrow."""
     tail = start[np.linalg.norm(start - end[0], axis=1).argmin()]
     head = end[np.linalg.norm(end - tail, axis=1).argmin()]
-    style = {"arrowstyle": "-|>", "color": "#888888", "shrinkA": 6, "shrinkB": 6, "connectionstyle": "arc3,rad=0.15"}
+    style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 6, "shrinkB": 6, "connectionstyle": "arc3,rad=0.15"}
     ax.annotate("", head, tail, arrowprops=style, zorder=1)
     (a, b), t = ax.transData.transform([tail, head]), np.linspace(0, 1, 40)[:, None]
     bend = (a + b) / 2 + 0.15 * np.array([b[1] - a[1], a[0] - b[0]])

@@ -14,6 +14,7 @@ FEWEST_FOR_UMAP = 12
 """With fewer distinct frames UMAP has no neighbourhoods to learn from: the map is a PCA, and matching alone groups."""
 MANY = 1000
 """From here up a fit is a wait, and gets the fewer epochs that UMAP itself gives to large sets."""
+CELLS_IN_REACH = 6
 SPACING = {"set_op_mix_ratio": 0.02, "min_dist": 0.8}
 """Mostly mutual neighbours attract, so a state seen once stands alone instead of inside the nearest island."""
 
@@ -51,6 +52,26 @@ def cluster(points: np.ndarray, clusterer: Any = None) -> np.ndarray:
     labels = np.asarray(clusterer.fit_predict(points), int)
     if labels.shape != (len(points),):
         raise ValueError(f"The clusterer must give each frame one label, not shape {labels.shape}")
+    return labels
+
+
+def islands(points: np.ndarray, min_size: int, reach: float) -> np.ndarray:
+    """HDBSCAN's labels, with clusters joined that come within `reach`, a share of the map's longer side."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+    from sklearn.cluster import HDBSCAN
+
+    if len(points) < min_size:
+        return np.full(len(points), -1)
+    labels = HDBSCAN(min_cluster_size=min_size, min_samples=1, copy=True).fit_predict(points)
+    clustered, cell = labels >= 0, reach * np.ptp(points, axis=0).max() / CELLS_IN_REACH
+    if cell and clustered.any():
+        # A cluster's dots count once in each cell of a grid, or a dense map would have millions of pairs.
+        spots = np.unique(np.column_stack([np.round(points / cell), labels])[clustered], axis=0)
+        a, b = spots[KDTree(spots[:, :2]).query_pairs(CELLS_IN_REACH, output_type="ndarray"), 2].astype(int).T
+        touching = coo_array((np.ones(len(a)), (a, b)), shape=(labels.max() + 1,) * 2)
+        labels[clustered] = connected_components(touching, directed=False)[1][labels[clustered]]
     return labels
 
 

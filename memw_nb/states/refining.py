@@ -34,6 +34,15 @@ def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | No
     return sorted(_join(_join_records(_join(_absorb(_adopt(groups))))), key=lambda group: group.members[0])
 
 
+def as_clustered(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None]) -> list[Group]:
+    """The clusters as they are, but for the screens that have a name."""
+    members: dict[str | int, list[int]] = {}
+    for i, (name, label) in enumerate(zip(names, clusters.tolist(), strict=True)):
+        if name or label >= 0:
+            members.setdefault(name or label, []).append(i)
+    return [Group(own, screens, key if isinstance(key, str) else None) for key, own in members.items()]
+
+
 def _adopt(groups: list[Group]) -> list[Group]:
     """Give a group to the named one that holds its very like. A person's merge of unlike screens fits no average."""
     owners = [(screen, group) for group in groups if group.name for screen in group.sample]

@@ -15,6 +15,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session
+from memw_nb.states.walks import Walk, walk_of_session, walks_of_episodes
 
 
 class Move(NamedTuple):
@@ -38,6 +39,7 @@ class Source:
     names: list[str | None]
     moves: list[Move] = field(default_factory=list)
     memory: Memory | None = None
+    walks: list[Walk] = field(default_factory=list)
 
     def screen(self, picture: Any) -> Screen:
         if self.memory and self.memory.encoder.name == self.encoder.name and not self.memory._store.closed:
@@ -77,7 +79,8 @@ def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
         for e in episodes
         if e.action and e.after_id is not None
     ]
-    return Source(encoder, screens, list(range(len(ids))), [saved.get(i) for i in ids], moves, memory)
+    walks = walks_of_episodes(episodes, position)
+    return Source(encoder, screens, list(range(len(ids))), [saved.get(i) for i in ids], moves, memory, walks)
 
 
 def _from_items(source: Any, encoder: Encoder | None) -> Source:
@@ -99,7 +102,8 @@ def _from_items(source: Any, encoder: Encoder | None) -> Source:
         for step in item.steps
         if step.action and step.after
     ]
-    return Source(encoder, screens, order, [None] * len(screens), moves)
+    walks = {item.id: walk_of_session(item, position) for item in items if isinstance(item, Session) and item.steps}
+    return Source(encoder, screens, order, [None] * len(screens), moves, walks=list(walks.values()))
 
 
 def _take_names(found: Source, names: list[str | None]) -> None:

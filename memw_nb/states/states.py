@@ -1,5 +1,6 @@
 """The states that were discovered, and what a person can do with them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,12 +10,16 @@ import numpy as np
 
 from memw_nb.display import card, strip
 from memw_nb.errors import suggest
-from memw_nb.perception.matching import Match
+from memw_nb.perception.matching import Match, match
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Session
+from memw_nb.states import refining
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group
+from memw_nb.states.layout import islands
 from memw_nb.states.naming import name_groups
 from memw_nb.states.sources import Source, require_name
+from memw_nb.states.walks import Walk, find_walk
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
 
 CANDIDATES = 5
 MAX_CARDS = 24
+MAX_UNDO = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,8 @@ class States:
         self.frames = [source.screens[i].frame for i in source.order]
         self.points = points[source.order]
         """Each frame's place on the map."""
+        self._history: deque[tuple[list[State], dict[int, str | None]]] = deque(maxlen=MAX_UNDO)
+        """The states before each edit, and the names that it replaced."""
         self._set(groups, name_groups(groups))
 
     def _set(self, groups: list[Group], names: list[str]) -> None:
@@ -96,6 +104,39 @@ class States:
         nearest = np.argsort(-cosines)[:4]
         x, y = np.average(self._points[nearest], axis=0, weights=np.exp(80 * (cosines[nearest] - cosines.max())))
         return float(x), float(y)
+
+    def search(self, text: str) -> list[int]:
+        """The positions of the frames that show a text, whatever its case and spaces."""
+        if not isinstance(text, str) or not text.strip():
+            raise ValueError(f"search needs some text to look for, not {text!r}")
+        wanted, texts = _folded(text), self._texts
+        return [position for position, i in enumerate(self._source.order) if wanted in texts[i]]
+
+    def neighbours(self, frame: int, k: int = 5) -> dict[int, Match]:
+        """The positions of the frames with the nearest embeddings, each with its match to this one; the best first."""
+        [position] = self._require_positions([frame])
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise ValueError(f"k is a number of neighbours, from 1 up, not {k!r}")
+        own, screens = self._source.order[position], self._source.screens
+        nearest = np.argsort(-(self._embeddings @ screens[own].embedding), kind="stable")[: k + 1]
+        matches = {int(self._first[i]): match(screens[own], screens[i]) for i in nearest[nearest != own][:k]}
+        return dict(sorted(matches.items(), key=lambda pair: -pair[1].score))
+
+    def path(self, session: Session | str) -> list[int]:
+        """The positions of the frames that a session went through. Give it, its id, or its name in the legend."""
+        return [int(self._first[stop.screen]) for stop in self._walk(session).stops]
+
+    def _walk(self, session: Session | str) -> Walk:
+        return find_walk(self._source.walks, session)
+
+    def _require_positions(self, frames: Iterable[int]) -> list[int]:
+        if isinstance(frames, str) or not isinstance(frames, Iterable):
+            raise TypeError(f"Expected a list of positions in states.frames, not {type(frames).__name__}")
+        positions, count = list(frames), len(self.frames)
+        for i in positions:
+            if isinstance(i, bool) or not isinstance(i, int | np.integer) or not 0 <= i < count:
+                raise ValueError(f"{i!r} is not the position of one of the map's {count} frames")
+        return list(map(int, positions))
 
     @cached_property
     def graph(self) -> StateGraph:
@@ -127,32 +168,91 @@ class States:
             old, {**{key: left for key, left in rest.items() if left}, self._free(name): sorted(moved)}
         )
 
+    def recluster(self, min_size: int = 2, reach: float = 0.0, refine: bool = False) -> None:
+        """Cluster the same map again. Frames that a person has named stay in their states.
+
+        `min_size` is the fewest frames of a cluster. Clusters join that come within `reach`, a share of the map's
+        longer side. `refine` then splits and joins them by their tokens, as `discover` does.
+        """
+        if not isinstance(min_size, int | np.integer) or min_size < 2:
+            raise ValueError(f"min_size is a number of frames, from 2 up, not {min_size!r}")
+        if not isinstance(reach, int | float | np.floating) or not 0 <= reach <= 1:
+            raise ValueError(f"reach is a share of the map, from 0 to 1, not {reach!r}")
+        regroup = refining.refine if refine else refining.as_clustered
+        groups = regroup(self._source.screens, islands(self._points, min_size, reach), self._source.names)
+        names = name_groups(groups)
+        self._history.append((self._states, {}))
+        self._set(groups, names)
+
+    def undo(self) -> None:
+        """Take back the last `rename`, `merge`, `split` or `recluster`, in the memory too."""
+        if not self._history:
+            raise ValueError("There is nothing to undo")
+        states, names = self._history[-1]
+        self._save(names)
+        self._history.pop()
+        self._set([state._group for state in states], [state.name for state in states])
+
+    def _save(self, names: dict[int, str | None]) -> dict[int, str | None]:
+        """Name some screens, all or none, and give the names that they had."""
+        source, before = self._source, self._source.names
+        source.names = [names.get(i, name) for i, name in enumerate(before)]
+        try:
+            if names:
+                source.save_names(names)
+        except BaseException:
+            source.names = before
+            raise
+        return {i: before[i] for i in names}
+
     def _free(self, name: str, *leaving: State) -> str:
         if any(state.name == name and state not in leaving for state in self._states):
             raise ValueError(f"There is a state called {name!r} already. Choose another name, or merge the two.")
         return require_name(name)
 
     def _regroup(self, old: list[State], new: dict[str, list[int]]) -> State:
-        source, names = self._source, self._source.names.copy()
-        for name, members in new.items():
-            for i in members:
-                source.names[i] = name
-        try:
-            source.save_names(i for members in new.values() for i in members)
-        except BaseException:
-            source.names = names
-            raise
+        replaced = self._save({i: name for name, members in new.items() for i in members})
+        self._history.append((self._states, replaced))
         kept = {state.name: state._group for state in self._states if state not in old}
-        kept |= {name: Group(members, source.screens, name) for name, members in new.items()}
+        kept |= {name: Group(members, self._source.screens, name) for name, members in new.items()}
         order = sorted(kept, key=lambda name: kept[name].members[0])
         self._set([kept[name] for name in order], order)
         return self[list(new)[-1]]
 
-    def plot(self, ax: Any = None) -> "Figure":
-        """The map: a dot for each frame, coloured by state, with arrows for the steps between states."""
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        colour: str = "state",
+        session: Session | str | None = None,
+        selection: Iterable[int] = (),
+    ) -> "Figure":
+        """The map: a dot for each frame, with arrows for the steps between states, or for one session's path.
+
+        `colour` is "state", "task", "app", "session", "outcome" or "value". A `selection` stands out from the rest.
+        """
         from memw_nb.states.drawing import draw_map
 
-        return draw_map(self, ax)
+        path = [] if session is None else self.path(session)
+        return draw_map(self, ax, colour, path, self._require_positions(selection))
+
+    def plot_graph(self, ax: Any = None) -> "Figure":
+        """The largest states as thumbnails, with arrows for the steps between them."""
+        from memw_nb.states.sheets import draw_graph
+
+        return draw_graph(self, ax)
+
+    def plot_frames(self, frames: Iterable[int], ax: Any = None) -> "Figure":
+        """A gallery of frames, given by their positions."""
+        from memw_nb.states.sheets import draw_gallery
+
+        return draw_gallery(self, self._require_positions(frames), ax)
+
+    def plot_neighbours(self, frame: int, ax: Any = None) -> "Figure":
+        """A frame with its tokens, beside its neighbours and why they match."""
+        from memw_nb.states.sheets import draw_neighbours
+
+        return draw_neighbours(self, frame, ax)
 
     def table(self) -> "pd.DataFrame":
         import pandas as pd
@@ -163,6 +263,15 @@ class States:
     @cached_property
     def _position(self) -> dict[Frame, int]:
         return {screen.frame: i for i, screen in enumerate(self._source.screens)}
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        """For each distinct screen, its first position in `frames`."""
+        return np.unique(np.array(self._source.order, int), return_index=True)[1]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [_folded("".join(token.text for token in screen.tokens)) for screen in self._source.screens]
 
     @cached_property
     def _embeddings(self) -> np.ndarray:
@@ -190,3 +299,7 @@ class States:
     def _repr_html_(self) -> str:
         cards = [state._card() for state in self._states[:MAX_CARDS]]
         return strip(f"{len(self)} states in {len(self.frames)} frames", cards, more=len(self) - MAX_CARDS)
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())

@@ -1,20 +1,23 @@
-"""`explore`: the state map, to zoom into and select from."""
+"""`explore`: the states of a memory, to look through and to correct."""
 
-from collections.abc import Iterable
+import re
 from pathlib import Path
 from typing import Any
 
 import anywidget
-import numpy as np
 import traitlets
 
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
+from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
-from memw_nb.states.drawing import NOISE, colour_of
 from memw_nb.states.states import States
+from memw_nb.widgets import explore_data
+from memw_nb.widgets.worker import Worker
 
-THUMBNAIL_WIDTH = 720
+SCRIPTS = ("explore_parts.js", "explore_dots.js", "explore_map.js", "explore_views.js", "explore_side.js", "explore.js")
+EDITS = ("rename", "merge", "split", "recluster", "undo")
+QUESTIONS = {"graph": explore_data.graph, "frame": explore_data.frame, "search": States.search}
 
 
 def explore(source: Any) -> "Explorer":
@@ -22,67 +25,96 @@ def explore(source: Any) -> "Explorer":
     return Explorer(source if isinstance(source, States) else discover(source))
 
 
-class Explorer(anywidget.AnyWidget):
-    """A dot for each of `states.frames`. `selection` holds positions in that list; read it, set it or observe it."""
+def _bundle() -> str:
+    """anywidget takes one module, so ours are joined, without their imports of each other."""
+    joined = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in SCRIPTS)
+    return re.sub(r"(?m)^import .*$", "", joined)
 
-    _esm = Path(__file__).with_suffix(".js")
+
+class Explorer(anywidget.AnyWidget):
+    """A dot for each of `states.frames`. Read, set or observe `selection`, `colour`, `session`, `tab` and `frame`."""
+
+    _esm = _bundle()
     _css = Path(__file__).with_suffix(".css")
 
-    selection = traitlets.Any([]).tag(sync=True)
+    selection = traitlets.Any([], help="Positions in states.frames").tag(sync=True)
+    colour = traitlets.Unicode("state").tag(sync=True)
+    session = traitlets.Any(None, help="The id of the session whose path is drawn").tag(sync=True)
+    tab = traitlets.Enum(["map", "graph", "frame"], "map").tag(sync=True)
+    frame = traitlets.Any(0, help="The position of the frame in the Frame tab").tag(sync=True)
     _points = traitlets.Bytes().tag(sync=True)  # float32: x, y, x, y, ...
-    _labels = traitlets.Bytes().tag(sync=True)  # int32
-    _legend: Any = traitlets.Dict().tag(sync=True)
+    _states: Any = traitlets.Dict().tag(sync=True)
+    _colours: Any = traitlets.Dict().tag(sync=True)
+    _path: Any = traitlets.List().tag(sync=True)
 
     def __init__(self, states: States) -> None:
         self.states = states
-        super().__init__(selection=[], **_map_of(states))
-        self.on_msg(self._send_thumbnail)
+        super().__init__(selection=[], _points=states.points.astype("<f4").tobytes(), **self._picture())
+        self._worker = Worker(on_error=lambda error: self.log.error("explore: %s", error), on_idle=lambda: None)
+        self.on_msg(self._receive)
 
     def refresh(self) -> None:
-        """Draw the states anew, after a `rename`, `merge` or `split`."""
+        """Draw the states anew, after a change to them in Python."""
         with self.hold_sync():
-            for name, value in _map_of(self.states).items():
+            for name, value in self._picture().items():
                 setattr(self, name, value)
 
-    @traitlets.validate("selection")
-    def _positions(self, proposal: Any) -> list[int]:
-        given, count = proposal["value"], len(self.states.frames)
-        if isinstance(given, str) or not isinstance(given, Iterable):
-            raise TypeError(f"selection is a list of positions in states.frames, not {type(given).__name__}")
-        positions = list(given)
-        for i in positions:
-            if isinstance(i, bool) or not isinstance(i, int | np.integer) or not 0 <= i < count:
-                raise ValueError(f"Cannot select {i!r}: it is not the position of one of the map's {count} frames")
-        return list(dict.fromkeys(map(int, positions)))
+    def _picture(self) -> dict[str, Any]:
+        return {
+            "_states": explore_data.overview(self.states),
+            "_colours": explore_data.colours(self.states, self.colour),
+        }
 
-    def _send_thumbnail(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
-        position = request["thumbnail"]
-        try:
-            picture = jpeg(self.states.frames[position].image, THUMBNAIL_WIDTH)
-        except MemwError as error:
-            self.send({"thumbnail": position, "error": str(error)})
+    @traitlets.validate("selection")
+    def _valid_selection(self, proposal: Any) -> list[int]:
+        return list(dict.fromkeys(self.states._require_positions(proposal["value"])))
+
+    @traitlets.validate("frame")
+    def _valid_frame(self, proposal: Any) -> int:
+        return self.states._require_positions([proposal["value"]])[0]
+
+    @traitlets.validate("colour")
+    def _valid_colour(self, proposal: Any) -> str:
+        return require_colouring(proposal["value"])
+
+    @traitlets.validate("session")
+    def _valid_session(self, proposal: Any) -> str | None:
+        return None if proposal["value"] is None else self.states._walk(proposal["value"]).id
+
+    @traitlets.observe("selection")
+    def _follow_selection(self, _change: Any) -> None:
+        if self.selection:
+            self.frame = self.selection[0]
+
+    @traitlets.observe("colour")
+    def _recolour(self, _change: Any) -> None:
+        self._colours = explore_data.colours(self.states, self.colour)
+
+    @traitlets.observe("session")
+    def _trace(self, _change: Any) -> None:
+        self._path = [] if self.session is None else explore_data.path(self.states, self.session)
+
+    def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+        if request["call"] == "picture":  # not behind a long re-clustering
+            self._answer(request)
         else:
-            self.send({"thumbnail": position}, [picture])
+            self._worker.submit(lambda: self._answer(request))
+
+    def _answer(self, request: dict[str, Any]) -> None:
+        call, args, result, buffers = request["call"], request["args"], None, []
+        try:
+            if call == "picture":
+                buffers = [jpeg(self.states.frames[args[0]].image, args[1])]
+            elif call in EDITS:
+                getattr(self.states, call)(*args, **request.get("options", {}))
+                self.refresh()
+            else:
+                result = QUESTIONS[call](self.states, *args)  # type: ignore[operator]
+        except Exception as error:
+            plain = isinstance(error, MemwError | ValueError)
+            self.send({"id": request["id"], "error": str(error) if plain else f"{type(error).__name__}: {error}"})
+        else:
+            self.send({"id": request["id"], "result": result}, buffers)
 
     def __repr__(self) -> str:
         return f"<Map of {len(self.states)} states in {len(self.states.frames)} frames, {len(self.selection)} selected>"
-
-
-def _map_of(states: States) -> dict[str, Any]:
-    labels = np.array(states.labels, "<i4")
-    label_of = {state.name: state.label for state in states}
-    links = {(label_of[edge.start], label_of[edge.end]) for edge in states.graph.edges if edge.start != edge.end}
-    entries = []
-    for state in states:
-        members = np.flatnonzero(labels == state.label)
-        points = states.points[members]
-        # A state may lie in several islands, so its name goes to a member, never to the empty space between them.
-        anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
-        entries.append(
-            {"name": state.name, "colour": colour_of(state.label), "count": len(members), "anchor": int(anchor)}
-        )
-    return {
-        "_points": states.points.astype("<f4").tobytes(),
-        "_labels": labels.tobytes(),
-        "_legend": {"states": entries, "links": [list(link) for link in sorted(links)], "noise": NOISE},
-    }

@@ -1,0 +1,76 @@
+"""What `explore` sends to the page. Anything with an entry for each frame travels as bytes."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from memw_nb.perception.targets import action_in_words
+from memw_nb.states.chart import chart
+from memw_nb.states.colours import COLOURINGS, NOISE, colour_of, colouring
+from memw_nb.states.sheets import reasons
+from memw_nb.states.states import States
+from memw_nb.states.walks import walk_names
+
+MAX_LINKS = 60
+
+
+def overview(states: States) -> dict[str, Any]:
+    source, labels, entries = states._source, np.array(states.labels, "<i4"), []
+    for state in states:
+        members = np.flatnonzero(labels == state.label)
+        points = states.points[members]
+        # A state may lie in several islands, so its name goes to a member, never to the empty space between them.
+        anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
+        entries.append(
+            {"name": state.name, "colour": colour_of(state.label), "count": len(members), "anchor": int(anchor)}
+        )
+    of_screen = states._labels.tolist()
+    steps = ((of_screen[move.before], of_screen[move.after]) for move in source.moves)
+    links = Counter((start, end) for start, end in steps if start != end and min(start, end) >= 0)
+    return {
+        "labels": labels.tobytes(),
+        "states": entries,
+        "noise": NOISE,
+        "links": [link for link, _ in links.most_common(MAX_LINKS)],
+        "sessions": [(walk.id, name) for walk, name in zip(source.walks, walk_names(source.walks), strict=True)],
+        "colourings": COLOURINGS,
+        "edits": len(states._history),
+        "named": sum(source.names[i] is not None for i in source.order),
+        "saved": source.memory is not None,
+    }
+
+
+def colours(states: States, by: str) -> dict[str, Any]:
+    codes, shades = colouring(states, by)
+    return {"by": by, "codes": codes.astype("<i4").tobytes(), "shades": [shade._asdict() for shade in shades]}
+
+
+def path(states: States, session: str) -> list[dict[str, Any]]:
+    screens = states._source.screens
+    return [
+        {"frame": position, "action": action_in_words(stop.action, screens[stop.screen]) if stop.action else ""}
+        for position, stop in zip(states.path(session), states._walk(session).stops, strict=True)
+    ]
+
+
+def graph(states: States) -> dict[str, Any]:
+    shown, cells, size, arrows = chart(states)
+    nodes = [
+        {"label": state.label, "cell": cell, "frame": int(states._first[states._position[state.example]])}
+        for state, cell in zip(shown, cells, strict=True)
+    ]
+    return {"nodes": nodes, "size": size, "arrows": [arrow._asdict() for arrow in arrows]}
+
+
+def frame(states: States, position: int) -> dict[str, Any]:
+    neighbours = [
+        {"frame": other, "score": match.score, "same": match.same, "reasons": reasons(match)}
+        for other, match in states.neighbours(position).items()
+    ]
+    screen = states._source.screens[states._source.order[position]]
+    tokens = [
+        {"kind": t.kind, "text": t.text, "box": list(map(int, t.box)), "data": "data" in t.flags, "full": repr(t)}
+        for t in screen.tokens
+    ]
+    return {"size": screen.frame.size, "tokens": tokens, "neighbours": neighbours}

@@ -1,0 +1,91 @@
+// Beside the map: the states, a session's steps, or the selection with what can be done to it.
+
+import { LARGE, button, counted, element } from "./explore_parts.js";
+
+const PAGE = 12;
+
+export class Side {
+  /** `edit` makes a change in the kernel, and says how it went. */
+  constructor(data, parent, map, edit) {
+    Object.assign(this, { data, map, edit, root: element("div", "side", parent) });
+  }
+
+  load() {
+    const { data, root } = this;
+    root.replaceChildren();
+    root.scrollTop = 0;
+    this.map.spotlight(null);
+    const open = (frame) => () => data.set({ frame, tab: "frame" });
+    if (data.selection.length) {
+      const heading = this.heading(`${counted(data.selection.length, "frame")} selected`);
+      button(heading, "Clear", () => data.select([]));
+      this.editor();
+      const width = data.selection.length === 1 ? LARGE : undefined;
+      this.gallery(data.selection, (frame) => [frame, { width, note: `#${frame}`, onclick: open(frame) }]);
+      element("div", "note", root, "Click a picture for its tokens and neighbours.");
+    } else if (data.path.length) {
+      this.heading(`A path of ${counted(data.path.length, "frame")}`);
+      this.gallery(data.path, ({ frame, action }, i) => [frame, { note: "", onclick: open(frame) }, `${i + 1}. ${action}`]);
+    } else if (data.labels.length) {
+      this.heading(`${counted(data.states.length, "state")} in ${counted(data.labels.length, "frame")}`);
+      element("div", "note", root, "Drag to pan, Shift-drag to lasso. Click the map, then scroll to zoom.");
+      const largest = [...data.states.entries()].sort(([, a], [, b]) => b.count - a.count);
+      this.gallery(largest, ([label, { anchor, count }]) => [
+        anchor,
+        { note: count.toLocaleString("en"), onclick: (event) => data.selectState(label, event) },
+      ]);
+    } else element("div", "note", root, "There are no frames yet. Add a session, then explore again.");
+  }
+
+  heading(text) {
+    const heading = element("div", "heading", this.root);
+    element("b", "caption", heading, text);
+    return heading;
+  }
+
+  /** A page at a time, since every picture is a question to the kernel. */
+  gallery(items, describe) {
+    const grid = element("div", "gallery", this.root);
+    grid.classList.toggle("explore-several", items.length > 1);
+    const extend = () => {
+      for (const item of items.slice(grid.children.length, grid.children.length + PAGE)) {
+        const [frame, options, words] = describe(item, grid.children.length);
+        const card = this.data.card(grid, frame, options);
+        if (words) Object.assign(element("div", "words", card, words), { title: words });
+        card.onpointerenter = () => this.map.spotlight([frame]);
+        card.onpointerleave = () => this.map.spotlight(null);
+      }
+      const left = items.length - grid.children.length;
+      Object.assign(more, { hidden: !left, textContent: `Show more (${left.toLocaleString("en")} left)` });
+    };
+    const more = button(this.root, "", extend);
+    extend();
+  }
+
+  editor() {
+    const { selection, labels, states } = this.data;
+    const touched = [...new Set(selection.map((frame) => labels[frame]))];
+    const names = touched.filter((label) => label >= 0).map((label) => states[label].name);
+    const whole = touched.reduce((sum, label) => sum + (states[label]?.count ?? NaN), 0) === selection.length;
+    const form = element("div", "editor", this.root);
+    const input = Object.assign(element("input", "input", form), { placeholder: "New name", ariaLabel: "New name" });
+    const offer = (text, title, change) => button(form, text, () => change(input.value.trim()), title);
+    const named = (change) => (name) => (name ? change(name) : this.edit.refuse("Type a name first.", input));
+    const offers = [];
+    if (names.length === 1) {
+      const rename = (name) => this.edit.make(`Renamed to “${name}”`, "rename", [names[0], name]);
+      offers.push(offer("Rename", `Rename the whole state “${names[0]}”`, named(rename)));
+    } else if (names.length) {
+      const done = `Merged ${counted(names.length, "state")}`;
+      const merge = (name) => this.edit.make(done, "merge", names, { name: name || null });
+      offers.push(offer(`Merge ${names.length}`, `Make one state of all of: ${names.join(", ")}`, merge));
+    }
+    if (!whole) {
+      const split = (name) => this.edit.make(`Split off “${name}”`, "split", [selection, name]);
+      offers.push(offer("Split off", "Make a new state of just the selected frames", named(split)));
+    }
+    // Enter does what changes the selected frames and no others.
+    offers.at(-1).classList.add("explore-default");
+    input.onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && offers.at(-1).click();
+  }
+}
