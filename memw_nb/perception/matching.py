@@ -191,10 +191,9 @@ def _replacement(
     """Other text in the same place is usually data that changed, unless it names something: a title, a button."""
     token = own.tokens[i]
     names_something = token.kind == "button" or token.flags & {"title", "heading", "label", "alert", "highlighted"}
-    half = (own.boxes[i, 2] - own.boxes[i, 0]) / 2
-    for j in other_lone:
-        left, top, right, bottom = other.boxes[j]
-        if any(top - 3 <= y <= bottom + 3 and x - half < right and x + half > left for x, y in places[:3]):
+    half, guesses = float(own.boxes[i, 2] - own.boxes[i, 0]) / 2, places[:3].tolist()
+    for j, (left, top, right, bottom) in zip(other_lone, other.boxes[other_lone].tolist(), strict=True):
+        if any(top - 3 <= y <= bottom + 3 and x - half < right and x + half > left for x, y in guesses):
             if other.weights[j] <= DATA_WEIGHT or (other.words[j] and set(other.words[j]) <= varying):
                 return (0.5 if names_something else 0.08), FOR_DATA
             return (1.0 if names_something else 0.25), REWORDED

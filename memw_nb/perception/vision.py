@@ -40,6 +40,7 @@ def weights_path() -> Path:
 @cache
 def _network() -> tuple[Any, str]:
     path = weights_path()
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # else torch's idle threads spin, and starve OCR
     import torch
     from safetensors import SafetensorError
     from safetensors.torch import load_file
