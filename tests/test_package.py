@@ -67,7 +67,7 @@ def test_demo_names_an_output_that_is_a_file(tmp_path, capsys):
     assert (tmp_path / "out").read_text() == "mine"
 
 
-def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
+def test_data_lessons_and_demo_from_a_wheel_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "memw-demo"))
     pip = [sys.executable, "-m", "pip", "--quiet"]
@@ -76,7 +76,14 @@ def test_demo_from_a_wheel_outside_the_checkout(tmp_path):
     options = {"cwd": tmp_path, "env": {**NO_DISPLAY, "PYTHONPATH": str(site)}, "text": True}
     home = subprocess.check_output([sys.executable, "-c", "import memw_nb; print(memw_nb.__file__)"], **options)
     assert home.startswith(str(site))
-    assert {path.name for path in site.glob("memw_nb/widgets/*.js")} == {p.name for p in ROOT.glob("memw_nb/*/*.js")}
+    for pattern in ("*.py", "*.js", "*.css"):
+        assert all((site / path.relative_to(ROOT)).exists() for path in (ROOT / "memw_nb").rglob(pattern))
+
+    code = "import memw_nb as mw; print(len(mw.datasets.states().frames), len(mw.datasets.truth()))"
+    counts = subprocess.check_output([sys.executable, "-c", code], **options)
+    assert counts.split() == [str(len(mw.datasets.truth()))] * 2
+    subprocess.run([sys.executable, site / "bin" / "memw", "notebooks", "lessons"], check=True, **options)
+    assert {path.name for path in tmp_path.glob("lessons/*.*")} == {p.name for p in ROOT.glob("notebooks/[!.]*.*")}
 
     said = subprocess.check_output([sys.executable, site / "bin" / "memw", "demo"], **options)
 

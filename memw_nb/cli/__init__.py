@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from memw_nb import __version__
-from memw_nb.cli import demo, doctor, run
+from memw_nb.cli import demo, doctor, notebooks, run
 from memw_nb.errors import MemwError
 
-COMMANDS = {"demo": demo, "doctor": doctor, "run": run}
+COMMANDS = {"demo": demo, "doctor": doctor, "notebooks": notebooks, "run": run}
 FAILED, INTERRUPTED = 1, 130
 
 

@@ -1,0 +1,106 @@
+"""Example sessions from the demo app, encoded and mapped beforehand. datasets/README.md is their data card."""
+
+import json
+import struct
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from memw_nb.bundled import bundled
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.perceive import DEFAULT_ENCODER, TOKENS_VERSION, remember
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokens import tokens_from_json
+from memw_nb.sessions.actions import action_from_dict
+from memw_nb.sessions.folder import FRAMES, HEADER, STEPS
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Session, Step
+from memw_nb.states.discovery import discover
+from memw_nb.states.groups import Group
+from memw_nb.states.sources import gather
+from memw_nb.states.states import States
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["memory", "sessions", "states", "truth"]
+
+
+def sessions() -> list[Session]:
+    """The example sessions, some of them failed. Perceiving their frames costs nothing."""
+    found = [_session(header.parent) for header in sorted(bundled("datasets").glob(f"sessions/*/{HEADER}"))]
+    stored = _encoded()
+    if stored["tokens_version"] == TOKENS_VERSION:
+        frames = {frame.key: frame for session in found for frame in session.frames}
+        encoder = DEFAULT_ENCODER if stored["encoder"] == DEFAULT_ENCODER.name else None
+        for key, tokens, embedding in zip(stored["keys"], stored["tokens"], stored["embeddings"], strict=True):
+            remember(Screen(frames[key], tokens, embedding), encoder)
+    return found
+
+
+def memory() -> Memory:
+    """A fresh memory in RAM that holds the example sessions, trusted."""
+    example = Memory()
+    example.add(sessions(), trusted=True)
+    return example
+
+
+def states(memory: Memory | None = None) -> States:
+    """What `discover` gave on the example memory, without the wait. Renames are kept in the memory.
+
+    A memory that holds other screens, or has another encoder, is discovered anew.
+    """
+    if not isinstance(memory, Memory | None):
+        raise TypeError(f"states takes mw.datasets.memory(), not a {type(memory).__name__}. For that, use mw.discover.")
+    memory = memory or _example_memory()
+    source, stored = gather(memory, None, None), _encoded()
+    row_of = {key: row for row, key in enumerate(stored["keys"])}
+    rows = [row_of[screen.frame.key] for screen in source.screens if screen.frame.key in row_of]
+    same_encoding = (stored["encoder"], stored["tokens_version"]) == (memory.encoder.name, TOKENS_VERSION)
+    if not same_encoding or not rows or len(rows) < len(source.screens):
+        return discover(memory)
+    labels = stored["labels"][rows].tolist()
+    members: dict[str | int, list[int]] = {}
+    for i, (name, label) in enumerate(zip(source.names, labels, strict=True)):
+        members.setdefault(name or label, []).append(i)
+    if any(name and label in members for name, label in zip(source.names, labels, strict=True)):
+        return discover(memory)  # a state is named in part, and only matching can tell where the rest belongs
+    groups = [Group(own, source.screens, key if isinstance(key, str) else None) for key, own in members.items()]
+    return States(source, stored["points"][rows], groups)
+
+
+def truth() -> "pd.DataFrame":
+    """The demo app's own word on each frame, by `frame.key`: its state, theme, scale and release."""
+    import pandas as pd
+
+    return pd.read_csv(bundled("datasets") / "truth.csv", index_col="key", dtype={"key": str})
+
+
+_example_memory = memory  # `states` has an argument of that name
+
+
+def _session(folder: Path) -> Session:
+    """Unlike `mw.load`, this decodes no image: checking them all against their keys takes seconds."""
+
+    def frame(entry: dict[str, str]) -> Frame:
+        file = folder / FRAMES / f"{entry['key']}.png"
+        with file.open("rb") as png:
+            size = struct.unpack(">16xII", png.read(24))
+        return Frame._stored(file.read_bytes, f"{folder.name}/{FRAMES}/{file.name}", entry["key"], size)
+
+    header = json.loads((folder / HEADER).read_bytes())
+    rows = map(json.loads, (folder / STEPS).read_bytes().splitlines())
+    steps = [Step(frame(r["before"]), action_from_dict(r["action"]), frame(r["after"]), r["seconds"]) for r in rows]
+    return Session(header["task"], steps, header["app"], success=header["success"], id=header["id"])
+
+
+@cache
+def _encoded() -> dict[str, Any]:
+    with np.load(bundled("datasets") / "encoded.npz") as file:
+        stored = dict(file)
+    stored["embeddings"].flags.writeable = False
+    plain = {name: stored[name].tolist() for name in ("encoder", "tokens_version", "keys")}
+    lines = stored["tokens"].tobytes().decode().split("\n") if plain["tokens_version"] == TOKENS_VERSION else []
+    return stored | plain | {"tokens": [tokens_from_json(line) for line in lines]}
