@@ -42,6 +42,7 @@ _HOMES = {
     "policies": "agent.policies",
     "explore": "widgets.explore",
     "control": "widgets.control",
+    "review": "widgets.review",
     "teach": "widgets.teach",
 }
 __all__ = list(_HOMES)
