@@ -1,62 +1,92 @@
-"""`control`: a run, a step at a time."""
+"""`control`: a debugger for a run."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
 from typing import Any
 from weakref import WeakSet
 
 import ipywidgets as ipw
+import traitlets
+from PIL import Image
 
 from memw_nb.agent.agent import Agent
-from memw_nb.agent.report import marked
 from memw_nb.agent.run import ENDED
 from memw_nb.agent.working import Proposal
-from memw_nb.display import jpeg
-from memw_nb.errors import MemwError
+from memw_nb.sessions.actions import Action
+from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
+from memw_nb.widgets.control_view import SPEEDS, ControlView
+from memw_nb.widgets.live_screen import LiveScreen
+from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
+from memw_nb.widgets.run_map import RunMap
 from memw_nb.widgets.worker import Worker
 
-PICTURE_WIDTH = 1280
 _PROPOSING = ("paused", "needs_approval")
 _panels: WeakSet["ControlPanel"] = WeakSet()
+_discovering = threading.Lock()
 
 
-def control(agent: Agent, task: str, params: Mapping[str, Any] | None = None) -> "ControlPanel":
-    """Start a paused run and show it. An earlier panel on the same desktop is stopped: there is only one mouse."""
+def control(
+    agent: Agent, task: str, params: Mapping[str, Any] | None = None, *, reset: Callable[[], object] | None = None
+) -> "ControlPanel":
+    """Start a paused run and show it. `reset` puts the program back for each restart, as `desk.reset` does.
+
+    An earlier panel on the same desktop is stopped: there is only one mouse.
+    """
     if not isinstance(agent, Agent):
         raise TypeError(f"control takes an agent, not {type(agent).__name__}: pass mw.Agent(memory, desk)")
-    for earlier in [panel for panel in _panels if panel.agent.desktop is agent.desktop]:
-        earlier.stop()
-        earlier.wait()
-    return ControlPanel(agent, task, params)
+    if reset is not None and not callable(reset):
+        raise TypeError("reset is a function of no arguments, such as desk.reset")
+    return ControlPanel(agent, task, params, reset)
 
 
 class ControlPanel(ipw.VBox):
     """Each button is a method, and returns at once; `wait()` blocks until the work is done. `run` is the run itself."""
 
-    def __init__(self, agent: Agent, task: str, params: Mapping[str, Any] | None = None) -> None:
+    speed = traitlets.Enum(list(SPEEDS), "normal")
+
+    def __init__(
+        self, agent: Agent, task: str, params: Mapping[str, Any] | None, reset: Callable[[], object] | None
+    ) -> None:
         self.agent, self.task, self.run = agent, task, agent.start(task, params=params)
+        self._params, self._reset = params and dict(params), reset
+        self._take_desktop()
         self._proposal: Proposal | None = None
-        self._error = ""
-        self._halt = threading.Event()
-        self._drawing = threading.Lock()
-        self._worker = Worker(self._keep_error, self._draw)
-        self._lay_out()
+        self._frame: Frame | None = None
+        self._map: RunMap | None = None
+        self._shown: int | None = None
+        self._breakpoints: frozenset[str] = frozenset()
+        self._verdicts: dict[int | None, bool] = {}
+        self._error = self._broke_at = ""
+        self._correcting = self._redrawing = self._closed = False
+        self._halt, self._drawing = threading.Event(), threading.RLock()
+        self._worker, self._mapper = Worker(self._keep_error, self._draw), Worker(self._keep_map_error, lambda: None)
+        super().__init__()
+        self._view = ControlView(self, LiveScreen(agent.desktop, self.correct, self._conceal, gathers_text=True))
+        self._view.timeline.observe(self._scrubbed, "value")
+        self._view.screen.observe(lambda _: self._mapper.submit(self._draw_map), "seen")
+        self._view.map.value = line("Map", "head") + line("Discovering the states…", "quiet")
+        styled(self, "panel").children = self._view.rows
         _panels.add(self)
         self._submit(lambda: None)
 
     def step(self) -> None:
         """Do the action that is shown."""
-        self._submit(self.run.step)
+        self._submit(lambda: self.run.step())
 
     def resume(self) -> None:
-        """Step until the run ends, needs a person, or is paused."""
+        """Step until the run ends, needs a person, enters a breakpoint's state, or is paused."""
         halt = self._halt
 
         def keep_stepping() -> None:
             # A step that needs approval asks the agent's `approve`, if it has one, and otherwise does nothing.
-            while not halt.is_set() and self.run.step() and self.run.status in _PROPOSING:
+            while not halt.is_set() and (step := self.run.step()) and self.run.status in _PROPOSING:
                 self._look()
+                self._broke_at = self._breakpoint_entered(step.before)
+                if self._broke_at:
+                    return
+                halt.wait(SPEEDS[self.speed])
 
         self._submit(keep_stepping)
 
@@ -69,15 +99,66 @@ class ControlPanel(ipw.VBox):
         """End the run before its next action."""
         self.pause()
         self.run.stop()
-        self._draw()
+        self._submit(lambda: None)
+
+    def restart(self) -> None:
+        """Stop this run, call `reset` if there is one, and start another, paused."""
+
+        def start_again() -> None:
+            self._take_desktop()
+            if self._reset:
+                self._reset()
+            self.run, self._verdicts, self._map = self.agent.start(self.task, params=self._params), {}, None
+
+        self.stop()
+        self._submit(start_again)
 
     def approve(self) -> None:
         """Allow the action that awaits approval. The next step does it."""
-        self._submit(self.run.approve)
+        self._submit(lambda: self.run.approve())
 
     def reject(self) -> None:
         """Refuse the action that is shown. The run is then stuck."""
-        self._submit(self.run.reject)
+        self._submit(lambda: self.run.reject())
+
+    def correct(self, action: Action) -> None:
+        """Do this action in place of the one shown, and remember it, as a click on the picture does."""
+        self._submit(lambda: self.run.correct(action), correcting=True)
+
+    def verdict(self, good: bool, step: int | None = None) -> None:
+        """Say whether the run, or one of its steps, was right."""
+
+        def judge() -> None:
+            self.run.verdict(good, step)
+            self._verdicts[None if step is None else step % len(self.run.steps)] = bool(good)
+
+        self._submit(judge, shown=self._shown)
+
+    def set_policy(self, policy: Any) -> None:
+        """Give the agent another policy, or a list of them, and show what it would do now."""
+        self.agent.policy = policy
+        self._view.policies.refresh()
+        if not self._worker.busy:  # else the next step asks it anyway
+            self._submit(lambda: self.run.propose())
+
+    def seek(self, step: int | None) -> None:
+        """Show the run as it was before one of its steps; None is the present. Nothing is undone."""
+        count = len(self.run.steps)
+        if step is not None and not -count <= step < count:
+            raise IndexError(f"There is no step {step}: the run has taken {count}")
+        self._shown = None if step is None else step % count
+        self._draw_moment()
+
+    @property
+    def breakpoints(self) -> frozenset[str]:
+        """The names of the states at whose entry Run pauses. Setting it waits for their discovery."""
+        return self._breakpoints
+
+    @breakpoints.setter
+    def breakpoints(self, states: Iterable[Any]) -> None:
+        given = [states] if isinstance(states, str) else states
+        self._breakpoints = frozenset(self._run_map().states[state].name for state in given)
+        self._view.tick_breakpoints()
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the panel has done all that it was asked."""
@@ -90,87 +171,144 @@ class ControlPanel(ipw.VBox):
             _panels.discard(self)
             self.pause()
             self.run.stop()
+            with self._drawing:
+                self._closed = True
             for child in self.children:
-                _close_tree(child)
+                close_tree(child)
         super().close()
 
-    def _submit(self, call: Callable[[], object]) -> None:
+    def _take_desktop(self) -> None:
+        for other in [panel for panel in _panels if panel is not self and panel.agent.desktop is self.agent.desktop]:
+            if other.run.status not in ENDED or other._worker.busy:
+                other.stop()
+                other.wait()
+
+    def _submit(self, call: Callable[[], object], correcting: bool = False, shown: int | None = None) -> None:
         halt = self._halt
 
         def job() -> None:
             try:
                 if not halt.is_set():
-                    self._error = ""
+                    self._error = self._broke_at = ""
                     call()
             finally:
                 self._look()
 
+        self._correcting, self._shown = correcting, shown
         self._worker.submit(job)
         self._draw()
 
     def _look(self) -> None:
         self._proposal = None
-        proposal = self.run.propose() if self.run.status in _PROPOSING else None
-        screen, action = (proposal.screen, proposal.action) if proposal else (self.run.screen, None)
-        self._picture.value = jpeg(marked(screen.frame, action), PICTURE_WIDTH)
-        self._picture.layout.visibility = "visible"
-        self._proposal = proposal
-        self._draw()
+        proposal = self.run.propose() if self.run.status in (*_PROPOSING, "stuck") else None
+        self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
+        self._draw_moment()
+
+    def _breakpoint_entered(self, before: Frame) -> str:
+        if not self._breakpoints or self._frame is None:
+            return ""
+        left, entered = map(self._run_map().state_of, (before, self._frame))
+        return entered if entered and entered != left and entered in self._breakpoints else ""
+
+    def _run_map(self) -> RunMap:
+        """The states stay the same for a whole run, so that its dot and its breakpoints keep their meaning."""
+        with _discovering:
+            if (found := self._map) is None:
+                found = self._map = RunMap(self.agent.states)
+                self._breakpoints &= {state.name for state in found.states}
+                self._view.offer_breakpoints(found.states)
+            return found
+
+    def _conceal(self, image: Image.Image) -> Image.Image | None:
+        """To paint a secret out is to read the screen, which would slow a running agent down."""
+        mask = self.run._loop.body._watcher.secrets
+        return None if mask._secrets and self._worker.busy else mask.hide(Frame(image)).image
+
+    def _scrubbed(self, change: Any) -> None:
+        with self._drawing:
+            if not self._redrawing:
+                self.seek(change["new"] if change["new"] < len(self.run.steps) else None)
 
     def _keep_error(self, error: Exception) -> None:
         self.pause()
-        words = str(error) if isinstance(error, MemwError) else f"{type(error).__name__}: {error}"
-        if (words := self.run._loop.params.scrub(words)) not in self.run.reason:  # else the run says it already
+        if (words := self.run._loop.params.scrub(in_words(error))) not in self.run.reason:  # else it is said already
             self._error = words
+
+    def _keep_map_error(self, error: Exception) -> None:
+        self._view.map.value = line("Map", "head") + line(in_words(error), "fault")
+
+    def _draw_map(self) -> None:
+        """It has a thread of its own: the first discovery takes long."""
+        found, shown = self._run_map(), self._shown
+        path = [step.before for step in self.run.steps] + ([self._frame] if self._frame else [])
+        self._view.map.value = line("Map", "head") + found.svg(path if shown is None else path[: shown + 1])
+
+    def _draw_moment(self) -> None:
+        """The pictures: of the present, or of the step that the timeline is on."""
+        with self._drawing:
+            view, proposal, steps = self._view, self._proposal, self.run.steps
+            if self._closed or self._frame is None:
+                return
+            if self._shown is not None:
+                step = steps[self._shown]
+                view.screen.show(step.before.image, step.action, run_html.with_value(step.words, step.action))
+            else:
+                live = self.run.status not in ENDED
+                action = proposal.action if proposal and self.run.status in _PROPOSING else None
+                label = run_html.with_value(str(proposal), action) if action else ""
+                view.screen.show(self._frame.image, action, label, live)
+            source = (proposal or (steps[-1] if steps else None)) if self._shown is None else steps[self._shown]
+            view.recalled.value = run_html.recalled(source.recalled if source else [], source and source._source)
+            if view.screen.seen:
+                self._mapper.submit(self._draw_map)
+            self._draw()
 
     def _draw(self) -> None:
         with self._drawing:
-            run, busy, proposal = self.run, self._worker.busy, self._proposal
-            live = run.status not in ENDED
+            if self._closed:
+                return
+            view, run, shown = self._view, self.run, self._shown
+            live, busy = run.status not in ENDED, self._worker.busy
             status = "running" if busy and live else run.status
-            self._heading.value = run_html.heading(self.task, status)
-            parts = [run_html.next_action(proposal)] if proposal and proposal.action and live else []
-            parts += [run_html.notice(run.reason, status)] if run.reason and status not in ("paused", "running") else []
-            parts += [run_html.notice(self._error, "error")] if self._error else []
-            self._reason.value = "".join(parts)
-            self._steps.value = run_html.step_list(run.steps)
-            ready = status in ("paused", "stuck", "error")
+            view.heading.value = f'<div class="memw-line memw-task">{pill(status)}<b>{escape(self.task)}</b></div>'
+            view.reason.value = self._reason(status)
+            view.history.value = run_html.history(run.steps, shown)
+            self._redrawing = True
+            view.timeline.max = len(run.steps)
+            view.timeline.value = len(run.steps) if shown is None else shown
+            self._redrawing = False
+            ready, verdict = status in ("paused", "stuck", "error"), self._verdicts.get(shown)
             enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
-            for name, button in self._buttons.items():
-                button.disabled = not enabled[name]
-            self._verdict.layout.display = "flex" if status == "needs_approval" else "none"
+            enabled |= dict.fromkeys(("Approve", "Reject"), not busy and shown is None and status in _PROPOSING)
+            for name, good in (("Good", True), ("Bad", False)):
+                enabled[name] = bool(run.steps) and not busy and verdict is not good
+                view.buttons[name].button_style = ("success" if good else "danger") if verdict is good else ""
+            for name, made in view.buttons.items():
+                made.disabled = not enabled.get(name, True)
+            set_visible(view.buttons["Approve"], status == "needs_approval")
+            set_visible(view.buttons["Reject"], status not in (*ENDED, "stuck", "error"))
+            view.screen.takes_input = live and shown is None and (self._correcting or not busy)
+            if shown is not None:
+                view.screen.hint = f"The screen before step {shown}. Good and Bad now judge this step."
+            else:
+                view.screen.hint = "To correct it, click on the screen or type." if view.screen.takes_input else ""
 
-    def _lay_out(self) -> None:
-        self._buttons = {
-            "Step": _button("Step", "step-forward", self.step),
-            "Run": _button("Run", "play", self.resume, "primary"),
-            "Pause": _button("Pause", "pause", self.pause),
-            "Stop": _button("Stop", "stop", self.stop, "danger"),
-        }
-        verdicts = [_button("Approve", "check", self.approve, "success"), _button("Reject", "times", self.reject)]
-        self._verdict = ipw.HBox(verdicts, layout={"flex": "none"})
-        self._heading = ipw.HTML(layout={"flex": "1"})
-        self._reason = ipw.HTML(layout={"flex": "none", "min_height": "84px"})
-        self._steps = ipw.HTML(layout={"flex": "none"})
-        fit = {"width": "62%", "height": "100%", "object_fit": "contain", "object_position": "top", "margin": "0"}
-        self._picture = ipw.Image(format="jpeg", layout={**fit, "flex": "none", "visibility": "hidden"})
-        side = ipw.VBox([self._reason, self._verdict, self._steps], layout={"flex": "1", "padding": "0 0 0 10px"})
-        bar = ipw.HBox([self._heading, *self._buttons.values()], layout={"margin": "0 0 6px"})
-        body = ipw.HBox([self._picture, side], layout={"height": "380px"})
-        super().__init__([bar, body], layout={"border": "1px solid var(--jp-border-color2,#ddd)", "padding": "8px"})
+    def _reason(self, status: str) -> str:
+        if self._shown is not None:
+            step = self.run.steps[self._shown]
+            title = f"Step {self._shown}: {run_html.with_value(step.words, step.action)}"
+            return note(self._error, "error") + run_html.decision(title, step.policy, step.why) + note(step.fault or "")
+        proposal, parts = self._proposal, [note(self._error, "error")]
+        if proposal and proposal.action and status in (*_PROPOSING, "running"):
+            title = f"Next: {run_html.with_value(str(proposal), proposal.action)}"
+            parts.append(run_html.decision(title, proposal.policy, proposal.why))
+        elif status == "running":
+            parts.append(line("Looking at the screen…", "quiet"))
+        if status == "needs_approval" and proposal and proposal.approval:
+            parts.append(note(f"It needs approval: {self.run._loop.params.scrub(proposal.approval)}", status))
+        elif status not in ("paused", "running"):
+            parts.append(note(self.run.reason, status))
+        return "".join(parts) + note(self._broke_at and f"Breakpoint: {self._broke_at}", "breakpoint")
 
     def __repr__(self) -> str:
         return f"<Control of {self.task!r}: {self.run.status}, {len(self.run.steps)} steps>"
-
-
-def _button(name: str, icon: str, call: Callable[[], None], style: str = "") -> ipw.Button:
-    button = ipw.Button(description=name, icon=icon, button_style=style, layout={"width": "96px", "flex": "none"})
-    button.on_click(lambda _: call())
-    return button
-
-
-def _close_tree(widget: ipw.Widget) -> None:
-    for part in (*getattr(widget, "children", ()), getattr(widget, "layout", None), getattr(widget, "style", None)):
-        if part is not None:
-            _close_tree(part)
-    widget.close()

@@ -47,8 +47,9 @@ function drawMark(overlay, caption, { size: [width, height], mark, label }) {
   for (const layer of ["memw-halo", "memw-ink"]) {
     const group = shape("g", { class: layer }, overlay);
     shape("circle", { cx: x, cy: y, r: radius }, group);
+    if (mark.kind === "click") continue;
     shape("line", { x1: x, y1: y, x2, y2 }, group);
-    if (mark.kind !== "click") shape("circle", { cx: x2, cy: y2, r: radius / 5 }, group);
+    shape("circle", { cx: x2, cy: y2, r: radius / 5 }, group);
   }
 }
 

@@ -1,41 +1,65 @@
-"""A run's status, next action and steps as HTML. ipywidgets sanitises nothing, so every text is escaped here."""
+"""A run's next action, recalled memories and steps as HTML. Every text is escaped."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 
-from memw_nb.agent.working import Proposal, RunStep
+from memw_nb.agent.report import marked
+from memw_nb.agent.working import RunStep
+from memw_nb.display import jpeg
+from memw_nb.errors import FormatError
+from memw_nb.memory.hits import Hit
+from memw_nb.sessions.actions import Action, Type
+from memw_nb.widgets.parts import line
 
 MAX_STEPS = 200
-_TEXT = "line-height:1.45;overflow-wrap:anywhere"
-_FAINT = "color:var(--jp-ui-font-color2,#666)"
-_BLUE, _GREEN, _AMBER, _RED, _GREY = "#1976d2", "#2e7d32", "#b45f06", "#c62828", "#687078"
-_STATUS_COLOURS = {"running": _BLUE, "done": _GREEN, "needs_approval": _AMBER, "stuck": _AMBER, "error": _RED}
+THUMBNAIL_WIDTH = 240
 
 
-def heading(task: str, status: str) -> str:
-    pill = f"background:{_STATUS_COLOURS.get(status, _GREY)};color:#fff;border-radius:10px;padding:2px 10px"
-    words = escape(status.replace("_", " "))
-    return f'<span role="status" style="{pill};margin-right:8px">{words}</span><b>{escape(task)}</b>'
+def with_value(words: str, action: Action | None) -> str:
+    """An action's words name a parameter; this adds what will be typed for it."""
+    if not isinstance(action, Type) or not action.name:
+        return words
+    return f"{words}, a secret" if action.secret else f"{words} = {action.text!r}"
 
 
-def next_action(proposal: Proposal) -> str:
-    what = f'<b style="font-size:15px">Next: {escape(str(proposal))}</b>'
-    return f'<div style="{_TEXT}">{what}<div style="{_FAINT}">{escape(proposal.why)}</div></div>'
+def decision(title: str, policy: str, why: str) -> str:
+    return line(title, "next") + line(why if why.startswith(f"{policy}(") else f"{policy}: {why}", "quiet")
 
 
-def notice(text: str, status: str) -> str:
-    style = f"{_TEXT};border-left:3px solid {_STATUS_COLOURS.get(status, _GREY)};padding:4px 8px;background:#8882"
-    role = "alert" if status == "error" else "note"
-    return f'<div role="{role}" style="{style};margin-top:6px;white-space:pre-wrap">{escape(text)}</div>'
+def recalled(hits: Sequence[Hit], followed: int | None) -> str:
+    cards = "".join(_hit(hit, hit.id == followed) for hit in hits) or line("Nothing is recalled.", "quiet")
+    return f'{line("Recalled", "head")}<div class="memw-hits">{cards}</div>'
 
 
-def step_list(steps: Sequence[RunStep]) -> str:
+def _hit(hit: Hit, followed: bool) -> str:
+    try:
+        thumbnail = b64encode(jpeg(marked(hit.step.before, hit.step.action), THUMBNAIL_WIDTH)).decode()
+    except FormatError:
+        thumbnail = ""
+    words = f"{'failed: ' if hit.failed else ''}{hit._action_in_words()}"
+    title = f"{words}\n{hit.task}, step {hit.position}" + ("\nThe action follows this memory." if followed else "")
+    gauges = "".join(
+        f'<div class="memw-gauge">{name} {share:.2f}<i style="--memw-share:{share:.0%}"></i></div>'
+        for name, share in (("score", hit.score), ("value", hit.value))
+    )
+    return (
+        f'<div class="{"memw-followed" if followed else ""}" title="{escape(title)}">'
+        f'<img alt="" src="data:image/jpeg;base64,{thumbnail}">'
+        f"{line(words, 'line memw-fault' if hit.failed else 'line')}{gauges}</div>"
+    )
+
+
+def history(steps: Sequence[RunStep], shown: int | None) -> str:
     """The latest first, so that it is in view. Numbers are positions in `run.steps`."""
-    items = "".join(_step(step) for step in reversed(steps[-MAX_STEPS:]))
-    return f'<ol reversed start="{len(steps) - 1}" style="{_TEXT};margin:0;padding-left:2.4em">{items}</ol>'
+    items = "".join(_step(step, i == shown) for i, step in reversed(list(enumerate(steps))[-MAX_STEPS:]))
+    listed = f'<ol class="memw-history" reversed start="{len(steps) - 1}">{items}</ol>'
+    return line("Working memory", "head") + (listed if steps else line("No steps yet.", "quiet"))
 
 
-def _step(step: RunStep) -> str:
-    tick = ' <span style="color:var(--jp-success-color1,green)">✓</span>' if step.verified else ""
-    fault = f'<div style="color:var(--jp-error-color1,red)">{escape(step.fault)}</div>' if step.fault else ""
-    return f'<li title="{escape(step.why)}">{escape(step.words)}{tick}{fault}</li>'
+def _step(step: RunStep, shown: bool) -> str:
+    tick = ' <span class="memw-tick">✓</span>' if step.verified else ""
+    who = ' <span class="memw-quiet">by you</span>' if step.policy == "person" else ""
+    opening = f'<li title="{escape(step.why)}"{" aria-current=step" if shown else ""}>'
+    fault = line(step.fault, "fault") if step.fault else ""
+    return f"{opening}{escape(with_value(step.words, step.action))}{tick}{who}{fault}</li>"

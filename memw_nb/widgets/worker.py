@@ -13,6 +13,7 @@ class Worker:
         self._jobs: deque[Callable[[], object]] = deque()
         self._lock, self._idle = threading.RLock(), threading.Event()
         self._idle.set()
+        self._thread: threading.Thread | None = None
         self.busy = False
 
     def submit(self, job: Callable[[], object]) -> None:
@@ -21,7 +22,8 @@ class Worker:
             if not self.busy:
                 self.busy = True
                 self._idle.clear()
-                threading.Thread(target=self._work, name="memw-widget", daemon=True).start()
+                self._thread = threading.Thread(target=self._work, name="memw-widget", daemon=True)
+                self._thread.start()
 
     def wait(self, timeout: float | None = None) -> bool:
         return self._idle.wait(timeout)
@@ -38,8 +40,10 @@ class Worker:
             if self._jobs:
                 return self._jobs.popleft()
             self.busy = False
-            try:
-                self._on_idle()
-            finally:
-                self._idle.set()
-            return None
+        try:
+            self._on_idle()  # not under the lock: it may wait for a thread that is about to submit
+        finally:
+            with self._lock:
+                if self._thread is threading.current_thread():
+                    self._idle.set()
+        return None

@@ -57,6 +57,18 @@ class Lab:
         assert answer["status"] == "ok", f"{answer['ename']}: {answer['evalue']}"
         return json.loads(bytes.fromhex(answer["data"]["text/plain"].strip("'")))
 
+    def point_at(self, output: Locator, x: float, y: float) -> tuple[float, float]:
+        """Where on the page a pixel of a 1280x800 desktop's live picture is."""
+        picture = output.get_by_alt_text("The desktop")
+        expect(picture).to_be_visible()
+        box = picture.bounding_box()
+        return box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 800
+
+    def click_control(self, output: Locator, label: str) -> None:
+        """Click, on the live picture, a control of the sandbox that the kernel calls `desk`."""
+        left, top, right, bottom = self.ask(f"desk.truth()['controls'][{label!r}]")
+        self.page.mouse.click(*self.point_at(output, (left + right) / 2, (top + bottom) / 2))
+
     def set_theme(self, shade: str) -> None:
         """The shade is Light or Dark."""
         name = f"JupyterLab {shade}"

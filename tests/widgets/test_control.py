@@ -104,9 +104,36 @@ def test_a_refused_call_shows_in_the_panel_until_the_next_one(open_panel):
     assert "Nothing awaits approval" not in widget_state(panel)
 
 
+def test_a_run_is_scrubbed_judged_and_started_again(open_panel, desk):
+    panel = open_panel()
+    panel.speed = "fast"
+    panel.resume()
+    panel.wait(PATIENCE)
+    panel.seek(-2)
+    assert "Step 1: click" in widget_state(panel)
+    with pytest.raises(IndexError, match="has taken 3"):
+        panel.seek(3)
+    panel.verdict(False)
+    panel.wait(PATIENCE)
+    assert [session.success for session in panel.agent.memory.sessions] == [False]
+    panel.restart()
+    panel.wait(PATIENCE)
+    assert (panel.run.status, len(panel.run.steps), len(desk.done)) == ("paused", 0, 3)
+
+
+def test_the_value_about_to_be_typed_is_shown_unless_secret(open_panel):
+    panel = open_panel(lambda situation: mw.Type(situation.params["user"], "user"), user="ops", password="tangerine-42")
+    assert "type {user} = &#x27;ops&#x27;" in widget_state(panel)
+    panel.set_policy(lambda situation: mw.Type(situation.params["password"]))
+    panel.wait(PATIENCE)
+    assert "type {password}, a secret" in widget_state(panel)
+
+
 def test_bad_arguments_raise_in_the_cell(desk):
     with pytest.raises(TypeError, match=r"mw\.Agent"):
         mw.control(mw.Memory(), "a task")
+    with pytest.raises(TypeError, match=r"desk\.reset"):
+        mw.control(mw.Agent(mw.Memory(), desk, three_clicks), "a task", reset=True)
     with pytest.raises(ValueError, match="no task 'a task'"):
         mw.control(mw.Agent(mw.Memory(), desk), "a task")
 
@@ -115,7 +142,7 @@ def test_bad_arguments_raise_in_the_cell(desk):
 def show_panel(lab):
     """Show the panel of an `agent` that the given code makes, with a sandbox `desk` at hand."""
     lab.show("import memw_nb as mw\nif 'sandbox' not in globals(): sandbox = mw.Sandbox()\ndesk = sandbox")
-    yield lambda code, task="a task": lab.show(f"{code}\npanel = mw.control(agent, {task!r})\npanel")
+    yield lambda code, task="a task", more="": lab.show(f"{code}\npanel = mw.control(agent, {task!r}, {more})\npanel")
     lab.ask("None", first="panel.close(); panel.wait()")
 
 
@@ -123,33 +150,80 @@ def press(output, name):
     output.get_by_role("button", name=name).click()
 
 
-LOOK_AT_SETTINGS = """
+LOOK_AROUND = """
 desk.reset(start="dashboard")
 with mw.record(desk, task="look around") as recording:
     recording.click("Reports")
     recording.click("Settings")
+    recording.click("Dashboard")
+    recording.click("Customers")
 memory = mw.Memory()
 memory.add(recording.session)
-desk.reset(start="dashboard", theme="dark", position=(60, 150))
+
+def reset():
+    desk.reset(start="dashboard", theme="dark", position=(60, 150), modal="reports")
+
+reset()
 agent = mw.Agent(memory, desk)
 """
 
 
 @pytest.mark.needs("chromium")
-def test_step_then_run_finishes_a_remembered_task(lab, show_panel):
-    output = show_panel(LOOK_AT_SETTINGS, "look around")
-    expect(output).to_contain_text("Next: click Reports")
+def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_panel):
+    output = show_panel(LOOK_AROUND, "look around", "reset=reset")
+    status = output.get_by_role("status")
+    expect(output.locator(".memw-caption")).to_have_text("click Reports")
+    expect(output.locator(".memw-hits")).to_contain_text("score")
     assert lab.ask("desk.truth()['state']") == "dashboard"
     press(output, "Step")
+    expect(status).to_have_text("stuck")
+    expect(output.locator(".memw-minimap")).to_contain_text("an unknown screen")
+    lab.photograph("control-stuck")
+
+    lab.click_control(output, "Remind me later")
     expect(output).to_contain_text("Next: click Settings")
-    expect(output.get_by_role("listitem")).to_contain_text(["click Reports"])
-    expect(output.locator("img")).to_have_js_property("naturalWidth", 1280)
-    expect(output.locator(".widget-vbox").first).to_be_in_viewport(ratio=1)
-    lab.photograph("control")
+    expect(output.get_by_role("listitem").first).to_contain_text("click Remind me later")
+    output.get_by_role("checkbox", name="preferences").check()
+    output.get_by_label("Speed").select_option("fast")
     press(output, "Run")
-    expect(output.get_by_role("status")).to_have_text("done")
-    expect(output.get_by_role("button", name="Step")).to_be_disabled()
+    expect(output).to_contain_text("Breakpoint: preferences")
+    expect(status).to_have_text("paused")
     assert lab.ask("desk.truth()['state']") == "settings"
+    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.photograph("control")
+
+    output.get_by_role("checkbox", name="preferences").uncheck()
+    press(output, "Run")
+    expect(status).to_have_text("done")
+    expect(output.get_by_role("button", name="Step")).to_be_disabled()
+    output.get_by_role("slider").press("ArrowLeft")
+    expect(output).to_contain_text("Step 4: click Customers")
+    press(output, "Good")
+    expect(output.get_by_role("button", name="Good")).to_contain_class("mod-success")
+    lab.photograph("control-timeline")
+
+    press(output, "Again")
+    expect(output).to_contain_text("Next: click Reports")
+    press(output, "Run")
+    expect(status).to_have_text("done")
+    assert lab.ask("[desk.truth()['state'], 'person' in [s.policy for s in panel.run.steps]]") == ["customers", False]
+
+
+@pytest.mark.needs("chromium")
+def test_typing_corrects_in_one_step_and_a_policy_from_a_cell_takes_over(lab, show_panel):
+    output = show_panel("desk.reset()\nagent = mw.Agent(mw.Memory(), desk, lambda situation: mw.Ask('who?'))")
+    expect(output.get_by_role("status")).to_have_text("stuck")
+    output.get_by_label("Keys for the desktop").click()
+    lab.page.keyboard.type("adx")
+    lab.page.keyboard.press("Backspace")
+    lab.page.keyboard.type("a\n")
+    expect(output.get_by_role("listitem")).to_contain_text(["type 'ada'"])
+    lab.ask("None", first="def onward(situation):\n    return mw.Key('tab')")
+    output.get_by_label("Policy").select_option("onward")
+    expect(output).to_contain_text("Next: press tab")
+    lab.ask("None", first="def onward(situation):\n    return mw.Key('enter')")
+    output.get_by_label("Policy").select_option("onward (rewritten)")
+    expect(output).to_contain_text("Next: press enter")
 
 
 @pytest.mark.needs("chromium")
@@ -175,11 +249,12 @@ agent = mw.Agent(mw.Memory(), desk, policy)
 """)
     expect(output.get_by_role("status")).to_have_text("needs approval")
     expect(output).to_contain_text("Next: click Delete <img")
+    expect(output.locator(".memw-caption")).to_contain_text("click Delete <img")
     lab.photograph("control-approval")
     press(output, "Approve")
     press(output, "Step")
     expect(output.get_by_role("alert")).to_contain_text(f"ValueError: {HOSTILE}")
     expect(output.get_by_role("listitem")).to_contain_text(["click Delete <img"])
-    expect(output.locator("img")).to_have_count(1)
+    expect(output.locator("img[onerror]")).to_have_count(0)
     assert lab.page.evaluate("window.hacked") is None
     lab.photograph("control-error")

@@ -1,0 +1,65 @@
+"""The widgets of the `control` panel, and their places."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as ipw
+
+from memw_nb.states.drawing import colour_of
+from memw_nb.states.states import States
+from memw_nb.widgets.live_screen import LiveScreen
+from memw_nb.widgets.parts import button, close_tree, column, line, row, styled
+from memw_nb.widgets.policy_menu import PolicyMenu
+
+if TYPE_CHECKING:
+    from memw_nb.widgets.control import ControlPanel
+
+SPEEDS = {"slow": 2.0, "normal": 0.5, "fast": 0.0}
+"""Seconds for which a running panel shows each action before it is done."""
+MOST_BOXES = 60
+
+
+class ControlView:
+    def __init__(self, panel: "ControlPanel", screen: LiveScreen) -> None:
+        made = [
+            button("Step", "step-forward", panel.step, "Do the action that is shown"),
+            button("Run", "play", panel.resume, "Go on to the end, or to a breakpoint", "primary"),
+            button("Pause", "pause", panel.pause, "Wait after the action under way"),
+            button("Stop", "stop", panel.stop, "End the run before its next action", "danger"),
+            button("Again", "refresh", panel.restart, "Start the task again"),
+            button("Approve", "check", panel.approve, "Allow this action, now and in later runs", "success"),
+            button("Reject", "times", panel.reject, "Refuse this action"),
+            button("Good", "thumbs-up", lambda: panel.verdict(True, panel._shown), "Its memories gain value"),
+            button("Bad", "thumbs-down", lambda: panel.verdict(False, panel._shown), "Its memories lose value"),
+        ]
+        self._panel, self.screen, self.buttons = panel, screen, {each.description: each for each in made}
+        self.heading, self.reason = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "reason")
+        self.history, self.map, self.recalled = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "grow"), ipw.HTML()
+        self.timeline = styled(ipw.IntSlider(0, 0, 0, description="Timeline", readout=False), "grow")
+        self.policies = PolicyMenu(panel.agent, panel.set_policy)
+        self.boxes = column([], "grow")
+        speed = ipw.Dropdown(options=list(SPEEDS), description="Speed", layout={"width": "136px", "flex": "none"})
+        ipw.link((panel, "speed"), (speed, "value"))
+        breakpoints = column([ipw.HTML(line("Break on", "head"), layout={"flex": "none"}), self.boxes], "breaks")
+        main = column([screen, row([self.timeline, *made[7:]]), self.recalled], "main")
+        aside = column([self.reason, row(made[5:7]), self.history, row([self.map, breakpoints], "atlas")], "aside")
+        self.rows = [row([self.heading, *made[:5], speed, self.policies], "toolbar"), ipw.HBox([main, aside])]
+
+    def offer_breakpoints(self, states: States) -> None:
+        old, boxes = self.boxes.children, []
+        for state in list(states)[:MOST_BOXES]:
+            name = state.name
+            boxes.append(ipw.Checkbox(name in self._panel.breakpoints, description=name, tooltip=name, indent=False))
+            boxes[-1].layout.border_left = f"3px solid {colour_of(state.label)}"
+            boxes[-1].observe(partial(self._ticked, name), "value")
+        self.boxes.children = boxes
+        for box in old:
+            close_tree(box)
+
+    def tick_breakpoints(self) -> None:
+        for box in self.boxes.children:
+            box.value = box.description in self._panel.breakpoints
+
+    def _ticked(self, name: str, change: Any) -> None:
+        if change["new"] != (name in self._panel.breakpoints):
+            self._panel.breakpoints ^= {name}

@@ -1,0 +1,75 @@
+"""A menu of the policies that have been written in the notebook's cells."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as ipw
+from IPython import get_ipython
+
+from memw_nb.agent.agent import Agent
+from memw_nb.agent.deciding import as_policies, name_of
+
+
+class PolicyMenu(ipw.Dropdown):
+    """Offers each function of one argument, alone or ahead of the agent's first policy. It is read after every cell."""
+
+    def __init__(self, agent: Agent, choose: Callable[[Any], None]) -> None:
+        super().__init__(description="Policy", layout={"width": "198px", "flex": "none"})
+        self._agent, self._choose, self._shell = agent, choose, get_ipython()
+        self._first, self._known = as_policies(agent.policy), agent.policy
+        self._offers: dict[str, list[Any]] = {}
+        self._listing, self._relisting = threading.RLock(), False
+        self.refresh()
+        self.observe(self._picked, "value")
+        if self._shell:
+            self._shell.events.register("post_run_cell", self._after_cell)
+
+    def refresh(self) -> None:
+        with self._listing:
+            self._known = self._agent.policy
+            written, first, now = self._written(), self._first, as_policies(self._known)
+            ahead = [[function, *first] for function in written if name_of(function) not in map(name_of, first)]
+            self._offers = {_label(each): each for each in [first, *([f] for f in written), *ahead, now]}
+            newest = {name_of(function): function for function in written}
+            if (rewritten := [newest.get(name_of(each), each) if _is_written(each) else each for each in now]) != now:
+                self._offers = {f"{_label(now)} (rewritten)": rewritten, **self._offers}
+            self._relisting = True
+            try:
+                self.options = list(self._offers)
+                self.value = _label(now)
+            finally:
+                self._relisting = False
+
+    def close(self) -> None:
+        if shell := getattr(self, "_shell", None):
+            shell.events.unregister("post_run_cell", self._after_cell)
+            self._shell = None
+        super().close()
+
+    def _after_cell(self, _result: object) -> None:
+        if self._agent.policy is not self._known:  # the cell has set it
+            self._choose(self._agent.policy)
+        else:
+            self.refresh()
+
+    def _picked(self, change: Any) -> None:
+        with self._listing:
+            if self._relisting:
+                return
+        self._choose(self._offers[change["new"]])
+
+    def _written(self) -> list[Any]:
+        names = list(self._shell.user_ns.items()) if self._shell else []
+        return [value for name, value in reversed(names) if _is_written(value) and name == value.__name__]
+
+
+def _is_written(value: object) -> bool:
+    if not inspect.isfunction(value) or value.__module__ != "__main__":
+        return False
+    return value.__code__.co_argcount - len(value.__defaults__ or ()) == 1
+
+
+def _label(policies: list[Any]) -> str:
+    return ", ".join(map(name_of, policies))

@@ -1,0 +1,187 @@
+"""The teaching panel, in Python and in JupyterLab."""
+
+import json
+
+import pytest
+from ipywidgets.embed import dependency_state
+from PIL import Image
+from playwright.sync_api import expect
+
+import memw_nb as mw
+
+PATIENCE = 60
+HOSTILE = "<img src=x onerror=window.hacked=1>"
+COUNT_ACTIONS = """
+heard = []
+panel._screen._on_action = lambda action: (heard.append(action), setattr(panel, "task", str(len(heard))))
+"""
+
+
+class PlainDesktop:
+    """A plain screen whose shade changes with each action."""
+
+    def __init__(self):
+        self.done = []
+
+    def screenshot(self):
+        return Image.new("RGB", (160, 100), (60 + 50 * len(self.done) % 190,) * 3)
+
+    def do(self, action):
+        self.done.append(action)
+
+
+@pytest.fixture
+def panel():
+    panel = mw.teach(PlainDesktop(), mw.Memory())
+    for key in "abc":
+        panel.do(mw.Key(key))
+    yield panel
+    panel.close()
+    panel.wait(PATIENCE)
+
+
+def widget_state(panel):
+    panel.wait(PATIENCE)
+    return json.dumps(dependency_state(panel))
+
+
+def keys(panel):
+    return "".join(step.action.keys for step in panel.session.steps)
+
+
+def test_edits_and_a_new_start_can_be_undone(panel):
+    panel.trim(1)
+    panel.drop(-1)
+    assert keys(panel) == "b"
+    panel.undo()
+    panel.start()
+    assert keys(panel) == ""
+    panel.undo()
+    assert keys(panel) == "bc"
+
+
+def test_a_refusal_shows_in_the_panel_and_loses_nothing(panel):
+    panel.do(mw.Click(500, 5))
+    assert "the screen is 160x100" in widget_state(panel)
+    panel.add()
+    assert "needs a name" in widget_state(panel)
+    panel.task = "spell"
+    panel.add()
+    assert "now knows &#x27;spell&#x27;" in widget_state(panel)
+    panel.drop(0)
+    assert "in the memory now" in widget_state(panel)
+    assert keys(panel) == "abc"
+
+
+def test_bad_arguments_raise_in_the_cell():
+    with pytest.raises(TypeError, match="is no desktop"):
+        mw.teach(mw.Memory(), PlainDesktop())
+    with pytest.raises(TypeError, match=r"mw\.Memory"):
+        mw.teach(PlainDesktop(), "my-memory")
+
+
+@pytest.fixture
+def output(lab):
+    output = lab.show("""
+import memw_nb as mw
+if "sandbox" not in globals(): sandbox = mw.Sandbox()
+desk, memory = sandbox, mw.Memory()
+desk.reset()
+panel = mw.teach(desk, memory)
+panel""")
+    expect(output.get_by_role("status")).to_have_text("recording")
+    yield output
+    lab.ask("None", first="panel.close(); panel.wait()")
+
+
+def press(output, name):
+    output.get_by_role("button", name=name).click()
+
+
+def name_step(output, position, name, kind):
+    output.get_by_role("listbox").select_option(index=position)
+    expect(output.get_by_role("button", name=kind)).to_be_enabled()
+    output.get_by_placeholder("Name for the value").fill(name)
+    press(output, kind)
+
+
+@pytest.mark.needs("chromium")
+def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
+    steps, keyboard = output.get_by_role("option"), lab.page.keyboard
+    lab.click_control(output, "User name")
+    keyboard.type("adx")
+    keyboard.press("Backspace")
+    keyboard.type("a\tdemo-password")
+    lab.click_control(output, "Log in")
+    expect(steps).to_have_text(
+        ["0. click User name", "1. type 'ada'", "2. press tab", "3. type the secret {password}", "4. click Log in"]
+    )
+    lab.click_control(output, "Settings")
+    expect(steps.last).to_have_text("5. click Settings")
+    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.photograph("teach")
+
+    press(output, "Stop")
+    expect(output.get_by_role("status")).to_have_text("stopped")
+    name_step(output, 1, "user", "Parameter")
+    expect(steps.nth(1)).to_have_text("1. type 'ada' as user")
+    output.get_by_role("listbox").select_option(index=4)
+    expect(output.locator(".memw-caption")).to_have_text("click Log in")
+    lab.photograph("teach-edit")
+    press(output, "End here")
+    expect(steps).to_have_count(5)
+    output.get_by_placeholder("Name the task").fill("log in")
+    press(output, "Add to memory")
+    expect(output).to_contain_text("Parameters: user, password")
+    assert "demo-password" not in lab.ask("str(__import__('ipywidgets').Widget.get_manager_state())")
+
+    repeat = "desk.reset(); run = mw.Agent(memory, desk).run('log in', {'user': 'ops', 'password': 'demo-password'})"
+    assert lab.ask("[run.status, desk.truth()['user']]", first=repeat) == ["done", "ops"]
+
+
+@pytest.mark.needs("chromium")
+def test_every_gesture_arrives_in_the_screenshots_pixels_and_jupyter_gets_none(lab, output):
+    mouse, keyboard = lab.page.mouse, lab.page.keyboard
+    lab.ask("None", first=COUNT_ACTIONS)
+    here, there = lab.point_at(output, 100, 200), lab.point_at(output, 400, 700)
+    mouse.dblclick(*here)
+    mouse.click(*there, button="right")
+    mouse.move(*here)
+    mouse.down()
+    mouse.move(*there)
+    mouse.up()
+    mouse.wheel(0, 300)
+    lab.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    for shortcut in ("Escape", "b", "Shift+Enter", "Control+Shift+C", "ArrowDown"):
+        keyboard.press(shortcut)
+    keyboard.insert_text("报表")
+    expect(output.get_by_placeholder("Name the task")).to_have_value("10")
+    heard = lab.ask("[[type(action).__name__, *vars(action).values()] for action in heard]")
+    near = [pytest.approx(pixel, abs=3) for pixel in (100, 200, 400, 700)]
+    assert heard == [
+        ["Click", *near[:2], "left", 2, None],
+        ["Click", *near[2:], "right", 1, None],
+        ["Drag", *near],
+        ["Scroll", *near[2:], 3, 0],
+        ["Key", "escape"],
+        ["Type", "b", None, False],
+        ["Key", "shift+enter"],
+        ["Key", "ctrl+shift+c"],
+        ["Key", "down"],
+        ["Type", "报表", None, False],
+    ]
+    expect(lab.page.locator(".jp-Cell")).to_have_count(1)
+    expect(lab.page.locator(".lm-Menu, .jp-ModalCommandPalette:visible")).to_have_count(0)
+
+
+@pytest.mark.needs("chromium")
+def test_typed_markup_stays_text_and_a_secret_marked_later_leaves_the_widgets(lab, output):
+    output.get_by_label("Keys for the desktop").click()
+    lab.page.keyboard.insert_text(HOSTILE)
+    press(output, "Stop")
+    expect(output.get_by_role("option")).to_have_text([f"0. type '{HOSTILE}'"])
+    name_step(output, 0, "key", "Secret")
+    expect(output.get_by_role("option")).to_have_text(["0. type the secret {key}"])
+    expect(output.get_by_role("button", name="Undo")).to_be_disabled()
+    assert "window.hacked" not in lab.ask("str(__import__('ipywidgets.embed').embed.dependency_state(panel))")
+    assert lab.page.evaluate("window.hacked") is None
