@@ -1,6 +1,6 @@
 """Discovering states, naming and editing them, their graph and their map."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -290,3 +290,100 @@ def test_a_name_is_neither_a_formula_nor_html(album):
     assert states.plot()._repr_png_()
     assert "&lt;b&gt;" in states._repr_html_()
     assert "&lt;b&gt;" in states[0]._repr_html_()
+
+
+def test_undo_takes_back_edits_one_by_one_in_the_memory_too(memory, album):
+    states = mw.discover(memory)
+    found = names_of(states)
+    states.rename(0, "start")
+    renamed = names_of(states)
+    states.merge(0, 1)
+    states.split([4], "odd one")
+    states.recluster(reach=1)
+    for _ in range(3):
+        states.undo()
+    assert names_of(states) == names_of(mw.discover(memory)) == renamed
+    states.undo()
+    assert names_of(states) == names_of(mw.discover(memory)) == found
+    with pytest.raises(ValueError, match="nothing to undo"):
+        states.undo()
+
+
+def test_an_undo_that_cannot_be_saved_changes_nothing(memory):
+    states = mw.discover(memory)
+    states.rename(0, "start")
+    memory.close()
+    with pytest.raises(mw.MemwError, match="closed"):
+        states.undo()
+    assert states[0].name == "start"
+
+
+def test_recluster_follows_its_settings_and_spares_named_frames():
+    with mw.datasets.memory() as example:
+        states = mw.datasets.states(example)
+        mine = states.rename(0, "mine").frames
+        counts = []
+        for settings in ({}, {"reach": 0.1}, {"reach": 1}, {"min_size": 10_000}):
+            states.recluster(**settings)
+            counts.append(len(states))
+            assert states["mine"].frames == mine
+    assert counts[0] > counts[1] > counts[2] == 2
+    assert set(states.labels) == {0, -1}
+
+
+def test_search_and_neighbours_give_positions_in_frames(album):
+    login, typed = album["login"][:2]
+    states = mw.discover([login, login, album["settings"][0], typed])
+    assert states.search(" username") == [0, 1, 3]
+    assert states.search("no such words") == []
+    assert [(other, match.same) for other, match in states.neighbours(1).items()] == [(3, True), (2, False)]
+
+
+def test_paths_and_colours_are_the_same_for_sessions_and_their_memory(album):
+    a, b, c = album["login"][0], album["dashboard"][0], album["settings"][0]
+    there = mw.Session("go", [mw.Step(a, mw.Key("enter"), b), mw.Step(b, mw.Key("f5"), b)], app="sales")
+    astray = mw.Session("go", [mw.Step(b, mw.Key("f2"), c)], success=False)
+    with mw.Memory() as memory:
+        memory.add([there, astray])
+        for source in ([there, astray], memory):
+            states = mw.discover(source)
+            assert [states.frames[i] for i in states.path(there)] == [a, b, b]
+            assert [states.frames[i] for i in states.path("go #2")] == [b, c]
+            assert legend_of(states, "outcome") == ["worked", "failed", "both"]
+            assert legend_of(states, "session") == ["go #1", "go #2", "several sessions"]
+            assert legend_of(states, "app") == ["sales", "no app"]
+            assert (legend_of(states, "value") == ["no value"]) == (source is not memory)
+
+
+def legend_of(states, colour):
+    return [text.get_text() for text in states.plot(colour=colour).axes[0].get_legend().get_texts()]
+
+
+def test_each_view_draws_into_given_axes_and_takes_no_name_for_a_formula(album):
+    name, frames = r"$\nonsense$", [album[state][0] for state in ("login", "dashboard", "settings")]
+    session = mw.Session(name, [mw.Step(a, mw.Type(name), b) for a, b in pairwise(frames)])
+    states, figure = mw.discover(session, names=[name, None, None]), Figure()
+    panes = figure.subplots(4)
+    assert states.plot(panes[0], colour="task", session=session, selection=[1]) is figure
+    assert states.plot_graph(panes[1]) is states.plot_frames([0, 2], panes[2]) is figure
+    assert states.plot_neighbours(0, panes[3]) is figure
+    figure.draw_without_rendering()
+    assert [len(pane.images) for pane in panes] == [0, 3, 2, 3]
+    assert {"1", "2", "3", name} <= {text.get_text() for text in panes[0].texts}
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda states: states.search(" "), "some text"),
+        (lambda states: states.neighbours(99), "position"),
+        (lambda states: states.neighbours(0, k=0), "from 1 up"),
+        (lambda states: states.path("other"), "no session 'other'"),
+        (lambda states: states.recluster(min_size=1), "from 2 up"),
+        (lambda states: states.recluster(reach=5), "from 0 to 1"),
+        (lambda states: states.plot(colour="size"), "Cannot colour by 'size'"),
+    ],
+)
+def test_a_bad_question_is_named(states, misuse, cause):
+    with pytest.raises(ValueError, match=cause):
+        misuse(states)

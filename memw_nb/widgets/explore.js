@@ -1,7 +1,7 @@
 // `explore`: the bars and the legend around the views, and what each change of the model redraws.
 
 import { MapView } from "./explore_map.js";
-import { Data, button, counted, element, swatch } from "./explore_parts.js";
+import { Data, button, counted, element, onEnter, swatch } from "./explore_parts.js";
 import { Side } from "./explore_side.js";
 import { FrameView, GraphView } from "./explore_views.js";
 
@@ -13,7 +13,6 @@ class Explorer {
   constructor(model, el) {
     this.data = new Data(model);
     this.root = Object.assign(element("div", "root", el), { className: "memw-explore" });
-    this.root.dataset.lmSuppressShortcuts = "true"; // or typing here would run JupyterLab's commands
     this.buildBar(element("div", "bar", this.root));
     const body = element("div", "body", this.root);
     const main = element("div", "main", body);
@@ -46,7 +45,7 @@ class Explorer {
       clearTimeout(this.typing);
       this.typing = setTimeout(() => this.attempt(this.search()), TYPING_DELAY);
     };
-    this.query.onkeydown = ({ key }) => key === "Enter" && this.query.oninput();
+    onEnter(this.query, this.query.oninput);
     this.undo = button(bar, "Undo", () => this.make("Undone", "undo"), "Take back the last change to the states");
   }
 

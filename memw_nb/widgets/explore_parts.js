@@ -8,6 +8,8 @@ export function element(tag, name, parent, text = "") {
   const node = document.createElement(tag);
   node.className = `explore-${name}`;
   node.textContent = text;
+  // Or JupyterLab would take a control's keys for its own commands.
+  if (["button", "input", "select"].includes(tag)) node.dataset.lmSuppressShortcuts = "true";
   parent?.append(node);
   return node;
 }
@@ -21,6 +23,10 @@ export function shape(tag, name, parent, attributes = {}) {
 
 export function button(parent, text, onclick, title = "") {
   return Object.assign(element("button", "tool", parent, text), { onclick, title });
+}
+
+export function onEnter(input, act) {
+  input.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && act());
 }
 
 export function swatch(parent, colour) {

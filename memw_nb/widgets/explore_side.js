@@ -1,6 +1,6 @@
 // Beside the map: the states, a session's steps, or the selection with what can be done to it.
 
-import { LARGE, button, counted, element } from "./explore_parts.js";
+import { LARGE, button, counted, element, onEnter } from "./explore_parts.js";
 
 const PAGE = 12;
 
@@ -86,6 +86,6 @@ export class Side {
     }
     // Enter does what changes the selected frames and no others.
     offers.at(-1).classList.add("explore-default");
-    input.onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && offers.at(-1).click();
+    onEnter(input, () => offers.at(-1).click());
   }
 }

@@ -1,5 +1,8 @@
 """The state map, in Python and in JupyterLab."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,15 +11,27 @@ from playwright.sync_api import expect
 import memw_nb as mw
 
 HOSTILE = "<img src=x onerror=window.hacked=1>"
+# The settings page also says HOSTILE, which OCR might not read back letter for letter.
 THREE_PAGES = f"""
+import dataclasses, tempfile
 import memw_nb as mw
-if "pages" not in globals():
-    with mw.Sandbox() as desk:
-        pages = []
+from memw_nb.perception.tokens import Token
+if "explored_pages" not in globals():
+    with mw.Sandbox() as explored_desk:
+        explored_pages = []
         for start, seed in [("login", 0), ("reports", 0), ("reports", 1), ("settings", 0)]:
-            desk.reset(start=start, seed=seed)
-            pages.append(desk.screenshot())
-view = mw.explore(mw.discover(pages, names=["login", "reports", "reports", {HOSTILE!r}]))
+            explored_desk.reset(start=start, seed=seed)
+            explored_pages.append(mw.Frame(explored_desk.screenshot()))
+    explored_folder = tempfile.TemporaryDirectory()
+a, b, c, d = explored_pages
+explored = mw.Memory(tempfile.mkdtemp(dir=explored_folder.name))
+explored.add(mw.Session("look", [mw.Step(a, mw.Key("enter"), b), mw.Step(b, mw.Key("f5"), c)]))
+explored.add(mw.Session({HOSTILE!r}, [mw.Step(c, mw.Type({HOSTILE!r}), d)], success=False))
+states = mw.discover(explored, names=["login", "reports", "reports", {HOSTILE!r}])
+screens = states._source.screens
+said = Token("text", {HOSTILE!r}, (500, 300, 800, 320), frozenset(["alert"]))
+screens[3] = dataclasses.replace(screens[3], tokens=(*screens[3].tokens, said))
+view = mw.explore(states)
 view
 """
 
@@ -34,27 +49,50 @@ def test_selection_takes_numpy_positions_and_drops_repeats(view):
     assert view.get_state("selection") == {"selection": [2, 0]}
 
 
-@pytest.mark.parametrize("wrong", [[3], [-1], [0.5], [True], "login", 1])
-def test_a_bad_selection_is_refused_and_changes_nothing(view, wrong):
-    with pytest.raises((TypeError, ValueError), match="position"):
-        view.selection = wrong
-    assert view.selection == []
+@pytest.mark.parametrize(
+    ("trait", "wrong", "cause"),
+    [
+        *(("selection", wrong, "position") for wrong in ([3], [-1], [0.5], [True], "login", 1)),
+        ("frame", 3, "position"),
+        ("colour", "tsk", "Did you mean 'task'"),
+        ("session", "nobody", "no session 'nobody'"),
+    ],
+)
+def test_a_bad_setting_is_refused_and_changes_nothing(view, trait, wrong, cause):
+    before = view.get_state()
+    with pytest.raises((TypeError, ValueError), match=cause):
+        setattr(view, trait, wrong)
+    assert view.get_state() == before
+
+
+def test_ready_made_states_open_without_umap_or_torch():
+    code = "import sys, memw_nb as mw; mw.explore(mw.datasets.states()); print({'umap', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 @pytest.fixture
 def shown(lab):
     output = lab.show(THREE_PAGES)
-    expect(output.get_by_role("button", name="login")).to_be_visible()
-    return output
+    expect(name_on_map(output, "login")).to_be_visible()
+    yield output
+    lab.ask("None", first="view.close(); explored.close()")
 
 
-def dot_of(output, frame_share):
+def name_on_map(output, name):
+    return output.locator(".explore-names").get_by_role("button", name=name, exact=True)
+
+
+def saved_names(lab):
+    """What another kernel would find in the memory's folder."""
+    reopen = "with mw.Memory(explored.path, read_only=True) as again: found = mw.discover(again)"
+    return lab.ask("[found[label].name for label in found.labels]", first=reopen)
+
+
+def dot_of(output, shares):
     """The page's pixel for a place given as shares of the dots' extent."""
-    box, margin = output.locator("canvas").bounding_box(), 48
-    x, y = frame_share
-    return box["x"] + margin + x * (box["width"] - 2 * margin), box["y"] + margin + (1 - y) * (
-        box["height"] - 2 * margin
-    )
+    box, margin, (x, y) = output.locator("canvas").bounding_box(), 40, shares
+    width, height = box["width"] - 2 * margin, box["height"] - 2 * margin
+    return box["x"] + margin + x * width, box["y"] + margin + (1 - y) * height
 
 
 def dots(lab, output):
@@ -63,70 +101,118 @@ def dots(lab, output):
 
 
 @pytest.mark.needs("chromium")
-def test_hovering_and_clicking_a_dot_show_its_screen(lab, shown, wait_until):
-    login = dots(lab, shown)[0]
-    lab.page.mouse.move(*login)
-    expect(shown.locator(".memw-tip img")).to_have_js_property("naturalWidth", 720)
-    lab.page.mouse.click(*login)
-    expect(shown.locator(".memw-gallery img")).to_have_attribute("alt", "login")
-    wait_until(lambda: lab.ask("view.selection") == [0])
-    lab.photograph("explore")
-
-
-@pytest.mark.needs("chromium")
-def test_a_lasso_selects_what_it_surrounds(lab, shown, wait_until):
-    (x, y), mouse = dots(lab, shown)[3], lab.page.mouse
+def test_lasso_and_rename_is_saved_and_so_is_undo(lab, shown):
+    (x, y), mouse = dots(lab, shown)[0], lab.page.mouse
     lab.page.keyboard.down("Shift")
-    mouse.move(x - 12, y - 9)
+    mouse.move(x - 8, y - 8)
     mouse.down()
-    for dx, dy in [(12, -9), (12, 9), (-12, 9)]:
+    for dx, dy in [(8, -8), (8, 8), (-8, 8)]:
         mouse.move(x + dx, y + dy)
     mouse.up()
     lab.page.keyboard.up("Shift")
-    wait_until(lambda: lab.ask("view.selection") == [3])
-    shown.get_by_role("button", name="reports").click(modifiers=["ControlOrMeta"])
-    wait_until(lambda: lab.ask("view.selection") == [3, 1, 2])
+    name, status = shown.get_by_label("New name"), shown.get_by_role("status")
+    name.fill("reports")
+    name.press("Enter")
+    expect(status).to_contain_text("There is a state called 'reports' already")
+    name.clear()
+    name.press_sequentially("a door")  # "a" and "d" are JupyterLab's keys for adding and deleting cells
+    shown.get_by_role("button", name="Rename").click()
+    expect(name_on_map(shown, "a door")).to_be_visible()
+    expect(status).to_contain_text("saved")
+    assert lab.ask("view.selection") == [0]
+    assert saved_names(lab) == ["a door", "reports", "reports", HOSTILE]
+    lab.photograph("explore")
+    shown.get_by_role("button", name="Undo").click()
+    expect(name_on_map(shown, "login")).to_be_visible()
+    expect(shown.get_by_role("button", name="Undo")).to_be_disabled()
+    assert saved_names(lab) == ["login", "reports", "reports", HOSTILE]
 
 
 @pytest.mark.needs("chromium")
-def test_zooming_holds_the_dot_under_the_pointer_and_panning_carries_it(lab, shown):
+def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
+    status = shown.get_by_role("status")
+    shown.get_by_label("Search").press_sequentially("USER name")
+    expect(status).to_contain_text("is on 1 frame")
+    wait_until(lambda: lab.ask("view.selection") == [0])
+    name_on_map(shown, "reports").click(modifiers=["ControlOrMeta"])
+    shown.get_by_role("button", name="Merge 2").click()
+    expect(status).to_contain_text("Merged 2 states")
+    lab.ask("None", first="view.selection = [2]")
+    expect(shown.locator(".explore-side")).to_contain_text("1 frame selected")
+    shown.get_by_label("New name").fill("other data")
+    shown.get_by_label("New name").press("Enter")
+    expect(name_on_map(shown, "other data")).to_be_attached()
+    shown.get_by_label("Smallest cluster").press("ArrowRight")
+    expect(status).to_contain_text("Re-clustered; 4 named frames kept")
+    assert saved_names(lab) == ["login", "login", "other data", HOSTILE]
+
+
+@pytest.mark.needs("chromium")
+def test_hovering_zooming_and_panning_keep_to_a_dot(lab, shown):
     (x, y), mouse = dots(lab, shown)[0], lab.page.mouse
+    mouse.move(x, y)
+    expect(shown.locator(".explore-tip img")).to_have_js_property("naturalWidth", 720)
     mouse.click(x, y)
     mouse.wheel(0, -1500)
-    expect(shown.get_by_role("button", name="reports")).to_be_hidden()
+    expect(name_on_map(shown, "reports")).to_be_hidden()
     middle = dot_of(shown, (0.5, 0.5))
     mouse.down()
     mouse.move(*middle)
     mouse.up()
-    lab.ask("None", first="view.selection = []")
-    expect(shown.locator(".memw-gallery img")).to_have_count(0)
+    shown.get_by_role("button", name="Clear").click()
+    expect(shown.locator(".explore-gallery img")).to_have_count(3)
     mouse.click(*middle)
-    expect(shown.locator(".memw-gallery img")).to_have_attribute("alt", "login")
+    expect(shown.locator(".explore-gallery img")).to_have_attribute("alt", "login")
     shown.get_by_role("button", name="Fit").click()
-    expect(shown.get_by_role("button", name="reports")).to_be_visible()
+    expect(name_on_map(shown, "reports")).to_be_visible()
 
 
 @pytest.mark.needs("chromium")
-def test_python_sets_the_selection_and_the_names_and_markup_stays_text(lab, shown):
-    lab.ask("None", first="view.selection = range(4); view.states.rename('login', 'sign in'); view.refresh()")
-    expect(shown.get_by_role("button", name="sign in")).to_be_visible()
-    expect(shown.locator(".memw-gallery img")).to_have_count(4)
-    expect(shown.get_by_role("button", name=HOSTILE)).to_be_visible()
-    expect(shown.locator(".memw-caption").last).to_contain_text(HOSTILE)
+def test_markup_stays_text_in_every_view(lab, shown):
+    def shows_it(part):
+        expect(shown.locator(f".explore-{part}").filter(has_text=HOSTILE, visible=True).first).to_be_visible()
+        expect(shown.locator("img[onerror]")).to_have_count(0)
+
+    for part in ("name", "legend", "gallery"):
+        shows_it(part)
+    lab.page.mouse.move(*dots(lab, shown)[3])
+    shows_it("tip")
+    shown.get_by_label("Colour").select_option("task")
+    expect(shown.locator(".explore-legend")).to_contain_text("several tasks")
+    shows_it("legend")
+    shown.get_by_label("Path").select_option(label=f"{HOSTILE} #1")
+    expect(shown.locator(".explore-side")).to_contain_text("A path of 2 frames")
+    shows_it("card > .explore-words")
+    lab.photograph("explore-path")
+    shown.get_by_role("tab", name="Graph").click()
+    shows_it("node")
+    shown.locator(".explore-node", has_text="reports").hover()
+    shows_it("action")
+    shown.get_by_label("Search").fill(HOSTILE)
+    shows_it("status")
+    expect(shown.locator(".explore-side")).to_contain_text("1 frame selected")
+    shown.locator(".explore-gallery .explore-card").click()
+    for part in ("heading", "token", "reason"):
+        shows_it(part)
+    lab.photograph("explore-frame")
     assert lab.page.evaluate("window.hacked") is None
-    lab.photograph("explore-gallery")
 
 
 @pytest.mark.needs("chromium")
-def test_an_empty_memory_says_what_to_do(lab):
-    expect(lab.show("import memw_nb as mw\nmw.explore(mw.Memory())")).to_contain_text("Add a session")
-
-
-@pytest.mark.needs("chromium")
-def test_the_map_follows_the_theme_and_fits_a_laptop(lab, shown):
-    name = shown.get_by_role("button", name="login")
+def test_python_drives_the_map_which_follows_the_theme_and_fits_a_laptop(lab, shown):
+    lab.ask("None", first="view.states.rename('login', 'sign in'); view.refresh(); view.colour = 'outcome'")
+    expect(shown.locator(".explore-shade")).to_have_text(["worked2", "failed1", "both1"])
+    name = name_on_map(shown, "sign in")
     lab.set_theme("Dark")
     expect(name).to_have_css("background-color", "rgb(33, 33, 33)")
     lab.set_theme("Light")
     expect(name).to_have_css("background-color", "rgb(255, 255, 255)")
     expect(shown.locator(".memw-explore")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.needs("chromium")
+def test_an_empty_memory_says_what_to_do(lab):
+    output = lab.show("import memw_nb as mw\nmw.explore(mw.Memory())")
+    expect(output).to_contain_text("Add a session")
+    output.get_by_role("tab", name="Graph").click()
+    expect(output).to_contain_text("No step joins")
