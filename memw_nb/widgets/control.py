@@ -13,6 +13,7 @@ from PIL import Image
 from memw_nb.agent.agent import Agent
 from memw_nb.agent.run import ENDED
 from memw_nb.agent.working import Proposal
+from memw_nb.memory.hits import Hits
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
@@ -58,6 +59,7 @@ class ControlPanel(ipw.VBox):
         self._shown: int | None = None
         self._breakpoints: frozenset[str] = frozenset()
         self._verdicts: dict[int | None, bool] = {}
+        self._policy = agent.policy
         self._error = self._broke_at = ""
         self._correcting = self._redrawing = self._closed = False
         self._halt, self._drawing = threading.Event(), threading.RLock()
@@ -65,7 +67,7 @@ class ControlPanel(ipw.VBox):
         super().__init__()
         self._view = ControlView(self, LiveScreen(agent.desktop, self.correct, self._conceal, gathers_text=True))
         self._view.timeline.observe(self._scrubbed, "value")
-        self._view.screen.observe(lambda _: self._mapper.submit(self._draw_map), "seen")
+        self._view.screen.observe(self._seen, "seen")
         self._view.map.value = line("Map", "head") + line("Discovering the states…", "quiet")
         styled(self, "panel").children = self._view.rows
         _panels.add(self)
@@ -108,7 +110,9 @@ class ControlPanel(ipw.VBox):
             self._take_desktop()
             if self._reset:
                 self._reset()
-            self.run, self._verdicts, self._map = self.agent.start(self.task, params=self._params), {}, None
+            run = self.agent.start(self.task, params=self._params)
+            with self._drawing:
+                self.run, self._verdicts, self._map, self._shown = run, {}, None, None
 
         self.stop()
         self._submit(start_again)
@@ -199,7 +203,7 @@ class ControlPanel(ipw.VBox):
         self._draw()
 
     def _look(self) -> None:
-        self._proposal = None
+        self._proposal, self._policy = None, self.agent.policy
         proposal = self.run.propose() if self.run.status in (*_PROPOSING, "stuck") else None
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
         self._draw_moment()
@@ -223,6 +227,13 @@ class ControlPanel(ipw.VBox):
         """To paint a secret out is to read the screen, which would slow a running agent down."""
         mask = self.run._loop.body._watcher.secrets
         return None if mask._secrets and self._worker.busy else mask.hide(Frame(image)).image
+
+    def _seen(self, change: Any) -> None:
+        """A panel out of sight discovers nothing and asks no policy: the notebook may have moved on."""
+        if not change["old"]:
+            self._mapper.submit(self._draw_map)
+        if self._policy is not self.agent.policy and not self._worker.busy:
+            self._submit(lambda: self.run.propose())
 
     def _scrubbed(self, change: Any) -> None:
         with self._drawing:
@@ -258,7 +269,8 @@ class ControlPanel(ipw.VBox):
                 label = run_html.with_value(str(proposal), action) if action else ""
                 view.screen.show(self._frame.image, action, label, live)
             source = (proposal or (steps[-1] if steps else None)) if self._shown is None else steps[self._shown]
-            view.recalled.value = run_html.recalled(source.recalled if source else [], source and source._source)
+            hits, followed = (source.recalled, source._source) if source else (Hits(), None)
+            view.recalled.value = run_html.recalled(hits, followed)
             if view.screen.seen:
                 self._mapper.submit(self._draw_map)
             self._draw()

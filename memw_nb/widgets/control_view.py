@@ -36,7 +36,7 @@ class ControlView:
         self.heading, self.reason = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "reason")
         self.history, self.map, self.recalled = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "grow"), ipw.HTML()
         self.timeline = styled(ipw.IntSlider(0, 0, 0, description="Timeline", readout=False), "grow")
-        self.policies = PolicyMenu(panel.agent, panel.set_policy)
+        self.policies = PolicyMenu(panel.agent, panel.set_policy, screen.ask_if_seen)
         self.boxes = column([], "grow")
         speed = ipw.Dropdown(options=list(SPEEDS), description="Speed", layout={"width": "136px", "flex": "none"})
         ipw.link((panel, "speed"), (speed, "value"))

@@ -18,7 +18,8 @@ class EchoDesktop:
 
     def echo(self, action: Action) -> bool:
         """Do the action if it adds to the text or takes a character back, and say whether it did."""
-        if not isinstance(action, Type) and not (self.text and action == Key("backspace")):
+        adds = isinstance(action, Type) and action.text.isprintable()
+        if not adds and not (self.text and action == Key("backspace")):
             return False
         before = self._before or (self.screenshot(), self.tree())
         self._desktop.do(action)

@@ -70,7 +70,7 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
   }
   function sendAll() {
     sendWaiting();
-    if (field.value) send({ kind: "type", text: field.value.replaceAll("\t", " ") });
+    if (field.value) send({ kind: "type", text: field.value });
     field.value = "";
   }
   function hold(action) {
@@ -190,7 +190,7 @@ function render({ model, el }) {
   }
 
   listen(model, { root, stage, picture, field }, () => size);
-  model.on("msg:custom", showPicture);
+  model.on("msg:custom", (message, buffers) => (message.size ? showPicture(message, buffers) : beat()));
   for (const name of ["hint", "takes_input"]) model.on(`change:${name}`, showMode);
   showMode();
   model.send({ opened: true });

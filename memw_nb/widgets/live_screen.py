@@ -38,8 +38,8 @@ class LiveScreen(anywidget.AnyWidget):
     takes_input = traitlets.Bool(False).tag(sync=True)
     gathers_text = traitlets.Bool(False).tag(sync=True)
     """Whether text waits in the browser until it is complete, or is sent key by key."""
-    seen = traitlets.Bool(False)
-    """Whether a browser has ever shown it."""
+    seen = traitlets.Int(0)
+    """Counts the messages of its views, which come for as long as one is in sight."""
 
     def __init__(
         self,
@@ -68,6 +68,9 @@ class LiveScreen(anywidget.AnyWidget):
                     self._pixels = np.asarray(self._desktop.screenshot())
             self._send_picture(image, action, label)
 
+    def ask_if_seen(self) -> None:
+        self.send({})
+
     def _send_picture(self, image: Image.Image, action: Action | None = None, label: str = "") -> None:
         mark = action_to_dict(action) if isinstance(action, Click | Drag | Scroll) else None
         self._message = {"size": image.size, "mark": mark, "label": label}, [jpeg(image, PICTURE_WIDTH)]
@@ -75,7 +78,7 @@ class LiveScreen(anywidget.AnyWidget):
         self.send(*self._message)
 
     def _hear(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        self._heard, self.seen = time.monotonic(), True
+        self._heard, self.seen = time.monotonic(), self.seen + 1
         self._received.set()
         if "action" in message and self.takes_input:
             self._stirred = self._heard

@@ -15,9 +15,10 @@ from memw_nb.agent.deciding import as_policies, name_of
 class PolicyMenu(ipw.Dropdown):
     """Offers each function of one argument, alone or ahead of the agent's first policy. It is read after every cell."""
 
-    def __init__(self, agent: Agent, choose: Callable[[Any], None]) -> None:
+    def __init__(self, agent: Agent, choose: Callable[[Any], None], on_set: Callable[[], None]) -> None:
         super().__init__(description="Policy", layout={"width": "198px", "flex": "none"})
         self._agent, self._choose, self._shell = agent, choose, get_ipython()
+        self._on_set = on_set
         self._first, self._known = as_policies(agent.policy), agent.policy
         self._offers: dict[str, list[Any]] = {}
         self._listing, self._relisting = threading.RLock(), False
@@ -49,10 +50,10 @@ class PolicyMenu(ipw.Dropdown):
         super().close()
 
     def _after_cell(self, _result: object) -> None:
-        if self._agent.policy is not self._known:  # the cell has set it
-            self._choose(self._agent.policy)
-        else:
-            self.refresh()
+        was_set = self._agent.policy is not self._known
+        self.refresh()
+        if was_set:
+            self._on_set()
 
     def _picked(self, change: Any) -> None:
         with self._listing:

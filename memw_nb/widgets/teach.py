@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from weakref import WeakSet
 
@@ -19,7 +18,8 @@ from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
 from memw_nb.sessions.session import Session, Step
 from memw_nb.widgets.echo import EchoDesktop
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import button, close_tree, column, in_words, line, note, pill, row, set_visible, styled
+from memw_nb.widgets.parts import close_tree, in_words, note, pill, set_visible, styled
+from memw_nb.widgets.teach_view import TeachView
 from memw_nb.widgets.worker import Worker
 
 UNNAMED = "unnamed task"
@@ -51,17 +51,21 @@ class TeachPanel(ipw.VBox):
         self._aims: dict[object, str] = {}
         self._error, self._drawing, self._closed = "", threading.RLock(), False
         self._worker, self._reader = Worker(self._keep_error, self._draw), Worker(self._keep_error, self._draw)
-        self._lay_out(task or "")
+        self._relisting = False
+        self._view: TeachView = TeachView(self, LiveScreen(desktop, self._hear), task or "")
+        self._view.steps.observe(self._chosen, "index")
+        super().__init__(self._view.rows)
+        styled(self, "panel")
         _panels.add(self)
         self._submit((lambda: None) if self._by_hand else self._start)
 
     @property
     def task(self) -> str:
-        return self._task.value.strip()
+        return self._view.task.value.strip()
 
     @task.setter
     def task(self, name: str) -> None:
-        self._task.value = name
+        self._view.task.value = name
 
     @property
     def session(self) -> Session:
@@ -131,16 +135,15 @@ class TeachPanel(ipw.VBox):
         """List a person's steps as they come, and notice the stop hotkey."""
         while not ended.wait(0.5):
             self._draw()
-        self._worker.submit(lambda: self._recording is recording and self._stop_and_show())
-
-    def _stop_and_show(self) -> None:
-        try:
-            self._stop()
-        finally:
-            self._show()
+        if self._recording is recording:
+            self.stop()
 
     def _hear(self, action: Action) -> None:
-        self._submit(lambda: (self._recording and self._echo.echo(action)) or self._do(action))
+        def echo_or_do() -> None:
+            if not (self._recording and self._echo.echo(action)):
+                self._do(action)
+
+        self._submit(echo_or_do)
 
     def _do(self, action: Action) -> None:
         if self._recording is None:
@@ -209,18 +212,23 @@ class TeachPanel(ipw.VBox):
         words = in_words(error)
         self._error = self._recording._watcher.secrets.scrub(words) if self._recording else words
 
-    def _show(self, _change: object = None) -> None:
+    def _chosen(self, _change: object) -> None:
+        with self._drawing:
+            if not self._relisting:
+                self._show()
+
+    def _show(self) -> None:
         self._draw()
-        steps, chosen = self._session.steps, self._steps.index
+        steps, chosen = self._session.steps, self._view.steps.index
         if self._closed:
             return
         if self._recording and not self._by_hand:
-            if not (self._echo.text and self._screen._live):
-                self._screen.show(self._desktop.screenshot(), live=True)
+            if not (self._echo.text and self._view.screen._live):
+                self._view.screen.show(self._desktop.screenshot(), live=True)
         elif chosen is not None and chosen < len(steps) and not self._recording:
-            self._screen.show(steps[chosen].before.image, steps[chosen].action, self._words(steps[chosen]))
+            self._view.screen.show(steps[chosen].before.image, steps[chosen].action, self._words(steps[chosen]))
         elif steps:
-            self._screen.show((steps[-1].after or steps[-1].before).image)
+            self._view.screen.show((steps[-1].after or steps[-1].before).image)
 
     def _words(self, step: Step) -> str:
         action, key = step.action, (step.before.key, step.action)
@@ -239,17 +247,17 @@ class TeachPanel(ipw.VBox):
             session, recording, busy = self._session, self._recording is not None, self._worker.busy
             steps, added = list(session.steps), session is self._added
             idle = "added" if added else "stopped" if steps else "ready"
-            self._status.value = pill("recording" if recording else "working" if busy else idle)
+            self._view.status.value = pill("recording" if recording else "working" if busy else idle)
             labels = (
                 *(f"{i}. {self._words(step)}" for i, step in enumerate(steps)),
                 *["typing…"][: len(self._echo.text)],
             )
-            if labels != self._steps.options:
-                chosen, self._relisting = self._steps.index, True
-                self._steps.options = labels
-                self._steps.index = None if recording or chosen is None or chosen >= len(steps) else chosen
+            if labels != self._view.steps.options:
+                chosen, self._relisting = self._view.steps.index, True
+                self._view.steps.options = labels
+                self._view.steps.index = None if recording or chosen is None or chosen >= len(steps) else chosen
                 self._relisting = False
-            chosen = self._steps.index
+            chosen = self._view.steps.index
             action = steps[chosen].action if chosen is not None and chosen < len(steps) else None
             editing, secret = bool(steps) and not (recording or added), isinstance(action, Type) and action.secret
             enabled = {
@@ -261,15 +269,15 @@ class TeachPanel(ipw.VBox):
                 "Undo": bool(self._earlier),
                 "Add to memory": bool(labels) and not added,
             }
-            for name, made in self._buttons.items():
+            for name, made in self._view.buttons.items():
                 made.disabled = not enabled[name] or (busy and not recording)
-            set_visible(self._editor, editing)
-            self._task.disabled = added
-            self._screen.takes_input = recording and not self._by_hand
-            self._screen.hint = self._hint(recording, editing)
+            set_visible(self._view.editor, editing)
+            self._view.task.disabled = added
+            self._view.screen.takes_input = recording and not self._by_hand
+            self._view.screen.hint = self._hint(recording, editing)
             names = f" Parameters: {', '.join(session.params)}." if session.params else ""
             kept = f"The memory now knows {session.task!r}.{names}" if added else ""
-            self._message.value = note(self._error, "error") or note(kept, "added")
+            self._view.message.value = note(self._error, "error") or note(kept, "added")
 
     def _hint(self, recording: bool, editing: bool) -> str:
         if recording and self._by_hand:
@@ -277,45 +285,6 @@ class TeachPanel(ipw.VBox):
         if recording:
             return "Click, drag, scroll and type on the picture. Press Stop to edit the steps."
         return "Choose a step to see or edit it." if editing else "Press Record to demonstrate a task."
-
-    def _chosen(self, _change: object) -> None:
-        with self._drawing:
-            if self._relisting:
-                return
-        with suppress(MemwError):  # a desktop that has gone is reported by the next action
-            self._show()
-
-    def _name_chosen(self, edit: Callable[[int, str], None]) -> None:
-        name, self._name.value = self._name.value.strip(), ""
-        edit(self._steps.index, name)
-
-    def _lay_out(self, task: str) -> None:
-        steps = self._steps = styled(ipw.Select(rows=2), "grow", "steps")
-        self._relisting = False
-        steps.observe(self._chosen, "index")
-        made = [
-            button("Record", "circle", self.start, "Record anew, from the screen as it is"),
-            button("Stop", "stop", self.stop, "End the recording, to edit it"),
-            button("Undo", "undo", self.undo, "Take back the last edit"),
-            button("Add to memory", "plus", self.add, "Keep this demonstration", "primary"),
-            button("Start here", "step-backward", lambda: self.trim(steps.index), "Drop the steps before this one"),
-            button("End here", "step-forward", lambda: self.trim(0, steps.index + 1), "Drop the steps after this one"),
-            button("Drop", "trash", lambda: self.drop(steps.index), "Drop this step"),
-            button("Parameter", "tag", lambda: self._name_chosen(self.name_param), "Let a run choose this value"),
-            button("Secret", "lock", lambda: self._name_chosen(self.mark_secret), "Erase this text everywhere"),
-        ]
-        self._buttons = {each.description: each for each in made}
-        self._status, self._message = ipw.HTML(), ipw.HTML(layout={"flex": "none"})
-        self._task = styled(ipw.Text(task, placeholder="Name the task, such as: export report"), "grow")
-        self._name = styled(ipw.Text(placeholder="Name for the value"), "grow")
-        self._editor = column([row(made[4:7]), row([self._name, *made[7:]])], "editor")
-        self._editor.layout.flex = "none"
-        self._screen = LiveScreen(self._desktop, self._hear)
-        aside = column([ipw.HTML(line("Steps", "head")), steps, self._editor, self._message], "aside")
-        main = column([self._screen], "main")
-        main.layout.flex = "0 0 66%"
-        super().__init__([row([self._status, self._task, *made[:4]], "toolbar"), ipw.HBox([main, aside])])
-        styled(self, "panel")
 
     def __repr__(self) -> str:
         return f"<Teaching {self.task or UNNAMED!r}: {len(self._session)} steps>"

@@ -224,6 +224,8 @@ def test_typing_corrects_in_one_step_and_a_policy_from_a_cell_takes_over(lab, sh
     lab.ask("None", first="def onward(situation):\n    return mw.Key('enter')")
     output.get_by_label("Policy").select_option("onward (rewritten)")
     expect(output).to_contain_text("Next: press enter")
+    lab.ask("None", first="agent.policy = lambda situation: mw.Key('end')")
+    expect(output).to_contain_text("Next: press end")
 
 
 @pytest.mark.needs("chromium")

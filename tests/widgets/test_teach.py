@@ -13,7 +13,7 @@ PATIENCE = 60
 HOSTILE = "<img src=x onerror=window.hacked=1>"
 COUNT_ACTIONS = """
 heard = []
-panel._screen._on_action = lambda action: (heard.append(action), setattr(panel, "task", str(len(heard))))
+panel._view.screen._on_action = lambda action: (heard.append(action), setattr(panel, "task", str(len(heard))))
 """
 
 
@@ -111,7 +111,9 @@ def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
     lab.click_control(output, "User name")
     keyboard.type("adx")
     keyboard.press("Backspace")
-    keyboard.type("a\tdemo-password")
+    keyboard.type("a")
+    keyboard.press("Tab")
+    keyboard.type("demo-password")
     lab.click_control(output, "Log in")
     expect(steps).to_have_text(
         ["0. click User name", "1. type 'ada'", "2. press tab", "3. type the secret {password}", "4. click Log in"]

@@ -1,0 +1,40 @@
+"""The widgets of the `teach` panel, and their places."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import ipywidgets as ipw
+
+from memw_nb.widgets.live_screen import LiveScreen
+from memw_nb.widgets.parts import button, column, line, row, styled
+
+if TYPE_CHECKING:
+    from memw_nb.widgets.teach import TeachPanel
+
+
+class TeachView:
+    def __init__(self, panel: "TeachPanel", screen: LiveScreen, task: str) -> None:
+        steps = self.steps = styled(ipw.Select(rows=2), "grow", "steps")
+        made = [
+            button("Record", "circle", panel.start, "Record anew, from the screen as it is"),
+            button("Stop", "stop", panel.stop, "End the recording, to edit it"),
+            button("Undo", "undo", panel.undo, "Take back the last edit"),
+            button("Add to memory", "plus", panel.add, "Keep this demonstration", "primary"),
+            button("Start here", "step-backward", lambda: panel.trim(steps.index), "Drop the steps before this one"),
+            button("End here", "step-forward", lambda: panel.trim(0, steps.index + 1), "Drop the steps after this one"),
+            button("Drop", "trash", lambda: panel.drop(steps.index), "Drop this step"),
+            button("Parameter", "tag", lambda: self._name_chosen(panel.name_param), "Let a run choose this value"),
+            button("Secret", "lock", lambda: self._name_chosen(panel.mark_secret), "Erase this text everywhere"),
+        ]
+        self.screen, self.buttons = screen, {each.description: each for each in made}
+        self.status, self.message = styled(ipw.HTML(), "task"), ipw.HTML(layout={"flex": "none"})
+        self.task = styled(ipw.Text(task, placeholder="Name the task, such as: export report"), "grow")
+        self._name = styled(ipw.Text(placeholder="Name for the value"), "grow")
+        self.editor = column([row(made[4:7]), row([self._name, *made[7:]])], "editor")
+        aside = column([ipw.HTML(line("Steps", "head")), steps, self.editor, self.message], "aside")
+        main = styled(column([screen], "main"), "wide")
+        self.rows = [row([self.status, self.task, *made[:4]], "toolbar"), ipw.HBox([main, aside])]
+
+    def _name_chosen(self, edit: Callable[[int, str], None]) -> None:
+        name, self._name.value = self._name.value.strip(), ""
+        edit(self.steps.index, name)
