@@ -29,7 +29,10 @@ class Walk(NamedTuple):
 
 def walk_of_session(session: Session, position: Mapping[Frame, int]) -> Walk:
     steps = (
-        (Stop(position[step.before], step.action, session.success is False, None), step.after and position[step.after])
+        (
+            Stop(position[step.before], step.action, session.success is False, None),
+            position[step.after] if step.after else None,
+        )
         for step in session.steps
     )
     return Walk(session.id, session.task, session.app, _stops(steps))
