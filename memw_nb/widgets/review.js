@@ -4,7 +4,7 @@ const TABS = ["Memories", "Rules", "Consolidate", "Forget", "Audit", "Log"];
 const SHOWN = { active: "Active", archived: "Archived", all: "Active and archived", failed: "Failed", untrusted: "Not approved", pinned: "Pinned" };
 const KINDS = { "": "All kinds", demonstration: "Demonstrations", run: "Runs", correction: "Corrections" };
 const ORDERS = { oldest: "Oldest first", newest: "Newest first", lowest: "Lowest value", highest: "Highest value" };
-const STEP_VERBS = { Pin: "Pinned", Unpin: "Unpinned", Approve: "Approved", Withdraw: "Withdrew approval of", Archive: "Archived", Restore: "Restored" };
+const STEP_VERBS = { Pin: "Pinned", Unpin: "Unpinned", Approve: "Approved", Unapprove: "Withdrew approval of", Archive: "Archived", Restore: "Restored" };
 
 /** h("div.a.b", { onclick }, ...children), where a class "a" is "memw-review-a". */
 function h(name, properties, ...children) {
@@ -121,7 +121,7 @@ class Panel {
   }
 
   ruleRow(rule, ...rest) {
-    const effect = rule.end === rule.start ? " stays there" : [" leads to ", h("b", {}, rule.end), ` in ${rule.seconds.toFixed(1)} s`];
+    const effect = rule.end === rule.start ? " stays there" : [" leads to ", h("b", {}, rule.end), rule.seconds >= 0.1 && ` in ${rule.seconds.toFixed(1)} s`];
     const about = faint(rule.id && `#${rule.id}`, `held in ${number(rule.evidence)} of ${number(rule.evidence + rule.against)} tries`);
     const words = h(".words", {}, h("div", {}, "In ", h("b", {}, rule.start), ", ", stressed(rule.action), effect), about);
     return h(".row", {}, thumbnail(rule.picture), words, marks(rule), !rule.id && chip("new", "blue"), meter("Strength", rule.strength), rest);
@@ -156,8 +156,9 @@ class Panel {
     const inputs = [input("older_than"), input("below", { max: 1 }), input("keep", { step: 1 })];
     const onsubmit = (event) => {
       event.preventDefault();
-      apply.disabled = !total || this.page.readOnly; // the same limits bring no new page
-      this.go({ limits: Object.fromEntries(inputs.filter((box) => box.value).map((box) => [box.name, box.valueAsNumber])) });
+      const wanted = Object.fromEntries(inputs.filter((box) => box.value).map((box) => [box.name, box.valueAsNumber]));
+      if (inputs.every(({ name }) => wanted[name] === limits[name])) this.draw(); // the kernel will send no new page
+      this.go({ limits: wanted });
     };
     const fields = [labelled("Unused for", inputs[0], "days"), labelled("or value below", inputs[1]), labelled("or beyond the best", inputs[2], "steps")];
     return {
@@ -248,13 +249,15 @@ class Panel {
 
   stepButtons(ids) {
     const some = this.selection.length > 0;
+    const { pinned, trusted, archived } = this.page.detail;
+    const offered = some ? Object.keys(STEP_VERBS) : [pinned ? "Unpin" : "Pin", trusted ? "Unapprove" : "Approve", archived ? "Restore" : "Archive"];
     const subject = ids.length === 1 ? `step ${ids[0]}` : counted(ids.length, "step");
     const consequence = "This cannot be undone. The agent's repeats and your corrections go too. To keep a way back, archive instead.";
     const remove = () => this.confirm(`Delete ${subject}?`, consequence, () => this.ask("delete", { ids }));
     return [
       some ? this.button("Select none", () => this.select([])) : this.button("Select all", () => this.ask("select_all")),
       h("b.subject", {}, some ? `${number(ids.length)} selected` : `Step ${ids[0]}`),
-      Object.entries(STEP_VERBS).map(([text, verb]) => this.change(text, () => this.ask("steps", { verb, ids }))),
+      offered.map((text) => this.change(text, () => this.ask("steps", { verb: STEP_VERBS[text], ids }))),
       this.change("Delete", remove, "danger"),
     ];
   }

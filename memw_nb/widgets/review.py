@@ -126,7 +126,8 @@ class Review(anywidget.AnyWidget):
         found = consolidate(self.memory)
         self._archived = found.redundant
         self._pages.go(tab="rules")
-        return f"The memory has {counted(len(found), 'rule')}. Archived {counted(len(self._archived), 'repeat')}."
+        archived = f" Archived {counted(len(self._archived), 'repeat')}."
+        return f"The memory has {counted(len(found), 'rule')}." + (archived if self._archived else "")
 
     def _do_forget(self) -> str:
         self._archived = forget(self.memory, **self._pages.limits).index.tolist()

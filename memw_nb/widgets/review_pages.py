@@ -94,7 +94,7 @@ class Pages:
             case "forget":
                 return forget(memory, **self.limits, preview=True) if self.limits else pd.DataFrame()
             case "audit":
-                return audit(memory)
+                return audit(memory).sort_values("kind", ascending=False, kind="stable")  # the few suspects first
             case "log":
                 return memory.log()[::-1]
         filters: dict[str, Any] = {name: self.filters[name] or None for name in ("task", "kind")}

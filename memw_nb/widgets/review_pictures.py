@@ -10,7 +10,7 @@ from memw_nb.sessions.actions import Click, Drag, Scroll
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Step
 
-CLOSE_UP = 264, 108
+CLOSE_UP = 330, 135
 RING = "#ff5722"
 
 
@@ -27,7 +27,7 @@ def close_up(step: Step) -> str:
         image = step.before.image
         if isinstance(step.action, Click | Drag | Scroll):
             x, y = step.action.x, step.action.y
-            ImageDraw.Draw(image).ellipse((x - 30, y - 30, x + 30, y + 30), outline=RING, width=4)
+            ImageDraw.Draw(image).ellipse((x - 36, y - 36, x + 36, y + 36), outline=RING, width=5)
         else:
             before, image = image, step.after.image if step.after else image
             if before.size != image.size or not (changed := ImageChops.difference(before, image).getbbox()):

@@ -127,10 +127,12 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     steps = lab.ask("len(memory)")
     output.get_by_text("click Log in").first.click()
     expect(output.locator("form").get_by_text("Step 5")).to_be_visible()
-    output.get_by_label("note").fill("checked today")
+    output.get_by_label("note").press_sequentially("add a note")  # each letter is a shortcut of the notebook
+    output.get_by_alt_text("The screen before").click(position={"x": 20, "y": 20})
     click("Save")
     expect(output.get_by_role("status")).to_have_text("Saved step 5.")
-    assert lab.ask("memory.table().note[5]") == "checked today"
+    assert lab.ask("memory.table().note[5]") == "add a note"
+    assert lab.ask("memory.sessions[0].steps[4].action.x") < 100
     lab.photograph("review")
 
     output.get_by_label("Select step 3", exact=True).check()
@@ -143,6 +145,10 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     expect(output.get_by_role("status")).to_have_text("Deleted 1 step.")
     expect(output.get_by_label("Select step 3", exact=True)).to_have_count(0)
     assert lab.ask("[len(memory), 3 in memory.table(archived=None).index]") == [steps - 1, False]
+
+    output.get_by_label("Search").fill("does not exist")
+    output.get_by_label("Search").press("Enter")
+    expect(output.get_by_text("1–1 of 1")).to_be_visible()
 
     click("Consolidate", "tab")
     click("Apply")
@@ -157,4 +163,7 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     click("Audit", "tab")
     expect(output.get_by_text("contradiction", exact=True).first).to_be_visible()
     lab.photograph("review-audit")
+    click("Log", "tab")
+    expect(output.get_by_text("deleted", exact=True)).to_be_visible()
+    lab.photograph("review-log")
     assert lab.page.evaluate("window.hacked") is None
