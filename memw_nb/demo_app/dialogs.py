@@ -113,7 +113,8 @@ class Toast(QFrame):
                 # Off centre, so that a click meant for the button cannot hit the cross.
                 corner = button.mapToGlobal(button.rect().center()) - QPoint(self.width() // 2, 52)
         if corner is not None:
-            self.move(min(max(corner.x(), 0), self.screen().geometry().width() - self.width()), corner.y())
+            frame = self.owner.geometry()  # within it, the cross is always on the screen
+            self.move(min(max(corner.x(), frame.left()), frame.right() - self.width()), corner.y())
         self.setVisible(corner is not None and self.owner.isVisible() and not self.dismissed)
         front = (QApplication.activeModalWidget() or self.owner).windowHandle()
         if self.isVisible() and self.windowHandle().transientParent() is not front:
