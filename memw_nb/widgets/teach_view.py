@@ -29,7 +29,7 @@ class TeachView:
         self.screen, self.buttons = screen, {each.description: each for each in made}
         self.status, self.message = styled(ipw.HTML(), "task"), ipw.HTML(layout={"flex": "none"})
         self.task = styled(ipw.Text(task, placeholder="Name the task, such as: export report"), "grow")
-        self._name = styled(ipw.Text(placeholder="Name for the value"), "grow")
+        self._name = styled(ipw.Text(placeholder="Its name"), "grow")
         self.editor = column([row(made[4:7]), row([self._name, *made[7:]])], "editor")
         aside = column([ipw.HTML(line("Steps", "head")), steps, self.editor, self.message], "aside")
         main = styled(column([screen], "main"), "wide")

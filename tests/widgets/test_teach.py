@@ -1,6 +1,7 @@
 """The teaching panel, in Python and in JupyterLab."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from ipywidgets.embed import dependency_state
@@ -73,6 +74,19 @@ def test_a_refusal_shows_in_the_panel_and_loses_nothing(panel):
     assert keys(panel) == "abc"
 
 
+def test_a_persons_own_desktop_is_recorded_only_between_record_and_stop():
+    desk, listening = PlainDesktop(), []
+    desk.listen = lambda: listening.append(True) or SimpleNamespace(poll=list, close=listening.clear)
+    panel = mw.teach(desk, mw.Memory(), "a task")
+    assert "Press Record" in widget_state(panel) and not listening
+    panel.start()
+    panel.do(mw.Key("a"))
+    assert "Work in the program" in widget_state(panel) and listening
+    panel.stop()
+    assert keys(panel) == "a" and not listening
+    panel.close()
+
+
 def test_bad_arguments_raise_in_the_cell():
     with pytest.raises(TypeError, match="is no desktop"):
         mw.teach(mw.Memory(), PlainDesktop())
@@ -101,7 +115,7 @@ def press(output, name):
 def name_step(output, position, name, kind):
     output.get_by_role("listbox").select_option(index=position)
     expect(output.get_by_role("button", name=kind)).to_be_enabled()
-    output.get_by_placeholder("Name for the value").fill(name)
+    output.get_by_placeholder("Its name").fill(name)
     press(output, kind)
 
 
