@@ -1,5 +1,6 @@
 """`Agent`: a memory, a desktop and a policy."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -58,6 +59,7 @@ class Agent:
         self.memory, self.desktop, self.policy = memory, desktop, policy
         self._approve, self._learn, self._destructive = approve, learn and not memory.read_only, words
         self._approved: list[tuple[Screen, Deed]] = []
+        self._discovering = threading.Lock()
         self._states: tuple[object, States] | None = None
 
     @property
@@ -79,9 +81,10 @@ class Agent:
             f"WHERE kind != '{RUN}' AND archived IS NULL"
         )
         version = (*shown[0], store.setting("names"))
-        if self._states is None or self._states[0] != version:
-            self._states = version, discover(self.memory)
-        return self._states[1]
+        with self._discovering:
+            if self._states is None or self._states[0] != version:
+                self._states = version, discover(self.memory)
+            return self._states[1]
 
     def run(
         self,

@@ -24,8 +24,9 @@ def is_ticked(pixels: np.ndarray, box: Box) -> bool:
     middle = pixels[box[1] + inset + 1 : box[3] - inset, box[0] + inset + 1 : box[2] - inset]
     if not middle.size:
         return False
-    around = usual_colour(pixels[region(grown(box, height(box) // 2))][[0, -1]])
-    return bool(np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or np.abs(usual_colour(middle) - around).max() > 90)
+    around = pixels[region(grown(box, height(box) // 2))]
+    is_filled = all(np.abs(usual_colour(middle) - usual_colour(around[[row]])).max() > 90 for row in (0, -1))
+    return bool(np.ptp(middle.reshape(-1, 3), axis=0).max() > 45 or is_filled)
 
 
 def is_closed(edges: Edges, box: Box) -> bool:

@@ -96,7 +96,7 @@ def _notification(edges: Edges, box: Box, content: list[Part]) -> Part | None:
     fill = usual_colour(edges.pixels[region(box)])
     if not (by_the_edge and np.abs(fill - _surroundings(edges, box, int(unit))).max() >= 20):
         corner = (box[0], box[1] + 2, box[2] - 2, min(box[3], box[1] + int(4 * unit)))
-        ruled = ((edges.down[box[1] + 6 : box[3] - 6, box[0] : box[2]] > OUTLINE).mean(1) > 0.9).any()
+        ruled = ((edges.down[box[1] + int(unit) : box[3] - int(unit), box[0] : box[2]] > OUTLINE).mean(1) > 0.9).any()
         asks = any(part.kind == "button" or "alert" in part.flags for part in content)
         if ruled or asks or not any(part.kind == "icon" for part in content) or not _has_cross(edges, corner):
             return None
@@ -116,6 +116,8 @@ def _titled(edges: Edges, box: Box, content: list[Part], covers: list[Box]) -> P
         in_bar = [part for part in content if inside(part.ink or part.box, bar, 2)]
         worded = [part for part in in_bar if part.kind in ("text", "button") and len(plain(part.text)) > 1]
         titles = [part for part in worded if right - (part.ink or part.box)[2] > 2 * unit]
+        if any(sum(map(str.isalpha, part.text)) > 2 for part in worded if part not in titles):
+            break  # a letter of a word is no cross
         centred = len(titles) == 1 and abs(centre(titles[0].box)[0] - centre(bar)[0]) < 3 * unit
         says_more = any(
             part.box[1] >= bar[3] and split_words(part.text)[0] and part.kind != "field" for part in content

@@ -45,7 +45,7 @@ class Panel {
     const [head, tools, list, detail, foot] = [".head", ".tools", ".list", "form.detail", ".foot"].map((name) => h(name));
     Object.assign(this, { head, tools, list, detail, foot, notice: h(".notice"), veil: h(".veil") });
     this.search = h("input.search", { type: "search", placeholder: "Search screens, typed text and notes", ariaLabel: "Search" });
-    this.search.onkeydown = (event) => event.key === "Enter" && this.go({ search: this.search.value });
+    this.search.onkeydown = (event) => void (event.key === "Enter" && this.go({ search: this.search.value }));
     this.search.oninput = () => !this.search.value && this.go({ search: "" });
     this.root = h("div", { className: "memw-review" }, head, tools, h(".body", {}, list, detail), this.notice, foot, this.veil);
     this.root.dataset.lmSuppressShortcuts = true; // or the notebook would take "d d" for a command
@@ -68,7 +68,7 @@ class Panel {
     const close = () => fill(this.veil);
     const cancel = this.button("Cancel", close);
     const buttons = h(".line", {}, gap(), cancel, this.button("Delete for good", () => { close(); act(); }, "danger.solid"));
-    const onkeydown = (event) => event.key === "Escape" && close();
+    const onkeydown = (event) => void (event.key === "Escape" && close());
     fill(this.veil, h(".dialog", { role: "alertdialog", onkeydown }, h("b", {}, question), h("div", {}, consequence), buttons));
     cancel.focus();
   }
@@ -111,7 +111,7 @@ class Panel {
           this.select(event.target.checked ? [...this.selection, step.id] : this.selection.filter((id) => id !== step.id));
         };
         const open = () => this.go({ opened: step.id });
-        const onkeydown = (event) => event.key === "Enter" && open();
+        const onkeydown = (event) => void (event.key === "Enter" && open());
         const about = faint(`#${step.id}`, step.task, step.kind !== "demonstration" && step.kind, step.found && `found: ${step.found}`, step.note);
         return h(`.row.step.${step.id === detail.id ? "open" : ""}`, { onclick: open, onkeydown, tabIndex: 0 },
           h("input", { type: "checkbox", value: step.id, ariaLabel: `Select step ${step.id}`, onclick: toggle }),
