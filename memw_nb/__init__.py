@@ -27,6 +27,7 @@ _HOMES = {
     "Sandbox": "desktop.sandbox",
     "LocalDesktop": "desktop.local",
     "VirtualDesktop": "desktop.virtual",
+    "BrowserDesktop": "desktop.browser",
     "record": "desktop.recorder",
     "Memory": "memory.memory",
     "discover": "states.discovery",
