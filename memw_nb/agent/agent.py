@@ -7,6 +7,7 @@ from typing import Any
 from memw_nb.agent import policies
 from memw_nb.agent.deciding import as_policies
 from memw_nb.agent.guard import Deed
+from memw_nb.agent.interpreting import Reading, interpret
 from memw_nb.agent.params import Params
 from memw_nb.agent.plan import Plan
 from memw_nb.agent.policies import Policy
@@ -134,7 +135,7 @@ class Agent:
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int, max_seconds: float | None, learn: bool
     ) -> Run:
-        plan, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
+        task, plan, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
         return Run(self, task, plan, given, max_steps, max_seconds, learn)
 
     def __repr__(self) -> str:
@@ -143,16 +144,18 @@ class Agent:
 
 def prepare(
     memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int, max_seconds: float | None
-) -> tuple[Plan, Params]:
+) -> tuple[str, Plan, Params]:
     """What a run needs; or an error, before its first action."""
     if not isinstance(task, str) or not task.strip():
         raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
     _budget(max_steps, max_seconds)
     remembering = [policy in (policies.memory, policies.naive) for policy in chosen]
-    if any(remembering) and task not in memory.tasks:
-        raise ValueError(f"The memory has no task {task!r}. {suggest(task, memory.tasks)}")
-    plan = Plan.of_task(memory, task)
-    return plan, Params(params, plan.defaults, open_ended=not (any(remembering) and all(p in OUR_OWN for p in chosen)))
+    read = interpret(memory, task) if any(remembering) else Reading(task, Plan.of_task(memory, task), {})
+    is_closed = any(remembering) and all(policy in OUR_OWN for policy in chosen)
+    given = {**read.values, **params} if isinstance(params, Mapping) else read.values if params is None else params
+    checked = Params(given, read.plan.defaults, open_ended=not is_closed)
+    checked.spoken = [value for name, value in read.values.items() if read.plan.defaults[name] is None]
+    return read.task, read.plan, checked
 
 
 def _budget(max_steps: int, max_seconds: float | None) -> int:

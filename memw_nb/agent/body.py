@@ -98,6 +98,8 @@ class Body:
 
     def _read(self, pixels: np.ndarray) -> Sight:
         began = time.perf_counter()
+        for secret in self._params.spoken if self.sight is None else ():
+            self._watcher.secrets.add(secret, self._watcher.frame(pixels))
         sight = Sight(self._memory._screen(self._watcher.frame(pixels)), self._varying)
         self.sight, self._pixels = sight, pixels
         self.looking += time.perf_counter() - began

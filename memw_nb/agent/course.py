@@ -111,7 +111,7 @@ class Course:
     def _conclude_foreign(self, step: RunStep, before: Sight, after: Sight) -> None:
         """Another policy acted. It may have done the step that was due."""
         due = self.due
-        expected = None if self.place.pending else self.expect(due, step.action, before)
+        expected = None if self.place.pending or self.plan.sketch else self.expect(due, step.action, before)
         is_due = due and expected and before.fits(due.cue.shown.before)
         if due and expected and is_due and (expected.changes_state or plain(step.words) == plain(str(due.cue))):
             step.verified = expected.fault(after) is None or None

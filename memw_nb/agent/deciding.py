@@ -41,7 +41,7 @@ def _proposal(decision: object, name: str, situation: Situation, params: Params,
         return proposal
     require_action(decision, situation.screen.frame)
     action, intent = params.concealed(decision), advice and advice.intent
-    source = intent.cue.shown if intent else situation._source
+    source = intent.cue.shown if intent else situation._followed if advice else situation._source
     objection = guard.objection(action, situation._follower.sight, source, situation._doubt)
     return replace(proposal, decision=action, approval=objection, _intent=intent, _source=source.id if source else None)
 

@@ -176,7 +176,8 @@ class Follower:
                 )
         source = "a person's correction" if cue.shown.origin else f"step {cue.shown.position} of {cue.shown.task!r}"
         found = f"; found {aimed.why}" if aimed.why else ""
-        return Advice(aimed.action, f"the screen matches {source} ({score:.2f}){found}", intent, max(score, 0.1))
+        fit = f"matches {source} ({score:.2f})" if score >= 0.5 else f"is that of {source}, but for a few labels"
+        return Advice(aimed.action, f"the screen {fit}{found}", intent, max(score, 0.1))
 
     def _clear_way(self, intent: Intent, obstacle: str) -> Advice:
         cue, route = intent.cue, intent.route or []

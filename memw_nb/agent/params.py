@@ -23,6 +23,8 @@ class Params:
             raise TypeError('params is a dict of names and values, such as {"user": "ops"}')
         self._secrets: dict[str, str] = {}
         self.given: dict[str, str] = {}
+        self.spoken: list[str] = []
+        """The secrets that the task's wording held. The screen may show them before they are typed."""
         for name, value in (given or {}).items():
             # A policy of the user's own may read parameters that no demonstration has.
             if name not in shown and (not open_ended or get_close_matches(str(name), list(shown), cutoff=0.8)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median
 
+from memw_nb.agent.sketch import Sketch
 from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, Episode
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
@@ -62,13 +63,14 @@ class Plan:
         repeats = _following(memory, cues, proven)[-RECENT_REPEATS:]
         for repeat in repeats:
             cues[repeat.origin or 0].repeats.append(repeat)
-        self.defaults = {
-            name: value for cue in cues.values() for name, value in parameters(cue.shown.action, cue.shown.before)
-        }
+        every = [*(cue for route in self.routes for cue in route), *cues.values()]  # a list repeats one step
+        self.defaults = {name: value for cue in every for name, value in parameters(cue.shown.action, cue.shown.before)}
         """Each parameter's value as last shown; None for a secret."""
-        values = [value for cue in cues.values() for _, value in parameters(cue.shown.action, cue.shown.before)]
+        values = [value for cue in every for _, value in parameters(cue.shown.action, cue.shown.before)]
         values += [step.action.text for step in repeats if isinstance(step.action, Type) and step.action.name]
         self.varying = words_of(values)
+        self.sketch: Sketch | None = None
+        """For a task whose screens differ too much from one time to the next for a route to be followed."""
 
     @classmethod
     def of_task(cls, memory: Memory, task: str) -> "Plan":

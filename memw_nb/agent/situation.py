@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from memw_nb.agent.following import Advice, Follower
+from memw_nb.agent.improvising import improvise
 from memw_nb.agent.working import History
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
@@ -30,6 +31,7 @@ class Situation:
         self._why: str | None = None
         self._source: Episode | None = None
         self._doubt: str | None = None
+        self._followed: Episode | None = None
         self._consulted = False
 
     @cached_property
@@ -43,6 +45,9 @@ class Situation:
 
     @cached_property
     def _advice(self) -> Advice:
+        if sketch := self._follower.plan.sketch:
+            advice, self._followed = improvise(sketch, self._follower, self.task)
+            return advice
         return self._follower.advise()
 
     def __repr__(self) -> str:

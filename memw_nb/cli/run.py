@@ -59,15 +59,18 @@ def main(options: argparse.Namespace) -> int:
 def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
     """All that can be wrong is found before the program is opened."""
     from memw_nb.agent.agent import prepare
-    from memw_nb.agent.plan import Plan
+    from memw_nb.agent.interpreting import interpret
 
-    params, shown = _pairs(options.param, "--param"), Plan.of_task(memory, options.task).defaults
+    params, shown = _pairs(options.param, "--param"), interpret(memory, options.task).plan.defaults
     if secret := next((name for name in params if name in shown and shown[name] is None), None):
         raise ValueError(
             f"{secret!r} is a secret, and others can read a command line. Set MEMW_SECRET_{secret.upper()}, "
             f"or store it with: keyring set memw_nb {secret}"
         )
-    prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)
+    if prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)[2].spoken:
+        raise ValueError(
+            "The task's words hold a secret, and others can read a command line. Write <secret:NAME> there."
+        )
     return params
 
 

@@ -1,5 +1,6 @@
 """The steps of a recording. Secrets are taken out here, before a step is kept or written."""
 
+import re
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -64,13 +65,28 @@ class Transcript:
         return known or is_secret(text, before, after, later)
 
     def close(self) -> None:
-        self._names.clear()
+        names, self._names = self._names, {}
         writer, self._writer = self._writer, None
         try:
             if writer:
                 writer.close()
+            if self._take_out_of_task(names) and writer and self._path:
+                self.session.save(self._path, overwrite=True)
         except OSError as error:
             self._give_up_writing(error)
+
+    def _take_out_of_task(self, names: dict[str, str]) -> bool:
+        """A task in plain words may name a password, which is known to be one only once it has been typed."""
+        session = self.session
+        named = {
+            text: name
+            for text, name in names.items()
+            if text.strip() and text not in name and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", session.task)
+        }
+        for text, name in named.items():
+            clean = session.mark_secret(text, name)
+            session.task, session.steps[:] = clean.task, [replace(s, before=s.before._pack()) for s in clean.steps]
+        return bool(named)
 
     def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
         text = action.text

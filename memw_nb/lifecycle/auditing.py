@@ -71,7 +71,7 @@ def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
             if doubt := _failing(routes, steps) or _ends_in_error(steps) or _strays(routes, patterns, steps, best):
                 step, reason = doubt
                 ids = [step.id for step in steps]
-                yield Finding("suspect", step.task, patterns.of(step).start, reason, ids, step.session)
+                yield Finding("suspect", step.task, patterns.of(step).start, reason, ids, steps[0].session)
     for step in routes.steps:
         if step.kind != RUN and step.origin and step.value < DOUBTFUL:
             reason = f"the correction, {wording(step)}, fails in use: its value is {step.value:.2f}"

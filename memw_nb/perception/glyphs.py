@@ -92,6 +92,9 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
     sure = [letter for letter in letters if letter.char.isalnum() and letter.confidence > 0.7]
     chinese = sum(is_cjk(letter.char) for letter in sure) >= 2 and len(sure) >= 0.7 * len("".join(texts).strip())
     chinese = chinese and float(np.mean([letter.confidence for letter in sure])) > 0.9
+    is_one_word = len(sure) == len(marks) > 1 and all(b[0] - a[2] <= 0.2 * edges.unit for a, b in pairwise(marks))
+    if is_one_word and min(letter.confidence for letter in sure) > 0.9:  # in large type, letters do not touch
+        return [_text(edges, "".join(letter.char for letter in sure), union(marks))]
     if not chinese and (len(sure) < 2 or all(len(text.strip()) <= 1 for text in texts)) and _apart(marks, edges.unit):
         return [_single(edges, mark, own) for mark, own in zip(marks, owned, strict=True)]
     if menus := _menu_bar(marks, texts, edges.unit):
@@ -140,6 +143,8 @@ def _stands_out(marks: list[Box], i: int, text: str, chinese: bool, unit: float)
     # A letter keeps between the top of its line and the baseline.
     words = [other for other in others if height(other) >= 0.6 * unit] or others
     top, baseline = min(word[1] for word in words), min(word[3] for word in words)
+    if i == 0 and text in "Oo0" and abs(width(mark) - height(mark)) <= 1 and height(mark) >= 1.2 * (baseline - top):
+        return marks[1][0] - mark[2] >= 0.3 * unit  # a radio button
     return at_an_end and _squarish(mark) and mark[3] - baseline >= 1 and height(mark) >= baseline - top + 2
 
 

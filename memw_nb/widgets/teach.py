@@ -40,7 +40,7 @@ def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPa
 
 
 class TeachPanel(ipw.VBox):
-    """Each button is a method, and returns at once; `wait()` blocks until the work is done. It shows any error."""
+    """Each button is a method, and returns at once; `wait()` blocks until the work is done. Errors show here."""
 
     def __init__(self, desktop: Desktop, memory: Memory, task: str | None = None) -> None:
         self._desktop, self._memory, self._echo = desktop, memory, EchoDesktop(desktop)

@@ -1,0 +1,213 @@
+"""A demonstration's wording as a pattern: which of its words were typed or clicked, and so can be others next time."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from memw_nb.agent.wording import DESTRUCTIVE, says
+from memw_nb.memory.episodes import Episode
+from memw_nb.perception.boxes import distance
+from memw_nb.perception.matching import match
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import checkbox_at, control_at
+from memw_nb.perception.text import plain, same_label
+from memw_nb.perception.tokens import Token
+from memw_nb.perception.words import words_in
+from memw_nb.sessions.actions import Click, Type
+
+FILLERS = {"the", "a", "an", "please", "then", "and", "now", "also", "my", ","}
+NEGATIONS = ("not", "don't", "never", "no", "without", "except", "undo", "unless", "but", "不", "别")
+NOTHING = {"nothing", "none"}
+ORDINALS = {
+    word: place
+    for spelling in ("1st 2nd 3rd 4th 5th 6th 7th 8th", "first second third fourth fifth sixth seventh eighth")
+    for place, word in enumerate(spelling.split())
+}
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf'"([^"]*)"|“([^”]*)”|「([^」]*)」|(?<!\w)\'([^\']*)\'(?!\w)|([,，、]|[{_CJK}]|[^\s,，、"。{_CJK}]*[^\s,，、"。.;:!?{_CJK}])'
+)
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    quoted: bool
+
+    @property
+    def key(self) -> str:
+        return "," if self.text in "，、" else self.text.casefold()
+
+
+def words(text: str) -> list[Word]:
+    """What stands in quotes is one word."""
+    return [Word(m[m.lastindex or 0], *m.span(), m.lastindex != 5) for m in _WORD.finditer(text)]
+
+
+@dataclass(eq=False)
+class Slot:
+    first: int
+    last: int
+    """Its words in the wording, both included."""
+    shown: str
+    steps: list[Episode] = field(default_factory=list)
+    is_list: bool = False
+    is_sure: bool = False
+    """Whether one demonstration is enough to tell that it is a choice, and not the name of a fixed control."""
+
+
+@dataclass
+class Pattern:
+    task: str
+    slots: list[Slot]
+
+    @property
+    def parts(self) -> list[str | Slot]:
+        parts: list[str | Slot] = [word.key for word in words(self.task)]
+        for slot in sorted(self.slots, key=lambda slot: -slot.first):
+            parts[slot.first : slot.last + 1] = [slot]
+        return parts
+
+    def read(self, wording: str) -> tuple[float, dict[Slot, str]] | None:
+        """How far a wording is from this one, in words, and its value for each slot. None if it means another thing."""
+        parts, given = self.parts, words(wording)
+
+        @cache
+        def best(i: int, j: int) -> tuple[float, tuple[tuple[str, int, int], ...]]:
+            if i == len(parts) and j == len(given):
+                return 0, ()
+            moves: list[tuple[str, float, int, int]] = []
+            part, word = parts[i] if i < len(parts) else None, given[j] if j < len(given) else None
+            if isinstance(part, Slot):
+                moves += [("value", 0.01 * n, 1, n) for n in _lengths(given[j : j + 40], part.is_list)]
+            elif part is not None:
+                moves += [("same", 0, 1, 1)] if word and word.key == part else []
+                moves.append(("filler", 0.05, 1, 0) if part in FILLERS else ("missing", 1, 1, 0))
+            if word and not word.quoted:
+                moves.append(("filler", 0.05, 0, 1) if word.key in FILLERS else ("extra", 1, 0, 1))
+            ways = [(cost + best(i + a, j + b)[0], kind, a, b) for kind, cost, a, b in moves]
+            cost, kind, a, b = min(ways, default=(float("inf"), "", 0, 0))
+            return cost, ((kind, j, j + b), *best(i + a, j + b)[1]) if cost < float("inf") else ()
+
+        cost, path = best(0, 0) if len(given) + len(parts) < 250 else (float("inf"), ())
+        fixed = sum(isinstance(part, str) and part not in FILLERS for part in parts)
+        extra = " ".join(given[start].text for kind, start, _ in path if kind == "extra")
+        missing = sum(kind == "missing" for kind, _, _ in path)
+        # One word for another, as "disable" for "enable", is no other way to say the same.
+        if not fixed or cost == float("inf") or (extra and missing) or missing + len(extra.split()) > fixed // 4:
+            return None
+        if says(extra, NEGATIONS + DESTRUCTIVE):
+            return None
+        spans = [given[start:end] for kind, start, end in path if kind == "value"]
+        slots = [part for part in parts if isinstance(part, Slot)]
+        return cost, {slot: _text(wording, span) for slot, span in zip(slots, spans, strict=True)}
+
+
+def _lengths(ahead: list[Word], is_list: bool) -> range:
+    if is_list or not ahead:
+        return range(1, len(ahead) + 1)
+    return range(1, 2 if ahead[0].quoted else next((i for i, w in enumerate(ahead) if w.quoted), len(ahead)) + 1)
+
+
+def _text(wording: str, span: list[Word]) -> str:
+    return span[0].text if len(span) == 1 else wording[span[0].start : span[-1].end]
+
+
+def items(value: str) -> list[str]:
+    """The members of "a, b and c"."""
+    groups: list[list[Word]] = [[]]
+    for word in words(value):
+        groups.append([]) if not word.quoted and word.key in (",", "and", "和") else groups[-1].append(word)
+    return [] if value.casefold() in NOTHING else [_text(value, group) for group in groups if group]
+
+
+def pattern_of(task: str, steps: list[Episode]) -> Pattern:
+    """With a slot for every mention of something that was typed or clicked."""
+    wording, slots = words(task), list[Slot]()
+    for step in steps:
+        mentions = [_mention(task, wording, text, slots, isinstance(step.action, Click)) for text in _texts(step)]
+        if span := next(filter(None, mentions), None):
+            slot = next((s for s in slots if (s.first, s.last) == span), None)
+            slots += [] if slot else [slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1]))]
+            slot.steps.append(step)
+            slot.is_sure |= wording[span[0]].quoted or _is_a_choice(step)
+            slot.is_list |= isinstance(step.action, Click) and _turns_a_box(step.before, step.action)
+    return Pattern(task, _with_lists(task, wording, sorted(slots, key=lambda slot: slot.first)))
+
+
+def clicked(screen: Screen, click: Click) -> list[Token]:
+    """The control that a click was about, and then the single word under it."""
+    token = checkbox_at(screen, (click.x, click.y)) or control_at(screen, (click.x, click.y))
+    if token is None:
+        return []
+    return [token, min(words_in(screen, token), key=lambda w: distance(w.box, (click.x, click.y)), default=token)]
+
+
+def in_order(screen: Screen, kind: str) -> list[Token]:
+    return sorted((token for token in screen.tokens if token.kind == kind), key=lambda token: token.point[::-1])
+
+
+def _texts(step: Episode) -> list[str]:
+    if isinstance(step.action, Click):
+        tokens = clicked(step.before, step.action)
+        labels = [token.text for token in tokens if token.text and token.kind != "field"]
+        rank = in_order(step.before, tokens[0].kind).index(tokens[0]) if tokens else None
+        return labels + [word for word, place in ORDINALS.items() if place == rank]
+    return [step.action.text.rstrip("\n\t")] if isinstance(step.action, Type) else []
+
+
+def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_read: bool) -> tuple[int, int] | None:
+    """Quoted before bare, and exact before what OCR may have misread."""
+    options = []
+    for first in range(len(wording)):
+        for last in range(first, min(first + len(words(text)) + was_read, len(wording))):
+            said, overlaps = (
+                _text(task, wording[first : last + 1]),
+                [s for s in taken if s.first <= last and first <= s.last],
+            )
+            if any((s.first, s.last) != (first, last) for s in overlaps) or {wording[first].key, wording[last].key} & {
+                ","
+            }:
+                continue
+            a, b = plain(said), plain(text)
+            slip = was_read and len(a) == len(b) >= 3 and Levenshtein.distance(a, b) == 1
+            if said.casefold() == text.casefold() or (was_read and a == b) or slip:
+                options.append((slip, not wording[first].quoted, bool(overlaps), said != text, first, last))
+    return min(options)[-2:] if options else None
+
+
+def _turns_a_box(screen: Screen, click: Click) -> bool:
+    return checkbox_at(screen, (click.x, click.y)) is not None
+
+
+def _is_a_choice(step: Episode) -> bool:
+    """Typed text, a row, a box or an option; not a button, and not the way to another page."""
+    if not isinstance(step.action, Click) or step.action.name:
+        return True
+    token, after = clicked(step.before, step.action)[0], step.after or step.before
+    is_chosen = any("value" in t.flags and same_label(t.text, token.text) for t in after.tokens)
+    return token.kind == "checkbox" or is_chosen or (token.kind == "text" and match(step.before, after).same)
+
+
+def _with_lists(task: str, wording: list[Word], slots: list[Slot]) -> list[Slot]:
+    """Boxes, or rows, that were clicked one after the other and are named in a row, are one list."""
+    merged: list[Slot] = []
+    for slot in slots:
+        last = merged[-1] if merged else None
+        between = {word.key for word in wording[last.last + 1 : slot.first]} if last else set()
+        are_clicks = last and all(isinstance(s.steps[0].action, Click) and s.is_sure for s in (last, slot))
+        if last and are_clicks and between and between <= {",", "and", "和"} and _alike(last.steps[0], slot.steps[0]):
+            last.last, last.steps, last.is_list = slot.last, last.steps + slot.steps, True
+            last.shown = _text(task, wording[last.first : last.last + 1])
+        else:
+            merged.append(slot)
+    return merged
+
+
+def _alike(a: Episode, b: Episode) -> bool:
+    targets = [clicked(s.before, s.action)[0] for s in (a, b) if isinstance(s.action, Click)]
+    return abs(targets[0].box[0] - targets[1].box[0]) <= 3 or targets[0].kind == targets[1].kind == "checkbox"

@@ -1,0 +1,31 @@
+"""The single words of a line, and a token's colours. A link is often one word in a sentence."""
+
+import numpy as np
+
+from memw_nb.perception import ocr
+from memw_nb.perception.boxes import grown, height, region
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokens import Token
+
+
+def words_in(screen: Screen, line: Token) -> list[Token]:
+    if line.kind != "text" or " " not in line.text:
+        return [line]
+    left, top, right, bottom = line.box
+    words: list[list[ocr.Letter]] = [[]]
+    for letter in ocr.read(screen._pixels, [line.box])[0]:
+        words.append([]) if letter.char == " " else words[-1].append(letter)
+    reach = 0.25 * height(line.box)
+    spans = [(word, int(left + word[0].x - reach), int(left + word[-1].x + reach)) for word in words if word]
+    return [
+        Token("text", "".join(letter.char for letter in word), (max(a, left), top, min(b, right), bottom), line.flags)
+        for word, a, b in spans
+    ]
+
+
+def colours(screen: Screen, token: Token) -> np.ndarray:
+    """Its paper and its ink, as two rows of red, green and blue."""
+    crop = screen._pixels[region(grown(token.ink or token.box, 1))].astype(np.int16)
+    paper = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
+    contrast = np.abs(crop - paper).max(2)
+    return np.array([paper, crop[contrast >= 0.8 * contrast.max()].mean(0)])

@@ -1,0 +1,77 @@
+"""Tasks in plain words."""
+
+import pytest
+
+import memw_nb as mw
+from memw_nb.agent.phrasing import Pattern, Slot, items, words
+
+
+def retold(session, task):
+    memory = mw.Memory()
+    memory.add(mw.Session(task, session.steps), trusted=True)
+    return memory
+
+
+def test_values_are_found_by_what_was_typed_and_clicked(sandbox, export_session):
+    agent = mw.Agent(retold(export_session, 'Log in as "auto_bot" and export yesterday'), sandbox)
+    run = agent.run('Please log in as "ada" and export last week.', {"password": "demo-password"})
+    assert run.status == "done", run.reason
+    assert [(file["format"], file["period"]) for file in sandbox.truth()["files"]] == [("Excel", "Last week")]
+    assert run.steps.typed[0] == "ada"
+    for other in (
+        'Log in as "ada" and delete yesterday',
+        "Water the plants",
+        'Do not log in as "ada" and export today',
+    ):
+        with pytest.raises(ValueError, match=r"no task like .*Known: 'Log in as"):
+            agent.run(other)
+
+
+def test_a_list_has_any_length(sandbox, shown):
+    sandbox.reset(start="dashboard")
+    agent = mw.Agent(retold(shown("settings"), "Turn on include tax in totals"), sandbox)
+    run = agent.run("Turn on back up every night, email me a daily summary and show archived customers")
+    assert run.status == "done", run.reason
+    assert [name for name, on in sandbox.truth()["settings"].items() if not on] == ["Include tax in totals"]
+
+
+def test_a_password_in_the_wording_is_kept_nowhere(sandbox, tmp_path):
+    sandbox.reset(password="first-Canary7")
+    with mw.record(sandbox, 'Log in as "ada" with "first-Canary7"', path=tmp_path / "session") as recording:
+        recording.do(mw.Type("ada"))
+        recording.click("Password")
+        recording.do(mw.Type("first-Canary7"))
+        recording.click("Log in")
+    memory = mw.Memory(tmp_path / "memory")
+    memory.add(recording.session)
+    sandbox.reset(password="second-Canary8")
+    run = mw.Agent(memory, sandbox).run('Log in as "ops" with "second-Canary8"')
+    assert (run.status, sandbox.truth()["user"]) == ("done", "ops")
+    assert run.task == 'Log in as "ops" with "<secret:password>"'
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"Canary" in path.read_bytes()] == []
+
+
+def pattern(task, *values, is_list=False):
+    keys = [word.text for word in words(task)]
+    return Pattern(task, [Slot(keys.index(value), keys.index(value), value, is_list=is_list) for value in values])
+
+
+@pytest.mark.parametrize(
+    ("shown", "slots", "given", "values"),
+    [
+        ('Move "Acme" to Oslo', ["Acme", "Oslo"], "move Birch Dental to Cape Town.", ["Birch Dental", "Cape Town"]),
+        ('Save as "a.csv"', ["a.csv"], 'Save as "to and fro.csv" please', ["to and fro.csv"]),
+        ("导出 Today 的报表", ["Today"], "导出 Last week 的报表", ["Last week"]),
+        ("Enable alerts for ada", ["ada"], "Disable alerts for ada", None),
+        ("Open ada", ["ada"], "Open", None),
+    ],
+)
+def test_reading_a_wording(shown, slots, given, values):
+    found = pattern(shown, *slots).read(given)
+    assert (found and list(found[1].values())) == values
+
+
+def test_lists():
+    found = pattern("Select x and click Submit", "x", is_list=True).read("select a, b and c and click submit")
+    assert [items(value) for value in found[1].values()] == [["a", "b", "c"]]
+    assert (items('"Terms and conditions", news'), items("nothing")) == (["Terms and conditions", "news"], [])
