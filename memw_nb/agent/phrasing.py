@@ -132,7 +132,8 @@ def pattern_of(task: str, steps: list[Episode]) -> Pattern:
         mentions = [_mention(task, wording, text, slots, isinstance(step.action, Click)) for text in _texts(step)]
         if span := next(filter(None, mentions), None):
             slot = next((s for s in slots if (s.first, s.last) == span), None)
-            slots += [] if slot else [slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1]))]
+            if slot is None:
+                slots.append(slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1])))
             slot.steps.append(step)
             slot.is_sure |= wording[span[0]].quoted or _is_a_choice(step)
             slot.is_list |= isinstance(step.action, Click) and _turns_a_box(step.before, step.action)
@@ -174,7 +175,13 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
             }:
                 continue
             a, b = plain(said), plain(text)
-            slip = was_read and len(a) == len(b) >= 3 and Levenshtein.distance(a, b) == 1
+            slip = (
+                was_read
+                and said.casefold() not in FILLERS
+                and text not in ORDINALS
+                and len(a) == len(b) >= 3
+                and Levenshtein.distance(a, b) == 1
+            )
             if said.casefold() == text.casefold() or (was_read and a == b) or slip:
                 options.append((slip, not wording[first].quoted, bool(overlaps), said != text, first, last))
     return min(options)[-2:] if options else None

@@ -17,7 +17,8 @@ def read_tree(session: Any, scale: float) -> list[dict[str, Any]]:
     view = session.send("Page.getLayoutMetrics")["cssLayoutViewport"]
     rows: list[dict[str, Any]] = []
     nodes = session.send("Accessibility.getFullAXTree")["nodes"]
-    by_id, waiting = {node["nodeId"]: node for node in nodes}, [(nodes[0], None)]
+    by_id = {node["nodeId"]: node for node in nodes}
+    waiting: list[tuple[Any, int | None]] = [(nodes[0], None)]
     boxes, passwords = _layout(session, view)
     while waiting:
         node, parent = waiting.pop()
@@ -36,7 +37,7 @@ def read_tree(session: Any, scale: float) -> list[dict[str, Any]]:
 def _layout(session: Any, view: dict[str, float]) -> tuple[dict[int, list[float]], set[int]]:
     snapshot = session.send("DOMSnapshot.captureSnapshot", {"computedStyles": []})
     page, strings = snapshot["documents"][0], snapshot["strings"]
-    ids, boxes = page["nodes"]["backendNodeId"], {}
+    ids, boxes = page["nodes"]["backendNodeId"], dict[int, list[float]]()
     for index, (x, y, wide, tall) in zip(page["layout"]["nodeIndex"], page["layout"]["bounds"], strict=True):
         x, y = x - view["pageX"], y - view["pageY"]
         if wide and tall and 0 <= x + wide / 2 < view["clientWidth"] and 0 <= y + tall / 2 < view["clientHeight"]:
