@@ -10,12 +10,13 @@ from miniwob_tasks import SCALE, SCRIPTS, SIZE, begin, demonstrate, has_won
 import memw_nb as mw
 
 DEMONSTRATIONS, FIRST_TEST_SEED = 5, 1000
+SHOWN_FROM = {"login-user-popup": 5}  # no pop-up comes in seeds 0 to 4
 
 
 def taught(desk, task, folder):
     """A memory of the first five seeds on which the script wins."""
     memory = mw.Memory(folder / task)
-    seed = len(memory.sessions)
+    seed = SHOWN_FROM.get(task, 0) + len(memory.sessions)
     while len(memory.sessions) < DEMONSTRATIONS:
         session = demonstrate(desk, task, begin(desk, task, seed))
         memory.add([session] if has_won(desk) else [])
@@ -41,11 +42,11 @@ def main():
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all twenty")
     parser.add_argument("--first-seed", type=int, default=FIRST_TEST_SEED, help="tune on other seeds than you report")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--no-naive", action="store_true")
+    parser.add_argument("--naive-seeds", type=int, default=20, help="how many of them the naive policy runs too")
     given = parser.parse_args()
     tasks = given.tasks or list(SCRIPTS)[: 3 if given.quick else None]
     seeds = range(given.first_seed, given.first_seed + (2 if given.quick else given.seeds))
-    policies = {"ours": None} | ({} if given.no_naive else {"naive": mw.policies.naive})
+    policies = {"ours": None} | ({"naive": mw.policies.naive} if given.naive_seeds else {})
     results, rates, paces = Results("miniwob", given.quick, given.resume), {name: [] for name in policies}, []
     print(hardware())
     with mw.BrowserDesktop(size=SIZE, scale=SCALE) as desk:
@@ -54,7 +55,7 @@ def main():
                 for name, policy in policies.items():
                     rows = [
                         results.once(f"{task} {name} {s}", partial(episode, desk, memory, task, policy, s))
-                        for s in seeds
+                        for s in seeds[: given.naive_seeds if policy else None]
                     ]
                     rates[name].append(statistics.mean(row[0] for row in rows))
                     if name == "ours":

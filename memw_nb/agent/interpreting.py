@@ -130,6 +130,8 @@ def _without(task: str, secret: str, name: str) -> str:
 
 def _screens_vary(kin: list[Lesson]) -> bool:
     """Whether, followed strictly, one demonstration often fails to tell what was done in another of its kind."""
+    if len(kin) >= LEAST_TO_JUDGE and any(lesson.interruptions for lesson in kin):
+        return True
     pairs = [(a, b) for a, b in permutations(kin[:5], 2) if a.outline == b.outline]
     allowed, misses = MOST_MISSES * len(pairs), 0
     for a, b in pairs if len(kin) >= LEAST_TO_JUDGE else ():

@@ -13,7 +13,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, face
 from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token
-from memw_nb.perception.words import colours, words_in
+from memw_nb.perception.words import colours, read_whole, words_in
 from memw_nb.sessions.actions import Click
 
 LEAST_TEXT, LEAST_LIKENESS = 0.5, 0.55
@@ -60,6 +60,8 @@ def _by_label(screen: Screen, options: list[Token], shown: list[Seen], called: s
     labelled = [token for token in options if token.text and token.kind != "field"]
     lines = [t for t in labelled if len(t.text) > len(called) and fuzz.partial_ratio(plain(called), plain(t.text)) > 70]
     labelled += [word for line in lines for word in words_in(screen, line) if word is not line]
+    if len(called) <= 3:
+        labelled += [read_whole(screen, token) for token in options if token.kind in ("icon", "button")]
     reads = [(score, token) for token in labelled if (score := _reads_as(token.text, called)) >= LEAST_TEXT]
 
     def merit(score: float, token: Token) -> float:

@@ -1,5 +1,7 @@
 """The single words of a line, and a token's colours. A link is often one word in a sentence."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from memw_nb.perception import ocr
@@ -21,6 +23,12 @@ def words_in(screen: Screen, line: Token) -> list[Token]:
         Token("text", "".join(letter.char for letter in word), (max(a, left), top, min(b, right), bottom), line.flags)
         for word, a, b in spans
     ]
+
+
+def read_whole(screen: Screen, token: Token) -> Token:
+    """An icon or a button read as plain text: a label of a letter or two can pass for a picture."""
+    box = token.box if token.ink is None else grown(token.box, -height(token.box) // 7)
+    return replace(token, text="".join(letter.char for letter in ocr.read(screen._pixels, [box])[0]).strip())
 
 
 def colours(screen: Screen, token: Token) -> np.ndarray:
