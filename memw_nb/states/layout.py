@@ -15,6 +15,8 @@ FEWEST_FOR_UMAP = 12
 MANY = 1000
 """From here up a fit is a wait, and gets the fewer epochs that UMAP itself gives to large sets."""
 CELLS_IN_REACH = 6
+AS_NEAR = 0.22
+"""Within this share of the mean distance all frames are equally near. Else each look of a state is an island."""
 SPACING = {"set_op_mix_ratio": 0.02, "min_dist": 0.8}
 """Mostly mutual neighbours attract, so a state seen once stands alone instead of inside the nearest island."""
 
@@ -31,9 +33,13 @@ def reduce(embeddings: np.ndarray, seed: int, reducer: Any = None) -> np.ndarray
         warnings.simplefilter("ignore")  # about threads once seeded, and `transform`, which we do not use
         from umap import UMAP
 
-        k = int(np.clip(len(embeddings) // 6, 4, 15))
+        k = int(np.clip(len(embeddings) // 4, 4, 15 if len(embeddings) >= MANY else 40))
         neighbours, cosines = nearest_neighbours(embeddings, k)
-        graph = (neighbours, np.maximum(1 - cosines, 0))
+        near = AS_NEAR * (1 - float(np.square(embeddings.mean(0)).sum()))
+        graph = (
+            neighbours,
+            np.maximum(1 - cosines, max(near, 0)) * (neighbours != np.arange(len(embeddings))[:, None]),
+        )
         # Spectral starts are not repeatable where states form islands; PCA is, and keeps related states near.
         start = _principal_plane(embeddings) + np.random.default_rng(seed).normal(0, 1e-3, (len(embeddings), 2))
         effort = {"n_neighbors": k, "n_epochs": 200 if len(embeddings) >= MANY else 500}
