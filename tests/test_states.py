@@ -102,8 +102,8 @@ def test_states_seen_once_stand_beside_one_seen_thirty_times(states, album, fram
 
 def test_names_are_read_from_the_screens(states):
     reports, login, error, dashboard, export, settings = (state.name for state in states)
-    assert (reports, export, settings) == ("reports", "export report", "settings")
-    assert dashboard in ("dashboard", "sales overview")  # its tab, or its heading
+    assert (reports, export, settings) == ("sales report", "export report", "preferences")
+    assert dashboard == "sales overview"
     assert login in ("log in", "welcome back")
     assert "password" in error
 
@@ -114,18 +114,18 @@ def test_twins_by_a_title_are_two_states():
 
 
 def test_fixed_text_is_told_from_data(states):
-    fixed = states["reports"].fixed
+    fixed = states["sales report"].fixed
     assert "Export" in fixed
     assert not any(text.startswith("SO-") for text in fixed)
 
 
 def test_identify_knows_another_look_and_refuses_a_stranger(states, photograph):
     reports, stranger = photograph("reports", scale=1.25, **DARK), photograph("customers")
-    assert states.identify(reports.image).name == "reports"
+    assert states.identify(reports.image).name == "sales report"
     assert states.identify(stranger) is None
-    assert states["reports"].match(reports).same
+    assert states["sales report"].match(reports).same
     nearest = np.linalg.norm(states.points - states.place(reports), axis=1).argmin()
-    assert states.labels[nearest] == states["reports"].label
+    assert states.labels[nearest] == states["sales report"].label
 
 
 def test_the_same_seed_gives_the_same_map(states, frames):
@@ -174,18 +174,18 @@ def test_names_given_for_a_memory_are_saved(memory, album):
 
 def test_a_rename_outlives_a_restart_and_takes_in_new_frames(memory, album):
     states = mw.discover(memory)
-    assert states.rename("reports", "销售").name == states.identify(album["reports"][5]).name == "销售"
-    assert rediscovered(memory, album["reports"][3], album["settings"][0])[3:] == ["销售"] * 4 + ["settings"]
+    assert states.rename("sales report", "销售").name == states.identify(album["reports"][5]).name == "销售"
+    assert rediscovered(memory, album["reports"][3], album["settings"][0])[3:] == ["销售"] * 4 + ["preferences"]
 
 
 def test_a_merge_of_unlike_states_takes_in_new_frames_of_both_and_no_others(memory, album):
     states = mw.discover(memory)
-    states.merge(0, "dashboard", name="start")
-    assert names_of(states) == ["start"] * 3 + ["reports"] * 3
+    states.merge(0, "sales overview", name="start")
+    assert names_of(states) == ["start"] * 3 + ["sales report"] * 3
     assert states.identify(album["dashboard"][1]).name == "start"
     assert states.identify(album["settings"][0]) is None
     names = rediscovered(memory, album["login"][2], album["dashboard"][1], album["settings"][0])
-    assert names == ["start"] * 3 + ["reports"] * 3 + ["start", "start", "settings"]
+    assert names == ["start"] * 3 + ["sales report"] * 3 + ["start", "start", "preferences"]
 
 
 def test_a_split_outlives_a_new_discovery(memory, album):
@@ -193,17 +193,17 @@ def test_a_split_outlives_a_new_discovery(memory, album):
     assert states.split([1], "user typed").frames == [album["login"][1]]
     before = names_of(states)
     assert before[0] != before[1] == "user typed"
-    assert rediscovered(memory, album["reports"][3]) == [*before, "reports"]
+    assert rediscovered(memory, album["reports"][3]) == [*before, "sales report"]
 
 
 @pytest.mark.parametrize(
     ("misuse", "cause"),
     [
-        (lambda states: states["report"], "Did you mean 'reports'"),
+        (lambda states: states["report"], "Did you mean 'sales report'"),
         (lambda states: states[9], "from 0 to 2"),
-        (lambda states: states.rename(0, "reports"), "already"),
+        (lambda states: states.rename(0, "sales report"), "already"),
         (lambda states: states.rename(0, " "), "non-empty"),
-        (lambda states: states.merge(2, "reports"), "two or more different"),
+        (lambda states: states.merge(2, "sales report"), "two or more different"),
         (lambda states: states.split([99], "new"), "from 0 to 5"),
     ],
 )
@@ -236,12 +236,12 @@ def test_the_graph_counts_and_predicts(album, export_session, stored):
     states = mw.discover(source)
     start, _, error = (state.name for state in states)
     assert states.graph.table().to_numpy().tolist() == [
-        [start, "click Log in", "dashboard", 3, 0.75, 2],
+        [start, "click Log in", "sales overview", 3, 0.75, 2],
         [start, "click Log in", error, 1, 0, 0.5],
     ]
-    assert list(states.graph.predict(start, "click Log in").items()) == [("dashboard", 0.75), (error, 0.25)]
-    assert states.graph.predict("dashboard") == {}
-    states.rename("dashboard", "<home>")
+    assert list(states.graph.predict(start, "click Log in").items()) == [("sales overview", 0.75), (error, 0.25)]
+    assert states.graph.predict("sales overview") == {}
+    states.rename("sales overview", "<home>")
     assert states.graph.predict(states[0])["<home>"] == 0.75
     assert "&lt;home&gt;" in states.graph._repr_html_()
 
@@ -268,8 +268,8 @@ def test_the_encoder_is_swappable_and_leaves_the_memory_alone(memory, album):
     for encoder in (Greys(), mw.ResNetEncoder()):
         states = mw.discover(memory, encoder=encoder)
         assert not np.allclose(states.points, usual.points)
-        assert states.identify(album["reports"][4]).name == "reports"
-        assert states["reports"].match(album["reports"][4]).same
+        assert states.identify(album["reports"][4]).name == "sales report"
+        assert states["sales report"].match(album["reports"][4]).same
     assert np.array_equal(mw.discover(memory).points, usual.points)
 
 

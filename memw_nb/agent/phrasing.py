@@ -19,6 +19,8 @@ from memw_nb.perception.words import words_in
 from memw_nb.sessions.actions import Click, Type
 
 FILLERS = {"the", "a", "an", "please", "then", "and", "now", "also", "my", ","}
+PREPOSITIONS = {"on", "in", "into", "to", "from", "of", "for", "as", "with", "at", "by"}
+"""The only words that a wording may leave out: without any other, it asks for less than was shown."""
 NEGATIONS = ("not", "don't", "never", "no", "without", "except", "undo", "unless", "but", "不", "别")
 NOTHING = {"nothing", "none"}
 ORDINALS = {
@@ -86,7 +88,8 @@ class Pattern:
                 moves += [("value", 0.01 * n, 1, n) for n in _lengths(given[j : j + 40], part.is_list)]
             elif part is not None:
                 moves += [("same", 0, 1, 1)] if word and word.key == part else []
-                moves.append(("filler", 0.05, 1, 0) if part in FILLERS else ("missing", 1, 1, 0))
+                moves += [("filler", 0.05, 1, 0)] if part in FILLERS else []
+                moves += [("missing", 1, 1, 0)] if part in PREPOSITIONS else []
             if word and not word.quoted:
                 moves.append(("filler", 0.05, 0, 1) if word.key in FILLERS else ("extra", 1, 0, 1))
             ways = [(cost + best(i + a, j + b)[0], kind, a, b) for kind, cost, a, b in moves]

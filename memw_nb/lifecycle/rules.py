@@ -108,7 +108,7 @@ class Rule:
 
     def _repr_html_(self) -> str:
         step = self._example.step
-        return strip(str(self), [card(step.before, self.start), card(step.after, self.end or "")])
+        return strip(str(self).replace("*", ""), [card(step.before, self.start), card(step.after, self.end or "")])
 
 
 class Rules:
@@ -142,7 +142,9 @@ class Rules:
         return "\n  ".join([self._title(), *map(str, self._rules[:MAX_CARDS])])
 
     def _repr_html_(self) -> str:
-        cards = [card(rule._example.before.frame, rule.start, str(rule)) for rule in self._rules[:MAX_CARDS]]
+        cards = [
+            card(rule._example.before.frame, rule.start, str(rule).replace("*", "")) for rule in self._rules[:MAX_CARDS]
+        ]
         return strip(self._title(), cards, more=len(self) - MAX_CARDS)
 
 

@@ -134,7 +134,7 @@ def test_bad_arguments_raise_in_the_cell(desk):
         mw.control(mw.Memory(), "a task")
     with pytest.raises(TypeError, match=r"desk\.reset"):
         mw.control(mw.Agent(mw.Memory(), desk, three_clicks), "a task", reset=True)
-    with pytest.raises(ValueError, match="no task 'a task'"):
+    with pytest.raises(ValueError, match="no task like 'a task'"):
         mw.control(mw.Agent(mw.Memory(), desk), "a task")
 
 
