@@ -108,3 +108,18 @@ def test_pages_that_differ_every_time(tmp_path):
         page(12)
         run = mw.Agent(memory, desk).run("Press the Zeppelin button")
         assert (run.status, run.steps) == ("stuck", [])
+
+
+def test_the_panels_work_on_a_page(form):
+    memory = mw.Memory()
+    teacher = mw.teach(form, memory, task="confirm")
+    teacher.do(on(form, "Confirm"))
+    teacher.add()
+    teacher.wait()
+    form.open(form.evaluate("location.href"))
+    panel = mw.control(mw.Agent(memory, form), "confirm")
+    panel.resume()
+    panel.wait()
+    assert (panel.run.status, form.evaluate("document.querySelector('h2').textContent")[:9]) == ("done", "Thank you")
+    teacher.close()
+    panel.close()
