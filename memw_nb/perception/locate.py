@@ -140,8 +140,11 @@ class Search:
         """As far beside the twin as the click was beside the target, but no further than its row reaches."""
         box, (_, y) = face(twin), twin.point
         before, after = face(target)[0] - point[0], point[0] - face(target)[2]
-        if target.kind != "text" or twin.kind != "text" or max(before, after) <= 4:
+        if target.kind != "text" or twin.kind != "text":
             return twin.point
+        if max(before, after) <= 4:  # at the same word: a line may be several controls that stand close
+            share = min(max(-before / width(face(target)), 0.08), 0.92) if " " in target.text else 0.5
+            return box[0] + share * width(box), y
         start, way = (box[2] + 2, 1) if after > 0 else (box[0] - 3, -1)
         wanted = start + way * max(before, after) * min(self.alignment.scale, 1)
         end = clear_run(self.screen._pixels, (start, y), wanted + way * 6)

@@ -12,6 +12,7 @@ import numpy as np
 import traitlets
 from PIL import Image
 
+from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.desktop.virtual import VirtualDesktop
@@ -51,7 +52,7 @@ class LiveScreen(anywidget.AnyWidget):
         super().__init__(**traits)
         self._desktop, self._on_action, self._conceal = desktop, on_action, conceal
         # Another desktop may not be thread-safe, and a look at the local one could swallow its stop hotkey.
-        self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop)
+        self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop | BrowserDesktop)
         self._showing, self._received = threading.RLock(), threading.Event()
         self._message: tuple[dict[str, Any], list[bytes]] | None = None
         self._pixels: np.ndarray | None = None
