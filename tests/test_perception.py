@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import memw_nb as mw
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import holds
-from memw_nb.perception.text import same_label
+from memw_nb.perception.text import same_label, split_words
 
 DEJAVU = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
 CHINESE = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
@@ -174,3 +174,8 @@ def test_the_baseline_sees_the_theme_and_ours_the_state(sandbox):
 )
 def test_labels_that_differ(a, b):
     assert not same_label(a, b)
+
+
+def test_a_shortcut_run_together_with_the_text_beside_its_menu_is_data():
+    assert split_words("Ctrl+Npcdkebau/demo")[0] == ()
+    assert split_words("Shift+Ctrl+N")[0] != ()

@@ -18,7 +18,7 @@ def mark_roles(edges: Edges, parts: list[Part]) -> None:
         if part.text.endswith((":", "：")) and own:
             part.flags.add("label")
             part.flags.discard("value")
-        if own and _type_size(part) >= 1.3 * usual and "value" not in part.flags:
+        if own and _type_size(part) >= 1.3 * usual and "value" not in part.flags and not is_shortcut(part.text):
             part.flags.add("heading")
         if not own or (data and len(own) <= len(data) and not part.flags & {"title", "heading", "label"}):
             part.flags.add("data")

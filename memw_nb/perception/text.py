@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LOOKALIKES = str.maketrans("i1|0", "lllo")
-_SHORTCUT = re.compile(r"(?i)^((ctrl|shift|alt|cmd|meta|super)\s?\+\s?)+\S+( \w+)?$|^F\d{1,2}$")
-_DATA = re.compile(r"\d|\w[.@_]\w|^[/~]\w|\w[/\\]\w+[/\\]|:\\")
+_SHORTCUT = re.compile(r"(?i)^((ctrl|shift|alt|cmd|meta|super)\s?\+\s?)+\S{1,10}( \w+)?$|^F\d{1,2}$")
+_DATA = re.compile(r"\d|\w[.@_+]\w|^[/~]\w|\w[/\\]\w+[/\\]|:\\")
 _QUOTED = re.compile(r"""["“«「][^"”»」]{1,80}["”»」]|(?<!\w)['‘][^'’]{1,80}['’](?!\w)""")
 
 
