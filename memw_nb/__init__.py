@@ -41,6 +41,7 @@ _HOMES = {
     "Done": "agent.decisions",
     "evaluate": "agent.evaluation",
     "policies": "agent.policies",
+    "latent": "latent",
     "explore": "widgets.explore",
     "control": "widgets.control",
     "review": "widgets.review",
@@ -53,7 +54,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'memw_nb' has no attribute {name!r}")
     home = import_module(f"memw_nb.{_HOMES[name]}")
-    value = globals()[name] = home if name in ("datasets", "policies") else getattr(home, name)
+    value = globals()[name] = home if name in ("datasets", "latent", "policies") else getattr(home, name)
     return value
 
 

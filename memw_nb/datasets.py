@@ -25,7 +25,9 @@ from memw_nb.states.states import States
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["memory", "sessions", "states", "truth"]
+    from memw_nb.latent.policy import LatentPolicy
+
+__all__ = ["latent_policy", "memory", "sessions", "states", "truth"]
 
 
 def sessions() -> list[Session]:
@@ -76,6 +78,13 @@ def truth() -> "pd.DataFrame":
     import pandas as pd
 
     return pd.read_csv(bundled("datasets") / "truth.csv", index_col="key", dtype={"key": str})
+
+
+def latent_policy() -> "LatentPolicy":
+    """What `mw.latent.train("full", seed=0)` gave, without the wait. It has seen no real program."""
+    from memw_nb.latent.policy import load
+
+    return load(bundled("datasets") / "latent.safetensors")
 
 
 _example_memory = memory  # `states` has an argument of that name

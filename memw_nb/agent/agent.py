@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from memw_nb.agent import policies
-from memw_nb.agent.deciding import as_policies
+from memw_nb.agent.deciding import as_policies, is_learned
 from memw_nb.agent.guard import Deed
 from memw_nb.agent.interpreting import Reading, interpret
 from memw_nb.agent.params import Params
@@ -149,9 +149,9 @@ def prepare(
     if not isinstance(task, str) or not task.strip():
         raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
     _budget(max_steps, max_seconds)
-    remembering = [policy in (policies.memory, policies.naive) for policy in chosen]
+    remembering = [policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen]
     read = interpret(memory, task) if any(remembering) else Reading(task, Plan.of_task(memory, task), {})
-    is_closed = any(remembering) and all(policy in OUR_OWN for policy in chosen)
+    is_closed = any(remembering) and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
     given = {**read.values, **params} if isinstance(params, Mapping) else read.values if params is None else params
     checked = Params(given, read.plan.defaults, open_ended=not is_closed)
     checked.spoken = [value for name, value in read.values.items() if read.plan.defaults[name] is None]

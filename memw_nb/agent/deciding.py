@@ -19,7 +19,8 @@ def decide(policies: Sequence[Policy], situation: Situation, params: Params, gua
         situation._why = situation._source = situation._doubt = None
         if (decision := policy(situation)) is not None:
             return _proposal(decision, name_of(policy), situation, params, guard)
-    why = situation._advice.why if situation._consulted else "every policy passed"
+    reasons = [situation._advice.why if situation._consulted else None, situation._passed]
+    why = params.scrub("; ".join(filter(None, reasons))) or "every policy passed"
     due = situation._advice.intent if situation._consulted else None
     return Proposal(Ask(why), why, situation.screen, situation.recalled, "", _intent=due)
 
@@ -48,6 +49,11 @@ def _proposal(decision: object, name: str, situation: Situation, params: Params,
 
 def name_of(policy: Policy) -> str:
     return getattr(policy, "__name__", type(policy).__name__)
+
+
+def is_learned(policy: object) -> bool:
+    """Whether it is a latent policy. That layer lies above this one, so its class is not known here."""
+    return getattr(type(policy), "_is_learned", False) is True
 
 
 def as_policies(policy: Any) -> list[Policy]:

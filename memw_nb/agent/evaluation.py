@@ -13,15 +13,16 @@ from memw_nb.agent.agent import Agent
 from memw_nb.agent.body import Imagination
 from memw_nb.agent.comparing import same_action
 from memw_nb.agent.deciding import as_policies, name_of
-from memw_nb.agent.decisions import Ask, Done
+from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.plan import Plan, parameters
 from memw_nb.agent.run import Run
-from memw_nb.agent.working import Proposal
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
+from memw_nb.perception.screen import Screen
 from memw_nb.plots import axes
 from memw_nb.sessions.actions import Action
+from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.session import Session
 
 OUTCOMES = {"right": "#009e73", "stopped": "#999999", "wrong": "#d55e00"}
@@ -37,9 +38,9 @@ class Scores(pd.DataFrame):
     def show(self, ax: Any = None) -> Figure:
         figure, ax = axes(ax, (7, 1.2 + 0.45 * len(self)))
         names, left = [f"{policy}, {mode}".replace("$", r"\$") for policy, mode in self.index], 0.0
-        for outcome, colour in OUTCOMES.items():
-            ax.barh(names, self[outcome], left=left, color=colour, label=outcome)
-            left = left + self[outcome].to_numpy()
+        for name, colour in OUTCOMES.items():
+            ax.barh(names, self[name], left=left, color=colour, label=name)
+            left = left + self[name].to_numpy()
         ax.invert_yaxis()
         ax.set(xlim=(0, 1), xlabel="share of steps (offline) or of runs (live)")
         ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
@@ -80,7 +81,7 @@ def evaluate(
         rows.append(
             (name, "live", repr(look), *_try(Agent(memory, desktop, named[name], learn=False), task, params, success))
         )
-    return _scores(pd.DataFrame(rows, columns=["policy", "mode", "case", "outcome", "seconds", "detail"]))
+    return scores_of(rows)
 
 
 def _by_name(policies: Any) -> dict[str, Any]:
@@ -96,25 +97,28 @@ def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, s
     given = dict(pair for step in steps for pair in parameters(step.action, memory._screen(step.before)))
     # No key is pressed, so a secret's text is not needed.
     params = {name: given.get(name) or value or "" for name, value in known.items()}
+    params |= {name: "" for name in PLACEHOLDER.findall(session.task) if name in given}
     loop = agent.start(session.task, params)._loop
     body = loop.body = Imagination(loop.body)
     ending = [(steps[-1].after, None, None)] if steps and steps[-1].after else []
     for i, (before, action, after) in enumerate([(s.before, s.action, s.after) for s in steps] + ending):
         sight, began = body.see(memory._screen(before)), time.perf_counter()
         proposal = loop.propose(sight)
-        outcome = _outcome(proposal, action)
-        yield f"{session.task}, step {i}", outcome, time.perf_counter() - began, str(proposal)
+        result = outcome(proposal.decision, action, proposal.screen)
+        yield f"{session.task}, step {i}", result, time.perf_counter() - began, str(proposal)
         if action:
             body.next = memory._screen(after or steps[min(i + 1, len(steps) - 1)].before)
-            loop.perform(proposal if outcome == "right" else replace(proposal, _intent=None), action, sight)
+            # What the policy missed counts as done by a person, so that it keeps its place in the task.
+            missed = replace(proposal, policy="person", _intent=None)
+            loop.perform(replace(proposal, decision=action) if result == "right" else missed, action, sight)
 
 
-def _outcome(proposal: Proposal, recorded: Action | None) -> str:
-    if isinstance(proposal.decision, Ask):
+def outcome(decision: Decision, recorded: Action | None, screen: Screen) -> str:
+    if isinstance(decision, Ask):
         return "stopped"
-    if recorded is None or proposal.action is None:
-        return "right" if recorded is None and isinstance(proposal.decision, Done) else "wrong"
-    return "right" if same_action(proposal.action, recorded, proposal.screen) else "wrong"
+    if recorded is None or isinstance(decision, Done):
+        return "right" if recorded is None and isinstance(decision, Done) else "wrong"
+    return "right" if same_action(decision, recorded, screen) else "wrong"
 
 
 def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | None) -> tuple[str, float, str]:
@@ -133,8 +137,9 @@ def _ends_as_shown(run: Run) -> bool:
     return any(ending is None or run._loop.body.look().fits(ending) for ending in endings or [None])
 
 
-def _scores(trials: pd.DataFrame) -> Scores:
-    shares = trials.assign(**{outcome: trials.outcome == outcome for outcome in OUTCOMES})
+def scores_of(rows: Sequence[tuple[Any, ...]]) -> Scores:
+    trials = pd.DataFrame(rows, columns=["policy", "mode", "case", "outcome", "seconds", "detail"])
+    shares = trials.assign(**{name: trials.outcome == name for name in OUTCOMES})
     means = {name: (name, "mean") for name in [*OUTCOMES, "seconds"]}
     scores = Scores(shares.groupby(["policy", "mode"], sort=False).agg(cases=("case", "size"), **means))
     scores.trials = trials

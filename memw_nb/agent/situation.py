@@ -32,6 +32,7 @@ class Situation:
         self._source: Episode | None = None
         self._doubt: str | None = None
         self._followed: Episode | None = None
+        self._passed: str | None = None
         self._consulted = False
 
     @cached_property

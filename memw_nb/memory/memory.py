@@ -45,7 +45,7 @@ class Memory:
         try:
             finish_purge(store)
             self.encoder = adopt_encoder(store, encoder)
-            self._recaller = Recaller(store)
+            self._recaller = Recaller(store, self.encoder)
         except BaseException:
             store.close()
             raise

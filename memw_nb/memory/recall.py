@@ -8,8 +8,9 @@ from memw_nb.memory.catalogue import Catalogue, Scope
 from memw_nb.memory.episodes import Episode, episodes
 from memw_nb.memory.hits import Hit, Hits
 from memw_nb.memory.index import FrameIndex
-from memw_nb.memory.sequences import SequenceIndex, align, sequence_embedding
+from memw_nb.memory.sequences import SequenceIndex, align, embed_runs
 from memw_nb.memory.store import Store
+from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.matching import Match, match
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action
@@ -21,10 +22,10 @@ TIE = 0.001
 
 
 class Recaller:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, encoder: Encoder) -> None:
+        self.store, self._encoder = store, encoder
         self.index = FrameIndex(store)
-        self._sequences = SequenceIndex(store)
+        self._sequences = SequenceIndex(store, encoder)
         self._catalogue = Catalogue(store)
 
     def by_screen(self, screen: Screen, k: int, scope: Scope) -> Hits:
@@ -52,7 +53,7 @@ class Recaller:
 
     def by_sequence(self, screens: list[Screen], actions: list[Action | None], k: int, scope: Scope) -> Hits:
         kinds = [type(action).__name__.lower() if action else None for action in actions]
-        query = sequence_embedding([screen.embedding for screen in screens], kinds)
+        query = embed_runs(self._encoder, [([screen.embedding for screen in screens], kinds)])[0]
         with self.store.lock:
             self._catalogue.catch_up()
             self._sequences.catch_up(self._catalogue, scope)

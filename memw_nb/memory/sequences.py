@@ -10,6 +10,7 @@ from memw_nb.memory.catalogue import Catalogue, Scope
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.store import Store, vector
 from memw_nb.memory.vectors import VectorIndex, with_room
+from memw_nb.perception.encoders import Encoder, Run
 from memw_nb.perception.tokens import hashed, normalised
 
 SPAN, BATCH = 4, 10_000
@@ -25,12 +26,18 @@ def sequence_embedding(embeddings: Sequence[np.ndarray], kinds: Sequence[str | N
     return normalised(steps[-1] + 0.7 * np.roll(normalised(past), size // 3))
 
 
+def embed_runs(encoder: Encoder, runs: Sequence[Run]) -> np.ndarray:
+    """A row for each run of steps. An encoder with `encode_steps` has its own way."""
+    own = getattr(encoder, "encode_steps", None)
+    return np.asarray(own(runs), np.float32) if own else np.stack([sequence_embedding(*run) for run in runs])
+
+
 class SequenceIndex(VectorIndex):
     """For each step of the scopes asked about, the embedding of the steps that end in it, from the frames' vectors."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, encoder: Encoder) -> None:
         super().__init__()
-        self._store, self._encoding = store, store.setting("encoding")
+        self._store, self._encoder, self._encoding = store, encoder, store.setting("encoding")
 
     def catch_up(self, catalogue: Catalogue, scope: Scope) -> None:
         """Take in what a scope needs, so that a narrow one never pays for the whole store."""
@@ -51,16 +58,16 @@ class SequenceIndex(VectorIndex):
             "ORDER BY session, position",
             json.dumps(list(ids)),
         )
-        embeddings = {}
+        runs: dict[int, Run] = {}
         for _, group in groupby(rows, key=lambda row: row["session"]):
             steps = list(group)
             vectors, kinds = [vector(row["embedding"]) for row in steps], [row["kind"] for row in steps]
             for i, row in enumerate(steps):
                 if row["id"] in ids:
                     span = slice(max(0, i + 1 - SPAN), i + 1)
-                    embeddings[row["id"]] = sequence_embedding(vectors[span], kinds[span])
-        if embeddings:
-            self.add(np.array(list(embeddings)), np.stack(list(embeddings.values())))
+                    runs[row["id"]] = vectors[span], kinds[span]
+        if runs:
+            self.add(np.array(list(runs)), embed_runs(self._encoder, list(runs.values())))
 
 
 def align(length: int, past: list[Episode], likeness: Callable[[int, Episode], float]) -> tuple[float, int]:

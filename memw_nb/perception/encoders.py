@@ -14,6 +14,9 @@ from memw_nb.perception.tokens import Token, hashed, normalised
 from memw_nb.perception.vision import resnet_features
 from memw_nb.sessions.frame import Frame
 
+Run = tuple[Sequence[np.ndarray], Sequence[str | None]]
+"""The embeddings of a few steps' screens, the oldest first, and the kind of action that was taken on each."""
+
 
 class Encoder(Protocol):
     name: str

@@ -42,9 +42,13 @@ def tokens_of(frame: Frame) -> tuple[Token, ...]:
 
 def remember(screen: Screen, encoder: Encoder | None) -> None:
     """Spare `perceive` a screen that a store has kept: its tokens and, if its encoder is given, its embedding."""
-    _tokens[_key(screen.frame)] = screen.tokens
+    remember_tokens(screen.frame, screen.tokens)
     if encoder is not None:
         _embeddings[(*_key(screen.frame), encoder.name)] = screen.embedding
+
+
+def remember_tokens(frame: Frame, tokens: tuple[Token, ...]) -> None:
+    _tokens[_key(frame)] = tokens
 
 
 def forget_screens() -> None:

@@ -9,11 +9,14 @@ import ipywidgets as ipw
 from IPython import get_ipython
 
 from memw_nb.agent.agent import Agent
-from memw_nb.agent.deciding import as_policies, name_of
+from memw_nb.agent.deciding import as_policies, is_learned, name_of
 
 
 class PolicyMenu(ipw.Dropdown):
-    """Offers each function of one argument, alone or ahead of the agent's first policy. It is read after every cell."""
+    """Offers each function of one argument, and the newest latent policy, alone or ahead of the agent's first policy.
+
+    It is read after every cell.
+    """
 
     def __init__(self, agent: Agent, choose: Callable[[Any], None], on_set: Callable[[], None]) -> None:
         super().__init__(description="Policy", layout={"width": "198px", "flex": "none"})
@@ -63,7 +66,10 @@ class PolicyMenu(ipw.Dropdown):
 
     def _written(self) -> list[Any]:
         names = list(self._shell.user_ns.items()) if self._shell else []
-        return [value for name, value in reversed(names) if _is_written(value) and name == value.__name__]
+        learned = [value for name, value in names if is_learned(value) and not name.startswith("_")]
+        return [value for name, value in reversed(names) if _is_written(value) and name == value.__name__] + learned[
+            -1:
+        ]
 
 
 def _is_written(value: object) -> bool:

@@ -1,0 +1,8 @@
+"""Latent memory: a learned compressor turns recalled sessions and this run's steps into tokens that a policy reads."""
+
+from memw_nb.latent.ablation import ablate
+from memw_nb.latent.generating import flows
+from memw_nb.latent.policy import load
+from memw_nb.latent.training import train
+
+__all__ = ["ablate", "flows", "load", "train"]
