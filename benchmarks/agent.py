@@ -25,12 +25,12 @@ def one_run(desk, memory, policy, seed):
         seconds = time.perf_counter() - began
         time.sleep(look["delay"] if run.status != "done" or policy is mw.policies.naive else 0)
         outcome = judge(task, params, before, desk.truth(), run.status)
-    if outcome != "success" and policy is mw.policies.memory:
+    if outcome != "success" and policy is not mw.policies.naive:
         print(f"seed {seed}, {task.name}, {look}: {outcome}; {run.status}: {run.reason}", flush=True)
     return outcome, seconds, len(run.steps)
 
 
-def one_stop(desk, memory, seed):
+def one_stop(desk, memory, seed, policy=None):
     """Did it stop without a wrong action; and after one correction, did the next run pass unaided?"""
     chance, task = random.Random(f"stop {seed}"), TASKS[seed % len(TASKS)]
     kind = list(STOPS)[seed // len(TASKS) % len(STOPS)]
@@ -41,7 +41,7 @@ def one_stop(desk, memory, seed):
         with tempfile.TemporaryDirectory() as folder:
             desk.reset(folder=folder, **{**random_look(chance), **task.look(chance), "notification": False, **change})
             before = desk.truth()
-            run = mw.Agent(taught, desk).run(task.name, params)
+            run = mw.Agent(taught, desk, policy).run(task.name, params)
             outcomes.append(judge(task, params, before, desk.truth(), run.status, also=[remedy] if outcomes else []))
             said = f"{run.status}: {run.reason}"
             if outcomes == ["stopped"]:

@@ -27,7 +27,7 @@ def between(instruction, start, end):
 
 def ticks(instruction):
     names = between(instruction, "Select ", " and click").split(", ")
-    return [f"{text('#boxes label', name)}.querySelector('input')" for name in names if name != "nothing"]
+    return [f"{text('#area label', name)}.querySelector('input')" for name in names if name != "nothing"]
 
 
 def typing(fields, values):
@@ -36,8 +36,24 @@ def typing(fields, values):
 
 def movie(instruction):
     values = re.match(r"Search for (.*) movies directed by (.*) from year (.*)\.", instruction).groups()
-    fields = [f"{text('th', label)}.parentNode.querySelector('input')" for label in ("Genre", "Director", "Year")]
-    return [*typing(fields, values), css(".final")]
+    inputs, row = "[...document.querySelectorAll('#area input')]", "e.closest('p, tr, .row, .field, .ui-entry')"
+    fields = [f"{inputs}.find(e => /{label}/.test({row}.textContent))" for label in ("Genre", "Director", "Year|Date")]
+    return [*typing(fields, values), css("#area :is(.final, button, .ui-submit)")]
+
+
+def email(instruction, *then):
+    return [text("#main .email-sender", between(instruction, "Find the email by ", " and ")), *then]
+
+
+def forward(instruction):
+    name = instruction.rpartition(" to ")[2].rstrip(".")
+    return email(instruction, css(".email-forward"), css(".forward-sender"), mw.Type(name), css("#send-forward"))
+
+
+def reply(instruction):
+    return email(
+        instruction, css(".email-reply"), css("#reply-text"), mw.Type(quoted(instruction)[0]), css("#send-reply")
+    )
 
 
 def dialog_button(instruction):
@@ -73,6 +89,15 @@ SCRIPTS = {
     "login-user-popup": lambda said: [*typing([css("#username"), css("#password")], quoted(said)), SUBMIT],
     "multi-orderings": movie,
 }
+UNTUNED = {
+    "click-checkboxes-large": SCRIPTS["click-checkboxes"],
+    "click-widget": lambda said: [css(f'#area [data-type="{quoted(said)[0]}"]')],
+    "multi-layouts": movie,
+    "email-inbox-delete": lambda said: email(said, css("#email .trash")),
+    "email-inbox-forward": forward,
+    "email-inbox-reply": reply,
+}
+"""No design has been changed for the sake of these. Keep it so: they tell what to expect of a new task."""
 
 
 def begin(desk, task, seed):
@@ -106,8 +131,11 @@ def click_on(desk, element):
 
 def demonstrate(desk, task, instruction):
     with mw.record(desk, instruction) as recording:
-        for line in SCRIPTS[task](instruction):
-            recording.do(click_on(desk, line) if isinstance(line, str) else line)
+        for line in (SCRIPTS | UNTUNED)[task](instruction):
+            action = click_on(desk, line) if isinstance(line, str) else line
+            if isinstance(action, mw.Click) and action.y >= SIZE[1] * SCALE:  # the scripts do not scroll
+                break
+            recording.do(action)
             if desk.evaluate("!!document.getElementById('popup-cancel')"):
                 recording.do(click_on(desk, css("#popup-cancel")))
                 recording.do(click_on(desk, line))

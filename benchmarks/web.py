@@ -20,7 +20,7 @@ def taught(desk, task, folder):
     while len(memory.sessions) < DEMONSTRATIONS:
         session = demonstrate(desk, task, begin(desk, task, seed))
         memory.add([session] if has_won(desk) else [])
-        if (seed := seed + 1) > 3 * DEMONSTRATIONS:
+        if (seed := seed + 1) > 5 * DEMONSTRATIONS:
             raise SystemExit(f"The script of {task} does not win")
     return memory
 

@@ -75,6 +75,12 @@ CLAIMS = {
         "untrusted": "assert run.status == 'needs_approval', run.reason",
         "last": "import sys; assert not USE_MY_DESKTOP and 'pyautogui' not in sys.modules",
     },
+    "09_latent_memory": {
+        "train": "curve = policy.losses.imitation.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
+        "ablation": "right = scores.right.droplevel(1); assert right.idxmax().startswith('both'), right",
+        "run": "assert run.status == 'done' and 'Porto' in str(desk.truth()['customers']), run.reason",
+        "control": "panel.resume(); panel.wait(); assert 'not sure' in panel.run.reason, panel.run",
+    },
 }
 RUN_AGAIN = "first_desk = desk\n{}\nassert repr(first_desk) == '<Sandbox, closed>', 'running this cell again leaks'"
 
@@ -93,6 +99,9 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
     stored, claims = {cell.id: cell for cell in notebook.cells}, CLAIMS[path.stem]
     assert claims.keys() <= stored.keys()
     notebook.cells = []
+    if "train" in stored:
+        assert '"lesson"' in stored["train"].source
+        stored["train"].source = stored["train"].source.replace('"lesson"', '"tiny"')
     for name, cell in stored.items():
         notebook.cells.append(cell)
         if name in claims:
