@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ from memw_nb.agent.body import Imagination
 from memw_nb.agent.comparing import same_action
 from memw_nb.agent.deciding import as_policies, name_of
 from memw_nb.agent.decisions import Ask, Decision, Done
+from memw_nb.agent.interpreting import interpret
 from memw_nb.agent.plan import Plan, parameters
 from memw_nb.agent.run import Run
 from memw_nb.display import progress
@@ -22,7 +24,6 @@ from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.plots import axes
 from memw_nb.sessions.actions import Action
-from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.session import Session
 
 OUTCOMES = {"right": "#009e73", "stopped": "#999999", "wrong": "#d55e00"}
@@ -97,7 +98,11 @@ def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, s
     given = dict(pair for step in steps for pair in parameters(step.action, memory._screen(step.before)))
     # No key is pressed, so a secret's text is not needed.
     params = {name: given.get(name) or value or "" for name, value in known.items()}
-    params |= {name: "" for name in PLACEHOLDER.findall(session.task) if name in given}
+    if session.task not in memory.tasks:
+        with suppress(ValueError):  # a policy of the user's own may need no demonstration
+            params = {
+                name: "" for name, value in interpret(memory, session.task).plan.defaults.items() if value is None
+            }
     loop = agent.start(session.task, params)._loop
     body = loop.body = Imagination(loop.body)
     ending = [(steps[-1].after, None, None)] if steps and steps[-1].after else []

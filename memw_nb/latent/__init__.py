@@ -1,5 +1,9 @@
 """Latent memory: a learned compressor turns recalled sessions and this run's steps into tokens that a policy reads."""
 
+import os
+
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # before torch loads: else its idle threads spin, and starve OCR
+
 from memw_nb.latent.ablation import ablate
 from memw_nb.latent.generating import flows
 from memw_nb.latent.policy import load

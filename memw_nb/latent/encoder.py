@@ -50,7 +50,7 @@ class EncoderNetwork(nn.Module):
         embeddings, present = padded([np.array(run[-SPAN:][::-1], np.float32) for run, _ in runs])
         kinds = padded([np.array([ACTIONS.index(kind) for kind in run[-SPAN:][::-1]]) for _, run in runs])[0]
         seen, codes, mask = tensors(self, embeddings, kinds * SPAN + np.arange(kinds.shape[1]), present)
-        steps = self.embed_step(one_hot(codes, len(ACTIONS) * SPAN).float())
+        steps = self.embed_step(one_hot(codes.long(), len(ACTIONS) * SPAN).float())
         outputs = self.weigh_step(self.over_steps(steps, (seen @ seen.transpose(1, 2))[:, :, None], mask))
         now, past = (softplus(outputs[..., :2]).transpose(1, 2) * mask[:, None] @ seen).unbind(1)
         order = (outputs[..., 2:] * mask[..., None]).sum(1).repeat(1, 2 * NAME_SIZE // 16) / 16

@@ -27,6 +27,16 @@ def test_values_are_found_by_what_was_typed_and_clicked(sandbox, export_session)
             agent.run(other)
 
 
+def test_a_session_in_other_words_is_replayed_without_its_secret(shown):
+    memory = retold(shown("log in"), 'Enter as "ada"')
+    assert (
+        mw.evaluate(
+            [mw.policies.memory], memory, mw.Session('Please enter as "ada"', shown("log in").steps)
+        ).right.item()
+        == 1
+    )
+
+
 def test_a_list_has_any_length(sandbox, shown):
     sandbox.reset(start="dashboard")
     agent = mw.Agent(retold(shown("settings"), "Turn on include tax in totals"), sandbox)

@@ -1,5 +1,6 @@
 """How the session and the memory beside this file were made: `python tests/format-1/make.py NEW_FOLDER`.
 
+latent.safetensors is the bundled policy of the first release, with every 200th loss and a threshold of 0.25.
 They stand for what users have on disk, so never make them again. A new format gets a folder of its own.
 """
 
