@@ -12,7 +12,7 @@ from memw_nb.latent.stories import STRETCH, Story
 from memw_nb.latent.trajectories import Move
 from memw_nb.plots import axes
 
-CURVES = ("screens", "steps", "imitation", "raw imitation", "distillation", "confidence")
+CURVES = ("screens", "steps", "imitation", "distillation", "confidence")
 LONGEST_LABEL = 26
 
 

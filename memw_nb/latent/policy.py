@@ -39,7 +39,7 @@ class LatentPolicy:
     _threshold: float
     encoder: LatentEncoder
     losses: pd.DataFrame
-    """A row for each update of its training."""
+    """A row for each update of its training, with each loss as it was weighted."""
 
     def __init__(self, encoder: EncoderNetwork, network: PolicyNetwork, losses: pd.DataFrame) -> None:
         self.encoder, self._network, self.losses, self.threshold = LatentEncoder(encoder), network, losses, THRESHOLD
@@ -63,8 +63,8 @@ class LatentPolicy:
             guess = action_in_words(decision, situation.screen) if isinstance(decision, Action) else decision
             situation._passed = f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess or 'none'}"
             return None
-        tasks = dict.fromkeys(stretch.story.trajectory.task for stretch in moment.recalled)
-        situation._why = f"confidence {confidence:.2f}, having read {', '.join(map(repr, tasks)) or 'no memory'}"
+        nearest = [f"; the nearest memory is of {s.story.trajectory.task!r}" for s in moment.recalled[:1]]
+        situation._why = f"confidence {confidence:.2f}{''.join(nearest)}"
         situation._source = self._untrusted_behind(move, moment, known)
         return decision
 
