@@ -79,8 +79,8 @@ def test_an_agent_on_a_read_only_memory_acts_and_does_not_learn(kept):
 
 def test_every_table_and_column_is_documented():
     page, store = (KEPT.parents[1] / "docs" / "formats.md").read_text("utf-8"), mw.Memory()._store
-    documented, table = set(), None
-    for name, columns in re.findall(r"^\| (?:`(\w+)` )?\| (.*?) \|", page[page.index("| Table |") :], re.MULTILINE):
+    documented, table, section = set(), None, page[page.index("| Table |") :].partition("\n## ")[0]
+    for name, columns in re.findall(r"^\| (?:`(\w+)` )?\| (.*?) \|", section, re.MULTILINE):
         table = name or table
         documented |= {(table, column) for column in re.findall(r"`(\w+)`", columns)}
     sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name NOT LIKE 'sqlite%'"
