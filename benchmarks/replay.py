@@ -9,8 +9,8 @@ from unittest.mock import patch
 import memw_nb as mw
 from memw_nb.agent.body import Body
 from memw_nb.agent.sight import Sight
-from memw_nb.desktop.watching import Watcher
 from memw_nb.perception import cache, matching
+from memw_nb.recorder.watching import Watcher
 
 Moment = namedtuple("Moment", "screen truth")
 

@@ -28,7 +28,7 @@ _HOMES = {
     "LocalDesktop": "desktop.local",
     "VirtualDesktop": "desktop.virtual",
     "BrowserDesktop": "desktop.browser",
-    "record": "desktop.recorder",
+    "record": "recorder.recording",
     "Memory": "memory.memory",
     "discover": "states.discovery",
     "datasets": "datasets",

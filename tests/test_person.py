@@ -13,10 +13,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
 from memw_nb.desktop.events import InputEvent
-from memw_nb.desktop.passwords import is_secret
-from memw_nb.desktop.timeline import Shot, Timeline
-from memw_nb.desktop.transcript import Transcript
 from memw_nb.errors import DesktopError, Stopped
+from memw_nb.recorder.passwords import is_secret
+from memw_nb.recorder.timeline import Shot, Timeline
+from memw_nb.recorder.transcript import Transcript
 from memw_nb.sessions import folder
 
 SECRET = mw.Type("<secret:password>", "password", secret=True)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memw_nb.desktop.events import InputEvent
-from memw_nb.desktop.gestures import gestures
+from memw_nb.recorder.gestures import gestures
 from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.desktop import recorder
 from memw_nb.perception.text import shows
+from memw_nb.recorder import recording as recorder
 
 
 class Lamp:

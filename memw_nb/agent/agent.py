@@ -17,11 +17,11 @@ from memw_nb.agent.run import Run
 from memw_nb.agent.wording import DESTRUCTIVE
 from memw_nb.agent.working import Proposal
 from memw_nb.desktop.protocol import Desktop, require_desktop
-from memw_nb.desktop.watching import Watcher
 from memw_nb.errors import suggest
 from memw_nb.memory.episodes import RUN
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
+from memw_nb.recorder.watching import Watcher
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 

@@ -9,10 +9,10 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.wording import WAITING, says
 from memw_nb.desktop.protocol import Desktop
-from memw_nb.desktop.recorder import require_action
-from memw_nb.desktop.watching import Watcher, differs
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
+from memw_nb.recorder.recording import require_action
+from memw_nb.recorder.watching import Watcher, differs
 from memw_nb.sessions.actions import Action, Wait
 
 QUIET = 0.1

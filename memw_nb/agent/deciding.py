@@ -10,7 +10,7 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import Proposal
-from memw_nb.desktop.recorder import require_action
+from memw_nb.recorder.recording import require_action
 
 
 def decide(policies: Sequence[Policy], situation: Situation, params: Params, guard: Guard) -> Proposal:

@@ -19,8 +19,8 @@ from memw_nb.agent.policies import Policy
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import STEP, History, Proposal, RunStep
-from memw_nb.desktop.passwords import is_secret
 from memw_nb.perception.targets import action_in_words
+from memw_nb.recorder.passwords import is_secret
 from memw_nb.sessions.actions import Action, Type, Wait
 
 if TYPE_CHECKING:

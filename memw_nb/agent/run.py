@@ -18,9 +18,9 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.plan import Plan
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.working import History, Proposal, RunStep
-from memw_nb.desktop.recorder import require_action
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.perception.screen import Screen
+from memw_nb.recorder.recording import require_action
 from memw_nb.sessions.actions import Action
 
 if TYPE_CHECKING:

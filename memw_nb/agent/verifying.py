@@ -6,11 +6,11 @@ from functools import cached_property
 from memw_nb.agent.effects import echo, is_on, pieces, reads_as, tick_at, wanted_tick
 from memw_nb.agent.plan import Cue
 from memw_nb.agent.sight import TELLING, Sight
-from memw_nb.desktop.watching import differs
 from memw_nb.perception.matching import HIDDEN
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain
+from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Click, Scroll, Type
 
 NOISE = 0.05

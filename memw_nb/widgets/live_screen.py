@@ -16,9 +16,9 @@ from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.desktop.virtual import VirtualDesktop
-from memw_nb.desktop.watching import differs
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
+from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Click, Drag, Scroll, action_from_dict, action_to_dict
 
 PICTURE_WIDTH = 1280

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from memw_nb.desktop.protocol import Desktop
-from memw_nb.desktop.secrets import SecretMask
 from memw_nb.errors import DesktopError
+from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.frame import Frame
 
 POLL = 0.025

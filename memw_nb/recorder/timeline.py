@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from memw_nb.desktop.events import InputEvent
-from memw_nb.desktop.gestures import Gesture, GestureReader, switches_windows
-from memw_nb.desktop.watching import differs
 from memw_nb.perception.boxes import holds, region
+from memw_nb.recorder.gestures import Gesture, GestureReader, switches_windows
+from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
 from memw_nb.sessions.tree import Node
 

@@ -11,10 +11,10 @@ from typing import Any
 from PIL import Image
 
 from memw_nb.desktop.events import Listener
-from memw_nb.desktop.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
-from memw_nb.desktop.transcript import Transcript
-from memw_nb.desktop.watching import Watcher
 from memw_nb.errors import DesktopError
+from memw_nb.recorder.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
+from memw_nb.recorder.transcript import Transcript
+from memw_nb.recorder.watching import Watcher
 from memw_nb.sessions.actions import Type
 from memw_nb.sessions.frame import Frame
 

@@ -14,14 +14,14 @@ from types import TracebackType
 import numpy as np
 from PIL import Image
 
-from memw_nb.desktop.capture import Capture
 from memw_nb.desktop.protocol import Desktop, require_desktop
-from memw_nb.desktop.timeline import PATIENCE, QUIET
-from memw_nb.desktop.transcript import Transcript
-from memw_nb.desktop.watching import Watcher
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.perceive import perceive
+from memw_nb.recorder.capture import Capture
+from memw_nb.recorder.timeline import PATIENCE, QUIET
+from memw_nb.recorder.transcript import Transcript
+from memw_nb.recorder.watching import Watcher
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait, placeholder
 from memw_nb.sessions.folder import require_unused
 from memw_nb.sessions.frame import Frame

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from memw_nb.desktop.passwords import is_secret, secret_name
-from memw_nb.desktop.secrets import SecretMask
 from memw_nb.errors import MemwError
+from memw_nb.recorder.passwords import is_secret, secret_name
+from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.folder import SessionWriter
 from memw_nb.sessions.frame import Frame
