@@ -9,7 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Click": "sessions.actions",
     "Drag": "sessions.actions",
+    "Hover": "sessions.actions",
     "Key": "sessions.actions",
+    "Open": "sessions.actions",
     "Scroll": "sessions.actions",
     "Type": "sessions.actions",
     "Wait": "sessions.actions",

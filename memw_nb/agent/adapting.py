@@ -9,7 +9,7 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.targets import control_at, token_at
 from memw_nb.perception.text import plain
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Pointed, Scroll, Type
 
 
 class Aim(NamedTuple):
@@ -22,7 +22,7 @@ def aim(view: Episode, sight: Sight, params: Mapping[str, str]) -> Aim:
     action, search = view.action, sight.search(view.before)
     if isinstance(action, Type) and action.name and not action.secret:
         return Aim(replace(action, text=params.get(action.name, action.text)), "")
-    if not isinstance(action, Click | Drag | Scroll):
+    if not isinstance(action, Pointed):
         return Aim(action, "")
     shown = (action.x, action.y)
     was = control_at(view.before, shown)
@@ -37,7 +37,7 @@ def aim(view: Episode, sight: Sight, params: Mapping[str, str]) -> Aim:
     now = token_at(sight.screen, point)
     if now and was and "disabled" in now.flags and was.kind == now.kind and "disabled" not in was.flags:
         return Aim(None, f"{why} is disabled")
-    if isinstance(action, Click):
+    if isinstance(action, Click | Hover):
         return Aim(replace(action, x=point[0], y=point[1]), why)
     return _drag(action, point, view, sight)
 

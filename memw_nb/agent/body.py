@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable, Set
+from pathlib import Path
 
 import numpy as np
 
 from memw_nb.agent.params import Params
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.wording import WAITING, says
+from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
-from memw_nb.recorder.recording import require_action
 from memw_nb.recorder.watching import Watcher, differs
-from memw_nb.sessions.actions import Action, Wait
+from memw_nb.sessions.actions import Action, Wait, require_action
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import is_whole
 
 QUIET = 0.1
 LEAST_PATIENCE, MOST_PATIENCE = 3.0, 90.0
@@ -29,6 +32,9 @@ class Body:
         self._pixels: np.ndarray | None = None
         self.sight: Sight | None = None
         """What it saw last."""
+        self.uses_tree = True
+        self._earlier_downloads = len(getattr(desktop, "downloads", ()))
+        self.downloads: list[Path] = []
         self.looking = 0.0
         """The seconds that reading screens has taken so far."""
 
@@ -54,7 +60,7 @@ class Body:
 
     def act(self, action: Action) -> None:
         screen = (self.sight or self.look()).screen
-        require_action(action, screen.frame)
+        require_action(action, screen.frame.size)
         filled, secrets = self._params.fill(action)
         for secret in secrets:
             self._watcher.secrets.add(secret, screen.frame)
@@ -85,6 +91,12 @@ class Body:
                 return sight, round(seconds, 3)
             patience = max(deadline - time.monotonic(), 0.3)
 
+    def count_downloads(self) -> int:
+        """How many files have come since the last count. It waits for those under way."""
+        known = len(self.downloads)
+        self.downloads = list(getattr(self._watcher.desktop, "downloads", ()))[self._earlier_downloads :]
+        return len(self.downloads) - known
+
     def hide(self, secret: str, before: Screen) -> Sight:
         """The last screen again, without a secret that was typed unannounced."""
         assert self._pixels is not None
@@ -100,7 +112,12 @@ class Body:
         began = time.perf_counter()
         for secret in self._params.spoken if self.sight is None else ():
             self._watcher.secrets.add(secret, self._watcher.frame(pixels))
-        sight = Sight(self._memory._screen(self._watcher.frame(pixels)), self._varying)
+        frame = self._watcher.frame(pixels)
+        if is_whole(frame.tree) and not self.uses_tree:
+            frame = self._watcher.secrets.hide(Frame(frame.image))
+        sight = Sight(self._memory._screen(frame), self._varying)
+        if isinstance(self._watcher.desktop, BrowserDesktop) and self._watcher.desktop._question() == "alert":
+            sight.is_alert = True
         self.sight, self._pixels = sight, pixels
         self.looking += time.perf_counter() - began
         return sight

@@ -4,7 +4,7 @@ import numpy as np
 
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, Wait
 
 
 def same_action(a: Action, b: Action, screen: Screen) -> bool:
@@ -14,7 +14,11 @@ def same_action(a: Action, b: Action, screen: Screen) -> bool:
 
     match a, b:
         case Click(), Click():
-            return (a.button, a.count) == (b.button, b.count) and same_target((a.x, a.y), (b.x, b.y))
+            return (a.button, a.count, a.keys) == (b.button, b.count, b.keys) and same_target((a.x, a.y), (b.x, b.y))
+        case Hover(), Hover():
+            return same_target((a.x, a.y), (b.x, b.y))
+        case Open(), Open():
+            return a == b
         case Drag(), Drag():
             return same_target((a.x, a.y), (b.x, b.y)) and same_target((a.to_x, a.to_y), (b.to_x, b.to_y))
         case Scroll(), Scroll():

@@ -122,6 +122,8 @@ class Course:
             self.went_aside(step, before, taught=True)
 
     def _is_known_interruption(self, intent: Intent, before: Sight, sight: Sight) -> bool:
+        if sight.is_alert:
+            return True
         if not popups.is_new_dialog(before.screen, sight.screen) or sight.screen._dialog is None:
             return False
         fixes = [

@@ -10,13 +10,15 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import Proposal
-from memw_nb.recorder.recording import require_action
+from memw_nb.perception.targets import in_file_chooser
+from memw_nb.sessions.actions import Open, Type, require_action
 
 
 def decide(policies: Sequence[Policy], situation: Situation, params: Params, guard: Guard) -> Proposal:
     """The answer of the first policy that does not pass."""
     for policy in policies:
         situation._why = situation._source = situation._doubt = None
+        situation._from_model = is_learned(policy)
         if (decision := policy(situation)) is not None:
             return _proposal(decision, name_of(policy), situation, params, guard)
     reasons = [situation._advice.why if situation._consulted else None, situation._passed]
@@ -40,11 +42,19 @@ def _proposal(decision: object, name: str, situation: Situation, params: Params,
     proposal = Proposal(decision, params.scrub(why), situation.screen, situation.recalled, name)
     if isinstance(decision, Done | Ask):
         return proposal
-    require_action(decision, situation.screen.frame)
+    require_action(decision, situation.screen.frame.size)
     action, intent = params.concealed(decision), advice and advice.intent
     source = intent.cue.shown if intent else situation._followed if advice else situation._source
-    objection = guard.objection(action, situation._follower.sight, source, situation._doubt)
+    doubt = situation._doubt
+    is_path = isinstance(action, Type) and in_file_chooser(situation.tokens)
+    if situation._from_model and (isinstance(action, Open) or (is_path and str(decision) not in _typed(params))):
+        doubt = f"a model chose this {'file' if is_path else 'address'}"
+    objection = guard.objection(action, situation._follower.sight, source, doubt)
     return replace(proposal, decision=action, approval=objection, _intent=intent, _source=source.id if source else None)
+
+
+def _typed(params: Params) -> list[str]:
+    return [str(Type(value)) for value in params.given.values()]
 
 
 def name_of(policy: Policy) -> str:

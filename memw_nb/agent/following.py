@@ -8,16 +8,17 @@ from memw_nb.agent import popups
 from memw_nb.agent.adapting import Aim, aim
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.effects import field_texts, is_chosen_already, is_on, is_typed_already, tick_at, trace, wanted_tick
-from memw_nb.agent.plan import FIRST, OVERRIDES, Cue, Plan, Route, standing
+from memw_nb.agent.plan import FIRST, OVERRIDES, Cue, Plan, Route, parameters, standing
 from memw_nb.agent.scrolling import scroll_towards
 from memw_nb.agent.sight import Sight
-from memw_nb.agent.wording import COMMITTING, DESTRUCTIVE, headline, says
+from memw_nb.agent.wording import COMMITTING, DESTRUCTIVE, FAILING, dialog_text, headline, says
 from memw_nb.agent.working import AID, DETOUR, STEP, History, Intent, Pending, Place
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.text import plain
-from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.actions import Click, Key, Open, Pointed, Scroll, Type, Wait
+from memw_nb.sessions.addresses import with_values
 
 MOST_ROUTES = 5
 
@@ -136,7 +137,7 @@ class Follower:
             return 0
         action, sight = aim(cue.shown, self.sight, self.params).action, self.sight
         # The keyboard goes where the last click put it, so only a click can take up after a skipped step.
-        pointer_next = not rest or isinstance(rest[0].shown.action, Click | Drag | Scroll)
+        pointer_next = not rest or isinstance(rest[0].shown.action, Pointed)
         if isinstance(cue.shown.action, Scroll):
             ahead = next((c.shown for c in rest if not isinstance(c.shown.action, Scroll)), None)
             if ahead and isinstance(ahead.action, Click) and sight.fits(ahead.before):
@@ -147,7 +148,7 @@ class Follower:
             return int(pointer_next and is_typed_already(cue, action, sight))
         if (wanted := wanted_tick(cue)) is not None:
             return int(tick_at(sight.screen, action) is wanted)
-        then_pointer = len(rest) == 1 or (len(rest) > 1 and isinstance(rest[1].shown.action, Click | Drag | Scroll))
+        then_pointer = len(rest) == 1 or (len(rest) > 1 and isinstance(rest[1].shown.action, Pointed))
         return 2 if then_pointer and is_chosen_already(cue, rest[0], sight, self.params) else 0
 
     def _do(self, intent: Intent, lost: bool) -> Advice:
@@ -159,6 +160,9 @@ class Follower:
                 aimed = aim(view, sight, self.params)
                 if isinstance(aimed.action, Type | Key) and lost and not sight.is_same(view.before):
                     aimed = Aim(None, f"{sight.contrast(view.before)}, so keys could go astray")
+                if isinstance(aimed.action, Open):
+                    shown = [pair for c in intent.route or () for pair in parameters(c.shown.action, c.shown.before)]
+                    aimed = Aim(with_values(aimed.action, {v: self.params[n] for n, v in shown if v}), "")
                 if aimed.action:
                     return self._prepared(replace(intent, cue=way), view, aimed)
                 obstacle = aimed.why if way is cue or not obstacle else obstacle
@@ -211,6 +215,8 @@ class Follower:
     def _dismissal(self) -> Advice | None:
         dialog = self.sight.screen._dialog
         pending = self.place.pending
+        if self.sight.is_alert and pending and not says(dialog_text(self.sight.screen), FAILING):
+            return Advice(Key("enter"), "the page shows an alert", replace(pending.intent, kind=AID), 0.5)
         if dialog is None or (pending and self.sight.fits(pending.intent.cue.shown.before)):
             return None  # the task's own dialog is no pop-up
         if not (found := popups.dismissal(self.memory, self.sight, dialog)):

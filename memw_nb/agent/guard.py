@@ -12,7 +12,7 @@ from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait, action_to_dict
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Scroll, Type, Wait, action_to_dict
 
 DESTRUCTIVE_KEYS = ({"delete"}, {"del"}, {"shift", "delete"}, {"command", "backspace"}, {"ctrl", "enter"})
 HARMLESS_KEYS = {"esc", "escape", "tab", "shift", "left", "right", "up", "down"}
@@ -31,6 +31,8 @@ def deed(action: Action, screen: Screen) -> Deed:
         return Deed("", f"type {{{action.name}}}" if action.name and not _enters(action) else f"type {action.text!r}")
     if isinstance(action, Key):
         return Deed("", "press " + "+".join(action.parts))
+    if isinstance(action, Open):
+        return Deed("", str(action))
     if isinstance(action, Scroll | Wait):
         return Deed("", type(action).__name__.lower())
     ends = [(action.x, action.y), *([(action.to_x, action.to_y)] if isinstance(action, Drag) else [])]
@@ -85,6 +87,8 @@ class Guard:
     def objection(self, action: Action, sight: Sight, source: Episode | None, doubt: str | None) -> str | None:
         """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
         reason = "; ".join(filter(None, [danger(action, sight.screen, self._words), doubt])) or None
+        if isinstance(action, Open) and action.origin and action.origin not in self._origins():
+            reason = f"{action.origin} was never opened in a demonstration"
         if source is None:
             source = self._copied_from(action)
         if reason is None and source is not None and not source.trusted and not isinstance(action, Wait):
@@ -115,6 +119,10 @@ class Guard:
         return any(map(sight.is_same, screens)) or any(
             shows(step) and sight.is_same(step.before) for step in shown_near(self._memory, sight.screen)
         )
+
+    def _origins(self) -> set[str | None]:
+        steps = self._memory._episodes("trusted AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
+        return {step.action.origin for step in steps if isinstance(step.action, Open)}
 
     def _copied_from(self, action: Action) -> Episode | None:
         """A policy may hand on a recalled action as it is."""

@@ -15,7 +15,8 @@ from memw_nb.agent.sketch import Lesson, Sketch, without_interruptions
 from memw_nb.errors import suggest
 from memw_nb.memory.episodes import SHOWN, Episode
 from memw_nb.memory.memory import Memory
-from memw_nb.sessions.actions import Click, Type, placeholder
+from memw_nb.sessions.actions import Click, Open, Type, placeholder
+from memw_nb.sessions.addresses import with_values
 
 MOST_DEMONSTRATIONS = 8
 LEAST_TO_JUDGE, MOST_MISSES = 3, 0.2
@@ -104,7 +105,9 @@ def _adapted(lesson: Lesson, given: dict[Slot, str], values: dict[str, str]) -> 
     slots = {step.id: slot for slot in given for step in slot.steps}
     for step in lesson.steps:
         slot, action = slots.get(step.id), step.action
-        if slot is None or not isinstance(action, Click | Type):
+        if isinstance(action, Open):
+            steps.append(replace(step, action=with_values(action, {s.shown: value for s, value in given.items()})))
+        elif slot is None or not isinstance(action, Click | Type):
             steps.append(step)
         elif not slot.is_list or step.id == slot.steps[0].id:
             for value in items(given[slot]) if slot.is_list else [given[slot]]:

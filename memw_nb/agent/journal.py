@@ -21,7 +21,7 @@ class Journal:
         if (memory := self._memory) is None:
             return
         session, store = self._sessions[kind], memory._store
-        session.steps.append(Step(step.before, step.action, step.after, step.seconds))
+        session.steps.append(Step(step.before, step.action, step.after, step.seconds, downloads=step.downloads))
         try:
             with store.writing():
                 # A person may delete memories while a run goes on.

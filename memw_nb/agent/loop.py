@@ -22,6 +22,7 @@ from memw_nb.agent.working import STEP, History, Proposal, RunStep
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.passwords import is_secret
 from memw_nb.sessions.actions import Action, Type, Wait
+from memw_nb.sessions.tree import is_whole
 
 if TYPE_CHECKING:
     from memw_nb.agent.agent import Agent
@@ -38,6 +39,8 @@ class Loop:
         self.agent, self.task, self.params, self.history = agent, task, params, History()
         memory, app = agent.memory, plan.routes[-1][0].shown.app if plan.routes else None
         self.body = Body(agent.desktop, memory, params, plan.varying | words_of(params.given.values()), cancelled)
+        # What was shown from pixels is best compared with pixels.
+        self.body.uses_tree = not plan.routes or any(is_whole(r[0].shown.before.frame.tree) for r in plan.routes)
         self.course = Course(memory, plan, Journal(memory if learn else None, task, app))
         self.guard = Guard(memory, agent._destructive, learn, agent._approved)
         self.policies: list[Policy] | None = None
@@ -112,6 +115,7 @@ class Loop:
         step._source = proposal._source if action == proposal.action else None
         self.history.append(step)
         after, step.seconds = body.wait_for(accept, 0 if isinstance(action, Wait) else usual, quiet)
+        step.downloads = body.count_downloads()
         waited = time.perf_counter() - acted - (body.looking - looked)
         step.after, step.changes = after.screen.frame, screen.changes_to(after.screen)
         step.timings = {

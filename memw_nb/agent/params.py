@@ -7,9 +7,11 @@ from dataclasses import replace
 from difflib import get_close_matches
 from numbers import Number
 from typing import Any
+from urllib.parse import quote
 
 from memw_nb.errors import MemwError, suggest
-from memw_nb.sessions.actions import Action, Type, placeholder, redacted
+from memw_nb.sessions.actions import Action, Open, Type, placeholder, redacted
+from memw_nb.sessions.editing import PLACEHOLDER, without_secret
 
 KEYRING_SERVICE = "memw_nb"
 _SOUNDS_SECRET = re.compile(r"(?i)pass(word|wd|code|phrase)|secret|token|api.?key|(^|_)(pin|pwd?)$|密码")
@@ -40,6 +42,9 @@ class Params:
 
     def concealed(self, action: Action) -> Action:
         """The action as everything but the keyboard may see it."""
+        if isinstance(action, Open):
+            for name, secret in self._secrets.items():
+                action = Open(without_secret(action.url, secret, name))
         if not isinstance(action, Type):
             return action
         if action.secret and action.name and action.text and action.text != placeholder(action.name):
@@ -56,6 +61,10 @@ class Params:
 
     def fill(self, action: Action) -> tuple[Action, list[str]]:
         """The action for the keyboard, and the secrets in it."""
+        if isinstance(action, Open):
+            used = {placeholder(name): text for name, text in self._secrets.items() if placeholder(name) in action.url}
+            url = PLACEHOLDER.sub(lambda found: quote(used.get(found[0], found[0]), safe=""), action.url)
+            return Open(url), list(used.values())
         if not isinstance(action, Type):
             return action, []
         # Only what this run was given: a placeholder in an imported session must not reach into the keyring.

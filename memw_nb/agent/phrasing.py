@@ -16,7 +16,8 @@ from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.text import plain, same_label
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
-from memw_nb.sessions.actions import Click, Type
+from memw_nb.sessions.actions import Click, Open, Type
+from memw_nb.sessions.addresses import values_in
 
 FILLERS = {"the", "a", "an", "please", "then", "and", "now", "also", "my", ","}
 PREPOSITIONS = {"on", "in", "into", "to", "from", "of", "for", "as", "with", "at", "by"}
@@ -161,6 +162,8 @@ def _texts(step: Episode) -> list[str]:
         labels = [token.text for token in tokens if token.text and token.kind != "field"]
         rank = in_order(step.before, tokens[0].kind).index(tokens[0]) if tokens else None
         return labels + [word for word, place in ORDINALS.items() if place == rank]
+    if isinstance(step.action, Open):
+        return values_in(step.action)[::-1]
     return [step.action.text.rstrip("\n\t")] if isinstance(step.action, Type) else []
 
 

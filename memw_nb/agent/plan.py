@@ -12,7 +12,7 @@ from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words, control_at
 from memw_nb.perception.text import split_words
-from memw_nb.sessions.actions import Action, Click, Type
+from memw_nb.sessions.actions import Action, Click, Open, Type
 from memw_nb.sessions.editing import PLACEHOLDER
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
@@ -113,6 +113,8 @@ def parameters(action: Action | None, screen: Screen) -> list[tuple[str, str | N
         return [(action.name, None if action.secret else action.text)]
     if isinstance(action, Type):
         return [(name, None) for name in PLACEHOLDER.findall(action.text)]
+    if isinstance(action, Open):
+        return [(name, None) for name in PLACEHOLDER.findall(action.url)]
     if isinstance(action, Click) and action.name:
         choice = control_at(screen, (action.x, action.y))
         return [(action.name, choice.text if choice else "")]

@@ -28,6 +28,7 @@ def language_model(complete: Callable[[str], str]) -> Callable[[Situation], Deci
             t for t in situation.tokens if t.kind != "window" and not t.flags & {"behind", "notification"}
         ]
         controls = sorted(open_to_clicks, key=lambda token: "data" in token.flags)[:MOST_TOKENS]
+        situation._from_model = True
         prompt, fault = _prompt(situation, controls), ""
         for _ in range(ATTEMPTS):
             answer = complete(prompt + (f"\nYour last answer was refused: {fault}. Answer again." if fault else ""))

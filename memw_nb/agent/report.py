@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from memw_nb.agent.working import RunStep
 from memw_nb.display import card, strip
 from memw_nb.files import write_atomically
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll
+from memw_nb.sessions.actions import Action, Drag, Pointed, Scroll
 from memw_nb.sessions.frame import Frame
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ summary {{cursor: pointer}} img {{border: 1px solid #8886}}</style>
 def marked(frame: Frame, action: Action | None) -> Image.Image:
     """The screen with the place of a click, drag or scroll drawn on it."""
     image = frame.image
-    if isinstance(action, Click | Drag | Scroll):
+    if isinstance(action, Pointed):
         pen, size, x, y = ImageDraw.Draw(image), max(image.width // 55, 8), action.x, action.y
         ends = {
             Drag: lambda a: (a.to_x, a.to_y),
@@ -81,7 +81,8 @@ def save(run: "Run", path: Path) -> Path:
 
 
 def _verdict(run: "Run") -> str:
-    return f'<p style="white-space:pre-wrap"><b>{escape(run.status)}</b>: {escape(run.reason)}</p>'
+    files = "".join(f"\nDownloaded: {path}" for path in run.downloads)
+    return f'<p style="white-space:pre-wrap"><b>{escape(run.status)}</b>: {escape(run.reason + files)}</p>'
 
 
 def _section(number: int, step: RunStep) -> str:

@@ -18,10 +18,10 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.plan import Plan
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.working import History, Proposal, RunStep
+from memw_nb.desktop.protocol import unsupported
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.perception.screen import Screen
-from memw_nb.recorder.recording import require_action
-from memw_nb.sessions.actions import Action
+from memw_nb.sessions.actions import Action, require_action
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +64,11 @@ class Run:
     def screen(self) -> Screen:
         """The last screen that it saw."""
         return (self._loop.body.sight or self._loop.body.look()).screen
+
+    @property
+    def downloads(self) -> list[Path]:
+        """The files that it has downloaded."""
+        return list(self._loop.body.downloads)
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
@@ -124,7 +129,9 @@ class Run:
         with self._lock:
             if self.status in ENDED:
                 raise MemwError(f"The run has ended as {self.status!r}, so there is nothing to correct")
-            require_action(action, self.screen.frame)
+            require_action(action, self.screen.frame.size)
+            if why := unsupported(self._agent.desktop, action):
+                raise MemwError(why)
             with self._working():
                 return self._correct(action)
         return None
@@ -204,9 +211,14 @@ class Run:
 
     def _verdict(self, proposal: Proposal, sight: Sight, then: str) -> tuple[str, str]:
         if isinstance(proposal.decision, Done):
+            self._loop.body.count_downloads()
+            if len(self.downloads) < sum(cue.shown.downloads for cue in self._loop.course.place.route or ()):
+                return "stuck", "the demonstration downloaded a file, and none has come"
             return ("done", proposal.why) if self._passes() else ("stuck", "it looks done, but fails the success test")
         if proposal.action is None:
             return "stuck", proposal.why
+        if why := unsupported(self._agent.desktop, proposal.action):
+            return "stuck", why
         if any(done == deed(proposal.action, proposal.screen) and sight.is_same(s) for s, done in self._rejected):
             return "stuck", f"a person refused to {proposal}"
         if len(self.steps) >= self._max_steps:

@@ -18,6 +18,8 @@ class Sight:
 
     def __init__(self, screen: Screen, varying: Set[str]) -> None:
         self.screen, self.varying = screen, varying
+        self.is_alert = False
+        """Whether a page tells something that can only be acknowledged."""
         self._matches: dict[Frame, Match] = {}
         self._searches: dict[Frame, Search] = {}
 

@@ -33,7 +33,7 @@ class Situation:
         self._doubt: str | None = None
         self._followed: Episode | None = None
         self._passed: str | None = None
-        self._consulted = False
+        self._consulted = self._from_model = False
 
     @cached_property
     def state(self) -> State | None:

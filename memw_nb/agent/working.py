@@ -78,6 +78,7 @@ class RunStep:
     verified: bool | None = None
     """Whether the expected change came; None if there was no demonstration to expect one from."""
     fault: str | None = None
+    downloads: int = field(default=0, kw_only=True)
     _source: int | None = None
     """The id of the remembered step that it followed."""
 

@@ -18,7 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("memory", type=Path, metavar="MEMORY", help="the memory's folder")
     add("task", metavar="TASK")
-    add("--desktop", choices=["local", "virtual", "sandbox"], default="local", help="default: local, your own screen")
+    add("--desktop", choices=["local", "virtual", "browser", "sandbox"], default="local", help="default: local")
+    add("--url", metavar="ADDRESS", help="for the browser: the page to begin on")
+    add("--profile", type=Path, metavar="FOLDER", help="for the browser: a profile that is logged in")
+    add("--downloads", type=Path, metavar="FOLDER", help="for the browser: where files go (default: here)")
     add("--launch", metavar="COMMAND", help="the program to open first; it is not given to a shell")
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="never a secret: use MEMW_SECRET_<NAME>")
     add("--look", action="append", default=[], metavar="OPTION=VALUE", help="for the sandbox, such as theme=dark")
@@ -50,6 +53,8 @@ def main(options: argparse.Namespace) -> int:
             )
     for number, step in enumerate(run.steps):
         print(f"{number}. {step.words}{f': {step.fault}' if step.fault else ''}")
+    for path in run.downloads:
+        print(f"downloaded: {path}")
     print(f"{run.status}: {run.reason}", file=sys.stdout if run.status == "done" else sys.stderr)
     if options.report:
         run.save(options.report)
@@ -75,9 +80,15 @@ def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
 
 
 def _desktop(options: argparse.Namespace) -> Any:
+    if options.look and options.desktop != "sandbox":
+        raise ValueError("--look is for --desktop sandbox")
+    if options.desktop == "browser":
+        if options.launch or not options.url:
+            raise ValueError("--desktop browser takes --url with the page to begin on, and no --launch")
+        return mw.BrowserDesktop(options.url, profile=options.profile, downloads=options.downloads or ".")
+    if options.url or options.profile or options.downloads:
+        raise ValueError("--url, --profile and --downloads are for --desktop browser")
     if options.desktop != "sandbox":
-        if options.look:
-            raise ValueError("--look is for --desktop sandbox")
         return mw.LocalDesktop() if options.desktop == "local" else mw.VirtualDesktop()
     if options.launch:
         raise ValueError("The sandbox runs only the demo app: --launch needs --desktop local or virtual")

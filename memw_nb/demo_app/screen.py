@@ -17,6 +17,12 @@ _BUTTONS = {
     "right": Qt.MouseButton.RightButton,
 }
 _PLAIN = Qt.KeyboardModifier.NoModifier
+_HELD = {
+    **dict.fromkeys(("ctrl", "command"), Qt.KeyboardModifier.ControlModifier),
+    "alt": Qt.KeyboardModifier.AltModifier,
+    "shift": Qt.KeyboardModifier.ShiftModifier,
+    "win": Qt.KeyboardModifier.MetaModifier,
+}
 
 
 def _title_bar(window: QWidget) -> QRect:
@@ -99,19 +105,25 @@ class Screen:
             return None
         return self._window_at(point)
 
-    def click(self, x: int, y: int, button: str, count: int) -> None:
-        point = self._point(x, y)
+    def click(self, x: int, y: int, button: str, count: int, keys: list[str]) -> None:
+        point, held = self._point(x, y), _PLAIN
+        for key in keys:
+            held |= _HELD[key]
         for remaining in reversed(range(count)):
             window = self._press_target(point)
             if window and window.geometry().contains(point):
                 handle, local = window.windowHandle(), _local(window, point)
                 QTest.mouseMove(handle, local)
                 # With a delay, QTest lets the next click join this one; without, it keeps them apart.
-                QTest.mouseClick(handle, _BUTTONS[button], _PLAIN, local, 1 if remaining else -1)
+                QTest.mouseClick(handle, _BUTTONS[button], held, local, 1 if remaining else -1)
             elif window and button == "left" and _close_box(window).contains(point):
                 self.main.ui.log.append("Close")
                 window.close()
             self.settle()
+
+    def hover(self, x: int, y: int) -> None:
+        if window := self._window_at(point := self._point(x, y)):
+            QTest.mouseMove(window.windowHandle(), _local(window, point))
 
     def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
         start, end = self._point(x, y), self._point(to_x, to_y)

@@ -67,7 +67,8 @@ class Server(QObject):
         if op == "tree":
             return inspection.tree(screen.main, screen.rect)
         actions: dict[str, Any] = {
-            each.__name__: each for each in (screen.click, screen.drag, screen.scroll, screen.type, screen.key)
+            each.__name__: each
+            for each in (screen.click, screen.hover, screen.drag, screen.scroll, screen.type, screen.key)
         }
         actions[op](**args)
         return screen.settle()

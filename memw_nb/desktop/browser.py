@@ -3,8 +3,10 @@
 import io
 import os
 import shutil
-import time
-from dataclasses import asdict
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -12,10 +14,12 @@ from typing import Any, Self
 from PIL import Image
 
 from memw_nb.desktop.child import Child
+from memw_nb.desktop.served import PATIENCE, ServedDesktop
 from memw_nb.errors import DesktopError
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
 from memw_nb.sessions.tree import Node, tree_from_json
 
+LONGEST_DOWNLOAD = 600
+"""Seconds."""
 BROWSER_VARIABLE = "MEMW_BROWSER"
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "microsoft-edge")
 _PLACES = (
@@ -26,13 +30,17 @@ _PLACES = (
 )
 
 
-class BrowserDesktop:
-    """A page in the system's Chromium, headless and with a fresh profile.
+class BrowserDesktop(ServedDesktop):
+    """A page in the system's Chromium. Dialogs and file choosers are drawn in its screenshots, and take actions.
 
-    `size` is in the page's own pixels; screenshots and actions are in `scale` times as many.
+    `size` is in the page's own pixels; screenshots and actions are in `scale` times as many. With
+    `accessibility=False` it gives no tree, and is read from pixels alone. A `profile` is a folder that keeps logins;
+    `headless=False` shows a window, in which a person can log in. Files go to the folder `downloads`, or to a new
+    temporary one.
     """
 
     select_all = "ctrl+a"
+    supports = ServedDesktop.supports | {"open"}
 
     def __init__(
         self,
@@ -41,7 +49,10 @@ class BrowserDesktop:
         scale: float = 1,
         *,
         dark: bool = False,
-        accessibility: bool = False,
+        accessibility: bool = True,
+        profile: str | os.PathLike[str] | None = None,
+        headless: bool = True,
+        downloads: str | os.PathLike[str] | None = None,
     ) -> None:
         if len(size) != 2 or not all(isinstance(side, int) and 50 <= side <= 4096 for side in size):
             raise ValueError(f"size is (width, height), each from 50 to 4096 pixels, not {size!r}")
@@ -50,74 +61,107 @@ class BrowserDesktop:
         if find_spec("playwright") is None:
             raise DesktopError("BrowserDesktop needs Playwright. In the project's folder: pip install '.[browser]'")
         self._size, self._accessibility = (round(size[0] * scale), round(size[1] * scale)), accessibility
-        browser = _find_browser()
-        # Playwright's own loop cannot share a thread with Jupyter's, and a child ends with a killed kernel.
-        self._child = Child("memw_nb.desktop.web", "The browser")
+        self._settings = {"browser": _find_browser(), "size": size, "scale": scale, "dark": dark, "headless": headless}
+        self._settings |= {"profile": _folder("profile", profile, 0o700), "downloads": _folder("downloads", downloads)}
+        self._downloads: list[Path] = []
+        self._closed = False
+        self._recording: Callable[[], Any] = lambda: None
+        """A recording puts a weak reference to itself here, to keep an `open` as a step."""
         try:
-            self._child.request("start", {"browser": browser, "size": size, "scale": scale, "dark": dark}, timeout=120)
+            self._start()
             if url is not None:
                 self.open(url)
         except BaseException:
             self.close()
             raise
 
+    def _start(self) -> None:
+        # Playwright's own loop cannot share a thread with Jupyter's, and a child ends with a killed kernel.
+        self._child = Child("memw_nb.desktop.web", "The browser")
+        self._ask("start", 120, **self._settings)
+
     def open(self, url: str | os.PathLike[str]) -> Self:
-        """Load an address, or a file by its path."""
+        """Load an address, or a file by its path, whatever the page asks. A dead browser is started again."""
         is_address = isinstance(url, str) and ("://" in url or url.startswith(("about:", "data:")))
         if not is_address and not Path(url).expanduser().is_file():
             raise DesktopError(f"{url} is no file, and no address: an address begins with https://, for instance")
-        self._child.request("open", {"url": url if is_address else Path(url).expanduser().resolve().as_uri()}, 60)
+        address = str(url) if is_address else Path(url).expanduser().resolve().as_uri()
+        try:
+            self._ask("clear", PATIENCE / 2)
+        except DesktopError:
+            if self._closed:
+                raise
+            self._quit()
+            self._start()
+        load, recording = partial(self._ask, "load", 2 * PATIENCE, url=address), self._recording()
+        recording._keep_open(address, load) if recording else load()
         return self
 
     def evaluate(self, script: str) -> Any:
-        """Run your own JavaScript in the page, to set it up or to check a result. The agent never does."""
-        return self._child.request("evaluate", {"script": script}).result
+        """Run your own JavaScript in the page, to set it up or to check a result. The agent never does.
+
+        A dialog that is in its way is dismissed, with a warning.
+        """
+        answer = self._ask("evaluate", script=script).result
+        for message in answer["dismissed"]:
+            warnings.warn(f"evaluate() dismissed the page's dialog {message[:200]!r}", stacklevel=2)
+        return answer["value"]
 
     def screenshot(self) -> Image.Image:
-        return Image.open(io.BytesIO(self._child.request("screenshot").payload)).convert("RGB")
-
-    def do(self, action: Action) -> None:
-        match action:
-            case Click(x, y, button, count):
-                self._require_on_screen(action, (x, y))
-                self._child.request("click", {"x": x, "y": y, "button": button, "count": count})
-            case Drag(x, y, to_x, to_y):
-                self._require_on_screen(action, (x, y), (to_x, to_y))
-                self._child.request("drag", asdict(action))
-            case Scroll(x, y):
-                self._require_on_screen(action, (x, y))
-                self._child.request("scroll", asdict(action))
-            case Type(text):
-                self._child.request("type", {"text": text}, timeout=30 + len(text) / 10)
-            case Key():
-                self._child.request("key", {"names": action.parts})
-            case Wait(seconds):
-                time.sleep(seconds)
-            case _:
-                raise TypeError(f"do() takes a Click, Drag, Scroll, Type, Key or Wait, not a {type(action).__name__}")
+        return Image.open(io.BytesIO(self._ask("screenshot").payload)).convert("RGB")
 
     def tree(self) -> list[Node] | None:
-        """What is in view, or None unless the desktop was made with `accessibility=True`."""
-        return tree_from_json(self._child.request("tree").result) if self._accessibility else None
+        """What is in view, or None if the desktop was made with `accessibility=False`."""
+        return tree_from_json(self._ask("tree").result) if self._accessibility else None
+
+    def _question(self) -> str | None:
+        """ "alert", "confirm", "prompt", "beforeunload" or "file", if the picture shows one."""
+        return self._ask("question").result
+
+    @property
+    def downloads(self) -> list[Path]:
+        """The files downloaded so far, the oldest first. It waits for those under way, and warns of one that failed."""
+        self._await_downloads(LONGEST_DOWNLOAD)
+        return list(self._downloads)
+
+    def _await_downloads(self, seconds: int) -> None:
+        for left in range(seconds, 0, -1) if self._child.running else ():  # in turns, so that other threads can look
+            news = self._ask("downloads", seconds=1).result
+            self._downloads += map(Path, news["saved"])
+            for failure in news["failed"]:
+                warnings.warn(failure, stacklevel=3)
+            if not news["under_way"]:
+                return
+            if left == 1:
+                warnings.warn(f"A download has not ended in {seconds} s", stacklevel=3)
 
     def close(self) -> None:
+        """End the browser, once the downloads under way have come."""
+        self._closed = True
+        try:
+            with suppress(DesktopError):
+                self._await_downloads(PATIENCE)
+        finally:
+            self._quit()
+
+    def _quit(self) -> None:
+        with suppress(DesktopError):
+            self._ask("quit", 20)
         self._child.close()
-
-    def _require_on_screen(self, action: Action, *points: tuple[int, int]) -> None:
-        if not all(0 <= x < self._size[0] and 0 <= y < self._size[1] for x, y in points):
-            raise DesktopError(f"cannot {action}: that is off the {self._size[0]}x{self._size[1]} page")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"<BrowserDesktop, {'{}x{}'.format(*self._size) if self._child.running else 'closed'}>"
 
-    def _repr_png_(self) -> bytes | None:
-        return self._child.request("screenshot").payload if self._child.running else None
+
+def _folder(name: str, path: str | os.PathLike[str] | None, mode: int = 0o777) -> str | None:
+    if path is None:
+        return None
+    folder = Path(path).expanduser().resolve()
+    try:
+        folder.mkdir(mode, parents=True, exist_ok=True)
+    except OSError as error:
+        raise DesktopError(f"{name} must be a folder, and {path} cannot be made one: {error.strerror}") from None
+    return str(folder)
 
 
 def _find_browser() -> str:

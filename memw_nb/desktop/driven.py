@@ -1,7 +1,6 @@
 """What LocalDesktop and VirtualDesktop share: a display, driven by a child process, and the programs on it."""
 
 import importlib.util
-import io
 import os
 import sys
 import threading
@@ -10,16 +9,16 @@ import unicodedata
 import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
-from typing import Any, Self
+from typing import Self
 
 from PIL import Image
 
 from memw_nb.desktop.child import Child
 from memw_nb.desktop.events import InputEvent, Listener
 from memw_nb.desktop.programs import Command, Program, Window
+from memw_nb.desktop.served import ServedDesktop
 from memw_nb.errors import DesktopError
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Key
 from memw_nb.sessions.tree import Node, tree_from_json
 
 _PIECE = 16
@@ -27,7 +26,7 @@ _PIECE = 16
 _ACCESSIBLE = {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1", "QT_ACCESSIBILITY": "1", "ACCESSIBILITY_ENABLED": "1"}
 
 
-class DrivenDesktop:
+class DrivenDesktop(ServedDesktop):
     select_all = "command+a" if sys.platform == "darwin" else "ctrl+a"
 
     def __init__(self, accessibility: bool) -> None:
@@ -46,10 +45,10 @@ class DrivenDesktop:
             self._env = {k: v for k, v in self._env.items() if k != "NO_AT_BRIDGE"} | _ACCESSIBLE
 
     def _connect(self, monitor: int = 0, region: Sequence[int] | None = None, hotkey: str | None = None) -> None:
-        self._driver = Child("memw_nb.desktop.driver", "The desktop", self._env)
-        self._parts.callback(self._driver.close)
+        self._child = Child("memw_nb.desktop.driver", "The desktop", self._env)
+        self._parts.callback(self._child.close)
         keys = Key(hotkey).parts if hotkey is not None else []
-        self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys)
+        self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys).result
         self._size = self._grab(stoppable=False).size
 
     def launch(
@@ -93,28 +92,17 @@ class DrivenDesktop:
     def do(self, action: Action) -> None:
         with self._acting:
             self._require_no_crash()
-            match action:
-                case Click(x, y, button, count):
-                    self._require_on_screen(action, (x, y))
-                    self._ask("click", x=x, y=y, button=button, count=count)
-                case Drag(x, y, to_x, to_y):
-                    self._require_on_screen(action, (x, y), (to_x, to_y))
-                    self._ask("drag", **asdict(action))
-                case Scroll(x, y, dy, dx):
-                    self._require_on_screen(action, (x, y))
-                    self._driver.request("scroll", asdict(action), timeout=30 + (abs(dy) + abs(dx)) / 20)
-                case Type(text):
-                    text = text.replace("\r\n", "\n").replace("\r", "\n")
-                    if any(unicodedata.category(char) in ("Cc", "Cs") and char not in "\n\t" for char in text):
-                        raise DesktopError("Cannot type a control character other than tab and newline: use mw.Key.")
-                    for start in range(0, len(text), _PIECE):
-                        self._ask("type", text=text[start : start + _PIECE])
-                case Key():
-                    self._ask("key", names=action.parts)
-                case Wait(seconds):
-                    wait_until(lambda: self._ask("obey"), seconds)
-                case _:
-                    raise TypeError(f"do() takes a Click, Drag, Scroll, Type, Key or Wait, not {type(action).__name__}")
+            super().do(action)
+
+    def _type(self, text: str) -> None:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if any(unicodedata.category(char) in ("Cc", "Cs") and char not in "\n\t" for char in text):
+            raise DesktopError("Cannot type a control character other than tab and newline: use mw.Key.")
+        for start in range(0, len(text), _PIECE):
+            super()._type(text[start : start + _PIECE])
+
+    def _wait(self, seconds: float) -> None:
+        wait_until(lambda: self._ask("obey").result, seconds)
 
     def tree(self) -> list[Node] | None:
         """What is visible of the program in front. None without `accessibility=True`, or if the program is silent."""
@@ -140,7 +128,7 @@ class DrivenDesktop:
 
     def listen(self) -> Listener:
         """The person's input from now on."""
-        return _Listener(self._driver)
+        return _Listener(self._child)
 
     def activate(self) -> None:
         """Get ready for a run or a recording: bring the launched program to the front, and forget an old stop."""
@@ -150,42 +138,30 @@ class DrivenDesktop:
 
     def front_window(self) -> Hashable | None:
         """An id of the window that has the keyboard, or None where that is unknown."""
-        return self._ask("front")
+        return self._ask("front").result
 
     def close(self) -> None:
         """End the launched programs, without saving, and the desktop's own processes."""
         self._close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         state = "{}x{}".format(*self._size) if self._close.alive else "closed"
         running = [program.name for program in self._programs if program.exit_code is None]
         return f"<{', '.join([f'{type(self).__name__} {state}', *running])}>"
 
-    def _repr_png_(self) -> bytes | None:
-        with suppress(DesktopError):
-            self._grab(stoppable=False).save(png := io.BytesIO(), "PNG", compress_level=3)
-            return png.getvalue()
-        return None
-
-    def _ask(self, op: str, **args: Any) -> Any:
-        return self._driver.request(op, args, timeout=60).result
+    def _picture(self) -> Image.Image:
+        return self._grab(stoppable=False)
 
     def _grab(self, stoppable: bool) -> Image.Image:
         known, image = self._last_picture
-        (number, width, height), pixels = self._driver.request("screenshot", {"stoppable": stoppable, "known": known})
+        (number, width, height), pixels = self._child.request("screenshot", {"stoppable": stoppable, "known": known})
         if number != known:
             image = Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX")
             self._last_picture, self._size = (number, image), image.size
         return image.copy()
 
     def _windows(self) -> list[Window]:
-        return [Window(*row) for row in self._ask("windows")]
+        return [Window(*row) for row in self._ask("windows").result]
 
     def _launched_window(self) -> Window | None:
         """The foremost window of the last launched program that has one: it may be a dialog by now."""
@@ -215,10 +191,6 @@ class DrivenDesktop:
             if program.exit_code and self._close.alive:
                 raise program.failure("has crashed; launch it again")
 
-    def _require_on_screen(self, action: Action, *points: tuple[int, int]) -> None:
-        if not all(0 <= x < self._size[0] and 0 <= y < self._size[1] for x, y in points):
-            raise DesktopError(f"Cannot {action}: that is off the {self._size[0]}x{self._size[1]} screen.")
-
 
 class _Listener:
     def __init__(self, driver: Child) -> None:
@@ -228,6 +200,9 @@ class _Listener:
     def poll(self) -> list[InputEvent]:
         with self._lock:
             return [InputEvent(**row) for row in self._driver.request("poll", self._id).result] if self._id else []
+
+    def pointer(self) -> tuple[int, int]:
+        return tuple(self._driver.request("pointer").result)
 
     def close(self) -> None:
         with self._lock, suppress(DesktopError):  # the desktop may have closed first

@@ -27,7 +27,10 @@ class InputEvent:
 
 
 class Listener(Protocol):
-    """What a desktop's optional `listen()` returns. The desktop's own `do` and the stop hotkey are not reported."""
+    """What a desktop's optional `listen()` returns. The desktop's own `do` and the stop hotkey are not reported.
+
+    It may also have `pointer() -> (x, y)`, the pointer's place in the screenshot, from which hovers are recorded.
+    """
 
     def poll(self) -> list[InputEvent]:
         """The events since the last call, without waiting. None is lost, however seldom this is called."""

@@ -60,7 +60,7 @@ class LocalDesktop(DrivenDesktop):
     def screenshot(self) -> Image.Image:
         image = super().screenshot()
         # On a bare X server, black is what a program leaves behind.
-        if not image.getbbox() and not self._launched and self._ask("all_black"):
+        if not image.getbbox() and not self._launched and self._ask("all_black").result:
             raise DesktopError(
                 "The screen is all black. Wake and unlock it, and keep a remote session's window open. On macOS, allow "
                 "Screen Recording in System Settings, Privacy & Security. Under Wayland, log in with Xorg instead."

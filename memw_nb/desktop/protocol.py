@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from PIL import Image
 
-from memw_nb.sessions.actions import Action
+from memw_nb.sessions.actions import Action, Click, Hover, Open
 
 
 @runtime_checkable
@@ -17,6 +17,8 @@ class Desktop(Protocol):
     - `listen() -> Listener`: a person's input.
     - `activate()`: brings the program to the front; called when a run or a recording starts or resumes.
     - `front_window()`: a hashable id of the window in front, or None where that is unknown.
+    - `supports`: which of "hover", "keys" (held during a click) and "open" its `do` knows. It is sent no others.
+    - `downloads`: the paths of the files that it has downloaded so far. Asking waits for those under way.
     - `select_all`: the keys that select a field's text, if not "ctrl+a".
 
     Either method raises `memw_nb.errors.Stopped` to say that a person has taken the desktop back.
@@ -30,3 +32,13 @@ class Desktop(Protocol):
 def require_desktop(desktop: object) -> None:
     if isinstance(desktop, type) or not isinstance(desktop, Desktop):
         raise TypeError(f"{desktop!r} is no desktop: it needs screenshot() and do(action), as mw.Sandbox() has")
+
+
+def unsupported(desktop: object, action: Action) -> str | None:
+    """Why an action must not be sent to this desktop, if it must not."""
+    holds_keys = isinstance(action, Click) and action.keys
+    need = "hover" if isinstance(action, Hover) else "open" if isinstance(action, Open) else holds_keys and "keys"
+    if not need or need in getattr(desktop, "supports", ()):
+        return None
+    way_out = "Use a mw.BrowserDesktop" if need == "open" else f"If its do() can, give it supports = {{{need!r}}}"
+    return f"This desktop cannot {action}: it does not declare {need!r}. {way_out}."

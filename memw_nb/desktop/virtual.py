@@ -72,7 +72,7 @@ class VirtualDesktop(DrivenDesktop):
         manager = self._run([name]) if name else None
         self._connect()
         if manager:
-            wait_until(lambda: manager.exit_code is not None or self._ask("set_up_manager"), 20)
+            wait_until(lambda: manager.exit_code is not None or self._ask("set_up_manager").result, 20)
 
     def _run(self, command: list[str], *fds: int) -> Program:
         program = Program(command, self._env, fds=fds)

@@ -48,7 +48,12 @@ class EncoderNetwork(nn.Module):
     def steps(self, runs: Sequence[Run]) -> Tensor:
         """The embedding of each run's last steps: a weighted sum of their screens, and of the order of things."""
         embeddings, present = padded([np.array(run[-SPAN:][::-1], np.float32) for run, _ in runs])
-        kinds = padded([np.array([ACTIONS.index(kind) for kind in run[-SPAN:][::-1]]) for _, run in runs])[0]
+        kinds = padded(
+            [
+                np.array([ACTIONS.index(kind if kind in ACTIONS else None) for kind in run[-SPAN:][::-1]])
+                for _, run in runs
+            ]
+        )[0]
         seen, codes, mask = tensors(self, embeddings, kinds * SPAN + np.arange(kinds.shape[1]), present)
         steps = self.embed_step(one_hot(codes.long(), len(ACTIONS) * SPAN).float())
         outputs = self.weigh_step(self.over_steps(steps, (seen @ seen.transpose(1, 2))[:, :, None], mask))

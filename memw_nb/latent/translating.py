@@ -23,6 +23,7 @@ def move_of(action: Action, screen: Screen) -> Move:
     match action:
         case Click():
             kind = next((kind for kind, press in _PRESSES.items() if press == (action.button, action.count)), "other")
+            kind = "other" if action.keys else kind
             return Move(kind, _target(screen, (action.x, action.y)), name=action.name)
         case Scroll() if action.dy:
             return Move("scroll down" if action.dy > 0 else "scroll up", _target(screen, (action.x, action.y)))

@@ -12,7 +12,7 @@ from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type
 from memw_nb.states.naming import name_groups
 from memw_nb.states.refining import refine
 
@@ -54,7 +54,7 @@ class Patterns:
 
 
 def control(step: Episode) -> Token | None:
-    if not isinstance(step.action, Click | Drag):
+    if not isinstance(step.action, Click | Hover | Drag):
         return None
     point = step.action.x, step.action.y
     return checkbox_at(step.before, point) or control_at(step.before, point)
@@ -62,7 +62,7 @@ def control(step: Episode) -> Token | None:
 
 def region(step: Episode) -> str | None:
     """The ninth of its window in which the control stands."""
-    if not isinstance(action := step.action, Click | Drag):
+    if not isinstance(action := step.action, Click | Hover | Drag):
         return None
     screen, token = step.before, control(step)
     x, y = token.point if token else (action.x, action.y)
@@ -81,7 +81,9 @@ def wording(step: Episode) -> str:
         return f"pressing {'+'.join(action.parts)}"
     if isinstance(action, Scroll):
         return f"scrolling {'down' if action.dy > 0 else 'up' if action.dy else 'sideways'}"
-    if not isinstance(action, Click | Drag):
+    if isinstance(action, Open):
+        return f"opening {action.url}"
+    if not isinstance(action, Click | Hover | Drag):
         return "waiting"
     verb = "dragging" if isinstance(action, Drag) else f"{str(action).split()[0]}ing"
     if isinstance(action, Click) and action.name:
@@ -94,7 +96,7 @@ def wording(step: Episode) -> str:
 def _deed(step: Episode) -> str:
     """Equal for equal actions. A labelled control stays itself wherever it moves, and however its border is drawn."""
     words, token = wording(step), control(step)
-    if not isinstance(step.action, Click | Drag) or getattr(step.action, "name", None):
+    if not isinstance(step.action, Click | Hover | Drag) or getattr(step.action, "name", None):
         return words
     return f"{words.split()[0]} {plain(token.text)}" if token and token.text else f"{words} {region(step)}"
 

@@ -35,6 +35,7 @@ class Episode:
     trusted: bool
     action: Action | None
     seconds: float
+    downloads: int
     failed: bool
     value: float
     successes: int
@@ -60,7 +61,9 @@ class Episode:
     @property
     def step(self) -> Step:
         after = self.after
-        return Step(self.before.frame, self.action, after.frame if after else None, self.seconds)
+        return Step(
+            self.before.frame, self.action, after.frame if after else None, self.seconds, downloads=self.downloads
+        )
 
 
 def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
@@ -70,7 +73,7 @@ def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
 def _episode(store: Store, row: sqlite3.Row) -> Episode:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
     return Episode(
-        **{name: row[name] for name in (*plain, "origin", "role")},
+        **{name: row[name] for name in (*plain, "origin", "role", "downloads")},
         trusted=bool(row["trusted"] or row["approved"]),
         pinned=bool(row["pinned"]),
         archived=row["archived"] is not None,
@@ -107,9 +110,9 @@ def insert_step(
         if origin is not None and not store.one("SELECT 1 FROM steps WHERE id = ?", origin):
             raise MemwError(f"Step {origin} was deleted while this run followed it. Start the task again.")
         cursor = db.execute(
-            "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value),
+            "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value, "
+            "downloads) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, step.downloads),
         )
         return cursor.lastrowid or 0
 

@@ -17,7 +17,7 @@ from memw_nb.perception.redaction import hidden, labels, reveals
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import tokens_to_json
-from memw_nb.sessions.actions import Type, action_to_dict
+from memw_nb.sessions.actions import Open, Type, action_to_dict
 from memw_nb.sessions.editing import Secret, blanked, require_region
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import tree_to_json
@@ -126,7 +126,9 @@ def _mark_steps(store: Store, typing: list[Episode], secret: Secret) -> None:
 
 def _mark_approvals(store: Store, secret: Secret, innocent: set[str]) -> None:
     for rowid, control, deed in store.rows("SELECT rowid, control, action FROM approvals"):
-        if control and reveals(control, secret.text, innocent):
+        if (control and reveals(control, secret.text, innocent)) or (
+            deed.startswith("open ") and secret.is_typed_by(Open(deed.removeprefix("open ")))
+        ):
             store.db.execute("DELETE FROM approvals WHERE rowid = ?", (rowid,))
         elif deed.startswith(("type '", 'type "')):
             typed = Type(ast.literal_eval(deed.removeprefix("type ")))

@@ -8,7 +8,7 @@ from typing import Any
 from memw_nb.memory.episodes import RUN, Episode, credit, episodes, log
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, action_to_dict, redacted
+from memw_nb.sessions.actions import Action, action_to_dict, redacted, require_action
 
 PERSON = "person"
 ACTION_EDITED, TASK_EDITED = "action edited", "task edited"
@@ -84,14 +84,8 @@ def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: A
 
 
 def _set_action(store: Store, steps: list[Episode], action: Action, who: str) -> None:
-    if not isinstance(action, Action):
-        raise TypeError(f"An action is a Click, Drag, Scroll, Type, Key or Wait, not a {type(action).__name__}")
-    points = [(action.x, action.y)] if isinstance(action, Click | Drag | Scroll) else []
-    points += [(action.to_x, action.to_y)] if isinstance(action, Drag) else []
     for step in steps:
-        width, height = step.before.frame.size
-        if not all(0 <= x < width and 0 <= y < height for x, y in points):
-            raise ValueError(f"{action} lies outside the screen of step {step.id}, which is {width}x{height}")
+        require_action(action, step.before.frame.size)
     text = json.dumps(action_to_dict(redacted(action) or action))
     changed = _set(store, [step.id for step in steps], "action", text, who, ACTION_EDITED)
     # The agent also finds a control where its own repeats found it, and those did the old action.

@@ -2,11 +2,12 @@
 
 import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 from memw_nb.errors import FormatError
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
 PATIENCE = 30
@@ -51,6 +52,9 @@ CREATE INDEX sessions_by_task ON sessions (task);
 CREATE INDEX sessions_by_app ON sessions (app);
 """
 
+MIGRATIONS = {2: ["ALTER TABLE steps ADD COLUMN downloads INTEGER NOT NULL DEFAULT 0"]}
+"""What makes each format of the one before. `TABLES` is format 1."""
+
 # Triggers name the steps that changed, so that every kernel's recall can catch up without reading them all.
 _CHANGED = "BEGIN DELETE FROM changes WHERE step IN ({0}); INSERT INTO changes (step) {0}; END"
 _CHANGES = [
@@ -74,18 +78,7 @@ def connect(folder: Path | None) -> sqlite3.Connection:
         _check_format(db, file)
         _use_log(db)
         db.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
-        # Only a new database needs the lock, which another kernel may hold for long.
-        db.execute("BEGIN" if db.execute("PRAGMA user_version").fetchone()[0] else "BEGIN IMMEDIATE")
-        if not db.execute("PRAGMA user_version").fetchone()[0]:
-            for statement in [
-                *TABLES.split(";"),
-                f"PRAGMA user_version={VERSION}",
-                f"PRAGMA application_id={APPLICATION_ID}",
-            ]:
-                db.execute(statement)
-        for statement in _CHANGES:
-            db.execute(statement)
-        db.execute("COMMIT")
+        _upgrade(db)
     except sqlite3.DatabaseError as error:
         db.close()
         locked = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
@@ -98,8 +91,22 @@ def connect(folder: Path | None) -> sqlite3.Connection:
     return db
 
 
+def _upgrade(db: sqlite3.Connection) -> None:
+    """Bring a new or an older database to today's format, in one transaction."""
+    # Only then is the lock needed, which another kernel may hold for long.
+    db.execute("BEGIN" if db.execute("PRAGMA user_version").fetchone()[0] == VERSION else "BEGIN IMMEDIATE")
+    if (version := db.execute("PRAGMA user_version").fetchone()[0]) < VERSION:
+        statements = [] if version else [*TABLES.split(";"), f"PRAGMA application_id={APPLICATION_ID}"]
+        statements += [statement for newer, own in MIGRATIONS.items() if newer > version for statement in own]
+        for statement in [*statements, f"PRAGMA user_version={VERSION}"]:
+            db.execute(statement)
+    for statement in _CHANGES:
+        db.execute(statement)
+    db.execute("COMMIT")
+
+
 def connect_read_only(folder: Path) -> sqlite3.Connection:
-    """Good until `signs_of_writing` change."""
+    """Good until `signs_of_writing` change. An older format is upgraded in a copy in RAM."""
     if not (file := folder / DATABASE).is_file():
         raise FormatError(f"{folder} is not a memory: it has no {DATABASE}")
     # Unless it is told that a database is immutable, SQLite makes files beside it even to read it.
@@ -107,8 +114,12 @@ def connect_read_only(folder: Path) -> sqlite3.Connection:
     try:
         db = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
         try:
-            if not _check_format(db, file):
+            if not (version := _check_format(db, file)):
                 raise FormatError(f"{file} is empty")
+            if version < VERSION:
+                with closing(db) as original:
+                    original.backup(db := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
+                _upgrade(db)
         except BaseException:
             db.close()
             raise

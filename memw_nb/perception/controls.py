@@ -1,5 +1,7 @@
 """Making buttons, fields and checkboxes of surfaces and what stands on them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from memw_nb.perception.boxes import (
@@ -41,7 +43,7 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
                 part.flags.add("value")
     _complete_checkboxes(edges, free)
     parts = free + _without_cells(controls, free)
-    _label_controls(edges, parts)
+    label_controls(parts, unit, edges.region_under)
     return parts
 
 
@@ -128,9 +130,12 @@ def _rules_shared(edges: Edges, box: Box, fill: np.ndarray) -> int:
     return shared
 
 
-def _label_controls(edges: Edges, parts: list[Part]) -> None:
-    """A checkbox is named by the text after it; a field by the text before it, or else above it."""
-    unit, texts = edges.unit, [part for part in parts if part.kind == "text" and "value" not in part.flags]
+def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], int] | None = None) -> None:
+    """A checkbox is named by the text after it; a field by the text before it, or else above it.
+
+    `ground_of` tells the surface under a box. Without it, the kinds come from a tree and are sure.
+    """
+    texts = [part for part in parts if part.kind == "text" and "value" not in part.flags]
     for part in parts:
         box = part.box
         if part.kind == "checkbox" and not part.text:
@@ -139,15 +144,16 @@ def _label_controls(edges: Edges, parts: list[Part]) -> None:
                 part.text = after[0].text
                 part.flags |= {"disabled"} if "faint" in after[0].flags else set()
                 after[0].flags.add("label")
-            elif "ticked" in part.flags:  # alone, a filled square is more likely a picture
+            elif "ticked" in part.flags and ground_of:  # alone, a filled square is more likely a picture
                 part.kind = "icon"
                 part.flags.discard("ticked")
         elif part.kind == "field" and not part.text:
             before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= 14 * unit]
             above = [t for t in texts if 0 <= box[1] - t.box[3] <= 1.8 * unit and abs(t.box[0] - box[0]) <= unit]
             before, above = ([t for t in side if any(map(str.isalpha, t.text))] for side in (before, above))
-            ground = edges.region_under((box[0] - 6, box[1], box[0] - 4, box[3]))
-            if own := [t for t in before + above if edges.region_under(t.box) == ground]:  # not one behind a dialog
+            ground = ground_of and ground_of((box[0] - 6, box[1], box[0] - 4, box[3]))
+            own = [t for t in before + above if (ground_of(t.box) == ground if ground_of else t.window is part.window)]
+            if own:  # not one behind a dialog
                 before, above = ([t for t in side if t in own] for side in (before, above))
             near = [t for t in before if box[0] - t.box[2] <= 2 * unit] or above or before
             if near:

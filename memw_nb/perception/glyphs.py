@@ -160,16 +160,18 @@ def _single(edges: Edges, box: Box, letters: list[ocr.Letter]) -> Part:
 
 
 def _text(edges: Edges, text: str, box: Box) -> Part:
-    part = Part("text", text, box)
-    crop = edges.pixels[region(grown(box, 1))].astype(np.int16)
+    return Part("text", text, box, colour_flags(edges.pixels, box, text))
+
+
+def colour_flags(pixels: np.ndarray, box: Box, text: str) -> set[str]:
+    crop = pixels[region(grown(box, 1))].astype(np.int16)
     paper = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
     contrast = np.abs(crop - paper).max(2)
     red, green, blue = crop[contrast >= 0.6 * contrast.max()].mean(0)
-    if contrast.max() < 0.55 * max(paper.max(), 255 - paper.min()):
-        part.flags.add("faint")
+    flags = {"faint"} if contrast.max() < 0.55 * max(paper.max(), 255 - paper.min()) else set()
     if np.ptp(paper) > 70:
         is_red = paper[0] > 2 * paper[1:].max() and abs(paper[1] - paper[2]) < 25 and len(text.split()) > 2
-        part.flags.add("alert" if is_red else "highlighted")
+        flags.add("alert" if is_red else "highlighted")
     elif red > 1.5 * max(green, blue) and red - max(green, blue) > 60:
-        part.flags.add("alert")
-    return part
+        flags.add("alert")
+    return flags

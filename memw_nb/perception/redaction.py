@@ -13,6 +13,7 @@ from memw_nb.perception.targets import control_at, face
 from memw_nb.perception.text import plain, shows
 from memw_nb.sessions.editing import SHORT, painted
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import Node, is_whole
 
 PASSES = 3
 
@@ -39,9 +40,10 @@ def hidden(frame: Frame, secret: str, innocent: set[str]) -> Frame:
         written = [token for token in tokens_of(frame) if token.kind in ("text", "button")]
         boxes = [grown(face(token), 2) for token in written if reveals(token.text, secret, innocent)]
         nodes = frame.tree or ()
-        boxes += [n.box for n in nodes if n.role == "text" and reveals(n.name, secret, innocent)]
-        tree = tuple(replace(n, name="") if reveals(n.name, secret, innocent) else n for n in nodes)
-        if tree != nodes:  # the tree's words stand in for OCR's, so the pixels get a look of their own
+        tree = tuple(_without(node, secret, innocent) for node in nodes)
+        boxes += [a.box for a, b in zip(nodes, tree, strict=True) if a.role == "text" and a.name != b.name]
+        boxes += [grown(a.box, -3) for a, b in zip(nodes, tree, strict=True) if a.value != b.value]
+        if tree != nodes and not is_whole(nodes):  # its words stand in for OCR's, so look at the pixels too
             boxes += [
                 grown(face(token), 2)
                 for token in tokens_of(Frame(frame.image))
@@ -51,6 +53,11 @@ def hidden(frame: Frame, secret: str, innocent: set[str]) -> Frame:
             break
         frame = painted(frame, boxes, tree)
     return frame
+
+
+def _without(node: Node, secret: str, innocent: set[str]) -> Node:
+    name, value = ("" if text and reveals(text, secret, innocent) else text for text in (node.name, node.value))
+    return replace(node, name=name, value=value)
 
 
 def known_label(frame: Frame, point: tuple[int, int]) -> str | None:

@@ -9,8 +9,7 @@ from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_shortcut, split_words
 
 
-def mark_roles(edges: Edges, parts: list[Part]) -> None:
-    unit = edges.unit
+def mark_roles(parts: list[Part], unit: float) -> None:
     texts = [part for part in parts if part.kind == "text" and "notification" not in part.flags]
     usual = median([_type_size(part) for part in texts] or [unit])
     for part in texts:
@@ -28,10 +27,9 @@ def mark_roles(edges: Edges, parts: list[Part]) -> None:
     cells = [part for part in texts if not part.flags & {"title", "heading", "alert"} and not is_shortcut(part.text)]
     for gap in (3, 6):  # rows may be parted by the names of their groups
         _mark_tables(_columns(cells, gap * unit), spreads=gap == 3)
-    _mark_documents(edges, parts)
 
 
-def _mark_documents(edges: Edges, parts: list[Part]) -> None:
+def mark_documents(edges: Edges, parts: list[Part]) -> None:
     """Text on a large, bare pane of a window, with no control beside it, is what the user is working on."""
     panes: dict[int, list[Part]] = defaultdict(list)
     for part in parts:

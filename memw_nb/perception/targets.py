@@ -1,12 +1,15 @@
 """What a click was aimed at."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from memw_nb.perception.boxes import Box, Point, area, distance, height, holds, same_row
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.text import is_shortcut
+from memw_nb.perception.text import is_shortcut, same_label
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.actions import Action, Pointed, Scroll, Type
+from memw_nb.sessions.tree import FILE_CHOOSER
 
 
 def token_at(screen: Screen, point: Point) -> Token | None:
@@ -59,6 +62,10 @@ def checkbox_at(screen: Screen, point: Point) -> Token | None:
     return beside[0] if beside and token.text else None
 
 
+def in_file_chooser(tokens: Iterable[Token]) -> bool:
+    return any(same_label(token.text, FILE_CHOOSER) and "behind" not in token.flags for token in tokens)
+
+
 def describe(token: Token | None) -> str:
     if token is None:
         return "a blank area"
@@ -73,7 +80,7 @@ def action_in_words(action: Action, screen: Screen) -> str:
     """An action by what it is aimed at, not by its pixels: "click Export"."""
     if isinstance(action, Type) and action.name:
         return f"type {{{action.name}}}"
-    if not isinstance(action, Click | Drag | Scroll):
+    if not isinstance(action, Pointed):
         return str(action)
     if isinstance(action, Scroll):
         return f"scroll {'down' if action.dy > 0 else 'up' if action.dy else 'sideways'}"

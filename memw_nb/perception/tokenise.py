@@ -1,5 +1,7 @@
 """From a screenshot to its tokens, a stage a line."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -9,26 +11,35 @@ from memw_nb.perception.edges import Edges, find_edges
 from memw_nb.perception.fusion import fuse_tree
 from memw_nb.perception.glyphs import read_lines
 from memw_nb.perception.lines import find_lines
+from memw_nb.perception.pages import parts_of_page
 from memw_nb.perception.parts import finished
-from memw_nb.perception.roles import mark_roles
+from memw_nb.perception.roles import mark_documents, mark_roles
 from memw_nb.perception.shapes import find_surfaces
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import Node, is_whole
 
 LARGEST_UNIT = 19
 """Text taller than this comes from a dense display, and is read as well, and faster, at a fraction of the size."""
 
 
 def tokenise(frame: Frame) -> tuple[Token, ...]:
-    edges, zoom = _at_working_size(pixels_of(frame))
+    if frame.tree and is_whole(frame.tree):
+        return finished(parts_of_page(pixels_of(frame), frame.tree, _read))
+    return _read(pixels_of(frame), frame.tree)
+
+
+def _read(pixels: np.ndarray, tree: Sequence[Node] | None = None) -> tuple[Token, ...]:
+    edges, zoom = _at_working_size(pixels)
     surfaces = find_surfaces(edges)
     parts = read_lines(edges, find_lines(edges, surfaces))
     parts = add_controls(edges, parts, [surface.box for surface in surfaces])
     parts = add_windows(edges, parts)
-    if frame.tree:
-        parts = fuse_tree(parts, frame.tree, zoom)
-    mark_roles(edges, parts)
+    if tree:
+        parts = fuse_tree(parts, tree, zoom)
+    mark_roles(parts, edges.unit)
+    mark_documents(edges, parts)
     return finished(parts, zoom)
 
 

@@ -67,8 +67,8 @@ class Capture:
             left.set()
 
     def _shoot(self) -> Shot:
-        pixels = self._watcher.grab()
-        return Shot(time.time(), pixels, self.in_notebook())
+        pixels, now = self._watcher.grab(), time.time()
+        return Shot(now, pixels, self.in_notebook(), pointer=getattr(self._listener, "pointer", lambda: None)())
 
     def _look(self, flush: bool = False) -> None:
         shot = self._shoot()

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from memw_nb.desktop.events import InputEvent
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.actions import MODIFIERS, Action, Click, Drag, Key, Scroll, Type
 
 DOUBLE_CLICK, SCROLL_PAUSE = 0.4, 0.5
 """Seconds from one press, or one notch, to the next."""
 SLIP = 5
 """A hand moves this many pixels without meaning to."""
-MODIFIERS = ("ctrl", "alt", "shift", "win", "command")
 _SILENT = ("", "capslock", "numlock", "scrolllock", "fn", "altgr")
 
 
@@ -22,7 +21,7 @@ class Gesture:
     start: float
     end: float
     inexact: bool = False
-    """No action says quite what was done, as with a Ctrl-click."""
+    """No action says quite what was done, as with a Ctrl-drag."""
 
 
 def gestures(events: Iterable[InputEvent]) -> list[Gesture]:
@@ -57,6 +56,10 @@ class GestureReader:
         """Whatever comes next begins a new gesture."""
         self._open = None
 
+    def add(self, action: Action, time: float) -> None:
+        """A gesture that no event tells of."""
+        self._begin(action, time, time)
+
     def feed(self, event: InputEvent) -> None:
         match event.kind:
             case "press" if event.button in ("left", "middle", "right"):
@@ -79,9 +82,9 @@ class GestureReader:
 
     def _release(self, press: InputEvent, release: InputEvent) -> None:
         self.press, last = None, self._open and self._open.action
-        moved, inexact = _apart(press, release) > SLIP, bool(self._held)
+        moved, keys = _apart(press, release) > SLIP, "+".join(self._held) or None
         if moved and press.button == "left":
-            self._begin(Drag(press.x, press.y, release.x, release.y), press.time, release.time, inexact)
+            self._begin(Drag(press.x, press.y, release.x, release.y), press.time, release.time, bool(keys))
         elif (
             isinstance(last, Click)
             and (last.button, last.count < 3) == (press.button, True)
@@ -90,7 +93,7 @@ class GestureReader:
         ):
             self._grow(replace(last, count=last.count + 1), release.time)
         else:
-            self._begin(Click(press.x, press.y, press.button), press.time, release.time, inexact or moved)
+            self._begin(Click(press.x, press.y, press.button, keys=keys), press.time, release.time, moved)
         self._clicked_at = press.time
 
     def _scroll(self, event: InputEvent) -> None:

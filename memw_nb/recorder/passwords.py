@@ -14,10 +14,12 @@ from memw_nb.perception.text import plain, shows
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import is_whole
 
 _SECRET_LABEL = re.compile(
     r"(?i)pass\s?(word|wort|code|phrase)|\b(pin|secret|api.?key)\b|mot de passe|contraseña|senha|密码|パスワード"
 )
+_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){2}")
 MOST_LINES = 12
 
 
@@ -30,6 +32,9 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
         return False
     if before.size != after.size:
         return True
+    focused = [node for node in before.tree or () if node.role == "field" and "focused" in node.flags]
+    if is_whole(before.tree) and len(focused) == 1 and not _SECRET_LABEL.search(focused[0].name):
+        return "password" in focused[0].flags
     changed = [token for token in tokens_of(after) if token.kind != "window" and _has_changed(token, before, after)]
     texts, lines = [token for token in changed if token.kind in ("text", "button")], _changed_lines(before, after)
     guarded = [n.box for f in (before, after) for n in f.tree or () if {"password", "focused"} <= set(n.flags)]
@@ -45,6 +50,8 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
     known = {plain(token.text) for token in tokens_of(before)}
     if shows(" ".join(token.text for token in texts), text):
         return False
+    if _DATE.fullmatch(text) and any(_numbers(text) <= _numbers(token.text) for token in texts):
+        return False  # a date field spells it in its own way
     if any(plain(token.text) not in known and _is_piece(token.text, text) for token in texts):
         return False
     # Read what appeared by itself: a lone letter makes no token, and a line's new end is lost in the whole.
@@ -64,6 +71,10 @@ def secret_name(before: Frame, after: Frame) -> str:
     fields = [t for t in tokens_of(after) if t.kind == "field" and _SECRET_LABEL.search(t.text)]
     labels = [t.text for t in fields if before.size == after.size and _has_changed(t, before, after)]
     return "_".join(re.findall(r"\w+", labels[0].lower())) if labels else "password"
+
+
+def _numbers(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{1,9}", text)))
 
 
 def _read(frame: Frame, lines: list[Box]) -> list[str]:

@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import TracebackType
@@ -14,15 +14,15 @@ from types import TracebackType
 import numpy as np
 from PIL import Image
 
-from memw_nb.desktop.protocol import Desktop, require_desktop
-from memw_nb.errors import MemwError, Stopped
-from memw_nb.perception.boxes import holds
-from memw_nb.perception.perceive import perceive
+from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
+from memw_nb.errors import DesktopError, MemwError, Stopped
+from memw_nb.perception.perceive import perceive, tokens_of
+from memw_nb.perception.targets import in_file_chooser
 from memw_nb.recorder.capture import Capture
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait, placeholder
+from memw_nb.sessions.actions import Action, Click, Key, Open, Type, Wait, placeholder, require_action
 from memw_nb.sessions.folder import require_unused
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
@@ -64,6 +64,9 @@ class Recording:
             if listener:
                 listener.close()
             raise
+        self._downloaded = len(getattr(desktop, "downloads", ()))
+        if hasattr(desktop, "_recording"):
+            desktop._recording = weakref.ref(self)
 
     def do(self, action: Action) -> Step:
         """Do an action, wait for the screen to settle, and keep the step."""
@@ -71,7 +74,9 @@ class Recording:
             self._running()
             try:
                 with self._capture.interlude() if self._capture else nullcontext():
+                    self._note_downloads()
                     self._do(action)
+                    self._note_downloads()
                     return self.session.steps[-1]
             except Stopped:
                 self._stop(look=False)
@@ -118,13 +123,14 @@ class Recording:
             try:
                 if look and not error and self.session.steps and not (capture and capture.in_notebook()):
                     self._transcript.end_with(self._watcher.frame())
+                    self._note_downloads()
             except Stopped:
                 pass
             finally:
                 self._transcript.close()
             if capture and capture.inexact:
                 warnings.warn(
-                    f"{capture.inexact} of the steps lack a held key or button, as for a Ctrl-click or a drag with "
+                    f"{capture.inexact} of the steps lack a held key or button, as for a drag with Ctrl or with "
                     "the right button, and will not repeat as they were done",
                     stacklevel=3,
                 )
@@ -148,9 +154,33 @@ class Recording:
             activate()
         return first if front() != first else None
 
+    def _note_downloads(self) -> None:
+        """A file belongs to the last step, however late it comes."""
+        known, self._downloaded = self._downloaded, len(getattr(self._watcher.desktop, "downloads", ()))
+        self._transcript.add_downloads(self._downloaded - known)
+
+    def _keep_open(self, url: str, load: Callable[[], object]) -> None:
+        """A browser's `open()`: before the first action it sets the scene, and after it is a step."""
+        with self._lock:
+            if self._stopped or not self.session.steps:
+                load()
+                return
+            try:
+                action = Open(url)
+            except ValueError as error:
+                warnings.warn(f"This page is opened, but cannot be a step of the recording. {error}", stacklevel=3)
+                load()
+                return
+            self._transcript.end_with(before := self._look())
+            self._note_downloads()
+            self._transcript.put(action, before, *self._act(action, before, load))
+            self._note_downloads()
+
     def _do(self, action: Action) -> None:
         before, transcript = self._look(), self._transcript
-        require_action(action, before)
+        require_action(action, before.size)
+        if why := unsupported(self._watcher.desktop, action):
+            raise DesktopError(why)
         if isinstance(action, Type) and action.secret and action.text == placeholder(action.name):
             raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
         transcript.end_with(before)
@@ -163,17 +193,17 @@ class Recording:
             start = done[-1][2] if done else before
             after, seconds = self._act(Type(piece), start)
             done.append((piece, start, after._pack(), seconds, transcript.is_secret(piece, start, after)))
-        if not any(secret for *_, secret in done):
+        if not any(secret for *_, secret in done) and not in_file_chooser(tokens_of(before)):
             transcript.put(action, before, after, seconds, judged=True)
             return
         name = action.name if sum(piece not in _FIELD_ENDS for piece, *_ in done) == 1 else None
         for piece, start, after, seconds, _ in done:
             transcript.put(_FIELD_ENDS.get(piece) or Type(piece, name), start, after, seconds)
 
-    def _act(self, action: Action, before: Frame) -> tuple[Frame, float]:
+    def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float]:
         if isinstance(action, Type) and action.secret:  # even if the typing fails half way
             self._watcher.secrets.add(action.text, before)
-        self._watcher.desktop.do(action)
+        do() if do else self._watcher.desktop.do(action)
         settled = self._watcher.settle(np.asarray(before.image), 0 if isinstance(action, Wait) else PATIENCE, QUIET)
         return self._look(settled.pixels), settled.seconds
 
@@ -195,12 +225,3 @@ class Recording:
     def __repr__(self) -> str:
         stopped = self._stopped or (self._capture and self._capture.ended.is_set())
         return f"<Recording {self.session.task!r}, {len(self.session)} steps{', stopped' if stopped else ''}>"
-
-
-def require_action(action: object, frame: Frame) -> None:
-    if not isinstance(action, Action):
-        raise TypeError(f"Expected a Click, Drag, Scroll, Type, Key or Wait, not {type(action).__name__}")
-    points = [(action.x, action.y)] if isinstance(action, Click | Drag | Scroll) else []
-    points += [(action.to_x, action.to_y)] if isinstance(action, Drag) else []
-    if not all(holds((0, 0, *frame.size), point) for point in points):
-        raise ValueError(f"Cannot {action}: the screen is {frame.size[0]}x{frame.size[1]}")

@@ -1,17 +1,18 @@
 """Pairing a person's gestures with the screens around them, and leaving out what is not part of the task."""
 
-from collections import deque
+import math
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
 from memw_nb.desktop.events import InputEvent
-from memw_nb.perception.boxes import holds, region
+from memw_nb.perception.boxes import holds
 from memw_nb.recorder.gestures import Gesture, GestureReader, switches_windows
+from memw_nb.recorder.hovering import Point, Stir, new_outlines, revealing
 from memw_nb.recorder.watching import differs
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.actions import MODIFIERS, Action, Click, Drag, Hover, Key, Pointed, Scroll, Type
 from memw_nb.sessions.tree import Node
 
 LATE = 0.2
@@ -19,6 +20,8 @@ LATE = 0.2
 LATENCY = 0.015
 """A program may hear of an event this much sooner than the listener."""
 PATIENCE, QUIET, LONGEST_WAIT = 0.7, 0.25, 4.0
+AFTER_INPUT, MENU_DELAY, MOST_STIRS = 0.3, 1.0, 24
+"""A change may be a hover's if it comes so many seconds after the last input, and within so many of a move."""
 
 
 @dataclass(eq=False)
@@ -36,6 +39,7 @@ class Shot:
     pixels: np.ndarray
     in_notebook: bool = False
     view: View = field(default_factory=lambda: View(0))
+    pointer: Point | None = None
 
 
 @dataclass(repr=False)
@@ -63,6 +67,9 @@ class Timeline:
         self._last_of_program = first
         self._keys_in_notebook = first.in_notebook
         self._clicked_outside = False
+        self._stirs: deque[tuple[Shot, Shot]] = deque(maxlen=MOST_STIRS)
+        self._trail: deque[tuple[float, Point]] = deque(maxlen=2000)
+        self._input_at, self._moved_at = -math.inf, -math.inf
 
     @property
     def latest(self) -> Shot:
@@ -82,6 +89,11 @@ class Timeline:
         moved = shot.pixels is not last.pixels and differs(last.pixels, shot.pixels)
         shot.view = View(shot.time) if moved or events else last.view
         self._shots.append(shot)
+        if shot.pointer:
+            self._trail.append((shot.time, shot.pointer))
+            self._moved_at = shot.time if last.pointer not in (None, shot.pointer) else self._moved_at
+        if moved and shot.time - self._moved_at <= MENU_DELAY and not (last.in_notebook or shot.in_notebook):
+            self._stirs.append((last, shot))
         if shot.in_notebook and not last.in_notebook:  # a window may be drawn before it is reported
             self._last_of_program = next((s for s in reversed(self._shots) if s.time < shot.time - LATE), last)
         self._held_back = sorted(self._held_back + events, key=lambda event: event.time)
@@ -97,11 +109,28 @@ class Timeline:
         if event.kind == "key_down" and before.in_notebook != self._keys_in_notebook and not reader.busy:
             self._keys_in_notebook = before.in_notebook
             reader.close()
+        if event.kind == "press" and not reader.busy:
+            self._add_hovers(event)
+        if event.key not in MODIFIERS:
+            self._input_at = event.time
         self._befores.setdefault(event.time, before)
         pressed = reader.press and self._befores[reader.press.time]
         reader.feed(event)
         needed = [gesture.start for gesture in reader.gestures] + ([reader.press.time] if reader.press else [])
         self._befores = {time: self._befores.get(time, pressed or before) for time in needed}
+
+    def _add_hovers(self, press: InputEvent) -> None:
+        pairs = [(a, b) for a, b in self._stirs if self._input_at + AFTER_INPUT <= a.time and b.time <= press.time]
+        stirs = [Stir(a.pixels, b.pixels, self._rests(a.time, min(b.time + 0.4, press.time))) for a, b in pairs]
+        for position, point in revealing(stirs, (press.x, press.y)).items():
+            before = pairs[position][0]
+            self._reader.add(Hover(*point), before.time)
+            self._befores[self._reader.gestures[-1].start] = before
+
+    def _rests(self, since: float, until: float) -> list[Point]:
+        """Where the pointer was, the longest stay first."""
+        stays = Counter(point for time, point in reversed(self._trail) if since <= time <= until)
+        return [point for point, _ in stays.most_common()]
 
     def _has_settled(self, gesture: Gesture) -> bool:
         now, since = self.latest, self.latest.time - gesture.end
@@ -148,10 +177,10 @@ class Timeline:
         if isinstance(action, Type | Key):
             elsewhere = self._clicked_outside and not differs(before.pixels, self.latest.pixels)
             return None if elsewhere or (after.in_notebook and switches_windows(action)) else action
-        if not isinstance(action, Click | Drag | Scroll) or not _is_on(before, action):
+        if not isinstance(action, Pointed) or not _is_on(before, action):
             return None
         # A click that closes the program brings the notebook up too, but what it hit is gone.
-        if after.in_notebook and not isinstance(action, Scroll) and _still_there(action, before, after):
+        if after.in_notebook and isinstance(action, Click | Drag) and _still_there(action, before, after):
             return None
         if isinstance(action, Drag):
             tall, wide = before.pixels.shape[:2]
@@ -159,7 +188,7 @@ class Timeline:
         return action
 
 
-def _is_on(shot: Shot, action: Click | Drag | Scroll) -> bool:
+def _is_on(shot: Shot, action: Pointed) -> bool:
     return holds((0, 0, shot.pixels.shape[1], shot.pixels.shape[0]), (action.x, action.y))
 
 
@@ -167,7 +196,5 @@ def _still_there(action: Click | Drag, before: Shot, after: Shot) -> bool:
     """Whether the outlines around a click remain. Colours do not count: a window changes them with the focus."""
     if before.pixels.shape != after.pixels.shape:
         return True
-    around = region((action.x - 20, action.y - 7, action.x + 20, action.y + 7))
-    old, new = (cv2.Canny(cv2.cvtColor(s.pixels[around], cv2.COLOR_RGB2GRAY), 30, 90) for s in (before, after))
-    gone = (old > 0) & (cv2.dilate(new, np.ones((3, 3), np.uint8)) == 0)
-    return bool(gone.sum() <= max(10, 0.3 * np.count_nonzero(old)))
+    gone, whole = new_outlines(after.pixels, before.pixels, (action.x - 20, action.y - 7, action.x + 20, action.y + 7))
+    return gone <= max(10, 0.3 * whole)

@@ -1,14 +1,18 @@
 """The steps of a recording. Secrets are taken out here, before a step is kept or written."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from memw_nb.errors import MemwError
+from memw_nb.perception.perceive import tokens_of
+from memw_nb.perception.targets import in_file_chooser
 from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import SecretMask
-from memw_nb.sessions.actions import Action, Type
+from memw_nb.sessions.actions import Action, Open, Type
+from memw_nb.sessions.editing import without_secret
 from memw_nb.sessions.folder import SessionWriter
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
@@ -49,7 +53,12 @@ class Transcript:
                 self._keep(None, again)
             self._source = _ENDED
             return
-        if isinstance(action, Type) and not judged:
+        if isinstance(action, Open):
+            for text, name in self._names.items():
+                action = Open(without_secret(action.url, text, name))
+        elif isinstance(action, Type) and not action.secret and in_file_chooser(tokens_of(before)):
+            action = replace(action, name=action.name or _unused("file", self.session.params))
+        elif isinstance(action, Type) and not judged:
             action = self._concealed(action, before, after, later)
         self._keep(Step(self._mask.hide(before), action, self._mask.hide(after), seconds), again)
         self._source = source
@@ -59,6 +68,10 @@ class Transcript:
         steps = self.session.steps
         if self._source is None and steps and steps[-1].after != (frame := self._mask.hide(frame)):
             self._keep(replace(steps[-1], after=frame), again=True)
+
+    def add_downloads(self, count: int) -> None:
+        if count > 0 and (steps := self.session.steps):
+            self._keep(replace(steps[-1], downloads=steps[-1].downloads + count), again=True)
 
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
         known = any(secret in text if len(secret) >= 6 else text == secret for secret in self._names if len(secret) > 3)
@@ -92,15 +105,11 @@ class Transcript:
         text = action.text
         if not action.secret and not self.is_secret(text, before, after, later):
             return action
-        name = action.name or self._names.get(text) or self._unused(secret_name(before, after))
+        name = action.name or self._names.get(text) or _unused(secret_name(before, after), self._names.values())
         if text not in self._names:
             self._names[text], self._new_secret = name, text
         self._mask.add(text, before)
         return Type(text, name, secret=True)
-
-    def _unused(self, name: str) -> str:
-        names = (name if number == 1 else f"{name}_{number}" for number in count(1))
-        return next(name for name in names if name not in self._names.values())
 
     def _keep(self, step: Step | None, again: bool) -> None:
         for frame in (step.before, step.after) if step else ():
@@ -123,6 +132,11 @@ class Transcript:
             f"Could not go on writing to {self._path}: {error.strerror or error}. Every step is in "
             "recording.session: save that to another path before you remove this one."
         )
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    names = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 _ENDED = object()

@@ -1,9 +1,14 @@
 """What a person or an agent does to a desktop. Coordinates are the screenshot's pixels."""
 
 import math
+import os
+import re
 from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+MODIFIERS = ("ctrl", "alt", "shift", "win", "command")
 
 
 def _round_fields(action: object, *names: str) -> None:
@@ -22,13 +27,17 @@ def _check_name(action: "Click | Type") -> None:
 
 @dataclass(frozen=True)
 class Click:
-    """Click a point. A `name` makes the text under it a parameter: "the row called X"."""
+    """Click a point. A `name` makes the text under it a parameter: "the row called X".
+
+    `keys` are held meanwhile: "ctrl", "alt", "shift", "win" or "command", or several, as in "ctrl+shift".
+    """
 
     x: int
     y: int
     button: str = "left"
     count: int = 1
     name: str | None = field(default=None, kw_only=True)
+    keys: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         _round_fields(self, "x", "y", "count")
@@ -37,10 +46,30 @@ class Click:
             raise ValueError(f"Click: button must be 'left', 'middle' or 'right', not {self.button!r}")
         if not 1 <= self.count <= 3:
             raise ValueError(f"Click: count must be 1, 2 or 3, not {self.count}")
+        if self.keys is not None:
+            held = {key.strip() for key in str(self.keys).lower().split("+")}
+            if not held <= set(MODIFIERS):
+                raise ValueError(f"Click: keys are out of {', '.join(MODIFIERS)}, joined by +, not {self.keys!r}")
+            object.__setattr__(self, "keys", "+".join(key for key in MODIFIERS if key in held))
 
     def __str__(self) -> str:
         times = {1: "", 2: "double-", 3: "triple-"}[self.count]
-        return f"{times}{'' if self.button == 'left' else self.button + '-'}click ({self.x}, {self.y})"
+        held, button = f"{self.keys}+" if self.keys else "", "" if self.button == "left" else f"{self.button}-"
+        return f"{held}{times}{button}click ({self.x}, {self.y})"
+
+
+@dataclass(frozen=True)
+class Hover:
+    """Move the pointer to a point and leave it there, as to open a menu."""
+
+    x: int
+    y: int
+
+    def __post_init__(self) -> None:
+        _round_fields(self, "x", "y")
+
+    def __str__(self) -> str:
+        return f"hover ({self.x}, {self.y})"
 
 
 @dataclass(frozen=True)
@@ -134,8 +163,58 @@ class Wait:
         return f"wait {self.seconds:g} s"
 
 
-Action = Click | Drag | Scroll | Type | Key | Wait
-_KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in (Click, Drag, Scroll, Type, Key, Wait)}
+@dataclass(frozen=True)
+class Open:
+    """Load a page in a `BrowserDesktop`: an http or https address, or a file beside the page that is shown.
+
+    A parameter's value may stand in the address, as a whole part of its path or query.
+    """
+
+    url: str
+
+    def __post_init__(self) -> None:
+        url = os.fspath(self.url) if isinstance(self.url, os.PathLike) else self.url
+        if not isinstance(url, str) or not url.strip() or not url.isprintable():
+            raise ValueError("Open: url must be an address or a file's path, on one line")
+        object.__setattr__(self, "url", url.strip())
+        # One letter before a colon is a Windows drive.
+        if (scheme := re.match(r"([a-z][a-z0-9+.-]+):", self.url.lower())) and scheme[1] not in (
+            "http",
+            "https",
+            "file",
+        ):
+            raise ValueError(f"Open: an address begins with http:// or https://, not with {scheme[0]}")
+        if scheme and scheme[1] != "file" and not re.match(r"(?i)https?://[^/\\@?#]+([/?#]|$)", self.url):
+            raise ValueError("Open: an address needs a host, and must not hold a user's name or password")
+
+    @property
+    def origin(self) -> str | None:
+        """Its scheme, host and port, such as "https://example.com"; None for a file."""
+        parts = urlsplit(self.url.lower())
+        return f"{parts.scheme}://{parts.netloc}" if parts.scheme in ("http", "https") else None
+
+    def __str__(self) -> str:
+        return f"open {self.url}"
+
+
+Action = Click | Hover | Drag | Scroll | Type | Key | Wait | Open
+Pointed = Click | Hover | Drag | Scroll
+"""The actions that have an `x` and a `y`."""
+_KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in get_args(Action)}
+
+
+def require_action(action: object, size: tuple[int, int] | None = None) -> None:
+    """Raise unless it is an action, and stays on a screen of this size."""
+    if not isinstance(action, Action):
+        raise TypeError(f"Expected a Click, Hover, Drag, Scroll, Type, Key, Wait or Open, not {type(action).__name__}")
+    if size and not is_on_screen(action, size):
+        raise ValueError(f"Cannot {action}: that lies outside the screen, which is {size[0]}x{size[1]}")
+
+
+def is_on_screen(action: Action, size: tuple[int, int]) -> bool:
+    points = [(action.x, action.y)] if isinstance(action, Pointed) else []
+    points += [(action.to_x, action.to_y)] if isinstance(action, Drag) else []
+    return all(0 <= x < size[0] and 0 <= y < size[1] for x, y in points)
 
 
 def placeholder(name: str | None) -> str:
@@ -148,7 +227,9 @@ def redacted(action: Any) -> Any:
 
 
 def action_to_dict(action: Action) -> dict[str, Any]:
-    return {"kind": type(action).__name__.lower(), **asdict(redacted(action))}
+    # A plain click is written as format 1 wrote it, so that equal actions have equal text in a store.
+    given = {key: value for key, value in asdict(redacted(action)).items() if (key, value) != ("keys", None)}
+    return {"kind": type(action).__name__.lower(), **given}
 
 
 def action_from_dict(data: Any) -> Action:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
+from urllib.parse import quote, quote_plus
 
-from memw_nb.sessions.actions import Action, Click, Type, placeholder
+from memw_nb.sessions.actions import Action, Click, Open, Type, placeholder
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.tree import Node
+from memw_nb.sessions.tree import Box, Node
 
-Box = tuple[int, int, int, int]
 PLACEHOLDER = re.compile(r"<secret:([^<>]+)>")
 SHORT = 4
 """A secret of fewer characters counts only as a word of its own."""
@@ -40,6 +40,8 @@ class Secret:
         return re.sub(either, lambda found: placeholder(self.name) if found["secret"] else found[0], text, flags=flags)
 
     def out_of_action(self, action: Action | None) -> Action | None:
+        if isinstance(action, Open):
+            return Open(without_secret(action.url, self.text, self.name))
         if not isinstance(action, Type) or action.secret:
             return action
         if action.text == self.text:
@@ -51,7 +53,8 @@ class Secret:
 
     def is_typed_by(self, action: Action | None) -> bool:
         marked = self.out_of_action(action)
-        return isinstance(marked, Type) and placeholder(self.name) in marked.text
+        written = marked.url if isinstance(marked, Open) else marked.text if isinstance(marked, Type) else ""
+        return placeholder(self.name) in written
 
     def may_be_typed_by(self, action: Action | None) -> bool:
         """The recorder may have hidden it already, under a name of its own."""
@@ -64,6 +67,13 @@ class Secret:
     def warn_not_found(self) -> None:
         # A warning quotes the line that it blames, and the caller's may hold the secret.
         warnings.warn(f"The text of the secret {self.name!r} was found nowhere, so nothing changed", stacklevel=1)
+
+
+def without_secret(url: str, text: str, name: str) -> str:
+    spellings = "|".join(map(re.escape, (text, quote(text, safe=""), quote_plus(text))))
+    pattern = spellings if len(text) >= SHORT else rf"(?<=[/=#])(?:{spellings})(?=$|[/?&#])"
+    either = f"{PLACEHOLDER.pattern}|(?P<secret>{pattern})"
+    return re.sub(either, lambda found: placeholder(name) if found["secret"] else found[0], url) if text else url
 
 
 def require_region(box: Any, frames: Iterable[Frame]) -> Box:
@@ -82,9 +92,10 @@ def require_region(box: Any, frames: Iterable[Frame]) -> Box:
 def blanked(frame: Frame, region: Box) -> Frame:
     def shown_there(node: Node) -> bool:
         left, top, right, bottom = node.box
-        return bool(_shared(region, (left, top, right, top + TITLE_BAR if node.role == "window" else bottom)))
+        own = (left, top, right, top + TITLE_BAR if node.role == "window" else bottom)
+        return any(box and _shared(region, box) for box in (own, node.ink))
 
-    return painted(frame, [region], [replace(n, name="") if shown_there(n) else n for n in frame.tree or ()])
+    return painted(frame, [region], [replace(n, name="", value="") if shown_there(n) else n for n in frame.tree or ()])
 
 
 def painted(frame: Frame, boxes: Iterable[Box], tree: Sequence[Node]) -> Frame:

@@ -17,7 +17,7 @@ from memw_nb.sessions.frame import Frame, decode
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.tree import tree_from_json, tree_to_json
 
-FORMAT, VERSION = "memw_nb session", 1
+FORMAT, VERSION = "memw_nb session", 2
 HEADER, STEPS, FRAMES = "session.json", "steps.jsonl", "frames"
 
 
@@ -111,7 +111,8 @@ def _step_row(step: Step, path: Path) -> str:
         return {"key": frame.key} | ({"tree": tree_to_json(frame.tree)} if frame.tree else {})
 
     action, after = step.action and action_to_dict(step.action), step.after and saved(step.after)
-    return json.dumps({"before": saved(step.before), "action": action, "after": after, "seconds": step.seconds}) + "\n"
+    row = {"before": saved(step.before), "action": action, "after": after, "seconds": step.seconds}
+    return json.dumps(row | ({"downloads": step.downloads} if step.downloads else {})) + "\n"
 
 
 def read_session(path: Path) -> Session:
@@ -172,7 +173,7 @@ def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
         raise ValueError("each line must be one step, as a JSON object")
     action = None if row.get("action") is None else action_from_dict(row["action"])
     after = None if row.get("after") is None else frame(row["after"])
-    return Step(frame(row["before"]), action, after, row.get("seconds") or 0)
+    return Step(frame(row["before"]), action, after, row.get("seconds") or 0, downloads=row.get("downloads") or 0)
 
 
 def _read_image(path: Path, key: str) -> Frame:

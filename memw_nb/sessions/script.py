@@ -2,7 +2,7 @@
 
 import re
 
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, Wait
 from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.reader import label_at
 from memw_nb.sessions.session import Session, Step
@@ -16,6 +16,8 @@ import getpass
 import os
 import sys
 import time
+import urllib.parse
+import webbrowser
 
 '''
 
@@ -80,6 +82,7 @@ def script_of(session: Session) -> str:
     for action in filter(_is_parameter, typed):
         params.setdefault(str(action.name), action.text)
     names = [name for a in typed for name in ([str(a.name)] if a.secret else PLACEHOLDER.findall(a.text))]
+    names += [name for s in session.steps if isinstance(s.action, Open) for name in PLACEHOLDER.findall(s.action.url)]
     secrets = {name: "MEMW_SECRET_" + re.sub(r"\W", "_", name).upper() for name in names}
     settings = [
         f"TASK = {session.task!r}",
@@ -117,11 +120,17 @@ def _lines(step: Step) -> str:
     return f"{about}\n{_call(action)}\ntime.sleep(PAUSE + {step.seconds:.1f})"
 
 
-def _call(action: Click | Drag | Scroll | Type | Key) -> str:
+def _call(action: Click | Hover | Drag | Scroll | Type | Key | Open) -> str:
     match action:
         case Click(x, y, button, count):
             options = (f", button={button!r}" if button != "left" else "") + (f", clicks={count}" if count > 1 else "")
-            return f"pyautogui.click(*at({x}, {y}){options})"
+            click = f"pyautogui.click(*at({x}, {y}){options})"
+            return f"with pyautogui.hold({action.keys.split('+')!r}):\n    {click}" if action.keys else click
+        case Hover(x, y):
+            return f"pyautogui.moveTo(*at({x}, {y}))"
+        case Open(url):
+            quoted = "urllib.parse.quote(secrets[{!r}], safe='')"
+            return f"webbrowser.open({_with_secrets(url, quoted)})"
         case Drag(x, y, to_x, to_y):
             return f"pyautogui.moveTo(*at({x}, {y}))\npyautogui.dragTo(*at({to_x}, {to_y}), 0.3, button='left')"
         case Scroll(x, y, dy, dx):
@@ -130,5 +139,10 @@ def _call(action: Click | Drag | Scroll | Type | Key) -> str:
             return f"pyautogui.hotkey({', '.join(map(repr, action.parts))})"
     if action.secret or _is_parameter(action):
         return f"write({'secrets' if action.secret else 'PARAMS'}[{action.name!r}])"
-    parts = [f"secrets[{p!r}]" if i % 2 else repr(p) for i, p in enumerate(PLACEHOLDER.split(action.text)) if p]
-    return f"write({' + '.join(parts) or repr('')})"
+    return f"write({_with_secrets(action.text, 'secrets[{!r}]')})"
+
+
+def _with_secrets(text: str, lookup: str) -> str:
+    """An expression for a text, in which `lookup` stands for each placeholder."""
+    parts = [lookup.format(p) if i % 2 else repr(p) for i, p in enumerate(PLACEHOLDER.split(text)) if p]
+    return " + ".join(parts) or repr("")

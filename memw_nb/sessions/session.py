@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import FormatError
-from memw_nb.sessions.actions import Action, Click, Type, redacted
+from memw_nb.sessions.actions import Action, Click, Hover, Open, Type, redacted, require_action
 from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.reader import label_at, reader
@@ -28,14 +28,16 @@ class Step:
     after: Frame | None = None
     seconds: float = 0.0
     """How long the screen took to answer."""
+    downloads: int = field(default=0, kw_only=True)
+    """How many files the step downloaded."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.before, Frame) or not isinstance(self.after, Frame | None):
             raise TypeError("A step's before and after are frames: wrap an image in mw.Frame(image)")
-        if not isinstance(self.action, Action | None):
-            raise TypeError(
-                f"A step's action is a Click, Drag, Scroll, Type, Key or Wait, not {type(self.action).__name__}"
-            )
+        if self.action is not None:
+            require_action(self.action)
+        if not isinstance(self.downloads, int) or self.downloads < 0:
+            raise ValueError(f"A step's downloads are a whole number from 0 up, not {self.downloads!r}")
         if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
             raise ValueError(f"A step's seconds must be a finite number from 0 up, not {self.seconds!r}")
         object.__setattr__(self, "seconds", float(self.seconds))
@@ -43,10 +45,11 @@ class Step:
 
     @property
     def _caption(self) -> str:
-        if isinstance(click := self.action, Click):
+        if isinstance(click := self.action, Click | Hover):
             with suppress(FormatError):  # the card reports a damaged image
                 if label := label_at(self.before, click.x, click.y):
-                    return f"{str(click).split()[0]} {label}" + (f" as {click.name}" if click.name else "")
+                    name = click.name if isinstance(click, Click) else None
+                    return f"{str(click).split()[0]} {label}" + (f" as {name}" if name else "")
         return str(self.action or "")
 
     def _repr_html_(self) -> str:
@@ -90,6 +93,7 @@ class Session:
         """The names of its parameters and secrets."""
         named = [step.action.name for step in self.steps if isinstance(step.action, Click | Type)]
         typed = [step.action.text for step in self.steps if isinstance(step.action, Type)]
+        typed += [step.action.url for step in self.steps if isinstance(step.action, Open)]
         return list(dict.fromkeys(name for name in [*named, *PLACEHOLDER.findall("<>".join(typed))] if name))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:

@@ -14,10 +14,11 @@ from memw_nb.agent.agent import Agent
 from memw_nb.agent.run import ENDED
 from memw_nb.agent.working import Proposal
 from memw_nb.memory.hits import Hits
-from memw_nb.sessions.actions import Action
+from memw_nb.sessions.actions import Action, Hover
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
 from memw_nb.widgets.control_view import SPEEDS, ControlView
+from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
 from memw_nb.widgets.run_map import RunMap
@@ -65,7 +66,8 @@ class ControlPanel(ipw.VBox):
         self._halt, self._drawing = threading.Event(), threading.RLock()
         self._worker, self._mapper = Worker(self._keep_error, self._draw), Worker(self._keep_map_error, lambda: None)
         super().__init__()
-        self._view = ControlView(self, LiveScreen(agent.desktop, self.correct, self._conceal, gathers_text=True))
+        self._hovers = HoverPreview(agent.desktop)
+        self._view = ControlView(self, LiveScreen(agent.desktop, self._hear, self._conceal, gathers_text=True))
         self._view.timeline.observe(self._scrubbed, "value")
         self._view.screen.observe(self._seen, "seen")
         self._view.map.value = line("Map", "head") + line("Discovering the states…", "quiet")
@@ -128,6 +130,12 @@ class ControlPanel(ipw.VBox):
     def correct(self, action: Action) -> None:
         """Do this action in place of the one shown, and remember it, as a click on the picture does."""
         self._submit(lambda: self.run.correct(action), correcting=True)
+
+    def _hear(self, action: Action) -> None:
+        if not isinstance(action, Hover):
+            self._submit(lambda: [self.run.correct(step) for step in self._hovers.steps_for(action)], correcting=True)
+        elif self.run.status == "stuck" and not self._worker.busy and self._view.screen._can_follow:
+            self._worker.submit(lambda: self._hovers.rest(action))  # at other times it would wipe the proposal's mark
 
     def verdict(self, good: bool, step: int | None = None) -> None:
         """Say whether the run, or one of its steps, was right."""

@@ -1,5 +1,7 @@
 """Typing that shows at once, key by key, and is still recorded as one step."""
 
+from pathlib import Path
+
 from PIL import Image
 
 from memw_nb.desktop.protocol import Desktop
@@ -15,6 +17,11 @@ class EchoDesktop:
         self._desktop = desktop
         self._before: tuple[Image.Image, list[Node] | None] | None = None
         self.text = ""
+        self.supports = getattr(desktop, "supports", ())
+
+    @property
+    def downloads(self) -> list[Path]:
+        return getattr(self._desktop, "downloads", [])
 
     def echo(self, action: Action) -> bool:
         """Do the action if it adds to the text or takes a character back, and say whether it did."""

@@ -3,6 +3,7 @@
 const SLIP = 5; // how far, in the page's pixels, a click may move before it is a drag
 const PAUSE = 280; // ms after which a click is not a double click, and a scroll has ended
 const NOTCH = [100, 3, 1]; // a wheel's notch, by deltaMode
+const REST = 400; // ms after which a pointer at rest is a hover
 const HEARTBEAT = 5000;
 const BUTTONS = ["left", "middle", "right"];
 const MODIFIERS = { ctrlKey: "ctrl", altKey: "alt", shiftKey: "shift" };
@@ -25,8 +26,12 @@ function keysOf(event) {
   const composed = event.getModifierState("AltGraph") || (event.altKey && !control && !/^[a-z]$/.test(key));
   const shortcut = key.length === 1 && (control || event.altKey) && !composed;
   if (event.isComposing || !(NAMED.test(key) || shortcut) || (control && key === "v")) return null;
-  const held = Object.keys(MODIFIERS).filter((flag) => (flag === "ctrlKey" ? control : event[flag]));
-  return [...held.map((flag) => MODIFIERS[flag]), key === " " ? "space" : key].join("+");
+  return [...heldKeys(event), key === " " ? "space" : key].join("+");
+}
+
+function heldKeys(event) {
+  const held = Object.keys(MODIFIERS).filter((flag) => event[flag] || (flag === "ctrlKey" && event.metaKey));
+  return held.map((flag) => MODIFIERS[flag]);
 }
 
 function drawMark(overlay, caption, { size: [width, height], mark, label }) {
@@ -47,7 +52,7 @@ function drawMark(overlay, caption, { size: [width, height], mark, label }) {
   for (const layer of ["memw-halo", "memw-ink"]) {
     const group = shape("g", { class: layer }, overlay);
     shape("circle", { cx: x, cy: y, r: radius }, group);
-    if (mark.kind === "click") continue;
+    if (mark.kind === "click" || mark.kind === "hover") continue;
     shape("line", { x1: x, y1: y, x2, y2 }, group);
     shape("circle", { cx: x2, cy: y2, r: radius / 5 }, group);
   }
@@ -56,7 +61,7 @@ function drawMark(overlay, caption, { size: [width, height], mark, label }) {
 /** Turns the pointer on `picture`, and the keys in `field`, into actions. */
 function listen(model, { root, stage, picture, field }, sizeOf) {
   let waiting = null; // a click or a scroll that may yet grow
-  let timer, pressed;
+  let timer, resting, pressed;
   const send = (action) => model.send({ action });
 
   function sendWaiting() {
@@ -100,7 +105,14 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
     keep(event);
     field.focus({ preventScroll: true });
   });
+  on(picture, "pointermove", (event) => {
+    clearTimeout(resting);
+    const hover = { kind: "hover", ...pointOf(event) };
+    if (!event.buttons) resting = setTimeout(() => waiting || send(hover), REST);
+  });
+  on(picture, "pointerleave", () => clearTimeout(resting));
   on(picture, "pointerdown", (event) => {
+    clearTimeout(resting);
     const again = waiting?.button === BUTTONS[event.button] && waiting?.count < 3 && !far(pressed, event);
     if (again) clearTimeout(timer);
     else sendAll();
@@ -114,7 +126,10 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
     if (button === "left" && far(pressed, event)) {
       sendWaiting();
       send({ kind: "drag", ...start, to_x: end.x, to_y: end.y });
-    } else hold({ kind: "click", ...start, button, count: (waiting?.count ?? 0) + 1 });
+    } else {
+      const keys = heldKeys(event).join("+") || null;
+      hold({ kind: "click", ...start, button, count: (waiting?.count ?? 0) + 1, keys });
+    }
     const ripple = element("span", "memw-ripple", stage);
     Object.assign(ripple.style, { left: `${event.offsetX}px`, top: `${event.offsetY}px` });
     ripple.onanimationend = () => ripple.remove();

@@ -19,7 +19,7 @@ from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
 from memw_nb.recorder.watching import differs
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, action_from_dict, action_to_dict
+from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
 
 PICTURE_WIDTH = 1280
 QUICK, SLOW, LIVELY, ABANDONED = 0.08, 0.5, 3.0, 12.0
@@ -73,7 +73,7 @@ class LiveScreen(anywidget.AnyWidget):
         self.send({})
 
     def _send_picture(self, image: Image.Image, action: Action | None = None, label: str = "") -> None:
-        mark = action_to_dict(action) if isinstance(action, Click | Drag | Scroll) else None
+        mark = action_to_dict(action) if isinstance(action, Pointed) else None
         self._message = {"size": image.size, "mark": mark, "label": label}, [jpeg(image, PICTURE_WIDTH)]
         self._received.clear()
         self.send(*self._message)

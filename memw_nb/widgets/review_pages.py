@@ -25,7 +25,7 @@ SHOWN: dict[str, dict[str, Any]] = {
     "pinned": {"archived": None, "pinned": True},
 }
 NO_FILTERS = {"task": "", "kind": "", "show": "active", "order": "oldest"}
-EDITABLE = ("x", "y", "to_x", "to_y", "dx", "dy", "text", "keys", "seconds")
+EDITABLE = ("x", "y", "to_x", "to_y", "dx", "dy", "text", "keys", "url", "seconds")
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from PIL import Image, ImageChops, ImageDraw
 
 from memw_nb.display import jpeg
 from memw_nb.errors import FormatError
-from memw_nb.sessions.actions import Click, Drag, Scroll
+from memw_nb.sessions.actions import Pointed
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Step
 
@@ -25,7 +25,7 @@ def close_up(step: Step) -> str:
     """Where the step pointed, or else what it changed: a whole screen says nothing at this size. "" if it is lost."""
     try:
         image = step.before.image
-        if isinstance(step.action, Click | Drag | Scroll):
+        if isinstance(step.action, Pointed):
             x, y = step.action.x, step.action.y
             ImageDraw.Draw(image).ellipse((x - 36, y - 36, x + 36, y + 36), outline=RING, width=5)
         else:

@@ -1,12 +1,14 @@
 """`teach`: demonstrate a task, tidy it, and add it to a memory."""
 
 import threading
+import weakref
 from collections.abc import Callable
 from functools import partial
 from weakref import WeakSet
 
 import ipywidgets as ipw
 
+from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.errors import MemwError
@@ -14,9 +16,10 @@ from memw_nb.memory.memory import Memory
 from memw_nb.perception.perceive import perceive
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.recording import Recording, record
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Type
 from memw_nb.sessions.session import Session, Step
 from memw_nb.widgets.echo import EchoDesktop
+from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import close_tree, in_words, note, pill, set_visible, styled
 from memw_nb.widgets.teach_view import TeachView
@@ -51,7 +54,7 @@ class TeachPanel(ipw.VBox):
         self._aims: dict[object, str] = {}
         self._error, self._drawing, self._closed = "", threading.RLock(), False
         self._worker, self._reader = Worker(self._keep_error, self._draw), Worker(self._keep_error, self._draw)
-        self._relisting = False
+        self._relisting, self._hovers = False, HoverPreview(desktop)
         self._view: TeachView = TeachView(self, LiveScreen(desktop, self._hear), task or "")
         self._view.steps.observe(self._chosen, "index")
         super().__init__(self._view.rows)
@@ -128,6 +131,8 @@ class TeachPanel(ipw.VBox):
         self._recording = record(self._desktop if self._by_hand else self._echo, self.task or UNNAMED)
         self._earlier += [self._session] if self._session.steps and self._session is not self._added else []
         self._session = self._recording.session
+        if isinstance(self._desktop, BrowserDesktop):
+            self._desktop._recording = weakref.ref(self._recording)
         if capture := self._recording._capture:
             threading.Thread(target=self._follow, args=(self._recording, capture.ended), daemon=True).start()
 
@@ -141,9 +146,14 @@ class TeachPanel(ipw.VBox):
     def _hear(self, action: Action) -> None:
         def echo_or_do() -> None:
             if not (self._recording and self._echo.echo(action)):
-                self._do(action)
+                self._end_typing()
+                for step in self._hovers.steps_for(action):
+                    self._do(step)
 
-        self._submit(echo_or_do)
+        if not isinstance(action, Hover):
+            self._submit(echo_or_do)
+        elif self._recording and not self._echo.text and not self._worker.busy:
+            self._worker.submit(partial(self._hovers.rest, action))
 
     def _do(self, action: Action) -> None:
         if self._recording is None:
@@ -234,7 +244,7 @@ class TeachPanel(ipw.VBox):
         action, key = step.action, (step.before.key, step.action)
         if isinstance(action, Type):
             return f"type the secret {{{action.name}}}" if action.secret else str(action)
-        if isinstance(action, Click | Drag | Scroll) and key not in self._aims:
+        if isinstance(action, Pointed) and key not in self._aims:
             self._aims[key] = str(action)  # until its screen has been read, which must not hold up the next click
             self._reader.submit(lambda: self._aims.update({key: action_in_words(action, perceive(step.before))}))
         name = f" as {action.name}" if isinstance(action, Click) and action.name else ""

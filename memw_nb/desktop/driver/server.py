@@ -60,10 +60,20 @@ class Driver:
     def all_black(self) -> bool:
         return not self._screen.grab(self._screen.monitors[0]).rgb.strip(b"\0")
 
-    def click(self, x: int, y: int, button: str, count: int) -> None:
+    def click(self, x: int, y: int, button: str, count: int, keys: list[str]) -> None:
+        self._input.require_keys(keys)
         with self._acting():
             self._hover(x, y)
-            self._input.click(button, count)
+            with self._input.holding_keys(keys):
+                self._input.click(button, count)
+
+    def hover(self, x: int, y: int) -> None:
+        with self._acting():
+            self._hover(max(x - 1, 0), y)  # a menu answers to a move within its item, not to the arrival
+            self._hover(x, y)
+
+    def pointer(self) -> tuple[int, int]:
+        return self._area.to_image(*pyautogui.position())
 
     def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
         with self._acting():

@@ -10,6 +10,7 @@
   function show(select) {
     const box = select.getBoundingClientRect();
     const list = document.createElement("div");
+    list.role = "listbox";
     list.popover = "manual"; // in the top layer, so that it shows over a modal dialog too
     list.style.cssText = `all: initial; position: fixed; display: block; box-sizing: border-box; overflow-y: auto;
       min-width: ${box.width}px; max-height: 100vh; border: 1px solid #767676; color-scheme: inherit;
@@ -17,6 +18,7 @@
     const rows = new Map();
     for (const option of [...select.options].filter((option) => !option.hidden)) {
       const row = document.createElement("div");
+      Object.assign(row, { role: "option", ariaSelected: option.selected, ariaDisabled: option.disabled });
       row.textContent = option.label || "\u00a0";
       row.style.cssText = `all: unset; display: block; padding: 1px 6px; white-space: pre;
         ${option.selected ? "background: #1967d2; color: white;" : ""} ${option.disabled ? "opacity: 0.45" : ""}`;

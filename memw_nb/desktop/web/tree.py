@@ -1,47 +1,58 @@
-"""A page's accessibility tree, with its boxes."""
+"""A page's tree, put together from its frames."""
 
+import json
+from pathlib import Path
 from typing import Any
 
-ROLES = {
-    **dict.fromkeys(["button", "link", "tab", "menuitem", "option"], "button"),
-    **dict.fromkeys(["textbox", "searchbox", "spinbutton", "combobox"], "field"),
-    **dict.fromkeys(["checkbox", "radio", "switch"], "checkbox"),
-    **dict.fromkeys(["dialog", "alertdialog"], "window"),
-    "image": "icon",
-}
-FLAGS = {"checked": "ticked", "disabled": "disabled", "focused": "focused", "modal": "modal"}
+from playwright.async_api import Frame
+
+from memw_nb.errors import DesktopError
+
+MAX_NODES = 20_000
+Row = dict[str, Any]
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_UNCOVERED = """(frame, points) => points.map(([x, y]) => frame.getRootNode().elementFromPoint(x, y) === frame)"""
+_CONTAINERS = ("scroll", "table", "cell", "list", "item", "window", "menu")
 
 
-def read_tree(session: Any, scale: float) -> list[dict[str, Any]]:
-    """The main frame's controls that are in view, as rows for `tree_from_json`."""
-    view = session.send("Page.getLayoutMetrics")["cssLayoutViewport"]
-    rows: list[dict[str, Any]] = []
-    nodes = session.send("Accessibility.getFullAXTree")["nodes"]
-    by_id = {node["nodeId"]: node for node in nodes}
-    waiting: list[tuple[Any, int | None]] = [(nodes[0], None)]
-    boxes, passwords = _layout(session, view)
-    while waiting:
-        node, parent = waiting.pop()
-        role, element = ROLES.get(node.get("role", {}).get("value")), node.get("backendDOMNodeId")
-        if role and not node["ignored"] and (box := boxes.get(element)):
-            states = {p["name"] for p in node.get("properties", []) if p["value"].get("value") in (True, "true")}
-            flags = [flag for state, flag in FLAGS.items() if state in states] + ["password"] * (element in passwords)
-            name, scaled = node.get("name", {}).get("value", "").strip(), [round(side * scale) for side in box]
-            rows.append({"role": role, "name": name, "box": scaled, "parent": parent, "flags": flags})
-            parent = len(rows) - 1 if role == "window" else parent
-        if role != "field":  # what is in it is its value
-            waiting += [(by_id[child], parent) for child in node.get("childIds", [])[::-1] if child in by_id]
+async def read_tree(frame: Frame, scale: float) -> list[Row]:
+    """What is in view, as rows for `tree_from_json`."""
+    rows = await _rows_of(frame, None)
+    for row in rows:
+        _move(row, (0, 0), scale)
+        row |= {key: [round(side) for side in row[key]] for key in ("box", "ink") if row.get(key)}
     return rows
 
 
-def _layout(session: Any, view: dict[str, float]) -> tuple[dict[int, list[float]], set[int]]:
-    snapshot = session.send("DOMSnapshot.captureSnapshot", {"computedStyles": []})
-    page, strings = snapshot["documents"][0], snapshot["strings"]
-    ids, boxes = page["nodes"]["backendNodeId"], dict[int, list[float]]()
-    for index, (x, y, wide, tall) in zip(page["layout"]["nodeIndex"], page["layout"]["bounds"], strict=True):
-        x, y = x - view["pageX"], y - view["pageY"]
-        if wide and tall and 0 <= x + wide / 2 < view["clientWidth"] and 0 <= y + tall / 2 < view["clientHeight"]:
-            boxes.setdefault(ids[index], [x, y, x + wide, y + tall])
-    attributes = ([strings[i].lower() if i >= 0 else "" for i in row] for row in page["nodes"]["attributes"])
-    typed = (dict(zip(row[::2], row[1::2], strict=True)).get("type") for row in attributes)
-    return boxes, {element for element, kind in zip(ids, typed, strict=True) if kind == "password"}
+async def _rows_of(frame: Frame, view: list[float] | None) -> list[Row]:
+    # A frame that has not begun to load has no address, and would never answer.
+    children = [child for child in frame.child_frames if child.url]
+    elements = [await child.frame_element() for child in children]
+    rows = json.loads(await frame.evaluate(_SCRIPT, [elements, view, MAX_NODES]))
+    if rows is None:
+        raise DesktopError(f"The page shows more than {MAX_NODES:,} things. Use a smaller size or accessibility=False.")
+    for position, row in [(i, row) for i, row in enumerate(rows) if row["role"] == "frame"]:
+        (x, y), zoom, box = row["origin"], row["zoom"], row["box"]
+        shown = [(side - start) / zoom for side, start in zip(box, (x, y, x, y), strict=True)]
+        inner = await _rows_of(children[row["frame"]], shown)
+        if not inner:  # a PDF: left to OCR
+            row["role"] = "picture"
+            continue
+        for each in inner:
+            _move(each, (x, y), zoom)
+        row |= {"role": "scroll" if inner[0]["flags"] else "frame", "flags": inner[0]["flags"]}
+        middles = [[(left + right) / 2, (top + bottom) / 2] for left, top, right, bottom in (r["box"] for r in inner)]
+        uncovered, positions = await elements[row["frame"]].evaluate(_UNCOVERED, middles), {0: position}
+        for i, each in list(enumerate(inner))[1:]:
+            if uncovered[i] or each["role"] in _CONTAINERS:
+                positions[i] = len(rows)
+                rows.append({**each, "parent": positions.get(each.get("parent", 0), position)})
+    for element in elements:
+        await element.dispose()
+    return rows
+
+
+def _move(row: Row, origin: tuple[float, float], zoom: float) -> None:
+    for key in ("box", "ink"):
+        if row.get(key):
+            row[key] = [start + side * zoom for side, start in zip(row[key], origin * 2, strict=True)]

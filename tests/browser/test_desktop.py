@@ -66,13 +66,13 @@ def test_a_drop_down_list_shows_and_the_task_is_repeated_in_plain_words(form):
 def test_scrolling(form, wait_until):
     form.do(mw.Scroll(300, 300, 4))
     wait_until(lambda: form.evaluate("scrollY") == 400)
-    assert not form.tree()
+    assert [(node.role, node.flags) for node in form.tree()] == [("page", ("more_above", "more_below"))]
 
 
 def test_mistakes(form, monkeypatch):
     for mistake, cause in [
         (lambda: form.do(mw.Key("ctrl+nope")), "no key called 'nope'"),
-        (lambda: form.do(mw.Click(800, 10)), "off the 750x600 page"),
+        (lambda: form.do(mw.Click(800, 10)), "off the 750x600 screen"),
         (lambda: form.open("missing.html"), "is no file"),
         (lambda: form.evaluate("nope()"), "nope is not defined"),
     ]:

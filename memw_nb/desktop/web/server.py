@@ -1,0 +1,166 @@
+"""Playwright, answering a `BrowserDesktop`."""
+
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from playwright.async_api import Dialog, Error, Page, async_playwright
+
+from memw_nb.desktop.child import Reply
+from memw_nb.desktop.web import hands
+from memw_nb.desktop.web.chromium import Chromium
+from memw_nb.desktop.web.downloads import Downloads
+from memw_nb.desktop.web.questions import reply
+from memw_nb.desktop.web.tab import PATIENCE, Tab, race, until
+from memw_nb.desktop.web.tree import read_tree
+from memw_nb.errors import DesktopError
+
+
+class Server:
+    async def start(
+        self,
+        browser: str,
+        size: list[int],
+        scale: float,
+        dark: bool,
+        profile: str | None,
+        headless: bool,
+        downloads: str | None,
+    ) -> None:
+        self._scale, self._downloads = scale, Downloads(downloads)
+        self._playwright = await async_playwright().start()
+        self._chromium = Chromium(self._playwright, browser, size, scale, dark)
+        await self._chromium.launch(profile, headless, self._downloads)
+
+    async def quit(self) -> None:
+        await race(self._chromium.quit(), lambda: False, 10)
+        await self._playwright.stop()
+
+    async def clear(self) -> None:
+        """Leave a tab in front that answers."""
+        chromium = self._chromium
+        while asking := [tab for tab in chromium.tabs if tab.question]:
+            await reply(asking[0], accepted=False)
+            await until(lambda: asking[0].question, 0.1)
+            if asking[0].question:  # it asks without end
+                await asking[0].page.close()
+        if chromium.tabs and not (tab := chromium.front).is_leaving:
+            answer = await race(tab.page.evaluate("1"), lambda: tab.is_held_up or tab.is_leaving, 10)
+            if tab.has_crashed or not (answer.done() or tab.is_leaving or tab.question):
+                await chromium.new_tab()
+                await tab.page.close()
+        if not chromium.tabs:
+            await chromium.new_tab()
+
+    async def load(self, url: str, leave: bool = True) -> None:
+        """With `leave`, a page that asks whether to leave is told yes."""
+        tab = self._chromium.front
+        loading = await race(tab.page.goto(url, timeout=1000 * PATIENCE), lambda: tab.question, 2 * PATIENCE)
+        if leave and isinstance(tab.question, Dialog) and tab.question.type == "beforeunload":
+            await reply(tab, accepted=True)
+            await race(loading, lambda: tab.question, 2 * PATIENCE)
+        error = loading.exception() if loading.done() else None
+        if isinstance(error, Error) and "Download is starting" not in error.message:
+            raise DesktopError(f"Cannot open the page: {error.message.splitlines()[0]}")
+        if leave:
+            await tab.screenshot()  # for a question to be drawn on
+
+    async def open(self, url: str) -> None:
+        tab = self._chromium.front
+        if tab.question:
+            raise DesktopError("The page is asking a question. Answer it before you open another.")
+        await self.load(url if re.match("(?i)https?:", url) else _beside(tab.page.url, url), leave=False)
+
+    async def evaluate(self, script: str) -> dict[str, Any]:
+        """No script runs while a dialog is open, so dialogs are dismissed, and reported."""
+        tab, dismissed = self._chromium.front, []
+        task = await race(tab.page.evaluate(script), lambda: isinstance(tab.question, Dialog), PATIENCE)
+        # A script may end just before the dialog that it has set off.
+        while not (await race(task, lambda: False, 0.2)).done() and isinstance(tab.question, Dialog):
+            dismissed.append(tab.question.message)
+            await reply(tab, accepted=False)
+            if len(dismissed) > 20:
+                raise DesktopError("The script cannot run: the page opens one dialog after another.")
+            await race(task, lambda: isinstance(tab.question, Dialog), PATIENCE)
+        if not task.done():
+            raise DesktopError(f"The script did not end in {PATIENCE:g} s. open(url) loads the page again.")
+        if isinstance(error := task.exception(), Error):
+            raise DesktopError(f"The script failed: {error.message.splitlines()[0]}")
+        return {"value": task.result(), "dismissed": dismissed}
+
+    async def screenshot(self) -> Reply:
+        return Reply(None, await self._see(Tab.screenshot))
+
+    async def tree(self) -> list[dict[str, Any]]:
+        return await self._see(lambda tab: tab.look(lambda: read_tree(tab.page.main_frame, self._scale)))
+
+    async def question(self) -> str | None:
+        question = self._chromium.front.question
+        return question.type if isinstance(question, Dialog) else "file" if question else None
+
+    async def downloads(self, seconds: float) -> dict[str, Any]:
+        """What has come since the last call, once those under way have ended or time is up."""
+        await until(lambda: not self._downloads.under_way, seconds)
+        return {**self._downloads.take_news(), "under_way": len(self._downloads.under_way)}
+
+    async def click(self, x: int, y: int, button: str, count: int, keys: list[str]) -> None:
+        await self._send(hands.click, x / self._scale, y / self._scale, button, count, hands.key_names(keys))
+
+    async def hover(self, x: int, y: int) -> None:
+        await self._send(lambda page: page.mouse.move(x / self._scale, y / self._scale))
+
+    async def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
+        await self._send(hands.drag, *(side / self._scale for side in (x, y, to_x, to_y)))
+
+    async def scroll(self, x: int, y: int, dy: int, dx: int) -> None:
+        await self._send(hands.scroll, x / self._scale, y / self._scale, dy, dx)
+
+    async def type(self, text: str) -> None:
+        for part in re.split(r"([\t\n])", text):
+            for piece in [part] if hands.ISO_DATE.fullmatch(part) else part:
+                await self._send(hands.type_piece, piece)
+
+    async def key(self, names: list[str]) -> None:
+        keys, chromium = "+".join(hands.key_names(names)), self._chromium
+        tab = chromium.front
+        several = len(chromium.tabs) > 1 and not tab.question
+        if several and names in (["ctrl", "w"], ["command", "w"]):
+            await tab.page.close(run_before_unload=True)
+            await until(lambda: tab.is_held_up, 5)
+        elif several and names in (["ctrl", "tab"], ["ctrl", "shift", "tab"]):
+            await chromium.switch(backwards="shift" in names)
+        else:
+            await self._send(lambda page: page.keyboard.press(keys))
+
+    async def _see(self, look: Callable[[Tab], Awaitable[Any]]) -> Any:
+        while True:
+            tab = self._chromium.front
+            if (seen := await look(tab)) is not None:
+                return seen
+            if tab is self._chromium.front and (tab.question or tab.is_leaving):
+                return await look(await (await self._chromium.questions()).show(tab))
+
+    async def _send(self, input: Callable[..., Awaitable[Any]], *arguments: Any) -> None:
+        tab = self._chromium.front
+        if tab.question is None:
+            await tab.send(input(tab.page, *arguments))
+            return
+        questions = await self._chromium.questions()
+        page: Page = (await questions.show(tab)).page
+        await input(page, *arguments)
+        await questions.pass_answer(tab)
+
+
+def _beside(shown: str, url: str) -> str:
+    """The address of a file, which must lie in the folder of the page that is shown, or below it."""
+    if not shown.startswith("file:"):
+        raise DesktopError("Open takes a file only beside the page that is shown, and that page is no file.")
+    folder = Path(url2pathname(urlsplit(shown).path)).parent.resolve()
+    parts = urlsplit(url if url.lower().startswith("file:") else "")
+    path = (folder / (url2pathname(parts.path) or url)).resolve()
+    if parts.netloc or not path.is_relative_to(folder) or not path.is_file():
+        raise DesktopError(f"Open takes a file only beside the page that is shown: {url} is no file in {folder}.")
+    return urlsplit(path.as_uri())._replace(query=parts.query, fragment=parts.fragment).geturl()

@@ -1,0 +1,133 @@
+"""One page of the browser. Chromium leaves a request unanswered when a navigation or a dialog gets in its way."""
+
+import asyncio
+import base64
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Dialog, Error, FileChooser, Page
+
+from memw_nb.errors import DesktopError
+
+PATIENCE = 30.0
+"""Seconds after which a page counts as hung."""
+SLOW_SERVER, SLOW_PARTS = 10.0, 3.0
+"""Seconds that a look waits for the next page to begin, and then for its styles and pictures."""
+
+
+async def race(work: Awaitable[Any], unless: Callable[[], object], seconds: float) -> "asyncio.Future[Any]":
+    """Wait until the work is done, something gets in its way, or time is up. Unfinished work goes on."""
+    task, deadline = asyncio.ensure_future(work), time.monotonic() + seconds
+    task.add_done_callback(lambda task: task.cancelled() or task.exception())  # nobody may be left to ask
+    while not task.done() and not unless() and time.monotonic() < deadline:
+        await asyncio.wait([task], timeout=0.02)
+    return task
+
+
+async def until(condition: Callable[[], object], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)
+
+
+class Tab:
+    def __init__(self, page: Page, size: list[int], scale: float) -> None:
+        self.page = page
+        self.question: Dialog | FileChooser | None = None
+        self.picture: bytes | None = None
+        """The last screenshot."""
+        self.has_crashed, self._navigations = False, 0
+        self.answered_by_hand = True
+        """Whether the next dialog to close will have been answered in the browser's own window."""
+        self._left_at: float | None = None
+        self._arrived_at: float | None = None
+        page.on("dialog", lambda dialog: setattr(self, "question", dialog))
+        page.on("filechooser", lambda chooser: setattr(self, "question", chooser))
+        page.on("crash", lambda _: setattr(self, "has_crashed", True))
+        self._ready = asyncio.ensure_future(self._attach(size, scale))
+
+    async def _attach(self, size: list[int], scale: float) -> None:
+        with suppress(Error):  # it has closed already
+            session = self._session = await self.page.context.new_cdp_session(self.page)
+            self._id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+            session.on("Page.frameStartedLoading", lambda event: self._note(event["frameId"], time.monotonic(), None))
+            session.on("Page.frameStartedNavigating", lambda e: self._note(e["frameId"], time.monotonic(), None))
+            session.on("Page.navigatedWithinDocument", lambda event: self._note(event["frameId"], None, None))
+            session.on("Page.frameNavigated", lambda event: self._note(event["frame"]["id"], None, time.monotonic()))
+            session.on("Page.frameStoppedLoading", lambda event: self._note(event["frameId"], None, None))
+            session.on("Page.javascriptDialogClosed", self._forget_dialog)
+            await session.send("Page.enable")
+            await self.page.set_viewport_size({"width": size[0], "height": size[1]})  # a pop-up has its own
+            metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
+            await session.send("Emulation.setDeviceMetricsOverride", metrics)
+            await self.page.wait_for_load_state(timeout=1000 * SLOW_PARTS)
+
+    def _note(self, frame: str, left_at: float | None, arrived_at: float | None) -> None:
+        if frame == self._id:
+            self._navigations += (left_at is None) != (self._left_at is None)
+            self._left_at, self._arrived_at = left_at, arrived_at
+            if arrived_at and isinstance(self.question, FileChooser):
+                self.question = None
+
+    def _forget_dialog(self, _event: object) -> None:
+        if isinstance(self.question, Dialog) and self.answered_by_hand:
+            self.question = None
+        self.answered_by_hand = True
+
+    @property
+    def is_leaving(self) -> bool:
+        """Whether it waits for a server to send the next page."""
+        return self._left_at is not None
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether it can take no input and give no answer."""
+        return self.question is not None or self.page.is_closed() or self.has_crashed
+
+    def _is_loading(self) -> bool:
+        waits = ((self._left_at, SLOW_SERVER), (self._arrived_at, SLOW_PARTS))
+        return any(since is not None and time.monotonic() - since < longest for since, longest in waits)
+
+    async def screenshot(self) -> bytes | None:
+        async def capture() -> bytes:
+            shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+            return base64.b64decode(shot["data"])
+
+        picture = await self.look(capture)
+        self.picture = picture or self.picture
+        return picture
+
+    async def look(self, ask: Callable[[], Awaitable[Any]]) -> Any:
+        """Ask until an answer comes that no navigation has met. None if the tab is held up, or its server is slow."""
+        deadline, patience, cause = time.monotonic() + PATIENCE, 1.0, "it does not answer"
+        while time.monotonic() < deadline:
+            await until(lambda: self.is_held_up or (self._ready.done() and not self._is_loading()), PATIENCE)
+            if self.has_crashed:
+                raise DesktopError("The page has crashed. open(url) loads it again.")
+            if self.is_held_up or self.is_leaving:
+                return None
+            count = self._navigations
+            task = await race(ask(), lambda count=count: self.is_held_up or self._navigations != count, patience)  # type: ignore[misc]
+            if not task.done():
+                task.cancel()
+                patience *= 2 if self._navigations == count else 1
+            elif isinstance(error := task.exception(), Error):
+                cause = error.message.splitlines()[0]
+                await asyncio.sleep(0.05)
+            elif error or self._navigations == count:
+                return task.result()
+        raise DesktopError(f"Cannot see the page: {cause}. open(url) loads it again.")
+
+    async def send(self, input: Awaitable[Any]) -> None:
+        """Input is sent once. It is acknowledged only after the dialog that it opens has been answered."""
+        count = self._navigations
+        task = await race(input, lambda: self.is_held_up or (self.is_leaving and self._navigations != count), PATIENCE)
+        if not task.done() and self.is_leaving:
+            await race(task, lambda: self.is_held_up, 1)  # the rest of it, such as a key's release
+        if self.is_held_up or self._navigations != count:
+            return
+        if not task.done():
+            raise DesktopError("The page does not answer, but may have had the input. open(url) loads it again.")
+        task.result()
