@@ -104,7 +104,7 @@ def live(results, folder, policy, pages, runs, seeds):
         stopped, passed = (sum(row[i] == wanted for row in stops) for i, wanted in enumerate(["stopped", "success"]))
         lines.append(f"demo app {tally['success']} of {runs}, {tally['wrong']} wrong")
         lines.append(f"stopped {stopped} of {len(stops)}, passed after one correction {passed}")
-    with mw.BrowserDesktop(size=SIZE, scale=SCALE) as desk:
+    with mw.BrowserDesktop(size=SIZE, scale=SCALE, accessibility=False) as desk:
         for suite, tasks in pages.items():
             wins = []
             for task in tasks:

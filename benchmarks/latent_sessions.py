@@ -73,7 +73,7 @@ def record_demo_app(folder, counts):
 
 def record_miniwob(folder, counts, tasks=tuple(SCRIPTS)):
     """A memory a task, with five demonstrations."""
-    with mw.BrowserDesktop(size=SIZE, scale=SCALE) as desk:
+    with mw.BrowserDesktop(size=SIZE, scale=SCALE, accessibility=False) as desk:
         for first, count in counts.items():
             for task in tasks:
                 taught(desk, task, folder / "shown").close()

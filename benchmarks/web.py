@@ -49,7 +49,7 @@ def main():
     policies = {"ours": None} | ({"naive": mw.policies.naive} if given.naive_seeds else {})
     results, rates, paces = Results("miniwob", given.quick, given.resume), {name: [] for name in policies}, []
     print(hardware())
-    with mw.BrowserDesktop(size=SIZE, scale=SCALE) as desk:
+    with mw.BrowserDesktop(size=SIZE, scale=SCALE, accessibility=False) as desk:
         for task in tasks:
             with taught(desk, task, results.folder) as memory:
                 for name, policy in policies.items():

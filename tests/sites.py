@@ -84,3 +84,13 @@ def datasette(folder, rows):
             yield f"http://127.0.0.1:{port}/shop/orders"
         finally:
             server.kill()
+
+
+MENUS = """<style>ul { display: none; margin: 0; padding: 0; list-style: none; position: absolute; background: #eee }
+:hover > ul { display: block } li { padding: 10px; width: 140px } li ul { left: 160px; top: 0 }
+button:hover { background: gold }</style>
+<div style="position: absolute; left: 40px; top: 40px; width: 160px; line-height: 30px">Account
+<ul><li>Settings<ul><li onclick="done.push('privacy')">Privacy</ul></ul></div>
+<button style="position: absolute; left: 400px; top: 200px; width: 100px; height: 40px"
+onclick="done.push(event.ctrlKey ? 'ctrl' : 'plain')">Plain</button><script>done = []</script>"""
+"""Account is at (70, 55), Settings at (80, 95), Privacy at (240, 95), and Plain at (450, 220)."""

@@ -109,3 +109,15 @@ def test_the_script_refuses_at_the_start_what_pyautogui_would_drop(display, tmp_
     assert (result.returncode, "Starting" in result.stdout) == (1, False)
     assert "Nothing was done" in result.stderr
     assert "step 1" in result.stderr
+
+
+def test_hovers_held_keys_and_addresses(tmp_path):
+    frame = mw.Frame(Image.new("RGB", (100, 80)))
+    actions = [mw.Hover(5, 6), mw.Click(7, 8, keys="shift+Ctrl"), mw.Open("https://example.com/?q='")]
+    session = mw.Session("new actions", [mw.Step(frame, action, frame, downloads=1) for action in actions])
+    session.export(tmp_path / "s.zip")
+    assert mw.load(tmp_path / "s.zip")[0].steps == session.steps
+    session.export(tmp_path / "s.py")
+    script = (tmp_path / "s.py").read_text()
+    compile(script, "s.py", "exec")
+    assert "moveTo(5, 6" in script and "'ctrl'" in script.replace('"', "'") and "example.com" in script

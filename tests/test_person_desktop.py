@@ -13,6 +13,7 @@ from itertools import pairwise
 
 import pytest
 from PIL import Image
+from sites import HEAD, MENUS
 
 import memw_nb as mw
 from memw_nb.perception.text import shows
@@ -204,3 +205,22 @@ def test_a_typed_password_is_in_no_file(click, desk, tmp_path, tmp_path_factory,
     images = [Image.open(io.BytesIO(data)) for data in set(found) if data.startswith(b"\x89PNG")]
     assert any("auto_bot" in texts(image) for image in images)
     assert not any(shows(texts(image), CANARY[:12]) for image in images)
+
+
+@pytest.mark.needs("chromium")
+def test_a_hover_is_kept_only_if_it_revealed_what_was_clicked(desk, tmp_path, wait_until):
+    (page := tmp_path / "menus.html").write_text(HEAD + MENUS)
+    options = ["--kiosk", "--no-sandbox", "--test-type", "--no-first-run", "--disable-background-networking"]
+    desk.launch(["chromium", *options, "--window-size=900,640", f"--user-data-dir={tmp_path}/p", page.as_uri()])
+    person(desk, "mousemove 700 500")
+    wait_until(lambda: "Account" in texts(desk.screenshot()), 60)
+    with mw.record(desk, "privacy") as recording:
+        person(desk, "mousemove 70 55 sleep 0.8 mousemove 450 220 sleep 0.8 keydown ctrl click 1 keyup ctrl sleep 1")
+        person(desk, "mousemove 70 55 sleep 0.8 mousemove 80 95 sleep 0.8 mousemove 240 95 sleep 0.5 click 1")
+    expected = [mw.Click(450, 220, keys="ctrl"), mw.Hover(70, 55), mw.Hover(80, 95), mw.Click(240, 95)]
+    assert actions(recording) == expected
+    assert ["Settings" in texts(step.before) for step in recording.session.steps] == [False, False, True, True]
+    desk.do(mw.Hover(700, 500))
+    wait_until(lambda: "Settings" not in texts(desk.screenshot()))
+    desk.do(mw.Hover(70, 55))
+    wait_until(lambda: "Settings" in texts(desk.screenshot()))

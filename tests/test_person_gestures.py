@@ -67,7 +67,12 @@ def test_events_become_actions(events, expected):
 
 def test_what_no_action_can_say_is_marked():
     down, up = keys(0, "ctrl")[0], keys(1, "ctrl")[1]
-    assert [g.inexact for g in gestures([down, *mouse(0.5, 9, 9), up, *mouse(2, 9, 9)])] == [True, False]
+    done = gestures([down, *mouse(0.5, 9, 9), *performed(Drag(9, 9, 90, 9), 0.7), up, *mouse(2, 9, 9)])
+    assert [(g.action, g.inexact) for g in done] == [
+        (Click(9, 9, keys="ctrl"), False),
+        (Drag(9, 9, 90, 9), True),
+        (Click(9, 9), False),
+    ]
 
 
 def test_a_gesture_does_not_show_its_text():

@@ -1,9 +1,11 @@
 """Dialogs, files, hovers and addresses: shown once, and repeated."""
 
 import csv
+import shutil
 import time
 
 import pytest
+from released import make as released
 from sites import HEAD, datasette, memory_of, on
 
 import memw_nb as mw
@@ -246,23 +248,17 @@ def test_open_takes_only_a_file_beside_the_page(desk, tmp_path):
             desk.do(mw.Open(outside))
 
 
-def test_a_memory_from_pixels_runs_with_the_tree_past_an_alert(show):
-    page = (
-        TOP
-        + """<label>Amount <input id=f></label>
-    <button onclick="%s note.textContent = `Saved the amount ${f.value}`">Save</button>"""
-    )
-    desk = show(page % "")
-
-    class Pixels:
-        screenshot, do = desk.screenshot, desk.do
-
-    with mw.record(Pixels(), "save") as recording:
-        recording.click("Amount")
-        recording.do(mw.Type("12", name="amount"))
-        recording.click("Save")
-    run = mw.Agent(memory_of(recording), show(page % "alert('Thank you');")).run("save", {"amount": "34"})
-    assert (run.status, note(desk)) == ("done", "Saved the amount 34"), run.reason
+@pytest.mark.parametrize("tree", [True, False])
+def test_a_released_memory_runs_with_its_correction_and_approval(tmp_path, tree):
+    folder = shutil.copytree(released.HERE / "browser-memory", tmp_path / "memory")
+    with mw.Memory(folder) as memory, mw.BrowserDesktop(size=(560, 360), accessibility=tree) as desk:
+        for task, params, page, done in [
+            ("claim", {"amount": "56"}, {"notice": "alert('Thank you');"}, "56"),
+            ("claim", {"amount": "78"}, {"button": "Hand in"}, "78"),
+            ("drop", {}, {}, "dropped"),
+        ]:
+            run = mw.Agent(memory, released.show(desk, **page)).run(task, params)
+            assert (run.status, desk.evaluate("done")) == ("done", done), run.reason
 
 
 def test_memw_run(site, show, tmp_path, capsys):

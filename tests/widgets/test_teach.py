@@ -2,11 +2,13 @@
 
 import json
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 from ipywidgets.embed import dependency_state
 from PIL import Image
 from playwright.sync_api import expect
+from sites import HEAD, MENUS
 
 import memw_nb as mw
 
@@ -201,3 +203,26 @@ def test_typed_markup_stays_text_and_a_secret_marked_later_leaves_the_widgets(la
     expect(output.get_by_role("button", name="Undo")).to_be_disabled()
     assert "window.hacked" not in lab.ask("str(__import__('ipywidgets.embed').embed.dependency_state(panel))")
     assert lab.page.evaluate("window.hacked") is None
+
+
+@pytest.mark.needs("chromium")
+def test_hovers_and_held_keys_on_the_picture(lab):
+    output = lab.run(f"""import memw_nb as mw
+desk = mw.BrowserDesktop("data:text/html," + {quote(HEAD + MENUS)!r})
+panel = mw.teach(desk, mw.Memory(), "privacy")
+panel""")
+    mouse = lab.page.mouse
+    for point in ((70, 55), (80, 95)):
+        mouse.move(*lab.point_at(output, *point))
+        lab.page.wait_for_timeout(2000)
+    lab.photograph("teach-hover")
+    mouse.click(*lab.point_at(output, 240, 95))
+    expect(output).to_contain_text("2. click Privacy")
+    mouse.move(*lab.point_at(output, 450, 220))
+    lab.page.wait_for_timeout(1500)
+    lab.page.keyboard.down("Control")
+    mouse.click(*lab.point_at(output, 450, 220))
+    lab.page.keyboard.up("Control")
+    expect(output).to_contain_text("3. ctrl+click Plain")
+    expect(output).to_contain_text("1. hover Settings")
+    assert lab.ask("(desk.evaluate('done'), panel.close(), desk.close())[0]") == ["privacy", "ctrl"]
