@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import Results, against, hardware, options, seconds
 
 import memw_nb as mw
-from memw_nb.perception.perceive import forget_screens, tokens_of
+from memw_nb.perception.tokenise import forget_screens, tokens_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from sites import HEAD, Site, datasette, on

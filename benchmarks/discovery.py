@@ -24,8 +24,7 @@ import memw_nb as mw
 from memw_nb.display import progress
 from memw_nb.perception import encoders
 from memw_nb.perception.boxes import Box
-from memw_nb.perception.perceive import remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token, normalised, tokens_to_json
 

@@ -24,8 +24,7 @@ from harness import Results, hardware, options
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.perception.perceive import remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token
 
 KILLS_PER_STORE, STEPS, MOST_CALLS = 10, 3, 10

@@ -11,7 +11,7 @@ from rapidocr import RapidOCR
 
 import memw_nb as mw
 from memw_nb.display import progress
-from memw_nb.perception.perceive import forget_screens
+from memw_nb.perception.tokenise import forget_screens
 from memw_nb.sessions.frame import as_frame
 
 TARGETS = {"never seen": 0.5, "session": 0.15, "unchanged": 0.02}

@@ -28,8 +28,7 @@ from memw_nb.display import progress
 from memw_nb.memory import vectors
 from memw_nb.memory.catalogue import Scope
 from memw_nb.memory.store import vector, vector_bytes
-from memw_nb.perception.perceive import remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised, tokens_from_json, tokens_to_json
 
 SIZES, QUICK_SIZES = (10_000, 100_000, 1_000_000), (1000, 4000)

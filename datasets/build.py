@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.perception.perceive import TOKENS_VERSION
+from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_to_json
 
 HERE = Path(__file__).parent

@@ -22,7 +22,7 @@ _HOMES = {
     "MemwError": "errors",
     "DesktopError": "errors",
     "FormatError": "errors",
-    "perceive": "perception.perceive",
+    "perceive": "perception.screen",
     "TokenEncoder": "perception.encoders",
     "ResNetEncoder": "perception.encoders",
     "locate": "perception.locate",

@@ -10,8 +10,9 @@ import numpy as np
 
 from memw_nb.bundled import bundled
 from memw_nb.memory.memory import Memory
-from memw_nb.perception.perceive import DEFAULT_ENCODER, TOKENS_VERSION, remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.encoders import DEFAULT_ENCODER
+from memw_nb.perception.screen import Screen, remember
+from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_from_json
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.folder import FRAMES, HEADER, STEPS

@@ -10,7 +10,8 @@ import memw_nb as mw
 from memw_nb import datasets
 from memw_nb.bundled import bundled
 from memw_nb.cli import main
-from memw_nb.perception import perceive
+from memw_nb.perception import screen as screens
+from memw_nb.perception import tokenise
 from memw_nb.perception.cache import Recent
 
 
@@ -18,8 +19,8 @@ from memw_nb.perception.cache import Recent
 def unread(monkeypatch):
     """As in a fresh kernel, and without costing later tests the screens that were read for them."""
     monkeypatch.setattr(Recent, "_all", [])
-    monkeypatch.setattr(perceive, "_tokens", Recent(2000))
-    monkeypatch.setattr(perceive, "_embeddings", Recent(2000))
+    monkeypatch.setattr(tokenise, "_tokens", Recent(2000))
+    monkeypatch.setattr(screens, "_embeddings", Recent(2000))
 
 
 def test_the_sessions_are_ordinary_ones_with_a_truth_for_each_frame():

@@ -119,7 +119,7 @@ def test_a_vector_made_while_another_kernel_changes_the_encoder_is_not_kept(fold
 def test_two_processes_make_one_store_and_add_and_delete_at_once(tmp_path):
     code = """
 import sys, tiny
-tiny.perceive.tokenise = tiny.tokenise
+tiny.reading.tokenise = tiny.tokenise
 tiny.memory().close()
 print(flush=True)
 input()

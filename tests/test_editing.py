@@ -10,7 +10,7 @@ import memw_nb as mw
 from memw_nb.agent.guard import Guard, deed
 from memw_nb.memory.episodes import RUN, credit, insert_session, insert_step
 from memw_nb.memory.index import FrameIndex
-from memw_nb.perception.perceive import _key, _tokens
+from memw_nb.perception.tokenise import known_tokens
 from memw_nb.sessions.tree import Node
 
 CANARY = "kumquat-zebra"
@@ -139,7 +139,7 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
 
         memory.mark_secret(CANARY, "key")
 
-        assert _tokens.get(_key(typed)) is None
+        assert known_tokens(typed) is None
         assert_gone("kumquat", tmp_path)
         assert memory.table().drop(columns=["task", "action", "state"]).equals(before)
         first, *_, last = memory._episodes()

@@ -182,8 +182,8 @@ def test_misuse_is_named(memory, export_session):
 
 def test_nothing_is_encoded_again_after_a_restart_and_an_add_outlives_its_process(folder):
     code = """
-from memw_nb.perception import perceive
-perceive.tokenise = mw.TokenEncoder.encode = None  # any encoding now fails
+from memw_nb.perception import tokenise
+tokenise.tokenise = mw.TokenEncoder.encode = None  # any encoding now fails
 memory = mw.Memory(sys.argv[1])
 steps = memory.sessions[0].steps
 memory.add(mw.Session("again", steps))

@@ -11,8 +11,8 @@ import memw_nb as mw
 from memw_nb.memory import recall, vectors
 from memw_nb.memory.episodes import credit
 from memw_nb.memory.index import FILE, FrameIndex
-from memw_nb.perception.perceive import DEFAULT_ENCODER, remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.encoders import DEFAULT_ENCODER
+from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised
 
 SIZE = 64

@@ -13,7 +13,7 @@ from tiny import contents, follow, frame, holds, label, tiny_screens  # noqa: F4
 import memw_nb as mw
 from memw_nb.agent.plan import Plan
 from memw_nb.errors import FormatError
-from memw_nb.perception import perceive
+from memw_nb.perception import tokenise
 
 
 @pytest.fixture
@@ -187,7 +187,7 @@ def test_delete_leaves_no_trace(memory):
     assert memory.delete(doomed) == [6, 7]
     assert [trace for trace in traces if holds(memory.path, trace)] == []
     assert not any(vector in data for data in contents(memory.path).values())
-    assert perceive._tokens.get(perceive._key(frame(21))) is None
+    assert tokenise.known_tokens(frame(21)) is None
     assert (approvals(memory), len(memory.sessions)) == (["press esc"], 2)
     assert memory.delete(doomed) == memory.delete(6) == []
     memory.add(doomed)
@@ -228,8 +228,8 @@ def test_a_merge_keeps_what_was_learnt_but_no_trust(memory, tour, encoder, monke
     name_state(memory, 1, "reports")
     pool = mw.Memory(encoder=encoder)
     pool.add(tiny.session(40, 1, "own"))
-    perceive.forget_screens()
-    monkeypatch.setattr(perceive, "tokenise", None)  # any reading now fails
+    tokenise.forget_screens()
+    monkeypatch.setattr(tokenise, "tokenise", None)  # any reading now fails
     assert [pool.merge(memory.path), pool.merge(memory), pool.merge(pool)] == [6, 0, 0]
     kept = ["task", "app", "kind", "session", "position", "value", "failed", "archived", "state", "action", "note"]
     ours, theirs = (m.table(archived=None)[kept].fillna("").values.tolist() for m in (pool, memory))

@@ -8,7 +8,8 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.memory.episodes import RUN, insert_session, insert_step
-from memw_nb.perception import perceive
+from memw_nb.perception import screen as screens
+from memw_nb.perception import tokenise as reading
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.tokens import Token
 
@@ -39,9 +40,9 @@ def tokenise(frame):
 def tiny_screens(monkeypatch):
     """With caches of their own, so that a purge does not cost later tests the screens that were read for them."""
     monkeypatch.setattr(Recent, "_all", [])
-    monkeypatch.setattr(perceive, "_tokens", Recent(100))
-    monkeypatch.setattr(perceive, "_embeddings", Recent(100))
-    monkeypatch.setattr(perceive, "tokenise", tokenise)
+    monkeypatch.setattr(reading, "_tokens", Recent(100))
+    monkeypatch.setattr(screens, "_embeddings", Recent(100))
+    monkeypatch.setattr(reading, "tokenise", tokenise)
 
 
 def session(first, length=3, task="tour", **options):

@@ -31,7 +31,7 @@ class DialogSight(Sight):
         return _dialog_of(remembered)
 
     def is_same(self, remembered: Screen) -> bool:
-        here, there = self.screen._phrases.fixed, self.view(remembered)._phrases.fixed
+        here, there = self.screen.phrases.fixed, self.view(remembered).phrases.fixed
         return bool(self._title & _title_words(remembered)) and len(here & there) >= LEAST_SHARED * len(here | there)
 
     def fits(self, remembered: Screen) -> bool:
@@ -41,7 +41,7 @@ class DialogSight(Sight):
 def analogy(situation: Situation) -> Decision | None:
     """In an unknown dialog, do what was shown in one like it. Each such action needs approval, once."""
     follower = situation._follower
-    if follower.sight.screen._dialog is None:
+    if follower.sight.screen.dialog is None:
         return None
     sight = DialogSight(follower.sight)
     for steps in _sub_tasks(follower.memory, sight, follower.sight):
@@ -60,7 +60,7 @@ def analogy(situation: Situation) -> Decision | None:
         advice = replace(follower, plan=plan, sight=sight, params=params, place=place).advise()
         if advice.intent and advice.intent.route and advice.decision and not isinstance(advice.decision, Done):
             first = steps[0]
-            where = f"the dialog {first.before._dialog and first.before._dialog.text!r} of {first.app or first.task!r}"
+            where = f"the dialog {first.before.dialog and first.before.dialog.text!r} of {first.app or first.task!r}"
             situation._source, situation._doubt = advice.intent.cue.shown, f"it is an analogy with {where}"
             situation._why = f"{advice.why}, by analogy" if advice.intent.kind == AID else f"by analogy with {where}"
             return advice.decision
@@ -82,8 +82,8 @@ def _sub_tasks(memory: Memory, dialog: DialogSight, whole: Sight) -> Iterator[li
 
 
 def _dialog_of(screen: Screen) -> Screen:
-    return only_window(screen, screen._dialog, screen) if screen._dialog else screen
+    return only_window(screen, screen.dialog, screen) if screen.dialog else screen
 
 
 def _title_words(screen: Screen) -> set[str]:
-    return set(split_words(screen._dialog.text)[0]) if screen._dialog else set()
+    return set(split_words(screen.dialog.text)[0]) if screen.dialog else set()

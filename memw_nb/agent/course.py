@@ -124,15 +124,15 @@ class Course:
     def _is_known_interruption(self, intent: Intent, before: Sight, sight: Sight) -> bool:
         if sight.is_alert:
             return True
-        if not popups.is_new_dialog(before.screen, sight.screen) or sight.screen._dialog is None:
+        if not popups.is_new_dialog(before.screen, sight.screen) or sight.screen.dialog is None:
             return False
         fixes = [
             fix.shown for fix in intent.cue.corrections if fix.shown.kind == CORRECTION and fix.shown.role == FIRST
         ]
         if any(sight.is_same(fix.before) for fix in fixes):
             return True
-        expects_dialog = intent.cue.after is not None and intent.cue.after._dialog is not None
-        return not expects_dialog and popups.dismissal(self._memory, sight, sight.screen._dialog) is not None
+        expects_dialog = intent.cue.after is not None and intent.cue.after.dialog is not None
+        return not expects_dialog and popups.dismissal(self._memory, sight, sight.screen.dialog) is not None
 
     def _confirmation_left_out(self, intent: Intent, expected: Expectation, sight: Sight) -> bool:
         """The demonstration met a question, such as "Replace it?", which the program has no cause to ask today."""

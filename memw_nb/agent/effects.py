@@ -37,7 +37,7 @@ def tick_at(screen: Screen, action: Action | None) -> bool | None:
         return "ticked" in box.flags
     beside = [t for t in screen.tokens if t.kind == "icon" and same_row(t.box, aimed.box) and t.box[0] <= aimed.box[0]]
     mark = next((t for t in beside if aimed.box[0] - t.box[2] <= 1.6 * height(t.box)), None)
-    return is_ticked(screen._pixels, face(mark)) if mark else None
+    return is_ticked(screen.pixels, face(mark)) if mark else None
 
 
 def echo(cue: Cue) -> Token | None:

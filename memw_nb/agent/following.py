@@ -213,7 +213,7 @@ class Follower:
         return None
 
     def _dismissal(self) -> Advice | None:
-        dialog = self.sight.screen._dialog
+        dialog = self.sight.screen.dialog
         pending = self.place.pending
         if self.sight.is_alert and pending and not says(dialog_text(self.sight.screen), FAILING):
             return Advice(Key("enter"), "the page shows an alert", replace(pending.intent, kind=AID), 0.5)
@@ -228,7 +228,7 @@ class Follower:
 
 def commits(cue: Cue) -> bool:
     """Whether a step looks as if it changed something for good. "Save As..." only opens a dialog."""
-    opens_dialog = cue.after is not None and cue.after._dialog is not None and cue.shown.before._dialog is None
+    opens_dialog = cue.after is not None and cue.after.dialog is not None and cue.shown.before.dialog is None
     return not opens_dialog and isinstance(cue.shown.action, Click) and bool(says(str(cue), DESTRUCTIVE + COMMITTING))
 
 

@@ -63,8 +63,8 @@ def _interruption(sketch: Sketch, screen: Screen, first: Screen) -> tuple[Episod
     for step in sketch.interruptions:
         if isinstance(step.action, Click):
             label = clicked(step.before, step.action)[0].text
-            shared = (step.before._phrases.fixed & screen._phrases.fixed) - first._phrases.fixed
-            if plain(label) not in first._phrases.by_key and len(shared) > 2 and (button := screen.find(label)):
+            shared = (step.before.phrases.fixed & screen.phrases.fixed) - first.phrases.fixed
+            if plain(label) not in first.phrases.by_key and len(shared) > 2 and (button := screen.find(label)):
                 return step, Click(*button.point)
     return None
 

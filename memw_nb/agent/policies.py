@@ -10,8 +10,7 @@ from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.prompting import language_model
 from memw_nb.agent.situation import Situation
 from memw_nb.perception.encoders import ResNetEncoder
-from memw_nb.perception.perceive import perceive, remember
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.sessions.actions import Click, Type
 
 __all__ = ["analogy", "language_model", "memory", "naive", "table"]

@@ -37,7 +37,7 @@ def closed_by(step: Episode) -> Token | None:
     action, before, after = step.action, step.before, step.after
     if after is None or not isinstance(action, Click | Key):
         return None
-    popups = [*notifications(before), *([before._dialog] if before._dialog else [])]
+    popups = [*notifications(before), *([before.dialog] if before.dialog else [])]
     aimed = [
         p for p in popups if (holds(p.box, (action.x, action.y)) if isinstance(action, Click) else "modal" in p.flags)
     ]
@@ -49,7 +49,7 @@ def open_windows(screen: Screen) -> list[str]:
 
 
 def is_new_dialog(before: Screen, after: Screen) -> bool:
-    return after._dialog is not None and (before._dialog is None or before._dialog.text != after._dialog.text)
+    return after.dialog is not None and (before.dialog is None or before.dialog.text != after.dialog.text)
 
 
 def is_form(screen: Screen) -> bool:

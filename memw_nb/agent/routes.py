@@ -75,6 +75,6 @@ def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
 def _is_navigation(step: Episode) -> bool:
     """A tab or a side bar's entry is still there after it was clicked, and needs no preparing."""
     control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
-    if control is None or step.after is None or step.after._dialog or control.kind == "field":
+    if control is None or step.after is None or step.after.dialog or control.kind == "field":
         return False
     return any(token.text == control.text and holds(control.box, token.point) for token in step.after.tokens)

@@ -44,7 +44,7 @@ def _column(screen: Screen, x: float, size: float) -> list[Token]:
 
 def _front_box(screen: Screen) -> tuple[int, int, int, int]:
     windows = [t for t in screen.tokens if t.kind == "window" and "notification" not in t.flags]
-    front = screen._dialog or (windows[0] if len(windows) == 1 else None)
+    front = screen.dialog or (windows[0] if len(windows) == 1 else None)
     return front.box if front else (0, 0, *screen.frame.size)
 
 

@@ -49,9 +49,9 @@ class Sight:
         telling = [d for d in found.differences if d.cost >= TELLING]
         if any(d.token.flags & {"title", "heading", "alert"} and "behind" not in d.token.flags for d in telling):
             return False
-        if self.screen._dialog is not None and remembered._dialog is None:
+        if self.screen.dialog is not None and remembered.dialog is None:
             return False
-        wholes = [float(screen._phrases.weights.sum()) for screen in (remembered, self.screen)]
+        wholes = [float(screen.phrases.weights.sum()) for screen in (remembered, self.screen)]
         lost = [sum(d.cost for d in found.differences if d.side == side) for side in (0, 1)]
         return min(wholes) >= 4 and all(part <= MOST_UNSHARED * whole for part, whole in zip(lost, wholes, strict=True))
 
@@ -60,7 +60,7 @@ class Sight:
         found, expected, seen = self.match(remembered), headline(remembered), headline(self.screen)
         if expected != seen:
             return f"expected {expected}, but see {seen}"
-        parts = [f"{word} {texts}" for side, word in ((1, "shows"), (0, "lacks")) if (texts := found._telling(side))]
+        parts = [f"{word} {texts}" for side, word in ((1, "shows"), (0, "lacks")) if (texts := found.only_on(side))]
         return f"{seen} {' and '.join(parts) or 'is not as remembered'}"
 
     def same_state(self, a: Screen, b: Screen) -> bool:

@@ -58,8 +58,8 @@ def without_interruptions(kin: list[Lesson]) -> list[Lesson]:
         for earlier, step, later in zip(steps, steps[1:], steps[2:], strict=False):
             again = earlier.action and later.action and same_action(earlier.action, later.action, earlier.before)
             target = clicked(step.before, step.action)[:1] if isinstance(step.action, Click) and again else []
-            is_bare = step.before._dialog is None  # a dialog is dismissed as any pop-up is
-            if is_bare and target and target[0].text and plain(target[0].text) not in earlier.before._phrases.by_key:
+            is_bare = step.before.dialog is None  # a dialog is dismissed as any pop-up is
+            if is_bare and target and target[0].text and plain(target[0].text) not in earlier.before.phrases.by_key:
                 lesson.interruptions.append(step)
                 lesson.steps = [own for own in lesson.steps if own.id not in (step.id, later.id)]
     return kin

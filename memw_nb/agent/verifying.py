@@ -38,7 +38,7 @@ class Expectation:
             return None
         afters = [view.after or cue.after for view in cue.views(self.before.screen)]
         after = next((screen for screen in afters if sight.is_same(screen)), cue.after)
-        if self.changes_state and not differs(self.before.screen._pixels, sight.screen._pixels):
+        if self.changes_state and not differs(self.before.screen.pixels, sight.screen.pixels):
             return "nothing happened"
         if not sight.fits(after):
             return sight.contrast(after)
@@ -54,8 +54,8 @@ class Expectation:
     def _misread(self, action: Type, sight: Sight) -> str | None:
         shown, typed = echo(self.cue), pieces(action.text)
         if shown is None or not typed or not isinstance(then := self.cue.shown.action, Type):
-            showed = self.cue.after and differs(self.cue.shown.before._pixels, self.cue.after._pixels)
-            blank = showed and action.text.strip() and not differs(self.before.screen._pixels, sight.screen._pixels)
+            showed = self.cue.after and differs(self.cue.shown.before.pixels, self.cue.after.pixels)
+            blank = showed and action.text.strip() and not differs(self.before.screen.pixels, sight.screen.pixels)
             return "nothing was typed" if blank else None
         if not any(is_on(sight.screen, piece) for piece in typed):
             return f"{typed[0]!r} cannot be read on the screen"
@@ -67,8 +67,8 @@ class Expectation:
 
     def _no_message(self, sight: Sight, after: Screen) -> str | None:
         """The state may be right and the work not done: "Settings saved" is all that tells."""
-        phrases = after._phrases
-        known = {word for words in self.cue.shown.before._phrases.words for word in words} | set(sight.varying)
+        phrases = after.phrases
+        known = {word for words in self.cue.shown.before.phrases.words for word in words} | set(sight.varying)
         rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
         news = {token: (set(words) - known, weight) for token, words, weight in rows if not known.issuperset(words)}
         messages = [token for token in news if "status" in token.flags]
@@ -78,7 +78,7 @@ class Expectation:
             return f"{messages[0].text!r} did not appear"
         if not self.changes_state and isinstance(self.action, Click) and self._showed_change:
             target = control_at(sight.screen, (self.action.x, self.action.y))
-            if target and target.kind == "button" and not differs(self.before.screen._pixels, sight.screen._pixels):
+            if target and target.kind == "button" and not differs(self.before.screen.pixels, sight.screen.pixels):
                 return None if messages else "nothing happened"
         return None
 

@@ -38,15 +38,15 @@ def _spaced(text: str) -> str:
 
 def dialog_text(screen: Screen) -> str:
     """All that the dialog in front says, if there is one."""
-    if screen._dialog is None:
+    if screen.dialog is None:
         return ""
     return " | ".join(t.text for t in screen.tokens if t.text and not t.flags & {"behind", "notification", "value"})
 
 
 def headline(screen: Screen) -> str:
     """A screen in a few words, for a person who is told why the agent stopped."""
-    if screen._dialog is not None:
-        return f"the dialog {screen._dialog.text!r}"
+    if screen.dialog is not None:
+        return f"the dialog {screen.dialog.text!r}"
     for flag in ("heading", "title"):
         if token := next((t for t in screen.tokens if flag in t.flags and "notification" not in t.flags), None):
             return f"the screen {token.text!r}"

@@ -15,7 +15,7 @@ from memw_nb.latent.trajectories import Tokens
 from memw_nb.latent.translating import action_of
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.boxes import height, union
-from memw_nb.perception.perceive import remember_tokens
+from memw_nb.perception.tokenise import remember_tokens
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step

@@ -20,8 +20,7 @@ from memw_nb.latent.trajectories import Move
 from memw_nb.latent.translating import decision_of, trajectory_of
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.memory import Memory
-from memw_nb.perception.perceive import perceive
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame

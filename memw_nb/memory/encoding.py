@@ -10,9 +10,9 @@ from PIL import Image
 from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.memory.store import Store, vector_bytes
-from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder
-from memw_nb.perception.perceive import TOKENS_VERSION, perceive, remember, require_encoder
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder, require_encoder
+from memw_nb.perception.screen import Screen, perceive, remember
+from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import normalised, tokens_to_json
 from memw_nb.sessions.frame import Frame
 

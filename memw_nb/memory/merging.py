@@ -12,8 +12,8 @@ from memw_nb.memory.episodes import log
 from memw_nb.memory.review import trust_by_step
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
-from memw_nb.perception.perceive import TOKENS_VERSION
 from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.frame import Frame
 

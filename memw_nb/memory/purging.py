@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from memw_nb.errors import MemwError
 from memw_nb.memory.index import FILE, FrameIndex
 from memw_nb.memory.store import Store
-from memw_nb.perception.perceive import forget_screens
+from memw_nb.perception.tokenise import forget_screens
 
 _DROP_UNUSED = (
     "DELETE FROM frames WHERE id NOT IN (SELECT before FROM steps "

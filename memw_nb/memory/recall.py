@@ -12,6 +12,7 @@ from memw_nb.memory.sequences import SequenceIndex, align, embed_runs
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.matching import Match, match
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action
 
@@ -83,7 +84,7 @@ def _score(tokens: Match) -> float:
     return max(nudged, 0.5) if tokens.same else min(nudged, 0.499)
 
 
-def _nudged(score: float, first: Screen, second: Screen) -> float:
+def _nudged(score: float, first: Scene, second: Scene) -> float:
     return 0.9 * score + 0.1 * min(max(float(first.embedding @ second.embedding), 0), 1)
 
 

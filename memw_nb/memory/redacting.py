@@ -12,9 +12,8 @@ from memw_nb.memory.purging import purging
 from memw_nb.memory.review import PERSON
 from memw_nb.memory.store import Store, vector_bytes
 from memw_nb.perception.encoders import Encoder
-from memw_nb.perception.perceive import perceive, remember
 from memw_nb.perception.redaction import hidden, labels, reveals
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import tokens_to_json
 from memw_nb.sessions.actions import Open, Type, action_to_dict

@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from memw_nb.perception.boxes import Box, height, width
-from memw_nb.perception.matching import Match
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.plots import axes, label
 
 COLOURS = {
@@ -23,7 +22,7 @@ COLOURS = {
 STATES = {"ticked", "disabled", "modal", "notification"}
 
 
-def draw_tokens(screen: Screen, ax: Any = None) -> Figure:
+def draw_tokens(screen: Scene, ax: Any = None) -> Figure:
     figure, ax = axes(ax, (11, 11 * min(screen.frame.size[1] / screen.frame.size[0], 1) + 0.4))
     _picture(ax, screen)
     for token in screen.tokens:
@@ -37,24 +36,23 @@ def draw_tokens(screen: Screen, ax: Any = None) -> Figure:
     return figure
 
 
-def draw_match(match: Match, ax: Any = None) -> Figure:
+def draw_match(title: str, sides: Iterable[tuple[Scene, list[tuple[Box, str]]]], ax: Any = None) -> Figure:
+    """Two screens, each with its boxes and their verdicts."""
     figure, ax = axes(ax, (13, 4.8))
     ax.set_axis_off()
-    ax.set_title(f"{'Same state' if match.same else 'Different states'}: score {match.score:.2f}")
+    ax.set_title(title)
     colours = {"shared": "#009e73", "excused": "#999999", "counts against": "#d55e00"}
-    for side, screen in enumerate((match.first, match.second)):
+    for side, (screen, verdicts) in enumerate(sides):
         half = ax.inset_axes([0.505 * side, 0, 0.495, 1])
         _picture(half, screen)
-        for pair in match.shared:
-            _outline(half, pair[side].box, colours["shared"])
-        for difference in (d for d in match.differences if d.side == side):
-            _outline(half, difference.token.box, colours["counts against" if difference.cost >= 0.25 else "excused"])
+        for box, verdict in verdicts:
+            _outline(half, box, colours[verdict])
     _legend(ax, colours.items())
     return figure
 
 
-def _picture(ax: Any, screen: Screen) -> None:
-    ax.imshow(screen._pixels)
+def _picture(ax: Any, screen: Scene) -> None:
+    ax.imshow(screen.pixels)
     ax.set_axis_off()
 
 

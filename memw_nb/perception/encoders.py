@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -48,6 +48,19 @@ class ResNetEncoder:
 
     def encode(self, frame: Frame, tokens: Sequence[Token]) -> np.ndarray:
         return resnet_features(cv2.resize(pixels_of(frame), (224, 224), interpolation=cv2.INTER_AREA))
+
+
+DEFAULT_ENCODER = TokenEncoder()
+
+
+def require_encoder(encoder: Any) -> Encoder:
+    if encoder is None:
+        return DEFAULT_ENCODER
+    if isinstance(encoder, type) or not hasattr(encoder, "encode") or not isinstance(getattr(encoder, "name", 0), str):
+        raise TypeError(
+            f"{encoder!r} is no encoder: it needs a name and encode(frame, tokens), as mw.ResNetEncoder() has"
+        )
+    return encoder
 
 
 def _words(phrases: Phrases) -> list[tuple[str, float]]:

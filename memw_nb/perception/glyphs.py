@@ -9,6 +9,7 @@ import numpy as np
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
 from memw_nb.perception.cache import Recent
+from memw_nb.perception.detection import Detection
 from memw_nb.perception.edges import Edges
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import icon, strokes
@@ -19,8 +20,9 @@ _judged_before: Recent[bytes, list[Part]] = Recent(20_000)
 _MENU_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+")
 
 
-def read_lines(edges: Edges, lines: list[list[Box]]) -> list[Part]:
+def read_lines(detection: Detection) -> list[Part]:
     """Each line's texts and icons."""
+    edges, lines = detection.edges, detection.lines
     lines = sorted(lines, key=lambda line: -width(union(line)))[:MAX_LINES]
     keys = [_key(edges, line) for line in lines]
     known = {key: _judged_before.get(key) for key in keys}

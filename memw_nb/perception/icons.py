@@ -4,14 +4,14 @@ import numpy as np
 
 from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import Point, centre, height, width
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import face
 from memw_nb.perception.tokens import Token
 
 SURE, LIKELY = 0.85, 0.6
 
 
-def find_icon(alignment: Alignment, demo: Screen, target: Token, screen: Screen) -> Point | None:
+def find_icon(alignment: Alignment, demo: Scene, target: Token, screen: Scene) -> Point | None:
     before, now = _pictures(demo, target), _pictures(screen, target)
     if not now:
         return None
@@ -36,7 +36,7 @@ def find_icon(alignment: Alignment, demo: Screen, target: Token, screen: Screen)
     )
 
 
-def _pictures(screen: Screen, target: Token) -> list[Token]:
+def _pictures(screen: Scene, target: Token) -> list[Token]:
     passing = "notification" in target.flags
     return [token for token in screen.tokens if token.shape and ("notification" in token.flags) == passing]
 

@@ -10,8 +10,7 @@ from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import Point, centre, distance, height, holds, same_row, width
 from memw_nb.perception.icons import find_icon
 from memw_nb.perception.matching import match
-from memw_nb.perception.perceive import perceive
-from memw_nb.perception.screen import Screen, prominence
+from memw_nb.perception.screen import Screen, perceive, prominence
 from memw_nb.perception.targets import clear_run, describe, face, row_label, token_at, values_in
 from memw_nb.perception.text import plain, same_label
 from memw_nb.perception.tokens import Token
@@ -40,8 +39,8 @@ class Search:
 
     def __init__(self, demo: Screen, screen: Screen, varying: Set[str] = frozenset()) -> None:
         self.demo, self.screen, self._varying = demo, screen, varying
-        self.alignment = Alignment(demo._phrases, screen._phrases)
-        self.unit = screen._phrases.unit
+        self.alignment = Alignment(demo.phrases, screen.phrases)
+        self.unit = screen.phrases.unit
 
     @cached_property
     def likeness(self) -> float:
@@ -81,10 +80,10 @@ class Search:
 
     def _obstacle(self, point: Point, place: Point) -> str | None:
         def in_notification(screen: Screen, at: Point) -> bool:
-            return any(holds(cover, at, 1) for cover in screen._phrases.covers)
+            return any(holds(cover, at, 1) for cover in screen.phrases.covers)
 
         def behind(screen: Screen, at: Point) -> bool:
-            return screen._dialog is not None and not holds(screen._dialog.box, at) and not in_notification(screen, at)
+            return screen.dialog is not None and not holds(screen.dialog.box, at) and not in_notification(screen, at)
 
         if in_notification(self.screen, place) and not in_notification(self.demo, point):
             return "under a notification"
@@ -116,7 +115,7 @@ class Search:
         """In a list with an "Edit" on every row, the text that tells this row from the others."""
         if not any(t is not target and abs(t.box[0] - target.box[0]) <= 3 for t in namesakes):
             return None
-        phrases = self.demo._phrases
+        phrases = self.demo.phrases
         row = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
         unique = [t for t in row if len(phrases.by_key[plain(t.text)]) == 1 and sum(map(str.isalpha, t.text)) > 2]
         return min(unique, key=lambda t: distance(t.box, target.point), default=None)
@@ -147,7 +146,7 @@ class Search:
             return box[0] + share * width(box), y
         start, way = (box[2] + 2, 1) if after > 0 else (box[0] - 3, -1)
         wanted = start + way * max(before, after) * min(self.alignment.scale, 1)
-        end = clear_run(self.screen._pixels, (start, y), wanted + way * 6)
+        end = clear_run(self.screen.pixels, (start, y), wanted + way * 6)
         return start + way * max(0, min(abs(wanted - start), abs(end - start) - 6)), y
 
     def _label_of(self, control: Token) -> tuple[Token, Token] | None:
@@ -190,7 +189,7 @@ class Search:
         box = min(near, key=lambda t: min(distance(t.box, guess) for guess in guesses)).box
         share = min(max((point[0] - target.box[0]) / width(target.box), 0.05), 0.95)
         places = [(box[0] + part * width(box), centre(box)[1]) for part in (share, 0.5, 0.1, 0.9)]
-        return next((p for p in places if not any(holds(c, p, 2) for c in self.screen._phrases.covers)), places[0])
+        return next((p for p in places if not any(holds(c, p, 2) for c in self.screen.phrases.covers)), places[0])
 
     def _neighbours_agree(self, point: Point) -> bool:
         a, pairs = self.alignment.a, self.alignment.pairs

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import height, holds
 from memw_nb.perception.phrases import ASIDE, DATA_WEIGHT, Phrases
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Match:
-    first: Screen
-    second: Screen
+    first: Scene
+    second: Scene
     score: float
     """From 0 to 1. From 0.5 up, the screens show the same state."""
     shared: tuple[tuple[Token, Token], ...]
@@ -46,7 +46,7 @@ class Match:
         return self.score >= SAME_STATE
 
     @property
-    def _same_form(self) -> bool:
+    def same_form(self) -> bool:
         """Whether the screens differ only in what stands at the same places, and by no button, title or error."""
         unexplained = [
             d
@@ -69,9 +69,14 @@ class Match:
         """Both screens side by side: what they share, what was excused, and what counts against the match."""
         from memw_nb.perception.drawing import draw_match
 
-        return draw_match(self, ax)
+        verdicts = [[(pair[side].box, "shared") for pair in self.shared] for side in (0, 1)]
+        for side, token, cost, _ in self.differences:
+            verdicts[side].append((token.box, "counts against" if cost >= 0.25 else "excused"))
+        title = f"{'Same state' if self.same else 'Different states'}: score {self.score:.2f}"
+        return draw_match(title, zip((self.first, self.second), verdicts, strict=True), ax)
 
-    def _telling(self, side: int, most: int = 4) -> list[str]:
+    def only_on(self, side: int, most: int = 4) -> list[str]:
+        """The costliest texts that only the first screen (0) or the second (1) has."""
         return [d.token.text or d.token.kind for d in self.differences if d.side == side and d.cost >= 0.3][:most]
 
     def _repr_html_(self) -> str:
@@ -92,14 +97,14 @@ class Match:
             f"{'Same state' if self.same else 'Different states'} ({self.score:.2f}): {len(self.shared)} texts shared"
         ]
         parts += [
-            f"only on the {('first', 'second')[side]}: {texts}" for side in (0, 1) if (texts := self._telling(side))
+            f"only on the {('first', 'second')[side]}: {texts}" for side in (0, 1) if (texts := self.only_on(side))
         ]
         return "; ".join(parts)
 
 
-def match(first: Screen, second: Screen, varying: Set[str] = frozenset()) -> Match:
+def match(first: Scene, second: Scene, varying: Set[str] = frozenset()) -> Match:
     """`varying` holds the words, in plain form, that are known to come and go within one state."""
-    a, b = first._phrases, second._phrases
+    a, b = first.phrases, second.phrases
     alignment = Alignment(a, b)
     left, right = alignment.unpaired()
     differences = [

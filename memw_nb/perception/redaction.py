@@ -7,10 +7,10 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from memw_nb.perception.boxes import grown, holds
-from memw_nb.perception.perceive import _key, _tokens, tokens_of
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import control_at, face
 from memw_nb.perception.text import plain, shows
+from memw_nb.perception.tokenise import known_tokens, tokens_of
 from memw_nb.sessions.editing import SHORT, painted
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
@@ -61,7 +61,7 @@ def _without(node: Node, secret: str, innocent: set[str]) -> Node:
 
 
 def known_label(frame: Frame, point: tuple[int, int]) -> str | None:
-    if (tokens := _tokens.get(_key(frame))) is None:
+    if (tokens := known_tokens(frame)) is None:
         return None
-    token = control_at(Screen(frame, tokens, np.zeros(0, np.float32)), point)
+    token = control_at(Scene(frame, tokens, np.zeros(0, np.float32)), point)
     return token.text if token else None

@@ -1,33 +1,28 @@
-"""A screen as the agent knows it."""
+"""`perceive`, and the screen that it gives."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from memw_nb.perception.boxes import area
-from memw_nb.perception.cache import pixels_of
-from memw_nb.perception.phrases import Phrases
+from memw_nb.perception.cache import Recent
+from memw_nb.perception.encoders import Encoder, require_encoder
+from memw_nb.perception.matching import Match, match
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain, same_label
-from memw_nb.perception.tokens import Token
-from memw_nb.sessions.frame import Frame
+from memw_nb.perception.tokenise import remember_tokens, tokens_of
+from memw_nb.perception.tokens import Token, normalised
+from memw_nb.perception.transitions import Change, changes
+from memw_nb.sessions.frame import Picture, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from memw_nb.perception.matching import Match
-    from memw_nb.perception.transitions import Change
+_embeddings: Recent[tuple[str, int, str], np.ndarray] = Recent(12_000)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Screen:
+class Screen(Scene):
     """A frame with its memory tokens, and one unit vector that sums it up."""
-
-    frame: Frame
-    tokens: tuple[Token, ...]
-    embedding: np.ndarray
 
     def find(self, text: str) -> Token | None:
         """The control or text called so, or None. A label gives its field or box; a dialog hides what is behind."""
@@ -41,17 +36,13 @@ class Screen:
         controls = [token for token in found if token.kind in ("field", "checkbox")]
         return sorted((t for t in found if not (controls and "label" in t.flags)), key=prominence, reverse=True)
 
-    def match(self, other: "Screen") -> "Match":
+    def match(self, other: "Screen | Picture") -> Match:
         """Whether the two show the same state, and why."""
-        from memw_nb.perception.matching import match
+        return match(self, _as_screen(other))
 
-        return match(self, other)
-
-    def changes_to(self, after: "Screen") -> tuple["Change", ...]:
+    def changes_to(self, after: "Screen | Picture") -> tuple[Change, ...]:
         """Transition tokens: what opened, closed, appeared, vanished or was ticked by a later screen."""
-        from memw_nb.perception.transitions import changes
-
-        return changes(self, after)
+        return changes(self, _as_screen(after))
 
     def show(self, ax: Any = None) -> "Figure":
         """Draw the tokens over the screenshot."""
@@ -64,19 +55,6 @@ class Screen:
 
         rows = [(t.kind, t.text, t.box, " ".join(sorted(t.flags))) for t in self.tokens]
         return pd.DataFrame(rows, columns=["kind", "text", "box", "flags"])
-
-    @cached_property
-    def _phrases(self) -> Phrases:
-        return Phrases(self.tokens)
-
-    @property
-    def _pixels(self) -> np.ndarray:
-        return pixels_of(self.frame)
-
-    @property
-    def _dialog(self) -> Token | None:
-        dialogs = [token for token in self.tokens if token.kind == "window" and "modal" in token.flags]
-        return min(dialogs, key=lambda token: area(token.box), default=None)
 
     def _repr_html_(self) -> str:
         from memw_nb.display import card, strip
@@ -93,3 +71,28 @@ def prominence(token: Token) -> int:
     if token.flags & {"title", "heading", "notification"}:
         return 0
     return 3 if token.kind != "text" else 1 if "value" in token.flags else 2
+
+
+def perceive(image: Screen | Picture, encoder: Encoder | None = None) -> Screen:
+    """The tokens and the embedding of a PIL image, a frame or an image file. A screen seen lately costs nothing."""
+    encoder = require_encoder(encoder)
+    frame = image.frame if isinstance(image, Screen) else as_frame(image)
+    tokens, key = tokens_of(frame), (frame.key, hash(frame.tree), encoder.name)
+    if (embedding := _embeddings.get(key)) is None:
+        embedding = np.asarray(encoder.encode(frame, tokens), np.float32)
+        if embedding.ndim != 1 or not embedding.size or not np.isfinite(embedding).all():
+            raise ValueError(f"The encoder {encoder.name!r} must return one flat vector of finite numbers")
+        embedding = _embeddings[key] = normalised(embedding)
+        embedding.flags.writeable = False
+    return Screen(frame, tokens, embedding)
+
+
+def remember(screen: Screen, encoder: Encoder | None) -> None:
+    """Spare `perceive` a screen that a store has kept: its tokens and, if its encoder is given, its embedding."""
+    remember_tokens(screen.frame, screen.tokens)
+    if encoder is not None:
+        _embeddings[screen.frame.key, hash(screen.frame.tree), encoder.name] = screen.embedding
+
+
+def _as_screen(picture: Screen | Picture) -> Screen:
+    return picture if isinstance(picture, Screen) else perceive(picture)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from memw_nb.perception.boxes import Box, Point, area, distance, height, holds, same_row
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import is_shortcut, same_label
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Pointed, Scroll, Type
 from memw_nb.sessions.tree import FILE_CHOOSER
 
 
-def token_at(screen: Screen, point: Point) -> Token | None:
+def token_at(screen: Scene, point: Point) -> Token | None:
     """The control under a point. A field counts, not the value in it."""
     under = [token for token in screen.tokens if token.kind != "window" and holds(token.box, point, 2)]
     under = [token for token in under if "notification" in token.flags] or under
@@ -21,13 +21,13 @@ def token_at(screen: Screen, point: Point) -> Token | None:
     return min(rest or fields, key=lambda token: (distance(token.box, point), area(token.box)), default=None)
 
 
-def values_in(screen: Screen, field: Token) -> list[Token]:
+def values_in(screen: Scene, field: Token) -> list[Token]:
     return [token for token in screen.tokens if token.kind == "text" and holds(field.box, token.point)]
 
 
-def row_label(screen: Screen, point: Point) -> Token | None:
+def row_label(screen: Scene, point: Point) -> Token | None:
     """The text that names the row a point is in: a menu item is clicked as well beside its label as on it."""
-    pixels, row = screen._pixels, []
+    pixels, row = screen.pixels, []
     for token in screen.tokens:
         reach = 0.6 * height(token.box)
         if token.kind == "text" and token.box[1] - reach <= point[1] < token.box[3] + reach:
@@ -48,12 +48,12 @@ def clear_run(pixels: np.ndarray, start: Point, to_x: float) -> float:
     return float(x + way * steps[0]) if len(steps) else float(end)
 
 
-def control_at(screen: Screen, point: Point) -> Token | None:
+def control_at(screen: Scene, point: Point) -> Token | None:
     """The token that a click on this point is about: the one under it, else its row's label."""
     return token_at(screen, point) or row_label(screen, point)
 
 
-def checkbox_at(screen: Screen, point: Point) -> Token | None:
+def checkbox_at(screen: Scene, point: Point) -> Token | None:
     """The checkbox that a click on this point turns, be it on the box or on its label."""
     token = control_at(screen, point)
     if token is None or token.kind == "checkbox":
@@ -76,7 +76,7 @@ def face(token: Token) -> Box:
     return token.ink or token.box
 
 
-def action_in_words(action: Action, screen: Screen) -> str:
+def action_in_words(action: Action, screen: Scene) -> str:
     """An action by what it is aimed at, not by its pixels: "click Export"."""
     if isinstance(action, Type) and action.name:
         return f"type {{{action.name}}}"

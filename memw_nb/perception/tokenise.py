@@ -1,27 +1,27 @@
-"""From a screenshot to its tokens, a stage a line."""
+"""From a screenshot to its tokens, a stage a line. A screen read lately is not read again."""
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from memw_nb.perception.cache import pixels_of
+from memw_nb.perception.cache import Recent, pixels_of
 from memw_nb.perception.controls import add_controls
-from memw_nb.perception.edges import Edges, find_edges
+from memw_nb.perception.detection import detect
 from memw_nb.perception.fusion import fuse_tree
 from memw_nb.perception.glyphs import read_lines
-from memw_nb.perception.lines import find_lines
 from memw_nb.perception.pages import parts_of_page
 from memw_nb.perception.parts import finished
 from memw_nb.perception.roles import mark_documents, mark_roles
-from memw_nb.perception.shapes import find_surfaces
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.text import plain, split_words
+from memw_nb.perception.tokens import Token, text_vector
 from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 
-LARGEST_UNIT = 19
-"""Text taller than this comes from a dense display, and is read as well, and faster, at a fraction of the size."""
+TOKENS_VERSION = 1
+"""Raise it when `tokenise` gives other tokens: stores then read their images again."""
+
+_tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)
 
 
 def tokenise(frame: Frame) -> tuple[Token, ...]:
@@ -31,10 +31,10 @@ def tokenise(frame: Frame) -> tuple[Token, ...]:
 
 
 def _read(pixels: np.ndarray, tree: Sequence[Node] | None = None) -> tuple[Token, ...]:
-    edges, zoom = _at_working_size(pixels)
-    surfaces = find_surfaces(edges)
-    parts = read_lines(edges, find_lines(edges, surfaces))
-    parts = add_controls(edges, parts, [surface.box for surface in surfaces])
+    detection = detect(pixels)
+    edges, zoom = detection.edges, detection.zoom
+    parts = read_lines(detection)
+    parts = add_controls(edges, parts, detection.surfaces)
     parts = add_windows(edges, parts)
     if tree:
         parts = fuse_tree(parts, tree, zoom)
@@ -43,15 +43,22 @@ def _read(pixels: np.ndarray, tree: Sequence[Node] | None = None) -> tuple[Token
     return finished(parts, zoom)
 
 
-def _at_working_size(pixels: np.ndarray) -> tuple[Edges, int]:
-    edges = find_edges(pixels)
-    zoom = round(edges.unit / 12) if edges.unit > LARGEST_UNIT else 1
-    # On a phone, letters stand too far apart to be measured as words until the picture has shrunk.
-    if zoom == 1 and min(pixels.shape[:2]) >= 400 and edges.letters < 100:
-        thirds = _shrunk(pixels, 3)
-        zoom = max(round(thirds.unit / 4), 2) if thirds.letters > 2 * edges.letters + 10 else 1
-    return (edges, 1) if zoom == 1 or min(pixels.shape[:2]) < 50 * zoom else (_shrunk(pixels, zoom), zoom)
+def tokens_of(frame: Frame) -> tuple[Token, ...]:
+    if (tokens := known_tokens(frame)) is None:
+        remember_tokens(frame, tokens := tokenise(frame))
+    return tokens
 
 
-def _shrunk(pixels: np.ndarray, zoom: int) -> Edges:
-    return find_edges(cv2.resize(pixels, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))
+def known_tokens(frame: Frame) -> tuple[Token, ...] | None:
+    return _tokens.get((frame.key, hash(frame.tree)))
+
+
+def remember_tokens(frame: Frame, tokens: tuple[Token, ...]) -> None:
+    _tokens[frame.key, hash(frame.tree)] = tokens
+
+
+def forget_screens() -> None:
+    """Drop all that was read, so that no text of a blanked or deleted screen stays in RAM."""
+    Recent.clear_all()
+    for function in (plain, split_words, text_vector):
+        function.cache_clear()

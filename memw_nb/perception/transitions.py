@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import distance
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import same_label
 from memw_nb.perception.tokens import Token
 
@@ -19,9 +19,9 @@ class Change:
         return f"[{self.kind.upper()} {self.token.text or self.token.kind}]"
 
 
-def changes(before: Screen, after: Screen) -> tuple[Change, ...]:
+def changes(before: Scene, after: Scene) -> tuple[Change, ...]:
     """The weightiest first. Notifications come and go by themselves, and are left out."""
-    alignment = Alignment(before._phrases, after._phrases)
+    alignment = Alignment(before.phrases, after.phrases)
     a, b = alignment.a, alignment.b
     gone, new = alignment.unpaired()
     found = [Change("opened", window) for window in _windows_only_on(after, before)]
@@ -40,8 +40,8 @@ def changes(before: Screen, after: Screen) -> tuple[Change, ...]:
     return tuple(found)
 
 
-def _windows_only_on(screen: Screen, other: Screen) -> list[Token]:
-    def windows(of: Screen) -> list[Token]:
+def _windows_only_on(screen: Scene, other: Scene) -> list[Token]:
+    def windows(of: Scene) -> list[Token]:
         return [token for token in of.tokens if token.kind == "window" and "notification" not in token.flags]
 
     return [w for w in windows(screen) if not any(w.box == o.box or same_label(w.text, o.text) for o in windows(other))]

@@ -9,8 +9,8 @@ from rapidfuzz import fuzz
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, holds, region
 from memw_nb.perception.cache import pixels_of
-from memw_nb.perception.perceive import tokens_of
 from memw_nb.perception.text import plain, shows
+from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.frame import Frame

@@ -16,8 +16,9 @@ from PIL import Image
 
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
-from memw_nb.perception.perceive import perceive, tokens_of
+from memw_nb.perception.screen import perceive
 from memw_nb.perception.targets import in_file_chooser
+from memw_nb.perception.tokenise import tokens_of
 from memw_nb.recorder.capture import Capture
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript

@@ -1,8 +1,8 @@
 """Keeping a typed secret out of frames, where a program shows it in the clear."""
 
-from memw_nb.perception.perceive import tokens_of
 from memw_nb.perception.redaction import hidden
 from memw_nb.perception.text import plain
+from memw_nb.perception.tokenise import tokens_of
 from memw_nb.sessions.frame import Frame
 
 

@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from memw_nb.errors import MemwError
-from memw_nb.perception.perceive import tokens_of
 from memw_nb.perception.targets import in_file_chooser
+from memw_nb.perception.tokenise import tokens_of
 from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.actions import Action, Open, Type

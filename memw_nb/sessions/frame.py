@@ -6,8 +6,8 @@ import os
 import struct
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from memw_nb.errors import FormatError
@@ -118,12 +118,34 @@ def decode(data: bytes, name: object) -> Image.Image:
         raise FormatError(f"{name} is a damaged or truncated image: {error}") from None
 
 
-def as_frame(picture: Any) -> Frame:
-    """A frame from a frame, a PIL image or an image file's path."""
+Picture = Frame | Image.Image | np.ndarray | str | os.PathLike[str]
+
+
+def as_frame(picture: Picture) -> Frame:
+    """A frame from a frame, a PIL image, an array or an image file's path, turned upright as its EXIF says."""
     if isinstance(picture, Frame):
         return picture
-    if isinstance(picture, Image.Image):
-        return Frame(picture)
     if isinstance(picture, str | os.PathLike):
         return Frame(decode(Path(picture).read_bytes(), picture))
-    raise TypeError(f"Expected a PIL image, a frame or an image's path, not {type(picture).__name__}")
+    if isinstance(picture, np.ndarray):
+        picture = _image_of(picture)
+    if not isinstance(picture, Image.Image):
+        raise TypeError(f"Expected a PIL image, an array, a frame or an image's path, not {type(picture).__name__}")
+    if picture.width * picture.height > MAX_PIXELS:
+        raise ValueError(
+            f"The image of {picture.width}x{picture.height} is too large: the limit is {MAX_PIXELS:,} pixels"
+        )
+    return Frame(ImageOps.exif_transpose(picture) if picture.getexif() else picture)
+
+
+def _image_of(array: np.ndarray) -> Image.Image:
+    """Arrays as matplotlib takes them: whole numbers from 0 to 255, or fractions from 0 to 1."""
+    if array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)) or not array.size:
+        raise ValueError(f"An image's array has rows, columns and 1, 3 or 4 channels, not the shape {array.shape}")
+    white = 255 if array.dtype.kind in "iu" else 1
+    if array.dtype.kind not in "biuf" or not 0 <= array.min() <= array.max() <= white:
+        raise ValueError(
+            f"An image's array holds integers from 0 to 255, or floats from 0 to 1; this one of {array.dtype} does not"
+        )
+    levels = (array if white == 255 else np.rint(array * 255.0)).astype(np.uint8)
+    return Image.fromarray(levels[..., 0] if array.shape[2:] == (1,) else levels)

@@ -27,7 +27,7 @@ def reader() -> Reader:
 
 def label_at(frame: Frame, x: int, y: int) -> str | None:
     """What is at a point, where that costs no reading: from a screen that was read lately, or from its tree."""
-    if "memw_nb.perception.perceive" in sys.modules and (label := reader().known_label(frame, (x, y))):
+    if "memw_nb.perception.tokenise" in sys.modules and (label := reader().known_label(frame, (x, y))):
         return label
     under = [n for n in frame.tree or () if n.name and n.box[0] <= x < n.box[2] and n.box[1] <= y < n.box[3]]
     return under[-1].name if under and under[-1].role != "window" else None

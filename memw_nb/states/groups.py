@@ -42,7 +42,7 @@ class Group:
 
     @cached_property
     def word_shares(self) -> dict[str, float]:
-        counts = Counter(word for screen in self.sample for word in screen._phrases.fixed)
+        counts = Counter(word for screen in self.sample for word in screen.phrases.fixed)
         return {word: count / len(self.sample) for word, count in counts.items()}
 
     @cached_property

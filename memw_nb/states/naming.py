@@ -37,11 +37,11 @@ def _texts(group: Group) -> dict[str, float]:
     counts: Counter[str] = Counter()
     merit: dict[str, float] = {}
     for screen in group.sample[:12]:
-        phrases, seen = screen._phrases, set()
+        phrases, seen = screen.phrases, set()
         for rank, (token, weight) in enumerate(zip(phrases.tokens, phrases.weights, strict=True)):
             if weight > DATA_WEIGHT and not is_shortcut(token.text) and len(text := _tidy(token.text)) > 1:
                 seen.add(text)
-                merit[text] = max(merit.get(text, 0), _merit(token, screen._dialog is not None) / (1 + rank / 40))
+                merit[text] = max(merit.get(text, 0), _merit(token, screen.dialog is not None) / (1 + rank / 40))
         counts.update(sorted(seen))
     return {text: merit[text] for text, count in counts.items() if count > len(group.sample[:12]) / 2}
 

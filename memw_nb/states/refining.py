@@ -23,7 +23,7 @@ def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | No
     named: dict[str, list[int]] = defaultdict(list)
     worded: dict[object, list[int]] = defaultdict(list)
     for i, (screen, name) in enumerate(zip(screens, names, strict=True)):
-        fixed = screen._phrases.fixed
+        fixed = screen.phrases.fixed
         # Screens with the very same words of their own need no comparing.
         (named[name] if name else worded[fixed if len(fixed) >= 4 else i]).append(i)
     by_cluster: dict[int, list[list[int]]] = defaultdict(list)
@@ -121,7 +121,7 @@ def _join_records(groups: list[Group]) -> list[Group]:
     lone = [group for group in groups if len(group.members) == 1 and not group.name]
     family = {group: [group] for group in lone}
     for a, b in _neighbours(lone):
-        if family[a] is not family[b] and match(a.examples[0], b.examples[0])._same_form:
+        if family[a] is not family[b] and match(a.examples[0], b.examples[0]).same_form:
             both = family[a] + family[b]
             family.update(dict.fromkeys(both, both))
     rest = [group for group in groups if len(family.get(group, [])) < 3]

@@ -25,7 +25,7 @@ def reasons(match: Match) -> dict[str, list[str]]:
     """Why two screens match or do not: what they share, titles first, and what counts against them."""
     ranked = sorted((a for a, _ in match.shared), key=lambda token: not token.flags & {"title", "heading", "alert"})
     shared = list(dict.fromkeys(token.text for token in ranked if token.text))
-    found = {"Both": shared[:4], "Only this": match._telling(0), "Only that": match._telling(1)}
+    found = {"Both": shared[:4], "Only this": match.only_on(0), "Only that": match.only_on(1)}
     return {side: texts for side, texts in found.items() if texts}
 
 

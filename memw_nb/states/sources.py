@@ -9,9 +9,8 @@ from PIL import Image
 
 from memw_nb.display import progress
 from memw_nb.memory.memory import Memory
-from memw_nb.perception.encoders import Encoder
-from memw_nb.perception.perceive import perceive, remember, require_encoder
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.encoders import Encoder, require_encoder
+from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session

@@ -51,7 +51,7 @@ class State:
     @property
     def fixed(self) -> list[str]:
         """The texts that make it this state. Any other text on its frames is data."""
-        phrases, varying = self._group.examples[0]._phrases, self._group.varying
+        phrases, varying = self._group.examples[0].phrases, self._group.varying
         rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
         return [token.text for token, words, weight in rows if weight > 0.1 and not varying.issuperset(words)]
 

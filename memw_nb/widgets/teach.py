@@ -13,7 +13,7 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
-from memw_nb.perception.perceive import perceive
+from memw_nb.perception.screen import perceive
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.recording import Recording, record
 from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Type

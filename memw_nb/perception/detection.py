@@ -1,0 +1,45 @@
+"""The first stage: where a screenshot has lines to read, and flat surfaces."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from memw_nb.perception.boxes import Box
+from memw_nb.perception.edges import Edges, find_edges
+from memw_nb.perception.lines import find_lines
+from memw_nb.perception.shapes import find_surfaces
+
+LARGEST_UNIT = 19
+"""Text taller than this comes from a dense display, and is read as well, and faster, at a fraction of the size."""
+
+
+@dataclass
+class Detection:
+    """All boxes are in the pixels of `edges`, which are `zoom` times fewer each way than the screenshot's."""
+
+    edges: Edges
+    zoom: int
+    surfaces: list[Box]
+    lines: list[list[Box]]
+    """Each line as its marks (words, letters or icons), from left to right."""
+
+
+def detect(pixels: np.ndarray) -> Detection:
+    edges, zoom = at_working_size(pixels)
+    surfaces = find_surfaces(edges)
+    return Detection(edges, zoom, [surface.box for surface in surfaces], find_lines(edges, surfaces))
+
+
+def at_working_size(pixels: np.ndarray) -> tuple[Edges, int]:
+    edges = find_edges(pixels)
+    zoom = round(edges.unit / 12) if edges.unit > LARGEST_UNIT else 1
+    # On a phone, letters stand too far apart to be measured as words until the picture has shrunk.
+    if zoom == 1 and min(pixels.shape[:2]) >= 400 and edges.letters < 100:
+        thirds = _shrunk(pixels, 3)
+        zoom = max(round(thirds.unit / 4), 2) if thirds.letters > 2 * edges.letters + 10 else 1
+    return (edges, 1) if zoom == 1 or min(pixels.shape[:2]) < 50 * zoom else (_shrunk(pixels, zoom), zoom)
+
+
+def _shrunk(pixels: np.ndarray, zoom: int) -> Edges:
+    return find_edges(cv2.resize(pixels, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))
