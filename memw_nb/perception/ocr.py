@@ -52,7 +52,7 @@ def read(pixels: np.ndarray, boxes: list[Box]) -> list[list[Letter]]:
     new = {key: crop for key, crop in zip(keys, crops, strict=True) if known[key] is None}
     if new:
         order = sorted(new, key=lambda key: -new[key].shape[1])
-        for key, letters in zip(order, _recogniser()[2].map(_read_line, map(new.get, order)), strict=True):
+        for key, letters in zip(order, pool().map(_read_line, map(new.get, order)), strict=True):
             known[key] = read_before[key] = letters
     return [known[key] or [] for key in keys]
 
@@ -69,10 +69,25 @@ def _certainty(letters: list[Letter]) -> float:
     return min((letter.confidence for letter in letters if letter.char.isalnum()), default=1.0)
 
 
+def pool() -> ThreadPoolExecutor:
+    """The threads that run the model. Work in it must not call `read`, which would wait for the same threads."""
+    return _recogniser()[2]
+
+
+def choices(line: np.ndarray, least: float) -> list[dict[str, float]]:
+    """For every `STRIDE` columns of a black-on-white line, each character at least this likely; "" is no character."""
+    alphabet, odds = _recogniser()[1], _odds(line)
+    return [{alphabet[i]: float(step[i]) for i in np.flatnonzero(step >= min(least, step.max()))} for step in odds]
+
+
+def _odds(line: np.ndarray) -> np.ndarray:
+    batch = np.broadcast_to(line / np.float32(127.5) - 1, (1, 3, *line.shape)).copy()
+    return _recogniser()[0].run(None, {"x": batch})[0][0]
+
+
 def _read_at(crop: np.ndarray, widening: float) -> list[Letter]:
-    model, alphabet, _ = _recogniser()
     line, stretch, margin = _as_printed(crop, widening)
-    odds = model.run(None, {"x": np.broadcast_to(line / np.float32(127.5) - 1, (1, 3, *line.shape)).copy()})[0][0]
+    alphabet, odds = _recogniser()[1], _odds(line)
     best = odds.argmax(1)
     starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
     return [Letter(alphabet[best[i]], ((i + 0.5) * STRIDE - margin) / stretch, float(odds[i, best[i]])) for i in starts]
