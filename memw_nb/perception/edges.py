@@ -13,6 +13,10 @@ INK = 18
 OUTLINE = 7
 """The step that ends a flat surface. Gradients stay below it."""
 USUAL_UNIT = 11.0
+WORD_HEIGHTS, LONGEST_WORD, WORD_FILL = (7, 90), 15, 0.45
+"""What is measured as a word: its height in pixels, its length in heights, and the share of its box that is ink."""
+BOX_FILL = 0.92
+"""A mark whose first and last rows are this full is a box round a word, and taller than it."""
 
 
 @dataclass
@@ -62,8 +66,13 @@ def _text_size(ink: np.ndarray) -> tuple[float, float]:
     words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     left, top, right, bottom = component_boxes(words).T
     widths, heights, sums = right - left, bottom - top, cv2.integral(words)
-    filled = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-    solid = (heights >= 7) & (heights <= 90) & (widths <= 15 * heights) & (filled >= 0.45 * widths * heights)
+
+    def filled(first: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return (sums[end, right] - sums[first, right] - sums[end, left] + sums[first, left]) / (widths * (end - first))
+
+    solid = (heights >= WORD_HEIGHTS[0]) & (heights <= WORD_HEIGHTS[1]) & (widths <= LONGEST_WORD * heights)
+    boxed = np.minimum(filled(top, top + 1), filled(bottom - 1, bottom)) > BOX_FILL
+    solid &= (filled(top, bottom) >= WORD_FILL) & ~boxed
     if solid.sum() < 2:
         return USUAL_UNIT, 0
     # Weighted by length, so that words outvote icons and single letters.
@@ -85,6 +94,33 @@ def component_boxes(mask: np.ndarray) -> np.ndarray:
     boxes = np.array([cv2.boundingRect(contour) for contour in outer], np.int32).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     return boxes
+
+
+def near_pairs(boxes: np.ndarray, across: np.ndarray | float, down: float) -> np.ndarray:
+    """The pairs of boxes whose gaps are at most `across` and `down`, as rows of two indices, the lower first.
+
+    `across` may be given for each box; the larger of a pair counts. The time goes by the pairs found, not by all pairs.
+    """
+    if len(boxes) < 2:
+        return np.zeros((0, 2), int)
+    left, top, right, bottom = boxes.astype(np.int64).T
+    reach = np.broadcast_to(across, len(boxes)).astype(np.int64)
+    # Cut the screen into bands, lay them end to end, and sweep once from left to right.
+    band, length = max(1, int(np.median(bottom - top))), right.max() + 2 * reach.max() + 1
+    owner, bands = _ranges(top // band, (bottom + int(down)) // band + 1)
+    starts, ends = bands * length + (left - reach)[owner], bands * length + (right + reach)[owner]
+    order = np.argsort(starts)
+    found = _ranges(np.arange(len(order)) + 1, np.searchsorted(starts[order], ends[order], "right"))
+    a, b = np.sort(owner[order][np.array(found)], axis=0)
+    a, b = np.divmod(np.unique(a * len(boxes) + b), len(boxes))
+    gaps = np.maximum(boxes[a, :2], boxes[b, :2]) - np.minimum(boxes[a, 2:], boxes[b, 2:])
+    return np.stack([a, b], 1)[(gaps[:, 0] <= np.maximum(reach[a], reach[b])) & (gaps[:, 1] <= down)]
+
+
+def _ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every number of every range, after the index of its range."""
+    owner = np.repeat(np.arange(len(starts)), ends - starts)
+    return owner, np.arange(len(owner)) + (ends - np.cumsum(ends - starts))[owner]
 
 
 def usual_colour(pixels: np.ndarray) -> np.ndarray:

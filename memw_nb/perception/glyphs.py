@@ -6,24 +6,42 @@ from itertools import pairwise
 
 import numpy as np
 
+from memw_nb.errors import MemwError
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.detection import Detection
-from memw_nb.perception.edges import Edges
+from memw_nb.perception.edges import Edges, near_pairs
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import icon, strokes
 from memw_nb.perception.text import is_cjk
 
-MAX_LINES = 600
-_judged_before: Recent[bytes, list[Part]] = Recent(20_000)
+MAX_LINES = 20_000
+"""Four times the cells of a full 4K spreadsheet. Reading more would take many minutes."""
+WIDEST_SPACE = 30
+"""In pixels, in a fixed-width font."""
+LEGIBLE, CERTAIN = 0.6, 0.9
+"""The confidence from which several letters are believed, and from which a lone one is."""
+NUMBER_GAP = 0.6
+"""In units. A number's sign, digits and point stand closer together than a toolbar's icons."""
+LETTER_HEIGHT, LETTER_WIDTH = 1.2, 0.85
+"""A lone character is no icon if it is at most this many units high, or at most this wide for its height."""
+ICON_WIDTH, ICON_SHAPES = 0.6, (0.4, 2.2)
+"""An icon among words is at least this many units wide, and its width for its height is in this range: a "j" is not."""
+_ICON_LOOKALIKES = "CcOoQqVvXx"
+_NUMBER = re.compile(r"[-+−–(]?[$€£¥]?\d+([.,:/]\d+)*[%)]?")
+_judged_before: Recent[bytes, list[Part]] = Recent(MAX_LINES)
 _MENU_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+")
 
 
 def read_lines(detection: Detection) -> list[Part]:
-    """Each line's texts and icons."""
+    """Each line's texts and icons. Raises MemwError, before reading any, if there are more than `MAX_LINES` lines."""
     edges, lines = detection.edges, detection.lines
-    lines = sorted(lines, key=lambda line: -width(union(line)))[:MAX_LINES]
+    if len(lines) > MAX_LINES:
+        raise MemwError(
+            f"The screenshot has {len(lines):,} separate texts and icons, and at most {MAX_LINES:,} can be read. "
+            "Crop it to the part that matters, or zoom the program in."
+        )
     keys = [_key(edges, line) for line in lines]
     known = {key: _judged_before.get(key) for key in keys}
     new = {key: line for key, line in zip(keys, lines, strict=True) if known[key] is None}
@@ -52,19 +70,26 @@ def _moved(part: Part, x: int, y: int) -> Part:
 
 def _join_spaced_words(edges: Edges, parts: list[Part]) -> list[Part]:
     """In a fixed-width font a space is as wide as a letter, too wide to have been taken for one."""
-    joined: list[Part] = []
-    for part in sorted(parts, key=lambda part: part.box[0]):
-        before = next((other for other in joined if _one_space_apart(other, part)), None) if part.text else None
-        if before and edges.region_under(before.box) == edges.region_under(part.box):
+    parts = sorted(parts, key=lambda part: part.box[0])
+    line_of = list(range(len(parts)))
+    pairs = near_pairs(np.array([part.box for part in parts]), WIDEST_SPACE, 0)
+    for j, i in sorted(pairs[:, ::-1].tolist()):
+        before, part = parts[line_of[i]], parts[j]
+        if line_of[j] != j or not part.text or not _one_space_apart(before, part):
+            continue
+        if edges.region_under(before.box) == edges.region_under(part.box):
             before.text, before.box, before.shape = f"{before.text} {part.text}", union([before.box, part.box]), b""
-        else:
-            joined.append(part)
-    return joined
+            line_of[j] = line_of[i]
+    return [part for i, part in enumerate(parts) if line_of[i] == i]
 
 
 def _one_space_apart(a: Part, b: Part) -> bool:
     gap = b.box[0] - a.box[2]
-    if not (a.text and 0 <= gap < 30 and same_row(a.box, b.box)) or a.flags != b.flags or is_cjk(a.text + b.text):
+    if (
+        not (a.text and 0 <= gap < WIDEST_SPACE and same_row(a.box, b.box))
+        or a.flags != b.flags
+        or is_cjk(a.text + b.text)
+    ):
         return False
     if _MENU_NAME.fullmatch(a.text) and _MENU_NAME.fullmatch(b.text):
         return False
@@ -82,6 +107,8 @@ def _plainly_an_icon(box: Box, unit: float) -> bool:
 
 def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> list[Part]:
     """OCR reads an icon as a stray character, or as nothing: give each mark its letters, and judge it by them."""
+    if number := _number(marks, letters, edges.unit):
+        return [_text(edges, number, union(marks))]
     left = marks[0][0]
     spans = np.array([(mark[0] - left, mark[2] - left) for mark in marks])
     owned: list[list[ocr.Letter]] = [[] for _ in marks]
@@ -109,10 +136,18 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
         if run and (is_icon[i] or i == len(marks) - 1):
             box, own = union(marks[j] for j in run), [letter for j in run for letter in owned[j]]
             text = "".join(letter.char for letter in own).strip()
-            legible = len(text) > 1 and np.mean([letter.confidence for letter in own]) > 0.6
+            legible = len(text) > 1 and np.mean([letter.confidence for letter in own]) > LEGIBLE
             parts.append(_text(edges, text, box) if legible else _single(edges, box, own))
             run = []
     return parts
+
+
+def _number(marks: list[Box], letters: list[ocr.Letter], unit: float) -> str:
+    """The line's text if it is one number of several characters, whose sign would else pass for an icon."""
+    text = "".join(letter.char for letter in letters).strip()
+    together = all(b[0] - a[2] < NUMBER_GAP * unit for a, b in pairwise(marks))
+    is_number = len(text) > 1 and together and _NUMBER.fullmatch(text)
+    return text if is_number and all(letter.confidence > CERTAIN for letter in letters if letter.char.isdigit()) else ""
 
 
 def _menu_bar(marks: list[Box], texts: list[str], unit: float) -> list[tuple[str, Box]]:
@@ -125,13 +160,15 @@ def _menu_bar(marks: list[Box], texts: list[str], unit: float) -> list[tuple[str
 
 def _apart(marks: list[Box], unit: float) -> bool:
     """One mark, or a row of them with room between, as in a toolbar."""
-    return len(marks) == 1 or all(width(mark) >= 0.6 * unit for mark in marks)
+    return len(marks) == 1 or all(width(mark) >= ICON_WIDTH * unit for mark in marks)
 
 
 def _stands_out(marks: list[Box], i: int, text: str, chinese: bool, unit: float) -> bool:
     """Whether a mark in a line of words is an icon."""
     mark, others = marks[i], marks[:i] + marks[i + 1 :]
-    if not others or len(text) > 1 or width(mark) < 0.6 * unit or width(mark) > 2.2 * height(mark):
+    if not others or len(text) > 1 or not ICON_SHAPES[0] <= width(mark) / height(mark) <= ICON_SHAPES[1]:
+        return False
+    if width(mark) < ICON_WIDTH * unit:
         return False
     at_an_end = i in (0, len(marks) - 1)
     if not text.isalnum():
@@ -153,8 +190,15 @@ def _stands_out(marks: list[Box], i: int, text: str, chinese: bool, unit: float)
 def _single(edges: Edges, box: Box, letters: list[ocr.Letter]) -> Part:
     """A lone character may be a key's label or an icon, so it gets both a text and a shape."""
     text = "".join(letter.char for letter in letters).strip()
-    certain = bool(letters) and min(letter.confidence for letter in letters) > 0.9
-    if certain and text.isascii() and text.isalnum() and (len(text) > 1 or width(box) < 0.85 * height(box)):
+    confidence = min((letter.confidence for letter in letters), default=0)
+    is_narrow, is_small = (
+        width(box) < LETTER_WIDTH * height(box),
+        max(width(box), height(box)) <= LETTER_HEIGHT * edges.unit,
+    )
+    is_ring = text == "0" and width(box) >= height(box)
+    has_letter_shape = len(text) > 1 or is_narrow or (is_small and not is_ring and text not in _ICON_LOOKALIKES)
+    least = LEGIBLE if text == "0" and is_narrow and is_small else CERTAIN  # a zero shares its odds with "O"
+    if confidence > least and text.isascii() and text.isalnum() and has_letter_shape:
         part = _text(edges, text, box)
         part.shape = strokes(edges.pixels, box) if len(text) == 1 else b""
         return part

@@ -9,32 +9,58 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from memw_nb.perception.boxes import Box, grown, region
-from memw_nb.perception.edges import INK, Edges, component_boxes, runs
+from memw_nb.perception.boxes import Box, grown, height, region, union, width
+from memw_nb.perception.edges import INK, OUTLINE, Edges, component_boxes, near_pairs, runs
 from memw_nb.perception.shapes import Surface
 
-MAX_MARKS = 4000
+# Sizes are in units, the height of ordinary text, unless they say pixels.
+TALLEST_MARK = 6
+"""Anything taller is a picture."""
+LOWEST_LINE = 0.45
+"""Anything lower, with no letter beside it, is a speck."""
+RULE_LENGTH = 3.6
+"""No stroke of ordinary text runs straight for this long."""
+BORDER_PIXELS = 4
+"""A border's two edges, with a bevel or the spacing between two cells."""
+SPACE = 0.8
+"""A space is about half the text's height; the gap between two menus is more than all of it."""
+DOT_HEIGHT, DOT_GAP = 0.55, 0.25
+"""A dot or an accent is this low, and this near to its letter."""
+CELL_WIDTH, CELL_HEIGHT = 0.6, 1.4
+"""The smallest box that holds a character."""
 
 
 def find_lines(edges: Edges, surfaces: list[Surface]) -> list[list[Box]]:
     """Each line as its marks (words, letters or icons), from left to right."""
     unit = edges.unit
     frames = _frames(edges, surfaces)
-    ink = cv2.morphologyEx(edges.ink & ~frames, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8)) & ~frames
+    ink = _closed(edges.ink & ~frames, 3) & ~frames
     marks = component_boxes(ink)
-    widths, heights = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
-    picture = heights > 6 * unit
-    rule = (heights <= 3) & (widths > 1.5 * unit)
-    for i in np.flatnonzero((widths <= 3) & (heights > 1.35 * unit)):  # a caret or a divider, unless a heading's "l"
-        near = np.abs(marks[:, 0] + marks[:, 2] - marks[i, 0] - marks[i, 2]) - widths < 3 * heights[i]
-        level = (np.abs(marks[:, 3] - marks[i, 3]) <= 1) & (heights >= 0.7 * heights[i]) & (widths > 3)
-        rule[i] = not (near & level).any()
     crumb = np.array([_is_crumb(mark, frames, ink) for mark in marks.tolist()], bool)
-    marks = marks[~picture & ~rule & ~crumb]
-    marks = _merge_touching(marks[np.argsort(marks[:, 1] - marks[:, 3], kind="stable")[:MAX_MARKS]], unit)
+    picture = marks[:, 3] - marks[:, 1] > TALLEST_MARK * unit
+    marks = _merge_touching(marks[~picture & ~_rules(marks, unit) & ~crumb], unit)
     marks = np.array([half for mark in marks.tolist() for half in _part_from_icon(mark, edges)], int).reshape(-1, 4)
     lines = [sorted(map(_box, line)) for line in _groups(marks, _neighbours_in_line(marks, frames, unit))]
-    return [line for line in lines if max(mark[3] - mark[1] for mark in line) >= 0.45 * unit]
+    return [line for line in lines if max(mark[3] - mark[1] for mark in line) >= LOWEST_LINE * unit]
+
+
+def _closed(mask: np.ndarray, width: int) -> np.ndarray:
+    """The mask without its gaps from left to right that are narrower than `width`."""
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((1, width), np.uint8))
+
+
+def _rules(marks: np.ndarray, unit: float) -> np.ndarray:
+    """Which marks are dashes, carets or dividers. A heading's "l" is none: it has letters on its baseline."""
+    widths, heights = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
+    rule = (heights <= 3) & (widths > 1.5 * unit)
+    bars = np.flatnonzero((widths <= 3) & (heights > 1.35 * unit))
+    order = np.argsort(marks[:, 3])
+    spans = np.searchsorted(marks[order, 3], marks[bars, 3, None] + [-1, 2])
+    for i, (first, last) in zip(bars, spans, strict=True):
+        level = order[first:last]
+        near = np.abs(marks[level, 0] + marks[level, 2] - marks[i, 0] - marks[i, 2]) - widths[level] < 3 * heights[i]
+        rule[i] = not (near & (heights[level] >= 0.7 * heights[i]) & (widths[level] > 3)).any()
+    return rule
 
 
 def _box(row: np.ndarray) -> Box:
@@ -44,38 +70,52 @@ def _box(row: np.ndarray) -> Box:
 def _frames(edges: Edges, surfaces: list[Surface]) -> np.ndarray:
     """The ink that only frames things: borders and rules."""
     unit, level = edges.unit, edges.down > INK // 2
-    frames = runs(level, int(3.6 * unit), 1)
+    frames = runs(level, int(RULE_LENGTH * unit), 1)
     frames &= ~runs(frames, 1, 5)  # a bold word is a run too, but a thick one
     frames |= runs(level, int(12 * unit), 1)
     uprights = runs(edges.across > INK // 2, 1, int(1.2 * unit))
-    sides = [
-        (left, top, right, bottom)
-        for left, top, right, bottom in component_boxes(uprights).tolist()
-        if right - left <= 4
-        and frames[region((left - 2, top - 2, right + 2, top + 1))].any()
-        and frames[region((left - 2, bottom - 2, right + 2, bottom + 1))].any()
-    ]
-    frames |= runs(uprights, 1, int(3.6 * unit))
-    for side in sides:  # however short, a line from one rule to the next is a border
-        frames[region(side)] |= uprights[region(side)]
+    # The tops of narrow cells that stand a little apart are a rule with gaps in it.
+    dashes = runs(level & (edges.across <= OUTLINE), int(CELL_WIDTH * unit), 1)
+    dashes = runs(_closed(dashes, 2 * BORDER_PIXELS - 1), int(RULE_LENGTH * unit), 1)
+    sides = np.zeros_like(frames)
+    for side in component_boxes(uprights).tolist():  # however short, a line from one rule to the next is a border
+        if width(side) <= BORDER_PIXELS and (
+            _joins(side, frames) or (height(side) >= CELL_HEIGHT * unit and _joins(side, dashes))
+        ):
+            sides[region(side)] = uprights[region(side)]
+    for rule in component_boxes(dashes & ~frames).tolist():
+        if sides[region(grown(rule, 2))].any():
+            frames[region(rule)] |= dashes[region(rule)]
+    frames |= sides | runs(uprights, 1, int(RULE_LENGTH * unit))
+    straight = uprights | runs(level, int(CELL_HEIGHT * unit), 1)
     # A contour bends round text that touches it, and a hull cuts across what covers it: a border is both.
     for surface in surfaces:
-        window = region(grown(surface.box, 2))
+        window = region(grown(surface.box, BORDER_PIXELS))
         corner = (window[1].start, window[0].start)
-        contour, hull = np.zeros((2, *frames[window].shape), np.uint8)
+        contour, hull, near = np.zeros((3, *frames[window].shape), np.uint8)
         cv2.polylines(contour, [surface.contour - corner], True, 1, 2)
         cv2.polylines(hull, [surface.hull - corner], True, 1, 2)
-        frames[window] |= contour & hull
+        cv2.polylines(near, [surface.hull - corner], True, 1, BORDER_PIXELS)
+        border = (contour & hull) | (near & straight[window])
+        frames[window] |= cv2.fillConvexPoly(border, surface.hull - corner, 0)
     return frames
+
+
+def _joins(side: Box, rules: np.ndarray) -> bool:
+    left, top, right, bottom = grown(side, 2)
+    return bool(
+        rules[region((left, top, right, top + 3))].any() and rules[region((left, bottom - 4, right, bottom - 1))].any()
+    )
 
 
 def _is_crumb(mark: Box, frames: np.ndarray, ink: np.ndarray) -> bool:
     """What is left of a border, at its corners or along its side."""
-    left, top, right, bottom = mark
-    if not frames[region((left - 1, top - 1, right + 1, bottom + 1))].any():
+    around, w, h = frames[region(grown(mark, 1))], width(mark), height(mark)
+    if not around.any():
         return False
-    w, h = right - left, bottom - top
-    return min(w, h) <= 3 or max(w, h) <= 6 or int(ink[top:bottom, left:right].sum()) < 2.2 * (w + h)
+    if w > 2 and (around == around[0]).all():  # it only leans on a cell's wall, as a minus sign may
+        return False
+    return min(w, h) <= 3 or max(w, h) <= 6 or int(ink[region(mark)].sum()) < 2.2 * (w + h)
 
 
 def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
@@ -92,13 +132,9 @@ def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
     return [mark]
 
 
-def _gaps(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The horizontal and vertical gap of every pair; negative where they overlap."""
-    left, top, right, bottom = marks.astype(np.int16).T
-    return (
-        np.maximum.outer(left, left) - np.minimum.outer(right, right),
-        np.maximum.outer(top, top) - np.minimum.outer(bottom, bottom),
-    )
+def _gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The horizontal and the vertical gaps between two lists of boxes, pair by pair; negative where they overlap."""
+    return (np.maximum(a[:, :2], b[:, :2]) - np.minimum(a[:, 2:], b[:, 2:])).T
 
 
 def _groups(marks: np.ndarray, pairs: np.ndarray) -> list[np.ndarray]:
@@ -114,33 +150,34 @@ def _merge_touching(marks: np.ndarray, unit: float) -> np.ndarray:
     """Join the parts of one icon or character: nested marks, dots and accents, stacked strokes."""
     if len(marks) < 2:
         return marks
-    across, down = _gaps(marks)
-    heights = marks[:, 3] - marks[:, 1]
-    pairs = np.argwhere((across < -1) & (down < -2)).tolist()
-    for small in np.flatnonzero(heights < 0.55 * unit).tolist():
-        near = np.where(across[small] < 0, down[small], 99)
-        near[small] = 99
-        if near.min() <= 0.25 * unit:
-            pairs.append([small, int(near.argmin())])
-    groups = _groups(marks, np.array(pairs).reshape(-1, 2))
-    return np.array([[*group[:, :2].min(0), *group[:, 2:].max(0)] for group in groups])
+    pairs = near_pairs(marks, 0, DOT_GAP * unit)
+    across, down = _gaps(*marks[pairs.T])
+    stacked = pairs[across < 0][np.argsort(down[across < 0], kind="stable")]
+    ends = np.stack([stacked, stacked[:, ::-1]], 1).reshape(-1, 2)
+    nearest = ends[np.unique(ends[:, 0], return_index=True)[1]]
+    dots = nearest[marks[nearest[:, 0], 3] - marks[nearest[:, 0], 1] < DOT_HEIGHT * unit]
+    groups = _groups(marks, np.concatenate([pairs[(across < -1) & (down < -2)], dots]))
+    return np.array([union(group.tolist()) for group in groups])
 
 
 def _neighbours_in_line(marks: np.ndarray, frames: np.ndarray, unit: float) -> np.ndarray:
-    across, down = _gaps(marks)
-    heights = (marks[:, 3] - marks[:, 1]).astype(np.float32)
-    lower, taller = np.minimum.outer(heights, heights), np.maximum.outer(heights, heights)
-    # A space is about half the text's height; the gap between two menus is more than all of it.
-    close = across <= 0.8 * np.maximum(unit, 0.8 * taller)
-    level = np.where(lower < 0.5 * unit, down <= 1, -down >= 0.55 * lower)
+    pairs = near_pairs(marks, SPACE * np.maximum(unit, SPACE * (marks[:, 3] - marks[:, 1])), 1)
+    a, b = marks[pairs.T]
+    across, down = _gaps(a, b)
+    lower, taller = np.sort([a[:, 3] - a[:, 1], b[:, 3] - b[:, 1]], axis=0)
+    level = (lower < 0.5 * unit) | (-down >= 0.55 * lower)
     alike = (taller <= 2.1 * lower) | ((lower < 0.6 * unit) & (across <= 0.65 * taller))
-    icon = (heights >= 1.3 * unit) & (np.abs((marks[:, 2] - marks[:, 0]) / heights - 1.05) < 0.3)
-    towers = icon[:, None] & (np.less.outer(marks[:, 1], marks[:, 1]) & np.greater.outer(marks[:, 3], marks[:, 3]))
-    towers &= taller >= 1.3 * lower
-    pairs = []
-    for i, j in np.argwhere(np.triu(close & level & alike & ~towers & ~towers.T, 1)):
-        a, b = marks[i], marks[j]
-        middle = (max(a[1], b[1]) + min(a[3], b[3])) // 2
-        if not frames[min(middle, len(frames) - 1), min(a[2], b[2]) : max(a[0], b[0])].any():
-            pairs.append((i, j))
-    return np.array(pairs, int).reshape(-1, 2)
+    apart = (_towers(a, b, unit) | _towers(b, a, unit)) & (taller >= 1.3 * lower)
+    pairs = pairs[level & alike & ~apart]
+    return pairs[[not _has_border_between(one, other, frames) for one, other in marks[pairs].tolist()]]
+
+
+def _towers(a: np.ndarray, b: np.ndarray, unit: float) -> np.ndarray:
+    """Where the first of a pair is an icon that reaches above the second and below it."""
+    widths, heights = (a[:, 2:] - a[:, :2]).T
+    return (heights >= 1.3 * unit) & (np.abs(widths / heights - 1.05) < 0.3) & (a[:, 1] < b[:, 1]) & (a[:, 3] > b[:, 3])
+
+
+def _has_border_between(a: Box, b: Box, frames: np.ndarray) -> bool:
+    middle = (max(a[1], b[1]) + min(a[3], b[3])) // 2
+    return bool(frames[min(middle, len(frames) - 1), min(a[2], b[2]) : max(a[0], b[0])].any())

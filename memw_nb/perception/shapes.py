@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, grown, overlap, region
+from memw_nb.perception.boxes import Box, area, grown, region
 from memw_nb.perception.edges import OUTLINE, Edges, component_boxes, runs
 
-MAX_PANEL_SEEDS = 200
+WHOLE_SIDE, SIDE_IN_VIEW = 0.85, 0.25
+"""A panel's side is drawn or hidden for this share of its length, since corners are round; and this much is in view."""
+SAME_PANEL = 0.97
+"""A box that fills this much of a panel is the other edge of the same border."""
 
 
 @dataclass
@@ -49,21 +52,29 @@ def find_panels(edges: Edges, covers: Sequence[Box] = ()) -> list[Box]:
         hidden[region(grown(cover, 3))] = 1
     upright |= hidden
     level &= ~hidden
-    found = []
-    for left, top, right, bottom in seeds[np.argsort(seeds[:, 0] - seeds[:, 2], kind="stable")][:MAX_PANEL_SEEDS]:
+    found, level_sums, hidden_sums = [], cv2.integral(level), cv2.integral(hidden) if covers else None
+    for left, top, right, bottom in seeds:
         reach = int(0.6 * unit)  # a rounded corner shortens the line
         sides = upright[:, max(0, left - reach) : left + 3].max(1) & upright[:, right - 3 : right + reach].max(1) > 0
-        drawn = level[:, left:right].mean(1)
-        closed = (drawn > 0.25) & (drawn + hidden[:, left:right].mean(1) > 0.85) if covers else drawn > 0.85
+        drawn = _row_shares(level_sums, left, right)
+        unseen = 0 if hidden_sums is None else _row_shares(hidden_sums, left, right)
+        closed = (drawn > SIDE_IN_VIEW) & (drawn + unseen > WHOLE_SIDE)
         end = _far_end(sides[top:], closed[top:], unit)
         start = _far_end(sides[:bottom][::-1], closed[:bottom][::-1], unit)
         found += [(int(left), int(top), int(right), int(top + end + 1))] if end else []
         found += [(int(left), int(bottom - start - 1), int(right), int(bottom))] if start else []
-    panels: list[Box] = []
-    for box in sorted(found, key=area, reverse=True):
-        if all(overlap(box, other) < 0.97 * area(other) for other in panels):
-            panels.append(box)
-    return panels
+    boxes = np.array(sorted(set(found), key=lambda box: (-area(box), box)), int).reshape(-1, 4)
+    kept = np.ones(len(boxes), bool)
+    for i, box in enumerate(boxes.tolist()):
+        if kept[i]:
+            shared = np.minimum(boxes[i + 1 :, 2:], box[2:]) - np.maximum(boxes[i + 1 :, :2], box[:2])
+            kept[i + 1 :] &= shared.clip(0).prod(1) < SAME_PANEL * area(box)
+    return list(map(tuple, boxes[kept].tolist()))
+
+
+def _row_shares(integral: np.ndarray, left: int, right: int) -> np.ndarray:
+    """How much of each row of a mask is set between two columns."""
+    return np.diff(integral[:, right] - integral[:, left]) / (right - left)
 
 
 def _far_end(sides: np.ndarray, closed: np.ndarray, unit: float) -> int:
