@@ -23,6 +23,7 @@ _HOMES = {
     "DesktopError": "errors",
     "FormatError": "errors",
     "perceive": "perception.screen",
+    "Stages": "perception.tokenise",
     "TokenEncoder": "perception.encoders",
     "ResNetEncoder": "perception.encoders",
     "locate": "perception.locate",

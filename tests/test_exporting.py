@@ -120,4 +120,4 @@ def test_hovers_held_keys_and_addresses(tmp_path):
     session.export(tmp_path / "s.py")
     script = (tmp_path / "s.py").read_text()
     compile(script, "s.py", "exec")
-    assert "moveTo(5, 6" in script and "'ctrl'" in script.replace('"', "'") and "example.com" in script
+    assert "moveTo(*at(5, 6" in script and "'ctrl'" in script.replace('"', "'") and "example.com" in script

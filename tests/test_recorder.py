@@ -126,7 +126,7 @@ def test_an_error_keeps_the_steps_so_far_and_stops_the_recording():
 
 @pytest.mark.parametrize(
     ("action", "cause"),
-    [(mw.Click(500, 5), "the screen is 120x100"), (mw.Drag(1, 1, 1, -9), "the screen is"), ("Log in", "not str")],
+    [(mw.Click(500, 5), "which is 120x100"), (mw.Drag(1, 1, 1, -9), "outside the screen"), ("Log in", "not str")],
 )
 def test_a_bad_action_is_neither_done_nor_kept(action, cause):
     lamp = Lamp("red")

@@ -8,7 +8,7 @@ from memw_nb.agent.sight import Sight
 from memw_nb.memory.episodes import Episode
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.targets import control_at, token_at
-from memw_nb.perception.text import plain
+from memw_nb.perception.text import same_value
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Pointed, Scroll, Type
 
 
@@ -27,7 +27,7 @@ def aim(view: Episode, sight: Sight, params: Mapping[str, str]) -> Aim:
     shown = (action.x, action.y)
     was = control_at(view.before, shown)
     called = params.get(action.name) if isinstance(action, Click) and action.name else None
-    point, why = search.find(shown, None if not called or (was and plain(was.text) == plain(called)) else called)
+    point, why = search.find(shown, None if not called or (was and same_value(was.text, called)) else called)
     if isinstance(action, Scroll):  # the wheel turns a pane, whichever of its rows is under the pointer
         x, y = point or search.alignment.guesses(shown)[0, 0]
         on_screen = holds((0, 0, *sight.screen.frame.size), (x, y))

@@ -9,9 +9,10 @@ from memw_nb.agent.plan import FIRST, INSTEAD, OVERRIDES
 from memw_nb.agent.sight import Sight
 from memw_nb.agent.working import STEP, Intent, Proposal, RunStep
 from memw_nb.memory.episodes import CORRECTION
+from memw_nb.perception.finding import says
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.perception.text import plain
+from memw_nb.perception.text import same_value
 from memw_nb.sessions.actions import Action, Click, Scroll, Type, Wait
 
 
@@ -22,8 +23,11 @@ def as_parameter(action: Action, screen: Screen, params: Mapping[str, str]) -> A
     if isinstance(action, Type):
         return replace(action, name=next((name for name, value in params.items() if value == action.text), None))
     token = control_at(screen, (action.x, action.y))
-    label = plain(token.text) if token and token.kind == "text" else ""
-    return replace(action, name=next((name for name, value in params.items() if label and plain(value) == label), None))
+    label = says(screen, token) if token and token.kind == "text" else ""
+    return replace(
+        action,
+        name=next((name for name, value in params.items() if label and same_value(value, label, any_case=True)), None),
+    )
 
 
 def learn(course: Course, proposal: Proposal, step: RunStep, before: Sight, after: Sight) -> None:

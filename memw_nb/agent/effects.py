@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from rapidfuzz.distance import Levenshtein
 
@@ -10,11 +10,12 @@ from memw_nb.agent.adapting import aim
 from memw_nb.agent.plan import Cue
 from memw_nb.agent.sight import Sight
 from memw_nb.perception.boxes import distance, height, holds, same_row
+from memw_nb.perception.finding import says
 from memw_nb.perception.pictures import is_ticked
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import checkbox_at, control_at, face, token_at, values_in
-from memw_nb.perception.text import is_cjk, plain, same_label, shows
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.targets import checkbox_at, control_at, token_at, values_in
+from memw_nb.perception.text import contains, figures, is_cjk, plain, same_label, same_value, shows
+from memw_nb.perception.tokens import Token, face
 from memw_nb.sessions.actions import Action, Click, Type
 
 
@@ -60,6 +61,8 @@ def pieces(typed: str) -> list[str]:
 def reads_as(seen: str, typed: str) -> bool:
     """Whether a field holds a text and no more, allowing for a caret, and for a field too narrow for all of it."""
     a, b = plain(seen), plain(typed)
+    if len(a) >= len(b) and figures(seen) != figures(typed):
+        return False
     if Levenshtein.distance(a, b) <= (len(b) >= 4) + len(b) // 12 or a.removesuffix("l") == b:
         return True
     return 8 <= len(a) < len(b) and shows(typed[-len(seen) - 3 :], seen)
@@ -67,7 +70,14 @@ def reads_as(seen: str, typed: str) -> bool:
 
 def is_on(screen: Screen, typed: str) -> bool:
     texts = [token.text for token in screen.tokens if token.kind in ("text", "button")]
-    return shows(" ".join(texts), typed) or any(len(plain(text)) >= 8 and shows(typed, text) for text in texts)
+    return any(contains(" ".join(texts), typed) for texts in (texts, _closer(screen, typed))) or any(
+        8 <= len(plain(text)) < len(plain(typed)) and shows(typed, text) for text in texts
+    )
+
+
+def _closer(screen: Screen, typed: str) -> Iterator[str]:
+    """A second reading of the texts that are like a typed one."""
+    return (says(screen, t) for t in screen.tokens if t.kind in ("text", "button") and shows(t.text, typed))
 
 
 def field_texts(cue: Cue, sight: Sight) -> tuple[str, str] | None:
@@ -91,12 +101,12 @@ def is_typed_already(cue: Cue, action: Type, sight: Sight) -> bool:
     if action.secret or pieces(action.text) != [action.text] or not (shown := echo(cue)):
         return False
     if texts := field_texts(cue, sight):
-        return plain(texts[1]) == plain(action.text) != plain(texts[0])
+        return same_value(texts[1], action.text) and not same_value(texts[0], action.text)
     if any(plain(token.text) == plain(action.text) for token in cue.shown.before.tokens):
         return False
     x, y = sight.search(cue.after or cue.shown.before).alignment.guesses(shown.point)[0, 0]
     near = [t for t in sight.screen.tokens if distance(t.box, (x, y)) <= shown.box[2] - shown.box[0]]
-    return any(plain(token.text) == plain(action.text) and abs(token.point[1] - y) < 20 for token in near)
+    return any(same_value(token.text, action.text) and abs(token.point[1] - y) < 20 for token in near)
 
 
 def is_chosen_already(opening: Cue, choosing: Cue, sight: Sight, params: Mapping[str, str]) -> bool:
@@ -111,7 +121,7 @@ def is_chosen_already(opening: Cue, choosing: Cue, sight: Sight, params: Mapping
         return False
     here = aim(opening.shown, sight, params).action
     wanted = params.get(second.name or "", option.text)
-    return isinstance(here, Click) and plain(_value_at(sight.screen, (here.x, here.y))) == plain(wanted)
+    return isinstance(here, Click) and same_value(_value_at(sight.screen, (here.x, here.y)), wanted, any_case=True)
 
 
 def _value_at(screen: Screen, point: tuple[int, int]) -> str:

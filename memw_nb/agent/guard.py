@@ -10,8 +10,8 @@ from memw_nb.agent.wording import DECLINING, dialog_text, says
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import control_at
-from memw_nb.perception.text import plain
+from memw_nb.perception.targets import control_at, control_key
+from memw_nb.perception.text import figures, plain
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Scroll, Type, Wait, action_to_dict
 
 DESTRUCTIVE_KEYS = ({"delete"}, {"del"}, {"shift", "delete"}, {"command", "backspace"}, {"ctrl", "enter"})
@@ -24,6 +24,8 @@ class Deed(NamedTuple):
 
     control: str
     action: str
+    numbers: tuple[str, ...] = ()
+    """Those in the control's label, as they are written: to approve "Pay 10.50" is not to approve "Pay 1050"."""
 
 
 def deed(action: Action, screen: Screen) -> Deed:
@@ -36,16 +38,16 @@ def deed(action: Action, screen: Screen) -> Deed:
     if isinstance(action, Scroll | Wait):
         return Deed("", type(action).__name__.lower())
     ends = [(action.x, action.y), *([(action.to_x, action.to_y)] if isinstance(action, Drag) else [])]
-    return Deed(" to ".join(_control_key(screen, point) for point in ends), str(action).split()[0])
+    numbers = tuple(number for point in ends if (token := control_at(screen, point)) for number in figures(token.text))
+    return Deed(" to ".join(control_key(screen, point) for point in ends), str(action).split()[0], numbers)
 
 
-def _control_key(screen: Screen, point: tuple[int, int]) -> str:
-    token = control_at(screen, point)
-    if token is None or token.text:
-        return plain(token.text) if token else "blank"
-    fellows = [t for t in screen.tokens if t.kind == token.kind and not t.text and "notification" not in t.flags]
-    earlier = [t for t in fellows if t.box[3] <= token.box[1] or (t.box[1] < token.box[3] and t.box[0] < token.box[0])]
-    return f"{token.kind} {len(earlier)}"
+def _has_numbers(screen: Screen, done: Deed) -> bool:
+    """A stored approval has its control's label in plain form only, and its screen has the label as it was written."""
+    labels = [[t.text for t in screen.tokens if plain(t.text) == key] for key in done.control.split(" to ")]
+    return all(len(set(map(str, map(figures, same)))) <= 1 for same in labels) and done.numbers == tuple(
+        number for same in labels for label in same[:1] for number in figures(label)
+    )
 
 
 def _enters(action: Action) -> bool:
@@ -102,7 +104,7 @@ class Guard:
         else:
             frame_id = self._memory._keep(screen.frame)
             with self._memory._store.writing() as db:
-                db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, *done))
+                db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, *done[:2]))
 
     def _is_approved(self, action: Action, sight: Sight, source: Episode | None) -> bool:
         done, store = deed(action, sight.screen), self._memory._store
@@ -114,8 +116,9 @@ class Guard:
 
         if source is not None and shows(source) and sight.fits(source.before):
             return True
-        rows = store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", *done)
-        screens = [screen for screen, given in self._unsaved if given == done] + [store.screen(row[0]) for row in rows]
+        rows = store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", *done[:2])
+        screens = [screen for row in rows if _has_numbers(screen := store.screen(row[0]), done)]
+        screens += [screen for screen, given in self._unsaved if given == done]
         return any(map(sight.is_same, screens)) or any(
             shows(step) and sight.is_same(step.before) for step in shown_near(self._memory, sight.screen)
         )

@@ -13,7 +13,7 @@ from memw_nb.perception.boxes import distance
 from memw_nb.perception.matching import match
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.perception.text import plain, same_label
+from memw_nb.perception.text import figures, plain, same_label, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
 from memw_nb.sessions.actions import Click, Open, Type
@@ -149,7 +149,10 @@ def clicked(screen: Screen, click: Click) -> list[Token]:
     token = checkbox_at(screen, (click.x, click.y)) or control_at(screen, (click.x, click.y))
     if token is None:
         return []
-    return [token, min(words_in(screen, token), key=lambda w: distance(w.box, (click.x, click.y)), default=token)]
+    return [
+        token,
+        min(words_in(screen.pixels, token), key=lambda w: distance(w.box, (click.x, click.y)), default=token),
+    ]
 
 
 def in_order(screen: Screen, kind: str) -> list[Token]:
@@ -186,9 +189,10 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
                 and said.casefold() not in FILLERS
                 and text not in ORDINALS
                 and len(a) == len(b) >= 3
+                and not figures(said)
                 and Levenshtein.distance(a, b) == 1
             )
-            if said.casefold() == text.casefold() or (was_read and a == b) or slip:
+            if said.casefold() == text.casefold() or (was_read and same_wording(said, text)) or slip:
                 options.append((slip, not wording[first].quoted, bool(overlaps), said != text, first, last))
     return min(options)[-2:] if options else None
 

@@ -10,9 +10,9 @@ from memw_nb.agent.phrasing import ORDINALS, clicked, in_order
 from memw_nb.memory.episodes import Episode
 from memw_nb.perception.boxes import height, width
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import checkbox_at, face
-from memw_nb.perception.text import plain, split_words
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.targets import checkbox_at
+from memw_nb.perception.text import figures, plain, same_wording, split_words
+from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import colours, read_whole, words_in
 from memw_nb.sessions.actions import Click
 
@@ -59,9 +59,9 @@ def _quotes(token: Token, task: str, called: str | None) -> bool:
 def _by_label(screen: Screen, options: list[Token], shown: list[Seen], called: str) -> Token | None:
     labelled = [token for token in options if token.text and token.kind != "field"]
     lines = [t for t in labelled if len(t.text) > len(called) and fuzz.partial_ratio(plain(called), plain(t.text)) > 70]
-    labelled += [word for line in lines for word in words_in(screen, line) if word is not line]
+    labelled += [word for line in lines for word in words_in(screen.pixels, line) if word is not line]
     if len(called) <= 3:
-        labelled += [read_whole(screen, token) for token in options if token.kind in ("icon", "button")]
+        labelled += [read_whole(screen.pixels, token) for token in options if token.kind in ("icon", "button")]
     reads = [(score, token) for token in labelled if (score := _reads_as(token.text, called)) >= LEAST_TEXT]
 
     def merit(score: float, token: Token) -> float:
@@ -76,6 +76,8 @@ def _by_label(screen: Screen, options: list[Token], shown: list[Seen], called: s
 def _reads_as(text: str, called: str) -> float:
     if text == called:
         return 1.0
+    if figures(text) != figures(called) and not same_wording(text, called):
+        return 0.0
     if text.casefold() == called.casefold() or text.strip(".,") == called.strip(".,"):
         return 0.95
     slip = fuzz.ratio(text, called) / 100
@@ -125,7 +127,9 @@ def _same_picture(a: Seen, b: Seen) -> float:
 
 
 def _same_colours(a: Seen, b: Seen) -> float:
-    return float(np.exp(-np.abs(colours(*a) - colours(*b)).max(1) / 60).mean())
+    return float(
+        np.exp(-np.abs(colours(a.screen.pixels, a.token) - colours(b.screen.pixels, b.token)).max(1) / 60).mean()
+    )
 
 
 def _same_size(a: Seen, b: Seen) -> float:

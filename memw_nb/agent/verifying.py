@@ -6,6 +6,7 @@ from functools import cached_property
 from memw_nb.agent.effects import echo, is_on, pieces, reads_as, tick_at, wanted_tick
 from memw_nb.agent.plan import Cue
 from memw_nb.agent.sight import TELLING, Sight
+from memw_nb.perception.finding import says
 from memw_nb.perception.matching import HIDDEN
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
@@ -60,7 +61,11 @@ class Expectation:
         if not any(is_on(sight.screen, piece) for piece in typed):
             return f"{typed[0]!r} cannot be read on the screen"
         fills_its_field = "value" in shown.flags and plain(shown.text) == plain(then.text) and len(typed) == 1
-        values = [t.text for t in sight.screen.tokens if "value" in t.flags and plain(typed[0]) in plain(t.text)]
+        values = [
+            says(sight.screen, t)
+            for t in sight.screen.tokens
+            if "value" in t.flags and plain(typed[0]) in plain(t.text)
+        ]
         if fills_its_field and values and not any(reads_as(value, typed[0]) for value in values):
             return f"the field holds {values[0]!r}, not {typed[0]!r}"
         return None

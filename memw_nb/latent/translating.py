@@ -64,7 +64,7 @@ def _narrowed(token: Token, screen: Screen, wording: Wording) -> Token:
     """Of a line, the word that the task quotes: it may be a link."""
     source, marks = wording.mention(token.text)
     if source and marks is not None and marks[MENTION.index("in part")] and marks[MENTION.index("quoted")]:
-        return next((word for word in words_in(screen, token) if plain(word.text) == plain(source.text)), token)
+        return next((word for word in words_in(screen.pixels, token) if plain(word.text) == plain(source.text)), token)
     return token
 
 

@@ -10,7 +10,7 @@ from memw_nb.memory.memory import Memory
 from memw_nb.memory.store import Store
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.perception.text import plain
+from memw_nb.perception.text import figures, plain
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type
 from memw_nb.states.naming import name_groups
@@ -98,7 +98,11 @@ def _deed(step: Episode) -> str:
     words, token = wording(step), control(step)
     if not isinstance(step.action, Click | Hover | Drag) or getattr(step.action, "name", None):
         return words
-    return f"{words.split()[0]} {plain(token.text)}" if token and token.text else f"{words} {region(step)}"
+    return (
+        " ".join([words.split()[0], plain(token.text), *figures(token.text)])
+        if token and token.text
+        else f"{words} {region(step)}"
+    )
 
 
 def store_of(memory: Memory) -> Store:

@@ -42,9 +42,7 @@ def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[P
             for part in content:
                 part.flags.add("value")
     _complete_checkboxes(edges, free)
-    parts = free + _without_cells(controls, free)
-    label_controls(parts, unit, edges.region_under)
-    return parts
+    return free + _without_cells(controls, free)
 
 
 def _complete_checkboxes(edges: Edges, parts: list[Part]) -> None:
@@ -135,9 +133,12 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
 
     `ground_of` tells the surface under a box. Without it, the kinds come from a tree and are sure.
     """
-    texts = [part for part in parts if part.kind == "text" and "value" not in part.flags]
+    layers = {
+        in_menu: [p for p in parts if p.kind == "text" and "value" not in p.flags and ("menu" in p.flags) == in_menu]
+        for in_menu in (False, True)
+    }
     for part in parts:
-        box = part.box
+        box, texts = part.box, layers["menu" in part.flags]
         if part.kind == "checkbox" and not part.text:
             after = [t for t in texts if same_row(t.box, box) and -1 <= t.box[0] - box[2] <= 1.6 * unit]
             if after:

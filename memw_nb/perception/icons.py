@@ -1,17 +1,20 @@
 """Finding a picture without text again: by its strokes, and by the pictures and texts around it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import Point, centre, height, width
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.targets import face
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.tokens import Token, face
 
 SURE, LIKELY = 0.85, 0.6
 
 
-def find_icon(alignment: Alignment, demo: Scene, target: Token, screen: Scene) -> Point | None:
+def find_icon(
+    alignment: Alignment, demo: Scene, target: Token, screen: Scene, belongs: Callable[[Point], bool]
+) -> Point | None:
     before, now = _pictures(demo, target), _pictures(screen, target)
     if not now:
         return None
@@ -20,6 +23,7 @@ def find_icon(alignment: Alignment, demo: Scene, target: Token, screen: Scene) -
     here, there = (np.array([centre(face(token)) for token in tokens]) for tokens in (before, now))
     support = _support(alignment, alike, here, there, index, max(width(face(target)), height(face(target)), 12))
     score = alike[index] + 0.7 * support
+    score[[not belongs(token.point) for token in now]] = -np.inf
     best = int(score.argmax())
     likeness, lead = alike[index, best], score[best] - np.delete(score, best).max(initial=0)
     # Its picture must not belong better to another of the demonstration's icons.

@@ -1,19 +1,21 @@
 """Finding a control again on a screen that looks different, or refusing to."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from memw_nb.perception.alignment import Alignment
-from memw_nb.perception.boxes import Point, centre, distance, height, holds, same_row, width
+from memw_nb.perception.boxes import Point, centre, distance, height, holds, width
+from memw_nb.perception.finding import find_value, prominence, reads_otherwise, says
 from memw_nb.perception.icons import find_icon
 from memw_nb.perception.matching import match
-from memw_nb.perception.screen import Screen, perceive, prominence
-from memw_nb.perception.targets import clear_run, describe, face, row_label, token_at, values_in
-from memw_nb.perception.text import plain, same_label
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.records import in_record, row_keys
+from memw_nb.perception.screen import Screen, perceive
+from memw_nb.perception.targets import clear_run, describe, row_label, token_at, values_in
+from memw_nb.perception.text import same_label, same_wording
+from memw_nb.perception.tokens import Token, face
 
 WITNESSES = 6
 
@@ -27,6 +29,7 @@ def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, in
     """The point in `image` of the control at `point` in `demo_image`.
 
     None if it is absent, relabelled, behind a dialog, under a notification, or one of several that look the same.
+    A control in a table's row, or on a card, is looked for in the same record only.
     """
     demo = perceive(demo_image)
     if len(point) != 2 or not holds((0, 0, *demo.frame.size), (point[0], point[1])):
@@ -55,14 +58,17 @@ class Search:
         elif self.demo.frame == self.screen.frame:
             what, place = describe(target), point
         else:
-            what, place = describe(target), self._place(target, point)
+            keys = row_keys(self.demo, target) if target else []
+            what = describe(target) + (f" in the row of {keys[-1].text!r}" if keys else "")
+            place = self._place(target, point, belongs := in_record(self.screen, self.demo, keys))
+            place = place if place and belongs(place) else None
         if place is None or not holds((0, 0, *self.screen.frame.size), place):
             return Found(None, f"{what} is not on the screen")
         if obstacle := self._obstacle(point, place):
             return Found(None, f"{what} is {obstacle}")
         return Found((int(place[0]), int(place[1])), what)
 
-    def _place(self, target: Token | None, point: Point) -> Point | None:
+    def _place(self, target: Token | None, point: Point, belongs: Callable[[Point], bool]) -> Point | None:
         if target is None:
             return self._blank(point)
         if target.kind == "field":
@@ -70,9 +76,9 @@ class Search:
         if target.kind == "checkbox" and target.text:
             return self._checkbox(target)
         if target.kind in ("icon", "checkbox") or (target.shape and len(target.text) == 1):
-            by_text = self.text(target) if target.text else None
-            return by_text.point if by_text else find_icon(self.alignment, self.demo, target, self.screen)
-        twin = self.text(target)
+            by_text = self.text(target, belongs) if target.text else None
+            return by_text.point if by_text else find_icon(self.alignment, self.demo, target, self.screen, belongs)
+        twin = self.text(target, belongs)
         if twin is None:
             far = not holds(target.box, point, 3 * self.unit) and target.flags & {"data", "content"}
             return self._blank(point) if far else None
@@ -91,17 +97,15 @@ class Search:
             return "behind a dialog"
         return None
 
-    def text(self, target: Token) -> Token | None:
+    def text(self, target: Token, belongs: Callable[[Point], bool] = lambda _: True) -> Token | None:
         """The text that reads the same, and whose neighbours vouch for it."""
         pool = [token for token in self.screen.tokens if token.kind in ("text", "button", "icon") and token.text]
-        twins = [token for token in pool if plain(token.text) == plain(target.text)]
-        twins = twins or [token for token in pool if same_label(token.text, target.text)]
-        twins = [t for t in twins if ("title" in t.flags) <= ("title" in target.flags)]
+        twins = [token for token in pool if same_wording(token.text, target.text)]
+        twins = twins or [token for token in pool if self._is_misread(token, target)]
+        twins = [t for t in twins if ("title" in t.flags) <= ("title" in target.flags) and belongs(t.point)]
         if not twins:
             return None
-        namesakes = [t for t in self.demo.tokens if t.kind == target.kind and plain(t.text) == plain(target.text)]
-        if len(namesakes) > 1 and (row := self._row_key(target, namesakes)):
-            twins = [t for t in twins if any(same_row(o.box, t.box) and same_label(o.text, row.text) for o in pool)]
+        namesakes = [t for t in self.demo.tokens if t.kind == target.kind and same_wording(t.text, target.text)]
         ranked = sorted(((self._support(target, twin), i) for i, twin in enumerate(twins)), reverse=True)
         if not ranked or (len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 0.02):
             return None
@@ -111,14 +115,11 @@ class Search:
         alone = not rivals and sum(prominence(t) >= prominence(target) for t in namesakes) == 1
         return best if support >= 0.3 or (alone and self.likeness >= 0.3) else None
 
-    def _row_key(self, target: Token, namesakes: list[Token]) -> Token | None:
-        """In a list with an "Edit" on every row, the text that tells this row from the others."""
-        if not any(t is not target and abs(t.box[0] - target.box[0]) <= 3 for t in namesakes):
-            return None
-        phrases = self.demo.phrases
-        row = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
-        unique = [t for t in row if len(phrases.by_key[plain(t.text)]) == 1 and sum(map(str.isalpha, t.text)) > 2]
-        return min(unique, key=lambda t: distance(t.box, target.point), default=None)
+    def _is_misread(self, token: Token, target: Token) -> bool:
+        """Whether two texts differ only by a slip of OCR, as far as a closer look can tell."""
+        if not same_label(token.text, target.text):
+            return False
+        return target.kind != "text" or not reads_otherwise(self.screen, token, says(self.demo, target))
 
     def _support(self, target: Token, twin: Token) -> float:
         """The share of the target's nearest texts that stand the same way to the twin."""
@@ -214,10 +215,11 @@ class Search:
     def _other_choice(self, point: Point, called: str) -> Point | None:
         """Of the texts called so, the one in line with the choice that was shown."""
         x, y = self.alignment.guesses(point)[0, 0]
-        choices = [t for t in self.screen.find_all(called) if not t.flags & {"title", "notification"}]
+        choices = [t for t in find_value(self.screen, called) if not t.flags & {"title", "notification"}]
         best = min(
             choices,
             key=lambda t: (
+                "menu" not in t.flags,
                 "value" in t.flags,
                 min(distance(t.box, (x, t.point[1])), abs(t.point[1] - y)) // height(t.box),
             ),

@@ -15,7 +15,7 @@ from memw_nb.perception.pictures import strokes
 from memw_nb.perception.roles import mark_roles
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.windows import assign_windows
-from memw_nb.sessions.tree import Node
+from memw_nb.sessions.tree import Node, ancestor
 
 
 def parts_of_page(
@@ -26,7 +26,9 @@ def parts_of_page(
     headed = {node.parent for node in tree if node.role == "cell" and "header" in node.flags}
     for node in tree:
         found = _parts_of_picture(pixels, node, read) if node.role == "picture" else _parts_of(pixels, node)
-        cell = _cell_of(tree, node)
+        cell = None if (around := ancestor(tree, node, "cell")) is None else tree[around]
+        for part in found if ancestor(tree, node, "menu") is not None else ():
+            part.flags.add("menu")
         for part in found if cell and cell.parent in headed else ():
             part.flags |= {"label" if cell and "header" in cell.flags else "data"} if part.kind == "text" else set()
         parts += found
@@ -89,13 +91,6 @@ def _parts_of_picture(pixels: np.ndarray, node: Node, read: Callable[[np.ndarray
         if t.kind != "window"
     ]
     return parts or _parts_of(pixels, replace(node, role="icon"))
-
-
-def _cell_of(tree: Sequence[Node], node: Node) -> Node | None:
-    for _ in tree:  # a file's parents may go round in a circle
-        if node.parent is None or (node := tree[node.parent]).role == "cell":
-            break
-    return node if node.role == "cell" else None
 
 
 def _windows(tree: Sequence[Node], parts: list[Part]) -> list[Part]:

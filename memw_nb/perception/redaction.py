@@ -8,9 +8,10 @@ from rapidfuzz import fuzz
 
 from memw_nb.perception.boxes import grown, holds
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.targets import control_at, face
+from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain, shows
 from memw_nb.perception.tokenise import known_tokens, tokens_of
+from memw_nb.perception.tokens import face
 from memw_nb.sessions.editing import SHORT, painted
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole

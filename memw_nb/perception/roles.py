@@ -4,6 +4,7 @@ from collections import defaultdict
 from statistics import median
 
 from memw_nb.perception.boxes import area, grown, height, same_row, width
+from memw_nb.perception.columns import aligned_runs
 from memw_nb.perception.edges import Edges
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_shortcut, split_words
@@ -26,7 +27,8 @@ def mark_roles(parts: list[Part], unit: float) -> None:
             part.flags |= set() if "alert" in part.flags else {"status"}
     cells = [part for part in texts if not part.flags & {"title", "heading", "alert"} and not is_shortcut(part.text)]
     for gap in (3, 6):  # rows may be parted by the names of their groups
-        _mark_tables(_columns(cells, gap * unit), spreads=gap == 3)
+        runs = aligned_runs([part.box for part in cells], [part.window for part in cells], gap * unit)
+        _mark_tables([[cells[i] for i in run] for run in runs], spreads=gap == 3)
 
 
 def mark_documents(edges: Edges, parts: list[Part]) -> None:
@@ -61,11 +63,20 @@ def _type_size(part: Part) -> float:
 def _mark_tables(columns: list[list[Part]], spreads: bool) -> None:
     """Names and plain words are data too where they stand in a list or a table with data."""
     data_columns = [c for c in columns if len(c) >= 2 and sum("data" in part.flags for part in c) >= 0.5 * len(c)]
-    cells = [part for column in data_columns for part in column if "data" in part.flags]
+    cells: dict[tuple[int, int], list[tuple[Part, list[Part]]]] = defaultdict(list)  # by their top, and their bottom
+    for column in data_columns:
+        for part in (part for part in column if "data" in part.flags):
+            for side in (1, 3):
+                cells[side, part.box[side]].append((part, column))
+
+    def has_data_beside(part: Part, column: list[Part]) -> bool:
+        level = (cell for side in (1, 3) for shift in (-1, 0, 1) for cell in cells[side, part.box[side] + shift])
+        return any(own is not column and c.window is part.window and same_row(c.box, part.box) for c, own in level)
+
     for column in columns:
         if len(column) < 2 or sum(part.text.endswith((":", "：")) for part in column) >= 0.5 * len(column):
             continue
-        beside = [p for p in column if any(p.window is c.window and _level(p, c) for c in cells if c not in column)]
+        beside = [part for part in column if has_data_beside(part, column)]
         whole = spreads and column in data_columns
         if whole or (len(beside) >= (2 if spreads else 3) and _in_step(beside, column)):
             for part in column if whole else beside:
@@ -73,26 +84,6 @@ def _mark_tables(columns: list[list[Part]], spreads: bool) -> None:
                     part.flags.add("data")
 
 
-def _level(a: Part, b: Part) -> bool:
-    return same_row(a.box, b.box) and min(abs(a.box[1] - b.box[1]), abs(a.box[3] - b.box[3])) <= 1
-
-
 def _in_step(beside: list[Part], column: list[Part]) -> bool:
     """All rows but a header have data beside them: a table, not a side bar next to one."""
     return len(beside) >= 0.75 * (len(column) - 1)
-
-
-def _columns(texts: list[Part], gap: float) -> list[list[Part]]:
-    """Runs of texts, one under the other, that start, end or centre on one line."""
-    columns: list[list[Part]] = []
-    for part in sorted(texts, key=lambda part: part.box[1]):
-        left, top, right, _ = part.box
-        for column in columns:
-            last = column[-1].box
-            offset = min(abs(last[0] - left), abs(last[2] - right), abs(last[0] + last[2] - left - right) / 2)
-            if offset <= 2 and -1 <= top - last[3] <= gap and column[-1].window is part.window:
-                column.append(part)
-                break
-        else:
-            columns.append([part])
-    return columns

@@ -4,15 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from memw_nb.perception.boxes import Box, grown, overlap
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.encoders import Encoder, require_encoder
+from memw_nb.perception.finding import find_label
+from memw_nb.perception.layout import Cell, written
 from memw_nb.perception.matching import Match, match
+from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import plain, same_label
-from memw_nb.perception.tokenise import remember_tokens, tokens_of
-from memw_nb.perception.tokens import Token, normalised
+from memw_nb.perception.tokenise import Stages, remember_tokens, tokenise, tokens_of
+from memw_nb.perception.tokens import Token, face, normalised
 from memw_nb.perception.transitions import Change, changes
-from memw_nb.sessions.frame import Picture, as_frame
+from memw_nb.perception.values import read_values
+from memw_nb.sessions.frame import Frame, Picture, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,11 +34,24 @@ class Screen(Scene):
 
     def find_all(self, text: str) -> list[Token]:
         """Everything called so, the likeliest to be meant first."""
-        open_to_clicks = [t for t in self.tokens if t.kind != "window" and "behind" not in t.flags and t.text]
-        exact = [token for token in open_to_clicks if plain(token.text) == plain(text)]
-        found = exact or [token for token in open_to_clicks if same_label(token.text, text)]
-        controls = [token for token in found if token.kind in ("field", "checkbox")]
-        return sorted((t for t in found if not (controls and "label" in t.flags)), key=prominence, reverse=True)
+        return find_label(self, text)
+
+    def read(self, place: Box | Token | Cell) -> Reading:
+        """The exact text in a box, a token or a cell, by a second, closer look. For a field, that is what it holds.
+
+        The result has `.text`, `.confidence` (0 to 1), `.sure` and `.alternatives`. Do not act on one that is not sure.
+        """
+        if isinstance(place, Token):
+            box = place.box if place.kind in ("field", "window") else grown(face(place), 2)
+        elif isinstance(place, Cell):
+            box = written(place)
+        elif len(place) == 4 and overlap(place, (0, 0, *self.frame.size)):
+            box = (round(place[0]), round(place[1]), round(place[2]), round(place[3]))
+        else:
+            raise ValueError(
+                f"{place!r} is no box (left, top, right, bottom) within an image of size {self.frame.size}"
+            )
+        return read_values(self.frame, self.tokens, [box])[0]
 
     def match(self, other: "Screen | Picture") -> Match:
         """Whether the two show the same state, and why."""
@@ -45,7 +62,7 @@ class Screen(Scene):
         return changes(self, _as_screen(after))
 
     def show(self, ax: Any = None) -> "Figure":
-        """Draw the tokens over the screenshot."""
+        """Draw the tokens and the layout over the screenshot."""
         from memw_nb.perception.drawing import draw_tokens
 
         return draw_tokens(self, ax)
@@ -66,25 +83,30 @@ class Screen(Scene):
         return f"<Screen of {len(self.tokens)} tokens>"
 
 
-def prominence(token: Token) -> int:
-    """How likely a token is to be the one meant, among those with its text."""
-    if token.flags & {"title", "heading", "notification"}:
-        return 0
-    return 3 if token.kind != "text" else 1 if "value" in token.flags else 2
+def perceive(image: Screen | Picture, encoder: Encoder | None = None, *, stages: Stages | None = None) -> Screen:
+    """The tokens, the layout and the embedding of a picture. A screen seen lately costs nothing.
 
-
-def perceive(image: Screen | Picture, encoder: Encoder | None = None) -> Screen:
-    """The tokens and the embedding of a PIL image, a frame or an image file. A screen seen lately costs nothing."""
+    `image` is a PIL image, an array, a frame or an image file's path. `stages` replaces parts of the pipeline for this
+    one call, which is then not cached. It raises MemwError if the picture holds more text than can be read.
+    """
     encoder = require_encoder(encoder)
     frame = image.frame if isinstance(image, Screen) else as_frame(image)
+    if stages is not None:
+        tokens = tokenise(frame, stages)
+        return Screen(frame, tokens, _encode(frame, tokens, encoder), stages.lay_out)
     tokens, key = tokens_of(frame), (frame.key, hash(frame.tree), encoder.name)
     if (embedding := _embeddings.get(key)) is None:
-        embedding = np.asarray(encoder.encode(frame, tokens), np.float32)
-        if embedding.ndim != 1 or not embedding.size or not np.isfinite(embedding).all():
-            raise ValueError(f"The encoder {encoder.name!r} must return one flat vector of finite numbers")
-        embedding = _embeddings[key] = normalised(embedding)
-        embedding.flags.writeable = False
+        embedding = _embeddings[key] = _encode(frame, tokens, encoder)
     return Screen(frame, tokens, embedding)
+
+
+def _encode(frame: Frame, tokens: tuple[Token, ...], encoder: Encoder) -> np.ndarray:
+    embedding = np.asarray(encoder.encode(frame, tokens), np.float32)
+    if embedding.ndim != 1 or not embedding.size or not np.isfinite(embedding).all():
+        raise ValueError(f"The encoder {encoder.name!r} must return one flat vector of finite numbers")
+    embedding = normalised(embedding)
+    embedding.flags.writeable = False
+    return embedding
 
 
 def remember(screen: Screen, encoder: Encoder | None) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from memw_nb.perception.boxes import Box, Point, area, distance, height, holds, same_row
+from memw_nb.perception.boxes import Point, area, distance, height, holds, same_row
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import is_shortcut, same_label
+from memw_nb.perception.text import is_shortcut, plain, same_label
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Pointed, Scroll, Type
 from memw_nb.sessions.tree import FILE_CHOOSER
@@ -72,8 +72,14 @@ def describe(token: Token | None) -> str:
     return f"the {token.kind} {token.text!r}" if token.text else f"an unlabelled {token.kind}"
 
 
-def face(token: Token) -> Box:
-    return token.ink or token.box
+def control_key(screen: Scene, point: Point) -> str:
+    """What an approval calls the control at a point: its label in plain form, or its rank among those without one."""
+    token = control_at(screen, point)
+    if token is None or token.text:
+        return plain(token.text) if token else "blank"
+    fellows = [t for t in screen.tokens if t.kind == token.kind and not t.text and "notification" not in t.flags]
+    earlier = [t for t in fellows if t.box[3] <= token.box[1] or (t.box[1] < token.box[3] and t.box[0] < token.box[0])]
+    return f"{token.kind} {len(earlier)}"
 
 
 def action_in_words(action: Action, screen: Scene) -> str:

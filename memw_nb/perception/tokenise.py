@@ -1,46 +1,69 @@
 """From a screenshot to its tokens, a stage a line. A screen read lately is not read again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from memw_nb.perception.cache import Recent, pixels_of
-from memw_nb.perception.controls import add_controls
-from memw_nb.perception.detection import detect
+from memw_nb.perception.controls import add_controls, label_controls
+from memw_nb.perception.detection import Detection, detect
 from memw_nb.perception.fusion import fuse_tree
 from memw_nb.perception.glyphs import read_lines
+from memw_nb.perception.layout import Layout
+from memw_nb.perception.menus import mark_menus
 from memw_nb.perception.pages import parts_of_page
-from memw_nb.perception.parts import finished
+from memw_nb.perception.parts import Part, finished
 from memw_nb.perception.roles import mark_documents, mark_roles
+from memw_nb.perception.structure import lay_out
 from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token, text_vector
 from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 
-TOKENS_VERSION = 1
+TOKENS_VERSION = 2
 """Raise it when `tokenise` gives other tokens: stores then read their images again."""
 
 _tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)
 
 
-def tokenise(frame: Frame) -> tuple[Token, ...]:
+def classify(detection: Detection, parts: list[Part]) -> list[Part]:
+    """Make controls, menus and windows of the texts and icons, and of the surfaces that they stand on."""
+    edges = detection.edges
+    parts = mark_menus(edges, add_controls(edges, parts, detection.surfaces), detection.surfaces)
+    label_controls(parts, edges.unit, edges.region_under)
+    return add_windows(edges, parts)
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The steps from pixels to a layout. Replace any of them: `mw.perceive(image, stages=mw.Stages(read=mine))`."""
+
+    detect: Callable[[np.ndarray], Detection] = detect
+    read: Callable[[Detection], list[Part]] = read_lines
+    classify: Callable[[Detection, list[Part]], list[Part]] = classify
+    lay_out: Callable[[Frame, Sequence[Token]], Layout] = lay_out
+
+
+DEFAULT_STAGES = Stages()
+
+
+def tokenise(frame: Frame, stages: Stages = DEFAULT_STAGES) -> tuple[Token, ...]:
     if frame.tree and is_whole(frame.tree):
-        return finished(parts_of_page(pixels_of(frame), frame.tree, _read))
-    return _read(pixels_of(frame), frame.tree)
+        return finished(parts_of_page(pixels_of(frame), frame.tree, partial(_read, stages)))
+    return _read(stages, pixels_of(frame), frame.tree)
 
 
-def _read(pixels: np.ndarray, tree: Sequence[Node] | None = None) -> tuple[Token, ...]:
-    detection = detect(pixels)
-    edges, zoom = detection.edges, detection.zoom
-    parts = read_lines(detection)
-    parts = add_controls(edges, parts, detection.surfaces)
-    parts = add_windows(edges, parts)
+def _read(stages: Stages, pixels: np.ndarray, tree: Sequence[Node] | None = None) -> tuple[Token, ...]:
+    detection = stages.detect(pixels)
+    parts = stages.classify(detection, stages.read(detection))
     if tree:
-        parts = fuse_tree(parts, tree, zoom)
-    mark_roles(parts, edges.unit)
-    mark_documents(edges, parts)
-    return finished(parts, zoom)
+        parts = fuse_tree(parts, tree, detection.zoom)
+    mark_roles(parts, detection.edges.unit)
+    mark_documents(detection.edges, parts)
+    return finished(parts, detection.zoom)
 
 
 def tokens_of(frame: Frame) -> tuple[Token, ...]:

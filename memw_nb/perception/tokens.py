@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from memw_nb.perception.boxes import Box, centre
+from memw_nb.perception.boxes import Box, centre, same_row
 from memw_nb.perception.text import plain
 
 VECTOR_SIZE = 128
@@ -51,6 +51,41 @@ class Token:
     def __repr__(self) -> str:
         parts = [self.kind.upper(), self.text, str(self.point), *sorted(self.flags)]
         return f"[{' '.join(filter(None, parts))}]"
+
+
+class TokenIndex:
+    """Tokens, to be looked up by where they stand."""
+
+    def __init__(self, tokens: Iterable[Token]) -> None:
+        self.tokens = list(tokens)
+        self._points = np.array([token.point for token in self.tokens]).reshape(-1, 2)
+
+    def within(self, box: Box) -> tuple[Token, ...]:
+        """Those whose middle is in a box."""
+        held = ((self._points >= box[:2]) & (self._points < box[2:])).all(1)
+        return tuple(self.tokens[i] for i in np.flatnonzero(held))
+
+
+def face(token: Token) -> Box:
+    """The box of a token's text or picture."""
+    return token.ink or token.box
+
+
+def in_lines(tokens: Iterable[Token]) -> list[list[Token]]:
+    """Tokens as a reader meets them: lines from the top, each from the left."""
+    lines: list[list[Token]] = []
+    for token in sorted(tokens, key=lambda token: token.point[1]):
+        if lines and same_row(face(lines[-1][0]), face(token)):
+            lines[-1].append(token)
+        else:
+            lines.append([token])
+    return [sorted(line, key=lambda token: token.box) for line in lines]
+
+
+def text_of(tokens: Iterable[Token]) -> str:
+    """What texts and buttons say together."""
+    lines = in_lines(token for token in tokens if token.kind in ("text", "button"))
+    return " ".join(token.text for line in lines for token in line)
 
 
 def normalised(vector: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from memw_nb.perception.alignment import Alignment
 from memw_nb.perception.boxes import distance
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import same_label
+from memw_nb.perception.text import figures, same_label
 from memw_nb.perception.tokens import Token
 
 
@@ -35,6 +35,8 @@ def changes(before: Scene, after: Scene) -> tuple[Change, ...]:
         was, now = a.tokens[i], b.tokens[j]
         if was.kind == now.kind == "button" and ("disabled" in was.flags) != ("disabled" in now.flags):
             found.append(Change("disabled" if "disabled" in now.flags else "enabled", now))
+        if figures(was.text) != figures(now.text):  # paired as a slip of OCR, which numbers never are
+            gone, new = [*gone, i], [*new, j]
     found += [Change("appeared", b.tokens[j]) for j in sorted(new, key=lambda j: -b.weights[j])]
     found += [Change("vanished", a.tokens[i]) for i in sorted(gone, key=lambda i: -a.weights[i])]
     return tuple(found)

@@ -16,6 +16,7 @@ from PIL import Image
 
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
+from memw_nb.perception.finding import tied
 from memw_nb.perception.screen import perceive
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
@@ -84,13 +85,21 @@ class Recording:
                 raise
 
     def click(self, text: str, *, name: str | None = None, button: str = "left", count: int = 1) -> Step:
-        """Click the control called `text`; a label gives its field. A `name` makes the choice a parameter."""
+        """Click the control called `text`; a label gives its field. A `name` makes the choice a parameter.
+
+        It raises MemwError if nothing is called so, or if several things are and none of them is the likeliest.
+        """
         watcher, deadline = self._running(), time.monotonic() + TIME_TO_APPEAR
         while True:
             pixels = watcher.grab()
             screen = perceive(watcher.frame(pixels))
-            if token := screen.find(text):
-                return self.do(Click(*token.point, button, count, name=name))
+            if len(found := tied(screen.find_all(text), text)) > 1:
+                raise MemwError(
+                    f"{len(found)} things on the screen are called {text!r}: {', '.join(map(repr, found))}. "
+                    f"Choose one with recording.do(mw.Click{found[0].point})."
+                )
+            if found:
+                return self.do(Click(*found[0].point, button, count, name=name))
             if not watcher.settle(pixels, deadline - time.monotonic(), QUIET).changed or time.monotonic() > deadline:
                 texts = dict.fromkeys(t.text for t in screen.tokens if t.text and not t.flags & {"data", "behind"})
                 raise MemwError(f"Nothing on the screen is called {text!r}. It shows: {', '.join(list(texts)[:40])}")

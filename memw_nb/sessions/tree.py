@@ -34,6 +34,15 @@ def is_whole(tree: Sequence[Node] | None) -> bool:
     return tree is not None and len(tree) > 0 and tree[0].role == "page"
 
 
+def ancestor(tree: Sequence[Node], node: Node, role: str) -> int | None:
+    """The position of a node's nearest ancestor with a role."""
+    for _ in tree:  # a file's parents may go round in a circle
+        if node.parent is None or tree[node.parent].role == role:
+            return node.parent
+        node = tree[node.parent]
+    return None
+
+
 def tree_to_json(tree: Sequence[Node] | None) -> list[dict[str, Any]] | None:
     rows = [{key: v for key, v in vars(node).items() if v or key in ("name", "parent")} for node in tree or ()]
     return rows or None

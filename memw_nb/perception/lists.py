@@ -1,0 +1,59 @@
+"""Lists from pixels: repeated cards, and lines that follow each other evenly."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from memw_nb.perception.bands import WIDEST_ROW_GAP
+from memw_nb.perception.boxes import Box, grown, height, inside, overlap, union, width
+from memw_nb.perception.columns import ALIGNED, aligned_runs
+from memw_nb.perception.layout import Cell, ItemList
+from memw_nb.perception.tokens import Token, TokenIndex, in_lines
+
+LONGEST_CARD = 8
+"""In lines. A longer one is a pane."""
+LONGEST_LINE = 8
+"""In words. Longer lines that follow each other are a paragraph."""
+
+
+def find_cards(boxes: Sequence[Box], index: TokenIndex) -> list[ItemList]:
+    """Boxes of one width, with room between them, that begin with a text at the same place. The largest come first."""
+    cards = [Cell(box, index.within(box)) for box in boxes]
+    cards = [card for card in cards if len(card.tokens) >= 2 and len(in_lines(card.tokens)) <= LONGEST_CARD]
+    lists: list[ItemList] = []
+    for first in cards:
+        items: list[Cell] = []
+        for card in cards if not any(inside(first.box, found.box, ALIGNED) for found in lists) else ():
+            if _are_alike(first, card) and not any(overlap(grown(card.box, ALIGNED), item.box) for item in items):
+                items.append(card)
+        touching = any(_are_alike(first, card) and card not in items and _abuts(card, items) for card in cards)
+        if len(items) >= 2 and not touching:  # boxes that touch are a table's rows
+            items.sort(key=lambda item: (item.box[1], item.box[0]))
+            lists.append(ItemList(union(item.box for item in items), tuple(items)))
+    return lists
+
+
+def _abuts(card: Cell, items: list[Cell]) -> bool:
+    return not any(overlap(card.box, item.box) > 0.5 * width(card.box) * height(card.box) for item in items)
+
+
+def _are_alike(a: Cell, b: Cell) -> bool:
+    (first, *_), (second, *_) = (in_lines(card.tokens)[0] for card in (a, b))
+    shifts = [abs((first.box[side] - a.box[side]) - (second.box[side] - b.box[side])) for side in (0, 1)]
+    return abs(width(a.box) - width(b.box)) <= ALIGNED and max(shifts) <= 2 * ALIGNED and first.kind == second.kind
+
+
+def find_lists(tokens: Sequence[Token], unit: float) -> list[ItemList]:
+    """Three or more short texts under each other, evenly spaced; each with the pictures that stand before it."""
+    texts = [t for t in tokens if t.kind == "text" and not t.flags & {"label", "value", "title", "heading"}]
+    texts = [text for text in texts if len(text.text.split()) <= LONGEST_LINE]
+    index, lists = TokenIndex(tokens), []
+    layers = [(text.window, "menu" in text.flags) for text in texts]
+    for run in aligned_runs([text.box for text in texts], layers, WIDEST_ROW_GAP * unit):
+        boxes = [texts[i].box for i in run]
+        steps = [b[1] - a[1] for a, b in pairwise(boxes)]
+        if len(boxes) >= 3 and median(abs(step - median(steps)) for step in steps) <= ALIGNED:
+            left, _, right, _ = union(boxes)
+            rows = [(max(0, left - int(2 * unit)), box[1] - 1, right + 1, box[3] + 1) for box in boxes]
+            lists.append(ItemList(union(rows), tuple(Cell(row, index.within(row)) for row in rows)))
+    return lists

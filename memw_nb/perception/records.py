@@ -1,0 +1,84 @@
+"""Which record a control belongs to: what tells its row or card from the others, and where that row is on a screen."""
+
+from collections.abc import Callable, Sequence
+
+from memw_nb.perception.boxes import Point, distance, holds, same_row, union
+from memw_nb.perception.columns import ALIGNED
+from memw_nb.perception.finding import find_value, says
+from memw_nb.perception.layout import Row
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.text import figures, plain, same_wording, split_words
+from memw_nb.perception.tokens import Token, in_lines
+
+
+def row_keys(scene: Scene, target: Token) -> list[Token]:
+    """The texts that name the record of a control which every record has. None if it names itself, or is in no record.
+
+    They are the columns in which no two records agree, from the left up to the first that is in words.
+    """
+    if "menu" in target.flags:
+        return []
+    if not (found := scene.layout.records_at(target.point)):
+        return _keys_by_line(scene, target)
+    own, rows = _texts(found[0]), [_texts(row) for row in found[1]]
+    columns = {i: [row.get(i) for row in rows] for i in own}
+    distinct = [i for i, column in columns.items() if _all_differ(column)]
+    if len(rows) > 1 and any(_is(own[i], target) for i in distinct):
+        return []
+    others = [i for i in own if not _is(own[i], target)]
+    distinct = [i for i in distinct if i in others]
+    worded = next((i for i in distinct if not split_words(own[i].text)[1]), None)
+    if worded is None:
+        return [own[i] for i in distinct[:1] or others]
+    return [own[i] for i in distinct if i <= worded and not _counts_rows(columns[i])]
+
+
+def in_record(scene: Scene, source: Scene, keys: Sequence[Token]) -> Callable[[Point], bool]:
+    """A test of whether a point of `scene` is in a record with the keys that `row_keys` gave for `source`."""
+    twins = [_twins(scene, source, key) for key in keys]
+
+    def test(point: Point) -> bool:
+        if keys and (found := scene.layout.records_at(point)):
+            box = union(cell.box for cell in found[0])
+            return all(any(holds(box, twin.point) for twin in some) for some in twins)
+        level = (0, int(point[1]) - 1, 1, int(point[1]) + 1)
+        return all(any(same_row(twin.box, level) for twin in some) for some in twins)
+
+    return test
+
+
+def _twins(scene: Scene, source: Scene, key: Token) -> list[Token]:
+    """Two first readings that agree need no closer look."""
+    same = [token for token in scene.tokens if token.kind != "window" and token.text == key.text]
+    return same or find_value(scene, says(source, key))
+
+
+def _texts(row: Row) -> dict[tuple[int, int], Token]:
+    """By cell, and by their order within it. A table's cell counts by its first text."""
+    lines = [[t for line in in_lines(cell.tokens) for t in line if t.kind == "text"] for cell in row]
+    return {(i, j): t for i, texts in enumerate(lines) for j, t in enumerate(texts[: 1 if len(row) > 1 else None])}
+
+
+def _is(text: Token, target: Token) -> bool:
+    """The target itself, a piece of it, or its label."""
+    return holds(target.box, text.point) or (target.kind in ("field", "checkbox") and text.text == target.text)
+
+
+def _all_differ(column: list[Token | None]) -> bool:
+    texts = [token.text for token in column if token]
+    return len(set(texts)) == len(texts) > len(column) / 2
+
+
+def _counts_rows(column: list[Token | None]) -> bool:
+    return len(column) > 1 and all(token is None or token.text == str(i) for i, token in enumerate(column, 1))
+
+
+def _keys_by_line(scene: Scene, target: Token) -> list[Token]:
+    """Where no table or list was made out: the nearest text of its own on the line of a control that repeats."""
+    under = (t for t in scene.tokens if t is not target and abs(t.box[0] - target.box[0]) <= ALIGNED + 1)
+    if not target.text or not any(t.kind == target.kind and same_wording(t.text, target.text) for t in under):
+        return []
+    phrases = scene.phrases
+    line = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
+    own = [t for t in line if len(phrases.by_key[plain(t.text)]) == 1 and (len(t.text) > 2 or figures(t.text))]
+    return sorted(own, key=lambda t: distance(t.box, target.point))[:1]
