@@ -1,40 +1,53 @@
-"""Photograph real programs, with each picture's state and its controls' boxes, to test perception on.
+"""Photograph real programs, with the truth about each picture, to test perception on.
 
 usage: python benchmarks/photograph OUT_DIR [PROGRAM...] [--quick]
+       python benchmarks/photograph --tables OUT_DIR [PROGRAM...]
 
-Writes OUT_DIR/PROGRAM/ with STATE.VARIANT.png (1280x800), frames.jsonl and, for a desktop program, controls.jsonl.
-States are labelled by the steps that led to them, boxes by the accessibility tree. Run it again to resume.
+The first writes OUT_DIR/PROGRAM/ with STATE.VARIANT.png (1280x800), frames.jsonl and, for a desktop program,
+controls.jsonl. States are labelled by the steps that led to them, boxes by the accessibility tree.
 The held-out program, gnumeric, is taken only when named.
 
-Needs Playwright and tkinter in this Python, and Debian's xvfb openbox xdotool dbus-x11 at-spi2-core python3-pyatspi
-fonts-dejavu adwaita-icon-theme gnome-themes-extra librsvg2-common adwaita-qt geany xournalpp featherpad
-gnumeric chromium python3-venv. Roundup comes from PyPI, in an environment of its own (see --roundup):
+The second writes OUT_DIR/PROGRAM/NN.png, and NN.json with its tables' cells, its values, its controls and its open
+menus, from the DOM or the accessibility tree. Held-out programs go to OUT_DIR/held-out/. Run either again to resume.
 
-    /usr/bin/python3 -m venv /tmp/photo-web && /tmp/photo-web/bin/pip install roundup
+Needs Playwright and tkinter in this Python, and Debian's xvfb openbox xdotool dbus-x11 at-spi2-core python3-pyatspi
+fonts-dejavu adwaita-icon-theme gnome-themes-extra librsvg2-common adwaita-qt libgail-common geany xournalpp featherpad
+gnumeric sqlitebrowser pcmanfm homebank chromium python3-venv. The web programs come from PyPI, and are served by the
+Python that SITES_PYTHON names, or else by this one:
+
+    /usr/bin/python3 -m venv sites
+    sites/bin/pip install roundup django sqlite-web datasette fava flask-admin flask-sqlalchemy wagtail
+    export SITES_PYTHON=sites/bin/python
 """
 
 import argparse
 from pathlib import Path
 
 import desktop
+import sites
+import truth
+import web
+import windows
 from programs import PROGRAMS
 
 
 def main():
-    usual = [*(name for name, program in PROGRAMS.items() if not program.held_out), "roundup"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, metavar="OUT_DIR")
-    parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=f"default: {' '.join(usual)}")
+    parser.add_argument("programs", nargs="*", metavar="PROGRAM")
     parser.add_argument("--quick", action="store_true", help="two variants of each state")
-    parser.add_argument("--roundup", type=Path, default=Path("/tmp/photo-web"), help="Roundup's virtual environment")
+    parser.add_argument("--tables", action="store_true", help="tables and forms, with their cells and values")
     args = parser.parse_intermixed_args()
-    if unknown := set(args.programs) - {*PROGRAMS, "roundup"}:
-        parser.error(f"unknown program {', '.join(sorted(unknown))}; choose from {', '.join(PROGRAMS)}, roundup")
-    for name in args.programs or usual:
-        if name == "roundup":
-            import web  # only this one needs Playwright
-
-            web.photograph(args.roundup, args.out / name, args.quick)
+    known = sites.SITES | windows.PROGRAMS if args.tables else PROGRAMS | {"roundup": sites.SITES["roundup"]}
+    if unknown := set(args.programs) - set(known):
+        parser.error(f"unknown program {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
+    for name in args.programs or [name for name in known if args.tables or not known[name].held_out]:
+        if args.tables:
+            held_out = known[name].held_out
+            if not (folder := args.out / ("held-out" if held_out else "") / name).exists():
+                truth.write(folder, held_out, (sites if name in sites.SITES else windows).shots(name))
+        elif name == "roundup":
+            web.photograph(args.out / name, args.quick)
         else:
             desktop.photograph(PROGRAMS[name], args.out / name, args.quick)
 

@@ -67,6 +67,9 @@ class Session:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         home = Path(scratch, "demo")
         home.mkdir()
+        theme, points = "Adwaita-dark" if look.dark else "Adwaita", 10 * look.scale
+        (home / ".gtkrc-2.0").write_text(f'gtk-theme-name="{theme}"\ngtk-font-name="Sans {points}"\n')
+        self.look = look
         self.env = {
             "PATH": os.defpath,
             "HOME": str(home),
@@ -74,6 +77,7 @@ class Session:
             "XDG_RUNTIME_DIR": scratch,
             "GSETTINGS_BACKEND": "memory",
             "GTK_THEME": "Adwaita:dark" if look.dark else "Adwaita",
+            "GTK_MODULES": "gail:atk-bridge",  # for GTK 2
             "GDK_DPI_SCALE": str(look.scale),
             "QT_STYLE_OVERRIDE": "adwaita-dark" if look.dark else "adwaita",
             "QT_FONT_DPI": str(round(96 * look.scale)),
@@ -96,13 +100,17 @@ class Session:
         start(*program.command, program.document(home, DATA[look.data]), how=signal.SIGKILL)
         wait_for(self.active, "the window")
         self.settle()
-        self.main = self.active()
-        x, y, width, height = look.box
-        self.xdo("windowsize", self.main, width, height, "windowmove", self.main, x, y)
+        self.place()
         if look.toast:
             start(sys.executable, str(HERE / "toast.py"), *map(str, TOAST), stdout=subprocess.PIPE).stdout.readline()
         time.sleep(program.greeting)
         self.settle()
+
+    def place(self):
+        """Make the active window the main one, in the look's box."""
+        self.main = self.active()
+        x, y, width, height = self.look.box
+        self.xdo("windowsize", self.main, width, height, "windowmove", self.main, x, y)
 
     def run(self, *command):
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=60, check=False)
@@ -114,8 +122,8 @@ class Session:
     def active(self):
         return self.xdo("getactivewindow")
 
-    def tree(self):
-        return json.loads(self.run("/usr/bin/python3", str(HERE / "tree.py")) or "[]")
+    def tree(self, *options):
+        return json.loads(self.run("/usr/bin/python3", str(HERE / "tree.py"), *options) or "[]")
 
     def grab(self):
         return ImageGrab.grab(xdisplay=self.env["DISPLAY"])
@@ -132,6 +140,14 @@ class Session:
         kind, _, text = step.partition(":")
         if kind in ("key", "type"):
             self.xdo(kind, text)
+        elif kind == "main":
+            wait_for(lambda: self.active() not in ("", self.main), "a new window")
+            self.settle()
+            self.place()
+        elif kind == "cell":
+            cells = (cell for node in self.tree("--cells") for cell in node.get("cells", ()))
+            x, y, width, height = next(cell["box"] for cell in cells if text in cell["text"])
+            self.xdo("mousemove", x + width // 2, y + height // 2, "sleep", 0.1, "click", "--repeat", 2, 1)
         else:
 
             def matches():
@@ -150,7 +166,7 @@ class Session:
         self.settle()
 
         def ready():
-            nodes = self.tree()
+            nodes = self.tree("--cells")
             top = labels.top_layer(nodes)
             return top and bool(top[0]["parents"]) == menu and nodes
 

@@ -1,6 +1,7 @@
 """The desktop programs: how each is started, and the steps from its main window to each state.
 
-A step is "key:KEYS" (for xdotool), "type:TEXT" or "ROLE:NAME" (a click on that control). Escape leads back.
+A step is "key:KEYS" (for xdotool), "type:TEXT", "ROLE:NAME" (a click on that control), "cell:TEXT" (a double click), or
+"main" (a new window becomes the main one). Escape leads back.
 """
 
 from collections.abc import Callable

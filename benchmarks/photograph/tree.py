@@ -1,6 +1,11 @@
-"""Print what the accessibility tree shows, as JSON. Run by Debian's Python, which has pyatspi."""
+"""Print what the accessibility tree shows, as JSON. Run by Debian's Python, which has pyatspi.
+
+With --cells, it adds what tables and fields hold.
+"""
 
 import json
+import sys
+from contextlib import suppress
 
 import pyatspi
 
@@ -16,6 +21,27 @@ def label(node):
     return node.name or node.description
 
 
+def text_of(node):
+    """What a field or a cell holds. A GTK cell may be made of several."""
+    with suppress(NotImplementedError):
+        return node.queryText().getText(0, -1)
+    return " ".join(map(text_of, node)) if node.childCount and "cell" in node.getRoleName() else node.name
+
+
+def cells_of(node):
+    """A table's showing cells, with its headers as row -1 and column -1."""
+    table = node.queryTable()
+    rows, columns = range(min(table.nRows, 50)), range(table.nColumns)
+    cells = [(row, column, table.getAccessibleAt(row, column)) for row in rows for column in columns]
+    cells = [each for each in cells if each[2] is not None and each[2].getState().contains(pyatspi.STATE_SHOWING)]
+    cells += [(-1, column, table.getColumnHeader(column)) for column in columns]
+    cells += [(row, -1, table.getRowHeader(row)) for row in rows]
+    for row, column, cell in cells:
+        with suppress(NotImplementedError, AttributeError):  # a header that is hidden, or absent
+            box = list(cell.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
+            yield {"row": row, "column": column, "box": box, "text": text_of(cell)}
+
+
 def walk(node, path, parents):
     """Yield a node and its showing descendants, each with the roles and boxes of its ancestors."""
     if node is None:
@@ -28,7 +54,13 @@ def walk(node, path, parents):
         box = list(node.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
     except NotImplementedError:
         return
-    yield {
+    more = {}
+    if "--cells" in sys.argv:
+        more = {"text": text_of(node)} if role in ("text", "spin button") else {}
+        if role in ("table", "tree table"):
+            with suppress(NotImplementedError):
+                more["cells"] = list(cells_of(node))
+    yield more | {
         "path": path,
         "role": role,
         "name": (label(node) or "").strip(),
@@ -36,6 +68,8 @@ def walk(node, path, parents):
         "parents": parents,
         "active": states.contains(pyatspi.STATE_ACTIVE),
         "multiline": states.contains(pyatspi.STATE_MULTI_LINE),
+        "ticked": states.contains(pyatspi.STATE_CHECKED),
+        "disabled": not states.contains(pyatspi.STATE_SENSITIVE),
     }
     if role not in LEAVES:
         for i, child in enumerate(node):

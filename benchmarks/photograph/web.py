@@ -1,17 +1,19 @@
-"""Photograph Roundup, an issue tracker whose pages differ mostly in their data, served on 127.0.0.1."""
+"""Serve web programs on 127.0.0.1, and photograph the states of Roundup, whose pages differ mostly in their data."""
 
 import os
 import random
 import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import labels
-from desktop import running, wait_for
+from desktop import HERE, running, wait_for
 from playwright.sync_api import Page, sync_playwright
 
+PYTHON = Path(os.environ.get("SITES_PYTHON", sys.executable)).absolute()
 # Twins: new_issue and new_issue_error by an error line, keyword and keyword_error too, user and new_user by the title.
 COUNTS = {
     "issue_list": 15,
@@ -54,35 +56,56 @@ def seed_commands():
     yield from ("commit", "exit")
 
 
-@contextmanager
-def tracker(environment: Path):
-    """Serve a new tracker full of made-up data. Yields its address."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, port, **options):
+    with running(command, stdout=subprocess.DEVNULL, **options) as server:
+
+        def listening():
+            if server.poll() is not None:
+                raise RuntimeError(f"This ended; is its program installed for SITES_PYTHON? {server.args}")
+            with socket.socket() as client:
+                return client.connect_ex(("127.0.0.1", port)) == 0
+
+        wait_for(listening, "the server", seconds=400)  # Wagtail has some 200 migrations
+        yield
+
+
+@contextmanager
+def served(program):
+    """Serve one of the programs in servers.py. Yields its address."""
+    port = free_port()
+    command = [PYTHON, HERE / "servers.py", program, str(port)]
+    with tempfile.TemporaryDirectory() as scratch, serving(command, port, cwd=scratch):
+        yield f"http://127.0.0.1:{port}/"
+
+
+@contextmanager
+def tracker(commands):
+    """Serve a new tracker, filled by these commands to roundup-admin. Yields its address."""
+    port = free_port()
     url = f"http://127.0.0.1:{port}/desk/"
-
-    def listening():
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, "desk")
 
         def admin(*args, stdin=""):
-            command = [environment / "bin/roundup-admin", "-i", home, *args]
+            command = [PYTHON.with_name("roundup-admin"), "-i", home, *args]
             subprocess.run(command, input=stdin, text=True, check=True, stdout=subprocess.DEVNULL)
 
         mail = f"mail_domain=example.org,mail_host=127.0.0.1,mail_debug={scratch}/mail.log"  # logged, never sent
         admin("install", "classic", "sqlite", f"tracker_web={url},{mail}")
         admin("initialise", PASSWORD)
-        admin(stdin="\n".join(seed_commands()) + "\n")
-        serve = [environment / "bin/roundup-server", "-n", "127.0.0.1", "-p", str(port)]
+        admin(stdin="\n".join(commands) + "\n")
+        serve = [PYTHON.with_name("roundup-server"), "-n", "127.0.0.1", "-p", str(port)]
         if os.getuid() == 0:  # it will not serve as root, and drops to the user it is given
             subprocess.run(["chown", "-R", "nobody", scratch], check=True)
             serve += ["-u", "nobody"]
-        with running([*serve, f"desk={home}"], stdout=subprocess.DEVNULL):
-            wait_for(listening, "Roundup")
+        with serving([*serve, f"desk={home}"], port):
             yield url
 
 
@@ -122,7 +145,7 @@ def visit(page: Page, url: str, state: str, i: int):
         raise RuntimeError(f"{page.url} is not the state {state}")
 
 
-def photograph(environment: Path, folder: Path, quick: bool):
+def photograph(folder: Path, quick: bool):
     folder.mkdir(parents=True, exist_ok=True)
     frames = {
         (state, f"data{i + 1}" if i else "base"): i
@@ -131,7 +154,7 @@ def photograph(environment: Path, folder: Path, quick: bool):
     }
     paths = {(state, variant): folder / f"{state}.{variant}.png" for state, variant in frames}
     if missing := [frame for frame in frames if not paths[frame].exists()]:
-        with tracker(environment) as url, sync_playwright() as playwright:
+        with tracker(seed_commands()) as url, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path="/usr/bin/chromium")
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.goto(url)

@@ -1,0 +1,96 @@
+"""Photograph desktop programs' tables and forms, with what their accessibility tree says of each picture."""
+
+import os
+from contextlib import ExitStack
+from datetime import datetime
+from itertools import cycle
+from xml.sax.saxutils import quoteattr
+
+import truth
+from desktop import Look, Session
+from programs import Program
+from records import records
+from servers import database
+
+LOOKS = {
+    "plain": Look(box=(20, 20, 1200, 720)),
+    "dark": Look(dark=True, box=(90, 50, 1100, 660)),
+    "zoomed": Look(scale=1.25, box=(4, 4, 1270, 760)),
+}
+
+
+def files(home, _):
+    (home / "papers").mkdir()
+    for i, row in enumerate(records("pcmanfm", 24)):
+        name = [f"{row['code']} {row['city']}", f"{row['bin']} {row['name']}", f"{row['item']} {row['price']}"][i % 3]
+        path = home / "papers" / (name.strip() + [".txt", ".csv", ".md", ".log"][i % 4])
+        path.write_text("x" * abs(row["stock"]) * (1 if i % 2 else 97))
+        os.utime(path, (moment := datetime.fromisoformat(f"{row['due']} {i:02}:{i * 7 % 60:02}").timestamp(), moment))
+    return "papers"
+
+
+def ledger(home, _):
+    lines = ['<homebank v="1.4" d="050600">', '<properties title="Workshop" curr="1"/>']
+    lines += ['<cur key="1" iso="EUR" name="Euro" symb="€" syprf="0" dchar="." gchar="," frac="2"/>']
+    lines += ['<account key="1" pos="1" type="1" curr="1" name="Current" initial="0"/>']
+    for i, row in enumerate(records("homebank", 22), 1):
+        lines += [
+            f'<pay key="{i}" name={quoteattr(row["name"])}/><cat key="{i}" name="{row["city"] or row["item"]} {i}"/>',
+            f'<ope date="{row["due"].toordinal()}" amount="{row["price"]}" account="1" payee="{i}" category="{i}" '
+            f'wording="{row["item"] if i % 4 else ""}" info="{row["code"] if i % 2 else row["bin"]}"/>',
+        ]
+    (home / "books.xhb").write_text("\n".join([*lines, "</homebank>"]), "utf-8")
+    return "books.xhb"
+
+
+BROWSE, LEDGER = "tab:Browse Data", ["cell:Current", "main"]
+PROGRAMS = {
+    "sqlitebrowser": Program(
+        ["sqlitebrowser"],
+        lambda home, _: database(records("sqlitebrowser"), home / "shop.db"),
+        {
+            "main orders": [BROWSE],
+            "main parts": [BROWSE, "combo_box:Table:", "key:Down", "key:Return"],
+            "main orders, large": [BROWSE],
+            "tools_menu": [BROWSE, "menu_item:Tools"],
+            "main pragmas": ["tab:Edit Pragmas"],
+            "preferences": ["menu_item:Edit", "menu_item:Preferences"],
+        },
+    ),
+    "pcmanfm": Program(
+        ["pcmanfm"],
+        files,
+        {
+            "main files": ["key:ctrl+4"],
+            "main files, all chosen": ["key:ctrl+4", "key:ctrl+a"],
+            "main files, the last": ["key:ctrl+4", "key:End"],
+            "file_menu": ["key:ctrl+4", "key:End", "key:Menu"],
+            "preferences": ["menu_item:Edit", "key:Up", "key:Return"],
+            "properties": ["key:ctrl+4", "key:End", "key:alt+Return"],
+        },
+    ),
+    "homebank": Program(
+        ["homebank"],
+        ledger,
+        {
+            "main ledger": LEDGER,
+            "main ledger, dark": LEDGER,
+            "main ledger, large": LEDGER,
+            "tools_menu": [*LEDGER, "menu_item:Tools"],
+            "a payment": [*LEDGER, "cell:Ada"],
+            "accounts": ["button:Account"],
+        },
+        held_out=True,
+    ),
+}
+
+
+def shots(name):
+    program = PROGRAMS[name]
+    for (state, steps), (about, look) in zip(program.states.items(), cycle(LOOKS.items())):
+        with ExitStack() as stack:
+            session = Session(stack, program, look)
+            for step in steps:
+                session.step(step)
+            picture, nodes = session.shoot("main" if state.startswith("main") else state)
+            yield f"{state}; {about}", picture, truth.of_window(nodes, look.scale)
