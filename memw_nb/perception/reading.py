@@ -1,29 +1,49 @@
-"""Exact reading: a second, closer look at a box, which says when it is in doubt."""
+"""Exact reading: a second, closer look at a box, which says when it is in doubt.
+
+This module parts a text's ink from whatever else its box holds. `ocr.spellings` reads the lines that are left.
+"""
 
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from memw_nb.perception import ocr
-from memw_nb.perception.boxes import Box, region
+from memw_nb.perception.boxes import Box, grown, height, region, width
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.edges import INK, runs
+from memw_nb.perception.edges import OUTLINE, runs
+from memw_nb.perception.ocr import guide_lines, spans
 
 SURE = 0.8
-LOOKS = ((24, 1.15), (28, 1.3))
+"""The least confidence of a sure reading: four times as likely as all the others together."""
+INCOMPLETE = 0.3
+"""The most confidence of a text that may go on out of sight."""
+MARGIN = 3
+"""How many pixels round a box are looked at, to see whether its edge cuts a letter."""
+FAINTEST = 24
+"""The least contrast of text, of 255. Stripes and gradients stay below it."""
+SOLID, TRACE = 0.3, 0.15
+"""Shares of the text's full contrast: the body of a letter, and the least of it that counts."""
+LOWEST_SURFACE, NARROWEST_SURFACE = 10, 6
+"""In pixels: a smaller patch of colour has no room for a letter."""
+LOWEST_CARET = 11
+"""In pixels: the line height of the smallest type."""
+LUMA = np.array([0.3, 0.5, 0.2], np.float32)
+"""Differences are weighed by channel before they are summed, so that colours of equal brightness still differ."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a box says, with a confidence from 0 to 1 and the other readings that its pixels allow."""
+    """What a box says. Do not act on `text` unless the reading is `sure`."""
 
     text: str
     confidence: float
+    """From 0 to 1."""
     alternatives: tuple[str, ...] = ()
+    """Other texts that the pixels allow, likeliest first."""
 
     @property
     def sure(self) -> bool:
@@ -37,31 +57,315 @@ _read_before: Recent[bytes, Reading] = Recent(5_000)
 
 
 def read_boxes(pixels: np.ndarray, boxes: Sequence[Box]) -> list[Reading]:
-    """Read the text in each box of an RGB screenshot."""
-    return list(ocr.pool().map(_read_box, [pixels[region(box)] for box in boxes]))
+    """Read the text in each box of a screenshot, exactly or with a doubt.
+
+    Parameters
+    ----------
+    pixels
+        An RGB image, as an array of bytes.
+    boxes
+        Each is tight round a text, or is a whole cell or field. Borders, background colours, underlines, a caret
+        and an icon at the side are left out.
+
+    Returns
+    -------
+    A reading for each box. Wrapped lines are joined with one space, or with none after a hyphen. An empty box is a
+    sure "". Text that is cut off or elided is not sure, nor is a look-alike (I or l, O or 0) that neither its pixels
+    nor its word settle, nor a box outside the image.
+
+    >>> read_boxes(np.full((30, 90, 3), 255, np.uint8), [(5, 5, 85, 25)])
+    [Reading(text='', confidence=1.0, alternatives=())]
+    """
+    return list(ocr.pool().map(lambda box: _read_box(pixels, box), boxes))
 
 
-def _read_box(crop: np.ndarray) -> Reading:
-    key = hashlib.sha1(b"%d " % len(crop) + crop.tobytes(), usedforsecurity=False).digest()
+def _read_box(pixels: np.ndarray, box: Box) -> Reading:
+    if not pixels[region(box)].size:
+        return Reading("", 0.0)
+    window, (tall, wide) = pixels[region(grown(box, MARGIN))], pixels[region(box)].shape[:2]
+    left, top = np.clip(box[:2], 0, MARGIN).tolist()
+    box = left, top, left + wide, top + tall
+    key = hashlib.sha1(f"{window.shape} {box}".encode() + window.tobytes(), usedforsecurity=False).digest()
     if (reading := _read_before.get(key)) is None:
-        reading = _read_before[key] = _read(crop) if crop.size else Reading("", 0.0)
+        reading = _read_before[key] = _read(window.astype(np.float32), box)
     return reading
 
 
-def _read(crop: np.ndarray) -> Reading:
-    ink = np.abs(crop - np.median(crop, axis=(0, 1))).mean(2).astype(np.float32)
-    if min(ink.shape) > 16:
-        ink[(runs(ink > INK, ink.shape[1] - 6, 1) | runs(ink > INK, 1, len(ink) - 3)) > 0] = 0
-    rows, columns = np.nonzero(ink > max(INK, 0.3 * ink.max()))
-    if not len(rows):
-        return Reading("", 1.0)
-    ink = ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] / ink.max()
-    votes: Counter[str] = Counter()
-    for tall, widening in LOOKS:
-        wide = round(ink.shape[1] * widening * tall / max(8, len(ink)))
-        line = np.full((ocr.MODEL_HEIGHT, wide + 24), 255, np.float32)
-        line[10 : 10 + tall, 12:-12] -= 255 * cv2.resize(ink, (wide, tall), interpolation=cv2.INTER_CUBIC).clip(0, 1)
-        best = [max(step, key=step.__getitem__) for step in ocr.choices(line, 0.1)]
-        votes["".join(char for char, last in zip(best, ["", *best], strict=False) if char != last).strip()] += 1
-    (text, count), *others = votes.most_common()
-    return Reading(text, count / len(LOOKS) * bool(text), tuple(other for other, _ in others))
+def _read(window: np.ndarray, box: Box) -> Reading:
+    ink, surface = _ink(window, box)
+    for erase in (_erase_rules, _erase_neighbours, _erase_icons, _erase_caret):
+        erase(ink, box)
+        if ink[region(box)].max() <= FAINTEST:
+            return Reading("", 1.0)
+    ink /= ink[region(box)].max()
+    lines = [_read_line(line) for line in _lines(ink)]
+    texts = [line.text for line in lines]
+    others = [[*texts[:i], other, *texts[i + 1 :]] for i, line in enumerate(lines) for other in line.alternatives]
+    text, confidence = _joined(texts), min(line.confidence for line in lines)
+    if re.search(r"…|\.\.\.", text) or _is_cut(ink, surface, window):
+        confidence = min(confidence, INCOMPLETE)
+    return Reading(text, confidence, tuple(map(_joined, others)))
+
+
+def _joined(lines: list[str]) -> str:
+    return "".join(line if re.search(r"\w-$", line) else line + " " for line in lines).strip()
+
+
+def _read_line(ink: np.ndarray) -> Reading:
+    tall, wide = ink.shape
+    if (
+        tall <= 4
+        and max(3, 1.5 * tall) <= wide <= 7 * tall
+        and ink.max(0)[1:-1].min() > SOLID
+        and ink.max(1).min() > TRACE
+    ):
+        return Reading("-", 0.9)  # with nothing beside it, the model cannot tell how large a dash is
+    (text, confidence), *others = ocr.spellings(ink).items()
+    return Reading(text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > 0.02))
+
+
+def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's contrast to the colour behind it, and the part of the window that lies within the borders."""
+    paper, surface = _surface(window, box)
+    ink = np.abs(window - paper) @ LUMA * surface
+    for own, (_, _, wide, tall) in _parts(np.abs(window - paper).max(2) * surface > FAINTEST):
+        if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(hull := _hull(own)) < 0.85:
+            continue
+        colour, long, square = _commonest(window[own]), wide > 1.5 * tall, _squareness(hull) == 1
+        flat = hull & (np.abs(window - colour).max(2) <= OUTLINE)
+        plate = hull if square else _hull(flat)
+        # A selection or a badge. A bold letter is a patch too, but not as wide, or not as closed all round.
+        closed = flat[_rim(plate)].mean() > (0.5 if long else 0.85) and own[_rim(hull)].mean() > (0.7 if long else 0.9)
+        if (
+            closed
+            and flat[hull].mean() > 0.35
+            and (square or wide >= 0.95 * tall)
+            and (long or flat[hull].mean() > 0.5)
+        ):
+            ink[_swollen(hull) & (own | (ink <= FAINTEST))] = 0
+            plate = _without_corners(plate)
+            ink[plate] = np.abs(window[plate] - colour) @ LUMA
+        elif long and tall > LOWEST_CARET and own[_rim(hull)].mean() > 0.9 and not own[hull & ~_rim(hull, 3)].any():
+            ink[own] = 0  # the border of a field inside the box
+    ink[(ink > FAINTEST).sum(1) > np.maximum(0.95 * surface.sum(1), 2 * NARROWEST_SURFACE)] = 0
+    ink[:, (ink > FAINTEST).sum(0) >= np.maximum(surface.sum(0), LOWEST_CARET + 1)] = 0
+    _erase_squiggle(ink, window)
+    return ink, surface
+
+
+def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """The paper's colour and extent: the flat regions that fill the box, or else the whole window."""
+    # Pixels on even places, and the links between them on odd ones: paper stays whole through a gap of one pixel.
+    grid = np.zeros((2 * len(window) - 1, 2 * window.shape[1] - 1), np.uint8)
+    grid[::2, ::2] = 1
+    grid[::2, 1::2] = np.abs(np.diff(window, axis=1)).max(2) <= OUTLINE
+    grid[1::2, ::2] = np.abs(np.diff(window, axis=0)).max(2) <= OUTLINE
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(grid, connectivity=4)
+    labels, (x, y, w, h) = labels[::2, ::2], (stats[:, :4].T + 1) // 2
+    shared = (np.minimum(x + w, box[2]) - np.maximum(x, box[0])) * (np.minimum(y + h, box[3]) - np.maximum(y, box[1]))
+    counts = np.bincount(labels[region(box)].ravel(), minlength=len(stats))
+    broad = (w >= NARROWEST_SURFACE) & (h >= LOWEST_SURFACE) & (counts > 0.3 * np.abs(shared))
+    if broad.any():
+        hull = _hull(broad[labels])
+        if hull[region(box)].mean() > 0.5 and _squareness(hull) > 0.9 and broad[labels][_rim(hull)].mean() > 0.7:
+            return np.median(window[labels == (broad * w * h).argmax()], axis=0), _without_corners(hull)
+    everywhere = np.ones(labels.shape, bool)
+    return _commonest(window[_rim(everywhere, MARGIN)]), everywhere
+
+
+def _erase_squiggle(ink: np.ndarray, window: np.ndarray) -> None:
+    """A spell-checker's mark: a low band of red, under text that is not red."""
+    inked = ink > FAINTEST
+    red = inked & (window[..., 0] - window[..., 1:].max(2) > FAINTEST)
+    for top, bottom in spans(red.sum(1) > 0.6 * inked.sum(1)):
+        above = slice(max(0, top - 4 * (bottom - top)), top)
+        if 2 <= bottom - top < 0.6 * inked.any(1).sum() and red[above].sum() < 0.4 * inked[above].sum():
+            ink[top - 1 : bottom + 1][red[top - 1 : bottom + 1]] = 0
+
+
+def _erase_rules(ink: np.ndarray, box: Box) -> None:
+    """Thin lines, solid or dotted, that run the length of the box; and the grip in a text area's corner."""
+    for lines, length in ((ink, width(box)), (ink.T, height(box))):
+        for line in (*lines[: 2 * MARGIN], *lines[-2 * MARGIN :]):
+            dots = spans(line > FAINTEST / 2)[:, 0]
+            if len(dots) > 4 and np.diff(dots).max() <= 4 and np.ptp(dots) > 0.8 * length:
+                line[:] = 0
+    for own, (x, y, w, h) in _parts(ink > FAINTEST):
+        level, upright = h <= 3 and w >= max(24, 0.8 * width(box)), w <= 3 and h >= max(16, height(box) - 1)
+        corner = height(box) > 3 * h and max(box[2] - x - w, box[3] - y - h) <= 4 and abs(w - h) <= 1
+        if level or upright or (corner and w > 2 and np.rot90(own[y : y + h, x : x + w]).diagonal().all()):
+            ink[own] = 0
+
+
+def _erase_neighbours(ink: np.ndarray, box: Box) -> None:
+    """What lies outside the box, or reaches in from the line above or below. An underscore may hang just outside."""
+    for own, (x, y, w, h) in _parts(ink > FAINTEST):
+        intrudes = (y == 0 < box[1] and h <= box[1] + 2) or (y + h == len(ink) > box[3] and y >= box[3] - 2)
+        underscore = y == box[3] and w > 2 * h and box[0] <= x < box[2] - w + 2
+        if intrudes or not (underscore or own[region(box)].any()):
+            ink[own] = 0
+
+
+def _erase_icons(ink: np.ndarray, box: Box) -> None:
+    """An arrow, a spinner or an icon that stands apart, at the right or the left end of the box."""
+    mask = ink > max(FAINTEST, TRACE * ink.max())
+    blobs = spans(mask.any(0))
+    for (left, right), at_end in ((blobs[-1], True), (blobs[0], False)):
+        top, bottom = np.flatnonzero(mask[:, left:right].any(1))[[0, -1]] + (0, 1)
+        wide, tall, rest = right - left, bottom - top, mask.copy()
+        rest[:, left:right] = False
+        letters = np.array([stats for _, stats in _parts(rest)]).reshape(-1, 4)
+        size = np.percentile(letters[:, 3], 80) if len(letters) else tall
+        room = box[2] - right if at_end else left - box[0]
+        gap = np.maximum(letters[:, 0] - right, left - letters[:, 0] - letters[:, 2]).min(
+            initial=width(box) - wide - room
+        )
+        if room > 2 * max(wide, size) or gap < 0.3 * min(size, tall) or not 5 <= wide <= 2.6 * tall:
+            continue
+        if not (at_end and _is_arrow(mask[top:bottom, left:right])):
+            in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
+            letter_like = in_line and gap < 1.5 * size and (tall < size or wide < 0.85 * tall)
+            if (
+                not len(letters)
+                or letter_like
+                or tall < ocr.SMALLEST
+                or wide < 0.75 * tall
+                or max(wide, tall) > 2.4 * size
+            ):
+                continue
+            text, odds = next(iter(ocr.spellings(_trimmed(ink[:, left:right]), looks=1).items()))
+            is_sign = re.fullmatch("[!-~¢-ž€]", text) and (gap < 1.5 * size or text not in "vVxXQ") and text != "×"
+            if (
+                len(text) > 1
+                or (odds > 0.6 and is_sign)
+                or (odds > SURE and text.isalpha() and text not in "vVxXQ口日曰回田目白自")
+            ):
+                continue
+        ink[:, max(0, left - 1) : right + 1] = 0
+
+
+def _is_arrow(mask: np.ndarray) -> bool:
+    """A chevron flatter than a "v", a solid triangle that points down, or a spinner's pair."""
+    (tall, wide), filled = mask.shape, mask.sum(1)
+    spread = np.where(filled, wide - mask.argmax(1) - mask[:, ::-1].argmax(1), 0)
+    if tall < 3 or spread[-1] > 0.45 * wide or abs(np.flatnonzero(mask[-1]).mean() - (wide - 1) / 2) > 1:
+        return False
+    if not filled.all():
+        return bool(
+            spread[0] <= 0.45 * wide and spread.max() >= 0.8 * wide and np.abs(filled - filled[::-1]).mean() < 1.2
+        )
+    tapers = np.abs(spread - np.linspace(wide, 1, tall)).mean() < 0.2 * wide
+    return bool(tapers and (wide >= 1.3 * tall or (wide >= 0.9 * tall and (filled == spread).all())))
+
+
+def _erase_caret(ink: np.ndarray, box: Box) -> None:
+    """A thin, even bar from over the letters to under the baseline. Unlike a "|" it has no room of its own."""
+    bars = runs(ink > ink.max() / 2, 1, LOWEST_CARET) > 0
+    found = [(end - start, x, start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
+    if not found:
+        return
+    tall, last, top, bottom = max(found)
+    left, right = min(x for _, x, *rows in found if rows == [top, bottom]), last + 1
+    bar, rest = ink[top:bottom, left:right], ink[top:bottom] / ink.max()
+    rest[:, left:right] = 0
+    if right - left > 1 + tall // 14 or abs(bar[0].max() - bar[-1].max()) > 0.1 * ink.max():
+        return
+    if rest.max() <= TRACE:
+        bar *= tall < LOWEST_CARET * (right - left)  # an "l" this tall would be thicker
+        return
+    sides, used = np.pad(rest, ((0, 0), (1, 1)))[:, [left, right + 1]], (rest > SOLID).any(0)
+    cap, base = guide_lines(rest)
+    bowl = rest[:2].sum(1).max() > 0.4 * rest[:base].sum(1).mean() and sides[: tall // 4, 1].max() > SOLID
+    letter = cap == 0 and (bowl or sides[[0, 1, -2, -1]].max() > SOLID)  # such as "p", "J" and "["
+    spaced = not used[max(0, left - 3) : right + 3].any() and used[:left].any() and used[right:].any()
+    if tall >= max(base + 2, 1.2 * (base - cap)) and not letter and not spaced:
+        bar[:] = ink.max() * sides.min(1, keepdims=True)
+
+
+def _lines(ink: np.ndarray) -> list[np.ndarray]:
+    """Each line of text, without its underline. Dots and accents go to the nearest line."""
+    stats = np.array([stats for _, stats in _parts(ink > TRACE)])
+    tops, heights, cores = stats[:, 1], stats[:, 3], np.zeros(len(ink), bool)
+    for top, tall in zip(tops, heights, strict=True):
+        cores[top + tall // 4 : top + tall - tall // 4] |= tall >= max(5, 0.45 * np.percentile(heights, 90))
+    bands = spans(cores)
+    inked = ink.sum(1) * len(ink)
+    cuts = []
+    for (_, start), (end, _) in zip(bands[:-1], bands[1:], strict=True):
+        rows = np.arange(start, end)  # the emptiest row, and of several the middle one
+        cuts.append(rows[np.argmin(inked[rows] + np.abs(rows - (start + end) / 2))])
+    return [_trimmed(_without_underline(_trimmed(line))) for line in np.split(ink, cuts)]
+
+
+def _without_underline(ink: np.ndarray) -> np.ndarray:
+    """An underline has letters above it, and an underscore has not. Descenders may cross it, or break it up."""
+    mask, tall = ink > TRACE, len(ink)
+    thin = np.any([own for own, (_, _, _, h) in _parts(mask) if h <= 1 + tall // 10] or [mask & False], axis=0)
+    rules = np.zeros_like(mask)
+    for row in range(max(5, int(0.6 * tall)), tall):
+        for start, end in spans(mask[row]):
+            run, covered = ink[row, start:end], mask[: row - 2, start:end].any(0).mean() >= 0.5
+            long = end - start >= (4 if thin[row, start] else 1.2 * tall)
+            rules[row, start:end] = long and covered and (np.abs(run - np.median(run)) < 0.03).mean() > 0.6
+    if not rules.any():
+        return ink
+    base = guide_lines(ink * ~rules)[1]
+    for top, bottom in spans(rules.any(1) & (np.arange(tall) >= base)):
+        crossing = np.minimum(ink[top - 1], ink[bottom] if bottom < tall else ink[top - 1] * (top > base))
+        for row in range(top, bottom):
+            for start, end in spans(mask[row]):
+                crumb = thin[row, start] and (end - start < 4 or mask[:base, start:end].any(0).mean() > 0.3)
+                if rules[row, start] or crumb:
+                    run = ink[row, start:end]
+                    run[:] = np.where(run > np.median(run) + TRACE, run, crossing[start:end])
+    return ink
+
+
+def _is_cut(ink: np.ndarray, surface: np.ndarray, window: np.ndarray) -> bool:
+    """Whether letters run out of the window or into a border, or fill a field from end to end."""
+    x, _, wide, _ = cv2.boundingRect((ink > SOLID).view(np.uint8))
+    left, top, room, tall = cv2.boundingRect(surface.view(np.uint8))
+    before, after = x - left, left + room - x - wide
+    if min(before, after) <= 0 or max(ink[0].max(), ink[-1].max()) > SOLID:
+        return True
+    outside = _rim(np.ones_like(surface))
+    is_field = not surface[outside].any() and np.ptp(window[outside], axis=0).max() <= FAINTEST and room > 3.5 * tall
+    return bool(is_field and max(before, after) < tall / 2 and after <= before + tall / 5)
+
+
+def _parts(mask: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Each connected part's own mask, with its left, top, width and height."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return ((labels == i, stats[i, :4].tolist()) for i in range(1, count))
+
+
+def _trimmed(ink: np.ndarray) -> np.ndarray:
+    x, y, wide, tall = cv2.boundingRect((ink > TRACE * ink.max()).view(np.uint8))
+    return ink[y : y + tall, x : x + wide] / ink.max()
+
+
+def _commonest(colours: np.ndarray) -> np.ndarray:
+    _, first, counts = np.unique(colours.astype(int) @ (1 << 16, 1 << 8, 1), return_index=True, return_counts=True)
+    return colours[first[counts.argmax()]]
+
+
+def _hull(mask: np.ndarray) -> np.ndarray:
+    corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1) > 0
+
+
+def _squareness(hull: np.ndarray) -> float:
+    return float(hull.sum() / (hull.any(0).sum() * hull.any(1).sum()))
+
+
+def _swollen(mask: np.ndarray) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), None) > 0
+
+
+def _rim(mask: np.ndarray, depth: int = 1) -> np.ndarray:
+    return mask > cv2.erode(mask.view(np.uint8), None, iterations=depth, borderValue=0)
+
+
+def _without_corners(hull: np.ndarray) -> np.ndarray:
+    """The blur of a rounded corner would be read as a bracket."""
+    return hull & ~_swollen(np.outer(hull.any(1), hull.any(0)) & ~hull)
