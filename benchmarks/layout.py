@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import Results, options
 
 import memw_nb as mw
-from memw_nb.perception.boxes import holds
+from memw_nb.perception.boxes import centre, holds, width
 from memw_nb.perception.text import same_value
 
 
@@ -20,16 +20,20 @@ def misplaced(screen, truth):
     """
     cells = [cell for cell in truth["cells"] if cell["text"]]
     found = [
-        (t, r, c, bool(table.header) and r == 0, token)
+        (
+            (t, r, c, bool(table.header) and r == 0),
+            cell.box,
+            [k.point for k in cell.tokens if k.kind in ("text", "button")],
+        )
         for t, table in enumerate(screen.layout.tables)
         for r, row in enumerate([table.header, *table.rows] if table.header else table.rows)
         for c, cell in enumerate(row)
-        for token in cell.tokens
-        if token.kind in ("text", "button")
     ]
     owners, places = {}, []
     for i, cell in enumerate(cells):
-        places.append({place[:4] for place in found if holds(cell["box"], place[4].point)})
+        by_text = {place for place, _, points in found if any(holds(cell["box"], point) for point in points)}
+        start = (cell["box"][0] + min(8, width(cell["box"]) / 2), centre(cell["box"])[1])  # a dash or a tick is no text
+        places.append(by_text or {place for place, box, points in found if not points and holds(box, start)})
         for place in places[-1]:
             owners.setdefault(place, set()).add(i)
     sole = [next(iter(own)) if len(own) == 1 and len(owners[next(iter(own))]) == 1 else None for own in places]

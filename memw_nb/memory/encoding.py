@@ -11,7 +11,9 @@ from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.memory.store import Store, vector_bytes
 from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder, require_encoder
+from memw_nb.perception.finding import prominence
 from memw_nb.perception.screen import Screen, perceive, remember
+from memw_nb.perception.targets import control_key
 from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import normalised, tokens_to_json
 from memw_nb.sessions.frame import Frame
@@ -47,12 +49,24 @@ def _encode_again(store: Store, encoder: Encoder) -> None:
         if same_tokens and store.setting("encoder") == encoder.name:  # another kernel was first
             return
         for (frame_id,) in progress(store.rows("SELECT id FROM frames"), "Encoding the memory again"):
-            new = encoded_again(store.screens([frame_id])[frame_id], encoder, same_tokens)
+            new = encoded_again(old := store.screens([frame_id])[frame_id], encoder, same_tokens)
+            _rekey_approvals(store, frame_id, old, new)
             row = (tokens_to_json(new.tokens), vector_bytes(new.embedding), frame_id)
             db.execute("UPDATE frames SET tokens = ?, embedding = ? WHERE id = ?", row)
         store.set("encoder", encoder.name)
         store.set("tokens", TOKENS_VERSION)
         store.set("encoding", uuid.uuid4().hex)
+
+
+def _rekey_approvals(store: Store, frame_id: int, old: Screen, new: Screen) -> None:
+    """An approval names its control by the old tokens: keep it on what stands in the same place."""
+    approvals = store.rows("SELECT control, action FROM approvals WHERE frame = ? AND control != ''", frame_id)
+    controls = sorted((t for t in old.tokens if t.kind != "window"), key=prominence) if approvals else ()
+    places = {control_key(old, token.point): token.point for token in controls}
+    store.db.execute("DELETE FROM approvals WHERE frame = ? AND control != ''", (frame_id,))
+    for control, action in approvals:
+        ends = [control_key(new, places[key]) if key in places else key for key in control.split(" to ")]
+        store.db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, " to ".join(ends), action))
 
 
 def encoded_again(old: Screen, encoder: Encoder, same_tokens: bool) -> Screen:

@@ -28,7 +28,7 @@ class Band:
 
 
 def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
-    """Between rules of one length, and beyond the first and the last. The stack with most rules comes first."""
+    """Between rules of one length, and beyond the first and the last."""
     pieces = runs(edges.down >= FAINT, int(RULE_PIECE * edges.unit), 1)
     whole = cv2.morphologyEx(pieces, cv2.MORPH_CLOSE, np.ones((1, 7), np.uint8))
     rules = component_boxes(runs(whole, int(SHORTEST_RULE * edges.unit), 1))
@@ -37,7 +37,7 @@ def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
         alike = free & (np.abs(rules[:, ::2] - rule[::2]) <= edges.unit / 2).all(1)
         groups += [rules[alike]] if alike.sum() >= 2 else []
         free &= ~alike
-    for group in sorted(groups, key=lambda group: (-len(group), group[0, 0] - group[0, 2])):
+    for group in groups:
         left, right = int(np.median(group[:, 0])), int(np.median(group[:, 2]))
         crossing = rules[np.minimum(rules[:, 2], right) - np.maximum(rules[:, 0], left) >= MOST * (right - left)]
         cuts = sorted({0, len(edges.pixels), *((crossing[:, 1] + crossing[:, 3] + 1) // 2).tolist()})
@@ -52,7 +52,7 @@ def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
 def _parted(band: Band, unit: float, is_open: bool) -> list[Band]:
     """A band holds one row, whose cells may wrap; unless its lines are rows themselves, or it has no rule to end it."""
     lines = _lines(band.tokens)
-    repeats = sum(len(b) >= 2 and aligned(b, a) >= max(2, MOST * len(a)) for a, b in pairwise(lines))
+    repeats = sum(len(b) >= 2 and aligned(b, [a]) >= max(2, MOST * len(a)) for a, b in pairwise(lines))
     if lines and (is_open or (repeats and repeats >= (len(lines) - 1) / 2)):
         return _rows(lines, band.box, unit)
     return [band]
@@ -86,10 +86,15 @@ def level_stacks(index: TokenIndex, unit: float) -> Iterator[list[Band]]:
             yield _rows([above, below], (max(0, box[0] - 4), max(0, box[1] - 4), box[2] + 4, box[3] + 4), unit)
 
 
-def aligned(tokens: Sequence[Token], others: Sequence[Token]) -> int:
-    """How many of the tokens start, end or centre on the same upright line as one of the others."""
-    a, b = (np.array([(t.box[0], t.box[2], (t.box[0] + t.box[2]) / 2) for t in ts]) for ts in (tokens, others))
-    return int((np.abs(a[:, None] - b) <= ALIGNED + 1).any((1, 2)).sum()) if len(a) and len(b) else 0
+def aligned(tokens: Sequence[Token], rows: Sequence[Sequence[Token]]) -> int:
+    """How many of the tokens start, end or centre on an upright line on which the rows' tokens commonly do."""
+
+    def sides(some: Sequence[Token]) -> np.ndarray:
+        return np.array([(left, right, (left + right) / 2) for left, _, right, _ in map(face, some)]).reshape(-1, 3)
+
+    own = sides(tokens)[:, None]
+    votes = sum((np.abs(own - sides(row)) <= ALIGNED).any(1).astype(int) for row in rows)
+    return int((np.max(votes, axis=1, initial=0) >= len(rows) / 3).sum())
 
 
 def _span(line: Sequence[Token]) -> tuple[int, int]:

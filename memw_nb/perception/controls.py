@@ -1,8 +1,10 @@
 """Making buttons, fields and checkboxes of surfaces and what stands on them."""
 
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from memw_nb.perception.boxes import (
     Box,
@@ -17,30 +19,45 @@ from memw_nb.perception.boxes import (
     union,
     width,
 )
+from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import is_closed, is_ticked
 from memw_nb.perception.text import split_words
 
+TALLEST_CONTROL = 9
+"""In heights of text."""
+WALL = 2
+"""The thickest line between two cells, in pixels. Controls stand further apart, as each has a border of its own."""
+LEAST_GRID = 12
+"""So many cells hold data. Fewer may lay out a form."""
+LINE_GAP = 0.75
+"""The most room, in heights of text, between two lines of one label."""
+
 
 def add_controls(edges: Edges, parts: list[Part], surfaces: list[Box]) -> list[Part]:
-    unit = edges.unit
-    free = list(parts)
+    unit, taken = edges.unit, set[Part]()
     controls: list[Part] = []
-    grid = _grid_cells(surfaces, unit)
-    for part in (part for part in parts if part.kind == "text") if grid else ():
-        part.flags |= {"content"} if any(holds(cell, centre(part.box)) for cell in grid) else set()
-    for box in sorted(surfaces, key=area):
-        if box in grid or height(box) > 9 * unit or any(inside(control.box, box, 1) for control in controls):
+    middles = np.array([centre(part.box) for part in parts]).reshape(-1, 2)
+
+    def on(box: Box) -> list[Part]:
+        return [parts[i] for i in np.flatnonzero(((middles >= box[:2]) & (middles < box[2:])).all(1))]
+
+    cells, body = _grid_cells(surfaces, unit)
+    for part in (part for cell in body for part in on(cell)) if len(body) >= LEAST_GRID else ():
+        part.flags |= {"content"} if part.kind == "text" else set()
+    for box in sorted(set(surfaces) - cells, key=lambda box: (area(box), box)):
+        if height(box) > TALLEST_CONTROL * unit or any(inside(control.box, box, 1) for control in controls):
             continue
-        content = [part for part in free if holds(box, centre(part.box)) and inside(part.box, box, 3)]
+        content = [part for part in on(box) if part not in taken and inside(part.box, box, 3)]
         if button := _button(box, content, unit):
-            free = [part for part in free if part not in content]
+            taken.update(content)
             controls.append(button)
         elif _is_field(edges, box, content):
             controls.append(Part("field", "", box))
             for part in content:
                 part.flags.add("value")
+    free = [part for part in parts if part not in taken]
     _complete_checkboxes(edges, free)
     return free + _without_cells(controls, free)
 
@@ -57,13 +74,21 @@ def _complete_checkboxes(edges: Edges, parts: list[Part]) -> None:
             part.flags |= {"ticked"} if is_ticked(edges.pixels, box) else set()
 
 
-def _grid_cells(surfaces: list[Box], unit: float) -> set[Box]:
-    """Low boxes with a twin above and a neighbour beside them, as in a spreadsheet."""
-    low = [box for box in surfaces if height(box) <= 2.6 * unit]
-    bottoms = {(left, right, bottom + gap) for left, _, right, bottom in low for gap in range(-1, 2)}
-    lefts, rights = ({(box[1], box[side] + gap) for box in low for gap in range(-1, 2)} for side in (0, 2))
-    cells = {b for b in low if (b[0], b[2], b[1]) in bottoms and ((b[1], b[2]) in lefts or (b[1], b[0]) in rights)}
-    return cells if len(cells) >= 12 else set()
+def _grid_cells(surfaces: list[Box], unit: float) -> tuple[set[Box], set[Box]]:
+    """Boxes that stand wall to wall with a neighbour, and with a twin above or below; and those with a twin above."""
+    low = [box for box in surfaces if height(box) <= TALLEST_CONTROL * unit]
+    left, top, right, bottom = np.array(low).reshape(-1, 4).T
+
+    def meets(own: tuple[np.ndarray, ...], others: tuple[np.ndarray, ...]) -> np.ndarray:
+        return KDTree(np.column_stack(others)).query(np.column_stack(own), p=np.inf)[0] <= WALL
+
+    in_row = meets((top, bottom, right), (top, bottom, left)) | meets((top, bottom, left), (top, bottom, right))
+    # On a stripe of their own colour the walls do not show, so the twin may be a row further.
+    skips = 0, bottom - top + 1
+    under = np.any([meets((left, right, top - skip), (left, right, bottom)) for skip in skips], axis=0)
+    over = np.any([meets((left, right, bottom + skip), (left, right, top)) for skip in skips], axis=0)
+    cells, body = (set(compress(low, in_row & twinned)) for twinned in (under | over, under))
+    return (cells, body) if len(cells) >= 4 else (set(), set())
 
 
 def _without_cells(controls: list[Part], free: list[Part]) -> list[Part]:
@@ -82,7 +107,10 @@ def _without_cells(controls: list[Part], free: list[Part]) -> list[Part]:
 
 def _button(box: Box, content: list[Part], unit: float) -> Part | None:
     """A button has one label, or one picture, in its middle."""
-    texts = [part for part in content if part.kind == "text"]
+    texts = sorted((part for part in content if part.kind == "text"), key=lambda part: part.box[1])
+    if len(texts) == 2 and _wraps(*texts, unit) and abs(centre(texts[0].box)[0] - centre(texts[1].box)[0]) <= ALIGNED:
+        content, texts = [part for part in content if part not in texts], [_joined(texts)]
+        content += texts
     if not content or len(texts) > 1 or len(content) > 2 or width(box) > 40 * unit:
         return None
     ink = union(part.box for part in content)
@@ -96,6 +124,32 @@ def _button(box: Box, content: list[Part], unit: float) -> Part | None:
         return None  # an arrow after the text: a drop-down, whose text is its value
     flags = {"disabled" if flag == "faint" else flag for flag in face.flags} - {"ticked"}
     return Part("button" if texts else "icon", face.text, box, flags, face.box, face.shape)
+
+
+def _wraps(upper: Part, lower: Part, unit: float) -> bool:
+    """Whether one text may be the next line of another."""
+    gap, is_ended = lower.box[1] - upper.box[3], upper.text.endswith((":", "："))
+    alike = (upper.flags ^ lower.flags) <= {"label", "data"} and not is_ended
+    return alike and -1 <= gap <= LINE_GAP * unit and offset(upper.box, lower.box) <= ALIGNED
+
+
+def _joined(lines: list[Part]) -> Part:
+    return Part("text", " ".join(line.text for line in lines), union(line.box for line in lines), lines[0].flags)
+
+
+def _join_wrapped(labels: dict[Part, Part], parts: list[Part], unit: float) -> None:
+    """Give each control's label the lines above and below it that are no other control's."""
+    free = [p for p in parts if p.kind == "text" and not p.flags & {"label", "value", "menu"}] if labels else []
+    for control, label in labels.items():
+        lines = [label]
+        while line := next((p for p in free if _wraps(lines[-1], p, unit) and not p.text[0].isupper()), None):
+            lines.append(free.pop(free.index(line)))
+        while not lines[0].text[0].isupper() and (line := next((p for p in free if _wraps(p, lines[0], unit)), None)):
+            lines.insert(0, free.pop(free.index(line)))
+        if len(lines) > 1:
+            whole = _joined(lines)
+            control.text, label.text, label.box = whole.text, whole.text, whole.box
+            parts[:] = [part for part in parts if part is label or part not in lines]
 
 
 def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
@@ -137,12 +191,13 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
         in_menu: [p for p in parts if p.kind == "text" and "value" not in p.flags and ("menu" in p.flags) == in_menu]
         for in_menu in (False, True)
     }
+    labels: dict[Part, Part] = {}
     for part in parts:
         box, texts = part.box, layers["menu" in part.flags]
         if part.kind == "checkbox" and not part.text:
             after = [t for t in texts if same_row(t.box, box) and -1 <= t.box[0] - box[2] <= 1.6 * unit]
             if after:
-                part.text = after[0].text
+                part.text, labels[part] = after[0].text, after[0]
                 part.flags |= {"disabled"} if "faint" in after[0].flags else set()
                 after[0].flags.add("label")
             elif "ticked" in part.flags and ground_of:  # alone, a filled square is more likely a picture
@@ -159,5 +214,6 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
             near = [t for t in before if box[0] - t.box[2] <= 2 * unit] or above or before
             if near:
                 label = min(near, key=lambda text: distance(text.box, (box[0], centre(box)[1])))
-                part.text = label.text
+                part.text, labels[part] = label.text, label
                 label.flags.add("label")
+    _join_wrapped(labels if ground_of else {}, parts, unit)

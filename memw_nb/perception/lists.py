@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from memw_nb.perception.bands import WIDEST_ROW_GAP
-from memw_nb.perception.boxes import Box, grown, height, inside, overlap, union, width
+from memw_nb.perception.boxes import Box, grown, inside, overlap, union, width
 from memw_nb.perception.columns import ALIGNED, aligned_runs
 from memw_nb.perception.layout import Cell, ItemList
 from memw_nb.perception.tokens import Token, TokenIndex, in_lines
@@ -26,15 +26,11 @@ def find_cards(boxes: Sequence[Box], index: TokenIndex) -> list[ItemList]:
         for card in cards if not any(inside(first.box, found.box, ALIGNED) for found in lists) else ():
             if _are_alike(first, card) and not any(overlap(grown(card.box, ALIGNED), item.box) for item in items):
                 items.append(card)
-        touching = any(_are_alike(first, card) and card not in items and _abuts(card, items) for card in cards)
-        if len(items) >= 2 and not touching:  # boxes that touch are a table's rows
-            items.sort(key=lambda item: (item.box[1], item.box[0]))
-            lists.append(ItemList(union(item.box for item in items), tuple(items)))
+        box = union([first.box, *(item.box for item in items)])
+        # Every other row of a table has room between too, but that room is not empty.
+        if len(items) >= 2 and len(index.within(box)) == sum(len(item.tokens) for item in items):
+            lists.append(ItemList(box, tuple(sorted(items, key=lambda item: (item.box[1], item.box[0])))))
     return lists
-
-
-def _abuts(card: Cell, items: list[Cell]) -> bool:
-    return not any(overlap(card.box, item.box) > 0.5 * width(card.box) * height(card.box) for item in items)
 
 
 def _are_alike(a: Cell, b: Cell) -> bool:

@@ -4,25 +4,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memw_nb.perception.boxes import Box, centre, height, holds, same_row, union, width
+from memw_nb.perception.boxes import Box, centre, height, holds, inside, same_row, union, width
 from memw_nb.perception.columns import ALIGNED
 from memw_nb.perception.edges import OUTLINE, Edges
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_shortcut
 
-WIDEST, SEPARATOR, MOST_PITCH, INDENT = 45, 1.2, 3.6, 1.5
+WIDEST, SEPARATOR, MOST_PITCH, INDENT = 45, 1.5, 3.6, 1.5
 """In heights of text: a menu's width, its separators, its step from item to item, and its offset from its opener."""
 
 
 def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list[Part]:
     """Flag what is in a menu. Its rows are shaped like buttons and fields, but are texts."""
     for stack in _stacks(surfaces, edges.unit):
-        box = _with_borderless_rest(stack, parts, edges.unit)
+        box = _with_borderless_rest(union(stack), parts, edges.unit)
+        if opener := [_is_drop_down(each, parts, edges.unit) for each in stack[:2]] == [True, False]:
+            box = (box[0], stack[0][3], *box[2:])
         held = [part for part in parts if holds(box, centre(part.ink or part.box))]
         if not _lists_choices(box, held, edges.unit):
             continue
         has_shortcuts = sum(is_shortcut(part.text) for part in held) >= 2
-        if has_shortcuts or _hangs_from_opener(box, held, parts, edges.unit) or _hides_a_line(edges, box):
+        floats = width(box) <= WIDEST * edges.unit and (has_shortcuts or _hides_a_line(edges, box))
+        if opener and not any(part.kind == "field" and part.box == stack[0] for part in parts):
+            for part in (part for part in parts if holds(stack[0], centre(part.box))):
+                part.flags.add("value")
+            parts = [*parts, Part("field", "", stack[0])]
+        if opener or floats or _hangs_from_opener(box, held, parts, edges.unit):
             parts = [part for part in parts if part.kind != "field" or part not in held]
             for part in held:
                 part.flags = part.flags - {"value", "label"} | {"menu"}
@@ -31,18 +38,25 @@ def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list
     return parts
 
 
-def _stacks(surfaces: Sequence[Box], unit: float) -> list[Box]:
+def _stacks(surfaces: Sequence[Box], unit: float) -> list[list[Box]]:
     """A highlighted row and separators cut a menu into surfaces of one width."""
-    stacks: dict[tuple[int, int], list[Box]] = {}
+    stacks: list[list[Box]] = []
+    last: dict[tuple[int, int], list[Box]] = {}
     near = range(-ALIGNED, ALIGNED + 1)
-    for box in sorted((box for box in surfaces if width(box) <= WIDEST * unit), key=lambda box: box[1]):
-        alike = (stacks.get((box[0] + a, box[2] + b)) for a in near for b in near)
-        own = next((found for found in alike if found and box[1] - found[-1][3] <= SEPARATOR * unit), None)
-        if own:
-            own[-1] = union([own[-1], box])
+    for box in sorted(surfaces, key=lambda box: box[1]):
+        alike = (last.get((box[0] + a, box[2] + b)) for a in near for b in near)
+        if own := next((stack for stack in alike if stack and box[1] - stack[-1][3] <= SEPARATOR * unit), None):
+            own.append(box)
         else:
-            stacks.setdefault((box[0], box[2]), []).append(box)
-    return [box for found in stacks.values() for box in found]
+            stacks.append([box])
+            last[box[0], box[2]] = stacks[-1]
+    return stacks
+
+
+def _is_drop_down(box: Box, parts: list[Part], unit: float) -> bool:
+    """A low box with an arrow at its right end."""
+    end = (int(box[2] - 2.5 * unit), *box[1:])
+    return height(box) <= MOST_PITCH * unit and any(p.kind == "icon" and inside(p.box, end, ALIGNED) for p in parts)
 
 
 def _texts(parts: Sequence[Part]) -> list[Box]:
@@ -66,6 +80,11 @@ def _lists_choices(box: Box, held: list[Part], unit: float) -> bool:
     items = sorted(_texts(held), key=lambda item: item[1])
     if not items or (len(items) == 1 and not any(is_shortcut(part.text) for part in held)):
         return False
+    if (
+        len({part.text for part in held if part.text}) < len(items)
+        or sum(p.kind == "button" for p in held) > 1 + len(items) / 2
+    ):
+        return False  # a button on each row of a table
     if any(part.kind == "field" and width(part.box) < width(box) - 2 * unit for part in held):
         return False
     lefts = np.array([item[0] for item in items])
@@ -87,7 +106,11 @@ def _hangs_from_opener(box: Box, held: list[Part], parts: list[Part], unit: floa
             bar = [
                 p for p in parts if p.kind == "text" and same_row(p.box, part.box) and abs(p.box[0] - left) < 20 * unit
             ]
-            if len(bar) >= 3 and any(is_shortcut(p.text) or "highlighted" in p.flags for p in (part, *held)):
+            if (
+                width(box) <= WIDEST * unit
+                and len(bar) >= 3
+                and any(is_shortcut(p.text) or "highlighted" in p.flags for p in (part, *held))
+            ):
                 return True
     return False
 

@@ -8,7 +8,7 @@ from memw_nb.perception.boxes import Box, area, inside
 from memw_nb.perception.edges import Edges
 from memw_nb.perception.layout import ScrollArea
 
-THICKEST, SHORTEST, ARROW = 1.5, 1.5, 2.2
+THICKEST, SHORTEST, ARROW = 1.5, 2.5, 2.2
 """In heights of text: a thumb's width and length, and the room that an arrow takes at the end of its track."""
 CONTRAST = 20
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from memw_nb.perception.boxes import Box, area, grown, holds, union
+from memw_nb.perception.boxes import Box, area, grown, holds, overlap, union
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.edges import find_edges
 from memw_nb.perception.layout import Cell, Field, ItemList, Layer, Layout, Row, ScrollArea, Table
@@ -32,10 +32,11 @@ def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
     else:
         edges = find_edges(pixels_of(frame))
         panels = find_panels(edges)
-        lists = find_cards(panels, TokenIndex(ground))
-        taken = [item.box for cards in lists for item in cards.items]
-        tables = find_tables(frame, edges, _outside(ground, taken))
-        lists += find_lists(_outside(shown, [*taken, *(table.box for table in tables)]), edges.unit)
+        tables, lists = find_tables(frame, edges, ground), find_cards(panels, TokenIndex(ground))
+        lists = [cards for cards in lists if not any(t.header and overlap(t.box, cards.box) for t in tables)]
+        tables = [table for table in tables if not any(overlap(table.box, cards.box) for cards in lists)]
+        taken = [cards.box for cards in lists] + [table.box for table in tables]
+        lists += find_lists(_outside(shown, taken), edges.unit)
         scroll_areas = find_scroll_areas(edges, panels)
     return Layout(tuple(tables), tuple(lists), _fields(shown, index), tuple(scroll_areas), _layers(tokens, menus))
 

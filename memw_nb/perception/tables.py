@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from memw_nb.perception.bands import FAINT, MOST, Band, aligned, level_stacks, ruled_stacks
-from memw_nb.perception.boxes import centre, height, overlap, region, union
+from memw_nb.perception.boxes import area, centre, grown, height, overlap, region, union, width
 from memw_nb.perception.columns import ALIGNED
 from memw_nb.perception.edges import Edges, usual_colour
 from memw_nb.perception.layout import Cell, Row, Table
@@ -18,45 +18,68 @@ from memw_nb.perception.words import boldness, colours, split_at
 from memw_nb.sessions.frame import Frame
 
 Span = tuple[int, int]
+HEADER_DEPTH, NEAR_ROWS = 5, 8
+"""How many bands may be the header, and how many rows it is compared with."""
+TALLEST_ROW = 16
+"""In heights of text."""
+STRIPED = 0.4
+"""The share of the rows in which an upright rule shows. On a stripe of its own colour it does not."""
 BOLDER, OTHER_PAPER, OTHER_INK = 1.2, 4, 40
 """What sets a header off from its rows: a ratio of stroke widths, and steps in colour, of 255."""
 
 
 def find_tables(frame: Frame, edges: Edges, tokens: Sequence[Token]) -> list[Table]:
-    tables: list[Table] = []
+    tables, index = list[Table](), TokenIndex(tokens)
 
     def add(stacks: Iterable[list[Band]]) -> None:
-        for stack in stacks:
-            free = [band for band in stack if not any(overlap(band.box, table.box) for table in tables)]
-            tables.extend(_tables_in(frame, edges, free))
+        """Of rival tables the fullest stays: the rules of a window run on through its side bar."""
+        free = ([band for band in stack if not any(overlap(band.box, t.box) for t in tables)] for stack in stacks)
+        for table in sorted(
+            (t for stack in free for t in _tables_in(frame, edges, stack)), key=_fullness, reverse=True
+        ):
+            if not any(overlap(grown(table.box, -ALIGNED), other.box) for other in tables):
+                tables.append(table)
 
+    tokens = [token for token in tokens if token.kind != "field" or token.text or len(index.within(token.box)) > 1]
     add(ruled_stacks(edges, TokenIndex(tokens)))
     add(level_stacks(TokenIndex(t for t in tokens if not any(overlap(face(t), tb.box) for tb in tables)), edges.unit))
     return sorted(tables, key=lambda table: (table.box[1], table.box[0]))
 
 
+def _fullness(table: Table) -> tuple[float, int]:
+    return sum(1 if cell.tokens else -0.25 for row in (table.header, *table.rows) for cell in row), -area(table.box)
+
+
 def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]:
     """From the bottom up, so that a header is still free when its rows ask for it."""
-    stack = [band for band in stack if not _is_filter(band)]
+    stack = [band for band in stack if not _is_filter(band) and height(band.box) <= TALLEST_ROW * edges.unit]
     while stack:
         rows = [stack.pop()]
         while rows[0].tokens and stack and _continues(stack, rows, edges.unit):
             rows.insert(0, stack.pop())
             while not rows[0].tokens:
                 rows.insert(0, stack.pop())
-        header = None
-        if len(rows) > 1 and _is_header(edges, rows[0], rows[1:]):
-            header = rows.pop(0)
-        elif rows[0].tokens and stack and _is_header(edges, stack[-1], rows):
-            header = stack.pop()
-        if (header or len(rows) > 1) and _holds_records(rows) and (table := _table(frame, edges, header, rows)):
+        header, rows = _take_header(edges, stack, rows)
+        if _holds_records(header, rows) and (table := _table(frame, edges, header, rows)):
             yield table
+
+
+def _take_header(edges: Edges, stack: list[Band], rows: list[Band]) -> tuple[Band | None, list[Band]]:
+    """The band over the rows, or one of their first. What stands over the header goes back on the stack."""
+    bands = [*stack[-1:], *rows] if rows[0].tokens else []
+    merits = [_header_merit(edges, bands[i], bands[i + 1 :]) for i in range(min(HEADER_DEPTH, len(bands) - 1))]
+    if not any(merits):
+        return None, rows
+    best = int(np.argmax(merits))
+    stack[-1:] = bands[:best]
+    return bands[best], bands[best + 1 :]
 
 
 def _is_filter(band: Band) -> bool:
     """A row of empty fields, as under a header."""
-    fields = [token for token in band.tokens if token.kind == "field"]
-    return len(fields) >= 2 and all(t.kind != "text" or t.flags >= {"faint", "value"} for t in band.tokens)
+    hints = [token for token in band.tokens if token.kind in ("text", "button")]
+    is_hinted = len(hints) > 1 + len({hint.text for hint in hints}) or sum(t.kind == "field" for t in band.tokens) >= 2
+    return is_hinted and all(hint.flags & {"faint", "disabled"} for hint in hints)
 
 
 def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
@@ -64,11 +87,11 @@ def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
     band = next((band for band in reversed(stack) if band.tokens), None)
     if band is None or rows[0].box[1] - stack[-1].box[3] > 3 * unit + height(rows[0].box):
         return False
-    others = [token for row in rows[:8] for token in row.tokens]
-    if band.tokens[0].window != others[0].window:
+    if band.tokens[0].window != rows[0].tokens[0].window:
         return False
-    in_line = aligned(band.tokens, others)
-    return in_line > len(band.tokens) / 2 and (in_line >= 2 or len(rows) > 1) and not _spans_columns(band, rows)
+    in_line = aligned(band.tokens, [row.tokens for row in rows[:NEAR_ROWS] if row.tokens])
+    least = len(band.tokens) * (0.5 if band is stack[-1] else MOST)  # after an empty row, the table may have ended
+    return in_line >= least and (in_line >= 2 or len(rows) > 1) and not _spans_columns(band, rows)
 
 
 def _spans_columns(band: Band, rows: list[Band]) -> bool:
@@ -77,36 +100,67 @@ def _spans_columns(band: Band, rows: list[Band]) -> bool:
     return len(band.tokens) == 1 and sum(t.box[0] < box[2] and box[0] < t.box[2] for t in rows[0].tokens) > 1
 
 
-def _holds_records(rows: list[Band]) -> bool:
-    """A form and a keypad stand in rows and columns too."""
-    texts = [t for row in rows for t in row.tokens if t.kind == "text" and not t.flags & {"value", "title"}]
+def _holds_records(header: Band | None, rows: list[Band]) -> bool:
+    """A form and a keypad stand in rows and columns too; and any two lines may have a text or two in line."""
+    if header is None and len(rows) < 3:
+        first, last = rows[0].tokens, rows[-1].tokens
+        if (
+            len(rows) == 1
+            or not aligned(first, [last]) == len(first) == len(last)
+            or sum(bool(t.text) for t in last) < 2
+        ):
+            return False
+    kinds = ("text", "button") if header else ("text",)
+    texts = [t for row in rows for t in row.tokens if t.kind in kinds and not t.flags & {"value", "title"}]
     controls = [t for row in rows for t in row.tokens if t.kind in ("field", "checkbox")]
     named = {control.text for control in controls}
-    return sum(text.text not in named for text in texts) >= max(len(controls) + 1, len(rows))
+    filled = [row for row in rows if row.tokens]
+    is_wide = sum(len(row.tokens) > 1 for row in filled) > len(filled) / 2
+    return is_wide and sum(text.text not in named for text in texts) >= max(len(controls) + 1, len(filled))
 
 
-def _is_header(edges: Edges, band: Band, rows: list[Band]) -> bool:
-    """Words over the columns that look different from the rows, or stand over numbers."""
+def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
+    """A header is words over most columns, that look unlike the rows or stand over numbers. 0 if it is none."""
     names = [token for token in band.tokens if token.kind in ("text", "button")]
-    below = [token for row in rows[:4] for token in row.tokens if token.kind == "text"]
-    if len(names) < 2 or not below or rows[0].box[1] - band.box[3] > 4 * edges.unit:
-        return False
-    if any("title" in name.flags or name.window != below[0].window for name in names):
-        return False
-    over = [[t for t in below if t.box[0] < name.box[2] + edges.unit and name.box[0] < t.box[2]] for name in names]
-    if sum(map(bool, over)) < max(2, len(names) / 2) or sum(_is_data(name) for name in names) > len(names) / 4:
-        return False
-    if len(rows) > 1 and any(
-        len(ts) > 1 and all(map(_is_data, ts)) and not _is_data(n) for n, ts in zip(names, over, strict=True)
+    near = [row for row in rows[:NEAR_ROWS] if row.tokens]
+    below = [token for row in near for token in row.tokens if token.kind in ("text", "button")]
+    if len(names) < 2 or not below or not rows[0].tokens or rows[0].box[1] - band.box[3] > 4 * edges.unit:
+        return 0
+    if any("title" in n.flags or n.window != below[0].window for n in names) or all("value" in n.flags for n in names):
+        return 0
+    over = [[t for t in below if _shared(face(t)[::2], name.box[::2]) > -edges.unit] for name in names]
+    spans = _columns(near, ("text", "button"))
+    nearest = {max(spans, key=lambda span: _shared(span, name.box[::2])) for name in names}
+    columns = len(nearest) / max(len(names), len(spans)) * (sum(map(bool, over)) >= len(names) / 3)
+    if (
+        columns < 0.5
+        or sum(map(_is_data, names)) > len(names) / 4
+        or (len(rows) == 1 and not _pairs_off(names, rows[0]))
     ):
-        return True
-    papers = [usual_colour(edges.pixels[region(each.box)]) for each in (band, *rows[:4])]
-    inks = [np.median([colours(edges.pixels, token)[1] for token in side], axis=0) for side in (names, below)]
-    weights = [np.median([boldness(edges.pixels, token) for token in side]) for side in (names, below)]
-    return bool(
-        min(np.abs(paper - papers[0]).max() for paper in papers[1:]) >= OTHER_PAPER
-        or np.abs(inks[0] - inks[1]).max() >= OTHER_INK
-        or weights[0] >= BOLDER * weights[1]
+        return 0
+    papers = [usual_colour(edges.pixels[region(each.box)]) for each in (band, *near)]
+    sides = names, below[: 2 * len(names)]
+    inks = [np.array([colours(edges.pixels, token)[1] for token in side]) for side in sides]
+    weights = [np.median([boldness(edges.pixels, token) for token in side]) for side in sides]
+    signs = [
+        any(len(ts) > 1 and all(map(_is_data, ts)) and not _is_data(n) for n, ts in zip(names, over, strict=True)),
+        min(np.abs(paper - papers[0]).max() for paper in papers[1:]) >= OTHER_PAPER,
+        np.abs(np.median(inks[0], axis=0) - np.median(inks[1], axis=0)).max() >= OTHER_INK,
+        weights[0] >= BOLDER * weights[1],
+    ]
+    return columns * int(np.sum(signs))
+
+
+def _pairs_off(names: list[Token], row: Band) -> bool:
+    """One row proves little, so each name must have a cell of its own, and the wider of the two span the other."""
+    cells = [face(token)[::2] for token in row.tokens if token.kind in ("text", "button")]
+    spanned = [
+        [c for c in cells if _shared(c, n.box[::2]) >= min(c[1] - c[0], width(n.box)) - 2 * ALIGNED] for n in names
+    ]
+    return (
+        len(cells) <= 2 * len(names)
+        and all(name.kind == "text" for name in names)
+        and len({own[0] for own in spanned if len(own) == 1}) >= 0.75 * len(names)
     )
 
 
@@ -119,17 +173,14 @@ def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) ->
     rules = _upright_rules(edges, rows)
     starts = Counter(x for row in rows for x in {t.box[0] + d for t in row.tokens for d in range(-1, 2)})
     cuts = [x - ALIGNED for x, count in starts.items() if count >= max(2, len(rows) / 3)]
+    if header:
+        cuts += [x for rule in _upright_rules(edges, [header]) for x in range(rule, rule + int(edges.unit / 2))]
     for band in [header, *rows] if header else rows:
         band.tokens = tuple(piece for token in band.tokens for piece in _split(edges, token, rules, cuts))
-    spans = _columns(rows, box[2])
+    spans = _columns(rows)
     names = [token for token in header.tokens if token.kind in ("text", "button")] if header else []
-    gutters = [(a[1], b[0]) for a, b in pairwise(spans)]
-    if rules and sum(any(a - 1 <= x <= b + 1 for x in rules) for a, b in gutters) >= len(gutters) / 2:
-        walls = [box[0], *(x for x in rules if box[0] + edges.unit < x < box[2] - edges.unit), box[2]]
-        places = list(pairwise(walls))
-    else:
-        places = _under_names(spans, names, edges.unit)
-        walls = [box[0], *((a[1] + b[0]) // 2 for a, b in pairwise(places)), box[2]]
+    places = _under_names(spans, names, rules, edges.unit)
+    walls = [box[0], *(_wall(a, b, rules) for a, b in pairwise(places)), box[2]]
 
     def cells(band: Band) -> Row:
         held: list[list[Token]] = [[] for _ in places]
@@ -144,22 +195,26 @@ def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) ->
     return Table(box, grid[0] if header else (), tuple(grid[1:]), frame) if len(spans) > 1 and len(used) > 1 else None
 
 
+def _wall(before: Span, after: Span, rules: list[int]) -> int:
+    return next((x for x in rules if before[1] - 1 <= x <= after[0] + 1), (before[1] + after[0]) // 2)
+
+
 def _shared(a: Sequence[int], b: Sequence[int]) -> int:
     """The length that two spans have in common; negative by their distance if they have none."""
     return min(a[1], b[1]) - max(a[0], b[0])
 
 
 def _upright_rules(edges: Edges, rows: list[Band]) -> list[int]:
-    """The lines that run from top to bottom of nearly every row, but not through its tokens."""
+    """The lines that run from top to bottom of the rows, but not through its tokens."""
     left, _, right, _ = rows[0].box
     through = [
         (edges.across[r.box[1] + 2 : r.box[3] - 2, left:right] >= FAINT).mean(0) > 0.95
         for r in rows
         if height(r.box) > 4
     ]
-    found = np.flatnonzero(np.mean(through, axis=0) >= MOST) + left + 1 if through else np.zeros(0, int)
+    found = np.flatnonzero(np.mean(through, axis=0) >= STRIPED) + left + 1 if through else np.zeros(0, int)
     boxed = [t.box for row in rows for t in row.tokens if t.kind != "text"]
-    xs = [x for x in found.tolist() if sum(box[0] - 2 <= x <= box[2] + 2 for box in boxed) < MOST * len(rows)]
+    xs = [x for x in found.tolist() if sum(box[0] - 2 <= x <= box[2] + 2 for box in boxed) < STRIPED * len(rows)]
     return [x for x, before in zip(xs, [-np.inf, *xs], strict=False) if x - before > edges.unit]
 
 
@@ -174,12 +229,12 @@ def _split(edges: Edges, token: Token, rules: list[int], cuts: list[int]) -> lis
     return split_at(edges.pixels, token, [*places, *(x for x in rules if left + gap < x < right - gap)])
 
 
-def _columns(rows: list[Band], right: int) -> list[Span]:
+def _columns(rows: list[Band], kinds: Sequence[str] | None = None) -> list[Span]:
     """The stretches that tokens cover. A few rows may run on through a gutter."""
-    covered = np.zeros((len(rows), right + 1), bool)
+    covered = np.zeros((len(rows), rows[0].box[2] + 1), bool)
     for line, row in zip(covered, rows, strict=True):
-        for token in row.tokens:
-            line[max(0, token.box[0]) : token.box[2]] = True
+        for token in (token for token in row.tokens if kinds is None or token.kind in kinds):
+            line[max(0, face(token)[0]) : face(token)[2]] = True
     depth = covered.sum(0)
 
     def parted(start: int, end: int) -> list[Span]:
@@ -195,8 +250,8 @@ def _columns(rows: list[Band], right: int) -> list[Span]:
     return [span for start, end in stretches for span in parted(start, end)]
 
 
-def _under_names(spans: list[Span], names: list[Token], unit: float) -> list[Span]:
-    """Stretches under one name, or close together with only one name between them, are one column.
+def _under_names(spans: list[Span], names: list[Token], rules: list[int], unit: float) -> list[Span]:
+    """Stretches under one name are one column; so are those with one name at most that are close, or in one ruled cell.
 
     A name over nothing belongs to a neighbour that has none, as when numbers stand to the right; else it has a column.
     """
@@ -204,10 +259,12 @@ def _under_names(spans: list[Span], names: list[Token], unit: float) -> list[Spa
     def named(span: Span) -> set[Token]:
         return {name for name in names if _shared(face(name)[::2], span) > 0}
 
+    is_grid = sum(_wall(a, b, rules) in rules for a, b in pairwise(spans)) >= len(spans) / 2
     columns = spans[:1]
     for span in spans[1:]:
         before, own = named(columns[-1]), named(span)
-        if (own and own == before) or (span[0] - columns[-1][1] < unit and not (own and before) and names):
+        together = is_grid or (span[0] - columns[-1][1] < unit and names)
+        if _wall(columns[-1], span, rules) not in rules and (own == before if own and before else together):
             columns[-1] = (columns[-1][0], span[1])
         else:
             columns.append(span)
@@ -216,6 +273,11 @@ def _under_names(spans: list[Span], names: list[Token], unit: float) -> list[Spa
         if not any(name in named(column) for column in columns):
             at = bisect_right([column[0] for column in columns], centre(name.box)[0])
             bare = [i for i in (at, at - 1) if 0 <= i < len(columns) and not named(columns[i])]
+            bare = [
+                i
+                for i in bare
+                if _wall(min(columns[i], (left, right)), max(columns[i], (left, right)), rules) not in rules
+            ]
             if bare:
                 columns[bare[0]] = (min(left, columns[bare[0]][0]), max(right, columns[bare[0]][1]))
             else:
