@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ import memw_nb as mw
 from memw_nb.latent.moments import Moment
 from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.trajectories import Move, Trajectory
+from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
 
 KEPT = Path(__file__).parent / "format-1"
@@ -102,3 +105,13 @@ def test_a_latent_policy_of_format_1_opens_whole_and_chooses_as_it_did():
     assert [choice.move for choice in policy._network.choose(moments)] == [*today.trajectory.moves, Move("done")]
     assert policy._network(moments).confidence.tolist() == pytest.approx([3.482, 5.26, 4.537, 3.939, 4.731], abs=0.01)
     assert today.embeddings[0][:3].tolist() == pytest.approx([0.0639, 0.1261, -0.0518], abs=1e-3)
+
+
+def test_a_released_memory_is_read_again_and_its_approvals_stay_on_their_controls(kept):
+    with closing(sqlite3.connect(kept / "memory" / "memory.sqlite")) as db, db:
+        frame, data = db.execute("SELECT id, tokens FROM frames WHERE tokens LIKE '%Log in%'").fetchone()
+        db.execute("UPDATE frames SET tokens = ? WHERE id = ?", (data.replace("Log in", "Lag on"), frame))  # a slip
+        db.execute("INSERT INTO approvals VALUES (?, 'lagon', 'drag')", (frame,))
+    with mw.Memory(kept / "memory") as memory:
+        assert memory._store.screen(frame).find("Log in")
+        assert memory._store.one("SELECT control FROM approvals WHERE action = 'drag'") == plain("Log in")

@@ -179,3 +179,35 @@ def test_labels_that_differ(a, b):
 def test_a_shortcut_run_together_with_the_text_beside_its_menu_is_data():
     assert split_words("Ctrl+Npcdkebau/demo")[0] == ()
     assert split_words("Shift+Ctrl+N")[0] != ()
+
+
+def test_every_kind_of_picture_is_taken_everywhere(tmp_path):
+    image = drawn((20, 20, "Monthly report"), (20, 60, "Export to a file"))
+    screen, memory = mw.perceive(image), mw.Memory()
+    memory.add(mw.Session("look", [mw.Step(screen.frame, mw.Key("enter"), screen.frame)]))
+    exif = Image.Exif()
+    exif[0x0112] = 6  # to be turned clockwise
+    image.rotate(90, expand=True).save(path := tmp_path / "turned.png", exif=exif)
+    array = np.asarray(image)
+    for picture in (Image.open(path), path, str(path), array, array / 255, array[..., 0], screen.frame):
+        assert mw.perceive(picture).frame == screen.frame
+        assert (screen.match(picture).score, screen.changes_to(picture)) == (pytest.approx(1), ())
+        assert memory.recall(picture)[0].score > 0.99
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [(np.zeros((3, 40, 50)), "shape"), (np.full((9, 9), 200.0), "floats from 0 to 1"), (np.full((9, 9), 300), "255")],
+)
+def test_an_array_that_is_no_picture(array, cause):
+    with pytest.raises(ValueError, match=cause):
+        mw.perceive(array)
+
+
+@pytest.mark.parametrize(("top", "more"), [(42, {"below"}), (130, {"above", "below"}), (238, {"above"})])
+def test_a_scroll_bar_tells_where_there_is_more(top, more):
+    image = drawn(*((60, 50 + 30 * i, "Terms and conditions") for i in range(8)))
+    ImageDraw.Draw(image).rectangle((40, 40, 400, 300), outline="grey")
+    ImageDraw.Draw(image).rectangle((389, top, 397, top + 60), fill="grey")
+    [area] = mw.perceive(image).layout.scroll_areas
+    assert area.more == more and area.box == pytest.approx((40, 40, 400, 300), abs=2)

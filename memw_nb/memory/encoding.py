@@ -33,6 +33,8 @@ def adopt_encoder(store: Store, wanted: Encoder | None) -> Encoder:
         wanted = kind()
     encoder = require_encoder(wanted)
     if (stored, store.setting("tokens")) != (encoder.name, TOKENS_VERSION):
+        if store.read_only and stored == encoder.name:  # an older release's tokens still match today's screens
+            return encoder
         if store.read_only:
             raise MemwError(
                 f"The memory {store.folder} must be encoded again for {encoder.name!r}, and is read-only. "
@@ -90,7 +92,8 @@ def screen_of(store: Store, encoder: Encoder, frame: Frame) -> Screen:
     with store.reading():
         require_current(store, encoder)
         known = store.screen(frame_id) if (frame_id := store.frame_id(frame)) else None
-    if known is not None and known.frame.tree == frame.tree:
+        is_current = store.setting("tokens") == TOKENS_VERSION
+    if known is not None and is_current and known.frame.tree == frame.tree:
         screen = Screen(frame, known.tokens, known.embedding)
         remember(screen, encoder)
         return screen

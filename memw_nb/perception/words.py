@@ -11,8 +11,8 @@ from memw_nb.perception import ocr
 from memw_nb.perception.boxes import grown, height, region, union
 from memw_nb.perception.tokens import Token, face
 
-OTHER_HUE = 45
-"""How far a link's colour is from its sentence's, of 255, once their brightness is taken out."""
+COLOURED = 0.3
+"""How much weaker than the strongest an ink's weakest channel is, if it is no grey."""
 
 
 def words_in(pixels: np.ndarray, line: Token) -> list[Token]:
@@ -43,25 +43,20 @@ def _piece(line: Token, letters: list[ocr.Letter]) -> Token:
 
 
 def links_in(pixels: np.ndarray, line: Token) -> list[Token]:
-    """The stretches of a line that differ from their neighbours in colour, or by an underline."""
-    stretches: list[list[Token]] = []
-    before = None
-    for word in words_in(pixels, line):
-        ink = colours(pixels, word)[1]
-        look = np.append(ink - ink.mean(), 255 * _is_underlined(pixels, word))
-        if before is None or np.abs(look - before).max() > OTHER_HUE:
-            stretches.append([])
-        stretches[-1].append(word)
-        before = look
-    found = [replace(s[0], text=" ".join(w.text for w in s), box=union(w.box for w in s)) for s in stretches]
-    return found if len(found) > 1 else []
+    """The stretches of a line that are underlined or coloured, where the rest of it is not."""
+    words = words_in(pixels, line)
+    stretches = [(is_link, list(own)) for is_link, own in groupby(words, lambda word: _looks_like_link(pixels, word))]
+    links = [own for is_link, own in stretches if is_link] if len(stretches) > 1 else []
+    return [replace(own[0], text=" ".join(w.text for w in own), box=union(w.box for w in own)) for own in links]
 
 
-def _is_underlined(pixels: np.ndarray, word: Token) -> bool:
+def _looks_like_link(pixels: np.ndarray, word: Token) -> bool:
     left, top, right, bottom = word.box
-    lower = pixels[region((left, (top + bottom) // 2, right, bottom + 3))].astype(np.int16)
-    paper, ink = colours(pixels, word)
-    return bool(((np.abs(lower - paper).max(2) > np.abs(ink - paper).max() / 2).mean(1) > 0.8).any())
+    crop = pixels[region((left, top, right, bottom + 3))] - colours(pixels, word)[0]
+    ink = np.abs(crop).max(2)
+    colour = np.abs(crop).sum((0, 1))  # summed, so that the coloured fringes of smoothed text cancel
+    solid = (ink[height(word.box) // 2 :] > ink.max() / 2).mean(1)
+    return bool(np.ptp(colour) > COLOURED * colour.max() or (right - left > height(word.box) and solid.max() > 0.8))
 
 
 def read_whole(pixels: np.ndarray, token: Token) -> Token:
