@@ -156,7 +156,8 @@ def test_transition_tokens(sandbox, click):
 
 def test_pictures_of_tokens_and_matches(sandbox):
     screen = seen(sandbox, start="reports")
-    assert len(screen.show().axes[0].patches) == len(screen.tokens)
+    outlines = {(patch.get_x() + 1, patch.get_y() + 1) for patch in screen.show().axes[0].patches}
+    assert outlines > {token.box[:2] for token in screen.tokens}
     assert screen.match(seen(sandbox, start="customers")).show()._repr_png_().startswith(b"\x89PNG")
     assert "<img onerror" not in mw.perceive(drawn((20, 20, "<img onerror=alert>")))._repr_html_()
 
@@ -202,6 +203,13 @@ def test_every_kind_of_picture_is_taken_everywhere(tmp_path):
 def test_an_array_that_is_no_picture(array, cause):
     with pytest.raises(ValueError, match=cause):
         mw.perceive(array)
+
+
+def test_the_layout_of_a_desktop_program(sandbox):
+    layout = seen(sandbox, start="customers").layout
+    assert [[cell.text for cell in table.header] for table in layout.tables] == [["Name", "City", "Phone", "Balance"]]
+    assert [item.text for item in layout.lists[0].items] == ["Dashboard", "Reports", "Customers", "Settings"]
+    assert [area.more for area in layout.scroll_areas] == [{"below"}]
 
 
 @pytest.mark.parametrize(("top", "more"), [(42, {"below"}), (130, {"above", "below"}), (238, {"above"})])

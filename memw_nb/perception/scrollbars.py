@@ -11,6 +11,7 @@ from memw_nb.perception.layout import ScrollArea
 THICKEST, SHORTEST, ARROW = 1.5, 2.5, 2.2
 """In heights of text: a thumb's width and length, and the room that an arrow takes at the end of its track."""
 CONTRAST = 20
+"""The least step in colour, of 255, between a thumb and its track."""
 
 
 def find_scroll_areas(edges: Edges, panels: Sequence[Box]) -> list[ScrollArea]:
@@ -42,6 +43,8 @@ def _stands_out(edges: Edges, bar: Box, along: int, frame: Box) -> bool:
         return False
     usual = np.median(track, axis=0)
     is_bare = (np.abs(track - usual).max(1) > CONTRAST / 2).sum() <= 2 * ARROW * edges.unit
-    return bool(
-        is_bare and np.abs(np.median(line[own], axis=0) - paper).max() >= np.abs(usual - paper).max() + CONTRAST
-    )
+    colour = np.median(line[own], axis=0)
+    ends = [line[max(0, end - 2) : end + 3].sum(1).min() for end in (own.start, own.stop)]
+    if max(ends) < min(colour.sum(), usual.sum()) - CONTRAST:
+        return bool(is_bare and colour.sum() > usual.sum() + CONTRAST)  # drawn as a button, in a sunken track
+    return bool(is_bare and np.abs(colour - paper).max() >= np.abs(usual - paper).max() + CONTRAST)

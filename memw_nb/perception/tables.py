@@ -192,7 +192,10 @@ def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) ->
     grid = [cells(band) for band in (header or Band(box, ()), *rows)]
     used = [i for i in range(len(places)) if any(row[i].tokens for row in grid)]
     grid = [row[used[0] : used[-1] + 1] for row in grid]
-    return Table(box, grid[0] if header else (), tuple(grid[1:]), frame) if len(spans) > 1 and len(used) > 1 else None
+    is_list = not header and not any(cell.text for row in grid for cell in row[:-1])  # bullets or icons, and a text
+    if len(spans) < 2 or len(used) < 2 or is_list:
+        return None
+    return Table(box, grid[0] if header else (), tuple(grid[1:]), frame)
 
 
 def _wall(before: Span, after: Span, rules: list[int]) -> int:
