@@ -1,7 +1,9 @@
 """Finding and reading the lines of drawn screens: dense, lossy, busy and large."""
 
+import io
 from pathlib import Path
 
+import cv2
 import matplotlib
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from memw_nb.errors import MemwError
-from memw_nb.perception import glyphs, ocr
+from memw_nb.perception import glyphs, network, ocr
 from memw_nb.perception.detection import detect
 from memw_nb.perception.edges import find_edges, near_pairs
 from memw_nb.perception.glyphs import read_lines
@@ -87,3 +89,84 @@ def test_near_pairs_are_those_that_all_pairs_would_give(rows):
     gaps = np.maximum(boxes[:, None, :2], boxes[:, :2]) - np.minimum(boxes[:, None, 2:], boxes[:, 2:])
     near = (gaps[..., 0] <= np.maximum.outer(reach, reach)) & (gaps[..., 1] <= 2)
     assert near_pairs(boxes, reach, 2).tolist() == np.argwhere(np.triu(near, 1)).tolist()
+
+
+def written_on(image, *placed, colour="black", points=15):
+    for x, y, text in placed:
+        ImageDraw.Draw(image).text((x, y), text, colour, font(points))
+    return image
+
+
+def as_jpeg(image, quality):
+    image.save(saved := io.BytesIO(), "JPEG", quality=quality)
+    return Image.open(saved).convert("RGB")
+
+
+def form():
+    image = Image.new("RGB", (480, 200), "#f6f5f4")
+    ImageDraw.Draw(image).rectangle((4, 32, 475, 52), "#b8234a")
+    ImageDraw.Draw(image).rounded_rectangle((20, 122, 100, 154), 4, "#eeeeec", "#b8b2ac")
+    written_on(image, (60, 34, "Careful: this cannot be undone"), colour="white", points=13)
+    return written_on(image, (10, 2, "Help"), (20, 82, "Name of the folder"), (38, 130, "Cancel"), points=13)
+
+
+def wallpaper(size=(480, 320)):
+    noise = np.random.default_rng(0).integers(0, 150, (size[1] // 5, size[0] // 5, 3), np.uint8)
+    return Image.fromarray(cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC))
+
+
+@pytest.fixture
+def model_runs(monkeypatch):
+    crops, run = [], network._run_model
+    monkeypatch.setattr(network, "_run_model", lambda crop, scale: crops.append(crop) or run(crop, scale))
+    return crops
+
+
+@pytest.mark.parametrize("cropped", [0, 3])
+@pytest.mark.parametrize("quality", [60, 75, 90])
+def test_a_jpeg_has_the_texts_and_the_button_of_its_original(quality, cropped):
+    lossy = as_jpeg(form(), quality).crop((cropped, cropped, 480, 200))
+    assert texts(lossy) == ["Help", "Careful: this cannot be undone", "Name of the folder", "Cancel"]
+    button = np.array([20, 122, 100, 154]) - cropped
+    assert any(np.abs(button - box).max() <= 3 for box in detect(np.asarray(lossy)).surfaces)
+
+
+def test_a_clean_screen_is_neither_smoothed_nor_given_to_the_model(model_runs):
+    for image in (form(), sheet((700, 300), 12, [42] * 16)[0]):
+        pixels = np.asarray(image)
+        assert detect(pixels).edges.pixels is pixels
+    assert not model_runs
+
+
+def test_text_on_a_photograph_is_read_and_the_photograph_is_not():
+    found = texts(
+        written_on(wallpaper(), (40, 60, "Recycle Bin"), (200, 200, "Annual report"), colour="white", points=18)
+    )
+    assert [text for text in found if text] == ["Recycle Bin", "Annual report"]
+    assert len(found) < 10
+
+
+def test_the_model_sees_a_wallpaper_once_whatever_its_window_shows(model_runs):
+    for status in ("Copying", "Finished"):
+        image = wallpaper((640, 400))
+        image.paste(written_on(form(), (200, 100, status), points=13), (80, 100))
+        assert {status, "Name of the folder", "Cancel"} <= set(texts(image))
+    assert len(model_runs) == 1
+
+
+def test_text_on_a_gradient():
+    ramp = np.linspace((255, 0, 100), (0, 60, 220), 200).astype(np.uint8)
+    image = Image.fromarray(ramp[np.add.outer(np.arange(80), np.arange(240) // 2)])
+    assert texts(written_on(image, (20, 30, "Welcome back"), colour="white")) == ["Welcome back"]
+
+
+@pytest.mark.parametrize(("text", "points"), [("12:45", 150), ("Not found", 70)])
+def test_very_large_type(text, points):
+    image = Image.new("RGB", (520, 400), "white")
+    image.paste(form())
+    assert texts(written_on(image, (20, 210, text), points=points))[-2:] == ["Cancel", text]
+
+
+def test_a_narrow_letter_that_was_read_beside_its_mark_is_no_icon():
+    marks = [(42, 13, 57, 32), (57, 12, 63, 37), (66, 17, 78, 32), (81, 17, 93, 32)]
+    assert not glyphs._stands_out(marks, 1, "", chinese=False, unit=10)

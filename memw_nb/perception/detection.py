@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box
+from memw_nb.perception.boxes import Box, centre, height, holds, union
 from memw_nb.perception.edges import Edges, find_edges
 from memw_nb.perception.lines import find_lines
+from memw_nb.perception.network import find_large_type, with_text_on_pictures
 from memw_nb.perception.shapes import find_surfaces
 
 LARGEST_UNIT = 19
@@ -28,7 +29,13 @@ class Detection:
 def detect(pixels: np.ndarray) -> Detection:
     edges, zoom = at_working_size(pixels)
     surfaces = find_surfaces(edges)
-    return Detection(edges, zoom, [surface.box for surface in surfaces], find_lines(edges, surfaces))
+    lines, pictures = find_lines(edges, surfaces)
+    lines = with_text_on_pictures(edges, lines, pictures)
+    boxes = [surface.box for surface in surfaces]
+    for large in find_large_type(edges):  # edges took its strokes for borders, and its stems for surfaces
+        lines = [*(line for line in lines if not holds(large, centre(union(line)))), [large]]
+        boxes = [box for box in boxes if not holds(large, centre(box)) or height(box) > height(large)]
+    return Detection(edges, zoom, boxes, lines)
 
 
 def at_working_size(pixels: np.ndarray) -> tuple[Edges, int]:

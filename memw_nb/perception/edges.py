@@ -1,10 +1,12 @@
 """Where a screenshot's colour changes. Edges look the same in a light theme and a dark one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
+from scipy.fft import dctn, idctn
 
 from memw_nb.perception.boxes import Box, grown, region
 
@@ -12,6 +14,22 @@ INK = 18
 """The step in colour, of 255, that counts as ink. Disabled text in a dark theme is just above it."""
 OUTLINE = 7
 """The step that ends a flat surface. Gradients stay below it."""
+STRONG, SMOOTH = 80, 2
+"""The step at a letter of ordinary contrast; and the largest in a gradient."""
+BLOCK = 8
+"""The side of JPEG's blocks."""
+TILE, CLEAN_SHARE = 28, 0.3
+"""Of the tiles with letters, at most 0.05 have no ripple in a lossy picture, and 0.8 and more in a lossless one."""
+USUAL_RIPPLE, LARGEST_RIPPLE = 10, 25
+"""The mean ripple at quality 75; and the step above which a letter's own faint parts would swamp the mean."""
+RIPPLE_GROWTH = 1.5
+"""The largest ripples grow as this power of the mean."""
+ECHO = 6
+"""A step this many times weaker than one beside it is what cleaning has left of a ripple."""
+RIPPLE_STEP, GRAIN_STEP = 22, 4.5
+"""At quality 75, the steps that are smoothed away within `WAVE_ERRORS`, and those that are smoothed away anywhere."""
+WAVE_ERRORS = np.interp(np.add.outer(range(BLOCK), range(BLOCK)), (2, 13), (2, 20)).astype(np.float32)[:, None]
+"""How far quality 75 usually moves each cosine wave of a block: the finer, the further."""
 USUAL_UNIT = 11.0
 WORD_HEIGHTS, LONGEST_WORD, WORD_FILL = (7, 90), 15, 0.45
 """What is measured as a word: its height in pixels, its length in heights, and the share of its box that is ink."""
@@ -45,21 +63,77 @@ class Edges:
 
 
 def find_edges(pixels: np.ndarray) -> Edges:
-    across, down = np.zeros((2, *pixels.shape[:2]), np.uint8)
-    for plane in cv2.split(pixels) if min(pixels.shape[:2]) > 4 else ():
-        cv2.max(across[:, :-1], cv2.absdiff(plane[:, :-1], plane[:, 1:]), across[:, :-1])
-        cv2.max(down[:-1], cv2.absdiff(plane[:-1], plane[1:]), down[:-1])
+    """The edges of a screenshot. A lossy one is cleaned first, and `Edges.pixels` is then the clean picture."""
+    across, down = _steps(pixels)
+    if ripple := _ripple(across, down):
+        pixels = _without_ripples(pixels, (ripple / USUAL_RIPPLE) ** RIPPLE_GROWTH)
+        across, down = _steps(pixels)
     step = cv2.max(across, down)
     ink = (step > INK).view(np.uint8)
-    if _is_lossy(across, (step > 80).view(np.uint8)):
-        ink &= step >= cv2.dilate(step, np.ones((9, 9), np.uint8)) // 3
+    if ripple >= USUAL_RIPPLE:
+        ink &= step >= spread(step, BLOCK // 2) // ECHO
     return Edges(pixels, across, down, ink, *_text_size(ink))
 
 
-def _is_lossy(across: np.ndarray, ink: np.ndarray) -> bool:
-    """JPEG and video leave ripples round every letter, which would join one menu's name to the next."""
-    beside = cv2.dilate(ink, np.ones((7, 7), np.uint8)) & ~cv2.dilate(ink, np.ones((3, 3), np.uint8))
-    return cv2.countNonZero(beside & (across > 0)) > 0.25 * cv2.countNonZero(beside)
+def _steps(pixels: np.ndarray) -> np.ndarray:
+    across, down = steps = np.zeros((2, *pixels.shape[:2]), np.uint8)
+    for plane in cv2.split(pixels) if min(pixels.shape[:2]) > 4 else ():
+        cv2.max(across[:, :-1], cv2.absdiff(plane[:, :-1], plane[:, 1:]), across[:, :-1])
+        cv2.max(down[:-1], cv2.absdiff(plane[:-1], plane[1:]), down[:-1])
+    return steps
+
+
+def _ripple(across: np.ndarray, down: np.ndarray) -> int:
+    """The mean step of the ripples that JPEG and video leave round every letter; 0 in a lossless picture."""
+    step, both = cv2.max(across, down), cv2.min(across, down)
+    beside = spread((both > STRONG).view(np.uint8), 3) & (spread(step, 1) <= STRONG)
+    # A photograph is rough beside its edges too, but has no smooth block next to them.
+    beside &= spread((spread(step, BLOCK // 2 - 1) <= SMOOTH).view(np.uint8), BLOCK + 2)
+    rippled = beside & (both > 0)
+    lettered = tile_sums(beside, TILE) >= TILE
+    if (tile_sums(rippled, TILE)[lettered] == 0).sum() >= CLEAN_SHARE * lettered.sum():
+        return 0
+    return round(cv2.mean(np.minimum(step, LARGEST_RIPPLE), rippled)[0])
+
+
+def _without_ripples(pixels: np.ndarray, strength: float) -> np.ndarray:
+    """Smooth the brightness, but by no more than JPEG can have changed it, which spares faint borders."""
+    rows, columns = pixels.shape[:2]
+    padded = cv2.copyMakeBorder(pixels, 0, -rows % BLOCK, 0, -columns % BLOCK, cv2.BORDER_REPLICATE)
+    grey, *colours = cv2.split(cv2.cvtColor(padded, cv2.COLOR_RGB2YCrCb))
+    change = cv2.subtract(_smoothed(grey, strength * RIPPLE_STEP), grey, dtype=cv2.CV_32F)
+    blocks = change.reshape(-1, BLOCK, grey.shape[1] // BLOCK, BLOCK)
+    waves = dctn(blocks, axes=(1, 3), norm="ortho").clip(-strength * WAVE_ERRORS, strength * WAVE_ERRORS)
+    grey = cv2.add(grey, idctn(waves, axes=(1, 3), norm="ortho").reshape(grey.shape), dtype=cv2.CV_8U)
+    grey = _smoothed(grey, strength * GRAIN_STEP)
+    clean = cv2.cvtColor(cv2.merge([grey, *_sharpened(colours, grey)]), cv2.COLOR_YCrCb2RGB)
+    return np.ascontiguousarray(clean[:rows, :columns])
+
+
+def _smoothed(grey: np.ndarray, step: float) -> np.ndarray:
+    """Without its steps of about this size and less."""
+    return cv2.bilateralFilter(grey, 5, step, BLOCK)
+
+
+def _sharpened(colours: list[np.ndarray], grey: np.ndarray) -> Iterator[np.ndarray]:
+    """JPEG keeps colour at half the resolution. A guided filter gives it the edges of the brightness again."""
+    mean, guide = partial(cv2.blur, ksize=(BLOCK - 1, BLOCK - 1)), grey.astype(np.float32)
+    level = mean(guide)
+    variance = mean(guide * guide) - level * level + (OUTLINE / 2) ** 2
+    for colour in (plane.astype(np.float32) for plane in colours):
+        hue = mean(colour)
+        slope = (mean(guide * colour) - level * hue) / variance
+        yield cv2.convertScaleAbs(mean(slope) * guide + mean(hue - slope * level))
+
+
+def tile_sums(mask: np.ndarray, side: int) -> np.ndarray:
+    """How many pixels are set in each whole square of a grid."""
+    return np.diff(np.diff(cv2.integral(mask.view(np.uint8))[::side, ::side], axis=0), axis=1)
+
+
+def spread(mask: np.ndarray, by: int) -> np.ndarray:
+    """The mask grown by this many pixels each way."""
+    return cv2.dilate(mask, np.ones((2 * by + 1, 2 * by + 1), np.uint8))
 
 
 def _text_size(ink: np.ndarray) -> tuple[float, float]:

@@ -22,16 +22,26 @@ RULE_LENGTH = 3.6
 """No stroke of ordinary text runs straight for this long."""
 BORDER_PIXELS = 4
 """A border's two edges, with a bevel or the spacing between two cells."""
+SLIVER_PIXELS, CORNER_INK = 3, 2.2
+"""How thick a lone line's edges are; and the most ink that a corner has for each pixel of its width and height."""
+BAR_HEIGHT, DASH_LENGTH = 1.35, 1.5
+"""A sliver that is taller, or longer, is no stroke of ordinary text."""
 SPACE = 0.8
 """A space is about half the text's height; the gap between two menus is more than all of it."""
+LEVEL, SAME_TYPE, SMALL_LETTER = 0.55, 2.1, 0.7
+"""In one line: the share of the lower mark that is beside the taller; their greatest ratio; an "x" for an "l"."""
+STOP_HEIGHT, SIGN_HEIGHT, SIGN_GAP = 0.5, 0.6, 0.65
+"""A full stop need not be level with its word, nor a sign as tall if it is within this share of the word's height."""
+ICON_HEIGHT, SQUARE = 1.3, (0.75, 1.35)
+"""An icon is this many times as tall as its label, and its width for its height is in this range."""
 DOT_HEIGHT, DOT_GAP = 0.55, 0.25
 """A dot or an accent is this low, and this near to its letter."""
 CELL_WIDTH, CELL_HEIGHT = 0.6, 1.4
 """The smallest box that holds a character."""
 
 
-def find_lines(edges: Edges, surfaces: list[Surface]) -> list[list[Box]]:
-    """Each line as its marks (words, letters or icons), from left to right."""
+def find_lines(edges: Edges, surfaces: list[Surface]) -> tuple[list[list[Box]], np.ndarray | None]:
+    """Each line as its marks (words, letters or icons), from left to right; and the ink of pictures, if any."""
     unit = edges.unit
     frames = _frames(edges, surfaces)
     ink = _closed(edges.ink & ~frames, 3) & ~frames
@@ -40,8 +50,12 @@ def find_lines(edges: Edges, surfaces: list[Surface]) -> list[list[Box]]:
     picture = marks[:, 3] - marks[:, 1] > TALLEST_MARK * unit
     marks = _merge_touching(marks[~picture & ~_rules(marks, unit) & ~crumb], unit)
     marks = np.array([half for mark in marks.tolist() for half in _part_from_icon(mark, edges)], int).reshape(-1, 4)
-    lines = [sorted(map(_box, line)) for line in _groups(marks, _neighbours_in_line(marks, frames, unit))]
-    return [line for line in lines if max(mark[3] - mark[1] for mark in line) >= LOWEST_LINE * unit]
+    lines = [sorted(map(_box, line)) for line in grouped(marks, _neighbours_in_line(marks, frames, unit))]
+    lines = [line for line in lines if max(mark[3] - mark[1] for mark in line) >= LOWEST_LINE * unit]
+    if not picture.any():
+        return lines, None
+    labels, stats = cv2.connectedComponentsWithStats(ink)[1:3]
+    return lines, (stats[:, cv2.CC_STAT_HEIGHT] > TALLEST_MARK * unit)[labels] & (ink > 0)
 
 
 def _closed(mask: np.ndarray, width: int) -> np.ndarray:
@@ -52,14 +66,14 @@ def _closed(mask: np.ndarray, width: int) -> np.ndarray:
 def _rules(marks: np.ndarray, unit: float) -> np.ndarray:
     """Which marks are dashes, carets or dividers. A heading's "l" is none: it has letters on its baseline."""
     widths, heights = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
-    rule = (heights <= 3) & (widths > 1.5 * unit)
-    bars = np.flatnonzero((widths <= 3) & (heights > 1.35 * unit))
+    rule = (heights <= SLIVER_PIXELS) & (widths > DASH_LENGTH * unit)
+    bars = np.flatnonzero((widths <= SLIVER_PIXELS) & (heights > BAR_HEIGHT * unit))
     order = np.argsort(marks[:, 3])
     spans = np.searchsorted(marks[order, 3], marks[bars, 3, None] + [-1, 2])
     for i, (first, last) in zip(bars, spans, strict=True):
         level = order[first:last]
         near = np.abs(marks[level, 0] + marks[level, 2] - marks[i, 0] - marks[i, 2]) - widths[level] < 3 * heights[i]
-        rule[i] = not (near & (heights[level] >= 0.7 * heights[i]) & (widths[level] > 3)).any()
+        rule[i] = not (near & (heights[level] >= SMALL_LETTER * heights[i]) & (widths[level] > SLIVER_PIXELS)).any()
     return rule
 
 
@@ -115,7 +129,9 @@ def _is_crumb(mark: Box, frames: np.ndarray, ink: np.ndarray) -> bool:
         return False
     if w > 2 and (around == around[0]).all():  # it only leans on a cell's wall, as a minus sign may
         return False
-    return min(w, h) <= 3 or max(w, h) <= 6 or int(ink[region(mark)].sum()) < 2.2 * (w + h)
+    own = ink[region(mark)]
+    is_corner = own.sum() < CORNER_INK * (w + h) and not own[h // 2, (w - 1) // 2 : w // 2 + 1].any()  # unlike a "7"
+    return min(w, h) <= SLIVER_PIXELS or max(w, h) <= 2 * SLIVER_PIXELS or bool(is_corner)
 
 
 def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
@@ -137,7 +153,8 @@ def _gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (np.maximum(a[:, :2], b[:, :2]) - np.minimum(a[:, 2:], b[:, 2:])).T
 
 
-def _groups(marks: np.ndarray, pairs: np.ndarray) -> list[np.ndarray]:
+def grouped(marks: np.ndarray, pairs: np.ndarray) -> list[np.ndarray]:
+    """The sets of marks that the pairs connect."""
     if not len(marks):
         return []
     graph = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(len(marks), len(marks)))
@@ -156,7 +173,7 @@ def _merge_touching(marks: np.ndarray, unit: float) -> np.ndarray:
     ends = np.stack([stacked, stacked[:, ::-1]], 1).reshape(-1, 2)
     nearest = ends[np.unique(ends[:, 0], return_index=True)[1]]
     dots = nearest[marks[nearest[:, 0], 3] - marks[nearest[:, 0], 1] < DOT_HEIGHT * unit]
-    groups = _groups(marks, np.concatenate([pairs[(across < -1) & (down < -2)], dots]))
+    groups = grouped(marks, np.concatenate([pairs[(across < -1) & (down < -2)], dots]))
     return np.array([union(group.tolist()) for group in groups])
 
 
@@ -165,9 +182,9 @@ def _neighbours_in_line(marks: np.ndarray, frames: np.ndarray, unit: float) -> n
     a, b = marks[pairs.T]
     across, down = _gaps(a, b)
     lower, taller = np.sort([a[:, 3] - a[:, 1], b[:, 3] - b[:, 1]], axis=0)
-    level = (lower < 0.5 * unit) | (-down >= 0.55 * lower)
-    alike = (taller <= 2.1 * lower) | ((lower < 0.6 * unit) & (across <= 0.65 * taller))
-    apart = (_towers(a, b, unit) | _towers(b, a, unit)) & (taller >= 1.3 * lower)
+    level = (lower < STOP_HEIGHT * unit) | (-down >= LEVEL * lower)
+    alike = (taller <= SAME_TYPE * lower) | ((lower < SIGN_HEIGHT * unit) & (across <= SIGN_GAP * taller))
+    apart = (_towers(a, b, unit) | _towers(b, a, unit)) & (taller >= ICON_HEIGHT * lower)
     pairs = pairs[level & alike & ~apart]
     return pairs[[not _has_border_between(one, other, frames) for one, other in marks[pairs].tolist()]]
 
@@ -175,7 +192,13 @@ def _neighbours_in_line(marks: np.ndarray, frames: np.ndarray, unit: float) -> n
 def _towers(a: np.ndarray, b: np.ndarray, unit: float) -> np.ndarray:
     """Where the first of a pair is an icon that reaches above the second and below it."""
     widths, heights = (a[:, 2:] - a[:, :2]).T
-    return (heights >= 1.3 * unit) & (np.abs(widths / heights - 1.05) < 0.3) & (a[:, 1] < b[:, 1]) & (a[:, 3] > b[:, 3])
+    return (
+        (heights >= ICON_HEIGHT * unit)
+        & (widths > SQUARE[0] * heights)
+        & (widths < SQUARE[1] * heights)
+        & (a[:, 1] < b[:, 1])
+        & (a[:, 3] > b[:, 3])
+    )
 
 
 def _has_border_between(a: Box, b: Box, frames: np.ndarray) -> bool:
