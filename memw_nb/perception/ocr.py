@@ -164,12 +164,19 @@ USUAL = 8.0
 """How much likelier a character is among its own kind: a zero among digits, an O among capitals."""
 SPACE, SPACE_WEIGHT, NARROW_WEIGHT = 0.3, 6.0, 1.5
 """A gap wider than this share of a capital's height adds to the log odds of a space. A narrow neighbour takes away."""
+WIDE_GAP = 0.55
+"""No font leaves this much between two characters of full width, though the model reads a date and a time as one."""
 HEAVIER = 1.045
 """Sans-serif fonts draw "I" 6 to 12% heavier than the stems of small letters, and "l" within 2% of them."""
 TALLER = 0.6
 """Others draw "l" taller than the capitals. Less than this part of a pixel may be blur."""
 ROUND = 0.82
 """Width over height: a zero stays below this, and the O of most proportional fonts above."""
+BY_HEIGHT = "cosvwxzCOSVWXZ"
+STEMS = {"i": 1, "n": 2, "h": 2, "m": 3}
+FLAT_CAPITALS = "BDEFHKLMNPRT"
+NARROW = ".,:;'ilI|!()[]"
+_WORD_END = re.compile(r"[^\w']|_")
 _PLAIN = str.maketrans("−’‘，：；（）！？％", "-'',:;()!?%", " ")
 
 
@@ -260,20 +267,18 @@ class _Line:
         self.ink, self.text, self.xs = ink, text, xs
         top, self.base = guide_lines(ink)
         self.size = max(self.base - top, SMALLEST)
-        blobs, column = spans(ink.max(0) > STROKE), np.pad(ink.max(0), 1)
-        owners = np.array([np.maximum(blobs[:, 0] - x, x - blobs[:, 1]).argmin() for x in xs], int)
-        owners = np.arange(len(text)) if len(blobs) == len(text) else owners
-        alone = np.flatnonzero(np.bincount(owners)[owners] == 1)
-        self.glyphs = {
-            int(i): np.pad(ink, ((0, 0), (1, 1)))[:, blobs[owners[i], 0] : blobs[owners[i], 1] + 2] for i in alone
-        }
+        blobs, padded = spans(ink.max(0) > STROKE), np.pad(ink, ((0, 0), (1, 1)))
+        alone, column = _standing_alone(text, xs / self.size, blobs / self.size), padded.max(0)
+        self.glyphs = {i: padded[:, blobs[blob, 0] : blobs[blob, 1] + 2] for i, blob in alone.items()}
         """The ink of each character that touches no other, with a column to spare on either side."""
         gaps = np.zeros(len(spaces))
         for (_, start), (end, _) in pairwise(blobs if len(gaps) else []):
             i = np.abs(xs[1:] + xs[:-1] - start - end).argmin()
             gaps[i] = max(gaps[i], np.clip(1 - column[start : end + 2] / 0.8, 0, 1).sum() / self.size)
-        narrow = np.array([char in ".,:;'ilI|!()[]" for char in text], int)
+        narrow = np.array([char in NARROW for char in text], int)
+        full = np.array([char.isalnum() and char not in "1ilI" for char in text], bool)
         evidence = SPACE_WEIGHT * (gaps.clip(0, 1) - SPACE) - NARROW_WEIGHT * (narrow[1:] + narrow[:-1])
+        evidence += SPACE_WEIGHT * (full[1:] & full[:-1] & (gaps > WIDE_GAP)) / 2
         self.spaces = 1 / (1 + np.exp(-1.5 * (np.log((spaces + 0.002) / (1.002 - spaces)) + evidence)))
         self.spaced = "".join(char + " " * int(p > 0.5) for char, p in zip(text, [*self.spaces, 0], strict=False))
 
@@ -288,34 +293,62 @@ class _Line:
     def options(self) -> Iterator[dict[str, float]]:
         """For each character and each gap in turn, what may stand there, with a factor for the spelling's odds."""
         for i, at in enumerate(at for at, char in enumerate(self.spaced) if char != " "):
-            before = re.split(r"[\W_]", self.spaced[:at])[-1]
-            yield self._character(i, before, re.split(r"[\W_]", self.spaced[at + 1 :])[0])
+            before = _WORD_END.split(self.spaced[:at])[-1]
+            yield self._character(i, before, _WORD_END.split(self.spaced[at + 1 :])[0])
             if i < len(self.spaces) and (p := float(self.spaces[i])) > UNSEEN:
                 yield {" ": p, "": 1 - p} if p < 1 - UNSEEN else {" ": 1}
 
     def _character(self, i: int, before: str, after: str) -> dict[str, float]:
         """`before` and `after` are the rest of the character's word."""
         char, glyph = self.text[i], self.glyphs.get(i)
-        if len(self.text) == 1 and char in "cosvwxzCOSVWXZ":  # only a neighbour's height would tell the case
+        if len(self.text) == 1 and char in BY_HEIGHT:  # only a neighbour's height would tell the case
             return _either(char, char.swapcase())
-        if char in "āēīōū" and self.size < 10:  # two dots blur into a bar
+        if char in "āēīōū" and self.size < 13:  # two dots blur into a bar
             return _either("äëïöü"["āēīōū".index(char)], char)
+        if char in "Ss" and not before and re.match(r"\d[\d,]*\.\d", self.text[i + 1 :]):  # a thin stroke is lost
+            return _either("$", char)
         if char in "–—一ー" and ("-" in self.text[max(0, i - 1) : i + 2] or (i == 0 and after.isdigit())):
             return {"-": 1}
         if _is_foreign(char) and sum(map(_is_foreign, self.text)) == 1:  # "0" as "日", "=" as "二", "8" as "β"
             return {char: UNSEEN if _is_cjk(char) and min(self.ink.shape) < 10 else 1 / USUAL}
+        if i == 0 and char.isdigit() and self._starts_with_dash():
+            return _either("-" + char, char)
         if char in "O0" and before + after:
             return self._ring(i, before, after)
         if glyph is None:
             return {char: 1}
         if char in "Il1i|" and _is_bar(glyph):
             return self._bar(i, before, after)
-        hangs = _extent(glyph)[1] > self.base + 0.5
-        if char in ".," and len(self.text) > 1 and hangs != (char == ","):
+        if char.isascii() and char.isalpha() and char not in "ij" and _has_accent(glyph):
+            return {char: UNSEEN}
+        if char in BY_HEIGHT + "uU" and (case := self._by_height(i)):
+            return {char: 1} if case == char else {char: 2 * UNSEEN, case: 2 * UNSEEN}
+        hangs = _extent(glyph)[1] - self.base
+        if char in ".," and len(self.text) > 1 and (hangs > 0.5) != (char == ","):
             return {char: 1 / USUAL}
-        if char in "Ss" and after[:1].isdigit() and _extent(glyph, 0.25)[1] > self.base + 0.5:
-            return {"$": 1}
-        return {char: 1}
+        if char in "1I" and _has_arms(glyph):
+            return {char: USUAL if char == "I" else 1 / USUAL}
+        if char in "äëïöüÄËÏÖÜ" and _has_two_dots(glyph):
+            return {char: USUAL}
+        return {"x" if char == "×" and hangs > -0.3 else char: 1}
+
+    def _starts_with_dash(self) -> bool:
+        """A minus sign that touches its digit is no blob of its own, so nothing else would miss it."""
+        rows = np.flatnonzero(self.ink[:, : 1 + self.size // 3].max(1) > STROKE / 2)
+        return (
+            0 < len(rows) <= 1 + self.size // 6
+            and self.base - 0.7 * self.size < rows[0] <= rows[-1] < len(self.ink) - 2
+        )
+
+    def _by_height(self, i: int) -> str:
+        """The letter in the case that its height shows, if the line has tall letters to measure it by."""
+        tall = [
+            self.base - _extent(glyph)[0]
+            for j, glyph in self.glyphs.items()
+            if self.text[j] in FLAT_CAPITALS + "bdhk123456789"
+        ]
+        share = (self.base - _extent(self.glyphs[i])[0]) / np.median(tall) if tall else np.nan
+        return self.text[i].upper() if share > 0.95 else self.text[i].lower() if share < 0.8 else ""
 
     def _ring(self, i: int, before: str, after: str) -> dict[str, float]:
         """O or 0: by a mark inside it, by its width, or by its word."""
@@ -326,8 +359,15 @@ class _Line:
                 return {char: USUAL**2 if char == "0" else 1}
             if any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items()):
                 return {char: USUAL} if char == "O" else _either("O", "0") if letters else {char: 1}
-            if np.ptp(_extent(glyph.T)) > ROUND * np.ptp(_extent(glyph)):
+            if np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph)):
                 return {char: USUAL} if char == "O" else _either("O", "0") if letters else {char: 1}
+            capitals = [other.shape[1] - 2 for j, other in self.glyphs.items() if self.text[j] in "ACGOQ"]
+            if char == "O" and glyph.shape[1] - 2 < 0.8 * max(capitals):
+                return _either("0", "O")
+        if char == "0" and not before and len(after) > 1 and after.isalpha() and after.islower():
+            return _either("O", "0")
+        if char == "0" and before.isupper() and before.isalpha() and not after:
+            return _either("0", "O")
         if digits and letters:
             numbered = re.fullmatch(r"[^\dO]*\d+[a-z]*|\d+[xT]\d+|[\da-f]+", before + char + after)
             return {char: 1} if numbered else _either(char, "O0".replace(char, ""))
@@ -343,26 +383,45 @@ class _Line:
             return {char: 1}  # a flag or a dot this small may be lost
         others = [(self.text[j], other) for j, other in self.glyphs.items() if j != i]
         band = slice(self.base - round(0.45 * self.size), self.base - 1)  # under the arches, over the serifs
-        stems = [
-            other[band].sum() / STEMS[c]
-            for c, other in others
-            if c in STEMS and max(other[:, 0].max(), other[:, -1].max()) < STROKE
-        ]
-        weight = glyph[band].sum() / np.median(stems) if stems else 1
-        capitals = [_extent(other)[0] for c, other in others if c in "BDEFHKLMNPRTZ"]
+        stems = [other[band].sum() / STEMS[c] for c, other in others if c in STEMS and _stands_clear(other[band])]
+        bars = [other[band].sum() for c, other in others if c in "Il" and _is_bar(other) and _stands_clear(other[band])]
+        known = _stands_clear(glyph[band]) and (stems or bars)
+        heavier = known and HEAVIER < glyph[band].sum() / (np.median(stems) if stems else min(bars)) < 1.2
+        capitals = [_extent(other)[0] for c, other in others if c in FLAT_CAPITALS]
         ascenders = [_extent(other)[0] for c, other in others if c in "bdhk" or (c in "Il" and _is_bar(other))]
         if capitals and top < min(capitals) - TALLER:
             return {"l": 1}
-        if (ascenders and top > min(ascenders) + TALLER) or (HEAVIER < weight < 1.2 and not before.islower()):
+        lower = ascenders and top > min(ascenders) + TALLER
+        if (lower and capitals) or ((lower or heavier) and not before[-1:].islower()):
             return {"I": 1}
+        if lower or heavier or (i == 0 and char == "l" and re.match(r"l[a-z]+ [A-Z][a-z]", self.spaced)):
+            return _either("I", "l")
         if char in "1i|" or not letters or letters.isdigit():
             return _either("l", "I") if char == "l" else _either("I", char if char != "I" else "l")
+        name = (i == 0 or self.spaces[i - 1] > 0.5) and after.islower() and after[0] != "i"
         if char == "I":  # the model prefers "lan" to "Ian" far more than it should
-            return {char: USUAL**2 / 2 if not before and after.islower() else USUAL if letters.isupper() else 1}
+            return {char: USUAL**2 / 2 if name else USUAL if letters.isupper() else 1}
         return _either("l", "I") if letters.isupper() and len(letters) > 1 else {char: 1}
 
 
-STEMS = {"i": 1, "n": 2, "h": 2, "m": 3}
+def _standing_alone(text: str, xs: np.ndarray, blobs: np.ndarray) -> dict[int, int]:
+    """Share out the characters among the blobs, in order, by place and width. Give those that got a blob each."""
+    widths = [0.2 if char in NARROW else 1.0 if char in "mwMW@%" else 0.65 for char in text]
+    ends, counts = np.arange(len(text) + 1)[:, None], np.arange(len(text) + 1)
+    starts, sums, places = (ends - counts).clip(0), np.cumsum([0, *widths]), np.cumsum([0, *xs])
+    wide, middle = sums[ends] - sums[starts], (places[ends] - places[starts]) / counts.clip(1)
+    cost, choices = np.where(counts == 0, 0, np.inf), []
+    for left, right in blobs:
+        misfit = np.where(counts == 0, 1, np.abs(wide - (right - left)) + np.abs(middle - (left + right) / 2))
+        totals = np.where(counts <= ends, cost[starts] + misfit, np.inf)
+        cost = totals.min(1)
+        choices.append(totals.argmin(1))
+    alone, end = {}, len(text)
+    for blob in reversed(range(len(blobs))):
+        count = int(choices[blob][end])
+        end -= count
+        alone |= {end: blob} if count == 1 else {}
+    return alone
 
 
 def _either(likelier: str, other: str) -> dict[str, float]:
@@ -377,19 +436,42 @@ def _is_foreign(char: str) -> bool:
     return char >= "\u0180" and char not in "–—…€“”•✓ȘșȚț"
 
 
-def _extent(glyph: np.ndarray, least: float = 0.4) -> tuple[float, float]:
-    """A glyph's top and bottom, to a part of a pixel."""
-    rows = (glyph.max(1) / glyph.max() / 0.8).clip(0, 1)
-    first, last = np.flatnonzero(rows > least)[[0, -1]]
+def _extent(glyph: np.ndarray, across: bool = False) -> tuple[float, float]:
+    """A glyph's top and bottom, or its left and right, to a part of a pixel."""
+    rows = ((glyph.max(0) if across else glyph[:, 1:-1].max(1)) / (0.8 * glyph[:, 1:-1].max())).clip(0, 1)
+    first, last = np.flatnonzero(rows > STROKE)[[0, -1]]
     return first + 1 - rows[max(0, first - 1) : first + 1].sum(), last + rows[last : last + 2].sum()
 
 
 def _is_bar(glyph: np.ndarray) -> bool:
     """Whether a glyph is one plain upright stroke, with no serif, flag or dot."""
-    inked = np.flatnonzero(glyph.max(1) > STROKE)
+    inked = np.flatnonzero(glyph[:, 1:-1].max(1) > STROKE)
     rows = glyph[inked[0] : inked[-1] + 1, 1:-1].sum(1)
     slim = len(rows) >= max(SMALLEST, (glyph.shape[1] - 2) / 0.3)
     return bool(slim and rows.max() <= 1.15 * np.median(rows) and rows[1:-1].min() > 0.8 * rows.max())
+
+
+def _stands_clear(glyph: np.ndarray) -> bool:
+    return bool(glyph[:, [0, -1]].max() < STROKE)
+
+
+def _has_arms(glyph: np.ndarray) -> bool:
+    """Whether a stroke's top reaches out to both sides, as a serifed "I" does and a "1" does not."""
+    top, bottom = map(round, _extent(glyph))
+    head, stem = glyph[top : top + 2].max(0)[1:-1], glyph[(top + bottom) // 2, 1:-1]
+    arms, middle = (head - stem).clip(0), stem.argmax()
+    return bool(arms[middle:].sum() > max(0.7, 0.6 * arms[:middle].sum()))
+
+
+def _has_accent(glyph: np.ndarray) -> bool:
+    parts = spans(glyph[:, 1:-1].max(1) > STROKE / 2)
+    return len(parts) > 1 and np.ptp(parts[0]) < np.ptp(parts[1]) and glyph[slice(*parts[0]), 1:-1].max() > STROKE
+
+
+def _has_two_dots(glyph: np.ndarray) -> bool:
+    top, bottom = map(round, _extent(glyph))
+    accent = glyph[top : top + 1 + (bottom - top) // 8].sum(0)
+    return len(spans(accent > 0.5 * accent.max())) == 2
 
 
 def _is_marked(glyph: np.ndarray) -> bool:

@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -129,28 +130,34 @@ def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     paper, surface = _surface(window, box)
     ink = np.abs(window - paper) @ LUMA * surface
     for own, (_, _, wide, tall) in _parts(np.abs(window - paper).max(2) * surface > FAINTEST):
-        if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(hull := _hull(own)) < 0.85:
-            continue
-        colour, long, square = _commonest(window[own]), wide > 1.5 * tall, _squareness(hull) == 1
-        flat = hull & (np.abs(window - colour).max(2) <= OUTLINE)
-        plate = hull if square else _hull(flat)
-        # A selection or a badge. A bold letter is a patch too, but not as wide, or not as closed all round.
-        closed = flat[_rim(plate)].mean() > (0.5 if long else 0.85) and own[_rim(hull)].mean() > (0.7 if long else 0.9)
-        if (
-            closed
-            and flat[hull].mean() > 0.35
-            and (square or wide >= 0.95 * tall)
-            and (long or flat[hull].mean() > 0.5)
-        ):
-            ink[_swollen(hull) & (own | (ink <= FAINTEST))] = 0
-            plate = _without_corners(plate)
-            ink[plate] = np.abs(window[plate] - colour) @ LUMA
-        elif long and tall > LOWEST_CARET and own[_rim(hull)].mean() > 0.9 and not own[hull & ~_rim(hull, 3)].any():
-            ink[own] = 0  # the border of a field inside the box
+        if wide >= NARROWEST_SURFACE and tall >= LOWEST_SURFACE:
+            _lift_patch(ink, window, own)
     ink[(ink > FAINTEST).sum(1) > np.maximum(0.95 * surface.sum(1), 2 * NARROWEST_SURFACE)] = 0
     ink[:, (ink > FAINTEST).sum(0) >= np.maximum(surface.sum(0), LOWEST_CARET + 1)] = 0
     _erase_squiggle(ink, window)
     return ink, surface
+
+
+def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
+    """If this part is a selection or a badge, put the ink of the letters on it in its place."""
+    colour = _commonest(window[own])
+    flat = own & (np.abs(window - colour).max(2) <= OUTLINE)
+    patch, (x, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
+    if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(patch) < 0.85:
+        return
+    # A bold letter is a patch of one colour too, but is neither a rectangle nor closed all round.
+    closed, clean, filled = own[_rim(patch)].mean(), flat[_rim(patch)].mean(), flat[patch].mean()
+    selection = _squareness(patch) > 0.97 and closed > (0.75 if wide > 1.5 * tall else 0.93) and clean > 0.45
+    badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8 and filled > 0.5
+    if (selection or badge) and filled > 0.35:
+        for column in {max(0, x - 1), min(x + wide, own.shape[1] - 1)}:  # a caret at either end
+            ink[:, column] *= own[y : y + tall, column].mean() < 0.9
+        ink[patch if (flat[_rim(patch)].all() and selection) or _squareness(patch) > 0.995 else _swollen(patch)] = 0
+        patch = _without_corners(patch)
+        letters = np.abs(window[patch] - colour) @ LUMA
+        ink[patch] = letters * (max(1, ink.max() / letters.max()) if letters.max() > FAINTEST else 1)
+    elif wide > 1.5 * tall and tall > LOWEST_CARET and closed > 0.9 and not own[patch & ~_rim(patch, 3)].any():
+        ink[own] = 0  # the border of a field inside the box
 
 
 def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
@@ -167,8 +174,12 @@ def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     broad = (w >= NARROWEST_SURFACE) & (h >= LOWEST_SURFACE) & (counts > 0.3 * np.abs(shared))
     if broad.any():
         hull = _hull(broad[labels])
-        if hull[region(box)].mean() > 0.5 and _squareness(hull) > 0.9 and broad[labels][_rim(hull)].mean() > 0.7:
-            return np.median(window[labels == (broad * w * h).argmax()], axis=0), _without_corners(hull)
+        if hull[region(box)].mean() > 0.5 and _squareness(hull) > 0.9 and broad[labels][_rim(hull)].mean() > 0.4:
+            main = labels == (broad * w * h).argmax()
+            paper = np.tile(np.median(window[main], axis=0), (len(window), 1, 1))
+            for row in np.flatnonzero(main.sum(1) > main.sum(1).max() / 4):  # a button shades from top to bottom
+                paper[row] = np.median(window[row, main[row]], axis=0)
+            return paper, _without_corners(hull)
     everywhere = np.ones(labels.shape, bool)
     return _commonest(window[_rim(everywhere, MARGIN)]), everywhere
 
@@ -185,15 +196,25 @@ def _erase_squiggle(ink: np.ndarray, window: np.ndarray) -> None:
 
 def _erase_rules(ink: np.ndarray, box: Box) -> None:
     """Thin lines, solid or dotted, that run the length of the box; and the grip in a text area's corner."""
-    for lines, length in ((ink, width(box)), (ink.T, height(box))):
-        for line in (*lines[: 2 * MARGIN], *lines[-2 * MARGIN :]):
-            dots = spans(line > FAINTEST / 2)[:, 0]
-            if len(dots) > 4 and np.diff(dots).max() <= 4 and np.ptp(dots) > 0.8 * length:
-                line[:] = 0
+    labels, stats = cv2.connectedComponentsWithStats((ink > FAINTEST).view(np.uint8), connectivity=4)[1:3]
+    dots = (stats[:, 2:4].max(1) <= 2)[labels].view(np.uint8)
+    for along, length in (((1, 5), (max(24, width(box) // 2), 1)), ((5, 1), (1, LOWEST_CARET + 4))):
+        ink[runs(cv2.dilate(dots, np.ones(along, np.uint8)), *length) > 0] = 0
+    strongest = ink.max()
     for own, (x, y, w, h) in _parts(ink > FAINTEST):
-        level, upright = h <= 3 and w >= max(24, 0.8 * width(box)), w <= 3 and h >= max(16, height(box) - 1)
-        corner = height(box) > 3 * h and max(box[2] - x - w, box[3] - y - h) <= 4 and abs(w - h) <= 1
-        if level or upright or (corner and w > 2 and np.rot90(own[y : y + h, x : x + w]).diagonal().all()):
+        near_edge = min(x, ink.shape[1] - x - w) < 2 * MARGIN
+        level, upright = (
+            h <= 3 and w >= max(24, 0.8 * width(box)),
+            w <= 3 and h >= max(16, height(box) - 1) and near_edge,
+        )
+        speck = (
+            (near_edge or min(y, len(ink) - y - h) < 2 * MARGIN)
+            and min(w, h) <= 2
+            and ink[own].max() < 0.8 * SOLID * strongest
+        )
+        in_corner = height(box) > 3 * h and max(box[2] - x - w, box[3] - y - h) <= 4
+        grip = in_corner and own.sum() <= w * h / 2 and np.rot90(own[y : y + h, x : x + w]).diagonal().all()
+        if level or upright or speck or grip:
             ink[own] = 0
 
 
@@ -209,8 +230,9 @@ def _erase_neighbours(ink: np.ndarray, box: Box) -> None:
 def _erase_icons(ink: np.ndarray, box: Box) -> None:
     """An arrow, a spinner or an icon that stands apart, at the right or the left end of the box."""
     mask = ink > max(FAINTEST, TRACE * ink.max())
-    blobs = spans(mask.any(0))
-    for (left, right), at_end in ((blobs[-1], True), (blobs[0], False)):
+    blobs = spans(np.convolve(mask.any(0), (1, 1, 1), "same") > 0)  # an icon may have a gap of two pixels
+    for (start, end), at_end in ((blobs[-1], True), (blobs[0], False)):
+        left, right = start + np.flatnonzero(mask[:, start:end].any(0))[[0, -1]] + (0, 1)
         top, bottom = np.flatnonzero(mask[:, left:right].any(1))[[0, -1]] + (0, 1)
         wide, tall, rest = right - left, bottom - top, mask.copy()
         rest[:, left:right] = False
@@ -220,18 +242,16 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
         gap = np.maximum(letters[:, 0] - right, left - letters[:, 0] - letters[:, 2]).min(
             initial=width(box) - wide - room
         )
-        if room > 2 * max(wide, size) or gap < 0.3 * min(size, tall) or not 5 <= wide <= 2.6 * tall:
+        if gap > 2 * size and room <= MARGIN + 1 and wide <= 3 and len(letters):  # the rest of a border
+            ink[:, left:right] = 0
+        if room > max(2 * wide, 2 * size, height(box)) or gap < 0.3 * min(size, tall) or not 5 <= wide <= 2.6 * tall:
             continue
         if not (at_end and _is_arrow(mask[top:bottom, left:right])):
             in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
-            letter_like = in_line and gap < 1.5 * size and (tall < size or wide < 0.85 * tall)
-            if (
-                not len(letters)
-                or letter_like
-                or tall < ocr.SMALLEST
-                or wide < 0.75 * tall
-                or max(wide, tall) > 2.4 * size
-            ):
+            letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall))
+            if not len(letters) or tall < ocr.SMALLEST or (letter_like and gap < 2 * size):
+                continue
+            if max(wide, tall) > 2.4 * size:
                 continue
             text, odds = next(iter(ocr.spellings(_trimmed(ink[:, left:right]), looks=1).items()))
             is_sign = re.fullmatch("[!-~¢-ž€]", text) and (gap < 1.5 * size or text not in "vVxXQ") and text != "×"
@@ -260,26 +280,37 @@ def _is_arrow(mask: np.ndarray) -> bool:
 
 def _erase_caret(ink: np.ndarray, box: Box) -> None:
     """A thin, even bar from over the letters to under the baseline. Unlike a "|" it has no room of its own."""
-    bars = runs(ink > ink.max() / 2, 1, LOWEST_CARET) > 0
-    found = [(end - start, x, start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
-    if not found:
-        return
-    tall, last, top, bottom = max(found)
-    left, right = min(x for _, x, *rows in found if rows == [top, bottom]), last + 1
+    # Qt's caret inverts the strokes that it crosses, which leaves holes in it.
+    solid = cv2.morphologyEx(
+        (ink > ink.max() / 2).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8), borderValue=0
+    )
+    bars = runs(solid, 1, LOWEST_CARET) > 0
+    found = [(x, start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
+    for _, top, bottom in sorted({(start - end, start, end) for _, start, end in found})[:3]:
+        columns = [x for x, *rows in found if rows == [top, bottom]]
+        _erase_bar(ink, top, bottom, columns[0], columns[-1] + 1)
+
+
+def _erase_bar(ink: np.ndarray, top: int, bottom: int, left: int, right: int) -> None:
+    tall = bottom - top
     bar, rest = ink[top:bottom, left:right], ink[top:bottom] / ink.max()
     rest[:, left:right] = 0
     if right - left > 1 + tall // 14 or abs(bar[0].max() - bar[-1].max()) > 0.1 * ink.max():
         return
+    broken = bar.min() < ink.max() / 2
     if rest.max() <= TRACE:
-        bar *= tall < LOWEST_CARET * (right - left)  # an "l" this tall would be thicker
+        bar *= broken or tall < LOWEST_CARET * (right - left)  # an "l" this tall would be thicker
         return
     sides, used = np.pad(rest, ((0, 0), (1, 1)))[:, [left, right + 1]], (rest > SOLID).any(0)
     cap, base = guide_lines(rest)
     bowl = rest[:2].sum(1).max() > 0.4 * rest[:base].sum(1).mean() and sides[: tall // 4, 1].max() > SOLID
     letter = cap == 0 and (bowl or sides[[0, 1, -2, -1]].max() > SOLID)  # such as "p", "J" and "["
-    spaced = not used[max(0, left - 3) : right + 3].any() and used[:left].any() and used[right:].any()
+    letter |= cap <= 2 and (sides.min(1) > SOLID).sum() > 2 + tall // 8  # "$"
+    letter |= broken and (cap == 0 or sides[[0, -2, -1]].max() > TRACE)
+    room = 3 if cap <= 1 else tall // 3
+    spaced = not used[max(0, left - room) : right + room].any() and used[:left].any() and used[right:].any()
     if tall >= max(base + 2, 1.2 * (base - cap)) and not letter and not spaced:
-        bar[:] = ink.max() * sides.min(1, keepdims=True)
+        bar[:] = ink.max() - bar if broken else ink.max() * sides.min(1, keepdims=True)
 
 
 def _lines(ink: np.ndarray) -> list[np.ndarray]:
@@ -288,12 +319,11 @@ def _lines(ink: np.ndarray) -> list[np.ndarray]:
     tops, heights, cores = stats[:, 1], stats[:, 3], np.zeros(len(ink), bool)
     for top, tall in zip(tops, heights, strict=True):
         cores[top + tall // 4 : top + tall - tall // 4] |= tall >= max(5, 0.45 * np.percentile(heights, 90))
-    bands = spans(cores)
-    inked = ink.sum(1) * len(ink)
-    cuts = []
-    for (_, start), (end, _) in zip(bands[:-1], bands[1:], strict=True):
+    inked, cuts = ink.sum(1) / ink.sum(1).max(), []
+    for (_, start), (end, _) in pairwise(spans(cores)):
         rows = np.arange(start, end)  # the emptiest row, and of several the middle one
-        cuts.append(rows[np.argmin(inked[rows] + np.abs(rows - (start + end) / 2))])
+        cut = rows[np.argmin(inked[rows] + np.abs(rows - (start + end) / 2) / 1000)]
+        cuts += [cut] if inked[cut] < TRACE else []
     return [_trimmed(_without_underline(_trimmed(line))) for line in np.split(ink, cuts)]
 
 
@@ -304,13 +334,14 @@ def _without_underline(ink: np.ndarray) -> np.ndarray:
     rules = np.zeros_like(mask)
     for row in range(max(5, int(0.6 * tall)), tall):
         for start, end in spans(mask[row]):
-            run, covered = ink[row, start:end], mask[: row - 2, start:end].any(0).mean() >= 0.5
+            run, covered = ink[row, start:end], (mask & ~thin)[: row - 2, start:end].any(0).mean() >= 0.5
             long = end - start >= (4 if thin[row, start] else 1.2 * tall)
             rules[row, start:end] = long and covered and (np.abs(run - np.median(run)) < 0.03).mean() > 0.6
     if not rules.any():
         return ink
     base = guide_lines(ink * ~rules)[1]
-    for top, bottom in spans(rules.any(1) & (np.arange(tall) >= base)):
+    clear = (rules & thin).any(1) | (rules.sum(1) > 3 * tall)  # or else it may be the bar of a "44"
+    for top, bottom in spans(rules.any(1) & (np.arange(tall) + clear > base)):
         crossing = np.minimum(ink[top - 1], ink[bottom] if bottom < tall else ink[top - 1] * (top > base))
         for row in range(top, bottom):
             for start, end in spans(mask[row]):
@@ -324,9 +355,9 @@ def _without_underline(ink: np.ndarray) -> np.ndarray:
 def _is_cut(ink: np.ndarray, surface: np.ndarray, window: np.ndarray) -> bool:
     """Whether letters run out of the window or into a border, or fill a field from end to end."""
     x, _, wide, _ = cv2.boundingRect((ink > SOLID).view(np.uint8))
-    left, top, room, tall = cv2.boundingRect(surface.view(np.uint8))
+    left, _, room, tall = cv2.boundingRect(surface.view(np.uint8))
     before, after = x - left, left + room - x - wide
-    if min(before, after) <= 0 or max(ink[0].max(), ink[-1].max()) > SOLID:
+    if after <= 0 or (before <= 0 and ink[:, x].sum() > 2) or max(ink[0].max(), ink[-1].max()) > SOLID:
         return True
     outside = _rim(np.ones_like(surface))
     is_field = not surface[outside].any() and np.ptp(window[outside], axis=0).max() <= FAINTEST and room > 3.5 * tall
