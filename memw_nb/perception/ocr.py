@@ -1,4 +1,8 @@
-"""Reading lines of text with RapidOCR's recognition model. A line read once is remembered, in RAM only."""
+"""Reading lines of text with RapidOCR's recognition model.
+
+`read` is the quick pass that every frame gets; a line read once is remembered, in RAM only. `spellings` is the close
+look at one value.
+"""
 
 import hashlib
 import os
@@ -173,8 +177,11 @@ TALLER = 0.6
 ROUND = 0.82
 """Width over height: a zero stays below this, and the O of most proportional fonts above."""
 BY_HEIGHT = "cosvwxzCOSVWXZ"
+"""Letters whose two cases differ in size alone."""
 STEMS = {"i": 1, "n": 2, "h": 2, "m": 3}
+"""Small letters whose lower half is nothing but upright stems, and how many."""
 FLAT_CAPITALS = "BDEFHKLMNPRT"
+"""Round ones overshoot, and would make a poor ruler."""
 NARROW = ".,:;'ilI|!()[]"
 _WORD_END = re.compile(r"[^\w']|_")
 _PLAIN = str.maketrans("−’‘，：；（）！？％", "-'',:;()!?%", " ")
@@ -204,12 +211,13 @@ def spans(mask: np.ndarray) -> np.ndarray:
 
 def guide_lines(ink: np.ndarray) -> tuple[int, int]:
     """The top row of the tall letters, and the first row under the baseline."""
-    _, tops, _, heights, _ = cv2.connectedComponentsWithStats((ink > 0.3 * ink.max()).view(np.uint8))[2][1:].T
+    _, tops, widths, heights, _ = cv2.connectedComponentsWithStats((ink > 0.3 * ink.max()).view(np.uint8))[2][1:].T
     letters = heights > heights.max() // 2
     top, bottoms = int(tops[letters].min()), (tops + heights)[letters]
     drop = -np.diff(ink.sum(1), prepend=0, append=0)
     steepest = max(range(top + heights.max() // 2 + 1, bottoms.max() + 1), key=lambda row: drop[row])
-    return top, int(min([steepest, *bottoms[drop[bottoms] > drop[steepest] / 2]]))
+    whole = (4 * widths > heights)[letters]  # the stem of a "!" ends early
+    return top, int(min([steepest, *bottoms[whole & (drop[bottoms] > drop[steepest] / 2)]]))
 
 
 def _look(ink: np.ndarray, capital: int, widening: float) -> dict[str, _Guess]:
@@ -221,9 +229,8 @@ def _look(ink: np.ndarray, capital: int, widening: float) -> dict[str, _Guess]:
     source = cv2.resize(ink, (wide, tall), interpolation=cv2.INTER_AREA) if scale < 1 else ink
     sx, sy = wide / source.shape[1], tall / len(source)
     move = np.array([[sx, 0, margin + (sx - 1) / 2], [0, sy, above + (sy - 1) / 2]])
-    line = cv2.warpAffine(
-        source, move, (-(-(wide + 2 * margin) // STRIDE) * STRIDE, MODEL_HEIGHT), flags=cv2.INTER_CUBIC
-    )
+    size = -(-(wide + 2 * margin) // STRIDE) * STRIDE, MODEL_HEIGHT
+    line = cv2.warpAffine(source, move, size, flags=cv2.INTER_CUBIC)
     alphabet, steps = _recogniser()[1], _odds(255 - 255 * line.clip(0, 1))
     beams: dict[tuple[str, str], tuple[float, tuple[int, ...]]] = {("", ""): (1.0, ())}
     for i, step in enumerate(steps):
@@ -305,8 +312,10 @@ class _Line:
             return _either(char, char.swapcase())
         if char in "āēīōū" and self.size < 13:  # two dots blur into a bar
             return _either("äëïöü"["āēīōū".index(char)], char)
-        if char in "Ss" and not before and re.match(r"\d[\d,]*\.\d", self.text[i + 1 :]):  # a thin stroke is lost
-            return _either("$", char)
+        if char in "Ss" and not before and after.isdigit():  # the model misses the thin stroke of a "$"
+            priced = re.match(r"[\d,]+\.\d\d", self.text[i + 1 :])
+            if priced or (glyph is not None and glyph[self.base :, 1:-1].max(initial=0) > STROKE / 2):
+                return {"$": 1, char: 1 / USUAL} if priced else _either("$", char)
         if char in "–—一ー" and ("-" in self.text[max(0, i - 1) : i + 2] or (i == 0 and after.isdigit())):
             return {"-": 1}
         if _is_foreign(char) and sum(map(_is_foreign, self.text)) == 1:  # "0" as "日", "=" as "二", "8" as "β"
@@ -335,18 +344,13 @@ class _Line:
     def _starts_with_dash(self) -> bool:
         """A minus sign that touches its digit is no blob of its own, so nothing else would miss it."""
         rows = np.flatnonzero(self.ink[:, : 1 + self.size // 3].max(1) > STROKE / 2)
-        return (
-            0 < len(rows) <= 1 + self.size // 6
-            and self.base - 0.7 * self.size < rows[0] <= rows[-1] < len(self.ink) - 2
-        )
+        thin = 0 < len(rows) <= 1 + self.size // 6
+        return thin and self.base - 0.7 * self.size < rows[0] <= rows[-1] < len(self.ink) - 2
 
     def _by_height(self, i: int) -> str:
         """The letter in the case that its height shows, if the line has tall letters to measure it by."""
-        tall = [
-            self.base - _extent(glyph)[0]
-            for j, glyph in self.glyphs.items()
-            if self.text[j] in FLAT_CAPITALS + "bdhk123456789"
-        ]
+        rulers = FLAT_CAPITALS + "bdhk123456789"
+        tall = [self.base - _extent(glyph)[0] for j, glyph in self.glyphs.items() if self.text[j] in rulers]
         share = (self.base - _extent(self.glyphs[i])[0]) / np.median(tall) if tall else np.nan
         return self.text[i].upper() if share > 0.95 else self.text[i].lower() if share < 0.8 else ""
 
@@ -357,9 +361,8 @@ class _Line:
         if glyph is not None and self.size > SMALLEST:
             if _is_marked(glyph):
                 return {char: USUAL**2 if char == "0" else 1}
-            if any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items()):
-                return {char: USUAL} if char == "O" else _either("O", "0") if letters else {char: 1}
-            if np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph)):
+            zeros_are_marked = any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items())
+            if zeros_are_marked or np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph)):
                 return {char: USUAL} if char == "O" else _either("O", "0") if letters else {char: 1}
             capitals = [other.shape[1] - 2 for j, other in self.glyphs.items() if self.text[j] in "ACGOQ"]
             if char == "O" and glyph.shape[1] - 2 < 0.8 * max(capitals):
@@ -368,7 +371,7 @@ class _Line:
             return _either("O", "0")
         if char == "0" and before.isupper() and before.isalpha() and not after:
             return _either("0", "O")
-        if digits and letters:
+        if digits and letters:  # a code, unless it is a number with a prefix or a unit, a size, a time or hexadecimal
             numbered = re.fullmatch(r"[^\dO]*\d+[a-z]*|\d+[xT]\d+|[\da-f]+", before + char + after)
             return {char: 1} if numbered else _either(char, "O0".replace(char, ""))
         return {char: USUAL if (digits and char == "0") or (letters and char == "O") else 1}
@@ -382,13 +385,15 @@ class _Line:
         if char in "1i" and self.size < 10 and not (char == "i" and not before and after[:1] in ("l", "I")):
             return {char: 1}  # a flag or a dot this small may be lost
         others = [(self.text[j], other) for j, other in self.glyphs.items() if j != i]
-        band = slice(self.base - round(0.45 * self.size), self.base - 1)  # under the arches, over the serifs
+        band = slice(
+            max(0, self.base - round(0.45 * self.size)), max(1, self.base - 1)
+        )  # under the arches, over the serifs
         stems = [other[band].sum() / STEMS[c] for c, other in others if c in STEMS and _stands_clear(other[band])]
         bars = [other[band].sum() for c, other in others if c in "Il" and _is_bar(other) and _stands_clear(other[band])]
         known = _stands_clear(glyph[band]) and (stems or bars)
         heavier = known and HEAVIER < glyph[band].sum() / (np.median(stems) if stems else min(bars)) < 1.2
         capitals = [_extent(other)[0] for c, other in others if c in FLAT_CAPITALS]
-        ascenders = [_extent(other)[0] for c, other in others if c in "bdhk" or (c in "Il" and _is_bar(other))]
+        ascenders = [_extent(other)[0] for c, other in others if c in "bdhkl"]
         if capitals and top < min(capitals) - TALLER:
             return {"l": 1}
         lower = ascenders and top > min(ascenders) + TALLER
@@ -400,7 +405,7 @@ class _Line:
             return _either("l", "I") if char == "l" else _either("I", char if char != "I" else "l")
         name = (i == 0 or self.spaces[i - 1] > 0.5) and after.islower() and after[0] != "i"
         if char == "I":  # the model prefers "lan" to "Ian" far more than it should
-            return {char: USUAL**2 / 2 if name else USUAL if letters.isupper() else 1}
+            return {char: USUAL**2 / 2 if name and not known else USUAL if name or letters.isupper() else 1}
         return _either("l", "I") if letters.isupper() and len(letters) > 1 else {char: 1}
 
 
@@ -478,7 +483,5 @@ def _is_marked(glyph: np.ndarray) -> bool:
     """Whether a ring has a dot or a slash inside, as the zero of most fixed-width fonts has."""
     top, bottom = _extent(glyph)
     third, width = (bottom - top) / 3, glyph.shape[1]
-    return bool(
-        glyph[round(top + third) : round(bottom - third) + 1, (width - 1) // 2 : width // 2 + 1].mean(1).max()
-        > STROKE * glyph.max()
-    )
+    middle = glyph[round(top + third) : round(bottom - third) + 1, (width - 1) // 2 : width // 2 + 1]
+    return bool(middle.mean(1).max(initial=0) > STROKE * glyph.max())

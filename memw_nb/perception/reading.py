@@ -15,7 +15,7 @@ import numpy as np
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, grown, height, region, width
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.edges import OUTLINE, runs
+from memw_nb.perception.edges import INK, OUTLINE, runs
 from memw_nb.perception.ocr import guide_lines, spans
 
 SURE = 0.8
@@ -30,8 +30,21 @@ SOLID, TRACE = 0.3, 0.15
 """Shares of the text's full contrast: the body of a letter, and the least of it that counts."""
 LOWEST_SURFACE, NARROWEST_SURFACE = 10, 6
 """In pixels: a smaller patch of colour has no room for a letter."""
-LOWEST_CARET = 11
-"""In pixels: the line height of the smallest type."""
+LOWEST_LETTER, LOWEST_CARET = 5, 11
+"""In pixels: the "x" and the line height of the smallest type."""
+THICKEST_RULE, SHORTEST_RULE = 3, 24
+"""In pixels: a border is no thicker, and a dash no longer."""
+LONG = 1.5
+"""Width over height of a field or a selected word. Hardly a letter is as long."""
+CLOSED, HALF_CLOSED = 0.9, 0.4
+"""Shares of a patch's rim that have its colour. Letters or a dotted border may take half; a bold letter keeps less
+than all. So only a long patch is given the benefit."""
+APART, LARGEST_ICON = 2.0, 2.4
+"""In heights of a letter: a gap that no space explains, and the size of an icon beside text."""
+ICON_LIKE = "vVxXQ×口日曰回田目白自"
+"""What the model takes a chevron, a cross, a magnifier or a calendar for."""
+CARET = 1.2
+"""A caret is at least this many times as tall as the letters above their baseline."""
 LUMA = np.array([0.3, 0.5, 0.2], np.float32)
 """Differences are weighed by channel before they are summed, so that colours of equal brightness still differ."""
 
@@ -94,16 +107,19 @@ def _read_box(pixels: np.ndarray, box: Box) -> Reading:
 
 def _read(window: np.ndarray, box: Box) -> Reading:
     ink, surface = _ink(window, box)
-    for erase in (_erase_rules, _erase_neighbours, _erase_icons, _erase_caret):
+    _erase_rules(ink, box)
+    crowded = _goes_on_outside(ink, box)
+    for erase in (_erase_neighbours, _erase_icons, _erase_caret):
         erase(ink, box)
         if ink[region(box)].max() <= FAINTEST:
-            return Reading("", 1.0)
+            too_faint = (ink[region(grown(box, -2 * MARGIN))] > INK * 0.8).sum() > SHORTEST_RULE
+            return Reading("", INCOMPLETE if too_faint else 1.0)
     ink /= ink[region(box)].max()
     lines = [_read_line(line) for line in _lines(ink)]
     texts = [line.text for line in lines]
     others = [[*texts[:i], other, *texts[i + 1 :]] for i, line in enumerate(lines) for other in line.alternatives]
     text, confidence = _joined(texts), min(line.confidence for line in lines)
-    if re.search(r"…|\.\.\.", text) or _is_cut(ink, surface, window):
+    if re.search(r"…|\.\.\.", text) or crowded or _is_cut(ink, surface, window):
         confidence = min(confidence, INCOMPLETE)
     return Reading(text, confidence, tuple(map(_joined, others)))
 
@@ -114,15 +130,13 @@ def _joined(lines: list[str]) -> str:
 
 def _read_line(ink: np.ndarray) -> Reading:
     tall, wide = ink.shape
-    if (
-        tall <= 4
-        and max(3, 1.5 * tall) <= wide <= 7 * tall
-        and ink.max(0)[1:-1].min() > SOLID
-        and ink.max(1).min() > TRACE
-    ):
-        return Reading("-", 0.9)  # with nothing beside it, the model cannot tell how large a dash is
+    if wide >= max(3, LONG * tall) and (ink > TRACE)[:, 1:-1].all():
+        # With nothing beside it, the model cannot tell how large a dash is. A hyphen is the stubbiest.
+        return Reading("-", 0.9) if wide <= max(5, 4.5 * tall) else Reading("-", 0.5, ("—", "_"))
     (text, confidence), *others = ocr.spellings(ink).items()
-    return Reading(text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > 0.02))
+    return Reading(
+        text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > ocr.UNSEEN)
+    )
 
 
 def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
@@ -142,21 +156,23 @@ def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
     """If this part is a selection or a badge, put the ink of the letters on it in its place."""
     colour = _commonest(window[own])
     flat = own & (np.abs(window - colour).max(2) <= OUTLINE)
-    patch, (x, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
+    patch, (_, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
     if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(patch) < 0.85:
         return
     # A bold letter is a patch of one colour too, but is neither a rectangle nor closed all round.
     closed, clean, filled = own[_rim(patch)].mean(), flat[_rim(patch)].mean(), flat[patch].mean()
-    selection = _squareness(patch) > 0.97 and closed > (0.75 if wide > 1.5 * tall else 0.93) and clean > 0.45
+    long, square = wide > LONG * tall, _squareness(patch)
+    selection = square > 0.97 and closed > (0.75 if long else 0.93) and clean > HALF_CLOSED
     badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8 and filled > 0.5
-    if (selection or badge) and filled > 0.35:
-        for column in {max(0, x - 1), min(x + wide, own.shape[1] - 1)}:  # a caret at either end
-            ink[:, column] *= own[y : y + tall, column].mean() < 0.9
-        ink[patch if (flat[_rim(patch)].all() and selection) or _squareness(patch) > 0.995 else _swollen(patch)] = 0
+    if (selection or badge) and 0.35 < filled < 0.99:
+        rounded = badge and square < 0.995
+        patch = patch if rounded else np.outer(patch.any(1), patch.any(0))
+        ink[_swollen(patch) if rounded else patch] = 0
         patch = _without_corners(patch)
         letters = np.abs(window[patch] - colour) @ LUMA
         ink[patch] = letters * (max(1, ink.max() / letters.max()) if letters.max() > FAINTEST else 1)
-    elif wide > 1.5 * tall and tall > LOWEST_CARET and closed > 0.9 and not own[patch & ~_rim(patch, 3)].any():
+        ink[:, (own & ~flat)[y : y + tall].mean(0) > CLOSED] = 0  # a caret at either end
+    elif long and tall > LOWEST_CARET and closed > CLOSED and not own[patch & ~_rim(patch, THICKEST_RULE)].any():
         ink[own] = 0  # the border of a field inside the box
 
 
@@ -173,9 +189,10 @@ def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     counts = np.bincount(labels[region(box)].ravel(), minlength=len(stats))
     broad = (w >= NARROWEST_SURFACE) & (h >= LOWEST_SURFACE) & (counts > 0.3 * np.abs(shared))
     if broad.any():
-        hull = _hull(broad[labels])
-        if hull[region(box)].mean() > 0.5 and _squareness(hull) > 0.9 and broad[labels][_rim(hull)].mean() > 0.4:
-            main = labels == (broad * w * h).argmax()
+        largest, hull = (broad * w * h).argmax(), _hull(broad[labels])
+        main, closed = labels == largest, broad[labels][_rim(hull)].mean()
+        least = HALF_CLOSED if w[largest] > LONG * h[largest] else CLOSED
+        if hull[region(box)].mean() > 0.5 and _squareness(hull) > CLOSED and closed > least:
             paper = np.tile(np.median(window[main], axis=0), (len(window), 1, 1))
             for row in np.flatnonzero(main.sum(1) > main.sum(1).max() / 4):  # a button shades from top to bottom
                 paper[row] = np.median(window[row, main[row]], axis=0)
@@ -198,20 +215,15 @@ def _erase_rules(ink: np.ndarray, box: Box) -> None:
     """Thin lines, solid or dotted, that run the length of the box; and the grip in a text area's corner."""
     labels, stats = cv2.connectedComponentsWithStats((ink > FAINTEST).view(np.uint8), connectivity=4)[1:3]
     dots = (stats[:, 2:4].max(1) <= 2)[labels].view(np.uint8)
-    for along, length in (((1, 5), (max(24, width(box) // 2), 1)), ((5, 1), (1, LOWEST_CARET + 4))):
+    for along, length in (((1, 5), (max(SHORTEST_RULE, width(box) // 2), 1)), ((5, 1), (1, LOWEST_CARET + 4))):
         ink[runs(cv2.dilate(dots, np.ones(along, np.uint8)), *length) > 0] = 0
     strongest = ink.max()
     for own, (x, y, w, h) in _parts(ink > FAINTEST):
-        near_edge = min(x, ink.shape[1] - x - w) < 2 * MARGIN
-        level, upright = (
-            h <= 3 and w >= max(24, 0.8 * width(box)),
-            w <= 3 and h >= max(16, height(box) - 1) and near_edge,
-        )
-        speck = (
-            (near_edge or min(y, len(ink) - y - h) < 2 * MARGIN)
-            and min(w, h) <= 2
-            and ink[own].max() < 0.8 * SOLID * strongest
-        )
+        at_side = min(x, ink.shape[1] - x - w) < 2 * MARGIN
+        at_edge = at_side or min(y, len(ink) - y - h) < 2 * MARGIN
+        level = h <= THICKEST_RULE and w >= max(SHORTEST_RULE, 0.8 * width(box))
+        upright = at_side and w <= THICKEST_RULE and h >= max(LOWEST_CARET + 5, height(box) - 1)
+        speck = at_edge and min(w, h) <= 2 and ink[own].max() < 0.8 * SOLID * strongest
         in_corner = height(box) > 3 * h and max(box[2] - x - w, box[3] - y - h) <= 4
         grip = in_corner and own.sum() <= w * h / 2 and np.rot90(own[y : y + h, x : x + w]).diagonal().all()
         if level or upright or speck or grip:
@@ -239,29 +251,29 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
         letters = np.array([stats for _, stats in _parts(rest)]).reshape(-1, 4)
         size = np.percentile(letters[:, 3], 80) if len(letters) else tall
         room = box[2] - right if at_end else left - box[0]
-        gap = np.maximum(letters[:, 0] - right, left - letters[:, 0] - letters[:, 2]).min(
-            initial=width(box) - wide - room
-        )
-        if gap > 2 * size and room <= MARGIN + 1 and wide <= 3 and len(letters):  # the rest of a border
-            ink[:, left:right] = 0
-        if room > max(2 * wide, 2 * size, height(box)) or gap < 0.3 * min(size, tall) or not 5 <= wide <= 2.6 * tall:
+        gaps = np.maximum(letters[:, 0] - right, left - letters[:, 0] - letters[:, 2])
+        gap = gaps.min(initial=width(box) - wide - room)
+        apart = len(letters) > 0 and gap > APART * size
+        border = apart and at_end and room <= MARGIN + 1 and wide <= THICKEST_RULE and abs(tall - size) > 2
+        at_side = room <= max(2 * wide, APART * size, height(box)) and gap >= ocr.SPACE * min(size, tall)
+        if not border and not (at_side and LOWEST_LETTER <= wide <= 2.6 * tall):
             continue
-        if not (at_end and _is_arrow(mask[top:bottom, left:right])):
-            in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
-            letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall))
-            if not len(letters) or tall < ocr.SMALLEST or (letter_like and gap < 2 * size):
-                continue
-            if max(wide, tall) > 2.4 * size:
-                continue
-            text, odds = next(iter(ocr.spellings(_trimmed(ink[:, left:right]), looks=1).items()))
-            is_sign = re.fullmatch("[!-~¢-ž€]", text) and (gap < 1.5 * size or text not in "vVxXQ") and text != "×"
-            if (
-                len(text) > 1
-                or (odds > 0.6 and is_sign)
-                or (odds > SURE and text.isalpha() and text not in "vVxXQ口日曰回田目白自")
-            ):
-                continue
-        ink[:, max(0, left - 1) : right + 1] = 0
+        in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
+        letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall))
+        icon_sized = len(letters) > 0 and tall >= ocr.SMALLEST and max(wide, tall) <= LARGEST_ICON * size
+        arrow = at_end and _is_arrow(mask[top:bottom, left:right])
+        if border or arrow or (icon_sized and (apart or not letter_like) and not _is_text(ink[:, left:right], apart)):
+            ink[:, max(0, left - 1) : right + 1] = 0
+
+
+def _is_text(ink: np.ndarray, apart: bool) -> bool:
+    """The model reads an icon as nothing, as a symbol, or as one of a few characters."""
+    text, odds = next(iter(ocr.spellings(_trimmed(ink), looks=1).items()))
+    if len(text) != 1:
+        return bool(text)
+    if text in ICON_LIKE:
+        return text.isascii() and not apart and odds > 0.6
+    return odds > 0.6 if re.fullmatch("[!-~¢-ž€]", text) else odds > SURE and text.isalpha()
 
 
 def _is_arrow(mask: np.ndarray) -> bool:
@@ -271,9 +283,8 @@ def _is_arrow(mask: np.ndarray) -> bool:
     if tall < 3 or spread[-1] > 0.45 * wide or abs(np.flatnonzero(mask[-1]).mean() - (wide - 1) / 2) > 1:
         return False
     if not filled.all():
-        return bool(
-            spread[0] <= 0.45 * wide and spread.max() >= 0.8 * wide and np.abs(filled - filled[::-1]).mean() < 1.2
-        )
+        mirrored = np.abs(filled - filled[::-1]).mean() < 1.2
+        return bool(mirrored and spread[0] <= 0.45 * wide and spread.max() >= 0.8 * wide)
     tapers = np.abs(spread - np.linspace(wide, 1, tall)).mean() < 0.2 * wide
     return bool(tapers and (wide >= 1.3 * tall or (wide >= 0.9 * tall and (filled == spread).all())))
 
@@ -281,10 +292,8 @@ def _is_arrow(mask: np.ndarray) -> bool:
 def _erase_caret(ink: np.ndarray, box: Box) -> None:
     """A thin, even bar from over the letters to under the baseline. Unlike a "|" it has no room of its own."""
     # Qt's caret inverts the strokes that it crosses, which leaves holes in it.
-    solid = cv2.morphologyEx(
-        (ink > ink.max() / 2).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8), borderValue=0
-    )
-    bars = runs(solid, 1, LOWEST_CARET) > 0
+    solid, bridge = (ink > ink.max() / 2).view(np.uint8), np.ones((5, 1), np.uint8)
+    bars = runs(cv2.morphologyEx(solid, cv2.MORPH_CLOSE, bridge, borderValue=0), 1, LOWEST_CARET) > 0
     found = [(x, start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
     for _, top, bottom in sorted({(start - end, start, end) for _, start, end in found})[:3]:
         columns = [x for x, *rows in found if rows == [top, bottom]]
@@ -292,6 +301,7 @@ def _erase_caret(ink: np.ndarray, box: Box) -> None:
 
 
 def _erase_bar(ink: np.ndarray, top: int, bottom: int, left: int, right: int) -> None:
+    """Erase this upright stroke unless it is part of a letter, and mend the letters that it covered."""
     tall = bottom - top
     bar, rest = ink[top:bottom, left:right], ink[top:bottom] / ink.max()
     rest[:, left:right] = 0
@@ -299,17 +309,19 @@ def _erase_bar(ink: np.ndarray, top: int, bottom: int, left: int, right: int) ->
         return
     broken = bar.min() < ink.max() / 2
     if rest.max() <= TRACE:
-        bar *= broken or tall < LOWEST_CARET * (right - left)  # an "l" this tall would be thicker
+        if not broken and tall >= LOWEST_CARET * (right - left):  # an "l" this tall would be thicker
+            bar[:] = 0
         return
     sides, used = np.pad(rest, ((0, 0), (1, 1)))[:, [left, right + 1]], (rest > SOLID).any(0)
     cap, base = guide_lines(rest)
     bowl = rest[:2].sum(1).max() > 0.4 * rest[:base].sum(1).mean() and sides[: tall // 4, 1].max() > SOLID
     letter = cap == 0 and (bowl or sides[[0, 1, -2, -1]].max() > SOLID)  # such as "p", "J" and "["
     letter |= cap <= 2 and (sides.min(1) > SOLID).sum() > 2 + tall // 8  # "$"
+    letter |= cap == 0 and top > 2 and (ink[top - 3 : top] > SOLID * ink.max()).any(1).all()  # under taller letters
     letter |= broken and (cap == 0 or sides[[0, -2, -1]].max() > TRACE)
     room = 3 if cap <= 1 else tall // 3
     spaced = not used[max(0, left - room) : right + room].any() and used[:left].any() and used[right:].any()
-    if tall >= max(base + 2, 1.2 * (base - cap)) and not letter and not spaced:
+    if tall >= max(base + 2, CARET * (base - cap)) and not letter and not spaced:
         bar[:] = ink.max() - bar if broken else ink.max() * sides.min(1, keepdims=True)
 
 
@@ -318,7 +330,7 @@ def _lines(ink: np.ndarray) -> list[np.ndarray]:
     stats = np.array([stats for _, stats in _parts(ink > TRACE)])
     tops, heights, cores = stats[:, 1], stats[:, 3], np.zeros(len(ink), bool)
     for top, tall in zip(tops, heights, strict=True):
-        cores[top + tall // 4 : top + tall - tall // 4] |= tall >= max(5, 0.45 * np.percentile(heights, 90))
+        cores[top + tall // 4 : top + tall - tall // 4] |= tall >= max(LOWEST_LETTER, 0.45 * np.percentile(heights, 90))
     inked, cuts = ink.sum(1) / ink.sum(1).max(), []
     for (_, start), (end, _) in pairwise(spans(cores)):
         rows = np.arange(start, end)  # the emptiest row, and of several the middle one
@@ -330,11 +342,12 @@ def _lines(ink: np.ndarray) -> list[np.ndarray]:
 def _without_underline(ink: np.ndarray) -> np.ndarray:
     """An underline has letters above it, and an underscore has not. Descenders may cross it, or break it up."""
     mask, tall = ink > TRACE, len(ink)
-    thin = np.any([own for own, (_, _, _, h) in _parts(mask) if h <= 1 + tall // 10] or [mask & False], axis=0)
+    labels, stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[1:3]
+    thin, letters = mask & (stats[labels, 3] <= 1 + tall // 10), mask & (stats[labels, 3] >= LOWEST_LETTER)
     rules = np.zeros_like(mask)
-    for row in range(max(5, int(0.6 * tall)), tall):
+    for row in range(max(LOWEST_LETTER, int(0.6 * tall)), tall):
         for start, end in spans(mask[row]):
-            run, covered = ink[row, start:end], (mask & ~thin)[: row - 2, start:end].any(0).mean() >= 0.5
+            run, covered = ink[row, start:end], letters[: row - 2, start:end].any(0).mean() >= 0.5
             long = end - start >= (4 if thin[row, start] else 1.2 * tall)
             rules[row, start:end] = long and covered and (np.abs(run - np.median(run)) < 0.03).mean() > 0.6
     if not rules.any():
@@ -350,6 +363,14 @@ def _without_underline(ink: np.ndarray) -> np.ndarray:
                     run = ink[row, start:end]
                     run[:] = np.where(run > np.median(run) + TRACE, run, crossing[start:end])
     return ink
+
+
+def _goes_on_outside(ink: np.ndarray, box: Box) -> bool:
+    """Whether a side of the box passes between two letters of a word. A box may be one pixel short."""
+    left, top, right, bottom = box
+    inked = (ink[top:bottom] > max(FAINTEST, SOLID * ink[region(box)].max())).any(0)
+    before = inked[: max(0, left - 1)].any() and inked[left : left + MARGIN].any()
+    return bool(before or (inked[right + 1 :].any() and inked[max(0, right - MARGIN) : right].any()))
 
 
 def _is_cut(ink: np.ndarray, surface: np.ndarray, window: np.ndarray) -> bool:
