@@ -8,7 +8,8 @@ controls.jsonl. States are labelled by the steps that led to them, boxes by the 
 The held-out program, gnumeric, is taken only when named.
 
 The second writes OUT_DIR/PROGRAM/NN.png, and NN.json with its tables' cells, its values, its controls and its open
-menus, from the DOM or the accessibility tree. Held-out programs go to OUT_DIR/held-out/. Run either again to resume.
+menus, from the DOM or the accessibility tree. Held-out programs go to OUT_DIR/held-out/. The programs of the first, and
+`forms` (generated pages, for benchmarks/controls.py), are taken only when named. Run either again to resume.
 
 Needs Playwright and tkinter in this Python, and Debian's xvfb openbox xdotool dbus-x11 at-spi2-core python3-pyatspi
 fonts-dejavu adwaita-icon-theme gnome-themes-extra librsvg2-common adwaita-qt libgail-common geany xournalpp featherpad
@@ -24,6 +25,7 @@ import argparse
 from pathlib import Path
 
 import desktop
+import forms
 import sites
 import truth
 import web
@@ -38,14 +40,19 @@ def main():
     parser.add_argument("--quick", action="store_true", help="two variants of each state")
     parser.add_argument("--tables", action="store_true", help="tables and forms, with their cells and values")
     args = parser.parse_intermixed_args()
-    known = sites.SITES | windows.PROGRAMS if args.tables else PROGRAMS | {"roundup": sites.SITES["roundup"]}
+    known = PROGRAMS | {"roundup": sites.SITES["roundup"]}
+    usual = [name for name, program in known.items() if not program.held_out]
+    if args.tables:
+        usual = sites.SITES | windows.PROGRAMS
+        known = usual | PROGRAMS | {"forms": None}
     if unknown := set(args.programs) - set(known):
         parser.error(f"unknown program {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
-    for name in args.programs or [name for name in known if args.tables or not known[name].held_out]:
+    for name in args.programs or usual:
         if args.tables:
-            held_out = known[name].held_out
+            held_out = name != "forms" and known[name].held_out
             if not (folder := args.out / ("held-out" if held_out else "") / name).exists():
-                truth.write(folder, held_out, (sites if name in sites.SITES else windows).shots(name))
+                source = forms if name == "forms" else sites if name in sites.SITES else windows
+                truth.write(folder, held_out, source.shots(name))
         elif name == "roundup":
             web.photograph(args.out / name, args.quick)
         else:

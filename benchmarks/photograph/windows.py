@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
+import programs
 import truth
 from desktop import Look, Session
 from programs import Program
@@ -86,7 +87,7 @@ PROGRAMS = {
 
 
 def shots(name):
-    program = PROGRAMS[name]
+    program = (PROGRAMS | programs.PROGRAMS)[name]
     for (state, steps), (about, look) in zip(program.states.items(), cycle(LOOKS.items())):
         with ExitStack() as stack:
             session = Session(stack, program, look)
