@@ -57,6 +57,26 @@ def test_tight_cells_keep_their_signs_and_stay_apart(spacing):
     assert texts(image) == written
 
 
+def test_a_first_row_with_no_rule_above_it_has_its_cells_apart():
+    image, written = sheet((400, 140), 5, [round(font().getlength(value)) + 7 for value in VALUES])
+    ImageDraw.Draw(image).line((0, 20, 400, 20), "white")
+    assert texts(image) == written
+
+
+@pytest.mark.parametrize(("dash", "period"), [(1, 2), (3, 5)])
+def test_dotted_and_dashed_borders_part_cells(dash, period):
+    y, x = np.mgrid[:69, :249]
+    border = (y % 34 == 0) & (x % period < dash) | (x % 62 == 0) & (y % period < dash)
+    image = Image.fromarray(np.pad(np.where(border, 120, 255).astype(np.uint8), 9, constant_values=255)).convert("RGB")
+    cells = [(16 + 62 * column, 18 + 34 * row, f"{row + 1}04.{column}5") for row in range(2) for column in range(4)]
+    assert texts(written_on(image, *cells, points=14)) == [text for _, _, text in cells]
+
+
+def test_columns_without_a_rule_are_parted_by_more_than_a_space():
+    placed = [(10, 10, "plain text document"), (20 + font(15).getlength("plain text document"), 10, "873 bytes")]
+    assert texts(written_on(Image.new("RGB", (300, 40), "white"), *placed)) == ["plain text document", "873 bytes"]
+
+
 def test_adjacent_buttons_stay_apart():
     image, left, labels = Image.new("RGB", (400, 80), "white"), 8, ["Save", "Delete 2021", "12", "34", "OK"]
     for label in labels:
@@ -152,6 +172,15 @@ def test_the_model_sees_a_wallpaper_once_whatever_its_window_shows(model_runs):
         image.paste(written_on(form(), (200, 100, status), points=13), (80, 100))
         assert {status, "Name of the folder", "Cancel"} <= set(texts(image))
     assert len(model_runs) == 1
+
+
+def test_a_speckled_wallpaper_is_not_taken_for_thousands_of_icons():
+    specks = cv2.resize(np.random.default_rng(0).random((150, 225)), (900, 600), interpolation=cv2.INTER_CUBIC) > 0.8
+    image = Image.fromarray(specks).convert("RGB")
+    image.paste(form(), (200, 200))
+    found = texts(image)
+    assert {"Name of the folder", "Cancel"} <= set(found)
+    assert len(found) < 200
 
 
 def test_text_on_a_gradient():

@@ -18,6 +18,8 @@ STRONG, SMOOTH = 80, 2
 """The step at a letter of ordinary contrast; and the largest in a gradient."""
 BLOCK = 8
 """The side of JPEG's blocks."""
+FEW_RIPPLES = 4
+"""A lossy picture has eight and more faint specks for each corner of a letter. With fewer, no closer look is needed."""
 TILE, CLEAN_SHARE = 28, 0.3
 """Of the tiles with letters, at most 0.05 have no ripple in a lossy picture, and 0.8 and more in a lossless one."""
 USUAL_RIPPLE, LARGEST_RIPPLE = 10, 25
@@ -33,6 +35,8 @@ WAVE_ERRORS = np.interp(np.add.outer(range(BLOCK), range(BLOCK)), (2, 13), (2, 2
 USUAL_UNIT = 11.0
 WORD_HEIGHTS, LONGEST_WORD, WORD_FILL = (7, 90), 15, 0.45
 """What is measured as a word: its height in pixels, its length in heights, and the share of its box that is ink."""
+CROWDED = 0.1
+"""A mark with this share of ink just above or below it is more likely part of a photograph than a word."""
 BOX_FILL = 0.92
 """A mark whose first and last rows are this full is a box round a word, and taller than it."""
 
@@ -48,6 +52,8 @@ class Edges:
     """The height of ordinary text. Every other size is measured in it, which makes scale irrelevant."""
     letters: float
     """About how many letters stand together in words at this size."""
+    blots: np.ndarray
+    """The boxes of the connected ink, with the letters that nearly touch joined."""
 
     @cached_property
     def regions(self) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +78,9 @@ def find_edges(pixels: np.ndarray) -> Edges:
     ink = (step > INK).view(np.uint8)
     if ripple >= USUAL_RIPPLE:
         ink &= step >= spread(step, BLOCK // 2) // ECHO
-    return Edges(pixels, across, down, ink, *_text_size(ink))
+    words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
+    blots = component_boxes(words)
+    return Edges(pixels, across, down, ink, *_text_size(words, blots), blots)
 
 
 def _steps(pixels: np.ndarray) -> np.ndarray:
@@ -85,8 +93,12 @@ def _steps(pixels: np.ndarray) -> np.ndarray:
 
 def _ripple(across: np.ndarray, down: np.ndarray) -> int:
     """The mean step of the ripples that JPEG and video leave round every letter; 0 in a lossless picture."""
-    step, both = cv2.max(across, down), cv2.min(across, down)
-    beside = spread((both > STRONG).view(np.uint8), 3) & (spread(step, 1) <= STRONG)
+    both = cv2.min(across, down)
+    corners = (both > STRONG).view(np.uint8)
+    if np.count_nonzero(both) - np.count_nonzero(both > OUTLINE) <= FEW_RIPPLES * np.count_nonzero(corners):
+        return 0
+    step = cv2.max(across, down)
+    beside = spread(corners, 3) & (spread(step, 1) <= STRONG)
     # A photograph is rough beside its edges too, but has no smooth block next to them.
     beside &= spread((spread(step, BLOCK // 2 - 1) <= SMOOTH).view(np.uint8), BLOCK + 2)
     rippled = beside & (both > 0)
@@ -136,9 +148,8 @@ def spread(mask: np.ndarray, by: int) -> np.ndarray:
     return cv2.dilate(mask, np.ones((2 * by + 1, 2 * by + 1), np.uint8))
 
 
-def _text_size(ink: np.ndarray) -> tuple[float, float]:
-    words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
-    left, top, right, bottom = component_boxes(words).T
+def _text_size(words: np.ndarray, boxes: np.ndarray) -> tuple[float, float]:
+    left, top, right, bottom = boxes.T
     widths, heights, sums = right - left, bottom - top, cv2.integral(words)
 
     def filled(first: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -146,7 +157,11 @@ def _text_size(ink: np.ndarray) -> tuple[float, float]:
 
     solid = (heights >= WORD_HEIGHTS[0]) & (heights <= WORD_HEIGHTS[1]) & (widths <= LONGEST_WORD * heights)
     boxed = np.minimum(filled(top, top + 1), filled(bottom - 1, bottom)) > BOX_FILL
+    above, below = (top - 3).clip(0), bottom.clip(None, len(words) - 3) + 1
+    crowded = np.maximum(filled(above, above + 2), filled(below, below + 2)) > CROWDED
     solid &= (filled(top, bottom) >= WORD_FILL) & ~boxed
+    if (solid & crowded).sum() > (solid & ~crowded).sum():  # a photograph's scraps would outvote the words
+        solid &= ~crowded
     if solid.sum() < 2:
         return USUAL_UNIT, 0
     # Weighted by length, so that words outvote icons and single letters.
@@ -157,8 +172,13 @@ def _text_size(ink: np.ndarray) -> tuple[float, float]:
 
 def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:
     """The parts of a mask that lie in straight runs of at least this size."""
-    kernel = np.ones((height | 1, width | 1), np.uint8)
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    mask, found = mask.view(np.uint8), np.zeros(mask.shape, np.uint8)
+    # Long level runs are slow to find, and few rows have enough ink for one.
+    rows = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] >= width if height == 1 else slice(None)
+    if (kept := mask[rows]).size:
+        kernel = np.ones((height | 1, width | 1), np.uint8)
+        found[rows] = cv2.morphologyEx(kept, cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return found
 
 
 def component_boxes(mask: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from memw_nb.errors import MemwError
 from memw_nb.perception import ocr
-from memw_nb.perception.boxes import Box, grown, height, region, same_row, union, width
+from memw_nb.perception.boxes import Box, centre, grown, height, region, same_row, union, width
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.detection import Detection
 from memw_nb.perception.edges import Edges, near_pairs
@@ -20,6 +20,10 @@ MAX_LINES = 20_000
 """Four times the cells of a full 4K spreadsheet. Reading more would take many minutes."""
 WIDEST_SPACE = 30
 """In pixels, in a fixed-width font."""
+WIDER_SPACE = 1.5
+"""Beside a narrow letter, a space is up to this many times as wide as another in its line."""
+COLUMN_GAP = 0.7
+"""In units, the least gap between two columns that have no rule between them."""
 LEGIBLE, CERTAIN = 0.6, 0.9
 """The confidence from which several letters are believed, and from which a lone one is."""
 NUMBER_GAP = 0.6
@@ -77,10 +81,18 @@ def _join_spaced_words(edges: Edges, parts: list[Part]) -> list[Part]:
         before, part = parts[line_of[i]], parts[j]
         if line_of[j] != j or not part.text or not _one_space_apart(before, part):
             continue
-        if edges.region_under(before.box) == edges.region_under(part.box):
+        gap = part.box[0] - before.box[2]
+        if any(" " in one.text and gap > WIDER_SPACE * _widest_gap(edges, one.box) for one in (before, part)):
+            continue  # the next column of a table
+        is_clear = not edges.ink[int(centre(part.box)[1]), before.box[2] : part.box[0]].any()
+        if is_clear and edges.region_under(before.box) == edges.region_under(part.box):
             before.text, before.box, before.shape = f"{before.text} {part.text}", union([before.box, part.box]), b""
             line_of[j] = line_of[i]
     return [part for i, part in enumerate(parts) if line_of[i] == i]
+
+
+def _widest_gap(edges: Edges, box: Box) -> int:
+    return int(np.diff(np.flatnonzero(edges.ink[region(box)].any(0))).max(initial=0))
 
 
 def _one_space_apart(a: Part, b: Part) -> bool:
@@ -129,17 +141,29 @@ def _split_line(edges: Edges, marks: list[Box], letters: list[ocr.Letter]) -> li
     if menus := _menu_bar(marks, texts, edges.unit):
         return [_text(edges, name, box) for name, box in menus]
     is_icon = [_stands_out(marks, i, texts[i].strip(), chinese, edges.unit) for i in range(len(marks))]
-    parts, run = [], []
+    parts, run, ends = [], [], _column_ends(marks, texts, edges.unit)
     for i, mark in enumerate(marks):
         run += [] if is_icon[i] else [i]
         parts += [icon(edges, mark)] if is_icon[i] else []
-        if run and (is_icon[i] or i == len(marks) - 1):
+        if run and (is_icon[i] or i in ends):
             box, own = union(marks[j] for j in run), [letter for j in run for letter in owned[j]]
             text = "".join(letter.char for letter in own).strip()
             legible = len(text) > 1 and np.mean([letter.confidence for letter in own]) > LEGIBLE
             parts.append(_text(edges, text, box) if legible else _single(edges, box, own))
             run = []
     return parts
+
+
+def _column_ends(marks: list[Box], texts: list[str], unit: float) -> set[int]:
+    """The marks that end a text: the last, and any before a gap that is much wider than the line's other spaces."""
+    spaces = {i: marks[i + 1][0] - marks[i][2] for i in range(len(marks) - 1) if texts[i].endswith(" ")}
+    ends = {len(marks) - 1}
+    for i, gap in spaces.items():
+        usual = max((other for j, other in spaces.items() if j != i), default=gap)
+        meeting = texts[i].strip()[-1:] + texts[i + 1][:1]  # a stop or a bracket leaves more room
+        if gap >= COLUMN_GAP * unit and gap > WIDER_SPACE * usual and meeting.isalnum() and not is_cjk(meeting):
+            ends.add(i)
+    return ends
 
 
 def _number(marks: list[Box], letters: list[ocr.Letter], unit: float) -> str:

@@ -18,8 +18,10 @@ TALLEST_MARK = 6
 """Anything taller is a picture."""
 LOWEST_LINE = 0.45
 """Anything lower, with no letter beside it, is a speck."""
-RULE_LENGTH = 3.6
-"""No stroke of ordinary text runs straight for this long."""
+RULE_LENGTH, LONG_RULE = 3.6, 12
+"""No stroke of ordinary text runs straight for the first length, and no bold word for the second."""
+MANY_LINES, BLANK_ROW = 1000, 24
+"""From this many lines it is worth asking whether most are specks; and the length that specks never leave blank."""
 BORDER_PIXELS = 4
 """A border's two edges, with a bevel or the spacing between two cells."""
 SLIVER_PIXELS, CORNER_INK = 3, 2.2
@@ -48,25 +50,34 @@ def find_lines(edges: Edges, surfaces: list[Surface]) -> tuple[list[list[Box]], 
     marks = component_boxes(ink)
     crumb = np.array([_is_crumb(mark, frames, ink) for mark in marks.tolist()], bool)
     picture = marks[:, 3] - marks[:, 1] > TALLEST_MARK * unit
-    marks = _merge_touching(marks[~picture & ~_rules(marks, unit) & ~crumb], unit)
+    marks = _merge_touching(marks[~picture & ~_rules(marks, ink, unit) & ~crumb], unit)
+    dashed = _rules(marks, ink, unit)  # an upright's dashes have only now become one mark
+    for rule in marks[dashed]:
+        frames[region(rule)] = 1
+    marks = marks[~dashed]
     marks = np.array([half for mark in marks.tolist() for half in _part_from_icon(mark, edges)], int).reshape(-1, 4)
-    lines = [sorted(map(_box, line)) for line in grouped(marks, _neighbours_in_line(marks, frames, unit))]
+    lines = [sorted(line) for line in grouped(marks, _neighbours_in_line(marks, frames, unit))]
     lines = [line for line in lines if max(mark[3] - mark[1] for mark in line) >= LOWEST_LINE * unit]
+    if len(lines) > MANY_LINES:  # text has blank rows between its lines, and a speckled wallpaper has none
+        blank = runs(ink == 0, int(BLANK_ROW * unit), 1)
+        return lines, ink > cv2.dilate(blank, np.ones((int(RULE_LENGTH * unit), 1), np.uint8))
     if not picture.any():
         return lines, None
     labels, stats = cv2.connectedComponentsWithStats(ink)[1:3]
     return lines, (stats[:, cv2.CC_STAT_HEIGHT] > TALLEST_MARK * unit)[labels] & (ink > 0)
 
 
-def _closed(mask: np.ndarray, width: int) -> np.ndarray:
-    """The mask without its gaps from left to right that are narrower than `width`."""
-    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((1, width), np.uint8))
+def _closed(mask: np.ndarray, width: int, height: int = 1) -> np.ndarray:
+    """The mask without its gaps that are smaller than this."""
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((height, width), np.uint8))
 
 
-def _rules(marks: np.ndarray, unit: float) -> np.ndarray:
+def _rules(marks: np.ndarray, ink: np.ndarray, unit: float) -> np.ndarray:
     """Which marks are dashes, carets or dividers. A heading's "l" is none: it has letters on its baseline."""
     widths, heights = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
     rule = (heights <= SLIVER_PIXELS) & (widths > DASH_LENGTH * unit)
+    for i in np.flatnonzero(widths > LONG_RULE * unit):  # a dashed rule, with stubs of those that cross it
+        rule[i] = np.count_nonzero(ink[region(marks[i])]) <= SLIVER_PIXELS * widths[i] and heights[i] <= unit
     bars = np.flatnonzero((widths <= SLIVER_PIXELS) & (heights > BAR_HEIGHT * unit))
     order = np.argsort(marks[:, 3])
     spans = np.searchsorted(marks[order, 3], marks[bars, 3, None] + [-1, 2])
@@ -77,16 +88,12 @@ def _rules(marks: np.ndarray, unit: float) -> np.ndarray:
     return rule
 
 
-def _box(row: np.ndarray) -> Box:
-    return int(row[0]), int(row[1]), int(row[2]), int(row[3])
-
-
 def _frames(edges: Edges, surfaces: list[Surface]) -> np.ndarray:
     """The ink that only frames things: borders and rules."""
     unit, level = edges.unit, edges.down > INK // 2
     frames = runs(level, int(RULE_LENGTH * unit), 1)
     frames &= ~runs(frames, 1, 5)  # a bold word is a run too, but a thick one
-    frames |= runs(level, int(12 * unit), 1)
+    frames |= runs(level, int(LONG_RULE * unit), 1)
     uprights = runs(edges.across > INK // 2, 1, int(1.2 * unit))
     # The tops of narrow cells that stand a little apart are a rule with gaps in it.
     dashes = runs(level & (edges.across <= OUTLINE), int(CELL_WIDTH * unit), 1)
@@ -97,21 +104,19 @@ def _frames(edges: Edges, surfaces: list[Surface]) -> np.ndarray:
             _joins(side, frames) or (height(side) >= CELL_HEIGHT * unit and _joins(side, dashes))
         ):
             sides[region(side)] = uprights[region(side)]
-    for rule in component_boxes(dashes & ~frames).tolist():
+    for rule in component_boxes(dashes & ~frames).tolist() if np.count_nonzero(sides) else ():
         if sides[region(grown(rule, 2))].any():
             frames[region(rule)] |= dashes[region(rule)]
-    frames |= sides | runs(uprights, 1, int(RULE_LENGTH * unit))
-    straight = uprights | runs(level, int(CELL_HEIGHT * unit), 1)
+    crossed = _closed(uprights, 1, 3)  # a rule has no edge where another crosses it
+    frames |= sides | runs(crossed, 1, int(RULE_LENGTH * unit))
     # A contour bends round text that touches it, and a hull cuts across what covers it: a border is both.
     for surface in surfaces:
         window = region(grown(surface.box, BORDER_PIXELS))
         corner = (window[1].start, window[0].start)
-        contour, hull, near = np.zeros((3, *frames[window].shape), np.uint8)
-        cv2.polylines(contour, [surface.contour - corner], True, 1, 2)
-        cv2.polylines(hull, [surface.hull - corner], True, 1, 2)
-        cv2.polylines(near, [surface.hull - corner], True, 1, BORDER_PIXELS)
-        border = (contour & hull) | (near & straight[window])
-        frames[window] |= cv2.fillConvexPoly(border, surface.hull - corner, 0)
+        contour, hull = np.zeros((2, *frames[window].shape), np.uint8)
+        cv2.polylines(contour, [surface.contour - corner], True, 1, BORDER_PIXELS)
+        cv2.polylines(hull, [surface.hull - corner], True, 1, BORDER_PIXELS)
+        frames[window] |= cv2.fillConvexPoly(contour & hull, surface.hull - corner, 0)
     return frames
 
 
@@ -125,7 +130,7 @@ def _joins(side: Box, rules: np.ndarray) -> bool:
 def _is_crumb(mark: Box, frames: np.ndarray, ink: np.ndarray) -> bool:
     """What is left of a border, at its corners or along its side."""
     around, w, h = frames[region(grown(mark, 1))], width(mark), height(mark)
-    if not around.any():
+    if not np.count_nonzero(around):
         return False
     if w > 2 and (around == around[0]).all():  # it only leans on a cell's wall, as a minus sign may
         return False
@@ -153,14 +158,14 @@ def _gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (np.maximum(a[:, :2], b[:, :2]) - np.minimum(a[:, 2:], b[:, 2:])).T
 
 
-def grouped(marks: np.ndarray, pairs: np.ndarray) -> list[np.ndarray]:
+def grouped(marks: np.ndarray, pairs: np.ndarray) -> list[list[Box]]:
     """The sets of marks that the pairs connect."""
-    if not len(marks):
-        return []
     graph = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(len(marks), len(marks)))
-    labels = connected_components(graph, directed=False)[1]
-    order = np.argsort(labels, kind="stable")
-    return np.split(marks[order], np.flatnonzero(np.diff(labels[order])) + 1)
+    count, labels = connected_components(graph, directed=False)
+    groups: list[list[Box]] = [[] for _ in range(count)]
+    for label, mark in zip(labels.tolist(), marks.tolist(), strict=True):
+        groups[label].append(tuple(mark))
+    return groups
 
 
 def _merge_touching(marks: np.ndarray, unit: float) -> np.ndarray:
@@ -174,7 +179,7 @@ def _merge_touching(marks: np.ndarray, unit: float) -> np.ndarray:
     nearest = ends[np.unique(ends[:, 0], return_index=True)[1]]
     dots = nearest[marks[nearest[:, 0], 3] - marks[nearest[:, 0], 1] < DOT_HEIGHT * unit]
     groups = grouped(marks, np.concatenate([pairs[(across < -1) & (down < -2)], dots]))
-    return np.array([union(group.tolist()) for group in groups])
+    return np.array([union(group) for group in groups])
 
 
 def _neighbours_in_line(marks: np.ndarray, frames: np.ndarray, unit: float) -> np.ndarray:

@@ -25,14 +25,16 @@ SMALLEST_PICTURE = 30
 """In square units. A smaller busy place is an icon."""
 CONTEXT = 3
 """How far round a busy place the model sees."""
-FLAT_RING = 0.9
-"""A line stands on flat colour if this share of the ring round it is flat."""
+RING, FLAT_RING = 2, 0.9
+"""A line stands on flat colour if, this many pixels away, this share of the ring round it is flat."""
 WHOLE_LINE = 0.8
 """Edges have found a text if their lines cover this share of its width."""
 LARGE_TYPE = 3
 """From this height, strokes are nearly as long as rules."""
 LOWER_CASE, LETTER_GAP, BASELINE = 0.55, 0.35, 0.08
 """For a capital's height: the least height of the next letter, the gap to it, and how far their feet differ."""
+WIDEST_LETTERS = 3
+"""For their height, how wide the large letters are that touch."""
 BOXED = 0.75
 """A mark whose top and bottom are both this full is more likely a button than a letter."""
 
@@ -61,6 +63,8 @@ def with_text_on_pictures(edges: Edges, lines: list[list[Box]], pictures: np.nda
     boxes = np.array([union(line) for line in lines], int).reshape(-1, 4)
     tiles = np.minimum((boxes[:, :2] + boxes[:, 2:]) // (2 * side), np.array(busy.shape[::-1]) - 1)
     flat = cv2.max(edges.across, edges.down) <= OUTLINE
+    if pictures is not None:
+        flat &= spread(pictures.view(np.uint8), RING) == 0
     in_picture = spread(busy, 1)[tiles[:, 1], tiles[:, 0]]
     kept = np.array(
         [not doubt or _stands_clear(box, flat) for doubt, box in zip(in_picture, boxes.tolist(), strict=True)], bool
@@ -91,13 +95,13 @@ def _busy_tiles(edges: Edges, pictures: np.ndarray | None, side: int) -> np.ndar
 
 
 def _stands_clear(box: Box, flat: np.ndarray) -> bool:
-    around = flat[region(grown(box, 2))]
+    around = flat[region(grown(box, RING))]
     return bool(np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]]).mean() >= FLAT_RING)
 
 
 def find_large_type(edges: Edges) -> list[Box]:
     """Lines of very large letters. The model is asked where tall marks stand shoulder to shoulder on a baseline."""
-    marks = component_boxes(edges.ink)
+    marks = edges.blots
     marks = marks[marks[:, 3] - marks[:, 1] >= LOWER_CASE * LARGE_TYPE * edges.unit]
     heights = marks[:, 3] - marks[:, 1]
     pairs = near_pairs(marks, SPACE * heights, 0)
@@ -111,8 +115,8 @@ def find_large_type(edges: Edges) -> list[Box]:
     seeds = [seed for seed in seeds if _is_letter_shaped(edges.ink[region(seed)])]
     found: list[Box] = []
     for group in grouped(marks, pairs[level]) if seeds else ():
-        if tall := max((height(seed) for seed in seeds if seed in group.tolist()), default=0):
-            line = union(group.tolist())
+        if tall := max((height(seed) for seed in seeds if tuple(seed) in group), default=0):
+            line = union(group)
             around = (line[0] - 2 * tall, line[1] - tall // 2, line[2] + 2 * tall, line[3] + tall // 2)
             for text in _find_texts(edges.pixels, around, min(1, MODEL_TEXT_HEIGHT / tall)):
                 own = [
@@ -126,7 +130,7 @@ def find_large_type(edges: Edges) -> list[Box]:
 
 def _is_letter_shaped(ink: np.ndarray) -> bool:
     is_boxed = min(ink[:3].any(0).mean(), ink[-3:].any(0).mean()) > BOXED
-    return not is_boxed and ink.shape[1] <= 2 * len(ink)
+    return not is_boxed and ink.shape[1] <= WIDEST_LETTERS * len(ink)
 
 
 @cache
