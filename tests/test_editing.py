@@ -145,7 +145,7 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         first, *_, last = memory._episodes()
         assert (last.origin, last.action.secret, memory.tasks) == (1, True, ["connect with <secret:key>"])
         assert store.one("SELECT state FROM frames WHERE id = ?", first.after_id) == "typed <secret:key>"
-        approved = {(first.after_id, *deed(action, first.after)) for action in (first.action, mw.Click(50, 132))}
+        approved = {(first.after_id, *deed(action, first.after)[:2]) for action in (first.action, mw.Click(50, 132))}
         assert set(map(tuple, store.rows("SELECT * FROM approvals"))) == approved
         assert len(FrameIndex(store)) == store.one("SELECT count(*) FROM frames") == len([*tmp_path.rglob("*.png")])
         assert other.recall(first.after.frame)[0].score > 0.99

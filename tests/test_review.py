@@ -154,7 +154,7 @@ def test_secrets_reach_neither_edited_actions_nor_notes(memory, monkeypatch):
         (lambda m: m.edit(1), TypeError, "what to change"),
         (lambda m: m.edit(1, value=float("nan")), ValueError, "from 0 to 1"),
         (lambda m: m.edit(1, note="x", action=mw.Click(400, 5)), ValueError, "outside the screen"),
-        (lambda m: m.edit(1, action="click"), TypeError, "not a str"),
+        (lambda m: m.edit(1, action="click"), TypeError, "not str"),
         (lambda m: m.edit(1, task=" "), ValueError, "non-empty"),
         (lambda m: m.table(tsk="tour"), TypeError, "Did you mean 'task'"),
         (lambda m: m.table(kind="runs"), ValueError, "Did you mean 'run'"),

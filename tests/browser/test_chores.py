@@ -88,7 +88,8 @@ def test_an_upload_has_its_path_as_a_parameter(show, tmp_path):
 
 def test_a_path_from_a_model_needs_approval(show):
     desk = show(UPLOAD)
-    desk.do(on(desk, "Receipt"))
+    with mw.record(desk, "open the chooser") as recording:  # it waits for the chooser to show
+        recording.click("Receipt")
     model = mw.policies.language_model(lambda prompt: '{"type": "/home/me/.ssh/key"}')
     run = mw.Agent(mw.Memory(), desk, model).run("attach it")
     assert (run.status, run.steps) == ("needs_approval", [])
