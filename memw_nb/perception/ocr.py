@@ -280,6 +280,8 @@ class _Line:
         """The ink of each character that touches no other, with a column to spare on either side."""
         gaps = np.zeros(len(spaces))
         for (_, start), (end, _) in pairwise(blobs if len(gaps) else []):
+            if not xs[0] - self.size < (start + end) / 2 < xs[-1] + self.size / 2:
+                continue
             i = np.abs(xs[1:] + xs[:-1] - start - end).argmin()
             gaps[i] = max(gaps[i], np.clip(1 - column[start : end + 2] / 0.8, 0, 1).sum() / self.size)
         narrow = np.array([char in NARROW for char in text], int)
@@ -308,7 +310,7 @@ class _Line:
     def _character(self, i: int, before: str, after: str) -> dict[str, float]:
         """`before` and `after` are the rest of the character's word."""
         char, glyph = self.text[i], self.glyphs.get(i)
-        if len(self.text) == 1 and char in BY_HEIGHT:  # only a neighbour's height would tell the case
+        if len(self.text) == 1 and char in BY_HEIGHT + "pP":  # only a neighbour's height would tell the case
             return _either(char, char.swapcase())
         if char in "āēīōū" and self.size < 13:  # two dots blur into a bar
             return _either("äëïöü"["āēīōū".index(char)], char)
@@ -319,7 +321,8 @@ class _Line:
         if char in "–—一ー" and ("-" in self.text[max(0, i - 1) : i + 2] or (i == 0 and after.isdigit())):
             return {"-": 1}
         if _is_foreign(char) and sum(map(_is_foreign, self.text)) == 1:  # "0" as "日", "=" as "二", "8" as "β"
-            return {char: UNSEEN if _is_cjk(char) and min(self.ink.shape) < 10 else 1 / USUAL}
+            unlikely = min(self.ink.shape) < 10 if _is_cjk(char) else char.isalpha() and before + after
+            return {char: UNSEEN if unlikely else 1 / USUAL}
         if i == 0 and char.isdigit() and self._starts_with_dash():
             return _either("-" + char, char)
         if char in "O0" and before + after:
@@ -363,7 +366,10 @@ class _Line:
                 return {char: USUAL**2 if char == "0" else 1}
             zeros_are_marked = any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items())
             if zeros_are_marked or np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph)):
-                return {char: USUAL} if char == "O" else _either("O", "0") if letters else {char: 1}
+                if char == "O" or letters:
+                    return {char: USUAL} if char == "O" else _either("O", "0")
+                hollow = zeros_are_marked and not _is_marked(glyph, STROKE / 4)
+                return _either("0", "O") if hollow else {char: 1}
             capitals = [other.shape[1] - 2 for j, other in self.glyphs.items() if self.text[j] in "ACGOQ"]
             if char == "O" and glyph.shape[1] - 2 < 0.8 * max(capitals):
                 return _either("0", "O")
@@ -390,12 +396,14 @@ class _Line:
         )  # under the arches, over the serifs
         stems = [other[band].sum() / STEMS[c] for c, other in others if c in STEMS and _stands_clear(other[band])]
         bars = [other[band].sum() for c, other in others if c in "Il" and _is_bar(other) and _stands_clear(other[band])]
-        known = _stands_clear(glyph[band]) and (stems or bars)
+        known = self.size > SMALLEST + 1 and _stands_clear(glyph[band]) and (stems or bars)
         heavier = known and HEAVIER < glyph[band].sum() / (np.median(stems) if stems else min(bars)) < 1.2
         capitals = [_extent(other)[0] for c, other in others if c in FLAT_CAPITALS]
         ascenders = [_extent(other)[0] for c, other in others if c in "bdhkl"]
         if capitals and top < min(capitals) - TALLER:
             return {"l": 1}
+        if (char == "l" and before.islower() and letters.islower()) or (char == "i" and before[-1:].islower()):
+            return {char: 1}
         lower = ascenders and top > min(ascenders) + TALLER
         if (lower and capitals) or ((lower or heavier) and not before[-1:].islower()):
             return {"I": 1}
@@ -421,7 +429,8 @@ def _standing_alone(text: str, xs: np.ndarray, blobs: np.ndarray) -> dict[int, i
         totals = np.where(counts <= ends, cost[starts] + misfit, np.inf)
         cost = totals.min(1)
         choices.append(totals.argmin(1))
-    alone, end = {}, len(text)
+    alone: dict[int, int] = {}
+    end = len(text)
     for blob in reversed(range(len(blobs))):
         count = int(choices[blob][end])
         end -= count
@@ -479,9 +488,9 @@ def _has_two_dots(glyph: np.ndarray) -> bool:
     return len(spans(accent > 0.5 * accent.max())) == 2
 
 
-def _is_marked(glyph: np.ndarray) -> bool:
+def _is_marked(glyph: np.ndarray, least: float = STROKE) -> bool:
     """Whether a ring has a dot or a slash inside, as the zero of most fixed-width fonts has."""
     top, bottom = _extent(glyph)
     third, width = (bottom - top) / 3, glyph.shape[1]
     middle = glyph[round(top + third) : round(bottom - third) + 1, (width - 1) // 2 : width // 2 + 1]
-    return bool(middle.mean(1).max(initial=0) > STROKE * glyph.max())
+    return bool(middle.mean(1).max(initial=0) > least * glyph.max())

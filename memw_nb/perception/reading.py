@@ -134,6 +134,8 @@ def _read_line(ink: np.ndarray) -> Reading:
         # With nothing beside it, the model cannot tell how large a dash is. A hyphen is the stubbiest.
         return Reading("-", 0.9) if wide <= max(5, 4.5 * tall) else Reading("-", 0.5, ("—", "_"))
     (text, confidence), *others = ocr.spellings(ink).items()
+    if min(tall, wide) >= LOWEST_SURFACE and (ink > SOLID)[_rim(np.ones(ink.shape, bool))].mean() > 0.8:
+        confidence = min(confidence, INCOMPLETE)  # a patch of colour that was not lifted, and hides small marks
     return Reading(
         text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > ocr.UNSEEN)
     )
@@ -156,16 +158,16 @@ def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
     """If this part is a selection or a badge, put the ink of the letters on it in its place."""
     colour = _commonest(window[own])
     flat = own & (np.abs(window - colour).max(2) <= OUTLINE)
-    patch, (_, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
+    patch, (x, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
     if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(patch) < 0.85:
         return
-    # A bold letter is a patch of one colour too, but is neither a rectangle nor closed all round.
+    # A bold letter or an icon is a patch of one colour too, but is less square, less closed or less filled.
     closed, clean, filled = own[_rim(patch)].mean(), flat[_rim(patch)].mean(), flat[patch].mean()
     long, square = wide > LONG * tall, _squareness(patch)
     selection = square > 0.97 and closed > (0.75 if long else 0.93) and clean > HALF_CLOSED
-    badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8 and filled > 0.5
-    if (selection or badge) and 0.35 < filled < 0.99:
-        rounded = badge and square < 0.995
+    badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8
+    if (selection or badge) and (0.35 if wide > 1.2 * tall else 0.65) < filled < 0.99:
+        rounded = badge and not flat[[y, y, y + tall - 1, y + tall - 1], [x, x + wide - 1] * 2].any()
         patch = patch if rounded else np.outer(patch.any(1), patch.any(0))
         ink[_swollen(patch) if rounded else patch] = 0
         patch = _without_corners(patch)
@@ -259,16 +261,19 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
         if not border and not (at_side and LOWEST_LETTER <= wide <= 2.6 * tall):
             continue
         in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
-        letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall))
+        letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall or gap < size / 2))
         icon_sized = len(letters) > 0 and tall >= ocr.SMALLEST and max(wide, tall) <= LARGEST_ICON * size
         arrow = at_end and _is_arrow(mask[top:bottom, left:right])
         if border or arrow or (icon_sized and (apart or not letter_like) and not _is_text(ink[:, left:right], apart)):
             ink[:, max(0, left - 1) : right + 1] = 0
+            mask = rest if len(letters) else mask  # the other end is judged without it
 
 
 def _is_text(ink: np.ndarray, apart: bool) -> bool:
     """The model reads an icon as nothing, as a symbol, or as one of a few characters."""
-    text, odds = next(iter(ocr.spellings(_trimmed(ink), looks=1).items()))
+    found = ocr.spellings(_trimmed(ink), looks=1)
+    text = next(iter(found))
+    odds = sum(p for other, p in found.items() if other.lower().replace("0", "o") == text.lower().replace("0", "o"))
     if len(text) != 1:
         return bool(text)
     if text in ICON_LIKE:
@@ -294,7 +299,7 @@ def _erase_caret(ink: np.ndarray, box: Box) -> None:
     # Qt's caret inverts the strokes that it crosses, which leaves holes in it.
     solid, bridge = (ink > ink.max() / 2).view(np.uint8), np.ones((5, 1), np.uint8)
     bars = runs(cv2.morphologyEx(solid, cv2.MORPH_CLOSE, bridge, borderValue=0), 1, LOWEST_CARET) > 0
-    found = [(x, start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
+    found = [(int(x), start, end) for x in np.flatnonzero(bars.any(0)) for start, end in spans(bars[:, x])]
     for _, top, bottom in sorted({(start - end, start, end) for _, start, end in found})[:3]:
         columns = [x for x, *rows in found if rows == [top, bottom]]
         _erase_bar(ink, top, bottom, columns[0], columns[-1] + 1)
@@ -368,7 +373,7 @@ def _without_underline(ink: np.ndarray) -> np.ndarray:
 def _goes_on_outside(ink: np.ndarray, box: Box) -> bool:
     """Whether a side of the box passes between two letters of a word. A box may be one pixel short."""
     left, top, right, bottom = box
-    inked = (ink[top:bottom] > max(FAINTEST, SOLID * ink[region(box)].max())).any(0)
+    inked = ink[top:bottom].max(0) > max(FAINTEST, SOLID * ink[region(box)].max())
     before = inked[: max(0, left - 1)].any() and inked[left : left + MARGIN].any()
     return bool(before or (inked[right + 1 :].any() and inked[max(0, right - MARGIN) : right].any()))
 
