@@ -125,7 +125,7 @@ def as_jpeg(image, quality):
 def form():
     image = Image.new("RGB", (480, 200), "#f6f5f4")
     ImageDraw.Draw(image).rectangle((4, 32, 475, 52), "#b8234a")
-    ImageDraw.Draw(image).rounded_rectangle((20, 122, 100, 154), 4, "#eeeeec", "#b8b2ac")
+    ImageDraw.Draw(image).rounded_rectangle((20, 122, 100, 154), 4, "#f6f5f4", "#dcdad8")
     written_on(image, (60, 34, "Careful: this cannot be undone"), colour="white", points=13)
     return written_on(image, (10, 2, "Help"), (20, 82, "Name of the folder"), (38, 130, "Cancel"), points=13)
 

@@ -32,6 +32,8 @@ RIPPLE_STEP, GRAIN_STEP = 22, 4.5
 """At quality 75, the steps that are smoothed away within `WAVE_ERRORS`, and those that are smoothed away anywhere."""
 WAVE_ERRORS = np.interp(np.add.outer(range(BLOCK), range(BLOCK)), (2, 13), (2, 20)).astype(np.float32)[:, None]
 """How far quality 75 usually moves each cosine wave of a block: the finer, the further."""
+SIDE, FAINT_SIDE, CORNER = 21, 6, 6
+"""In a cleaned picture: the least length of a border's side, its least step, and the radius of its corners."""
 USUAL_UNIT = 11.0
 WORD_HEIGHTS, LONGEST_WORD, WORD_FILL = (7, 90), 15, 0.45
 """What is measured as a word: its height in pixels, its length in heights, and the share of its box that is ink."""
@@ -54,11 +56,16 @@ class Edges:
     """About how many letters stand together in words at this size."""
     blots: np.ndarray
     """The boxes of the connected ink, with the letters that nearly touch joined."""
+    lossy: bool
 
     @cached_property
     def regions(self) -> tuple[np.ndarray, np.ndarray]:
         """The flat region of each pixel (0 on an edge); and each region's left, top, width, height and area."""
         flat = (cv2.max(self.across, self.down) <= OUTLINE).view(np.uint8)
+        # JPEG wipes out a faint border's corners first, and a field would run into the page. Its sides still meet.
+        for steps, shape in ((self.across, (SIDE, 1)), (self.down, (1, SIDE))) if self.lossy else ():
+            sides = runs(steps >= FAINT_SIDE, *shape[::-1])
+            flat &= 1 - cv2.dilate(sides, np.ones(np.minimum(shape, 2 * CORNER + 1), np.uint8))
         return cv2.connectedComponentsWithStats(flat, connectivity=4)[1:3]
 
     def region_under(self, box: Box) -> int:
@@ -80,7 +87,7 @@ def find_edges(pixels: np.ndarray) -> Edges:
         ink &= step >= spread(step, BLOCK // 2) // ECHO
     words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     blots = component_boxes(words)
-    return Edges(pixels, across, down, ink, *_text_size(words, blots), blots)
+    return Edges(pixels, across, down, ink, *_text_size(words, blots), blots, ripple > 0)
 
 
 def _steps(pixels: np.ndarray) -> np.ndarray:
