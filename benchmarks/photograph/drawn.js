@@ -26,7 +26,7 @@
   }
   return {
     cells: all(`:is(${tables}) :is(td, th)`, (cell) => cell.colSpan === 1 && uncovered(cell)),
-    menus: all(".dropdown-menu, [role=listbox]:not(select), .autocomplete > ul", (menu) => menu.offsetHeight > 9 && menu.checkVisibility()),
+    menus: all(".dropdown-menu, .tc-drop-down, [role=listbox]:not(select), .autocomplete > ul", (menu) => menu.offsetHeight > 9 && menu.checkVisibility()),
     elided: all("td, th, td *, th *", elided),
     lines: all("input:not([type=date], [type=file]), select, textarea",
       (field) => uncovered(field) && !elided(field) && !(field.matches("textarea") && /\n|.{40}/.test(field.value))),

@@ -1,5 +1,7 @@
 """Serve a web program full of made-up records on 127.0.0.1: servers.py PROGRAM PORT, in an empty folder."""
 
+import json
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -161,6 +163,23 @@ def wagtail(rows, port):
 
     apps = [f"wagtail.{app}" for app in ("snippets", "users", "documents", "images", "search", "admin")]
     django_site(rows, port, [*apps, "wagtail", "taggit"], register)
+
+
+def tiddlywiki(rows, port):
+    tiddlers = [{"title": row["code"], "tags": "Order"} | {key: str(row[key]) for key in row} for row in rows]
+    tables = {
+        "Orders": "code name city stock total due",
+        "Parts": "item bin stock price email",
+        "Notes": "code price note",
+    }
+    for title, names in tables.items():
+        lines = [[f"!{name.title()}" for name in names.split()]]
+        lines += [[str(row[name]) or " " for name in names.split()] for row in rows]
+        tiddlers.append({"title": title, "text": "".join(f"|{'|'.join(line)}|\n" for line in lines)})
+    Path("tiddlers").mkdir()
+    Path("tiddlers/shop.json").write_text(json.dumps(tiddlers))
+    Path("tiddlywiki.info").write_text(json.dumps({"themes": ["tiddlywiki/vanilla", "tiddlywiki/snowwhite"]}))
+    os.execvp("tiddlywiki", ["tiddlywiki", ".", "--listen", "host=127.0.0.1", f"port={port}"])
 
 
 if __name__ == "__main__":

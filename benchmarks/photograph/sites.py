@@ -124,6 +124,17 @@ SITES = {
             "an order": ["admin/snippets/shop/order/edit/8/"],
             "a product": ["admin/snippets/shop/product/edit/5/"],
         },
+    ),
+    "tiddlywiki": Site(
+        ".tc-tiddler-frame table",
+        {  # a new query loads the page afresh
+            "orders": ["?1#Orders"],
+            "parts": ["?2#Parts"],
+            "notes": ["?3#Notes"],
+            "orders, menu open": ["?4#Orders", ".tc-tiddler-controls [aria-label=more]"],
+            "an order": [f"?5#{records('tiddlywiki')[3]['code']}", ".tc-tiddler-controls [aria-label^=Edit]"],
+            "control panel": ["?6#" + quote("$:/ControlPanel")],
+        },
         held_out=True,
     ),
 }  # fmt: skip

@@ -44,6 +44,18 @@ def ledger(home, _):
     return "books.xhb"
 
 
+def catalogue(home, _):
+    entries = ['msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"']
+    for i, row in enumerate(records("poedit")):
+        source = f"{row['code']} {row[['name', 'item', 'bin'][i % 3]]}"
+        text = row[["total", "city", "stock", "email", "note", "bin", "due"][i % 7]]
+        entries.append("#, fuzzy\n" * (i % 6 == 4) + f'msgid "{source}"\nmsgstr "{text}"')
+    (home / "de.po").write_text("\n\n".join(entries) + "\n", "utf-8")
+    (home / ".config/poedit").mkdir(parents=True)
+    (home / ".config/poedit/config").write_text("enable_spellchecking=0\n")  # or a banner asks for a dictionary
+    return "de.po"
+
+
 BROWSE, LEDGER = "tab:Browse Data", ["cell:Current", "main"]
 PROGRAMS = {
     "sqlitebrowser": Program(
@@ -80,6 +92,17 @@ PROGRAMS = {
             "tools_menu": [*LEDGER, "menu_item:Tools"],
             "a payment": [*LEDGER, "cell:Ada"],
             "accounts": ["button:Account"],
+        },
+    ),
+    "poedit": Program(
+        ["poedit"],
+        catalogue,
+        {
+            "main entries": [],
+            "main entries, one chosen": ["cell:@"],
+            "main entries, the last": ["cell:@", "key:End"],
+            "view_menu": ["menu_item:View"],
+            "properties": ["key:alt+Return"],
         },
         held_out=True,
     ),
