@@ -38,6 +38,23 @@ def test_looking_while_forms_are_submitted(site, desk):
     assert len(site.posts) == 40
 
 
+def test_clicks_land_on_a_dense_display_after_a_screenshot_has_met_a_navigation(site):
+    def form(request):
+        time.sleep(len(site.posts) % 5 * 0.01)
+        return (
+            f"{HEAD}<title>{len(site.posts)}</title><form method=post style='margin: 200px'><button>Save</button></form>",
+            {},
+        )
+
+    with mw.BrowserDesktop(size=(700, 500), scale=1.5) as desk:
+        save = on(site.show(desk, form), "Save")
+        for count in range(1, 16):
+            desk.do(save)
+            deadline = time.monotonic() + 20
+            while desk.screenshot() and title(desk) != str(count):
+                assert time.monotonic() < deadline, f"click {count} missed"
+
+
 def test_a_slow_server_is_shown_as_such(site, show):
     site.pages["/slow"] = lambda _: time.sleep(tab.SLOW_SERVER + 2.5) or (f"{HEAD}<title>There</title>", {})
     desk = show("<a href=/slow>Go</a>")

@@ -65,7 +65,7 @@ def test_edits_and_a_new_start_can_be_undone(panel):
 
 def test_a_refusal_shows_in_the_panel_and_loses_nothing(panel):
     panel.do(mw.Click(500, 5))
-    assert "the screen is 160x100" in widget_state(panel)
+    assert "which is 160x100" in widget_state(panel)
     panel.add()
     assert "needs a name" in widget_state(panel)
     panel.task = "spell"
@@ -177,8 +177,8 @@ def test_every_gesture_arrives_in_the_screenshots_pixels_and_jupyter_gets_none(l
     heard = lab.ask("[[type(action).__name__, *vars(action).values()] for action in heard]")
     near = [pytest.approx(pixel, abs=3) for pixel in (100, 200, 400, 700)]
     assert heard == [
-        ["Click", *near[:2], "left", 2, None],
-        ["Click", *near[2:], "right", 1, None],
+        ["Click", *near[:2], "left", 2, None, None],
+        ["Click", *near[2:], "right", 1, None, None],
         ["Drag", *near],
         ["Scroll", *near[2:], 3, 0],
         ["Key", "escape"],
@@ -207,7 +207,7 @@ def test_typed_markup_stays_text_and_a_secret_marked_later_leaves_the_widgets(la
 
 @pytest.mark.needs("chromium")
 def test_hovers_and_held_keys_on_the_picture(lab):
-    output = lab.run(f"""import memw_nb as mw
+    output = lab.show(f"""import memw_nb as mw
 desk = mw.BrowserDesktop("data:text/html," + {quote(HEAD + MENUS)!r})
 panel = mw.teach(desk, mw.Memory(), "privacy")
 panel""")

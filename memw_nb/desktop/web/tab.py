@@ -46,9 +46,10 @@ class Tab:
         page.on("dialog", lambda dialog: setattr(self, "question", dialog))
         page.on("filechooser", lambda chooser: setattr(self, "question", chooser))
         page.on("crash", lambda _: setattr(self, "has_crashed", True))
-        self._ready = asyncio.ensure_future(self._attach(size, scale))
+        self._metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
+        self._ready = asyncio.ensure_future(self._attach(size))
 
-    async def _attach(self, size: list[int], scale: float) -> None:
+    async def _attach(self, size: list[int]) -> None:
         with suppress(Error):  # it has closed already
             session = self._session = await self.page.context.new_cdp_session(self.page)
             self._id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
@@ -60,8 +61,7 @@ class Tab:
             session.on("Page.javascriptDialogClosed", self._forget_dialog)
             await session.send("Page.enable")
             await self.page.set_viewport_size({"width": size[0], "height": size[1]})  # a pop-up has its own
-            metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
-            await session.send("Emulation.setDeviceMetricsOverride", metrics)
+            await session.send("Emulation.setDeviceMetricsOverride", self._metrics)
             await self.page.wait_for_load_state(timeout=1000 * SLOW_PARTS)
 
     def _note(self, frame: str, left_at: float | None, arrived_at: float | None) -> None:
@@ -122,6 +122,9 @@ class Tab:
 
     async def send(self, input: Awaitable[Any]) -> None:
         """Input is sent once. It is acknowledged only after the dialog that it opens has been answered."""
+        if self._metrics["deviceScaleFactor"] != 1:
+            # A screenshot zooms the page for a moment. One that met a navigation leaves it so, and clicks then miss.
+            await self.look(lambda: self._session.send("Emulation.setDeviceMetricsOverride", self._metrics))
         count = self._navigations
         task = await race(input, lambda: self.is_held_up or (self.is_leaving and self._navigations != count), PATIENCE)
         if not task.done() and self.is_leaving:
