@@ -53,11 +53,11 @@ def reading(repeats):
         for page in [url, url.rpartition("/")[0], f"{url}/7", f"{url}?city=Rome&_facet=city"] * repeats:
             image = desk.open(page).screenshot()
             tokens_of(mw.Frame(image))  # loads the model
-            frames = mw.Frame(image), mw.Frame(image)
             forget_screens()
-            tree = seconds(lambda frame=frames[0]: tokens_of(mw.Frame(frame.image, desk.tree())))
+            fetching, frame = seconds(desk.tree), mw.Frame(image, desk.tree())
+            tree = fetching + seconds(tokens_of, frame)
             forget_screens()
-            times.append((tree, seconds(lambda frame=frames[1]: tokens_of(mw.Frame(frame.image)))))
+            times.append((tree, seconds(tokens_of, mw.Frame(image))))
         return [statistics.mean(column) for column in zip(*times, strict=True)]
 
 

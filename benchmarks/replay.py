@@ -7,10 +7,10 @@ from typing import ClassVar
 from unittest.mock import patch
 
 import memw_nb as mw
-from memw_nb.agent.body import Body
-from memw_nb.agent.sight import Sight
+from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.perception import cache, matching
 from memw_nb.recorder.watching import Watcher
+from memw_nb.routines.observation import Observation
 
 Moment = namedtuple("Moment", "screen truth")
 
@@ -52,18 +52,18 @@ class Replay:
         return Moment(self._screens._store.screen(self._screens._keep(frame)), sandbox.truth())
 
 
-class Unwaiting(Body):
-    """The replayed screen is settled at once. A sight keeps its comparisons, so it is kept too."""
+class Unwaiting(LiveDesktop):
+    """The replayed screen is settled at once. An observation keeps its comparisons, so it is kept too."""
 
-    sights: ClassVar = {}
+    observations: ClassVar = {}
 
     def look(self):
-        screen = self._watcher.desktop.now.screen
+        screen = self.watcher.desktop.now.screen
         key = screen.frame, frozenset(self._varying)
-        self.sight = self.sights.get(key) or self.sights.setdefault(key, Sight(screen, self._varying))
-        return self.sight
+        self.seen = self.observations.get(key) or self.observations.setdefault(key, Observation(screen, self._varying))
+        return self.seen
 
-    def wait_for(self, accept, usual, quiet=0):
+    def _await(self, accept, usual, quiet):
         return self.look(), 0.0
 
     def changes_soon(self, seconds):
@@ -72,7 +72,7 @@ class Unwaiting(Body):
 
 @contextmanager
 def hurried():
-    """Agents get that body, and no two screens are compared twice. What they decide stays the same."""
+    """Agents get that desktop, and no two screens are compared twice. What they decide stays the same."""
     mw.Agent, mw.consolidate  # noqa: B018  (loads the modules that compare screens)
     match, matches = matching.match, {}
 
@@ -81,7 +81,7 @@ def hurried():
         return matches.get(key) or matches.setdefault(key, match(first, second, varying))
 
     with ExitStack() as stack:
-        stack.enter_context(patch("memw_nb.agent.loop.Body", Unwaiting))
+        stack.enter_context(patch("memw_nb.agent.agent.LiveDesktop", Unwaiting))
         stack.enter_context(patch.object(cache._pixels, "_size", 100))
         for name, module in list(sys.modules.items()):
             if name.startswith("memw_nb.") and getattr(module, "match", None) is match:

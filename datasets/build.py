@@ -1,6 +1,7 @@
-"""Record the example sessions again, and encode them: python datasets/build.py"""
+"""Record the example sessions again, and encode them: python datasets/build.py. With --encode, only encode them."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,6 +125,10 @@ def write(folder: Path, sessions: list[Any], truth: list[dict[str, Any]]) -> Non
     for file in folder.glob("sessions/*/frames/*.png"):
         save_with_palette(file)
     pd.DataFrame(truth).drop_duplicates("key").to_csv(folder / "truth.csv", index=False)
+    encode(folder, sessions)
+
+
+def encode(folder: Path, sessions: list[Any]) -> None:
     with mw.Memory() as memory:
         memory.add(sessions)
         states = mw.discover(memory)
@@ -157,4 +162,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    encode(HERE, mw.datasets.sessions()) if "--encode" in sys.argv else main()

@@ -39,6 +39,7 @@ _HOMES = {
     "rules": "lifecycle.rules",
     "forget": "lifecycle.forgetting",
     "audit": "lifecycle.auditing",
+    "routine": "routines.learning",
     "Agent": "agent.agent",
     "Ask": "agent.decisions",
     "Done": "agent.decisions",

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
-from memw_nb.agent.guard import Guard, deed
+from memw_nb.agent.guard import Guard, approval_key
 from memw_nb.memory.episodes import RUN, credit, insert_session, insert_step
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.index import FrameIndex
 from memw_nb.perception.tokenise import known_tokens
 from memw_nb.sessions.tree import Node
@@ -133,7 +134,7 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         memory._keep(drawn("Left by an interrupted add", CANARY))
         store.db.execute("UPDATE frames SET state = ? WHERE key = ?", (f"typed {CANARY}", typed.key))
         for action in (mw.Type(CANARY), mw.Click(50, 132), mw.Click(50, 82)):
-            Guard(memory, (), True, []).approve(action, mw.perceive(typed))
+            Guard(Experience(memory), ()).approve(action, mw.perceive(typed))
         other.recall(session.steps[:2])
         before = memory.table().drop(columns=["task", "action", "state"])
 
@@ -145,7 +146,9 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         first, *_, last = memory._episodes()
         assert (last.origin, last.action.secret, memory.tasks) == (1, True, ["connect with <secret:key>"])
         assert store.one("SELECT state FROM frames WHERE id = ?", first.after_id) == "typed <secret:key>"
-        approved = {(first.after_id, *deed(action, first.after)[:2]) for action in (first.action, mw.Click(50, 132))}
+        approved = {
+            (first.after_id, *approval_key(action, first.after)[:2]) for action in (first.action, mw.Click(50, 132))
+        }
         assert set(map(tuple, store.rows("SELECT * FROM approvals"))) == approved
         assert len(FrameIndex(store)) == store.one("SELECT count(*) FROM frames") == len([*tmp_path.rglob("*.png")])
         assert other.recall(first.after.frame)[0].score > 0.99

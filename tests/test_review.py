@@ -11,7 +11,6 @@ import tiny
 from tiny import contents, follow, frame, holds, label, tiny_screens  # noqa: F401
 
 import memw_nb as mw
-from memw_nb.agent.plan import Plan
 from memw_nb.errors import FormatError
 from memw_nb.perception import tokenise
 
@@ -76,7 +75,8 @@ def test_archived_steps_are_out_of_reach_until_restored(memory, tour):
     memory.add(tour)
     assert (len(memory), memory.tasks, ids(memory.table(archived=True))) == (2, ["Straße"], [1, 2, 3])
     assert {hit.task for hit in memory.recall(frame(0))} == {"Straße"}
-    assert not Plan.of_task(memory, "tour").routes
+    with pytest.raises(ValueError, match="no task like"):
+        mw.routine(memory, "tour")
     memory.restore(tour)
     assert (len(memory), memory.recall(frame(0))[0].task) == (5, "tour")
 
@@ -101,7 +101,7 @@ def test_an_edit_reaches_the_agent_and_survives_adding_the_session_again(memory,
     repeat = follow(memory, 2, tour.steps[1])
     memory.edit(2, action=mw.Click(5, 5), value=0.9, note="was a typo", task="round")
     memory.add(tour)
-    [route] = Plan.of_task(memory, "round").routes
+    [route] = mw.routine(memory, "round").paths
     assert (len(route), route[1].shown.action, route[1].shown.value, route[1].repeats) == (3, mw.Click(5, 5), 0.9, [])
     assert ids(memory.table(archived=True)) == [repeat]
     memory.edit(2, note="")

@@ -5,23 +5,29 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from memw_nb.agent import policies
-from memw_nb.agent.deciding import as_policies, is_learned
-from memw_nb.agent.guard import Deed
-from memw_nb.agent.interpreting import Reading, interpret
+from memw_nb.agent.deciding import Decider, as_policies, is_learned
+from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.agent.guard import ApprovalKey, Guard
+from memw_nb.agent.journal import Journal
+from memw_nb.agent.loop import Loop
 from memw_nb.agent.params import Params
-from memw_nb.agent.plan import Plan
 from memw_nb.agent.policies import Policy
 from memw_nb.agent.rehearsal import rehearse
 from memw_nb.agent.routes import plan_route
 from memw_nb.agent.run import Run
-from memw_nb.agent.wording import DESTRUCTIVE
 from memw_nb.agent.working import Proposal
 from memw_nb.desktop.protocol import Desktop, require_desktop
-from memw_nb.errors import suggest
-from memw_nb.memory.episodes import RUN
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watching import Watcher
+from memw_nb.routines import learning
+from memw_nb.routines.examples import words_of
+from memw_nb.routines.interpreter import Interpreter
+from memw_nb.routines.routine import Routine
+from memw_nb.routines.vocabulary import DESTRUCTIVE
+from memw_nb.sessions.actions import placeholder
+from memw_nb.sessions.tree import is_whole
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 
@@ -59,7 +65,9 @@ class Agent:
             raise TypeError('destructive is a list of words, such as [*mw.Agent.DESTRUCTIVE, "archive"]')
         self.memory, self.desktop, self.policy = memory, desktop, policy
         self._approve, self._learn, self._destructive = approve, learn and not memory.read_only, words
-        self._approved: list[tuple[Screen, Deed]] = []
+        self._approved: list[tuple[Screen, ApprovalKey]] = []
+        self.last_run: Run | None = None
+        """The run that was started last. After an interrupt, it can be resumed from here."""
         self._discovering = threading.Lock()
         self._states: tuple[object, States] | None = None
 
@@ -76,12 +84,7 @@ class Agent:
     @property
     def states(self) -> States:
         """The memory's states. They are discovered again after a new session or a renaming, but not after each run."""
-        store = self.memory._store
-        shown = store.rows(
-            "SELECT count(*), total(steps.id), total(length(action)) FROM steps JOIN sessions ON sessions.id = session "
-            f"WHERE kind != '{RUN}' AND archived IS NULL"
-        )
-        version = (*shown[0], store.setting("names"))
+        version = Experience(self.memory).shown_version
         with self._discovering:
             if self._states is None or self._states[0] != version:
                 self._states = version, discover(self.memory)
@@ -101,6 +104,7 @@ class Agent:
 
         `success` is asked when the task looks done; if it says no, the memories that led there lose value.
         A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
+        An interrupt pauses the run, which is then `agent.last_run`, and is raised.
         """
         if dry_run:
             return rehearse(self._start(task, params, max_steps, max_seconds, learn=False))
@@ -125,18 +129,45 @@ class Agent:
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int = MAX_STEPS) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
         goal = self.states[state]
-        here = self.memory._screen(Watcher(self.desktop).frame())
-        plan, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
-        given = Params(params, plan.defaults, open_ended=True)
-        run = Run(self, f"go to {goal.name}", plan, given, _budget(max_steps, None), None, self._learn)
-        run._loop.policies = [policy]
-        return run.resume()
+        here = Experience(self.memory).screen(Watcher(self.desktop).frame())
+        routine, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
+        given = Params(params, routine.defaults, open_ended=True)
+        return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
 
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int, max_seconds: float | None, learn: bool
     ) -> Run:
-        task, plan, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
-        return Run(self, task, plan, given, max_steps, max_seconds, learn)
+        routine, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
+        return self._run(routine, given, max_steps, max_seconds, learn, lambda: as_policies(self.policy))
+
+    def _run(
+        self,
+        routine: Routine,
+        params: Params,
+        max_steps: int,
+        max_seconds: float | None,
+        learn: bool,
+        chosen: Callable[[], list[Policy]],
+    ) -> Run:
+        experience, stop, starts = (
+            Experience(self.memory),
+            threading.Event(),
+            [path[0].shown for path in routine.paths if path],
+        )
+        desktop = LiveDesktop(
+            self.desktop, experience, params, routine.varying | words_of(params.given.values()), stop.is_set
+        )
+        # What was shown from pixels is best compared with pixels.
+        desktop.uses_tree = not starts or any(is_whole(step.before.frame.tree) for step in starts)
+        guard = Guard(experience, self._destructive, None if learn else self._approved, params.given.values())
+        loop = Loop(
+            desktop,
+            Interpreter(experience, routine, params.public, getattr(self.desktop, "select_all", "ctrl+a")),
+            Decider(chosen, lambda: self.states, params, guard),
+            Journal(experience if learn else None, routine.task, starts[-1].app if starts else None),
+        )
+        self.last_run = Run(loop, stop, max_steps, max_seconds, self._approve)
+        return self.last_run
 
     def __repr__(self) -> str:
         return f"<Agent with {self.memory!r}>"
@@ -144,18 +175,27 @@ class Agent:
 
 def prepare(
     memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int, max_seconds: float | None
-) -> tuple[str, Plan, Params]:
+) -> tuple[Routine, Params]:
     """What a run needs; or an error, before its first action."""
-    if not isinstance(task, str) or not task.strip():
-        raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
     _budget(max_steps, max_seconds)
-    remembering = [policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen]
-    read = interpret(memory, task) if any(remembering) else Reading(task, Plan.of_task(memory, task), {})
-    is_closed = any(remembering) and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
-    given = {**read.values, **params} if isinstance(params, Mapping) else read.values if params is None else params
-    checked = Params(given, read.plan.defaults, open_ended=not is_closed)
-    checked.spoken = [value for name, value in read.values.items() if read.plan.defaults[name] is None]
-    return read.task, read.plan, checked
+    remembering = any(policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen)
+    try:
+        routine = learning.routine(memory, task)
+    except learning.UnknownTask:
+        if remembering:
+            raise
+        routine = learning.bare_routine(task)
+    shown = routine.defaults if routine.paths else dict.fromkeys(routine.values)
+    spoken = {name: value for name, value in routine.values.items() if name in shown and value != placeholder(name)}
+    is_closed = remembering and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
+    if not remembering and task not in memory.tasks:  # the policy reads the wording itself, and needs only its secrets
+        shown = {name: None for name in spoken if shown[name] is None}
+        routine, spoken = Routine(routine.task), {name: spoken[name] for name in shown}
+    given = {**spoken, **params} if isinstance(params, Mapping) else spoken if params is None else params
+    checked = Params(given, shown, open_ended=not is_closed)
+    checked.spoken = [value for name, value in spoken.items() if shown[name] is None]
+    routine.task = checked.scrub(routine.task) if routine.task not in memory.tasks else routine.task
+    return routine, checked
 
 
 def _budget(max_steps: int, max_seconds: float | None) -> int:

@@ -11,18 +11,18 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from memw_nb.agent.agent import Agent
-from memw_nb.agent.body import Imagination
-from memw_nb.agent.comparing import same_action
 from memw_nb.agent.deciding import as_policies, name_of
 from memw_nb.agent.decisions import Ask, Decision, Done
-from memw_nb.agent.interpreting import interpret
-from memw_nb.agent.plan import Plan, parameters
+from memw_nb.agent.desktop import ReplayedDesktop
 from memw_nb.agent.run import Run
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.plots import axes
+from memw_nb.routines.examples import parameters, same_action
+from memw_nb.routines.learning import UnknownTask, routine
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.session import Session
 
@@ -93,29 +93,26 @@ def _by_name(policies: Any) -> dict[str, Any]:
 
 def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, str]]:
     """Whatever the policy chooses, the recorded action is what happens next."""
-    memory, steps = agent.memory, [step for step in session.steps if step.action]
-    known = Plan.of_task(memory, session.task).defaults
-    given = dict(pair for step in steps for pair in parameters(step.action, memory._screen(step.before)))
+    screen_of, steps, known = Experience(agent.memory).screen, [step for step in session.steps if step.action], {}
+    with suppress(UnknownTask):  # a policy of the user's own may need no demonstration
+        known = routine(agent.memory, session.task).defaults
+    given = session.values | dict(pair for step in steps for pair in parameters(step.action, screen_of(step.before)))
     # No key is pressed, so a secret's text is not needed.
-    params = {name: given.get(name) or value or "" for name, value in known.items()}
-    if session.task not in memory.tasks:
-        with suppress(ValueError):  # a policy of the user's own may need no demonstration
-            params = {
-                name: "" for name, value in interpret(memory, session.task).plan.defaults.items() if value is None
-            }
+    params = {name: given.get(name) or "" for name, value in known.items() if value is None or given.get(name)}
     loop = agent.start(session.task, params)._loop
-    body = loop.body = Imagination(loop.body)
+    desktop = loop.desktop = ReplayedDesktop(loop.desktop)
+    loop.interpreter.surveys = False
     ending = [(steps[-1].after, None, None)] if steps and steps[-1].after else []
     for i, (before, action, after) in enumerate([(s.before, s.action, s.after) for s in steps] + ending):
-        sight, began = body.see(memory._screen(before)), time.perf_counter()
-        proposal = loop.propose(sight)
+        seen, began = desktop.see(screen_of(before)), time.perf_counter()
+        proposal = loop.propose(seen)
         result = outcome(proposal.decision, action, proposal.screen)
         yield f"{session.task}, step {i}", result, time.perf_counter() - began, str(proposal)
         if action:
-            body.next = memory._screen(after or steps[min(i + 1, len(steps) - 1)].before)
+            desktop.next = screen_of(after or steps[min(i + 1, len(steps) - 1)].before)
             # What the policy missed counts as done by a person, so that it keeps its place in the task.
-            missed = replace(proposal, policy="person", _intent=None)
-            loop.perform(replace(proposal, decision=action) if result == "right" else missed, action, sight)
+            missed = replace(proposal, policy="person", _move=None)
+            loop.perform(replace(proposal, decision=action) if result == "right" else missed, action, seen)
 
 
 def outcome(decision: Decision, recorded: Action | None, screen: Screen) -> str:
@@ -138,8 +135,8 @@ def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | 
 
 
 def _ends_as_shown(run: Run) -> bool:
-    endings = [route[-1].after for route in run._loop.course.plan.routes]
-    return any(ending is None or run._loop.body.look().fits(ending) for ending in endings or [None])
+    endings = [path[-1].example.after for path in run._loop.interpreter.routine.paths if path]
+    return any(ending is None or run._loop.desktop.look().fits(ending) for ending in endings or [None])
 
 
 def scores_of(rows: Sequence[tuple[Any, ...]]) -> Scores:

@@ -1,25 +1,27 @@
 """The guard: which actions need a person's approval, and which have it."""
 
-import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memw_nb.agent.plan import shown_near
-from memw_nb.agent.sight import Sight
-from memw_nb.agent.wording import DECLINING, dialog_text, says
 from memw_nb.memory.episodes import RUN, Episode
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.experience import Experience
+from memw_nb.perception.boxes import holds
+from memw_nb.perception.records import row_keys
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at, control_key
-from memw_nb.perception.text import figures, plain
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Scroll, Type, Wait, action_to_dict
+from memw_nb.perception.text import contains, figures, plain, same_label
+from memw_nb.perception.tokens import Token, text_of
+from memw_nb.routines.observation import Observation
+from memw_nb.routines.vocabulary import DECLINING, dialog_text, foretells, says
+from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Pointed, Scroll, Type, Wait
+from memw_nb.sessions.tree import Node
 
 DESTRUCTIVE_KEYS = ({"delete"}, {"del"}, {"shift", "delete"}, {"command", "backspace"}, {"ctrl", "enter"})
 HARMLESS_KEYS = {"esc", "escape", "tab", "shift", "left", "right", "up", "down"}
 ENTER = {"enter", "return", "space"}
 
 
-class Deed(NamedTuple):
+class ApprovalKey(NamedTuple):
     """With a state, the key of an approval."""
 
     control: str
@@ -28,21 +30,47 @@ class Deed(NamedTuple):
     """Those in the control's label, as they are written: to approve "Pay 10.50" is not to approve "Pay 1050"."""
 
 
-def deed(action: Action, screen: Screen) -> Deed:
+def approval_key(action: Action, screen: Screen, row: Iterable[Token] = ()) -> ApprovalKey:
+    """`row` holds the texts that name the control's record, if the approval is for that record alone."""
     if isinstance(action, Type):
-        return Deed("", f"type {{{action.name}}}" if action.name and not _enters(action) else f"type {action.text!r}")
+        return ApprovalKey(
+            "", f"type {{{action.name}}}" if action.name and not _enters(action) else f"type {action.text!r}"
+        )
     if isinstance(action, Key):
-        return Deed("", "press " + "+".join(action.parts))
+        return ApprovalKey("", "press " + "+".join(action.parts))
     if isinstance(action, Open):
-        return Deed("", str(action))
+        return ApprovalKey("", str(action))
     if isinstance(action, Scroll | Wait):
-        return Deed("", type(action).__name__.lower())
+        return ApprovalKey("", type(action).__name__.lower())
     ends = [(action.x, action.y), *([(action.to_x, action.to_y)] if isinstance(action, Drag) else [])]
-    numbers = tuple(number for point in ends if (token := control_at(screen, point)) for number in figures(token.text))
-    return Deed(" to ".join(control_key(screen, point) for point in ends), str(action).split()[0], numbers)
+    labels = [*(token.text for point in ends if (token := control_at(screen, point))), *(token.text for token in row)]
+    names = [*(control_key(screen, point) for point in ends), *(plain(token.text) for token in row)]
+    return ApprovalKey(" to ".join(names), str(action).split()[0], tuple(n for label in labels for n in figures(label)))
 
 
-def _has_numbers(screen: Screen, done: Deed) -> bool:
+def _row_of(action: Action, screen: Screen) -> list[Token]:
+    control = control_at(screen, (action.x, action.y)) if isinstance(action, Pointed) else None
+    return row_keys(screen, control) if control else []
+
+
+def _subject(screen: Screen) -> str:
+    """What a destructive control outside a row is about: what a question names, else the rows that are selected."""
+    if screen.dialog:
+        return text_of(
+            t for t in screen.tokens if t.kind == "text" and not t.flags & {"behind", "notification", "title"}
+        )
+    rows = [
+        [t for cell in row for t in cell.tokens] for table in screen.layout.tables if table.header for row in table.rows
+    ]
+    marked = [
+        row
+        for row in rows
+        if any("ticked" in t.flags for t in row[:1]) or all("highlighted" in t.flags for t in row if t.text)
+    ]
+    return " ".join(next((t.text for t in row if t.kind == "text"), "") for row in marked)
+
+
+def _has_numbers(screen: Screen, done: ApprovalKey) -> bool:
     """A stored approval has its control's label in plain form only, and its screen has the label as it was written."""
     labels = [[t.text for t in screen.tokens if plain(t.text) == key] for key in done.control.split(" to ")]
     return all(len(set(map(str, map(figures, same)))) <= 1 for same in labels) and done.numbers == tuple(
@@ -56,12 +84,18 @@ def _enters(action: Action) -> bool:
     return isinstance(action, Type) and any(char in action.text for char in "\r\n")
 
 
-def danger(action: Action, screen: Screen, words: Iterable[str]) -> str | None:
-    """Why an action looks destructive."""
+def danger(action: Action, screen: Screen, words: Iterable[str], tree: Iterable[Node] | None = None) -> str | None:
+    """Why an action looks destructive. A tree may name a control that has no text."""
     words = list(words)
-    asked = says(dialog_text(screen), words)
+    asked = foretells(dialog_text(screen), words)
     if isinstance(action, Click | Drag):
-        token = control_at(screen, (action.to_x, action.to_y) if isinstance(action, Drag) else (action.x, action.y))
+        point = (action.to_x, action.to_y) if isinstance(action, Drag) else (action.x, action.y)
+        token, names = (
+            control_at(screen, point),
+            [n.name for n in tree or () if n.role in ("icon", "button") and holds(n.box, point)],
+        )
+        if not (token and token.text) and names and (word := says(names[-1], words)):
+            return f"{names[-1]!r} looks destructive ({word})"
         if token is None or token.kind == "field" or token.flags & {"title", "heading"}:
             return None
         if word := says(token.text, words):
@@ -81,55 +115,68 @@ def danger(action: Action, screen: Screen, words: Iterable[str]) -> str | None:
 
 
 class Guard:
-    def __init__(self, memory: Memory, words: Iterable[str], learn: bool, given: list[tuple[Screen, Deed]]) -> None:
-        """`given` holds the approvals of an agent that does not write them to its memory."""
-        self._memory, self._words, self._learn = memory, tuple(words), learn
-        self._unsaved = given
+    def __init__(
+        self,
+        experience: Experience,
+        words: Iterable[str],
+        unsaved: list[tuple[Screen, ApprovalKey]] | None = None,
+        given: Iterable[str] = (),
+    ) -> None:
+        """`unsaved` holds the approvals of an agent that does not learn; `given`, the values that the caller gave."""
+        self._experience, self._words, self._unsaved, self._given = experience, tuple(words), unsaved, list(given)
 
-    def objection(self, action: Action, sight: Sight, source: Episode | None, doubt: str | None) -> str | None:
+    def objection(self, action: Action, seen: Observation, source: Episode | None, doubt: str | None) -> str | None:
         """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
-        reason = "; ".join(filter(None, [danger(action, sight.screen, self._words), doubt])) or None
-        if isinstance(action, Open) and action.origin and action.origin not in self._origins():
+        risk = danger(action, seen.screen, self._words, seen.tree)
+        reason = "; ".join(filter(None, [risk, doubt])) or None
+        if isinstance(action, Open) and action.origin and action.origin not in self._experience.opened_origins():
             reason = f"{action.origin} was never opened in a demonstration"
-        if source is None:
-            source = self._copied_from(action)
+        source = source or self._experience.untrusted_source(action)  # a policy may hand on a recalled action
         if reason is None and source is not None and not source.trusted and not isinstance(action, Wait):
             reason = f"it comes from a session of {source.task!r} that is not trusted"
-        return None if reason is None or self._is_approved(action, sight, source) else reason
+        if reason is None:
+            return None
+        is_home = source is not None and (seen.fits(source.before) or (not doubt and seen.shares(source.before) >= 0.5))
+        return None if self._is_approved(action, seen, source, is_home, risk is not None) else reason
 
     def approve(self, action: Action, screen: Screen) -> None:
-        done = deed(action, screen)
-        if not self._learn:
-            self._unsaved.append((screen, done))
+        row = _row_of(action, screen)
+        key = approval_key(action, screen, () if self._is_given(text_of(row)) else row)
+        if self._unsaved is None:
+            self._experience.approve(screen.frame, key.control, key.action)
         else:
-            frame_id = self._memory._keep(screen.frame)
-            with self._memory._store.writing() as db:
-                db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, *done[:2]))
+            self._unsaved.append((screen, key))
 
-    def _is_approved(self, action: Action, sight: Sight, source: Episode | None) -> bool:
-        done, store = deed(action, sight.screen), self._memory._store
+    def _is_given(self, subject: str) -> bool:
+        return any(len(value) > 1 and contains(subject, value) for value in self._given)
+
+    def _is_approved(
+        self, action: Action, seen: Observation, source: Episode | None, is_home: bool, is_risky: bool
+    ) -> bool:
+        """An approval to destroy one record covers another only if the caller named that."""
+        screen, row = seen.screen, _row_of(action, seen.screen)
+        subject = text_of(row) or (_subject(screen) if is_risky else "")
+        any_record = not is_risky or self._is_given(subject)
+        general, own = approval_key(action, screen), approval_key(action, screen, row)
+
+        def is_about_it(other: Screen) -> bool:
+            return any_record or bool(row) or _subject(other) == subject or same_label(_subject(other), subject)
+
+        def does_it(step: Episode) -> bool:
+            done = step.action and approval_key(
+                step.action, step.before, () if any_record else _row_of(step.action, step.before)
+            )
+            return done == (general if any_record else own) and is_about_it(step.before)
 
         def shows(step: Episode) -> bool:
-            return (
-                step.trusted and step.kind != RUN and step.action is not None and deed(step.action, step.before) == done
-            )
+            return step.trusted and step.kind != RUN and does_it(step)
 
-        if source is not None and shows(source) and sight.fits(source.before):
+        if source is not None and is_home and shows(source):
             return True
-        rows = store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", *done[:2])
-        screens = [screen for row in rows if _has_numbers(screen := store.screen(row[0]), done)]
-        screens += [screen for screen, given in self._unsaved if given == done]
-        return any(map(sight.is_same, screens)) or any(
-            shows(step) and sight.is_same(step.before) for step in shown_near(self._memory, sight.screen)
+        # An approval without a row stands for the row of the step that was followed.
+        keys = {own, *([general] if any_record or (source and does_it(source)) else [])}
+        screens = [s for key in keys for s in self._experience.approved_screens(*key[:2]) if _has_numbers(s, key)]
+        screens += [other for other, key in self._unsaved or () if key in keys]
+        return any(seen.is_same(other) and is_about_it(other) for other in screens) or any(
+            shows(step) and seen.is_same(step.before) for step in self._experience.shown_near(screen)
         )
-
-    def _origins(self) -> set[str | None]:
-        steps = self._memory._episodes("trusted AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
-        return {step.action.origin for step in steps if isinstance(step.action, Open)}
-
-    def _copied_from(self, action: Action) -> Episode | None:
-        """A policy may hand on a recalled action as it is."""
-        if not self._memory._store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
-            return None
-        same = self._memory._episodes("NOT trusted AND action = ?", json.dumps(action_to_dict(action)))
-        return next(iter(same), None)

@@ -12,9 +12,11 @@ from urllib.parse import quote
 from memw_nb.errors import MemwError, suggest
 from memw_nb.sessions.actions import Action, Open, Type, placeholder, redacted
 from memw_nb.sessions.editing import PLACEHOLDER, without_secret
+from memw_nb.sessions.wording import sounds_secret
 
 KEYRING_SERVICE = "memw_nb"
-_SOUNDS_SECRET = re.compile(r"(?i)pass(word|wd|code|phrase)|secret|token|api.?key|(^|_)(pin|pwd?)$|密码")
+LONGEST_VALUE = 10_000
+"""In characters. Each is a key to be pressed, and read back."""
 
 
 class Params:
@@ -33,7 +35,15 @@ class Params:
                 raise ValueError(f"This task has no parameter {name!r}. {suggest(name, shown)}")
             if isinstance(value, bool) or not isinstance(value, str | Number | os.PathLike):
                 raise TypeError(f"The parameter {name!r} must be text or a number, not {type(value).__name__}")
-            secret = shown[name] is None if name in shown else _SOUNDS_SECRET.search(name)
+            if value != value:  # NaN, as an empty cell of a DataFrame gives
+                raise ValueError(
+                    f"The parameter {name!r} is NaN. Give it a value, or leave it out to use the one shown."
+                )
+            if len(str(value)) > LONGEST_VALUE:
+                raise ValueError(
+                    f"The parameter {name!r} has {len(str(value)):,} characters, and the limit is {LONGEST_VALUE:,}"
+                )
+            secret = shown[name] is None if name in shown else sounds_secret(str(name))
             (self._secrets if secret else self.given)[name] = str(value)
         for name in (name for name, value in shown.items() if value is None):
             self._secret(name)
@@ -56,7 +66,8 @@ class Params:
             return redacted(action)
         text = action.text
         for name, secret in self._secrets.items():  # "ops\tsecret\n", typed in one go
-            text = text.replace(secret, placeholder(name)) if len(secret) >= 4 else text
+            pieces = re.split(r"([\t\n])", text.replace(secret, placeholder(name)) if len(secret) >= 4 else text)
+            text = "".join(placeholder(name) if piece == secret != "" else piece for piece in pieces)
         return replace(action, text=text)
 
     def fill(self, action: Action) -> tuple[Action, list[str]]:
@@ -80,7 +91,8 @@ class Params:
 
     def scrub(self, text: str) -> str:
         for name, secret in self._secrets.items():
-            text = text.replace(secret, placeholder(name)) if len(secret) >= 4 else text
+            whole = re.escape(secret) if len(secret) >= 4 else rf"(?<![\w<:]){re.escape(secret)}(?![\w>])"
+            text = placeholder(name).join(re.split(whole, text)) if secret else text
         return text
 
     def _secret(self, name: str) -> str:

@@ -1,33 +1,34 @@
 """The dry run: from the present screen on through remembered ones, touching nothing."""
 
-from memw_nb.agent.body import Imagination
+from memw_nb.agent.desktop import ReplayedDesktop
 from memw_nb.agent.run import Run
-from memw_nb.agent.working import AID, STEP
+from memw_nb.agent.working import RunStep
+from memw_nb.routines.place import AID, STEP
 
 
 def rehearse(run: Run) -> Run:
-    loop, approvals = run._loop, 0
-    body = loop.body = Imagination(loop.body)
+    loop, interpreter, approvals = run._loop, run._loop.interpreter, 0
+    desktop = loop.desktop = ReplayedDesktop(loop.desktop)
+    interpreter.surveys = False
     with run._working():
         while (proposal := run._next()[0]).action and run.status in ("paused", "needs_approval"):
-            intent, sight = proposal._intent, body.look()
-            due = loop.course.due
+            move, due, before = proposal._move, interpreter.due, desktop.look()
             # What a dismissed pop-up covered is the screen that was due, not the one of the task that dismissed it.
-            covered = due.cue.shown.before if due else None
-            body.next = None if intent is None else intent.cue.after if intent.kind == STEP else covered
-            step, _ = loop.act(proposal, proposal.action, sight, lambda _: True, 0)
+            covered = due.act.example.before if due else None
+            desktop.next = None if move is None else move.act.shown.after if move.kind == STEP else covered
+            run.steps.append(step := RunStep.of(proposal, proposal.action))
+            after = desktop.wait(step, lambda _: True, 0)
             if proposal.approval:
                 step.why, approvals = f"{step.why}. It would need approval: {proposal.approval}", approvals + 1
-            if intent is None or body.next is None:
+            if move is None or desktop.next is None:
                 run.reason = "no memory tells what would follow"
                 break
-            if intent.kind == STEP:
-                loop.course.place.advance(intent)
-            elif intent.kind == AID:
-                loop.course.place.aids.append(step)
-                body.see(intent.cue.shown.before)
+            if move.kind == STEP:
+                interpreter.place.advance(move, after)
             else:
-                loop.course.place.detours.append(intent.cue.shown.id)
+                interpreter.end(
+                    move, proposal.action, before, desktop.see(move.act.example.before) if move.kind == AID else after
+                )
         run._would_finish = run.status == "done" and not approvals
         ending = "the task would be done" if run.status == "done" else run.reason
         # It ends for good: its place is imagined, so it must not go on for real.

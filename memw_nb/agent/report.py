@@ -2,22 +2,28 @@
 
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from PIL import Image, ImageDraw
-
-from memw_nb.agent.working import RunStep
+from memw_nb.agent.marking import marked
+from memw_nb.agent.working import History, RunStep
 from memw_nb.display import card, strip
 from memw_nb.files import write_atomically
-from memw_nb.sessions.actions import Action, Drag, Pointed, Scroll
 from memw_nb.sessions.frame import Frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from memw_nb.agent.run import Run
 
-MARK = (235, 30, 90)
+class Reported(Protocol):
+    task: str
+    status: str
+    reason: str
+    steps: History
+
+    @property
+    def downloads(self) -> list[Path]: ...
+
+
 MOST_CARDS = 30
 PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="color-scheme" content="light dark">
@@ -30,30 +36,7 @@ summary {{cursor: pointer}} img {{border: 1px solid #8886}}</style>
 """
 
 
-def marked(frame: Frame, action: Action | None) -> Image.Image:
-    """The screen with the place of a click, drag or scroll drawn on it."""
-    image = frame.image
-    if isinstance(action, Pointed):
-        pen, size, x, y = ImageDraw.Draw(image), max(image.width // 55, 8), action.x, action.y
-        ends = {
-            Drag: lambda a: (a.to_x, a.to_y),
-            Scroll: lambda a: (x + 3 * size * _sign(a.dx), y + 3 * size * _sign(a.dy)),
-        }
-        for colour, wide in (("white", size // 3 + 3), (MARK, size // 4)):
-            edge = size + wide // 2
-            pen.ellipse((x - edge, y - edge, x + edge, y + edge), outline=colour, width=wide)
-            if type(action) in ends:
-                end_x, end_y = ends[type(action)](action)
-                pen.line((x, y, end_x, end_y), colour, wide)
-                pen.ellipse((end_x - wide, end_y - wide, end_x + wide, end_y + wide), colour)
-    return image
-
-
-def _sign(value: int) -> int:
-    return (value > 0) - (value < 0)
-
-
-def table(run: "Run") -> "pd.DataFrame":
+def table(run: Reported) -> "pd.DataFrame":
     import pandas as pd
 
     columns, timings = ["words", "policy", "verified", "fault", "why"], ["look", "decide", "act", "wait"]
@@ -61,7 +44,7 @@ def table(run: "Run") -> "pd.DataFrame":
     return pd.DataFrame(rows, columns=["action", *columns[1:], *timings])
 
 
-def summary(run: "Run") -> str:
+def summary(run: Reported) -> str:
     cards = [
         card(marked(step.before, step.action), f"{i}. {step.words}", step.why, *filter(None, [step.fault]), width=180)
         for i, step in list(enumerate(run.steps))[-MOST_CARDS:]
@@ -70,25 +53,23 @@ def summary(run: "Run") -> str:
     return _verdict(run) + strip(f"{run.task}: {len(run.steps)} steps", cards)
 
 
-def save(run: "Run", path: Path) -> Path:
+def save(run: Reported, path: Path, last: Frame | None) -> Path:
     sections = [_section(i, step) for i, step in enumerate(run.steps)]
-    if sight := run._loop.body.sight:
-        sections.append(f"<section>{strip('The last screen', [card(sight.screen.frame.image, width=640)])}</section>")
+    if last:
+        sections.append(f"<section>{strip('The last screen', [card(last.image, width=640)])}</section>")
     page = PAGE.format(title=escape(run.task), verdict=_verdict(run), sections="".join(sections))
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, page.encode(errors="replace"))
     return path
 
 
-def _verdict(run: "Run") -> str:
+def _verdict(run: Reported) -> str:
     files = "".join(f"\nDownloaded: {path}" for path in run.downloads)
     return f'<p style="white-space:pre-wrap"><b>{escape(run.status)}</b>: {escape(run.reason + files)}</p>'
 
 
 def _section(number: int, step: RunStep) -> str:
-    outcome = {True: "as expected", False: f"not as expected: {step.fault}", None: "nothing was expected"}[
-        step.verified
-    ]
+    outcome = {True: "as expected", False: f"not as expected: {step.fault}", None: "not checked"}[step.verified]
     screens = [
         card(marked(step.before, step.action), "Before", f"{step.policy}: {step.why}", width=480),
         card(step.after.image, f"After: {outcome}", " ".join(map(repr, step.changes[:6])), width=480),

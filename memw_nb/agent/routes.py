@@ -5,16 +5,19 @@ from collections.abc import Iterable
 
 from memw_nb.agent import policies
 from memw_nb.agent.decisions import Ask, Done
-from memw_nb.agent.following import commits
 from memw_nb.agent.guard import danger
-from memw_nb.agent.plan import LEAST_VALUE, Cue, Plan
 from memw_nb.agent.policies import Policy
-from memw_nb.agent.wording import headline
 from memw_nb.memory.episodes import RUN, Episode
+from memw_nb.memory.experience import LEAST_VALUE, Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
+from memw_nb.routines.checks import Check
+from memw_nb.routines.examples import examples_of
+from memw_nb.routines.learning import routine_of_steps
+from memw_nb.routines.routine import Routine
+from memw_nb.routines.vocabulary import headline
 from memw_nb.sessions.actions import Click
 from memw_nb.states.graph import Edge
 from memw_nb.states.states import State, States
@@ -23,18 +26,20 @@ COMMITTING_COST = 20
 """A way that saves or applies something is taken only where there is no other."""
 
 
-def plan_route(memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]) -> tuple[Plan, Policy]:
-    """A plan of remembered steps, and the policy to follow it with; that says so if there is nothing to follow."""
-    start = states.identify(here)
+def plan_route(
+    memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]
+) -> tuple[Routine, Policy]:
+    """A routine of remembered steps, and the policy to follow it with; that says so if there is nothing to follow."""
+    start, task = states.identify(here), f"go to {goal.name}"
     if start is None:
-        return Plan(memory, []), lambda _: Ask(f"{headline(here)} is in none of the known states")
+        return Routine(task), lambda _: Ask(f"{headline(here)} is in none of the known states")
     if start is goal:
-        return Plan(memory, []), lambda _: Done()
+        return Routine(task), lambda _: Done()
     steps = _cheapest(memory, states, start.name, goal.name, tuple(words))
     if steps is None:
         why = f"no remembered way leads from {start.name!r} to {goal.name!r} without a destructive step"
-        return Plan(memory, []), lambda _: Ask(why)
-    return Plan(memory, [steps]), policies.memory
+        return Routine(task), lambda _: Ask(why)
+    return routine_of_steps(memory, task, steps), policies.memory
 
 
 def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[Episode] | None:
@@ -48,7 +53,7 @@ def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tupl
             steps = _steps_of(memory, states, edge)
             if not steps or any(step.action and danger(step.action, step.before, words) for step in steps):
                 continue
-            price = len(steps) / edge.success_rate + COMMITTING_COST * commits(Cue(steps[-1], steps[-1].after))
+            price = len(steps) / edge.success_rate + COMMITTING_COST * _commits(steps[-1])
             if cost + price < costs.get(edge.end, float("inf")):
                 costs[edge.end], ways[edge.end] = cost + price, ways[name] + steps
                 heapq.heappush(queue, (cost + price, edge.end))
@@ -57,19 +62,23 @@ def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tupl
 
 def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
     """An edge's best step, after those that prepared it in the same state: "Log in" needs the fields filled."""
-    tries = [e for move in edge._moves if not move.failed for e in memory._episodes("steps.id = ?", move.step_id)]
+    tries = Experience(memory).steps(move.step_id for move in edge._moves if not move.failed and move.step_id)
     usable = [step for step in tries if step.value >= LEAST_VALUE]
     if not usable:
         return []
     steps = [max(usable, key=lambda step: (step.kind != RUN, step.trusted, step.value))]
     if _is_navigation(steps[0]):
         return steps
-    for earlier in memory._episodes("session = ? AND position < ?", steps[0].session, steps[0].position)[::-1]:
+    for earlier in [s for s in Experience(memory).session(steps[0].session) if s.position < steps[0].position][::-1]:
         state = states.identify(earlier.before)
-        if state is None or state.name != edge.start or commits(Cue(earlier, earlier.after)):
+        if state is None or state.name != edge.start or _commits(earlier):
             break
         steps.insert(0, earlier)
     return steps
+
+
+def _commits(step: Episode) -> bool:
+    return any(Check(example).commits for example in examples_of([step]))
 
 
 def _is_navigation(step: Episode) -> bool:

@@ -6,30 +6,32 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memw_nb.agent import report
-from memw_nb.agent.comparing import same_action
+from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
-from memw_nb.agent.guard import deed
+from memw_nb.agent.guard import approval_key
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.params import Params
-from memw_nb.agent.plan import Plan
-from memw_nb.agent.sight import Sight
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.desktop.protocol import unsupported
 from memw_nb.errors import MemwError, Stopped
+from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
+from memw_nb.routines.examples import same_action
+from memw_nb.routines.observation import Observation
 from memw_nb.sessions.actions import Action, require_action
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from memw_nb.agent.agent import Agent
-
 ENDED = ("done", "stopped", "out_of_steps")
 MOST_LOOKS = 4
+SECOND_LOOK = 1.0
+"""For how many seconds a screen that stops it may yet change, as that of a program which is still drawing."""
 
 
 class Run:
@@ -42,20 +44,18 @@ class Run:
 
     def __init__(
         self,
-        agent: "Agent",
-        task: str,
-        plan: Plan,
-        params: Params,
+        loop: Loop,
+        stop: threading.Event,
         max_steps: int,
         max_seconds: float | None,
-        learn: bool,
+        approve: Callable[[Proposal], bool] | None,
     ) -> None:
-        self.task, self.params, self.status, self.reason = task, params.public, "paused", "not started"
-        self._stop, self._pause, self._lock = threading.Event(), threading.Event(), threading.RLock()
-        self._loop = Loop(agent, task, plan, params, learn, self._stop.is_set)
-        self.steps = self._loop.history
-        self._agent, self._max_steps, self._max_seconds, self._seconds = agent, max_steps, max_seconds, 0.0
-        self._proposed: tuple[Proposal, Sight, object] | None = None
+        self.task, self.params, self.steps = loop.interpreter.routine.task, loop.decider.params.public, loop.history
+        self.status, self.reason = "paused", "not started"
+        self._stop, self._pause, self._lock = stop, threading.Event(), threading.RLock()
+        self._loop, self._corrector, self._approve = loop, Corrector(loop), approve
+        self._max_steps, self._max_seconds, self._seconds = max_steps, max_seconds, 0.0
+        self._proposed: tuple[Proposal, Observation, object] | None = None
         self._would_finish, self._judged = False, 0
         self._success: Callable[[], object] | None = None
         self._rejected: list[tuple[Screen, object]] = []
@@ -63,18 +63,18 @@ class Run:
     @property
     def screen(self) -> Screen:
         """The last screen that it saw."""
-        return (self._loop.body.sight or self._loop.body.look()).screen
+        return (self._loop.desktop.seen or self._loop.desktop.look()).screen
 
     @property
     def downloads(self) -> list[Path]:
         """The files that it has downloaded."""
-        return list(self._loop.body.downloads)
+        return list(self._loop.desktop.downloads)
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
         if self.status in ENDED:
             return None
-        if self._proposed and self._proposed[2] == self._agent.policy and self._loop.body.shares_screen:
+        if self._proposed and self._proposed[2] == self._loop.decider.policies() and self._loop.desktop.shares_screen:
             return self._proposed[0]  # to look again would take the screen from the person who is asking
         with self._working():
             return self._next()[0]
@@ -111,7 +111,7 @@ class Run:
         with self._lock:
             if self.status != "needs_approval" or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"Nothing awaits approval: the run is {self.status}")
-            self._loop.guard.approve(proposal.action, proposal.screen)
+            self._loop.decider.guard.approve(proposal.action, proposal.screen)
             self._proposed, self.status, self.reason = None, "paused", f"approved: {proposal}"
 
     def reject(self) -> None:
@@ -119,29 +119,65 @@ class Run:
         with self._lock:
             if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"No action is proposed: the run is {self.status}")
-            if proposal._intent:
-                self._loop.course.journal.credit(proposal._intent.cue.shown, False, "person")
-            self._rejected.append((proposal.screen, deed(proposal.action, proposal.screen)))
+            if proposal._move:
+                self._loop.journal.blame(proposal._move.act.shown)
+            self._rejected.append((proposal.screen, approval_key(proposal.action, proposal.screen)))
             self._set("stuck", f"a person refused to {proposal}")
 
     def correct(self, action: Action) -> RunStep | None:
-        """Do this action in place of the proposal. It is remembered, so that later runs do it unaided."""
+        """Do this action in place of the proposal. If it helps, it is remembered, so that later runs do it unaided."""
         with self._lock:
             if self.status in ENDED:
                 raise MemwError(f"The run has ended as {self.status!r}, so there is nothing to correct")
             require_action(action, self.screen.frame.size)
-            if why := unsupported(self._agent.desktop, action):
+            if why := unsupported(self._loop.desktop.watcher.desktop, action):
                 raise MemwError(why)
             with self._working():
                 return self._correct(action)
         return None
+
+    def accept(self) -> "Run":
+        """Say that the step which it is stuck after was fine. It goes on, and does not raise this alarm again."""
+        with self._lock:
+            loop, pending = self._loop, self._loop.interpreter.place.pending
+            is_interrupted = bool(self.steps) and not self.steps[-1].timings
+            if self.status in ENDED or not (pending or is_interrupted):
+                raise MemwError(
+                    f"No step is in doubt: the run is {self.status}. To leave the next out, call run.skip()."
+                )
+            loop.decider.excuse(self.steps[-1])
+            if pending:
+                loop.journal.accept(was_alarm=pending.verdict is not None)
+                loop.interpreter.place.advance(pending.move, loop.desktop.look())
+            self._proposed = None
+        return self.resume()
+
+    def skip(self) -> "Run":
+        """Leave out the step that is due, this once. The run is then paused before the next."""
+        with self._lock:
+            move = self._proposed[0]._move if self._proposed else None
+            due = move if move and move.path else self._loop.interpreter.due
+            if self.status in ENDED or due is None or due.path is None:
+                raise MemwError(f"There is no step to skip: the run is {self.status}")
+            with self._working():
+                self._loop.interpreter.place.advance(due._replace(act=due.path[due.at]), self._loop.desktop.look())
+                self._proposed = None
+                self._next()
+        return self
+
+    def undo_correction(self) -> None:
+        """Forget this run's last correction. What it did on the desktop stays done."""
+        with self._lock:
+            self._corrector.undo()
+            if self.status not in ENDED:
+                self._proposed, self.status, self.reason = None, "paused", "the last correction is forgotten"
 
     def verdict(self, good: bool, step: int | None = None) -> None:
         """Say whether the run, or one of its steps, was right. The memories that it followed gain or lose value."""
         with self._lock:
             if step is not None and not -len(self.steps) <= step < len(self.steps):
                 raise IndexError(f"There is no step {step}: the run has taken {len(self.steps)}")
-            journal = self._loop.course.journal
+            journal = self._loop.journal
             journal.judge(list(self.steps) if step is None else [self.steps[step]], bool(good), "person")
             if step is None:
                 journal.end(bool(good))
@@ -151,75 +187,88 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as one HTML page: each step's screens, what was recalled, why it chose, and its timings."""
-        return report.save(self, Path(path))
+        return report.save(self, Path(path), seen.screen.frame if (seen := self._loop.desktop.seen) else None)
 
     def _step(self, then: str) -> RunStep | None:
         if self._heed_stop():
             return None
-        proposal, sight = self._next()
+        proposal, seen = self._next()
         if self.status == "needs_approval" and proposal.action and self._ask(proposal):
-            self._loop.guard.approve(proposal.action, proposal.screen)
+            self._loop.decider.guard.approve(proposal.action, proposal.screen)
             self._proposed = None  # the screen may have changed while the person thought
-            proposal, sight = self._next()
+            proposal, seen = self._next()
         if self.status != "paused" or proposal.action is None or self._heed_stop():
             return None
         self._set("running", str(proposal))
         self._proposed = None
-        step = self._loop.perform(proposal, proposal.action, sight)
+        step = self._loop.perform(proposal, proposal.action, seen)
         if not self._heed_stop():
             self._next(then)
             self.status = (
-                then if self.status == "needs_approval" and self._agent._approve and then == "running" else self.status
+                then if self.status == "needs_approval" and self._approve and then == "running" else self.status
             )
         return step
 
     def _correct(self, action: Action) -> RunStep:
         try:
-            proposal, sight = self._next()
+            proposal, seen = self._next()
         except Stopped:
             raise
         except Exception:  # a broken policy must not keep a person from helping
-            sight = self._loop.body.look()
-            proposal = Proposal(Ask("an error"), "", sight.screen, self._agent.memory.recall(sight.screen), "")
+            seen = self._loop.desktop.look()
+            proposal = Proposal(Ask("an error"), "", seen.screen, Hits(), "")
         self._set("running", "a correction")
-        self._proposed, given = None, self._loop.params.concealed(action)
+        self._proposed, given = None, self._loop.decider.params.concealed(action)
+        if following := self._loop.interpreter.following(given, seen):  # the person has gone on with the task
+            self._loop.journal.accept(was_alarm=False)
+            proposal = replace(proposal, decision=given, _move=following, policy="person")
         if proposal.action and same_action(given, proposal.action, proposal.screen):
-            self._loop.guard.approve(proposal.action, proposal.screen)
-            step = self._loop.perform(proposal, proposal.action, sight)
+            self._loop.decider.guard.approve(proposal.action, proposal.screen)
+            step = self._loop.perform(proposal, proposal.action, seen)
         else:
-            step = self._loop.correct(proposal, action, sight)
+            step = self._corrector.correct(proposal, action, seen)
         if not self._heed_stop():
             self._next()
         return step
 
-    def _next(self, then: str = "paused") -> tuple[Proposal, Sight]:
+    def _next(self, then: str = "paused") -> tuple[Proposal, Observation]:
         """The proposal for the screen as it is now, with the status that follows from it."""
         loop = self._loop
-        for _ in range(MOST_LOOKS):
-            sight = loop.body.look()
-            if self._proposed and self._proposed[1] is sight and self._proposed[2] == self._agent.policy:
+        began = time.monotonic()
+        for looks in count(1):
+            seen = loop.desktop.look()
+            if self._proposed and self._proposed[1] is seen and self._proposed[2] == self._loop.decider.policies():
                 break
-            if self._proposed and self.status in ("stuck", "needs_approval") and self._proposed[1] is not sight:
-                loop.course.was_left_alone()
-            self._proposed = loop.propose(sight), sight, self._agent.policy
-            if not loop.may_change(self._proposed[0]):
+            if (
+                looks == 1
+                and self._proposed
+                and self.status in ("stuck", "needs_approval")
+                and self._proposed[1] is not seen
+            ):
+                loop.interpreter.went_aside(None, None)
+            self._proposed = loop.propose(seen), seen, self._loop.decider.policies()
+            gave_up = not (new := self._proposed[0]).policy and not loop.interpreter.place.pending
+            patience = max(began + new._patience - time.monotonic(), SECOND_LOOK * (looks < MOST_LOOKS))
+            if not (gave_up and patience > 0 and loop.desktop.changes_soon(patience)):
                 break
         assert self._proposed is not None
-        proposal, sight, _ = self._proposed
-        self._set(*self._verdict(proposal, sight, then))
-        return proposal, sight
+        proposal, seen, _ = self._proposed
+        self._set(*self._verdict(proposal, seen, then))
+        return proposal, seen
 
-    def _verdict(self, proposal: Proposal, sight: Sight, then: str) -> tuple[str, str]:
+    def _verdict(self, proposal: Proposal, seen: Observation, then: str) -> tuple[str, str]:
         if isinstance(proposal.decision, Done):
-            self._loop.body.count_downloads()
-            if len(self.downloads) < sum(cue.shown.downloads for cue in self._loop.course.place.route or ()):
+            self._loop.desktop.count_downloads()
+            if len(self.downloads) < sum(act.shown.downloads for act in self._loop.interpreter.place.path or ()):
                 return "stuck", "the demonstration downloaded a file, and none has come"
             return ("done", proposal.why) if self._passes() else ("stuck", "it looks done, but fails the success test")
         if proposal.action is None:
             return "stuck", proposal.why
-        if why := unsupported(self._agent.desktop, proposal.action):
+        if why := unsupported(self._loop.desktop.watcher.desktop, proposal.action):
             return "stuck", why
-        if any(done == deed(proposal.action, proposal.screen) and sight.is_same(s) for s, done in self._rejected):
+        if any(
+            done == approval_key(proposal.action, proposal.screen) and seen.is_same(s) for s, done in self._rejected
+        ):
             return "stuck", f"a person refused to {proposal}"
         if len(self.steps) >= self._max_steps:
             return "out_of_steps", f"its {self._max_steps} steps are spent; next would be: {proposal}"
@@ -233,18 +282,17 @@ class Run:
         if self._success is None or self._success():
             return True
         if self._judged < len(self.steps):
-            self._loop.course.journal.judge(self.steps[self._judged :], False, "success test")
+            self._loop.journal.judge(self.steps[self._judged :], False, "success test")
             self._judged = len(self.steps)
         return False
 
     def _ask(self, proposal: Proposal) -> bool:
-        approve: Callable[[Proposal], bool] | None = self._agent._approve
-        return approve is not None and bool(approve(proposal))
+        return self._approve is not None and bool(self._approve(proposal))
 
     def _set(self, status: str, reason: str) -> None:
-        self.status, self.reason = status, self._loop.params.scrub(reason)
+        self.status, self.reason = status, self._loop.decider.params.scrub(reason)
         if status in ("done", "stuck", "out_of_steps"):
-            self._loop.course.journal.end(status == "done")
+            self._loop.journal.end(status == "done")
 
     def _heed_stop(self) -> bool:
         if self._stop.is_set() and self.status not in ENDED:
@@ -253,16 +301,17 @@ class Run:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        """Whatever goes wrong ends up in `status` and `reason`, and the run can go on afterwards."""
+        """Whatever goes wrong ends up in `status` and `reason`, and the run can go on. An interrupt is raised too."""
         with self._lock:
             self._began = time.monotonic()
-            self._loop.body.turn_to_the_program()
+            self._loop.desktop.turn_to_the_program()
             try:
                 yield
             except Stopped as stop:
                 self._set("stopped", str(stop))
             except KeyboardInterrupt:
                 self._interrupted("paused", "the kernel was interrupted")
+                raise
             except Exception as error:
                 self._interrupted("error", str(error) if isinstance(error, MemwError) else _traceback(error))
             finally:
@@ -273,7 +322,7 @@ class Run:
 
     def _interrupted(self, status: str, reason: str) -> None:
         self._proposed = None
-        self._loop.course.place.lost = True
+        self._loop.interpreter.place.lost = True
         self._set(status, reason)
 
     def __repr__(self) -> str:

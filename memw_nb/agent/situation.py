@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from memw_nb.agent.following import Advice, Follower
-from memw_nb.agent.improvising import improvise
+from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.working import History
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
+from memw_nb.routines.advice import Advice, Adviser
 from memw_nb.states.states import State, States
 
 
@@ -24,14 +24,15 @@ class Situation:
     """Working memory: the steps of this run, with `.typed` and `.failed`."""
     params: dict[str, str]
 
-    def __init__(self, task: str, follower: Follower, params: dict[str, str], states: Callable[[], States]) -> None:
-        self.task, self.screen, self.tokens = task, follower.sight.screen, follower.sight.screen.tokens
-        self.recalled, self.history, self.params = follower.recalled, History(follower.history), dict(params)
-        self._follower, self._states = follower, states
+    def __init__(
+        self, adviser: Adviser, recalled: Hits, history: History, params: dict[str, str], states: Callable[[], States]
+    ) -> None:
+        self.task, self.screen, self.tokens = adviser.routine.task, adviser.seen.screen, adviser.seen.screen.tokens
+        self.recalled, self.history, self.params = recalled, History(history), dict(params)
+        self._adviser, self._states = adviser, states
         self._why: str | None = None
         self._source: Episode | None = None
         self._doubt: str | None = None
-        self._followed: Episode | None = None
         self._passed: str | None = None
         self._consulted = self._from_model = False
 
@@ -46,10 +47,11 @@ class Situation:
 
     @cached_property
     def _advice(self) -> Advice:
-        if sketch := self._follower.plan.sketch:
-            advice, self._followed = improvise(sketch, self._follower, self.task)
-            return advice
-        return self._follower.advise()
+        return self._adviser.advise()
+
+    @property
+    def _decision(self) -> Decision | None:
+        return Done() if self._advice.is_done else self._advice.action
 
     def __repr__(self) -> str:
         return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"

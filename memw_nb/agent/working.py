@@ -1,30 +1,17 @@
-"""Working memory: this run's steps, and its place in the task."""
+"""Working memory: this run's steps, and what it proposes to do next."""
 
 from dataclasses import dataclass, field
 
 from memw_nb.agent.decisions import Decision
-from memw_nb.agent.plan import Cue, Route
-from memw_nb.agent.verifying import Expectation
+from memw_nb.agent.marking import marked
 from memw_nb.display import card, strip
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
 from memw_nb.perception.transitions import Change
+from memw_nb.routines.place import STEP, Move
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
-
-STEP, DETOUR, AID = "step", "detour", "aid"
-
-
-@dataclass(frozen=True)
-class Intent:
-    """Which memory an action follows."""
-
-    kind: str
-    """A "step" of the task, a "detour" that clears its way, or an "aid" to it: a scroll, or selecting old text."""
-    cue: Cue
-    route: Route | None = None
-    index: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +26,14 @@ class Proposal:
     """The name of the policy that decided."""
     approval: str | None = None
     """Why it needs a person's approval, if it does."""
-    _intent: Intent | None = None
+    _move: Move | None = None
     _source: int | None = None
+    _patience: float = 0
+
+    @property
+    def _attempt(self) -> object:
+        """Equal for two tries at the same thing."""
+        return self._move.act if self._move and self._move.kind == STEP else (self.action, self.screen.frame.key)
 
     @property
     def action(self) -> Action | None:
@@ -53,8 +46,6 @@ class Proposal:
         return f"<Proposal: {self}. {self.why}>"
 
     def _repr_html_(self) -> str:
-        from memw_nb.agent.report import marked
-
         lines = [self.why, *([f"Needs approval: {self.approval}"] if self.approval else [])]
         return strip(f"Next: {self}", [card(marked(self.screen.frame, self.action), *lines, width=480)])
 
@@ -76,11 +67,22 @@ class RunStep:
     timings: dict[str, float] = field(default_factory=dict)
     """Seconds spent to look, decide, act, and wait."""
     verified: bool | None = None
-    """Whether the expected change came; None if there was no demonstration to expect one from."""
+    """Whether the expected change came; None if nothing was expected, or if it cannot be told."""
     fault: str | None = None
     downloads: int = field(default=0, kw_only=True)
     _source: int | None = None
     """The id of the remembered step that it followed."""
+    _attempt: object = None
+
+    @classmethod
+    def of(cls, proposal: Proposal, action: Action) -> "RunStep":
+        """Before it is sent."""
+        frame, words = proposal.screen.frame, action_in_words(action, proposal.screen)
+        step = cls(frame, action, frame, 0, words, proposal.why, proposal.policy, proposal.recalled)
+        step._source, step._attempt = (
+            (proposal._source, proposal._attempt) if action == proposal.action else (None, None)
+        )
+        return step
 
     def __repr__(self) -> str:
         return f"<{self.words}{f': {self.fault}' if self.fault else ''}>"
@@ -96,32 +98,3 @@ class History(list[RunStep]):
     @property
     def failed(self) -> list[RunStep]:
         return [step for step in self if step.verified is False]
-
-
-@dataclass
-class Pending:
-    """A step of the task that was done, and whose effect has not been seen."""
-
-    step: RunStep
-    intent: Intent
-    expectation: Expectation
-    refuted: bool = False
-    """An error followed it, so a return to the expected screen proves nothing."""
-    may_retry: bool = False
-
-
-@dataclass
-class Place:
-    route: Route | None = None
-    index: int = 0
-    """Of the step that is due."""
-    lost: bool = True
-    """Whether anything but the task's own steps has led here, as at the start."""
-    pending: Pending | None = None
-    detours: list[int] = field(default_factory=list)
-    aids: list[RunStep] = field(default_factory=list)
-    """What has been tried to make the due step possible."""
-
-    def advance(self, intent: Intent, steps: int = 1) -> None:
-        self.route, self.index, self.pending, self.aids = intent.route, intent.index + steps, None, []
-        self.lost = bool(intent.route) and intent.cue is not (intent.route or [])[intent.index]

@@ -48,9 +48,13 @@ def main(options: argparse.Namespace) -> int:
             if options.launch:
                 desktop.launch(shlex.split(options.launch) if sys.platform != "win32" else options.launch)
             agent = mw.Agent(memory, desktop, learn=not options.no_learn)
-            run = agent.run(
-                options.task, params, options.max_steps, max_seconds=options.max_seconds, dry_run=options.dry_run
-            )
+            try:
+                run = agent.run(
+                    options.task, params, options.max_steps, max_seconds=options.max_seconds, dry_run=options.dry_run
+                )
+            except KeyboardInterrupt:  # the steps so far are still reported
+                if (run := agent.last_run) is None:
+                    raise
     for number, step in enumerate(run.steps):
         print(f"{number}. {step.words}{f': {step.fault}' if step.fault else ''}")
     for path in run.downloads:
@@ -64,15 +68,14 @@ def main(options: argparse.Namespace) -> int:
 def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
     """All that can be wrong is found before the program is opened."""
     from memw_nb.agent.agent import prepare
-    from memw_nb.agent.interpreting import interpret
 
-    params, shown = _pairs(options.param, "--param"), interpret(memory, options.task).plan.defaults
+    params, shown = _pairs(options.param, "--param"), mw.routine(memory, options.task).defaults
     if secret := next((name for name in params if name in shown and shown[name] is None), None):
         raise ValueError(
             f"{secret!r} is a secret, and others can read a command line. Set MEMW_SECRET_{secret.upper()}, "
             f"or store it with: keyring set memw_nb {secret}"
         )
-    if prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)[2].spoken:
+    if prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)[1].spoken:
         raise ValueError(
             "The task's words hold a secret, and others can read a command line. Write <secret:NAME> there."
         )

@@ -81,7 +81,7 @@ class LatentPolicy:
         return plotting.attention(self._network, story, start, ax)
 
     def _moment(self, situation: Situation) -> tuple[Moment, dict[Story, list[Episode]]]:
-        memory, past = situation._follower.memory, situation.history
+        memory, past = situation._adviser.experience.memory, situation.history
         known = recalling.stories(memory, situation.task, [hit.session for hit in situation.recalled], self.encoder)
         names = {name for story in known for name in story.trajectory.params}
         # The agent makes up names for the values in a wording. The policy reads those in the wording itself.

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from memw_nb.agent.decisions import Decision, Done
-from memw_nb.agent.plan import parameters
 from memw_nb.latent.columns import MENTION
 from memw_nb.latent.trajectories import CLICKS, TYPED, Move, Trajectory
 from memw_nb.latent.wording import Wording
@@ -13,6 +12,7 @@ from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
+from memw_nb.routines.examples import parameters
 from memw_nb.sessions.actions import Action, Click, Key, Scroll, Type, Wait, placeholder
 
 NOTCHES, WAIT_SECONDS = 3, 1.0

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from memw_nb.agent.phrasing import ORDINALS, words
 from memw_nb.latent.columns import AT, CUE_SIZE, MENTION, NOW_SIZE, TASK_SIZE, WHAT, bag, name_vector, unit
 from memw_nb.latent.screens import Sheet
 from memw_nb.perception.text import plain
+from memw_nb.routines.targets import ORDINALS
+from memw_nb.routines.wording import words
 
 MOST_WORDS, LONGEST_VALUE = 80, 8
 _MARKS = slice(AT[MENTION[0]], AT[MENTION[-1]] + 1)

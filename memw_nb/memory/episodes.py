@@ -88,9 +88,18 @@ def _episode(store: Store, row: sqlite3.Row) -> Episode:
 def insert_session(store: Store, session: Session, kind: str, trusted: bool) -> None:
     with store.writing() as db:
         db.execute(
-            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
             "SET trusted = max(trusted, excluded.trusted), success = coalesce(excluded.success, success)",
-            (session.id, session.task, session.app, kind, session.success, trusted, time.time()),
+            (
+                session.id,
+                session.task,
+                session.app,
+                kind,
+                session.success,
+                trusted,
+                time.time(),
+                json.dumps(session.values) if session.values else None,
+            ),
         )
 
 

@@ -1,5 +1,6 @@
 """`Memory`: the public face of a store."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
@@ -114,7 +115,14 @@ class Memory:
             stored, rows = self._episodes(archived=True), self._store.rows("SELECT * FROM sessions ORDER BY rowid")
             steps = {key: [e.step for e in group] for key, group in groupby(stored, key=lambda e: e.session)}
         return [
-            Session(row["task"], steps.get(row["id"], []), row["app"], success=_truth(row["success"]), id=row["id"])
+            Session(
+                row["task"],
+                steps.get(row["id"], []),
+                row["app"],
+                success=_truth(row["success"]),
+                id=row["id"],
+                values=json.loads(row["params"] or "{}"),
+            )
             for row in rows
         ]
 

@@ -49,6 +49,9 @@ def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secre
             for (text,) in store.rows(f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL"):
                 if (clean := secret.out_of(text)) != text:
                     db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (clean, text))
+        for session, stored in store.rows("SELECT id, params FROM sessions WHERE params IS NOT NULL"):
+            kept = {name: value for name, value in json.loads(stored).items() if secret.out_of(value) == value}
+            db.execute("UPDATE sessions SET params = ?1 WHERE id = ?2 AND params != ?1", (json.dumps(kept), session))
         found = db.total_changes > changes
         store.set("names", (store.setting("names") or 0) + 1)
     if not found:

@@ -52,7 +52,12 @@ CREATE INDEX sessions_by_task ON sessions (task);
 CREATE INDEX sessions_by_app ON sessions (app);
 """
 
-MIGRATIONS = {2: ["ALTER TABLE steps ADD COLUMN downloads INTEGER NOT NULL DEFAULT 0"]}
+MIGRATIONS = {
+    2: [
+        "ALTER TABLE steps ADD COLUMN downloads INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE sessions ADD COLUMN params TEXT",
+    ]
+}
 """What makes each format of the one before. `TABLES` is format 1."""
 
 # Triggers name the steps that changed, so that every kernel's recall can catch up without reading them all.

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from memw_nb.perception.boxes import Box, union, width
+from memw_nb.perception.boxes import Box, grown, region, union, width
 from memw_nb.perception.columns import ALIGNED, aligned_runs
 from memw_nb.perception.edges import Edges, component_boxes, runs
 from memw_nb.perception.tokens import Token, TokenIndex, face
@@ -29,7 +29,11 @@ class Band:
 
 def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
     """Between rules of one length, and beyond the first and the last."""
-    pieces = runs(edges.down >= FAINT, int(RULE_PIECE * edges.unit), 1)
+    dashes = (edges.down >= FAINT).view(np.uint8)
+    pieces = runs(dashes, int(RULE_PIECE * edges.unit), 1)
+    for token in index.tokens:  # away from text, however short a stroke is, it may be a rule's
+        dashes[region(grown(face(token), 1))] = 0
+    pieces |= dashes & ~runs(dashes, 1, 5)
     whole = cv2.morphologyEx(pieces, cv2.MORPH_CLOSE, np.ones((1, 7), np.uint8))
     rules = component_boxes(runs(whole, int(SHORTEST_RULE * edges.unit), 1))
     groups, free = [], np.ones(len(rules), bool)

@@ -27,6 +27,8 @@ from memw_nb.perception.text import split_words
 
 TALLEST_CONTROL = 9
 """In heights of text."""
+FURTHEST_LABEL = 20
+"""From its field, in heights of text."""
 WALL = 2
 """The thickest line between two cells, in pixels. Controls stand further apart, as each has a border of its own."""
 LEAST_GRID = 12
@@ -108,7 +110,11 @@ def _without_cells(controls: list[Part], free: list[Part]) -> list[Part]:
 def _button(box: Box, content: list[Part], unit: float) -> Part | None:
     """A button has one label, or one picture, in its middle."""
     texts = sorted((part for part in content if part.kind == "text"), key=lambda part: part.box[1])
-    if len(texts) == 2 and _wraps(*texts, unit) and abs(centre(texts[0].box)[0] - centre(texts[1].box)[0]) <= ALIGNED:
+    if (
+        len(texts) == 2
+        and _wraps(texts[0], texts[1], unit)
+        and abs(centre(texts[0].box)[0] - centre(texts[1].box)[0]) <= ALIGNED
+    ):
         content, texts = [part for part in content if part not in texts], [_joined(texts)]
         content += texts
     if not content or len(texts) > 1 or len(content) > 2 or width(box) > 40 * unit:
@@ -127,10 +133,15 @@ def _button(box: Box, content: list[Part], unit: float) -> Part | None:
 
 
 def _wraps(upper: Part, lower: Part, unit: float) -> bool:
-    """Whether one text may be the next line of another."""
+    """Whether one text may be the next line of another. A capital begins something new."""
     gap, is_ended = lower.box[1] - upper.box[3], upper.text.endswith((":", "："))
     alike = (upper.flags ^ lower.flags) <= {"label", "data"} and not is_ended
-    return alike and -1 <= gap <= LINE_GAP * unit and offset(upper.box, lower.box) <= ALIGNED
+    return (
+        alike
+        and not lower.text[0].isupper()
+        and -1 <= gap <= LINE_GAP * unit
+        and offset(upper.box, lower.box) <= ALIGNED
+    )
 
 
 def _joined(lines: list[Part]) -> Part:
@@ -142,9 +153,9 @@ def _join_wrapped(labels: dict[Part, Part], parts: list[Part], unit: float) -> N
     free = [p for p in parts if p.kind == "text" and not p.flags & {"label", "value", "menu"}] if labels else []
     for control, label in labels.items():
         lines = [label]
-        while line := next((p for p in free if _wraps(lines[-1], p, unit) and not p.text[0].isupper()), None):
+        while line := next((p for p in free if _wraps(lines[-1], p, unit)), None):
             lines.append(free.pop(free.index(line)))
-        while not lines[0].text[0].isupper() and (line := next((p for p in free if _wraps(p, lines[0], unit)), None)):
+        while line := next((p for p in free if _wraps(p, lines[0], unit)), None):
             lines.insert(0, free.pop(free.index(line)))
         if len(lines) > 1:
             whole = _joined(lines)
@@ -156,6 +167,10 @@ def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
     """A field is a long, low box of plain colour, with at most one text, and a border on both sides."""
     unit = edges.unit
     texts = [part for part in content if part.kind == "text"]
+    corner = (box[2] - int(unit), box[3] - int(unit), *box[2:])
+    is_text_area = any(part.kind == "icon" and inside(part.box, corner, 1) for part in content)  # its grip
+    if is_text_area and width(box) > height(box):
+        return True
     if not 1.3 * unit <= height(box) <= 4.2 * unit or width(box) < 1.8 * height(box):
         return False
     if any(b.box[0] - a.box[2] > 2 * unit for a in texts for b in texts) or len(content) - len(texts) > 2:
@@ -182,6 +197,14 @@ def _rules_shared(edges: Edges, box: Box, fill: np.ndarray) -> int:
     return shared
 
 
+def _has_empty_fellow(box: Part, parts: list[Part]) -> bool:
+    """Alone, a filled square is more likely a picture than a ticked box."""
+    empty = (p.box for p in parts if p.kind == "checkbox" and "ticked" not in p.flags)
+    return any(
+        abs(width(b) - width(box.box)) <= 1 and min(abs(b[0] - box.box[0]), abs(b[1] - box.box[1])) <= 1 for b in empty
+    )
+
+
 def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], int] | None = None) -> None:
     """A checkbox is named by the text after it; a field by the text before it, or else above it.
 
@@ -200,11 +223,11 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
                 part.text, labels[part] = after[0].text, after[0]
                 part.flags |= {"disabled"} if "faint" in after[0].flags else set()
                 after[0].flags.add("label")
-            elif "ticked" in part.flags and ground_of:  # alone, a filled square is more likely a picture
+            elif "ticked" in part.flags and ground_of and not _has_empty_fellow(part, parts):
                 part.kind = "icon"
                 part.flags.discard("ticked")
         elif part.kind == "field" and not part.text:
-            before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= 14 * unit]
+            before = [t for t in texts if same_row(t.box, box) and 0 <= box[0] - t.box[2] <= FURTHEST_LABEL * unit]
             above = [t for t in texts if 0 <= box[1] - t.box[3] <= 1.8 * unit and abs(t.box[0] - box[0]) <= unit]
             before, above = ([t for t in side if any(map(str.isalpha, t.text))] for side in (before, above))
             ground = ground_of and ground_of((box[0] - 6, box[1], box[0] - 4, box[3]))

@@ -51,6 +51,10 @@ def find_value(scene: Scene, value: str) -> list[Token]:
         for any_case in (False, True):
             if found := [t for t, text in said if same_value(_bare(text), _bare(value), any_case=any_case)]:
                 return found
+        # Some fonts draw "I" and "l" alike, and then the pixels allow both.
+        doubts = ((token, _closer(scene, token)) for token, _ in said)
+        if found := [t for t, look in doubts if look and not look.sure and value in (look.text, *look.alternatives)]:
+            return found
     return []
 
 

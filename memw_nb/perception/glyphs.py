@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from functools import reduce
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from memw_nb.errors import MemwError
@@ -234,13 +236,15 @@ def _text(edges: Edges, text: str, box: Box) -> Part:
 
 
 def colour_flags(pixels: np.ndarray, box: Box, text: str) -> set[str]:
-    crop = pixels[region(grown(box, 1))].astype(np.int16)
-    paper = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
-    contrast = np.abs(crop - paper).max(2)
-    red, green, blue = crop[contrast >= 0.6 * contrast.max()].mean(0)
-    flags = {"faint"} if contrast.max() < 0.55 * max(paper.max(), 255 - paper.min()) else set()
-    if np.ptp(paper) > 70:
-        is_red = paper[0] > 2 * paper[1:].max() and abs(paper[1] - paper[2]) < 25 and len(text.split()) > 2
+    crop = pixels[region(grown(box, 1))]
+    rim = np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]])
+    paper = np.partition(rim, len(rim) // 2, axis=0)[len(rim) // 2].tolist()
+    contrast = reduce(cv2.max, cv2.split(cv2.absdiff(crop, np.array([*paper, 0.0]))))
+    strongest = int(contrast.max())
+    red, green, blue, _ = cv2.mean(crop, (contrast >= 0.6 * strongest).view(np.uint8))
+    flags = {"faint"} if strongest < 0.55 * max(*paper, 255 - min(paper)) else set()
+    if max(paper) - min(paper) > 70:
+        is_red = paper[0] > 2 * max(paper[1:]) and abs(paper[1] - paper[2]) < 25 and len(text.split()) > 2
         flags.add("alert" if is_red else "highlighted")
     elif red > 1.5 * max(green, blue) and red - max(green, blue) > 60:
         flags.add("alert")

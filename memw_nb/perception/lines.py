@@ -146,7 +146,7 @@ def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
     if tall < 1.35 * edges.unit or right - left < 1.6 * tall:
         return [mark]
     ink = edges.ink[top:bottom, left:right]
-    for cut in np.flatnonzero(~ink[:, : int(1.4 * tall)].any(0)).tolist():
+    for cut in np.flatnonzero(~ink[:, : int(1.4 * tall)].any(0))[:1].tolist():  # letters have earlier gaps
         rows = np.flatnonzero(ink[:, cut:].any(1))
         if cut >= 0.7 * tall and len(rows) and rows[0] >= 1 and rows[-1] <= tall - 2 and len(rows) <= 0.75 * tall:
             return [(left, top, left + cut, bottom), (left + cut + 1, top + rows[0], right, top + rows[-1] + 1)]

@@ -1,28 +1,34 @@
 """Finding a control again on a screen that looks different, or refusing to."""
 
 from collections.abc import Callable, Sequence, Set
+from enum import Enum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from memw_nb.perception.alignment import Alignment
-from memw_nb.perception.boxes import Point, centre, distance, height, holds, width
-from memw_nb.perception.finding import find_value, prominence, reads_otherwise, says
+from memw_nb.perception.boxes import Point, centre, distance, holds, width
+from memw_nb.perception.finding import prominence, reads_otherwise, says
 from memw_nb.perception.icons import find_icon
 from memw_nb.perception.matching import match
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen, perceive
-from memw_nb.perception.targets import clear_run, describe, row_label, token_at, values_in
+from memw_nb.perception.targets import clear_run, control_at, token_at, values_in
 from memw_nb.perception.text import same_label, same_wording
 from memw_nb.perception.tokens import Token, face
 
 WITNESSES = 6
 
 
-class Found(NamedTuple):
-    point: tuple[int, int] | None
-    why: str
+class Obstacle(Enum):
+    """Why a control cannot be clicked."""
+
+    ABSENT = "not on the screen"
+    COVERED = "under a notification"
+    BEHIND = "behind a dialog"
+    DISABLED = "disabled"
+    SEVERAL = "there more than once"
 
 
 def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, int] | None:
@@ -34,7 +40,9 @@ def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, in
     demo = perceive(demo_image)
     if len(point) != 2 or not holds((0, 0, *demo.frame.size), (point[0], point[1])):
         raise ValueError(f"The point {tuple(point)} is not within the demonstration's image, of size {demo.frame.size}")
-    return Search(demo, perceive(image)).find((point[0], point[1])).point
+    search, shown = Search(demo, perceive(image)), (point[0], point[1])
+    place = search.find(shown)
+    return place if place and not search.obstacle(shown, place) else None
 
 
 class Search:
@@ -49,24 +57,15 @@ class Search:
     def likeness(self) -> float:
         return match(self.demo, self.screen, self._varying).score
 
-    def find(self, point: Point, called: str | None = None) -> Found:
-        """`called` asks for another row or option than the one shown."""
-        under = token_at(self.demo, point)
-        target = under or row_label(self.demo, point)
-        if called is not None:
-            what, place = repr(called), self._other_choice(point, called)
-        elif self.demo.frame == self.screen.frame:
-            what, place = describe(target), point
-        else:
-            keys = row_keys(self.demo, target) if target else []
-            what = describe(target) + (f" in the row of {keys[-1].text!r}" if keys else "")
-            place = self._place(target, point, belongs := in_record(self.screen, self.demo, keys))
+    def find(self, point: Point) -> tuple[int, int] | None:
+        """Where the control at a point of `demo` stands now, whatever lies over it."""
+        place: Point | None = point
+        if self.demo.frame != self.screen.frame:
+            target = control_at(self.demo, point)
+            belongs = in_record(self.screen, self.demo, row_keys(self.demo, target) if target else [])
+            place = self._place(target, point, belongs)
             place = place if place and belongs(place) else None
-        if place is None or not holds((0, 0, *self.screen.frame.size), place):
-            return Found(None, f"{what} is not on the screen")
-        if obstacle := self._obstacle(point, place):
-            return Found(None, f"{what} is {obstacle}")
-        return Found((int(place[0]), int(place[1])), what)
+        return (int(place[0]), int(place[1])) if place and holds((0, 0, *self.screen.frame.size), place) else None
 
     def _place(self, target: Token | None, point: Point, belongs: Callable[[Point], bool]) -> Point | None:
         if target is None:
@@ -84,7 +83,9 @@ class Search:
             return self._blank(point) if far else None
         return self._beside(target, point, twin)
 
-    def _obstacle(self, point: Point, place: Point) -> str | None:
+    def obstacle(self, point: Point, place: Point) -> Obstacle | None:
+        """What lies over a place of `screen`, and did not lie over the point of `demo`."""
+
         def in_notification(screen: Screen, at: Point) -> bool:
             return any(holds(cover, at, 1) for cover in screen.phrases.covers)
 
@@ -92,9 +93,9 @@ class Search:
             return screen.dialog is not None and not holds(screen.dialog.box, at) and not in_notification(screen, at)
 
         if in_notification(self.screen, place) and not in_notification(self.demo, point):
-            return "under a notification"
+            return Obstacle.COVERED
         if behind(self.screen, place) and not behind(self.demo, point) and self.likeness < 0.5:
-            return "behind a dialog"
+            return Obstacle.BEHIND
         return None
 
     def text(self, target: Token, belongs: Callable[[Point], bool] = lambda _: True) -> Token | None:
@@ -211,18 +212,3 @@ class Search:
     def _if_blank(self, place: Point) -> Point | None:
         under = token_at(self.screen, place)
         return place if under is None or under.kind == "field" or under.flags & {"content", "value"} else None
-
-    def _other_choice(self, point: Point, called: str) -> Point | None:
-        """Of the texts called so, the one in line with the choice that was shown."""
-        x, y = self.alignment.guesses(point)[0, 0]
-        choices = [t for t in find_value(self.screen, called) if not t.flags & {"title", "notification"}]
-        best = min(
-            choices,
-            key=lambda t: (
-                "menu" not in t.flags,
-                "value" in t.flags,
-                min(distance(t.box, (x, t.point[1])), abs(t.point[1] - y)) // height(t.box),
-            ),
-            default=None,
-        )
-        return best.point if best else None

@@ -18,10 +18,10 @@ def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list
     """Flag what is in a menu. Its rows are shaped like buttons and fields, but are texts."""
     for stack in _stacks(surfaces, edges.unit):
         box = _with_borderless_rest(union(stack), parts, edges.unit)
-        if opener := [_is_drop_down(each, parts, edges.unit) for each in stack[:2]] == [True, False]:
+        if opener := _begins_with_opener(stack, parts, edges.unit):
             box = (box[0], stack[0][3], *box[2:])
         held = [part for part in parts if holds(box, centre(part.ink or part.box))]
-        if not _lists_choices(box, held, edges.unit):
+        if not _lists_choices(box, held, edges.unit, opener):
             continue
         has_shortcuts = sum(is_shortcut(part.text) for part in held) >= 2
         floats = width(box) <= WIDEST * edges.unit and (has_shortcuts or _hides_a_line(edges, box))
@@ -53,6 +53,13 @@ def _stacks(surfaces: Sequence[Box], unit: float) -> list[list[Box]]:
     return stacks
 
 
+def _begins_with_opener(stack: list[Box], parts: list[Part], unit: float) -> bool:
+    """A list may be as wide as its drop-down, which then is the first of its surfaces."""
+    fields = [any(part.kind == "field" and part.box == box for part in parts) for box in stack[:2]]
+    touches = fields == [True, False] and stack[1][1] - stack[0][3] <= ALIGNED
+    return touches or [_is_drop_down(box, parts, unit) for box in stack[:2]] == [True, False]
+
+
 def _is_drop_down(box: Box, parts: list[Part], unit: float) -> bool:
     """A low box with an arrow at its right end."""
     end = (int(box[2] - 2.5 * unit), *box[1:])
@@ -75,10 +82,10 @@ def _with_borderless_rest(box: Box, parts: list[Part], unit: float) -> Box:
     return box
 
 
-def _lists_choices(box: Box, held: list[Part], unit: float) -> bool:
+def _lists_choices(box: Box, held: list[Part], unit: float, is_opened: bool) -> bool:
     """One text a row, close under each other, that fill the box and start on one line."""
     items = sorted(_texts(held), key=lambda item: item[1])
-    if not items or (len(items) == 1 and not any(is_shortcut(part.text) for part in held)):
+    if not items or (len(items) == 1 and not is_opened and not any(is_shortcut(part.text) for part in held)):
         return False
     if (
         len({part.text for part in held if part.text}) < len(items)

@@ -72,7 +72,7 @@ def _inked(pixels: np.ndarray, box: Box) -> Box | None:
     crop = pixels[rows, columns]
     if min(crop.shape[:2]) < 2:
         return None
-    x, y, wide, tall = cv2.boundingRect((cv2.absdiff(crop[:, 1:], crop[:, :-1]).max(2) > INK // 2).view(np.uint8))
+    x, y, wide, tall = cv2.boundingRect(~cv2.inRange(cv2.absdiff(crop[:, 1:], crop[:, :-1]), (0,) * 3, (INK // 2,) * 3))
     left, top = columns.start + x, rows.start + y
     return (left, max(0, top - 1), left + wide + 1, top + tall) if wide else None
 

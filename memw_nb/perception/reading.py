@@ -1,6 +1,6 @@
 """Exact reading: a second, closer look at a box, which says when it is in doubt.
 
-This module parts a text's ink from whatever else its box holds. `ocr.spellings` reads the lines that are left.
+This module parts a text's ink from whatever else its box holds. `spelling.spellings` reads the lines that are left.
 """
 
 import hashlib
@@ -12,11 +12,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from memw_nb.perception import ocr
+from memw_nb.perception import ocr, spelling
 from memw_nb.perception.boxes import Box, grown, height, region, width
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.edges import INK, OUTLINE, runs
-from memw_nb.perception.ocr import guide_lines, spans
+from memw_nb.perception.ocr import spans
+from memw_nb.perception.spelling import guide_lines
 
 SURE = 0.8
 """The least confidence of a sure reading: four times as likely as all the others together."""
@@ -133,11 +134,11 @@ def _read_line(ink: np.ndarray) -> Reading:
     if wide >= max(3, LONG * tall) and (ink > TRACE)[:, 1:-1].all():
         # With nothing beside it, the model cannot tell how large a dash is. A hyphen is the stubbiest.
         return Reading("-", 0.9) if wide <= max(5, 4.5 * tall) else Reading("-", 0.5, ("—", "_"))
-    (text, confidence), *others = ocr.spellings(ink).items()
+    (text, confidence), *others = spelling.spellings(ink).items()
     if min(tall, wide) >= LOWEST_SURFACE and (ink > SOLID)[_rim(np.ones(ink.shape, bool))].mean() > 0.8:
         confidence = min(confidence, INCOMPLETE)  # a patch of colour that was not lifted, and hides small marks
     return Reading(
-        text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > ocr.UNSEEN)
+        text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > spelling.UNSEEN)
     )
 
 
@@ -257,12 +258,12 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
         gap = gaps.min(initial=width(box) - wide - room)
         apart = len(letters) > 0 and gap > APART * size
         border = apart and at_end and room <= MARGIN + 1 and wide <= THICKEST_RULE and abs(tall - size) > 2
-        at_side = room <= max(2 * wide, APART * size, height(box)) and gap >= ocr.SPACE * min(size, tall)
+        at_side = room <= max(2 * wide, APART * size, height(box)) and gap >= spelling.SPACE * min(size, tall)
         if not border and not (at_side and LOWEST_LETTER <= wide <= 2.6 * tall):
             continue
         in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
         letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall or gap < size / 2))
-        icon_sized = len(letters) > 0 and tall >= ocr.SMALLEST and max(wide, tall) <= LARGEST_ICON * size
+        icon_sized = len(letters) > 0 and tall >= spelling.SMALLEST and max(wide, tall) <= LARGEST_ICON * size
         arrow = at_end and _is_arrow(mask[top:bottom, left:right])
         if border or arrow or (icon_sized and (apart or not letter_like) and not _is_text(ink[:, left:right], apart)):
             ink[:, max(0, left - 1) : right + 1] = 0
@@ -271,7 +272,7 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
 
 def _is_text(ink: np.ndarray, apart: bool) -> bool:
     """The model reads an icon as nothing, as a symbol, or as one of a few characters."""
-    found = ocr.spellings(_trimmed(ink), looks=1)
+    found = spelling.spellings(_trimmed(ink), looks=1)
     text = next(iter(found))
     odds = sum(p for other, p in found.items() if other.lower().replace("0", "o") == text.lower().replace("0", "o"))
     if len(text) != 1:

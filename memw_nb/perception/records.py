@@ -54,8 +54,11 @@ def _twins(scene: Scene, source: Scene, key: Token) -> list[Token]:
 
 
 def _texts(row: Row) -> dict[tuple[int, int], Token]:
-    """By cell, and by their order within it. A table's cell counts by its first text."""
-    lines = [[t for line in in_lines(cell.tokens) for t in line if t.kind == "text"] for cell in row]
+    """By cell, and by their order within it. A table's cell counts by its first text; what a field holds does not."""
+    lines = [
+        [t for line in in_lines(cell.tokens) for t in line if t.kind == "text" and "value" not in t.flags]
+        for cell in row
+    ]
     return {(i, j): t for i, texts in enumerate(lines) for j, t in enumerate(texts[: 1 if len(row) > 1 else None])}
 
 

@@ -41,6 +41,7 @@ def find_tables(frame: Frame, edges: Edges, tokens: Sequence[Token]) -> list[Tab
                 tables.append(table)
 
     tokens = [token for token in tokens if token.kind != "field" or token.text or len(index.within(token.box)) > 1]
+    tokens = [token for token in tokens if "title" not in token.flags]
     add(ruled_stacks(edges, TokenIndex(tokens)))
     add(level_stacks(TokenIndex(t for t in tokens if not any(overlap(face(t), tb.box) for tb in tables)), edges.unit))
     return sorted(tables, key=lambda table: (table.box[1], table.box[0]))
@@ -78,8 +79,9 @@ def _take_header(edges: Edges, stack: list[Band], rows: list[Band]) -> tuple[Ban
 def _is_filter(band: Band) -> bool:
     """A row of empty fields, as under a header."""
     hints = [token for token in band.tokens if token.kind in ("text", "button")]
-    is_hinted = len(hints) > 1 + len({hint.text for hint in hints}) or sum(t.kind == "field" for t in band.tokens) >= 2
-    return is_hinted and all(hint.flags & {"faint", "disabled"} for hint in hints)
+    is_repeated = len(hints) > 1 + len({hint.text for hint in hints})
+    is_in_fields = sum(t.kind == "field" for t in band.tokens) >= 2 and all("value" in hint.flags for hint in hints)
+    return (is_repeated or is_in_fields) and all(hint.flags & {"faint", "disabled"} for hint in hints)
 
 
 def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
@@ -111,7 +113,7 @@ def _holds_records(header: Band | None, rows: list[Band]) -> bool:
         ):
             return False
     kinds = ("text", "button") if header else ("text",)
-    texts = [t for row in rows for t in row.tokens if t.kind in kinds and not t.flags & {"value", "title"}]
+    texts = [t for row in rows for t in row.tokens if t.kind in kinds and "value" not in t.flags]
     controls = [t for row in rows for t in row.tokens if t.kind in ("field", "checkbox")]
     named = {control.text for control in controls}
     filled = [row for row in rows if row.tokens]
@@ -126,7 +128,7 @@ def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
     below = [token for row in near for token in row.tokens if token.kind in ("text", "button")]
     if len(names) < 2 or not below or not rows[0].tokens or rows[0].box[1] - band.box[3] > 4 * edges.unit:
         return 0
-    if any("title" in n.flags or n.window != below[0].window for n in names) or all("value" in n.flags for n in names):
+    if any(n.window != below[0].window for n in names) or all("value" in n.flags for n in names):
         return 0
     over = [[t for t in below if _shared(face(t)[::2], name.box[::2]) > -edges.unit] for name in names]
     spans = _columns(near, ("text", "button"))

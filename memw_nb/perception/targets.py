@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from memw_nb.perception.boxes import Point, area, distance, height, holds, same_row
+from memw_nb.perception.pictures import is_ticked
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import is_shortcut, plain, same_label
-from memw_nb.perception.tokens import Token
+from memw_nb.perception.tokens import Token, face
 from memw_nb.sessions.actions import Action, Pointed, Scroll, Type
 from memw_nb.sessions.tree import FILE_CHOOSER
 
@@ -60,6 +61,17 @@ def checkbox_at(screen: Scene, point: Point) -> Token | None:
         return token
     beside = [t for t in screen.tokens if t.kind == "checkbox" and t.text == token.text and same_row(t.box, token.box)]
     return beside[0] if beside and token.text else None
+
+
+def tick_at(screen: Scene, point: tuple[int, int]) -> bool | None:
+    """For a click that is known to turn a checkbox, even one that passes for an icon today."""
+    if not (aimed := control_at(screen, point)):
+        return None
+    if box := checkbox_at(screen, point):
+        return "ticked" in box.flags
+    beside = [t for t in screen.tokens if t.kind == "icon" and same_row(t.box, aimed.box) and t.box[0] <= aimed.box[0]]
+    mark = next((t for t in beside if aimed.box[0] - t.box[2] <= 1.6 * height(t.box)), None)
+    return is_ticked(screen.pixels, face(mark)) if mark else None
 
 
 def in_file_chooser(tokens: Iterable[Token]) -> bool:

@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import TracebackType
@@ -25,32 +25,49 @@ from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
 from memw_nb.sessions.actions import Action, Click, Key, Open, Type, Wait, placeholder, require_action
-from memw_nb.sessions.folder import require_unused
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.wording import sounds_secret
+from memw_nb.sessions.writing import require_unused
 
 TIME_TO_APPEAR = 5.0
 _FIELD_ENDS = {"\t": Key("tab"), "\n": Key("enter")}
 
 
 def record(
-    desktop: Desktop, task: str, app: str | None = None, *, path: str | os.PathLike[str] | None = None
+    desktop: Desktop,
+    task: str,
+    app: str | None = None,
+    *,
+    path: str | os.PathLike[str] | None = None,
+    params: Mapping[str, object] | None = None,
 ) -> "Recording":
     """Start recording a task: what `do()` does and, if the desktop can listen, what a person does.
 
     Use it in `with`, or call `stop()`; the result is `.session`. With a `path`, each step is saved there as it comes.
+    A value that is quoted in the task, or given in `params`, is a parameter wherever it stands: typed, clicked, or in
+    the row of what is clicked.
     """
-    return Recording(desktop, task, app, path)
+    return Recording(desktop, task, app, path, params)
 
 
 class Recording:
     def __init__(
-        self, desktop: Desktop, task: str, app: str | None = None, path: str | os.PathLike[str] | None = None
+        self,
+        desktop: Desktop,
+        task: str,
+        app: str | None = None,
+        path: str | os.PathLike[str] | None = None,
+        params: Mapping[str, object] | None = None,
     ) -> None:
         require_desktop(desktop)
         if not isinstance(task, str) or not task.strip():
             raise ValueError('A recording needs the name of its task, such as task="export report"')
-        self.session = Session(task, app=app)
+        if not isinstance(params, Mapping | None) or any(v is None or v != v for v in (params or {}).values()):
+            raise TypeError('params is a dict of names and values, such as {"name": "Oak frame"}')
+        if secret := next((name for name in params or () if sounds_secret(str(name))), None):
+            raise ValueError(f"{secret!r} sounds like a secret, and params are stored. Type it with secret=True.")
+        self.session = Session(task, app=app, values={name: str(value) for name, value in (params or {}).items()})
         self.session._recorded_here = True
         self._watcher, self._stopped, self._lock = Watcher(desktop), False, threading.RLock()
         self._capture: Capture | None = None

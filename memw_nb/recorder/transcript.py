@@ -13,9 +13,9 @@ from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.actions import Action, Open, Type
 from memw_nb.sessions.editing import without_secret
-from memw_nb.sessions.folder import SessionWriter
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.writing import SessionWriter
 
 
 class Transcript:
@@ -81,10 +81,10 @@ class Transcript:
         names, self._names = self._names, {}
         writer, self._writer = self._writer, None
         try:
-            if writer:
-                writer.close()
             if self._take_out_of_task(names) and writer and self._path:
                 self.session.save(self._path, overwrite=True)
+            elif writer:
+                writer.close()
         except OSError as error:
             self._give_up_writing(error)
 
@@ -98,6 +98,7 @@ class Transcript:
         }
         for text, name in named.items():
             clean = session.mark_secret(text, name)
+            session.values = clean.values
             session.task, session.steps[:] = clean.task, [replace(s, before=s.before._pack()) for s in clean.steps]
         return bool(named)
 

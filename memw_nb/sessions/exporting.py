@@ -5,10 +5,11 @@ import zipfile
 from pathlib import Path
 
 from memw_nb.sessions.script import script_of
-from memw_nb.sessions.session import Session
+from memw_nb.sessions.step import Recorded
+from memw_nb.sessions.writing import write_session
 
 
-def export(session: Session, path: Path, overwrite: bool) -> Path:
+def export(session: Recorded, path: Path, overwrite: bool) -> Path:
     if (suffix := path.suffix.lower()) not in (".zip", ".py"):
         raise ValueError(f"Cannot export to {path}: the name must end in .zip (to share) or .py (a pyautogui script)")
     if path.is_dir():
@@ -21,7 +22,7 @@ def export(session: Session, path: Path, overwrite: bool) -> Path:
         if suffix == ".py":
             draft.write_text(script_of(session), "utf-8")
         else:
-            folder = session.save(Path(scratch, "session"))
+            folder = write_session(session, Path(scratch, "session"), overwrite=False)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
                 for file in sorted(file for file in folder.rglob("*") if file.is_file()):
                     archive.write(file, file.relative_to(folder))

@@ -5,11 +5,11 @@ import warnings
 from pathlib import Path
 
 from memw_nb.errors import FormatError
-from memw_nb.sessions.folder import HEADER
 from memw_nb.sessions.importers.archive import unpacked
 from memw_nb.sessions.importers.finding import read_file, read_tree
 from memw_nb.sessions.importers.source import Source
 from memw_nb.sessions.session import Session
+from memw_nb.sessions.writing import HEADER
 
 PROBLEMS_SHOWN = 5
 

@@ -5,7 +5,7 @@ import re
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, Wait
 from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.reader import label_at
-from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.step import Recorded, Step
 
 HEAD = '''"""Repeats a recorded task blindly: the program must look as it did then, and stand in the same place.
 
@@ -76,7 +76,7 @@ time.sleep(COUNTDOWN)
 """
 
 
-def script_of(session: Session) -> str:
+def script_of(session: Recorded) -> str:
     typed = [step.action for step in session.steps if isinstance(step.action, Type)]
     params: dict[str, str] = {}
     for action in filter(_is_parameter, typed):

@@ -1,60 +1,22 @@
 """A session: the steps of one task, as they were done once."""
 
-import math
 import os
 import uuid
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 
 from memw_nb.display import card, progress, strip
-from memw_nb.errors import FormatError
-from memw_nb.sessions.actions import Action, Click, Hover, Open, Type, redacted, require_action
+from memw_nb.sessions.actions import Click, Open, Type
 from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
+from memw_nb.sessions.exporting import export
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.reader import label_at, reader
+from memw_nb.sessions.reader import reader
+from memw_nb.sessions.step import Step
+from memw_nb.sessions.writing import write_session
 
 MAX_CARDS = 30
-
-
-@dataclass(frozen=True)
-class Step:
-    """An action between the screen just before it and the settled screen after. An import may lack the last two."""
-
-    before: Frame
-    action: Action | None = None
-    after: Frame | None = None
-    seconds: float = 0.0
-    """How long the screen took to answer."""
-    downloads: int = field(default=0, kw_only=True)
-    """How many files the step downloaded."""
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.before, Frame) or not isinstance(self.after, Frame | None):
-            raise TypeError("A step's before and after are frames: wrap an image in mw.Frame(image)")
-        if self.action is not None:
-            require_action(self.action)
-        if not isinstance(self.downloads, int) or self.downloads < 0:
-            raise ValueError(f"A step's downloads are a whole number from 0 up, not {self.downloads!r}")
-        if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
-            raise ValueError(f"A step's seconds must be a finite number from 0 up, not {self.seconds!r}")
-        object.__setattr__(self, "seconds", float(self.seconds))
-        object.__setattr__(self, "action", redacted(self.action))
-
-    @property
-    def _caption(self) -> str:
-        if isinstance(click := self.action, Click | Hover):
-            with suppress(FormatError):  # the card reports a damaged image
-                if label := label_at(self.before, click.x, click.y):
-                    name = click.name if isinstance(click, Click) else None
-                    return f"{str(click).split()[0]} {label}" + (f" as {name}" if name else "")
-        return str(self.action or "")
-
-    def _repr_html_(self) -> str:
-        after = [card(self.after, "after", width=320)] if self.after else []
-        return strip(self._caption or "no action", [card(self.before, "before", width=320), *after])
 
 
 @dataclass(eq=False, repr=False)
@@ -65,6 +27,8 @@ class Session:
     success: bool | None = field(default=None, kw_only=True)
     """False for a session that is known to have failed: the agent does not follow it."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex, kw_only=True)
+    values: dict[str, str] = field(default_factory=dict, kw_only=True)
+    """What its parameters were, where neither an action's name nor quotes in the task say so."""
     _recorded_here: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
@@ -74,6 +38,10 @@ class Session:
             raise TypeError(f"A session's success is true, false or none, not {self.success!r}")
         if not isinstance(self.id, str) or not self.id:
             raise TypeError(f"A session's id is a non-empty string, not {self.id!r}")
+        if not isinstance(self.values, dict) or not all(
+            isinstance(x, str) and x for pair in self.values.items() for x in pair
+        ):
+            raise TypeError('A session\'s values are names and texts, such as {"name": "Oak frame"}')
         self.success = None if self.success is None else bool(self.success)
         self.steps = list(self.steps)
         if wrong := [type(step).__name__ for step in self.steps if not isinstance(step, Step)]:
@@ -94,18 +62,16 @@ class Session:
         named = [step.action.name for step in self.steps if isinstance(step.action, Click | Type)]
         typed = [step.action.text for step in self.steps if isinstance(step.action, Type)]
         typed += [step.action.url for step in self.steps if isinstance(step.action, Open)]
-        return list(dict.fromkeys(name for name in [*named, *PLACEHOLDER.findall("<>".join(typed))] if name))
+        return list(
+            dict.fromkeys(name for name in [*self.values, *named, *PLACEHOLDER.findall("<>".join(typed))] if name)
+        )
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write the session as a folder that `mw.load` reads."""
-        from memw_nb.sessions.folder import write_session
-
         return write_session(self, Path(path).expanduser(), overwrite)
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write one file: a `.zip` to share, which `mw.load` reads, or a `.py` script that needs only pyautogui."""
-        from memw_nb.sessions.exporting import export
-
         return export(self, Path(path).expanduser(), overwrite)
 
     def trim(self, start: int = 0, stop: int | None = None) -> "Session":
@@ -143,6 +109,7 @@ class Session:
         edited = self._repainted(lambda frame: reader().hidden(frame, marked.text, innocent))
         edited.steps = [replace(step, action=marked.out_of_action(step.action)) for step in edited.steps]
         edited.task, edited.app = marked.out_of(self.task), self.app and marked.out_of(self.app)
+        edited.values = {name: value for name, value in self.values.items() if marked.out_of(value) == value}
         if edited._content() == self._content():
             marked.warn_not_found()
         return edited
@@ -168,7 +135,7 @@ class Session:
         return action.text.strip("\t\r\n")
 
     def _with(self, steps: Iterable[Step]) -> "Session":
-        edited = Session(self.task, list(steps), self.app, success=self.success)
+        edited = Session(self.task, list(steps), self.app, success=self.success, values=dict(self.values))
         if self.steps and not edited.steps:
             raise ValueError("That would leave no step")
         edited._recorded_here = self._recorded_here
@@ -186,7 +153,13 @@ class Session:
         return edited
 
     def _content(self) -> tuple[object, ...]:
-        return self.task, self.app, self.steps, [(s.before.tree, s.after and s.after.tree) for s in self.steps]
+        return (
+            self.task,
+            self.app,
+            self.values,
+            self.steps,
+            [(s.before.tree, s.after and s.after.tree) for s in self.steps],
+        )
 
     def __len__(self) -> int:
         return len(self.steps)

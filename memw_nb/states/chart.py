@@ -3,12 +3,11 @@
 from collections import defaultdict
 from itertools import combinations
 from math import ceil, sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from memw_nb.states.states import State, States
+from memw_nb.states.state import Discovered, State
 
 MAX_STATES = 30
 TRIES = 4
@@ -23,14 +22,14 @@ class Arrow(NamedTuple):
 
 
 class Chart(NamedTuple):
-    states: list["State"]
+    states: list[State]
     cells: list[list[int]]
     """Each state's column and row."""
     size: tuple[int, int]
     arrows: list[Arrow]
 
 
-def chart(states: "States") -> Chart:
+def chart(states: Discovered) -> Chart:
     shown = sorted(states, key=lambda state: -len(state._group.members))[:MAX_STATES]
     node = {state.name: i for i, state in enumerate(shown)}
     between = defaultdict(list)

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from statistics import mean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from memw_nb.errors import suggest
 from memw_nb.states.sources import Source
+from memw_nb.states.state import Discovered
 from memw_nb.states.walks import walk_names
-
-if TYPE_CHECKING:
-    from memw_nb.states.states import States
 
 COLOURINGS = ("state", "task", "app", "session", "outcome", "value")
 # Middle tones only, which show on white and on black.
@@ -41,7 +39,7 @@ def require_colouring(by: str) -> str:
     return by
 
 
-def colouring(states: "States", by: str) -> tuple[np.ndarray, list[Shade]]:
+def colouring(states: Discovered, by: str) -> tuple[np.ndarray, list[Shade]]:
     """A legend, and each frame's position in it."""
     kinds: list[tuple[str, str]]
     if require_colouring(by) == "state":

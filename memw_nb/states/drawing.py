@@ -1,7 +1,7 @@
 """The state map, in matplotlib."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,9 +10,7 @@ from matplotlib.transforms import Bbox
 
 from memw_nb.plots import axes, label
 from memw_nb.states.colours import Shade, colour_of, colouring
-
-if TYPE_CHECKING:
-    from memw_nb.states.states import States
+from memw_nb.states.state import Discovered
 
 MAX_LEGEND = 20
 MAX_LABELS = 40
@@ -21,7 +19,7 @@ DISTANCES = (0, 10, 22, 38, 60, 90, 130)
 """In points, between a state's dots and its name."""
 
 
-def draw_map(states: "States", ax: Any, colour: str, path: list[int], selection: list[int]) -> Figure:
+def draw_map(states: Discovered, ax: Any, colour: str, path: list[int], selection: list[int]) -> Figure:
     codes, shades = colouring(states, colour)
     figure, ax = axes(ax, (8, 5.5))
     labels, size = np.array(states.labels, int), 70 if len(states.frames) < 300 else 8

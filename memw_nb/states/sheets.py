@@ -1,7 +1,7 @@
 """Sheets of thumbnails in matplotlib: a gallery, the state graph, and a frame's neighbours."""
 
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -11,9 +11,7 @@ from memw_nb.plots import axes, label
 from memw_nb.sessions.frame import Frame
 from memw_nb.states.chart import chart
 from memw_nb.states.colours import colour_of
-
-if TYPE_CHECKING:
-    from memw_nb.states.states import States
+from memw_nb.states.state import Discovered
 
 MAX_FRAMES, COLUMNS = 24, 4
 MAX_ACTIONS = 16
@@ -29,7 +27,7 @@ def reasons(match: Match) -> dict[str, list[str]]:
     return {side: texts for side, texts in found.items() if texts}
 
 
-def draw_gallery(states: "States", frames: list[int], ax: Any) -> Figure:
+def draw_gallery(states: Discovered, frames: list[int], ax: Any) -> Figure:
     shown = frames[:MAX_FRAMES]
     columns, rows = min(max(len(shown), 1), COLUMNS), max(ceil(len(shown) / COLUMNS), 1)
     figure, ax = _sheet(ax, 1.08 * columns, 0.82 * rows, 2.4)
@@ -39,7 +37,7 @@ def draw_gallery(states: "States", frames: list[int], ax: Any) -> Figure:
     return figure
 
 
-def draw_graph(states: "States", ax: Any) -> Figure:
+def draw_graph(states: Discovered, ax: Any) -> Figure:
     shown, cells, (columns, rows), arrows = chart(states)
     figure, ax = _sheet(ax, 1.6 * columns, 1.2 * rows, min(1.8, 7 / columns))
     corners = [(0.3 + 1.6 * column, 0.25 + 1.2 * row) for column, row in cells]
@@ -60,7 +58,7 @@ def draw_graph(states: "States", ax: Any) -> Figure:
     return figure
 
 
-def draw_neighbours(states: "States", frame: int, ax: Any) -> Figure:
+def draw_neighbours(states: Discovered, frame: int, ax: Any) -> Figure:
     neighbours = states.neighbours(frame, 3)
     figure, ax = _sheet(ax, 6.6, 2.45, 1.7)
     border = _draw_frame(ax, states, frame, 0.03, 0.03, 3.5)
@@ -89,7 +87,7 @@ def _sheet(ax: Any, width: float, height: float, inches: float) -> tuple[Figure,
     return figure, ax
 
 
-def _draw_frame(ax: Any, states: "States", frame: int, x: float, y: float, width: float = 1) -> Rectangle:
+def _draw_frame(ax: Any, states: Discovered, frame: int, x: float, y: float, width: float = 1) -> Rectangle:
     state = states.labels[frame]
     name = states[state].name if state >= 0 else "no state"
     return _draw_picture(ax, states.frames[frame], x, y, f"{frame}: {name}", colour_of(state), width)

@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from memw_nb.display import card, strip
+from memw_nb.display import strip
 from memw_nb.errors import suggest
 from memw_nb.perception.matching import Match, match
 from memw_nb.sessions.frame import Frame
@@ -19,6 +18,7 @@ from memw_nb.states.groups import Group
 from memw_nb.states.layout import islands
 from memw_nb.states.naming import name_groups
 from memw_nb.states.sources import Source, require_name
+from memw_nb.states.state import State
 from memw_nb.states.walks import Walk, find_walk
 
 if TYPE_CHECKING:
@@ -28,43 +28,6 @@ if TYPE_CHECKING:
 CANDIDATES = 5
 MAX_CARDS = 24
 MAX_UNDO = 50
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """An abstract state: "login", whatever the theme, the data or the window's place."""
-
-    name: str
-    label: int
-    _group: Group = field(repr=False)
-    _source: Source = field(repr=False)
-
-    @property
-    def frames(self) -> list[Frame]:
-        return [self._group._screens[i].frame for i in self._group.members]
-
-    @property
-    def example(self) -> Frame:
-        """Its most typical frame."""
-        return self._group.examples[0].frame
-
-    @property
-    def fixed(self) -> list[str]:
-        """The texts that make it this state. Any other text on its frames is data."""
-        phrases, varying = self._group.examples[0].phrases, self._group.varying
-        rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
-        return [token.text for token, words, weight in rows if weight > 0.1 and not varying.issuperset(words)]
-
-    def match(self, image: Any) -> Match:
-        """How well a screen fits this state, and why."""
-        return self._group.best_match(self._source.screen(image))
-
-    def _card(self) -> str:
-        return card(self.example, self.name, f"frames: {len(self._group.members)}")
-
-    def _repr_html_(self) -> str:
-        frames = self.frames
-        return strip(self.name, [card(frame) for frame in frames[:8]], more=len(frames) - 8)
 
 
 class States:

@@ -233,7 +233,7 @@ class ControlPanel(ipw.VBox):
 
     def _conceal(self, image: Image.Image) -> Image.Image | None:
         """To paint a secret out is to read the screen, which would slow a running agent down."""
-        mask = self.run._loop.body._watcher.secrets
+        mask = self.run._loop.desktop.watcher.secrets
         return None if mask._secrets and self._worker.busy else mask.hide(Frame(image)).image
 
     def _seen(self, change: Any) -> None:
@@ -250,7 +250,9 @@ class ControlPanel(ipw.VBox):
 
     def _keep_error(self, error: Exception) -> None:
         self.pause()
-        if (words := self.run._loop.params.scrub(in_words(error))) not in self.run.reason:  # else it is said already
+        if (
+            words := self.run._loop.decider.params.scrub(in_words(error))
+        ) not in self.run.reason:  # else it is said already
             self._error = words
 
     def _keep_map_error(self, error: Exception) -> None:
@@ -325,7 +327,7 @@ class ControlPanel(ipw.VBox):
         elif status == "running":
             parts.append(line("Looking at the screen…", "quiet"))
         if status == "needs_approval" and proposal and proposal.approval:
-            parts.append(note(f"It needs approval: {self.run._loop.params.scrub(proposal.approval)}", status))
+            parts.append(note(f"It needs approval: {self.run._loop.decider.params.scrub(proposal.approval)}", status))
         elif status not in ("paused", "running"):
             parts.append(note(self.run.reason, status))
         return "".join(parts) + note(self._broke_at and f"Breakpoint: {self._broke_at}", "breakpoint")

@@ -1,26 +1,42 @@
 """The widgets of the `control` panel, and their places."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import ipywidgets as ipw
 
+from memw_nb.agent.agent import Agent
 from memw_nb.states.drawing import colour_of
 from memw_nb.states.states import States
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import button, close_tree, column, line, row, styled
 from memw_nb.widgets.policy_menu import PolicyMenu
 
-if TYPE_CHECKING:
-    from memw_nb.widgets.control import ControlPanel
-
 SPEEDS = {"slow": 2.0, "normal": 0.5, "fast": 0.0}
 """Seconds for which a running panel shows each action before it is done."""
 MOST_BOXES = 60
 
 
+class Controls(Protocol):
+    """What the view's buttons call."""
+
+    agent: Agent
+    breakpoints: Any
+    _shown: int | None
+
+    def step(self) -> object: ...
+    def resume(self) -> object: ...
+    def pause(self) -> object: ...
+    def stop(self) -> object: ...
+    def restart(self) -> object: ...
+    def approve(self) -> object: ...
+    def reject(self) -> object: ...
+    def verdict(self, good: bool, step: int | None, /) -> object: ...
+    def set_policy(self, policy: Any, /) -> None: ...
+
+
 class ControlView:
-    def __init__(self, panel: "ControlPanel", screen: LiveScreen) -> None:
+    def __init__(self, panel: Controls, screen: LiveScreen) -> None:
         made = [
             button("Step", "step-forward", panel.step, "Do the action that is shown"),
             button("Run", "play", panel.resume, "Go on to the end, or to a breakpoint", "primary"),

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 
-from memw_nb.agent.report import marked
+from memw_nb.agent.marking import marked
 from memw_nb.agent.working import RunStep
 from memw_nb.display import jpeg
 from memw_nb.errors import FormatError

@@ -1,19 +1,29 @@
 """The widgets of the `teach` panel, and their places."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import ipywidgets as ipw
 
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import button, column, line, row, styled
 
-if TYPE_CHECKING:
-    from memw_nb.widgets.teach import TeachPanel
+
+class Edits(Protocol):
+    """What the view's buttons call."""
+
+    def start(self) -> object: ...
+    def stop(self) -> object: ...
+    def undo(self) -> object: ...
+    def add(self) -> object: ...
+    def trim(self, start: int, stop: int = ..., /) -> object: ...
+    def drop(self, position: int, /) -> object: ...
+    def name_param(self, position: int, name: str, /) -> None: ...
+    def mark_secret(self, position: int, name: str, /) -> None: ...
 
 
 class TeachView:
-    def __init__(self, panel: "TeachPanel", screen: LiveScreen, task: str) -> None:
+    def __init__(self, panel: Edits, screen: LiveScreen, task: str) -> None:
         steps = self.steps = styled(ipw.Select(rows=2), "grow", "steps")
         made = [
             button("Record", "circle", panel.start, "Record anew, from the screen as it is"),

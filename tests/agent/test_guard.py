@@ -6,8 +6,8 @@ import keyring
 import pytest
 
 import memw_nb as mw
-from memw_nb.agent.wording import DESTRUCTIVE, says
 from memw_nb.cli import main
+from memw_nb.routines.vocabulary import DESTRUCTIVE, says
 
 
 def press_delete(situation):
@@ -117,6 +117,8 @@ def test_budgets(sandbox, knowing):
         ("log in", {"usr": "ops", "password": "x"}, "Did you mean 'user'"),
         ("log in", {}, "MEMW_SECRET_PASSWORD"),
         ("log in", {"user": None, "password": "x"}, "must be text"),
+        ("log in", {"user": float("nan"), "password": "x"}, "'user' is NaN"),
+        ("log in", {"user": "a" * 1_000_000, "password": "x"}, "'user' has 1,000,000 characters, and the limit is"),
     ],
 )
 def test_mistakes_are_errors_before_the_first_action(sandbox, knowing, monkeypatch, task, params, error):

@@ -3,7 +3,7 @@
 import pytest
 
 import memw_nb as mw
-from memw_nb.agent.phrasing import Pattern, Slot, items, words
+from memw_nb.routines.wording import Pattern, Slot, items, words
 
 
 def retold(session, task):
@@ -61,6 +61,33 @@ def test_a_password_in_the_wording_is_kept_nowhere(sandbox, tmp_path):
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"Canary" in path.read_bytes()] == []
 
 
+@pytest.mark.parametrize("task", ['Log in as "ops" with "second-Canary8"', "Sign on with the password second-Canary8"])
+def test_a_password_in_the_wording_reaches_no_other_policy(sandbox, shown, tmp_path, task):
+    memory, prompts = mw.Memory(tmp_path / "memory"), []
+    memory.add(mw.Session('Log in as "ada" with "<secret:password>"', shown("log in").steps), trusted=True)
+    model = mw.policies.language_model(lambda prompt: prompts.append(prompt) or '{"key": "tab"}')
+    run = mw.Agent(memory, sandbox, model).run(task, max_steps=1)
+    run.save(tmp_path / "run.html")
+    with pytest.raises(ValueError, match="no task like") as unknown:
+        mw.Agent(memory, sandbox).run('Never log in as "ops" with "second-Canary8"')
+    assert "<secret:password>" in prompts[0] and "Canary" not in f"{prompts} {run!r} {unknown.value}"
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"Canary" in path.read_bytes()] == []
+
+
+def test_a_recording_on_disk_has_no_password_before_it_is_typed(sandbox, tmp_path):
+    with mw.record(sandbox, 'Log in as "ada" with "first-Canary7"', path=tmp_path / "session") as recording:
+        recording.do(mw.Type("ada"))
+        assert mw.load(tmp_path / "session")[0].task == 'Log in as "…" with "…"'
+    assert mw.load(tmp_path / "session")[0].task == recording.session.task
+
+
+def test_which_parameters_are_secrets(sandbox):
+    given = {"max_tokens": 5, "api_token": "Zq81xw", "pin": "abc"}
+    run = mw.Agent(mw.Memory(), sandbox, lambda _: mw.Type("ops\tabc\n")).start("x", given)
+    assert run.params == {"max_tokens": "5", "api_token": "<secret:api_token>", "pin": "<secret:pin>"}
+    assert run.propose().action.text == "ops\t<secret:pin>\n"
+
+
 def pattern(task, *values, is_list=False):
     keys = [word.text for word in words(task)]
     return Pattern(task, [Slot(keys.index(value), keys.index(value), value, is_list=is_list) for value in values])
@@ -74,6 +101,7 @@ def pattern(task, *values, is_list=False):
         ("导出 Today 的报表", ["Today"], "导出 Last week 的报表", ["Last week"]),
         ("Enable alerts for ada", ["ada"], "Disable alerts for ada", None),
         ("Open ada", ["ada"], "Open", None),
+        ("Email the report to ada", ["ada"], "Email the report to bob but do not send it", None),
     ],
 )
 def test_reading_a_wording(shown, slots, given, values):

@@ -139,6 +139,17 @@ def test_filtering_and_downloading_in_datasette(tmp_path):
         assert recording.session.steps[-1].downloads == 1
         with desk.downloads[0].open() as file:
             assert [row["customer"] for row in csv.DictReader(file)] == ["Ames", "Cole"]
+        agent = mw.Agent(memory_of(recording), desk.open(url))
+        run = agent.run('Export the orders from "Oslo"')
+        assert run.status == "done", run.reason
+        with run.downloads[0].open() as file:
+            assert {row["city"] for row in csv.DictReader(file)} == {"Oslo"}
+        desk.open(url)
+        run = agent.start('Export the orders from "Oslo"')
+        while str(run.propose()) != "click Export CSV":
+            assert run.step(), run.reason
+        desk.evaluate("document.forms[1].onsubmit = () => false, null")
+        assert (run.resume().status, run.downloads) == ("stuck", [])
 
 
 def _option(desk, name):

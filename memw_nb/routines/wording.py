@@ -1,21 +1,18 @@
 """A demonstration's wording as a pattern: which of its words were typed or clicked, and so can be others next time."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from memw_nb.agent.wording import DESTRUCTIVE, says
-from memw_nb.memory.episodes import Episode
-from memw_nb.perception.boxes import distance
-from memw_nb.perception.matching import match
-from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.perception.text import figures, plain, same_label, same_wording
-from memw_nb.perception.tokens import Token
-from memw_nb.perception.words import words_in
+from memw_nb.perception.text import figures, plain, same_label, same_value, same_wording
+from memw_nb.routines.examples import Example
+from memw_nb.routines.observation import compare
+from memw_nb.routines.targets import is_nth, label_for, record_texts
+from memw_nb.routines.vocabulary import DESTRUCTIVE, says
 from memw_nb.sessions.actions import Click, Open, Type
 from memw_nb.sessions.addresses import values_in
 
@@ -24,11 +21,6 @@ PREPOSITIONS = {"on", "in", "into", "to", "from", "of", "for", "as", "with", "at
 """The only words that a wording may leave out: without any other, it asks for less than was shown."""
 NEGATIONS = ("not", "don't", "never", "no", "without", "except", "undo", "unless", "but", "不", "别")
 NOTHING = {"nothing", "none"}
-ORDINALS = {
-    word: place
-    for spelling in ("1st 2nd 3rd 4th 5th 6th 7th 8th", "first second third fourth fifth sixth seventh eighth")
-    for place, word in enumerate(spelling.split())
-}
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(
     rf'"([^"]*)"|“([^”]*)”|「([^」]*)」|(?<!\w)\'([^\']*)\'(?!\w)|([,，、]|[{_CJK}]|[^\s,，、"。{_CJK}]*[^\s,，、"。.;:!?{_CJK}])'
@@ -57,7 +49,9 @@ class Slot:
     last: int
     """Its words in the wording, both included."""
     shown: str
-    steps: list[Episode] = field(default_factory=list)
+    steps: list[Example] = field(default_factory=list)
+    """Those that typed or clicked it. It has none if it only stands in the row of a step, or within its text."""
+    name: str = "value"
     is_list: bool = False
     is_sure: bool = False
     """Whether one demonstration is enough to tell that it is a choice, and not the name of a fixed control."""
@@ -98,7 +92,7 @@ class Pattern:
             return cost, ((kind, j, j + b), *best(i + a, j + b)[1]) if cost < float("inf") else ()
 
         cost, path = best(0, 0) if len(given) + len(parts) < 250 else (float("inf"), ())
-        fixed = sum(isinstance(part, str) and part not in FILLERS for part in parts)
+        fixed = sum(part not in FILLERS if isinstance(part, str) else not part.is_sure for part in parts)
         extra = " ".join(given[start].text for kind, start, _ in path if kind == "extra")
         missing = sum(kind == "missing" for kind, _, _ in path)
         # One word for another, as "disable" for "enable", is no other way to say the same.
@@ -107,8 +101,21 @@ class Pattern:
         if says(extra, NEGATIONS + DESTRUCTIVE):
             return None
         spans = [given[start:end] for kind, start, end in path if kind == "value"]
-        slots = [part for part in parts if isinstance(part, Slot)]
-        return cost, {slot: _text(wording, span) for slot, span in zip(slots, spans, strict=True)}
+        found = dict(zip((part for part in parts if isinstance(part, Slot)), spans, strict=True))
+        # In 'to bob but do not send it', the last words are no part of the name.
+        bare = {slot: " ".join(word.text for word in span if not word.quoted) for slot, span in found.items()}
+        if any(
+            len(found[s]) > 1 and says(text, NEGATIONS) and not says(s.shown, NEGATIONS) for s, text in bare.items()
+        ):
+            return None
+        return cost, {s: wording[w[0].start : w[-1].end] if s.is_list else _text(wording, w) for s, w in found.items()}
+
+    def template(self) -> str:
+        """The wording with the names of its slots."""
+        text, wording = self.task, words(self.task)
+        for slot in sorted(self.slots, key=lambda slot: -slot.first):
+            text = f"{text[: wording[slot.first].start]}{{{slot.name}}}{text[wording[slot.last].end :]}"
+        return text
 
 
 def _lengths(ahead: list[Word], is_list: bool) -> range:
@@ -129,45 +136,54 @@ def items(value: str) -> list[str]:
     return [] if value.casefold() in NOTHING else [_text(value, group) for group in groups if group]
 
 
-def pattern_of(task: str, steps: list[Episode]) -> Pattern:
-    """With a slot for every mention of something that was typed or clicked."""
+def pattern_of(task: str, steps: list[Example], given: Mapping[str, str]) -> Pattern:
+    """With a slot for each mention of what was typed or clicked, and for each quoted or `given` value in use."""
     wording, slots = words(task), list[Slot]()
     for step in steps:
         mentions = [_mention(task, wording, text, slots, isinstance(step.action, Click)) for text in _texts(step)]
         if span := next(filter(None, mentions), None):
             slot = next((s for s in slots if (s.first, s.last) == span), None)
             if slot is None:
-                slots.append(slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1])))
+                slots.append(slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1]), name=_name(step)))
             slot.steps.append(step)
             slot.is_sure |= wording[span[0]].quoted or _is_a_choice(step)
-            slot.is_list |= isinstance(step.action, Click) and _turns_a_box(step.before, step.action)
+            slot.is_list |= step.control is not None and step.control.kind == "checkbox"
+    for value in [*(word.text for word in wording if word.quoted), *given.values()]:
+        span = _mention(task, wording, value, slots, was_read=False)
+        if span and not any(slot.first == span[0] for slot in slots) and (name := _use_of(value, steps)):
+            slots.append(Slot(*span, value, name=name, is_sure=True))
+    for i, word in enumerate(wording):
+        if not any(s.first <= i <= s.last for s in slots) and any(is_nth(step, word.text) for step in steps):
+            slots.append(Slot(i, i, word.text, name="place", is_sure=True))
+    for slot in slots:
+        slot.name = next((name for name, value in given.items() if value == slot.shown), slot.name)
     return Pattern(task, _with_lists(task, wording, sorted(slots, key=lambda slot: slot.first)))
 
 
-def clicked(screen: Screen, click: Click) -> list[Token]:
-    """The control that a click was about, and then the single word under it."""
-    token = checkbox_at(screen, (click.x, click.y)) or control_at(screen, (click.x, click.y))
-    if token is None:
-        return []
-    return [
-        token,
-        min(words_in(screen.pixels, token), key=lambda w: distance(w.box, (click.x, click.y)), default=token),
-    ]
-
-
-def in_order(screen: Screen, kind: str) -> list[Token]:
-    return sorted((token for token in screen.tokens if token.kind == kind), key=lambda token: token.point[::-1])
-
-
-def _texts(step: Episode) -> list[str]:
-    if isinstance(step.action, Click):
-        tokens = clicked(step.before, step.action)
-        labels = [token.text for token in tokens if token.text and token.kind != "field"]
-        rank = in_order(step.before, tokens[0].kind).index(tokens[0]) if tokens else None
-        return labels + [word for word, place in ORDINALS.items() if place == rank]
+def _texts(step: Example) -> list[str]:
+    if isinstance(step.action, Click) and step.control and step.word:
+        return [token.text for token in (step.control, step.word) if token.text and token.kind != "field"]
     if isinstance(step.action, Open):
         return values_in(step.action)[::-1]
     return [step.action.text.rstrip("\n\t")] if isinstance(step.action, Type) else []
+
+
+def _name(step: Example) -> str:
+    """A parameter is called what the recording calls it, else after its field or its column."""
+    return getattr(step.action, "name", None) or _identifier(label_for(step))
+
+
+def _identifier(label: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", label.casefold())[:3]) or "value"
+
+
+def _use_of(value: str, steps: list[Example]) -> str | None:
+    """The name for a value that stands in the row of a step, or within its label or its text. None if it does not."""
+    for step in steps:
+        if column := next((c for token, c in record_texts(step) if same_value(token.text, value, any_case=True)), None):
+            return _identifier(column)
+    texts = ((step, text) for step in steps for text in [*_texts(step)[:1], *(t.text for t, _ in record_texts(step))])
+    return next(("value" for step, text in texts if replace(step, values={"": value}).mentioned(text)), None)
 
 
 def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_read: bool) -> tuple[int, int] | None:
@@ -187,7 +203,6 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
             slip = (
                 was_read
                 and said.casefold() not in FILLERS
-                and text not in ORDINALS
                 and len(a) == len(b) >= 3
                 and not figures(said)
                 and Levenshtein.distance(a, b) == 1
@@ -197,17 +212,14 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
     return min(options)[-2:] if options else None
 
 
-def _turns_a_box(screen: Screen, click: Click) -> bool:
-    return checkbox_at(screen, (click.x, click.y)) is not None
-
-
-def _is_a_choice(step: Episode) -> bool:
+def _is_a_choice(step: Example) -> bool:
     """Typed text, a row, a box or an option; not a button, and not the way to another page."""
-    if not isinstance(step.action, Click) or step.action.name:
+    if not isinstance(step.action, Click) or step.action.name or (token := step.control) is None:
         return True
-    token, after = clicked(step.before, step.action)[0], step.after or step.before
+    after = step.after or step.before
     is_chosen = any("value" in t.flags and same_label(t.text, token.text) for t in after.tokens)
-    return token.kind == "checkbox" or is_chosen or (token.kind == "text" and match(step.before, after).same)
+    stays = token.kind == "text" and compare(step.before, after, frozenset()).same
+    return token.kind == "checkbox" or is_chosen or stays
 
 
 def _with_lists(task: str, wording: list[Word], slots: list[Slot]) -> list[Slot]:
@@ -216,7 +228,7 @@ def _with_lists(task: str, wording: list[Word], slots: list[Slot]) -> list[Slot]
     for slot in slots:
         last = merged[-1] if merged else None
         between = {word.key for word in wording[last.last + 1 : slot.first]} if last else set()
-        are_clicks = last and all(isinstance(s.steps[0].action, Click) and s.is_sure for s in (last, slot))
+        are_clicks = last and all(s.steps and isinstance(s.steps[0].action, Click) and s.is_sure for s in (last, slot))
         if last and are_clicks and between and between <= {",", "and", "和"} and _alike(last.steps[0], slot.steps[0]):
             last.last, last.steps, last.is_list = slot.last, last.steps + slot.steps, True
             last.shown = _text(task, wording[last.first : last.last + 1])
@@ -225,6 +237,8 @@ def _with_lists(task: str, wording: list[Word], slots: list[Slot]) -> list[Slot]
     return merged
 
 
-def _alike(a: Episode, b: Episode) -> bool:
-    targets = [clicked(s.before, s.action)[0] for s in (a, b) if isinstance(s.action, Click)]
-    return abs(targets[0].box[0] - targets[1].box[0]) <= 3 or targets[0].kind == targets[1].kind == "checkbox"
+def _alike(a: Example, b: Example) -> bool:
+    first, second = a.control, b.control
+    return bool(
+        first and second and (abs(first.box[0] - second.box[0]) <= 3 or first.kind == second.kind == "checkbox")
+    )

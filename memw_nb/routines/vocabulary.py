@@ -10,6 +10,7 @@ from memw_nb.perception.text import is_cjk, plain
 DESTRUCTIVE = (
     *("delete", "remove", "erase", "discard", "destroy", "wipe", "purge", "trash", "uninstall", "revoke"),
     *("overwrite", "replace", "don't save", "without saving", "clear all", "factory reset", "shut down"),
+    *("recycle bin", "bin", "permanently", "cannot be undone", "can't be undone"),
     *("pay", "buy", "purchase", "place order", "checkout", "transfer", "send", "publish"),
     *("删除", "刪除", "移除", "清除", "清空", "丢弃", "卸载", "格式化", "覆盖", "覆蓋", "替换", "取代", "不保存"),
     *("支付", "付款", "购买", "購買", "下单", "转账", "发送", "發送", "傳送", "发布"),
@@ -21,6 +22,8 @@ DECLINING = (
 )
 ACKNOWLEDGING = ("ok", "got it", "continue", "确定", "確定", "知道了", "好")
 FAILING = ("error", "failed", "failure", "cannot", "could not", "unable", "denied", "错误", "失败", "无法")
+COPYING, PASTING = ("copy", "cut", "复制", "剪切"), ("paste", "粘贴")
+_PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "bought": "buy", "transferred": "transfer"}
 WAITING = ("loading", "please wait", "加载中", "正在加载", "请稍候")
 
 
@@ -28,6 +31,13 @@ def says(text: str, phrases: Iterable[str]) -> str | None:
     """The first of the phrases that a text holds as whole words: "Pay now" says "pay", and "Payroll" does not."""
     words = _spaced(text)
     return next((p for p in phrases if (p in text if is_cjk(p) else _spaced(p) in words)), None)
+
+
+def foretells(text: str, phrases: Iterable[str]) -> str | None:
+    """Like `says`, but "will be deleted" says "delete" too. "Has been deleted" does not: that is over."""
+    participles = re.findall(r"\bbe (?:\w+ly )?(\w+)", text.casefold())
+    stems = [stem for word in participles for stem in (_PARTICIPLES.get(word, word[:-1]), word.removesuffix("ed"))]
+    return says(" | ".join([text, *stems]), phrases)
 
 
 @lru_cache(256)

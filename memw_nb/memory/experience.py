@@ -1,0 +1,116 @@
+"""What routines read from a memory, and what runs write into it."""
+
+import json
+from collections.abc import Iterable
+from itertools import groupby
+
+from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, Episode, credit, insert_session, insert_step
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.review import ACTION_EDITED, AMONG
+from memw_nb.perception.screen import Screen
+from memw_nb.sessions.actions import Action, Open, action_to_dict
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Session
+
+FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
+"""A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
+ACCEPTED = "accepted"
+"""A run's step that failed its check, and that a person called fine."""
+LEAST_VALUE = 0.15
+NEARBY = 20
+
+
+class Experience:
+    def __init__(self, memory: Memory) -> None:
+        self.memory, self._store = memory, memory._store
+
+    def screen(self, frame: Frame) -> Screen:
+        """A frame's tokens and embedding; the stored ones, if it is stored."""
+        return self.memory._screen(frame)
+
+    def demonstrations(self, task: str) -> list[list[Episode]]:
+        """The steps of each that is not known to have failed, the oldest first."""
+        steps = self.memory._episodes("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
+        return [list(group) for _, group in groupby(steps, key=lambda step: step.session)]
+
+    def session(self, session: str) -> list[Episode]:
+        return self.memory._episodes("session = ?", session)
+
+    def values(self, session: str) -> dict[str, str]:
+        """What was given to `record` as `params`."""
+        return json.loads(self._store.one("SELECT params FROM sessions WHERE id = ?", session) or "{}")
+
+    def steps(self, ids: Iterable[int]) -> list[Episode]:
+        return self.memory._episodes(f"steps.id {AMONG}", json.dumps(list(ids)))
+
+    def corrections(self, ids: Iterable[int] | None = None) -> list[Episode]:
+        """Those that helped: of some steps, or of any."""
+        helped = f"kind = '{CORRECTION}' AND outcome = 1 AND value >= {LEAST_VALUE}"
+        return self.memory._episodes(helped) if ids is None else self._following(ids, helped)
+
+    def repeats(self, ids: Iterable[int]) -> list[Episode]:
+        """The times that a run did these steps, and they worked or were accepted."""
+        proven = f"outcome = 1 AND (role IS NULL OR role = '{ACCEPTED}') AND (trusted OR approved)"
+        return self._following(ids, f"kind = '{RUN}' AND {proven}")
+
+    def _following(self, ids: Iterable[int], where: str) -> list[Episode]:
+        return self.memory._episodes(f"{where} AND origin {AMONG}", json.dumps(list(ids)))
+
+    def edited(self, ids: Iterable[int]) -> set[int]:
+        """Those whose action a person has changed, so that the screen after them is of another action."""
+        sql = f"SELECT step FROM log WHERE what = ? AND step {AMONG}"
+        return {row[0] for row in self._store.rows(sql, ACTION_EDITED, json.dumps(list(ids)))}
+
+    def shown_near(self, screen: Screen) -> list[Episode]:
+        """What people did, in any task, on screens like this one. A run's step stands for the step that it repeated."""
+        places = [(hit.session, hit.position) for hit in self.memory.recall(screen, NEARBY)]
+        steps = [step for place in places for step in self.memory._episodes("session = ? AND position = ?", *place)]
+        steps += self.steps({step.origin for step in steps if step.kind == RUN and step.origin})
+        return [step for step in steps if step.kind != RUN]
+
+    def opened_origins(self) -> set[str | None]:
+        steps = self.memory._episodes("trusted AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
+        return {step.action.origin for step in steps if isinstance(step.action, Open)}
+
+    def untrusted_source(self, action: Action) -> Episode | None:
+        """A step of an untrusted session with this very action."""
+        if not self._store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
+            return None
+        return next(iter(self.memory._episodes("NOT trusted AND action = ?", json.dumps(action_to_dict(action)))), None)
+
+    def approved_screens(self, control: str, action: str) -> list[Screen]:
+        rows = self._store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", control, action)
+        return [self._store.screen(row[0]) for row in rows]
+
+    def approve(self, frame: Frame, control: str, action: str) -> None:
+        frame_id = self.memory._keep(frame)
+        with self._store.writing() as db:
+            db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, control, action))
+
+    @property
+    def shown_version(self) -> object:
+        """It changes with a new session or a state's new name, but not with a run."""
+        sql = (
+            "SELECT count(*), total(steps.id), total(length(action)) FROM steps JOIN sessions ON sessions.id = session"
+        )
+        return *self._store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0], self._store.setting("names")
+
+    def keep_last(self, session: Session, kind: str, outcome: bool | None, origin: int | None, role: str | None) -> int:
+        """Store a session's last step, durably, and give its id."""
+        step, store = session.steps[-1], self._store
+        with store.writing():
+            origin = store.one("SELECT id FROM steps WHERE id = ?", origin)  # a person may have deleted it meanwhile
+            frames = self.memory._keep(step.before), self.memory._keep(step.after) if step.after else None
+            insert_session(store, session, kind, trusted=True)
+            return insert_step(store, session, len(session) - 1, frames, outcome, origin, role)
+
+    def set_outcome(self, step: int, worked: bool, role: str | None = None) -> None:
+        with self._store.writing() as db:
+            db.execute("UPDATE steps SET outcome = ?, role = coalesce(?, role) WHERE id = ?", (worked, role, step))
+
+    def set_success(self, session: Session) -> None:
+        with self._store.writing() as db:
+            db.execute("UPDATE sessions SET success = ? WHERE id = ?", (session.success, session.id))
+
+    def credit(self, step: int, worked: bool, who: str) -> None:
+        credit(self._store, step, worked, who)

@@ -1,0 +1,1 @@
+"""Demonstrations become a routine, and an interpreter says what it asks for on a screen. No desktop is touched."""

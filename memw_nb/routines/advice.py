@@ -1,0 +1,297 @@
+"""What a routine asks for on one screen. Working that out changes nothing."""
+
+from dataclasses import dataclass, replace
+from math import copysign
+from typing import NamedTuple
+
+from memw_nb.memory.experience import FIRST, OVERRIDES, Experience
+from memw_nb.perception.locate import Obstacle
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import tick_at
+from memw_nb.perception.text import same_label, same_wording
+from memw_nb.routines import handlers
+from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.checks import held_by
+from memw_nb.routines.examples import Values
+from memw_nb.routines.observation import Observation
+from memw_nb.routines.place import (
+    AID,
+    HANDLER,
+    STEP,
+    Move,
+    Pending,
+    Place,
+    fields_of,
+    steps_done_already,
+    why_not_passed,
+)
+from memw_nb.routines.routine import Routine, standing
+from memw_nb.routines.scrolling import survey_for
+from memw_nb.routines.targets import Found
+from memw_nb.routines.vocabulary import FAILING, dialog_text, headline, says
+from memw_nb.sessions.actions import Action, Click, Key, Pointed, Scroll, Type
+
+MOST_PATHS = 5
+UNTIL_ENABLED = 20.0
+"""How many seconds a disabled control is waited for."""
+_TO_GO_ON = "Show it what to do with run.correct(action), or leave the step out with run.skip()"
+
+
+class Advice(NamedTuple):
+    action: Action | None
+    why: str
+    move: Move | None = None
+    """The step that is due, even where it cannot be done."""
+    score: float = 0.0
+    is_done: bool = False
+    patience: float = 0.0
+    """For how many seconds the obstacle may yet go by itself."""
+
+
+@dataclass
+class Adviser:
+    experience: Experience
+    routine: Routine
+    values: Values
+    place: Place
+    seen: Observation
+    start: Screen
+    """The run's first screen."""
+    select_all: str = "ctrl+a"
+    surveys: bool = True
+    """Whether a list may be scrolled through for a record's namesakes."""
+
+    def advise(self) -> Advice:
+        place = self.place
+        if interruption := self.interruption():
+            return interruption
+        if pending := place.pending:
+            clearing = self._handler(pending.move, overdue=True) or self._look_back(pending) or self._retry(pending)
+            return clearing or self._other_path() or self._dismissal() or self._unconfirmed(pending)
+        if place.path is None:
+            starts = [self._along(path, 0, lost=True) for path in self._likely_paths()]
+            advice = max(starts, key=_merit, default=Advice(None, "no demonstration of this task has an action"))
+        else:
+            advice = self._along(place.path, place.at, place.lost)
+            advice = advice if advice.action or advice.is_done or advice.patience else self._other_path() or advice
+        return advice if advice.action or advice.is_done or advice.score else self._dismissal() or advice
+
+    def is_plainly_there(self, act: Act) -> bool:
+        """Whether an act's target is on the screen in its own surroundings, though the screen as a whole is another."""
+        seen, before = self.seen, act.example.before
+        if seen.has_other_dialog(before) or not (act.check.varies or seen.shares(before) >= 0.5):
+            return False
+        if not isinstance(act.example.action, Pointed):
+            return act.check.varies or act.fits(seen)
+        found = act.aim(seen, self.values)[1]
+        return found is None or found.obstacle is not Obstacle.ABSENT or act.target.is_record
+
+    def _likely_paths(self) -> list[Path]:
+        """Those of the best standing, and of equals the ones that memory recalls here; the preferred first."""
+        newest = self.routine.paths[::-1]
+        hits = self.experience.memory.recall(self.seen.screen, 5) if len(newest) > MOST_PATHS else ()
+        recalled = {hit.session for hit in hits if hit.score >= 0.5}
+        ranked = sorted(
+            newest, key=lambda path: (standing(path), bool(path) and path[0].shown.session in recalled), reverse=True
+        )
+        return [path for path in newest if any(path is best for best in ranked[:MOST_PATHS])]
+
+    def _other_path(self) -> Advice | None:
+        """Another demonstration may have met this screen. Join it after the stretch that this run has done."""
+        place, found = self.place, []
+        sent = [*place.done, *([place.pending.move.act] if place.pending else [])]
+        if any(act.is_edited for act in place.path or ()) or (place.pending and place.pending.verdict is None):
+            return None
+        for path in (path for path in self._likely_paths() if path is not place.path):
+            labels, at = [str(act) for act in path], 0
+            for act in sent:
+                at = next((i + 1 for i in range(at, len(path)) if same_wording(labels[i], str(act))), at)
+            # After a step that failed, only a screen that this path has seen, and that one has not, is a way on.
+            if at < len(path) and not (place.pending and self.seen.fits(place.pending.move.act.example.before)):
+                found.append(self._along(path, at, lost=True, strictly=place.pending is not None))
+        return max((advice for advice in found if advice.action), key=_merit, default=None)
+
+    def _along(self, path: Path, start: int, lost: bool, strictly: bool = False) -> Advice:
+        """The step at `start`; or, if the run has lost its place, the first from there on that fits the screen."""
+        if start == len(path):
+            return Advice(None, "the last step's effect is on the screen", score=1.0, is_done=True)
+        due, seen, at, doubt = Move(STEP, path[start], path, start), self.seen, start, None
+        if handler := self._handler(due):
+            return handler
+        if not (lost or strictly) and self._is_in_step(due.act):
+            return self._do(due)
+        for at in range(start, start + 1 if due.act.check.varies else len(path)):
+            if at > start and (handler := self._handler(Move(STEP, path[at], path, at))):
+                return handler
+            is_later = at > start and self.place.path is not None
+            if any(way.fits(seen, strictly or is_later) for way in path[at].ways):
+                passed = [
+                    act
+                    for act in path[start:at]
+                    if not any(same_wording(str(act), str(done)) for done in self.place.done)
+                ]
+                if not (doubt := why_not_passed(passed, path[at:], seen, self.values)):
+                    return self._do(Move(STEP, path[at], path, at), lost=True)
+                break
+        if not strictly and self.is_plainly_there(due.act):
+            return self._do(due)
+        if self.place.path is None and not doubt:
+            return Advice(None, f"no step of this task fits {headline(seen.screen)}. Bring the program to its start")
+        why = doubt or f"to {due.act}, {seen.contrast(due.act.example.before)}"
+        return Advice(None, f"{why}. {_TO_GO_ON}", due, 0.1 * bool(doubt))
+
+    def _is_in_step(self, act: Act) -> bool:
+        """Whether nothing has come between the last step and this one."""
+        seen, left_on = self.seen, self.place.left_on
+        is_as_left = left_on is not None and (seen is left_on or seen.is_same(left_on.screen))
+        return (is_as_left or bool(self.place.aids)) and not all(
+            seen.has_other_dialog(w.example.before) for w in act.ways
+        )
+
+    def _do(self, move: Move, lost: bool = False) -> Advice:
+        """The newest correction that fits comes first, then the step as shown."""
+        act, seen, path = move.act, self.seen, move.path or []
+        is_overridden = any(way.shown.role == OVERRIDES for way in act.ways)
+        if not is_overridden and (done := steps_done_already(path[move.at :], seen, self.values)):
+            return replace(self, place=replace(self.place, left_on=seen, aids=[], survey=None))._along(
+                path, move.at + done, False
+            )
+        obstacle = None
+        for way in (way for way in act.ways if way is act or way.fits(seen)):
+            action, found = way.aim(seen, self.values)
+            if isinstance(action, Type | Key) and lost and not way.fits(seen, strictly=True):
+                return Advice(
+                    None,
+                    f"to {act}, {seen.contrast(way.example.before)}, so keys could go astray. {_TO_GO_ON}",
+                    move,
+                    0.1,
+                )
+            if action:
+                return self._prepared(move._replace(act=way), action, found)
+            obstacle = found if way is act or not obstacle else obstacle
+            if way.shown.role == OVERRIDES:
+                break
+        assert obstacle is not None
+        return self._clear_way(move, obstacle)
+
+    def _prepared(self, move: Move, action: Action, found: Found | None) -> Advice:
+        act, seen, shown = move.act, self.seen, move.act.shown
+        score = seen.match(shown.before).score
+        if found and found.keys and act.target.is_record and self.surveys and (search := self._scroll(move, found)):
+            return search
+        if isinstance(action, Type) and (fields := fields_of(act, seen)):
+            (then, now), held = fields, held_by(seen.screen, fields[1])
+            if "focused" in then.flags and then.text and now.text and not same_label(then.text, now.text):
+                return Advice(
+                    None,
+                    f"to {act}, the field {then.text!r} needs the focus, but {now.text!r} has it. {_TO_GO_ON}",
+                    move,
+                    0.1,
+                )
+            if held and not held_by(shown.before, then) and Key(self.select_all) not in self.place.aids:
+                return Advice(Key(self.select_all), f"the field holds {held!r} already", move._replace(kind=AID), score)
+        source = "a person's correction" if shown.origin else f"step {shown.position} of {shown.task!r}"
+        fit = f"the screen matches {source} ({score:.2f})" if score >= 0.5 else f"{source} is due"
+        return Advice(action, f"{fit}; found {found}" if found else fit, move, max(score, 0.1))
+
+    def _scroll(self, move: Move, found: Found) -> Advice | None:
+        """The next scroll of a search; or a stop, if that has shown the record twice."""
+        survey = (
+            replace(old, ended=set(old.ended), sightings=list(old.sightings))
+            if (old := self.place.survey)
+            else survey_for(move.act, found, self.seen)
+        )
+        if survey is None:
+            return None
+        survey.look(found, self.seen.screen)
+        if len(survey.sightings) > 1 and move.act.target.is_record:
+            return Advice(None, f"{replace(found, obstacle=Obstacle.SEVERAL)}. {_TO_GO_ON}", move, 0.1)
+        why = f"{found}; it may be out of view" if found.obstacle else f"another record may be called as {found} is"
+        scroll = survey.next(move.act, found, self.seen.screen)
+        return Advice(scroll, why, move._replace(kind=AID, survey=survey), 0.2) if scroll else None
+
+    def _clear_way(self, move: Move, found: Found) -> Advice:
+        screen, obstacle = self.seen.screen, found.obstacle
+        covers = handlers.notifications(screen) if obstacle in (Obstacle.ABSENT, Obstacle.COVERED) else []
+        may_scroll = obstacle is Obstacle.ABSENT or (obstacle is Obstacle.DISABLED and move.act.scroll)
+        if may_scroll and (search := self._scroll(move, found)):
+            return search
+        for window in covers:
+            if cleared := handlers.dismissal(self.experience, screen, window):
+                return Advice(cleared[1], str(found), Move(HANDLER, cleared[0]), 0.5)
+        why = f"{found}{'; a notification may cover it' * bool(covers and obstacle is Obstacle.ABSENT)}. {_TO_GO_ON}"
+        is_dialog = obstacle is Obstacle.BEHIND or self.seen.has_other_dialog(move.act.example.before)
+        return Advice(None, why, move, 0.1 * (not is_dialog), patience=UNTIL_ENABLED * (obstacle is Obstacle.DISABLED))
+
+    def _look_back(self, pending: Pending) -> Advice | None:
+        """The message that follows a step may stand in the part that was scrolled away to reach it."""
+        survey, check = self.place.survey, pending.move.act.check
+        if (
+            not (survey and survey.offset and survey.notch and check.messages)
+            or check.changes_state
+            or self.seen.screen.dialog
+        ):
+            return None
+        notches = -round(survey.offset / survey.notch + copysign(0.5, survey.offset))
+        return Advice(
+            Scroll(*survey.spot, notches), "its message may be out of view", pending.move._replace(kind=AID), 0.5
+        )
+
+    def _retry(self, pending: Pending) -> Advice | None:
+        """A step is sent again only if twice is the same as once, or if it was refused and a person has helped."""
+        move = pending.move
+        is_harmless = move.act.check.can_repeat and (pending.was_helped or pending.verdict is None)
+        if not (is_harmless or (pending.was_refused and pending.was_helped)):
+            return None
+        advice = self._along(move.path or [], move.at, lost=True)
+        return advice if advice.action and advice.move and (advice.move.at == move.at or is_harmless) else None
+
+    def _unconfirmed(self, pending: Pending) -> Advice:
+        act = pending.move.act
+        if pending.verdict is None:
+            why = f"it was interrupted at {str(act)!r}, and the screen does not show whether that took. If it did"
+        else:
+            why = f"after {act}, {pending.verdict.why}. If that is fine"
+        return Advice(None, f"{why}, call run.accept(); else put it right with run.correct(action)", pending.move)
+
+    def _handler(self, due: Move, overdue: bool = False) -> Advice | None:
+        """What a person did here before the task could go on."""
+        root = (due.path or [])[due.at]
+        for fix in (
+            fix for fix in root.corrections if fix.shown.role == FIRST and fix.shown.id not in self.place.handled
+        ):
+            if fix.fits(self.seen, strictly=True) and (action := fix.aim(self.seen, self.values)[0]):
+                is_set = isinstance(action, Click) and fix.check.tick is not None
+                if is_set and tick_at(self.seen.screen, (action.x, action.y)) is fix.check.tick:  # type: ignore[union-attr]
+                    continue
+                if handlers.closed_by(fix.shown) and not overdue and root.fits(self.seen, strictly=True):
+                    continue  # it is closed only when it is in the way
+                return Advice(action, "a person did this here before", due._replace(kind=HANDLER, act=fix), 1.0)
+        return None
+
+    def interruption(self) -> Advice | None:
+        for handler in self.routine.handlers:
+            if click := handlers.interrupts(handler, self.seen.screen, self.start):
+                return Advice(click, "it was dismissed so in a demonstration", Move(HANDLER, handler), 1.0)
+        return None
+
+    def _dismissal(self) -> Advice | None:
+        screen, pending = self.seen.screen, self.place.pending
+        if self.seen.is_alert and pending and not says(dialog_text(screen), FAILING):
+            return Advice(Key("enter"), "the page shows an alert", pending.move._replace(kind=AID), 0.5)
+        if screen.dialog is None or (pending and self.seen.fits(pending.move.act.example.before)):
+            return None  # the task's own dialog is no pop-up
+        if not (found := handlers.dismissal(self.experience, screen, screen.dialog)):
+            return None
+        why = f"the dialog {screen.dialog.text!r} was dismissed so in {found[0].shown.task!r}"
+        return Advice(found[1], why, Move(HANDLER, found[0]), 0.5)
+
+
+def _merit(advice: Advice) -> tuple[object, ...]:
+    path = advice.move.path if advice.move else None
+    return (
+        advice.action is not None or advice.is_done,
+        standing(path or []),
+        advice.score >= 0.5,
+        advice.move is not None,
+    )

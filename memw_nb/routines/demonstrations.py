@@ -1,0 +1,109 @@
+"""The demonstrations that read like a task, and the part that each of their steps plays."""
+
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from memw_nb.memory.episodes import Episode
+from memw_nb.memory.experience import Experience
+from memw_nb.perception.text import plain
+from memw_nb.routines.examples import Example, examples_of, same_action
+from memw_nb.routines.wording import Pattern, pattern_of, words
+from memw_nb.sessions.actions import Click, Scroll
+
+MOST_DEMONSTRATIONS = 8
+"""Of other wordings. All of the task's own count."""
+
+
+@dataclass(eq=False)
+class Demonstration:
+    task: str
+    steps: list[Example]
+    given: dict[str, str]
+    """What `record` was told of its parameters."""
+    interruptions: list[Example] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, experience: Experience, steps: list[Episode]) -> "Demonstration":
+        """An interruption is a click on something new, after which the step before it had to be done again."""
+        shown = cls(steps[0].task, examples_of(steps), experience.values(steps[0].session))
+        for earlier, step, later in zip(shown.steps, shown.steps[1:], shown.steps[2:], strict=False):
+            button = step.control if isinstance(step.action, Click) and not step.action.name else None
+            is_new = (
+                button
+                and button.text
+                and "menu" not in button.flags
+                and plain(button.text) not in earlier.before.phrases.by_key
+            )
+            is_focus = isinstance(earlier.action, Click) and earlier.control and earlier.control.kind == "field"
+            if is_new and is_focus and same_action(earlier.action, later.action, earlier.before):
+                shown.interruptions.append(step)
+                shown.steps = [own for own in shown.steps if own not in (earlier, step)]
+        return shown
+
+    @cached_property
+    def pattern(self) -> Pattern:
+        return pattern_of(self.task, self.steps, self.given)
+
+    @property
+    def shape(self) -> list[str]:
+        """Its wording without its values."""
+        return [part if isinstance(part, str) else "" for part in self.pattern.parts]
+
+    def role(self, step: Example) -> tuple[object, ...]:
+        """The part that a step plays, which is the same in every demonstration of the task."""
+        slots = {
+            own: (i, 0 if s.is_list else n) for i, s in enumerate(self.pattern.slots) for n, own in enumerate(s.steps)
+        }
+        if step in slots:
+            return "slot", *slots[step]
+        rest = [own for own in self.steps[self.steps.index(step) + 1 :] if not isinstance(own.action, Scroll)]
+        if rest and rest[0] in slots and not isinstance(rest[0].action, Click):
+            return "field", *slots[rest[0]]
+        return "from the end", type(step.action), sum(own not in slots for own in rest)
+
+    def peers_of(self, step: Example, others: list["Demonstration"]) -> list[Example]:
+        """Not those that passed over this very control for another: they did something else."""
+        role, fellows = self.role(step), [other for other in others if other is not self and other.shape == self.shape]
+        peers = [peer for other in fellows for peer in other.steps if other.role(peer) == role]
+        label = step.control.text if step.control and role[0] == "from the end" else ""
+        return [p for p in peers if not (label and p.control and p.control.text != label and p.before.find(label))]
+
+
+def similar_demonstrations(experience: Experience, task: str) -> list[Demonstration]:
+    """The newest of the tasks that share the most words with this one, and are of one kind; the likest first."""
+    given = [word.key for word in words(task)]
+
+    def likeness(other: str) -> float:
+        own = [word.key for word in words(other)]
+        shared = sum(block.size for block in SequenceMatcher(None, own, given).get_matching_blocks())
+        return shared / max(len(own), 1) + (other == task)
+
+    near = sorted((other for other in experience.memory.tasks if likeness(other) >= 0.15), key=likeness, reverse=True)
+    found = [
+        shown
+        for other in near[:MOST_DEMONSTRATIONS]
+        for steps in experience.demonstrations(other)[::-1][: None if other == task else MOST_DEMONSTRATIONS // 2 + 1]
+        if (shown := Demonstration.of(experience, steps)).steps
+    ]
+    lead = next((shown for shown in found if shown.task == task or shown.pattern.read(task)), None)
+    others = [shown for shown in found if lead and shown.task != task and _are_of_one_kind(lead, shown)]
+    found = [shown for shown in found if shown.task == task] + others[:MOST_DEMONSTRATIONS]
+    _keep_real_slots(found)
+    return found
+
+
+def _are_of_one_kind(a: Demonstration, b: Demonstration) -> bool:
+    return a.steps[0].step.app == b.steps[0].step.app and SequenceMatcher(None, a.shape, b.shape).ratio() >= 0.7
+
+
+def _keep_real_slots(demonstrations: list[Demonstration]) -> None:
+    """The name of a button is a slot only if another demonstration's wording has another name there."""
+    tasks = {shown.task for shown in demonstrations}
+    for shown in demonstrations:
+        readings = [found[1] for task in tasks if (found := shown.pattern.read(task)) and found[0] < 1]
+        slots = shown.pattern.slots
+        varied = [
+            s for s in slots if s.is_sure or any(values[s].casefold() != s.shown.casefold() for values in readings)
+        ]
+        shown.pattern = Pattern(shown.task, varied)

@@ -1,0 +1,98 @@
+"""A routine: what the demonstrations and corrections of one task have in common, as a person can read it."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import TYPE_CHECKING
+
+from memw_nb.memory.experience import FIRST
+from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.examples import parameters, words_of
+from memw_nb.routines.vocabulary import headline
+from memw_nb.sessions.actions import Type
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DOUBTFUL = 0.3
+
+
+@dataclass(repr=False)
+class Routine:
+    task: str
+    """As it was asked for, with a placeholder where it names a secret."""
+    paths: list[Path] = field(default_factory=list)
+    """One for each demonstration that it follows, the preferred one last."""
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    """What the wording gives. It may hold secrets."""
+    handlers: list[Act] = field(default_factory=list)
+    """What demonstrations did about interruptions. They apply anywhere."""
+    wording: str = ""
+
+    @property
+    def defaults(self) -> dict[str, str | None]:
+        """Each parameter's value as last shown; None for a secret."""
+        return dict(self._shown_values())
+
+    def _shown_values(self) -> list[tuple[str, str | None]]:
+        examples = [way.example for path in self.paths for act in path for way in (act, *act.corrections)]
+        return [pair for e in examples for pair in (*parameters(e.action, e.before), *e.values.items())]
+
+    @property
+    def params(self) -> list[str]:
+        """The names of its parameters and secrets."""
+        return list(self.defaults)
+
+    @property
+    def varying(self) -> frozenset[str]:
+        """The words that its parameters have had."""
+        repeats = [each.action for path in self.paths for act in path for each in (*act.repeats, *act.accepted)]
+        typed = [action.text for action in repeats if isinstance(action, Type) and action.name]
+        stale = [text for path in self.paths for act in path for text in act.example.stale]
+        return words_of([*typed, *stale, *(value for _, value in self._shown_values())])
+
+    @property
+    def best_path(self) -> Path:
+        return max(self.paths[::-1], key=standing, default=[])
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each step: what it does, what it then checks for, and its id in the memory."""
+        import pandas as pd
+
+        rows = [(_newest(act).in_full(), str(_newest(act).check), act.shown.id) for act in self.best_path]
+        return pd.DataFrame(rows, columns=["action", "then", "step"], index=range(1, len(rows) + 1))
+
+    def __repr__(self) -> str:
+        path, shown = self.best_path, len(self.paths)
+        runs = len({each.step.session for way in self.paths for act in way for each in act.repeats})
+        lines = [
+            (self.wording or self.task, f"{shown} demonstration{'s' * (shown != 1)}, {runs} run{'s' * (runs != 1)}")
+        ]
+        lines += [(f"{i:<2} {action}", then and f"then {then}") for i, (action, then, _) in self.table().iterrows()]
+        wide = max(len(left) for left, _ in lines) + 3
+        firsts = [fix for act in path for fix in act.corrections if fix.shown.role == FIRST]
+        whenever = [
+            f"whenever {headline(act.example.before)} is in the way: {act}" for act in (*firsts, *self.handlers)
+        ]
+        return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *dict.fromkeys(whenever)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def _newest(act: Act) -> Act:
+    return act.ways[0]
+
+
+def standing(path: Path) -> tuple[bool, bool, float, bool, float]:
+    """A path is as good as its weakest step. One that a person has edited or vouches for need not have been proved."""
+    weakest = min((max(way.shown.value for way in act.ways) for act in path), default=0.5)
+    pinned, trusted = any(act.shown.pinned for act in path), all(act.shown.trusted for act in path)
+    return pinned, any(act.is_edited for act in path), round(min(weakest, 0.5), 1), trusted, 0 if trusted else weakest
+
+
+def is_refuted(path: Path) -> bool:
+    """It has failed lately, and more often than it has worked. To join it where a sound path is stuck does harm."""
+    failing = any(
+        all(w.shown.value < DOUBTFUL and w.shown.failures > w.shown.successes for w in act.ways) for act in path
+    )
+    return failing and not any(act.shown.pinned for act in path)

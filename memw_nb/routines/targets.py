@@ -1,0 +1,379 @@
+"""A target: the descriptions that pick a demonstrated control, and what they pick on another screen."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from memw_nb.perception.boxes import holds, same_row, union, width
+from memw_nb.perception.columns import ALIGNED, offset
+from memw_nb.perception.finding import find_value
+from memw_nb.perception.locate import Obstacle
+from memw_nb.perception.records import in_record, row_keys
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import checkbox_at, control_at, describe, token_at
+from memw_nb.perception.text import plain, same_value, same_wording, split_words
+from memw_nb.perception.tokens import Token, face
+from memw_nb.perception.words import read_whole, words_in
+from memw_nb.routines.examples import Example, Values
+from memw_nb.routines.likeness import Seen, in_order, looks_like, vote
+from memw_nb.routines.observation import Observation
+from memw_nb.sessions.actions import Click, Type
+from memw_nb.sessions.tree import is_whole
+
+ORDINALS = {
+    word: place
+    for spelling in ("1st 2nd 3rd 4th 5th 6th 7th 8th", "first second third fourth fifth sixth seventh eighth")
+    for place, word in enumerate(spelling.split())
+}
+NEAREST_REPEATS, LEAST_TO_VOTE = 2, 3
+ALIKE_PICTURE, CLEAR_LEAD = 0.6, 0.08
+FURTHEST_BOX = 5
+"""From its label, in heights of text."""
+_FAMILY = {"text": "words", "button": "words", "icon": "picture", "checkbox": "picture", "field": "field"}
+
+
+@dataclass
+class Found:
+    what: str
+    point: tuple[int, int] | None = None
+    obstacle: Obstacle | None = None
+    keys: list[Token] = field(default_factory=list)
+    """Where the value stands that names its record."""
+
+    def __str__(self) -> str:
+        return f"{self.what} is {self.obstacle.value}" if self.obstacle else self.what
+
+
+class Target:
+    """`peers` played the same part in other demonstrations; `repeats` are runs that did it under other looks."""
+
+    def __init__(self, example: Example, peers: Sequence[Example] = (), repeats: Sequence[Example] = ()) -> None:
+        self.example, self.peers, self.repeats = example, peers, repeats
+
+    @property
+    def parameter(self) -> str | None:
+        """The parameter that is its label."""
+        return self.example.action.name if isinstance(self.example.action, Click) else None
+
+    @cached_property
+    def ordinal(self) -> str | None:
+        """The parameter that counts up to it."""
+        return next((name for name, value in self.example.values.items() if is_nth(self.example, value)), None)
+
+    @cached_property
+    def row_values(self) -> list[tuple[Token, str]]:
+        """The texts in its row or card that hold a parameter, each with that parameter; the rarest first."""
+        example, control = self.example, self.example.control
+        counts = Counter(token.text for token in example.before.tokens if token.kind in ("text", "button"))
+        if control is None or not example.values or (self.parameter and counts[control.text] == 1):
+            return []
+        texts = sorted((token for token, _ in record_texts(example)), key=lambda token: counts[token.text])
+        whole = [
+            (t, n) for t in texts for n, value in example.values.items() if same_value(t.text, value, any_case=True)
+        ]
+        held = whole or [(token, name) for token in texts for name in example.mentioned(token.text)]
+        return list({name: (token, name) for token, name in held[::-1] if name != self.parameter}.values())[::-1]
+
+    @property
+    def row_key(self) -> tuple[Token, str] | None:
+        return next(iter(self.row_values), None)
+
+    @cached_property
+    def is_record(self) -> bool:
+        """Whether a value picks it from among others of its kind, so that it must be there exactly once."""
+        control = self.example.control
+        if self.row_key or not (self.parameter and control) or "menu" in control.flags:
+            return bool(self.row_key)
+        before = self.example.before
+        return bool(
+            column_of(before, control) or (control.kind != "button" and before.layout.records_at(control.point))
+        )
+
+    @cached_property
+    def _fixed_keys(self) -> list[Token]:
+        """The texts of its row, if no parameter picks that row and it does not name the row itself."""
+        example, control = self.example, self.example.control
+        is_chosen = control and (self.parameter or example.mentioned(control.text)) and control.kind != "button"
+        return row_keys(example.before, control) if control and not is_chosen else []
+
+    def words(self, values: Values | None = None) -> str:
+        """Without values, parameters stand by their names."""
+        example = self.example
+        values = values or {name: f"{{{name}}}" for name in [*example.values, self.parameter or ""]}
+        quoted = {name: value if value == f"{{{name}}}" else repr(value) for name, value in values.items()}
+        what = quoted[self.parameter] if self.parameter else describe(example.control)
+        if self.ordinal and example.control:
+            return f"the {values[self.ordinal]} {example.control.kind}"
+        if self.row_key:
+            bare = (
+                f"the {example.control.kind}"
+                if example.control and not self.parameter and example.mentioned(what)
+                else what
+            )
+            return f"{bare} in the row of {quoted[self.row_key[1]]}"
+        keys = self._fixed_keys
+        return (what if self.parameter else example.fill(what, values)) + (
+            f" in the row of {keys[-1].text!r}" if keys else ""
+        )
+
+    def find(self, seen: Observation, values: Values) -> Found:
+        example, screen, found = self.example, seen.screen, Found(self.words(values))
+        control, view = example.control, example
+        if self.ordinal:
+            token = self._nth(screen, values[self.ordinal])
+        elif self.row_key:
+            first, *others = (
+                self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values
+            )
+            found.keys = [t for t in first if all(set(other) & set(_row(screen, t)) for other in others)]
+            token = self._in_row(screen, self.row_key[0], found.keys[0], values) if found.keys else None
+        elif control and (self.parameter or (control.kind != "field" and example.mentioned(control.text))):
+            wanted = values[self.parameter] if self.parameter else example.fill(control.text, values)
+            belongs = in_record(screen, example.before, self._fixed_keys)
+            found.keys = [token for token in self._saying(screen, control, wanted) if belongs(token.point)]
+            token = next(iter(found.keys), None)
+        else:
+            token = self._labelled(screen) if is_whole(screen.frame.tree) else None
+            view, found.point = (example, None) if token else self._near(seen)
+            is_guess = found.point is None or (control is not None and control_at(screen, found.point) is None)
+            if not token and is_guess and (token := self._labelled(screen) or self._by_vote(screen)):
+                view, found.point = example, None
+        found.point = found.point or (
+            self._point_on(token, seen.search(example.before).alignment.scale) if token else None
+        )
+        found.obstacle = self._obstacle(seen, view, found)
+        return found
+
+    def _wanted(self, key: Token, name: str, values: Values) -> str:
+        return self.example.fill(key.text, values) if name in self.example.mentioned(key.text) else values[name]
+
+    def _obstacle(self, seen: Observation, view: Example, found: Found) -> Obstacle | None:
+        if len(found.keys) > 1 and not self._twins_are_equal:
+            return Obstacle.SEVERAL
+        if found.point is None:
+            return Obstacle.ABSENT
+        now, was = token_at(seen.screen, found.point), token_at(view.before, view.point)
+        if now and was and "disabled" in now.flags - was.flags and _FAMILY[now.kind] == _FAMILY[was.kind]:
+            return Obstacle.DISABLED
+        return seen.search(view.before).obstacle(view.point, found.point)
+
+    @cached_property
+    def _twins_are_equal(self) -> bool:
+        """Whether a demonstration chose among several of one name. Records never are equal."""
+        shown = [(each.before, each.control) for each in (self.example, *self.peers) if each.control]
+        twice = any(sum((t.kind, t.text) == (own.kind, own.text) for t in s.tokens) > 1 for s, own in shown)
+        return not self.is_record and (twice or all(own.kind == "button" for _, own in shown))
+
+    def _near(self, seen: Observation) -> tuple[Example, tuple[int, int] | None]:
+        """By its look and its neighbours: as it was shown, or as it was repeated on the screens most like this one."""
+
+        def unlikeness(view: Example) -> tuple[bool, float]:
+            return view.before.frame != seen.screen.frame, -float(view.before.embedding @ seen.screen.embedding)
+
+        others = {view.step.before_id: view for view in self.repeats}.values()
+        for view in sorted([self.example, *sorted(others, key=unlikeness)[:NEAREST_REPEATS]], key=unlikeness):
+            if (view is self.example or seen.fits(view.before)) and (
+                point := seen.search(view.before).find(view.point)
+            ):
+                return view, point
+        return self.example, None
+
+    def _labelled(self, screen: Screen) -> Token | None:
+        """The one field, box or named picture with its label, whatever that holds today."""
+        control, before = self.example.control, self.example.before
+        if control is None or not control.text or _FAMILY[control.kind] == "words":
+            return None
+        then, now = (
+            [t for t in _open_to_clicks(each) if t.kind == control.kind and same_wording(t.text, control.text)]
+            for each in (before, screen)
+        )
+        return now[0] if len(then) == len(now) == 1 and not row_keys(before, control) else None
+
+    def _by_vote(self, screen: Screen) -> Token | None:
+        """Where the demonstrations' screens differ every time, by what their controls have in common."""
+        shown = [Seen(each.before, each.control) for each in (self.example, *self.peers) if each.control]
+        if len(shown) < LEAST_TO_VOTE or self.example.control is None or row_keys(*shown[0]):
+            return None
+        return vote(screen, _open_to_clicks(screen), shown)
+
+    def _nth(self, screen: Screen, wanted: str) -> Token | None:
+        place, control = ORDINALS.get(wanted.casefold()), self.example.control
+        return (
+            next(iter(siblings(screen, control, self.example.before)[place:]), None)
+            if control and place is not None
+            else None
+        )
+
+    def _saying(self, screen: Screen, shown: Token, wanted: str) -> list[Token]:
+        """The tokens that say exactly a value, in the part that `shown` played. Several if nothing tells them apart."""
+        example = self.example
+        found = find_value(screen, wanted)
+        if shown is example.control and self._is_a_word:
+            lines = [t for t in _open_to_clicks(screen) if plain(wanted) in plain(t.text) and t not in found]
+            words = [word for line in lines for word in words_in(screen.pixels, line)]
+            found += [
+                w
+                for w in words
+                if same_value(w.text.strip('.,;:"'), wanted.strip(".,;:"))
+                and not any(holds(t.box, w.point) for t in found)
+            ]
+        if not found and len(wanted) <= 3:  # so short a label can pass for a picture
+            small = [t for t in _open_to_clicks(screen) if t.kind in ("icon", "button")]
+            found = [t for t in small if same_value(read_whole(screen.pixels, t).text, wanted, any_case=True)]
+        found = [t for t in found if not (t.flags - shown.flags) & {"title", "notification", "value"}]
+        if shown.kind == "checkbox":
+            found = list(dict.fromkeys(box for token in found if (box := _box_of(screen, token))))
+        else:  # a field or a box that stands beside the value is only called so
+            found = [token for token in found if token.kind not in ("field", "checkbox") or token.kind == shown.kind]
+        if "menu" in shown.flags and any("menu" in token.flags for token in screen.tokens):
+            return [token for token in found if "menu" in token.flags][:1]
+        if column := column_of(example.before, shown):
+            tables = [
+                table for table in screen.layout.tables if any(same_wording(c.text, column) for c in table.header)
+            ]
+            found = [t for t in found if same_wording(column_of(screen, t), column)] if tables else found
+        if len(found) < 2:
+            return found
+        looks = [Seen(e.before, e.word) for e in (example, *self.peers) if e.word and shown is example.control]
+        scores = {token: looks_like(Seen(screen, token), looks or [Seen(example.before, shown)]) for token in found}
+        best = max(found, key=scores.__getitem__)
+        rivals = [
+            t
+            for t in found
+            if scores[t] > scores[best] - CLEAR_LEAD or offset(face(t), face(best)) <= ALIGNED * self.is_record - 1
+        ]
+        return sorted(rivals, key=lambda token: token is not best)
+
+    @cached_property
+    def _is_a_word(self) -> bool:
+        """Whether a demonstration's value was one word within a longer line."""
+        return any(
+            each.control
+            and each.word
+            and each.word.text != each.control.text
+            and each.control.text.casefold() not in each.step.task.casefold()
+            and plain(each.word.text) in plain(each.step.task)
+            for each in (self.example, *self.peers)
+        )
+
+    def _in_row(self, screen: Screen, shown_key: Token, key: Token, values: Values) -> Token | None:
+        """The control that is to today's key what the demonstrated one was to its key."""
+        example = self.example
+        if (control := example.control) is None or control is shown_key:
+            return key
+        then, now = (
+            [token for token in _row(each, own) if _FAMILY[token.kind] == _FAMILY[control.kind]]
+            for each, own in ((example.before, shown_key), (screen, key))
+        )
+        label = values[self.parameter] if self.parameter else example.fill(control.text, values)
+        if column := control.kind == "text" and column_of(example.before, control):
+            now = [t for t in now if same_wording(column_of(screen, t), column)] or now
+            then = [t for t in then if column_of(example.before, t) == column]
+        is_fixed = (
+            control.kind != "text" or sum(t.text == control.text for t in example.before.tokens) > 1 or len(then) > 1
+        )
+        if label and is_fixed and any(token.text for token in now):
+            return next(
+                (
+                    t
+                    for t in now
+                    if same_wording(t.text, label) or (t.kind != "text" and _own_words(t.text) == _own_words(label))
+                ),
+                None,
+            )
+        if control.kind == "icon" and control.shape:
+            likeness = {t: float(t.vector @ control.vector) for t in now if t.shape}
+            best = max(likeness, key=likeness.__getitem__, default=None)
+            if best is None or likeness[best] < ALIKE_PICTURE:
+                return None
+            if sum(alike > likeness[best] - CLEAR_LEAD for alike in likeness.values()) == 1:
+                return best
+        return now[then.index(control)] if control in then and len(then) == len(now) else None
+
+    def _point_on(self, token: Token, scale: float) -> tuple[int, int]:
+        """As far along a field as the click was, for its end may be an arrow; or as far beside a text."""
+        control, (x, _) = self.example.control, self.example.point
+        if control and token.kind == control.kind == "field":
+            share = min(max((x - control.box[0]) / width(control.box), 0.02), 0.98)
+            return int(token.box[0] + share * width(token.box)), token.point[1]
+        if control and token.kind == control.kind == "text" and not control.box[0] - 2 <= x < control.box[2] + 2:
+            # What was clicked may show only under the pointer, as a row's checkbox can.
+            beside = round(token.box[0] + scale * (x - control.box[0]))
+            return (beside if x < control.box[0] or "menu" not in token.flags else token.point[0]), token.point[1]
+        return token.point
+
+
+def _box_of(screen: Screen, label: Token) -> Token | None:
+    """A label's checkbox. Under another look, that may pass for an icon, or stand too far off to be called by it."""
+    marks = [t for t in screen.tokens if _FAMILY.get(t.kind) == "picture" and same_row(t.box, label.box)]
+    before = [t for t in marks if 0 <= label.box[0] - t.box[2] <= FURTHEST_BOX * screen.phrases.unit]
+    return checkbox_at(screen, label.point) or max(before, key=lambda token: token.box[0], default=None)
+
+
+def _own_words(label: str) -> tuple[str, ...]:
+    """A control may be named after its row's number: "Select row 3"."""
+    return split_words(label)[0]
+
+
+def _open_to_clicks(screen: Screen) -> list[Token]:
+    return [token for token in screen.tokens if token.kind != "window" and "behind" not in token.flags]
+
+
+def _row(screen: Screen, token: Token) -> list[Token]:
+    """What stands in a token's record, from the left; or on its line, where no record was made out."""
+    found = screen.layout.records_at(token.point)
+    own = [t for cell in found[0] for t in cell.tokens] if found else []
+    if len(own) < 2 or not found or len(found[0]) == 1:
+        own += [t for t in _open_to_clicks(screen) if same_row(t.box, token.box) and t.window == token.window]
+    return sorted(dict.fromkeys(own), key=lambda t: t.box)
+
+
+def record_texts(example: Example) -> list[tuple[Token, str]]:
+    """The texts in the row or card of an example's control, each with the name of its column."""
+    control, screen = example.control, example.before
+    if control is None or "menu" in control.flags:
+        return []
+    repeats = any(
+        t is not control and t.kind == control.kind and offset(t.box, control.box) <= ALIGNED for t in screen.tokens
+    )
+    if not (screen.layout.records_at(control.point) or (repeats and control.kind != "field")):
+        return []
+    texts = [t for t in _row(screen, control) if t.kind == "text" and "value" not in t.flags]
+    return [(token, column_of(screen, token) or "value") for token in texts]
+
+
+def column_of(screen: Screen, token: Token) -> str:
+    """The name of the column that a token stands in, if it is in a table's rows."""
+    for table in (table for table in screen.layout.tables if table.header and table.rows):
+        for i, name in enumerate(table.header):
+            if holds(union(row[i].box for row in table.rows), token.point):
+                return name.text
+    return ""
+
+
+def label_for(example: Example) -> str:
+    """The label of the field that an example filled, or the name of the column in which it chose."""
+    action, control, after = example.action, example.control, example.after or example.before
+    if control and (column := column_of(example.before, control)):
+        return column
+    value = action.text.strip() if isinstance(action, Type) else control.text if control else ""
+    filled = [f for f in after.layout.fields if isinstance(f.value, str) and same_value(f.value, value)]
+    focused = [field for field in example.before.layout.fields if "focused" in field.control.flags]
+    return next((field.label for field in (*focused, *filled[::-1])), "")
+
+
+def siblings(screen: Screen, control: Token, source: Screen) -> list[Token]:
+    """What an ordinal counts: the controls of a kind; of a column, or with one label, if the shown one was."""
+    alike, column = in_order(screen, control.kind), column_of(source, control)
+    if control.kind == "button" and sum(token.text == control.text for token in source.tokens) > 1:
+        return [token for token in alike if same_wording(token.text, control.text)]
+    return [token for token in alike if same_wording(column_of(screen, token), column)] if column else alike
+
+
+def is_nth(example: Example, word: str) -> bool:
+    """Whether a word is an ordinal that counts up to the example's control, and no part of its label: "First name"."""
+    place, control = ORDINALS.get(word.casefold()), example.control
+    if place is None or control is None or plain(word) in plain(control.text):
+        return False
+    return siblings(example.before, control, example.before)[place : place + 1] == [control]

@@ -1,0 +1,60 @@
+"""A step, and what a session must have to be written."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Protocol
+
+from memw_nb.display import card, strip
+from memw_nb.errors import FormatError
+from memw_nb.sessions.actions import Action, Click, Hover, redacted, require_action
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.reader import label_at
+
+
+@dataclass(frozen=True)
+class Step:
+    """An action between the screen just before it and the settled screen after. An import may lack the last two."""
+
+    before: Frame
+    action: Action | None = None
+    after: Frame | None = None
+    seconds: float = 0.0
+    """How long the screen took to answer."""
+    downloads: int = field(default=0, kw_only=True)
+    """How many files the step downloaded."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.before, Frame) or not isinstance(self.after, Frame | None):
+            raise TypeError("A step's before and after are frames: wrap an image in mw.Frame(image)")
+        if self.action is not None:
+            require_action(self.action)
+        if not isinstance(self.downloads, int) or self.downloads < 0:
+            raise ValueError(f"A step's downloads are a whole number from 0 up, not {self.downloads!r}")
+        if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
+            raise ValueError(f"A step's seconds must be a finite number from 0 up, not {self.seconds!r}")
+        object.__setattr__(self, "seconds", float(self.seconds))
+        object.__setattr__(self, "action", redacted(self.action))
+
+    @property
+    def _caption(self) -> str:
+        if isinstance(click := self.action, Click | Hover):
+            with suppress(FormatError):  # the card reports a damaged image
+                if label := label_at(self.before, click.x, click.y):
+                    name = click.name if isinstance(click, Click) else None
+                    return f"{str(click).split()[0]} {label}" + (f" as {name}" if name else "")
+        return str(self.action or "")
+
+    def _repr_html_(self) -> str:
+        after = [card(self.after, "after", width=320)] if self.after else []
+        return strip(self._caption or "no action", [card(self.before, "before", width=320), *after])
+
+
+class Recorded(Protocol):
+    task: str
+    steps: list[Step]
+    app: str | None
+    success: bool | None
+    id: str
+    values: dict[str, str]

@@ -1,0 +1,69 @@
+"""One abstract state; and what the pictures need of a discovery."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from memw_nb.display import card, strip
+from memw_nb.perception.matching import Match
+from memw_nb.sessions.frame import Frame
+from memw_nb.states.graph import StateGraph
+from memw_nb.states.groups import Group
+from memw_nb.states.sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """An abstract state: "login", whatever the theme, the data or the window's place."""
+
+    name: str
+    label: int
+    _group: Group = field(repr=False)
+    _source: Source = field(repr=False)
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [self._group._screens[i].frame for i in self._group.members]
+
+    @property
+    def example(self) -> Frame:
+        """Its most typical frame."""
+        return self._group.examples[0].frame
+
+    @property
+    def fixed(self) -> list[str]:
+        """The texts that make it this state. Any other text on its frames is data."""
+        phrases, varying = self._group.examples[0].phrases, self._group.varying
+        rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
+        return [token.text for token, words, weight in rows if weight > 0.1 and not varying.issuperset(words)]
+
+    def match(self, image: Any) -> Match:
+        """How well a screen fits this state, and why."""
+        return self._group.best_match(self._source.screen(image))
+
+    def _card(self) -> str:
+        return card(self.example, self.name, f"frames: {len(self._group.members)}")
+
+    def _repr_html_(self) -> str:
+        frames = self.frames
+        return strip(self.name, [card(frame) for frame in frames[:8]], more=len(frames) - 8)
+
+
+class Discovered(Protocol):
+    frames: list[Frame]
+    labels: list[int]
+    points: np.ndarray
+    _source: Source
+
+    @property
+    def graph(self) -> StateGraph: ...
+
+    def neighbours(self, frame: int, k: int, /) -> Any: ...
+
+    def __getitem__(self, label: int, /) -> State: ...
+
+    def __iter__(self) -> Iterator[State]: ...
+
+    def __len__(self) -> int: ...
