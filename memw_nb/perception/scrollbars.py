@@ -23,7 +23,7 @@ def find_scroll_areas(edges: Edges, panels: Sequence[Box]) -> list[ScrollArea]:
     for x, y, wide, tall, filled in bars.tolist():
         bar, along = (x, y, x + wide, y + tall), int(tall > wide)
         beside = [f for f in frames if inside(bar, f, 1) and f[3 - along] - bar[3 - along] <= unit / 2 + 1]
-        beside = [f for f in beside if f[3 - along] - f[1 - along] > 2 * ARROW * unit]
+        beside = [f for f in beside if bar[1 - along] - f[1 - along] > 2 * ARROW * unit]
         if filled >= 0.85 * wide * tall and beside and _stands_out(edges, bar, along, frame := min(beside, key=area)):
             room = bar[along] - frame[along], frame[along + 2] - bar[along + 2]
             sides = zip((("left", "right"), ("above", "below"))[along], room, strict=True)

@@ -81,7 +81,10 @@ def _is_filter(band: Band) -> bool:
     hints = [token for token in band.tokens if token.kind in ("text", "button")]
     is_repeated = len(hints) > 1 + len({hint.text for hint in hints})
     is_in_fields = sum(t.kind == "field" for t in band.tokens) >= 2 and all("value" in hint.flags for hint in hints)
-    return (is_repeated or is_in_fields) and all(hint.flags & {"faint", "disabled"} for hint in hints)
+    # A caret darkens the one that has the focus.
+    return (is_repeated or is_in_fields) and sum(not hint.flags & {"faint", "disabled"} for hint in hints) <= len(
+        hints
+    ) / 3
 
 
 def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:

@@ -69,7 +69,7 @@ class Survey:
         if self.sightings:
             self.ended |= {way for way in ways if self.beyond >= MOST_BEYOND or not _runs_on(screen, self, way)}
             ways = [way for way in ways if way not in self.ended]
-            if not ways and found.obstacle is Obstacle.ABSENT:
+            if not ways and not found.keys:
                 ways = [UP if self.sightings[0] < self.offset + centre(self.box)[1] else DOWN]
         notches = int(PAGE * min(height(self.box), self.rows) / self.notch) if self.notch else 2
         return Scroll(*self.spot, ways[0] * max(notches, 1)) if ways else None

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from memw_nb.perception.boxes import holds, same_row, union, width
 from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.finding import find_value
+from memw_nb.perception.layout import Cell
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen
@@ -270,6 +272,10 @@ class Target:
         if column := control.kind == "text" and column_of(example.before, control):
             now = [t for t in now if same_wording(column_of(screen, t), column)] or now
             then = [t for t in then if column_of(example.before, t) == column]
+        elif control.kind == "text" and (cells := _same_cell(example.before, control, screen, key)):
+            then, now = (
+                [t for t in tokens if t in cell.tokens] for tokens, cell in zip((then, now), cells, strict=True)
+            )
         is_fixed = (
             control.kind != "text" or sum(t.text == control.text for t in example.before.tokens) > 1 or len(then) > 1
         )
@@ -329,6 +335,13 @@ def _row(screen: Screen, token: Token) -> list[Token]:
     return sorted(dict.fromkeys(own), key=lambda t: t.box)
 
 
+def _same_cell(before: Screen, control: Token, screen: Screen, key: Token) -> tuple[Cell, Cell] | None:
+    """A control's cell, and the one as far along the row of today's key: for a table whose header is out of view."""
+    then, now = before.layout.records_at(control.point), screen.layout.records_at(key.point)
+    pairs = zip(then[0], now[0], strict=True) if then and now and len(then[0]) == len(now[0]) > 1 else ()
+    return next((pair for pair in pairs if control in pair[0].tokens), None)
+
+
 def record_texts(example: Example) -> list[tuple[Token, str]]:
     """The texts in the row or card of an example's control, each with the name of its column."""
     control, screen = example.control, example.before
@@ -360,7 +373,8 @@ def label_for(example: Example) -> str:
     value = action.text.strip() if isinstance(action, Type) else control.text if control else ""
     filled = [f for f in after.layout.fields if isinstance(f.value, str) and same_value(f.value, value)]
     focused = [field for field in example.before.layout.fields if "focused" in field.control.flags]
-    return next((field.label for field in (*focused, *filled[::-1])), "")
+    columns = (column_of(after, token) for token in after.tokens if token.text == value)
+    return next(filter(None, chain((field.label for field in (*focused, *filled[::-1])), columns)), "")
 
 
 def siblings(screen: Screen, control: Token, source: Screen) -> list[Token]:
