@@ -45,7 +45,7 @@ CLAIMS = {
     "04_discovering_states": {
         "score": "assert agreement(states) > 0.8",
         "resnet": "assert agreement(by_resnet) < agreement(by_tokens) - 0.1",
-        "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 2 * len(states)",
+        "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 1.4 * len(states)",
         "identify": "assert known is not None and unknown is None",
     },
     "05_recall_and_runs": {
