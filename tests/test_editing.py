@@ -123,6 +123,17 @@ def test_the_filmstrip_names_a_click_without_reading_the_screen():
     assert "click Quit" in mw.Step(frame, mw.Click(5, 5))._repr_html_()
 
 
+def test_a_pin_is_painted_out_over_a_large_table():
+    image = Image.new("RGB", (1900, 700), "white")
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(14)
+    pen.text((20, 10), "4821", "black", font)
+    for cell in range(810):
+        pen.text((20 + cell % 18 * 104, 40 + cell // 18 * 14.5), "Cape Town", "black", font)
+    session = mw.Session("unlock", [mw.Step(drawn("PIN"), mw.Type("4821"), mw.Frame(image))])
+    assert "4821" in texts(image)
+    assert "4821" not in texts(session.mark_secret(0, "pin").steps[0].after)
+
+
 def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
     with mw.Memory(tmp_path) as memory, mw.Memory(tmp_path) as other:
         memory.add(session)

@@ -137,11 +137,7 @@ def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
     spans = _columns(near, ("text", "button"))
     nearest = {max(spans, key=lambda span: _shared(span, name.box[::2])) for name in names}
     columns = len(nearest) / max(len(names), len(spans)) * (sum(map(bool, over)) >= len(names) / 3)
-    if (
-        columns < 0.5
-        or sum(map(_is_data, names)) > len(names) / 4
-        or (len(rows) == 1 and not _pairs_off(names, rows[0]))
-    ):
+    if columns < 0.5 or (len(rows) == 1 and not _pairs_off(names, rows[0])):
         return 0
     papers = [usual_colour(edges.pixels[region(each.box)]) for each in (band, *near)]
     sides = names, below[: 2 * len(names)]
@@ -153,6 +149,8 @@ def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
         np.abs(np.median(inks[0], axis=0) - np.median(inks[1], axis=0)).max() >= OTHER_INK,
         weights[0] >= BOLDER * weights[1],
     ]
+    if sum(map(_is_data, names)) > len(names) / 4:  # years may head columns, but a selected row looks different too
+        return 0.1 * columns * bool(signs[-1])
     return columns * int(np.sum(signs))
 
 

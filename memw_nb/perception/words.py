@@ -45,12 +45,13 @@ def _piece(line: Token, letters: list[ocr.Letter]) -> Token:
 def links_in(pixels: np.ndarray, line: Token) -> list[Token]:
     """The stretches of a line that are underlined or coloured, where the rest of it is not."""
     words = words_in(pixels, line)
-    stretches = [(is_link, list(own)) for is_link, own in groupby(words, lambda word: _looks_like_link(pixels, word))]
+    stretches = [(is_link, list(own)) for is_link, own in groupby(words, lambda word: looks_like_link(pixels, word))]
     links = [own for is_link, own in stretches if is_link] if len(stretches) > 1 else []
     return [replace(own[0], text=" ".join(w.text for w in own), box=union(w.box for w in own)) for own in links]
 
 
-def _looks_like_link(pixels: np.ndarray, word: Token) -> bool:
+def looks_like_link(pixels: np.ndarray, word: Token) -> bool:
+    """Whether a text is coloured or underlined."""
     left, top, right, bottom = word.box
     crop = pixels[region((left, top, right, bottom + 3))] - colours(pixels, word)[0]
     ink = np.abs(crop).max(2)

@@ -11,7 +11,6 @@ from memw_nb.perception.targets import tick_at
 from memw_nb.perception.text import same_label, same_wording
 from memw_nb.routines import handlers
 from memw_nb.routines.acts import Act, Path
-from memw_nb.routines.checks import held_by
 from memw_nb.routines.examples import Values
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.place import (
@@ -25,6 +24,7 @@ from memw_nb.routines.place import (
     steps_done_already,
     why_not_passed,
 )
+from memw_nb.routines.readback import held_by
 from memw_nb.routines.routine import Routine, standing
 from memw_nb.routines.scrolling import survey_for
 from memw_nb.routines.targets import Found

@@ -1,29 +1,23 @@
 """A check: what a demonstrated step changed, without its data; and whether today's step changed the same."""
 
-import re
-import unicodedata
 from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from memw_nb.perception.boxes import Box, distance, grown, holds, region, same_row
-from memw_nb.perception.edges import INK
+from memw_nb.perception.boxes import distance, grown, holds, region
 from memw_nb.perception.finding import says as closer_reading
 from memw_nb.perception.matching import HIDDEN
 from memw_nb.perception.phrases import weight
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import control_at, tick_at, token_at, values_in
-from memw_nb.perception.text import contains, is_cjk, plain, same_label, same_value, same_wording, shows, split_words
-from memw_nb.perception.tokens import Token, face, text_of
+from memw_nb.perception.targets import control_at, tick_at, token_at
+from memw_nb.perception.text import plain, same_label, same_value, same_wording, shows, split_words
+from memw_nb.perception.tokens import Token, face
 from memw_nb.recorder.watching import differs
 from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
+from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_on, pieces
 from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, FAILING, dialog_text, says
 from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
-from memw_nb.sessions.tree import is_whole
 
 NOISE, MOST = 0.05, 0.6
 _GREYED = {"disabled", "faint"}
@@ -109,7 +103,7 @@ class Check:
         example, action, control = self.example, self.example.action, self.example.control
         if example.after is None:
             return None
-        new = _changed_texts(example.before, example.after)
+        new = changed_texts(example.before, example.after)
         if isinstance(action, Type) and not action.secret:
             found = [token for token in new if any(shows(token.text, piece) for piece in pieces(action.text))]
             return max(found, key=lambda token: ("value" in token.flags, "title" not in token.flags), default=None)
@@ -275,11 +269,11 @@ class Check:
         assert echo and self.example.after
         if not parts or not isinstance(shown, Type):
             return None
-        if (fresh := _changed_line(before.screen, after.screen)) and same_value(after.screen.read(fresh).text, typed):
+        if (fresh := changed_line(before.screen, after.screen)) and same_value(after.screen.read(fresh).text, typed):
             return None  # all that changed is this text, however the first reading parted it
         is_whole_value = "value" in echo.flags and len(parts) == 1
         if is_whole_value and same_value(closer_reading(self.example.after, echo), shown.text):
-            new = [t for t in _changed_texts(before.screen, after.screen) if "value" in t.flags]
+            new = [t for t in changed_texts(before.screen, after.screen) if "value" in t.flags]
             readings = [after.screen.read(token_at(after.screen, token.point) or token) for token in new]
             if any(same_value(reading.text, typed) for reading in readings):
                 return None
@@ -330,53 +324,6 @@ def _shows(screen: Screen | None, token: Token, varying: Set[str]) -> bool:
     return sum(word in text or (len(word) > 5 and shows(text, word)) for word in words) > 0.75 * len(words)
 
 
-def _changed_texts(before: Screen, after: Screen) -> list[Token]:
-    old = {(token.text, token.box[:2]) for token in before.tokens}
-    return [t for t in after.tokens if t.kind in ("text", "button") and (t.text, t.box[:2]) not in old]
-
-
-def _changed_line(before: Screen, after: Screen) -> Box | None:
-    """The box round all that changed, if that is one line of text."""
-    if before.frame.size != after.frame.size or is_whole(after.frame.tree):
-        return None
-    left, top, wide, tall = cv2.boundingRect((cv2.absdiff(before.pixels, after.pixels).max(2) > INK).view(np.uint8))
-    box = grown((left, top, left + wide, top + tall), 2)
-    is_appended = any(
-        t.text and "faint" not in t.flags and same_row(t.box, box) and 0 <= box[0] - t.box[2] + 4 < tall / 2
-        for t in before.tokens
-        if t.kind == "text"
-    )
-    return box if 0 < tall < 2.5 * after.phrases.unit and not is_appended else None
-
-
 def _looks_the_same(before: Observation, after: Observation, token: Token) -> bool:
     place = region(grown(face(token), 1))
     return not differs(before.screen.pixels[place], after.screen.pixels[place])
-
-
-def holds_text(screen: Screen, token: Token) -> bool:
-    """Whether a text still stands where it stood."""
-    there = token_at(screen, token.point)
-    return there is not None and same_label(there.text, token.text)
-
-
-def held_by(screen: Screen, field: Token) -> str:
-    """What a field holds, without a grey hint, or a caret read as a letter."""
-    return text_of(t for t in values_in(screen, field) if not t.flags & {"faint", "menu"} and t.text not in "|lI")
-
-
-def pieces(typed: str) -> list[str]:
-    """The parts of a typed text that OCR can be trusted to read."""
-    parts = [part for part in re.split(r"[\t\n]|<secret:[^>]*>", typed) if any(map(str.isalnum, part))]
-    return [p for p in parts if all(c.isascii() or is_cjk(c) or "LATIN" in unicodedata.name(c, "") for c in p)]
-
-
-def is_on(screen: Screen, typed: str) -> bool:
-    """Whether a text can be read on a screen; or much of it, in a field that is too narrow for it."""
-    texts = [token for token in screen.tokens if token.kind in ("text", "button")]
-    closer = (closer_reading(screen, token) for token in texts if shows(token.text, typed) or "value" in token.flags)
-    return (
-        contains(" ".join(token.text for token in texts), typed)
-        or any(8 <= len(plain(token.text)) < len(plain(typed)) and shows(typed, token.text) for token in texts)
-        or any(contains(text, typed) for text in closer)
-    )

@@ -10,11 +10,12 @@ from memw_nb.perception.targets import tick_at, token_at
 from memw_nb.perception.text import plain, same_label, same_value
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.acts import Act, Path
-from memw_nb.routines.checks import Verdict, held_by, is_on, pieces
+from memw_nb.routines.checks import Verdict
 from memw_nb.routines.examples import Values
 from memw_nb.routines.observation import Observation
+from memw_nb.routines.readback import held_by, is_on, pieces
+from memw_nb.routines.rows import column_of
 from memw_nb.routines.scrolling import Survey
-from memw_nb.routines.targets import column_of
 from memw_nb.routines.vocabulary import COPYING, PASTING, says
 from memw_nb.sessions.actions import Action, Click, Key, Pointed, Type, Wait
 

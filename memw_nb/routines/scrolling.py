@@ -11,7 +11,8 @@ from memw_nb.perception.text import same_wording
 from memw_nb.recorder.watching import differs
 from memw_nb.routines.acts import Act
 from memw_nb.routines.observation import Observation
-from memw_nb.routines.targets import Found, column_of
+from memw_nb.routines.rows import column_of
+from memw_nb.routines.targets import Found
 from memw_nb.sessions.actions import Scroll
 from memw_nb.sessions.tree import is_whole
 

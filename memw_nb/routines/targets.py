@@ -4,35 +4,38 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 
-from memw_nb.perception.boxes import holds, same_row, union, width
+from memw_nb.perception.boxes import holds, same_row, width
 from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.finding import find_value
-from memw_nb.perception.layout import Cell
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, describe, token_at
-from memw_nb.perception.text import plain, same_value, same_wording, split_words
+from memw_nb.perception.text import plain, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import read_whole, words_in
 from memw_nb.routines.examples import Example, Values
-from memw_nb.routines.likeness import Seen, in_order, looks_like, vote
+from memw_nb.routines.likeness import Seen, looks_like, vote
 from memw_nb.routines.observation import Observation
-from memw_nb.sessions.actions import Click, Type
+from memw_nb.routines.rows import (
+    CLEAR_LEAD,
+    FAMILY,
+    ORDINALS,
+    column_of,
+    is_nth,
+    open_to_clicks,
+    record_texts,
+    row_of,
+    siblings,
+    twin_in_row,
+)
+from memw_nb.sessions.actions import Click
 from memw_nb.sessions.tree import is_whole
 
-ORDINALS = {
-    word: place
-    for spelling in ("1st 2nd 3rd 4th 5th 6th 7th 8th", "first second third fourth fifth sixth seventh eighth")
-    for place, word in enumerate(spelling.split())
-}
 NEAREST_REPEATS, LEAST_TO_VOTE = 2, 3
-ALIKE_PICTURE, CLEAR_LEAD = 0.6, 0.08
 FURTHEST_BOX = 5
 """From its label, in heights of text."""
-_FAMILY = {"text": "words", "button": "words", "icon": "picture", "checkbox": "picture", "field": "field"}
 
 
 @dataclass
@@ -122,18 +125,18 @@ class Target:
     def find(self, seen: Observation, values: Values) -> Found:
         example, screen, found = self.example, seen.screen, Found(self.words(values))
         control, view = example.control, example
+        label = values[self.parameter] if self.parameter else example.fill(control.text if control else "", values)
         if self.ordinal:
             token = self._nth(screen, values[self.ordinal])
         elif self.row_key:
             first, *others = (
                 self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values
             )
-            found.keys = [t for t in first if all(set(other) & set(_row(screen, t)) for other in others)]
-            token = self._in_row(screen, self.row_key[0], found.keys[0], values) if found.keys else None
+            found.keys = [t for t in first if all(set(other) & set(row_of(screen, t)) for other in others)]
+            token = twin_in_row(example, self.row_key[0], screen, found.keys[0], label) if found.keys else None
         elif control and (self.parameter or (control.kind != "field" and example.mentioned(control.text))):
-            wanted = values[self.parameter] if self.parameter else example.fill(control.text, values)
             belongs = in_record(screen, example.before, self._fixed_keys)
-            found.keys = [token for token in self._saying(screen, control, wanted) if belongs(token.point)]
+            found.keys = [token for token in self._saying(screen, control, label) if belongs(token.point)]
             token = next(iter(found.keys), None)
         else:
             token = self._labelled(screen) if is_whole(screen.frame.tree) else None
@@ -156,7 +159,7 @@ class Target:
         if found.point is None:
             return Obstacle.ABSENT
         now, was = token_at(seen.screen, found.point), token_at(view.before, view.point)
-        if now and was and "disabled" in now.flags - was.flags and _FAMILY[now.kind] == _FAMILY[was.kind]:
+        if now and was and "disabled" in now.flags - was.flags and FAMILY[now.kind] == FAMILY[was.kind]:
             return Obstacle.DISABLED
         return seen.search(view.before).obstacle(view.point, found.point)
 
@@ -184,10 +187,10 @@ class Target:
     def _labelled(self, screen: Screen) -> Token | None:
         """The one field, box or named picture with its label, whatever that holds today."""
         control, before = self.example.control, self.example.before
-        if control is None or not control.text or _FAMILY[control.kind] == "words":
+        if control is None or not control.text or FAMILY[control.kind] == "words":
             return None
         then, now = (
-            [t for t in _open_to_clicks(each) if t.kind == control.kind and same_wording(t.text, control.text)]
+            [t for t in open_to_clicks(each) if t.kind == control.kind and same_wording(t.text, control.text)]
             for each in (before, screen)
         )
         return now[0] if len(then) == len(now) == 1 and not row_keys(before, control) else None
@@ -197,7 +200,7 @@ class Target:
         shown = [Seen(each.before, each.control) for each in (self.example, *self.peers) if each.control]
         if len(shown) < LEAST_TO_VOTE or self.example.control is None or row_keys(*shown[0]):
             return None
-        return vote(screen, _open_to_clicks(screen), shown)
+        return vote(screen, open_to_clicks(screen), shown)
 
     def _nth(self, screen: Screen, wanted: str) -> Token | None:
         place, control = ORDINALS.get(wanted.casefold()), self.example.control
@@ -212,7 +215,7 @@ class Target:
         example = self.example
         found = find_value(screen, wanted)
         if shown is example.control and self._is_a_word:
-            lines = [t for t in _open_to_clicks(screen) if plain(wanted) in plain(t.text) and t not in found]
+            lines = [t for t in open_to_clicks(screen) if plain(wanted) in plain(t.text) and t not in found]
             words = [word for line in lines for word in words_in(screen.pixels, line)]
             found += [
                 w
@@ -221,7 +224,7 @@ class Target:
                 and not any(holds(t.box, w.point) for t in found)
             ]
         if not found and len(wanted) <= 3:  # so short a label can pass for a picture
-            small = [t for t in _open_to_clicks(screen) if t.kind in ("icon", "button")]
+            small = [t for t in open_to_clicks(screen) if t.kind in ("icon", "button")]
             found = [t for t in small if same_value(read_whole(screen.pixels, t).text, wanted, any_case=True)]
         found = [t for t in found if not (t.flags - shown.flags) & {"title", "notification", "value"}]
         if shown.kind == "checkbox":
@@ -243,7 +246,7 @@ class Target:
         rivals = [
             t
             for t in found
-            if scores[t] > scores[best] - CLEAR_LEAD or offset(face(t), face(best)) <= ALIGNED * self.is_record - 1
+            if scores[t] > scores[best] - CLEAR_LEAD or (self.is_record and offset(face(t), face(best)) <= ALIGNED)
         ]
         return sorted(rivals, key=lambda token: token is not best)
 
@@ -258,44 +261,6 @@ class Target:
             and plain(each.word.text) in plain(each.step.task)
             for each in (self.example, *self.peers)
         )
-
-    def _in_row(self, screen: Screen, shown_key: Token, key: Token, values: Values) -> Token | None:
-        """The control that is to today's key what the demonstrated one was to its key."""
-        example = self.example
-        if (control := example.control) is None or control is shown_key:
-            return key
-        then, now = (
-            [token for token in _row(each, own) if _FAMILY[token.kind] == _FAMILY[control.kind]]
-            for each, own in ((example.before, shown_key), (screen, key))
-        )
-        label = values[self.parameter] if self.parameter else example.fill(control.text, values)
-        if column := control.kind == "text" and column_of(example.before, control):
-            now = [t for t in now if same_wording(column_of(screen, t), column)] or now
-            then = [t for t in then if column_of(example.before, t) == column]
-        elif control.kind == "text" and (cells := _same_cell(example.before, control, screen, key)):
-            then, now = (
-                [t for t in tokens if t in cell.tokens] for tokens, cell in zip((then, now), cells, strict=True)
-            )
-        is_fixed = (
-            control.kind != "text" or sum(t.text == control.text for t in example.before.tokens) > 1 or len(then) > 1
-        )
-        if label and is_fixed and any(token.text for token in now):
-            return next(
-                (
-                    t
-                    for t in now
-                    if same_wording(t.text, label) or (t.kind != "text" and _own_words(t.text) == _own_words(label))
-                ),
-                None,
-            )
-        if control.kind == "icon" and control.shape:
-            likeness = {t: float(t.vector @ control.vector) for t in now if t.shape}
-            best = max(likeness, key=likeness.__getitem__, default=None)
-            if best is None or likeness[best] < ALIKE_PICTURE:
-                return None
-            if sum(alike > likeness[best] - CLEAR_LEAD for alike in likeness.values()) == 1:
-                return best
-        return now[then.index(control)] if control in then and len(then) == len(now) else None
 
     def _point_on(self, token: Token, scale: float) -> tuple[int, int]:
         """As far along a field as the click was, for its end may be an arrow; or as far beside a text."""
@@ -312,82 +277,6 @@ class Target:
 
 def _box_of(screen: Screen, label: Token) -> Token | None:
     """A label's checkbox. Under another look, that may pass for an icon, or stand too far off to be called by it."""
-    marks = [t for t in screen.tokens if _FAMILY.get(t.kind) == "picture" and same_row(t.box, label.box)]
+    marks = [t for t in screen.tokens if FAMILY.get(t.kind) == "picture" and same_row(t.box, label.box)]
     before = [t for t in marks if 0 <= label.box[0] - t.box[2] <= FURTHEST_BOX * screen.phrases.unit]
     return checkbox_at(screen, label.point) or max(before, key=lambda token: token.box[0], default=None)
-
-
-def _own_words(label: str) -> tuple[str, ...]:
-    """A control may be named after its row's number: "Select row 3"."""
-    return split_words(label)[0]
-
-
-def _open_to_clicks(screen: Screen) -> list[Token]:
-    return [token for token in screen.tokens if token.kind != "window" and "behind" not in token.flags]
-
-
-def _row(screen: Screen, token: Token) -> list[Token]:
-    """What stands in a token's record, from the left; or on its line, where no record was made out."""
-    found = screen.layout.records_at(token.point)
-    own = [t for cell in found[0] for t in cell.tokens] if found else []
-    if len(own) < 2 or not found or len(found[0]) == 1:
-        own += [t for t in _open_to_clicks(screen) if same_row(t.box, token.box) and t.window == token.window]
-    return sorted(dict.fromkeys(own), key=lambda t: t.box)
-
-
-def _same_cell(before: Screen, control: Token, screen: Screen, key: Token) -> tuple[Cell, Cell] | None:
-    """A control's cell, and the one as far along the row of today's key: for a table whose header is out of view."""
-    then, now = before.layout.records_at(control.point), screen.layout.records_at(key.point)
-    pairs = zip(then[0], now[0], strict=True) if then and now and len(then[0]) == len(now[0]) > 1 else ()
-    return next((pair for pair in pairs if control in pair[0].tokens), None)
-
-
-def record_texts(example: Example) -> list[tuple[Token, str]]:
-    """The texts in the row or card of an example's control, each with the name of its column."""
-    control, screen = example.control, example.before
-    if control is None or "menu" in control.flags:
-        return []
-    repeats = any(
-        t is not control and t.kind == control.kind and offset(t.box, control.box) <= ALIGNED for t in screen.tokens
-    )
-    if not (screen.layout.records_at(control.point) or (repeats and control.kind != "field")):
-        return []
-    texts = [t for t in _row(screen, control) if t.kind == "text" and "value" not in t.flags]
-    return [(token, column_of(screen, token) or "value") for token in texts]
-
-
-def column_of(screen: Screen, token: Token) -> str:
-    """The name of the column that a token stands in, if it is in a table's rows."""
-    for table in (table for table in screen.layout.tables if table.header and table.rows):
-        for i, name in enumerate(table.header):
-            if holds(union(row[i].box for row in table.rows), token.point):
-                return name.text
-    return ""
-
-
-def label_for(example: Example) -> str:
-    """The label of the field that an example filled, or the name of the column in which it chose."""
-    action, control, after = example.action, example.control, example.after or example.before
-    if control and (column := column_of(example.before, control)):
-        return column
-    value = action.text.strip() if isinstance(action, Type) else control.text if control else ""
-    filled = [f for f in after.layout.fields if isinstance(f.value, str) and same_value(f.value, value)]
-    focused = [field for field in example.before.layout.fields if "focused" in field.control.flags]
-    columns = (column_of(after, token) for token in after.tokens if token.text == value)
-    return next(filter(None, chain((field.label for field in (*focused, *filled[::-1])), columns)), "")
-
-
-def siblings(screen: Screen, control: Token, source: Screen) -> list[Token]:
-    """What an ordinal counts: the controls of a kind; of a column, or with one label, if the shown one was."""
-    alike, column = in_order(screen, control.kind), column_of(source, control)
-    if control.kind == "button" and sum(token.text == control.text for token in source.tokens) > 1:
-        return [token for token in alike if same_wording(token.text, control.text)]
-    return [token for token in alike if same_wording(column_of(screen, token), column)] if column else alike
-
-
-def is_nth(example: Example, word: str) -> bool:
-    """Whether a word is an ordinal that counts up to the example's control, and no part of its label: "First name"."""
-    place, control = ORDINALS.get(word.casefold()), example.control
-    if place is None or control is None or plain(word) in plain(control.text):
-        return False
-    return siblings(example.before, control, example.before)[place : place + 1] == [control]

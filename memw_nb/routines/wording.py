@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from memw_nb.perception.text import figures, plain, same_label, same_value, same_wording
 from memw_nb.routines.examples import Example
 from memw_nb.routines.observation import compare
-from memw_nb.routines.targets import is_nth, label_for, record_texts
+from memw_nb.routines.rows import is_nth, label_for, record_texts
 from memw_nb.routines.vocabulary import DESTRUCTIVE, says
 from memw_nb.sessions.actions import Click, Open, Type
 from memw_nb.sessions.addresses import values_in

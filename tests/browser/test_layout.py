@@ -44,6 +44,11 @@ def test_a_table_comes_out_as_a_dataframe(see, style):
     assert [token for token in screen.tokens if token.kind in ("button", "field")] == []
 
 
+def test_years_can_be_a_header(see):
+    [found] = see(table([["4", "15"], ["16", "23"], ["42", "8"]], header=["2024", "2025"])).layout.tables
+    assert [cell.text for cell in found.header] == ["2024", "2025"]
+
+
 def test_a_value_that_is_cut_off_is_reported(see):
     cut = "<div style='width: 68px; overflow: hidden; white-space: nowrap'>1234567890</div>"
     [found] = see(

@@ -88,6 +88,25 @@ def test_the_form_of_another_record_is_not_filled_in(show, site, desk):
         assert (run.status, desk.evaluate("out")) == ("stuck", []) and reason in run.reason
 
 
+@pytest.mark.parametrize(
+    ("cell", "today", "done"), [("<a href=#>{}</a>", "Suspend", []), ("{}", "Suspend", ["Elm bed"])]
+)
+def test_a_link_must_say_the_same_in_todays_row_and_a_plain_cell_need_not(show, desk, cell, today, done):
+    def rows(*pairs):
+        return page(
+            "<table><tr><th>Item<th>State"
+            + "".join(f"<tr><td>{name}<td onmousedown=\"did('{name}')\">{cell.format(state)}" for name, state in pairs)
+        )
+
+    memory = shown(
+        show(rows(("Oak bed", "Suspend"), ("Oak desk", "Suspend"), ("Oak box", "Activate"))),
+        'Switch "Oak box"',
+        "Activate",
+    )
+    mw.Agent(memory, show(rows(("Fir bed", "Activate"), ("Elm bed", today)))).run('Switch "Elm bed"')
+    assert desk.evaluate("out") == done
+
+
 def test_a_routine_can_be_read(show, archiving):
     routine = mw.routine(archiving(show, table), 'Archive "Yew lamp"')
     assert (routine.params, list(routine.table().then)) == (["item"], ["'Changes saved' appears"])
