@@ -56,7 +56,7 @@ def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
 def _parted(band: Band, unit: float, is_open: bool) -> list[Band]:
     """A band holds one row, whose cells may wrap; unless its lines are rows themselves, or it has no rule to end it."""
     lines = _lines(band.tokens)
-    repeats = sum(len(b) >= 2 and aligned(b, [a]) >= max(2, MOST * len(a)) for a, b in pairwise(lines))
+    repeats = sum(min(len(a), len(b)) >= 2 and aligned(b, [a]) >= max(2, MOST * len(a)) for a, b in pairwise(lines))
     if lines and (is_open or (repeats and repeats >= (len(lines) - 1) / 2)):
         return _rows(lines, band.box, unit)
     return [band]

@@ -20,7 +20,7 @@ from memw_nb.sessions.frame import Frame
 Span = tuple[int, int]
 HEADER_DEPTH, NEAR_ROWS = 5, 8
 """How many bands may be the header, and how many rows it is compared with."""
-TALLEST_ROW = 16
+TALLEST_ROW, WIDE_SPACE = 16, 0.7
 """In heights of text."""
 STRIPED = 0.4
 """The share of the rows in which an upright rule shows. On a stripe of its own colour it does not."""
@@ -60,6 +60,7 @@ def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]
             rows.insert(0, stack.pop())
             while not rows[0].tokens:
                 rows.insert(0, stack.pop())
+        _part_cells(edges, rows if len(rows) > 2 else [], rows, [], [])
         header, rows = _take_header(edges, stack, rows)
         if _holds_records(header, rows) and (table := _table(frame, edges, header, rows)):
             yield table
@@ -96,13 +97,17 @@ def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
         return False
     in_line = aligned(band.tokens, [row.tokens for row in rows[:NEAR_ROWS] if row.tokens])
     least = len(band.tokens) * (0.5 if band is stack[-1] else MOST)  # after an empty row, the table may have ended
-    return in_line >= least and (in_line >= 2 or len(rows) > 1) and not _spans_columns(band, rows)
+    return (
+        in_line >= least
+        and (in_line >= min(2, len(band.tokens) + (len(rows[0].tokens) > 2)) or len(rows) > 1)
+        and not _spans_columns(band, rows)
+    )
 
 
 def _spans_columns(band: Band, rows: list[Band]) -> bool:
     """A lone text that runs across a row's cells is a title, not a row."""
     box = band.tokens[0].box
-    return len(band.tokens) == 1 and sum(t.box[0] < box[2] and box[0] < t.box[2] for t in rows[0].tokens) > 1
+    return len(band.tokens) == 1 and sum(_shared(box[::2], span) > 0 for span in _columns(rows[:1], ("text",))) > 1
 
 
 def _holds_records(header: Band | None, rows: list[Band]) -> bool:
@@ -115,9 +120,15 @@ def _holds_records(header: Band | None, rows: list[Band]) -> bool:
             or sum(bool(t.text) for t in last) < 2
         ):
             return False
+    # Cells with borders of their own look like fields.
+    is_boxed = (
+        header is not None
+        and all("value" in t.flags for row in rows[1:] or rows for t in row.tokens if t.kind == "text")
+        and len(rows) > 1
+    )
     kinds = ("text", "button") if header else ("text",)
-    texts = [t for row in rows for t in row.tokens if t.kind in kinds and "value" not in t.flags]
-    controls = [t for row in rows for t in row.tokens if t.kind in ("field", "checkbox")]
+    texts = [t for row in rows for t in row.tokens if t.kind in kinds and (is_boxed or "value" not in t.flags)]
+    controls = [] if is_boxed else [t for row in rows for t in row.tokens if t.kind in ("field", "checkbox")]
     named = {control.text for control in controls}
     filled = [row for row in rows if row.tokens]
     is_wide = sum(len(row.tokens) > 1 for row in filled) > len(filled) / 2
@@ -174,12 +185,12 @@ def _is_data(token: Token) -> bool:
 def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) -> Table | None:
     box = union(band.box for band in (header or rows[0], *rows))
     rules = _upright_rules(edges, rows)
-    starts = Counter(x for row in rows for x in {t.box[0] + d for t in row.tokens for d in range(-1, 2)})
-    cuts = [x - ALIGNED for x, count in starts.items() if count >= max(2, len(rows) / 3)]
-    if header:
-        cuts += [x for rule in _upright_rules(edges, [header]) for x in range(rule, rule + int(edges.unit / 2))]
-    for band in [header, *rows] if header else rows:
-        band.tokens = tuple(piece for token in band.tokens for piece in _split(edges, token, rules, cuts))
+    cuts = (
+        [x for rule in _upright_rules(edges, [header]) for x in range(rule, rule + int(edges.unit / 2))]
+        if header
+        else []
+    )
+    _part_cells(edges, [header, *rows] if header else rows, rows, rules, cuts)
     spans = _columns(rows)
     names = [token for token in header.tokens if token.kind in ("text", "button")] if header else []
     places = _under_names(spans, names, rules, edges.unit)
@@ -222,6 +233,21 @@ def _upright_rules(edges: Edges, rows: list[Band]) -> list[int]:
     boxed = [t.box for row in rows for t in row.tokens if t.kind != "text"]
     xs = [x for x in found.tolist() if sum(box[0] - 2 <= x <= box[2] + 2 for box in boxed) < STRIPED * len(rows)]
     return [x for x, before in zip(xs, [-np.inf, *xs], strict=False) if x - before > edges.unit]
+
+
+def _part_cells(edges: Edges, bands: list[Band], rows: list[Band], rules: list[int], cuts: list[int]) -> None:
+    starts = Counter(
+        x for row in rows for x in {x + d for t in row.tokens for x in _starts(edges, t) for d in (-1, 0, 1)}
+    )
+    cuts = [*cuts, *(x - ALIGNED for x, count in starts.items() if count >= max(2, len(rows) / 3))]
+    for band in bands:
+        band.tokens = tuple(piece for token in band.tokens for piece in _split(edges, token, rules, cuts))
+
+
+def _starts(edges: Edges, token: Token) -> list[int]:
+    """Where a token begins, and where its ink begins again after more than a space."""
+    inked = np.flatnonzero(edges.ink[region(token.box)].any(0)) if token.kind == "text" else np.zeros(0, int)
+    return [token.box[0], *(token.box[0] + inked[1:][np.diff(inked) > WIDE_SPACE * edges.unit]).tolist()]
 
 
 def _split(edges: Edges, token: Token, rules: list[int], cuts: list[int]) -> list[Token]:
