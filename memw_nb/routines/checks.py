@@ -18,6 +18,7 @@ from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
 from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_on, pieces
 from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, FAILING, dialog_text, says
 from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.tree import is_whole
 
 NOISE, MOST = 0.05, 0.6
 _GREYED = {"disabled", "faint"}
@@ -275,7 +276,8 @@ class Check:
         if is_whole_value and same_value(closer_reading(self.example.after, echo), shown.text):
             new = [t for t in changed_texts(before.screen, after.screen) if "value" in t.flags]
             readings = [after.screen.read(token_at(after.screen, token.point) or token) for token in new]
-            if any(same_value(reading.text, typed) for reading in readings):
+            carets = ("",) if is_whole(after.screen.frame.tree) else ("", "l", "I", "|")  # it may touch the last letter
+            if any(same_value(reading.text, typed + caret) for reading in readings for caret in carets):
                 return None
             if wrong := [
                 reading.text for reading in readings if reading.sure and (len(new) == 1 or shows(reading.text, typed))

@@ -107,7 +107,7 @@ def record_texts(example: Example) -> list[tuple[Token, str]]:
 
 def column_of(screen: Screen, token: Token) -> str:
     """The name of the column that a token stands in, if it is in a table's rows."""
-    for table in (table for table in screen.layout.tables if table.header and table.rows):
+    for table in (table for table in screen.layout.tables if table.header and table.rows and "menu" not in token.flags):
         for i, name in enumerate(table.header):
             if holds(union(row[i].box for row in table.rows), token.point):
                 return name.text

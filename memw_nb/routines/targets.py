@@ -231,8 +231,10 @@ class Target:
             found = list(dict.fromkeys(box for token in found if (box := _box_of(screen, token))))
         else:  # a field or a box that stands beside the value is only called so
             found = [token for token in found if token.kind not in ("field", "checkbox") or token.kind == shown.kind]
-        if "menu" in shown.flags and any("menu" in token.flags for token in screen.tokens):
-            return [token for token in found if "menu" in token.flags][:1]
+        if "menu" in shown.flags and (options := [token for token in found if "menu" in token.flags]):
+            return options[:1]
+        if "menu" in shown.flags:  # from pixels, the list may not have been made out
+            return found if len(found) == 1 and not is_whole(screen.frame.tree) else []
         if column := column_of(example.before, shown):
             tables = [
                 table for table in screen.layout.tables if any(same_wording(c.text, column) for c in table.header)
