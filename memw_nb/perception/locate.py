@@ -73,7 +73,7 @@ class Search:
         if target.kind == "field":
             return self._field(target, point)
         if target.kind == "checkbox" and target.text:
-            return self._checkbox(target)
+            return self._checkbox(target, belongs)
         if target.kind in ("icon", "checkbox") or (target.shape and len(target.text) == 1):
             by_text = self.text(target, belongs) if target.text else None
             return by_text.point if by_text else find_icon(self.alignment, self.demo, target, self.screen, belongs)
@@ -162,10 +162,11 @@ class Search:
         (_, y), (_, twin_y) = centre(anchor.box), centre(twin.box)
         return twin.box[0] + (point[0] - anchor.box[0]) * scale, twin_y + (point[1] - y) * scale
 
-    def _checkbox(self, target: Token) -> Point | None:
+    def _checkbox(self, target: Token, belongs: Callable[[Point], bool]) -> Point | None:
         if not (pair := self._label_of(target)):
             named = [t for t in self.screen.tokens if t.kind == "checkbox" and same_label(t.text, target.text)]
-            return named[0].point if len(named) == 1 and self.likeness >= 0.5 else None
+            named = [token for token in named if belongs(token.point)]
+            return named[0].point if len(named) == 1 and self.likeness >= 0.3 else None
         guess = self._shifted(target.point, *pair)
         marks = [t for t in self.screen.tokens if t.shape and distance(t.box, guess) <= 0.6 * self.unit]
         return min(marks, key=lambda t: distance(t.box, guess)).point if marks else guess

@@ -41,8 +41,8 @@ def in_record(scene: Scene, source: Scene, keys: Sequence[Token]) -> Callable[[P
         if keys and (found := scene.layout.records_at(point)):
             box = union(cell.box for cell in found[0])
             return all(any(holds(box, twin.point) for twin in some) for some in twins)
-        level = (0, int(point[1]) - 1, 1, int(point[1]) + 1)
-        return all(any(same_row(twin.box, level) for twin in some) for some in twins)
+        reach = scene.phrases.unit / 4  # a control may stand a little lower than the text of its line
+        return all(any(twin.box[1] - reach <= point[1] <= twin.box[3] + reach for twin in some) for some in twins)
 
     return test
 
@@ -82,6 +82,10 @@ def _keys_by_line(scene: Scene, target: Token) -> list[Token]:
     if not target.text or not any(t.kind == target.kind and same_wording(t.text, target.text) for t in under):
         return []
     phrases = scene.phrases
-    line = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
+    line = [
+        t
+        for t in phrases.tokens
+        if same_row(t.box, target.box) and t.window == target.window and "value" not in t.flags
+    ]
     own = [t for t in line if len(phrases.by_key[plain(t.text)]) == 1 and (len(t.text) > 2 or figures(t.text))]
     return sorted(own, key=lambda t: distance(t.box, target.point))[:1]

@@ -39,7 +39,13 @@ class Act:
 
     @cached_property
     def target(self) -> Target:
-        return Target(self.example, self.peers, self.repeats)
+        control, screens = self.example.control, [each.before for each in self.earlier]
+        was_greyed = (
+            any(t.text == control.text and t.flags & {"faint", "disabled"} for s in screens for t in s.tokens)
+            if control
+            else False
+        )
+        return Target(self.example, self.peers, self.repeats, was_greyed)
 
     @cached_property
     def check(self) -> Check:

@@ -53,8 +53,12 @@ class Found:
 class Target:
     """`peers` played the same part in other demonstrations; `repeats` are runs that did it under other looks."""
 
-    def __init__(self, example: Example, peers: Sequence[Example] = (), repeats: Sequence[Example] = ()) -> None:
+    def __init__(
+        self, example: Example, peers: Sequence[Example] = (), repeats: Sequence[Example] = (), was_greyed: bool = False
+    ) -> None:
         self.example, self.peers, self.repeats = example, peers, repeats
+        # Pale text is mostly a matter of the look, unless the demonstration had this control pale before it was usable.
+        self._greyed = {"disabled", "faint"} if was_greyed else {"disabled"}
 
     @property
     def parameter(self) -> str | None:
@@ -159,7 +163,13 @@ class Target:
         if found.point is None:
             return Obstacle.ABSENT
         now, was = token_at(seen.screen, found.point), token_at(view.before, view.point)
-        if now and was and "disabled" in now.flags - was.flags and FAMILY[now.kind] == FAMILY[was.kind]:
+        if (
+            now
+            and was
+            and now.flags & self._greyed
+            and not was.flags & self._greyed
+            and FAMILY[now.kind] == FAMILY[was.kind]
+        ):
             return Obstacle.DISABLED
         return seen.search(view.before).obstacle(view.point, found.point)
 

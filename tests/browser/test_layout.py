@@ -138,6 +138,18 @@ def test_locate_keeps_to_the_record(see, desk, control, shown, today, row):
     assert point is None if row is None else holds(boxes[row], point)
 
 
+def test_what_a_field_holds_does_not_name_its_row(see, desk):
+    def boxes(*values):
+        rows = (
+            f"<p><span style='display: inline-block; width: 90px'>{name}</span><input type=checkbox aria-label=Change> <input value='{value}'>"
+            for name, value in zip(("Name", "Price"), values, strict=True)
+        )
+        return see("".join(rows)), [node.box for node in desk.tree() if node.role == "checkbox"][1]
+
+    (demo, (left, top, *_)), (screen, box) = boxes("Oak frame", "134.29"), boxes("Elm bed", "7.50")
+    assert holds(box, mw.locate(demo, (left + 6, top + 6), screen))
+
+
 def test_a_tie_is_an_error_that_lists_both(show):
     with mw.record(
         show("<p><button>Edit</button><p><button>Edit</button><h2>Save</h2><button>Save</button>"), "t"
