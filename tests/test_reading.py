@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from memw_nb.perception import ocr
+from memw_nb.perception import spelling
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.reading import Reading, read_boxes
 
@@ -157,7 +157,7 @@ def test_a_box_without_pixels_is_a_doubt(box):
 def test_readings_keep_their_order_and_are_remembered_until_a_purge(monkeypatch):
     pixels, boxes = np.asarray(Field("673.25").image), [(100, 12, 200, 36), BOX]
     assert list(map(str, read_boxes(pixels, boxes))) == ["", "673.25"]
-    monkeypatch.setattr(ocr, "spellings", lambda ink: {"again": 1.0})
+    monkeypatch.setattr(spelling, "spellings", lambda ink: {"again": 1.0})
     assert read_boxes(pixels, boxes)[1].text == "673.25"
     Recent.clear_all()
     assert read_boxes(pixels, boxes)[1].text == "again"
