@@ -203,7 +203,7 @@ class Run:
         self._proposed = None
         step = self._loop.perform(proposal, proposal.action, seen)
         if not self._heed_stop():
-            self._next(then)
+            self._next(then, self._loop.desktop.seen)  # it has just looked, and will again before it acts
             self.status = (
                 then if self.status == "needs_approval" and self._approve and then == "running" else self.status
             )
@@ -231,12 +231,12 @@ class Run:
             self._next()
         return step
 
-    def _next(self, then: str = "paused") -> tuple[Proposal, Observation]:
+    def _next(self, then: str = "paused", settled: Observation | None = None) -> tuple[Proposal, Observation]:
         """The proposal for the screen as it is now, with the status that follows from it."""
         loop = self._loop
         began = time.monotonic()
         for looks in count(1):
-            seen = loop.desktop.look()
+            seen = settled if settled and looks == 1 else loop.desktop.look()
             if self._proposed and self._proposed[1] is seen and self._proposed[2] == self._loop.decider.policies():
                 break
             if (
