@@ -12,7 +12,7 @@ from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, describe, token_at
-from memw_nb.perception.text import plain, same_value, same_wording
+from memw_nb.perception.text import plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import read_whole, words_in
 from memw_nb.routines.examples import Example, Values
@@ -186,7 +186,10 @@ class Target:
         def unlikeness(view: Example) -> tuple[bool, float]:
             return view.before.frame != seen.screen.frame, -float(view.before.embedding @ seen.screen.embedding)
 
-        others = {view.step.before_id: view for view in self.repeats}.values()
+        # A repeat on which the label was not made out would be found by its place alone.
+        label = self.example.control.text if self.example.control else ""
+        named = [view for view in self.repeats if not label or (view.control and same_label(view.control.text, label))]
+        others = {view.step.before_id: view for view in named}.values()
         for view in sorted([self.example, *sorted(others, key=unlikeness)[:NEAREST_REPEATS]], key=unlikeness):
             if (view is self.example or seen.fits(view.before)) and (
                 point := seen.search(view.before).find(view.point)

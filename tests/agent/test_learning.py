@@ -158,3 +158,22 @@ def test_a_password_typed_as_a_correction_becomes_a_secret(sandbox, click, tmp_p
     run = mw.Agent(memory, sandbox, lambda _: mw.Ask("help")).run("log in")
     assert run.correct(mw.Type("canary-Zq81xw")).action.secret
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"canary" in path.read_bytes()] == []
+
+
+def test_a_repeat_without_its_label_does_not_lead_to_another_box(sandbox, knowing):
+    """Under the first look the boxes pass for icons, and under the second they stand as other ones did there."""
+    agent = mw.Agent(knowing("settings"), sandbox)
+    for look in [
+        {
+            "theme": "dark",
+            "scale": 1.1,
+            "size": (981, 743),
+            "position": (21, 46),
+            "release": 2,
+            "ticked": ["Show archived customers", "Back up every night"],
+        },
+        {"theme": "light", "scale": 1.1, "size": (1249, 684), "position": (12, 1), "release": 1, "ticked": []},
+    ]:
+        sandbox.reset(start="dashboard", **look)
+        assert agent.run("settings").status == "done"
+        assert sandbox.truth()["log"] == ["Settings", "Include tax in totals", "Apply"]
