@@ -12,6 +12,7 @@ _HOMES = {
     "Hover": "sessions.actions",
     "Key": "sessions.actions",
     "Open": "sessions.actions",
+    "Read": "sessions.actions",
     "Scroll": "sessions.actions",
     "Type": "sessions.actions",
     "Wait": "sessions.actions",

@@ -31,7 +31,6 @@ from memw_nb.sessions.tree import is_whole
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 
-MAX_STEPS = 50
 OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 
 
@@ -94,7 +93,7 @@ class Agent:
         self,
         task: str,
         params: Mapping[str, Any] | None = None,
-        max_steps: int = MAX_STEPS,
+        max_steps: int | None = None,
         *,
         max_seconds: float | None = None,
         success: Callable[[], object] | None = None,
@@ -102,6 +101,7 @@ class Agent:
     ) -> Run:
         """Do a task until it ends or needs a person. A parameter that is not given has the value that was shown.
 
+        Without `max_steps`, it may take 50 steps more than its routine's own, its scrolling and its paging.
         `success` is asked when the task looks done; if it says no, the memories that led there lose value.
         A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
         An interrupt pauses the run, which is then `agent.last_run`, and is raised.
@@ -114,7 +114,7 @@ class Agent:
         self,
         task: str,
         params: Mapping[str, Any] | None = None,
-        max_steps: int = MAX_STEPS,
+        max_steps: int | None = None,
         *,
         max_seconds: float | None = None,
         success: Callable[[], object] | None = None,
@@ -126,7 +126,7 @@ class Agent:
         run._success = success
         return run
 
-    def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int = MAX_STEPS) -> Run:
+    def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
         goal = self.states[state]
         here = Experience(self.memory).screen(Watcher(self.desktop).frame())
@@ -135,7 +135,7 @@ class Agent:
         return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
 
     def _start(
-        self, task: str, params: Mapping[str, Any] | None, max_steps: int, max_seconds: float | None, learn: bool
+        self, task: str, params: Mapping[str, Any] | None, max_steps: int | None, max_seconds: float | None, learn: bool
     ) -> Run:
         routine, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
         return self._run(routine, given, max_steps, max_seconds, learn, lambda: as_policies(self.policy))
@@ -144,7 +144,7 @@ class Agent:
         self,
         routine: Routine,
         params: Params,
-        max_steps: int,
+        max_steps: int | None,
         max_seconds: float | None,
         learn: bool,
         chosen: Callable[[], list[Policy]],
@@ -174,7 +174,7 @@ class Agent:
 
 
 def prepare(
-    memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int, max_seconds: float | None
+    memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int | None, max_seconds: float | None
 ) -> tuple[Routine, Params]:
     """What a run needs; or an error, before its first action."""
     _budget(max_steps, max_seconds)
@@ -198,8 +198,8 @@ def prepare(
     return routine, checked
 
 
-def _budget(max_steps: int, max_seconds: float | None) -> int:
-    if not isinstance(max_steps, int) or max_steps < 0:
+def _budget(max_steps: int | None, max_seconds: float | None) -> int | None:
+    if max_steps is not None and (not isinstance(max_steps, int) or max_steps < 0):
         raise ValueError(f"max_steps must be a whole number from 0 up, not {max_steps!r}")
     if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
         raise ValueError(f"max_seconds must be a number above 0, or None, not {max_seconds!r}")

@@ -16,7 +16,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watching import Watcher, differs
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.vocabulary import WAITING, says
-from memw_nb.sessions.actions import Action, Wait, require_action
+from memw_nb.sessions.actions import Action, Read, Wait, require_action
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import is_whole
 
@@ -71,7 +71,7 @@ class LiveDesktop:
 
     def send(self, action: Action) -> None:
         began = time.monotonic()
-        if not isinstance(action, Wait):
+        if not isinstance(action, Wait | Read):
             self.watcher.desktop.do(action)
         while isinstance(action, Wait) and time.monotonic() < began + action.seconds and not self._cancelled():
             time.sleep(0.02)

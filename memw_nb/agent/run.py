@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 ENDED = ("done", "stopped", "out_of_steps")
 MOST_LOOKS = 4
+SPARE_STEPS = 50
 SECOND_LOOK = 1.0
 """For how many seconds a screen that stops it may yet change, as that of a program which is still drawing."""
 
@@ -46,7 +47,7 @@ class Run:
         self,
         loop: Loop,
         stop: threading.Event,
-        max_steps: int,
+        max_steps: int | None,
         max_seconds: float | None,
         approve: Callable[[Proposal], bool] | None,
     ) -> None:
@@ -69,6 +70,11 @@ class Run:
     def downloads(self) -> list[Path]:
         """The files that it has downloaded."""
         return list(self._loop.desktop.downloads)
+
+    @property
+    def values(self) -> dict[str, "str | pd.DataFrame"]:
+        """What it has read, by name: exact text, and for a table a DataFrame of text."""
+        return dict(self._loop.interpreter.readings)
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
@@ -270,8 +276,9 @@ class Run:
             done == approval_key(proposal.action, proposal.screen) and seen.is_same(s) for s, done in self._rejected
         ):
             return "stuck", f"a person refused to {proposal}"
-        if len(self.steps) >= self._max_steps:
-            return "out_of_steps", f"its {self._max_steps} steps are spent; next would be: {proposal}"
+        budget = SPARE_STEPS + self._loop.interpreter.steps_taken if self._max_steps is None else self._max_steps
+        if len(self.steps) >= budget:
+            return "out_of_steps", f"its {budget} steps are spent; next would be: {proposal}"
         if self._max_seconds is not None and self._seconds + time.monotonic() - self._began > self._max_seconds:
             return "out_of_steps", f"its {self._max_seconds:g} seconds are spent; next would be: {proposal}"
         if proposal.approval:

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="never a secret: use MEMW_SECRET_<NAME>")
     add("--look", action="append", default=[], metavar="OPTION=VALUE", help="for the sandbox, such as theme=dark")
     add("--report", type=Path, metavar="FILE", help="write the run as an HTML page")
-    add("--max-steps", type=int, default=50)
+    add("--max-steps", type=int, help="default: 50 more than the routine's own")
     add("--max-seconds", type=float, default=600)
     add("--dry-run", action="store_true", help="say what would be done, and touch nothing")
     add("--no-learn", action="store_true", help="leave the memory as it is")

@@ -12,7 +12,7 @@ from PIL import Image
 from memw_nb.desktop.child import Child, Reply
 from memw_nb.desktop.protocol import unsupported
 from memw_nb.errors import DesktopError
-from memw_nb.sessions.actions import Action, Click, Key, Scroll, Type, Wait, is_on_screen, require_action
+from memw_nb.sessions.actions import Action, Click, Key, Read, Scroll, Type, Wait, is_on_screen, require_action
 
 PATIENCE = 60
 """Seconds for the child to answer, before what a long text or scroll adds."""
@@ -32,6 +32,8 @@ class ServedDesktop(ABC):
     def do(self, action: Action) -> None:
         """Do one action, without waiting for the screen to answer."""
         require_action(action)
+        if isinstance(action, Read):
+            raise DesktopError("A desktop is not sent a Read. Give it to recording.do(...), or use screen.read(...).")
         if why := unsupported(self, action):
             raise DesktopError(why)
         if not is_on_screen(action, self._size):

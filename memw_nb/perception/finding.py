@@ -22,7 +22,7 @@ MOST_LINES = 4
 
 def find_label(scene: Scene, text: str) -> list[Token]:
     """Everything called so, the likeliest to be meant first. A label gives its field or checkbox."""
-    pool = _open_to_clicks(scene)
+    pool = [token for token in open_to_clicks(scene) if token.text]
     found = (
         [token for token in pool if same_wording(token.text, text)]
         or [token for token in _pieces(scene, pool, text) if same_wording(token.text, text)]
@@ -41,7 +41,7 @@ def tied(found: list[Token], text: str) -> list[Token]:
 
 def find_value(scene: Scene, value: str) -> list[Token]:
     """The tokens that say exactly this. Another letter case counts only if nothing has the same."""
-    pool = _open_to_clicks(scene)
+    pool = [token for token in open_to_clicks(scene) if token.text]
     for tokens in (lambda: pool, lambda: _pieces(scene, pool, value)):
         near = [(fuzz.ratio(plain(token.text), plain(value)), token) for token in tokens()]
         near = sorted((pair for pair in near if pair[0] >= WORTH_A_LOOK), key=lambda pair: -pair[0])
@@ -93,8 +93,8 @@ def _bare(text: str) -> str:
     return text.strip().removesuffix("...").rstrip(":：…")
 
 
-def _open_to_clicks(scene: Scene) -> list[Token]:
-    return [token for token in scene.tokens if token.kind != "window" and "behind" not in token.flags and token.text]
+def open_to_clicks(scene: Scene) -> list[Token]:
+    return [token for token in scene.tokens if token.kind != "window" and "behind" not in token.flags]
 
 
 def _closer(scene: Scene, token: Token) -> Reading | None:

@@ -42,7 +42,7 @@ class Screen(Scene):
         The result has `.text`, `.confidence` (0 to 1), `.sure` and `.alternatives`. Do not act on one that is not sure.
         """
         if isinstance(place, Token):
-            box = place.box if place.kind in ("field", "window") else grown(face(place), 2)
+            box = place.box if place.kind in ("field", "window", "cell") else grown(face(place), 2)
         elif isinstance(place, Cell):
             box = written(place)
         elif len(place) == 4 and overlap(place, (0, 0, *self.frame.size)):

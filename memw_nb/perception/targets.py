@@ -9,7 +9,7 @@ from memw_nb.perception.pictures import is_ticked
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import is_shortcut, plain, same_label
 from memw_nb.perception.tokens import Token, face
-from memw_nb.sessions.actions import Action, Pointed, Scroll, Type
+from memw_nb.sessions.actions import Action, Pointed, Read, Scroll, Type
 from memw_nb.sessions.tree import FILE_CHOOSER
 
 
@@ -98,6 +98,8 @@ def action_in_words(action: Action, screen: Scene) -> str:
     """An action by what it is aimed at, not by its pixels: "click Export"."""
     if isinstance(action, Type) and action.name:
         return f"type {{{action.name}}}"
+    if isinstance(action, Read):
+        return f"read {'the table ' * action.table}{{{action.name}}}"
     if not isinstance(action, Pointed):
         return str(action)
     if isinstance(action, Scroll):

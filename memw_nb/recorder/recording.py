@@ -17,14 +17,16 @@ from PIL import Image
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
 from memw_nb.perception.finding import tied
-from memw_nb.perception.screen import perceive
+from memw_nb.perception.labelled import require_readable, values_of
+from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
+from memw_nb.perception.tokens import Token
 from memw_nb.recorder.capture import Capture
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
-from memw_nb.sessions.actions import Action, Click, Key, Open, Type, Wait, placeholder, require_action
+from memw_nb.sessions.actions import Action, Click, Key, Open, Read, Type, Wait, placeholder, require_action
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.wording import sounds_secret
@@ -106,20 +108,33 @@ class Recording:
 
         It raises MemwError if nothing is called so, or if several things are and none of them is the likeliest.
         """
+        found = self._find(text, "Click", lambda screen: tied(screen.find_all(text), text))
+        return self.do(Click(*found.point, button, count, name=name))
+
+    def read(self, label: str, *, name: str | None = None) -> Step:
+        """Take the value that belongs to a label: in its field, after it, or under it. A run has it in `values[name]`.
+
+        `name` is the label itself, unless given. It raises MemwError if no value has that label, or several have.
+        """
+        found = self._find(label, "Read", lambda screen: values_of(screen, label))
+        return self.do(Read(*found.point, name or label))
+
+    def _find(self, text: str, kind: str, search: Callable[[Screen], list[Token]]) -> Token:
         watcher, deadline = self._running(), time.monotonic() + TIME_TO_APPEAR
         while True:
             pixels = watcher.grab()
             screen = perceive(watcher.frame(pixels))
-            if len(found := tied(screen.find_all(text), text)) > 1:
+            if len(found := search(screen)) > 1:
                 raise MemwError(
                     f"{len(found)} things on the screen are called {text!r}: {', '.join(map(repr, found))}. "
-                    f"Choose one with recording.do(mw.Click{found[0].point})."
+                    f"Choose one with recording.do(mw.{kind}{found[0].point})."
                 )
             if found:
-                return self.do(Click(*found[0].point, button, count, name=name))
+                return found[0]
             if not watcher.settle(pixels, deadline - time.monotonic(), QUIET).changed or time.monotonic() > deadline:
                 texts = dict.fromkeys(t.text for t in screen.tokens if t.text and not t.flags & {"data", "behind"})
-                raise MemwError(f"Nothing on the screen is called {text!r}. It shows: {', '.join(list(texts)[:40])}")
+                what = "No value" if kind == "Read" else "Nothing"
+                raise MemwError(f"{what} on the screen is called {text!r}. It shows: {', '.join(list(texts)[:40])}")
 
     def wait(self, timeout: float | None = None) -> Session:
         """Let a person work until they press the stop hotkey, interrupt the cell or run out of seconds; then stop."""
@@ -210,7 +225,12 @@ class Recording:
             raise DesktopError(why)
         if isinstance(action, Type) and action.secret and action.text == placeholder(action.name):
             raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
+        if isinstance(action, Read):
+            require_readable(action, perceive(before))
         transcript.end_with(before)
+        if isinstance(action, Read):
+            transcript.put(action, before, before, 0.0)
+            return
         if not isinstance(action, Type) or action.secret or not _FIELD_ENDS.keys() & set(action.text):
             transcript.put(action, before, *self._act(action, before))
             return

@@ -1,5 +1,7 @@
 """The interpreter: it keeps a run's place in its routine, as actions are sent and their effects are seen."""
 
+from typing import Any
+
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.screen import Screen
 from memw_nb.routines import handlers
@@ -19,6 +21,10 @@ class Interpreter:
         self.experience, self.routine, self.values, self.select_all = experience, routine, values, select_all
         self.place, self.surveys = Place(), True
         self._start: Screen | None = None
+        self.readings: dict[str, Any] = {}
+        """What the routine's own reads have given."""
+        self.steps_taken = 0
+        """The actions that the routine itself asked for. It bounds them, so they need no budget."""
 
     def adviser(self, seen: Observation) -> Adviser:
         self._start = self._start or seen.screen
@@ -47,6 +53,7 @@ class Interpreter:
 
     def begin(self, move: Move | None, action: Action, before: Observation) -> None:
         """Call it before the action is sent: from then on, a step counts as possibly done."""
+        self.steps_taken += move is not None and move.kind in (STEP, AID)
         if move and move.kind == STEP:
             self.place.path, self.place.at, self.place.pending = move.path, move.at, Pending(move, action, before)
 

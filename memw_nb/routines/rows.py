@@ -4,6 +4,7 @@ from itertools import chain
 
 from memw_nb.perception.boxes import holds, same_row, union
 from memw_nb.perception.columns import ALIGNED, offset
+from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import Cell
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import figures, plain, same_value, same_wording, split_words
@@ -69,10 +70,6 @@ def _is_called(token: Token, label: str) -> bool:
     return same_wording(token.text, label) or (
         FAMILY[token.kind] == "picture" and split_words(token.text)[0] == words != ()
     )
-
-
-def open_to_clicks(screen: Screen) -> list[Token]:
-    return [token for token in screen.tokens if token.kind != "window" and "behind" not in token.flags]
 
 
 def row_of(screen: Screen, token: Token) -> list[Token]:

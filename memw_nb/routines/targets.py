@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memw_nb.perception.boxes import holds, same_row, width
 from memw_nb.perception.columns import ALIGNED, offset
-from memw_nb.perception.finding import find_value
+from memw_nb.perception.finding import find_value, open_to_clicks
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen
@@ -24,7 +24,6 @@ from memw_nb.routines.rows import (
     ORDINALS,
     column_of,
     is_nth,
-    open_to_clicks,
     record_texts,
     row_of,
     siblings,

@@ -197,8 +197,31 @@ class Open:
         return f"open {self.url}"
 
 
-Action = Click | Hover | Drag | Scroll | Type | Key | Wait | Open
-Pointed = Click | Hover | Drag | Scroll
+@dataclass(frozen=True)
+class Read:
+    """Take the value at a point into `run.values[name]`; with `table`, the whole table that the point is in.
+
+    It is never sent to the desktop. A later `Type` of the same name types what was read.
+    """
+
+    x: int
+    y: int
+    name: str = "value"
+    table: bool = False
+
+    def __post_init__(self) -> None:
+        _round_fields(self, "x", "y")
+        if not (isinstance(self.name, str) and self.name):
+            raise ValueError("Read: name must be a non-empty string")
+        if not isinstance(self.table, bool):
+            raise ValueError(f"Read: table must be True or False, not {self.table!r}")
+
+    def __str__(self) -> str:
+        return f"read {'the table at ' * self.table}({self.x}, {self.y}) as {self.name}"
+
+
+Action = Click | Hover | Drag | Scroll | Type | Key | Wait | Open | Read
+Pointed = Click | Hover | Drag | Scroll | Read
 """The actions that have an `x` and a `y`."""
 _KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in get_args(Action)}
 
@@ -206,7 +229,9 @@ _KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in get_a
 def require_action(action: object, size: tuple[int, int] | None = None) -> None:
     """Raise unless it is an action, and stays on a screen of this size."""
     if not isinstance(action, Action):
-        raise TypeError(f"Expected a Click, Hover, Drag, Scroll, Type, Key, Wait or Open, not {type(action).__name__}")
+        raise TypeError(
+            f"Expected a Click, Hover, Drag, Scroll, Type, Key, Wait, Open or Read, not {type(action).__name__}"
+        )
     if size and not is_on_screen(action, size):
         raise ValueError(f"Cannot {action}: that lies outside the screen, which is {size[0]}x{size[1]}")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Scroll, Type, Wait
 from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.reader import label_at
 from memw_nb.sessions.step import Recorded, Step
@@ -115,6 +115,8 @@ def _lines(step: Step) -> str:
     if isinstance(action, Click):
         about += f" {label!r}" if (label := label_at(step.before, action.x, action.y)) else ""
         about += f": the choice {action.name!r} is fixed here, as a script cannot read" if action.name else ""
+    if isinstance(action, Read):
+        return f"read {action.name!r}: left out, as a script cannot read. A step that types it types what was shown"
     if isinstance(action, Wait):
         return f"{about}\ntime.sleep({action.seconds!r})"
     return f"{about}\n{_call(action)}\ntime.sleep(PAUSE + {step.seconds:.1f})"

@@ -1,0 +1,125 @@
+"""Values by what they belong to: the label of their field, the text before or above them, or their table."""
+
+from dataclasses import replace
+
+from memw_nb.errors import MemwError
+from memw_nb.perception.boxes import Point, area, distance, holds, same_row, union
+from memw_nb.perception.columns import ALIGNED, offset
+from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.layout import Cell, Table, written
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.targets import token_at
+from memw_nb.perception.text import plain, same_wording
+from memw_nb.perception.tokens import Token
+from memw_nb.perception.words import words_in
+from memw_nb.sessions.actions import Read
+
+FIELD, AFTER, UNDER = "in the field", "after", "under"
+FURTHEST_UNDER = 2.0
+"""How far a value may stand under its label, in heights of text."""
+NEAR = 1.0
+"""How far beside a text one may point at it, in heights of text."""
+
+
+def values_of(scene: Scene, label: str, side: str | None = None) -> list[Token]:
+    """The values that have a label. Without a `side`, those of the first side that has any."""
+    if side is None:
+        return values_of(scene, label, FIELD) or values_of(scene, label, AFTER) or values_of(scene, label, UNDER)
+    pool = [token for token in open_to_clicks(scene) if "notification" not in token.flags or token.kind == "text"]
+    if side == FIELD:
+        return [token for token in pool if token.kind == "field" and same_wording(token.text, label)]
+    texts = [token for token in pool if token.kind == "text" and token.text]
+    labels = [token for token in texts if same_wording(token.text, label)]
+    found = [(_after if side == AFTER else _under)(scene, texts, token) for token in labels]
+    found += [_rest_of(scene, line, label) for line in texts if side == AFTER and line not in labels]
+    return [token for token in found if token]
+
+
+def labels_of(scene: Scene, value: Token) -> list[tuple[str, str]]:
+    """Each label and side by which `values_of` gives this value, and no other."""
+    texts = [token for token in open_to_clicks(scene) if token.kind == "text" and token.text]
+    options = [(value.text, FIELD)] if value.kind == "field" and value.text else []
+    before = [t for t in texts if same_row(t.box, value.box) and t.box[0] < value.box[0] - ALIGNED]
+    if line := max(before, key=lambda token: token.box[0], default=None):
+        lead = [word.text for word in words_in(scene.pixels, line) if word.box[2] <= value.box[0] + ALIGNED]
+        options.append((" ".join(lead) if holds(line.box, value.point) else line.text, AFTER))
+    options += [(t.text, UNDER) for t in texts if 0 <= value.box[1] - t.box[3] + ALIGNED < 4 * scene.phrases.unit]
+    found = ((option, values_of(scene, *option)) for option in options if any(map(str.isalpha, option[0])))
+    return [option for option, values in found if len(values) == 1 and holds(values[0].box, value.point)]
+
+
+def _after(scene: Scene, texts: list[Token], label: Token) -> Token | None:
+    """In a table, the next cell, even if that is empty."""
+    if (place := cell_at(scene, label.point)) and place[2] + 1 < len(row := place[0].rows[place[1]]):
+        return as_token(row[place[2] + 1]) if same_wording(row[place[2]].text, label.text) else None
+    line = [t for t in texts if same_row(t.box, label.box) and t.box[0] >= label.box[2] - ALIGNED and t is not label]
+    value = min((t for t in line if t.window == label.window), key=lambda token: token.box[0], default=None)
+    return value if value and not value.text.endswith(":") else None
+
+
+def _under(scene: Scene, texts: list[Token], label: Token) -> Token | None:
+    reach = FURTHEST_UNDER * scene.phrases.unit
+    below = [t for t in texts if -ALIGNED <= t.box[1] - label.box[3] <= reach and t is not label]
+    near = [t for t in below if offset(t.box, label.box) <= 2 * ALIGNED or 0 <= t.box[0] - label.box[0] <= 2 * reach]
+    value = min(near, key=lambda token: token.box[1::-1], default=None)
+    return value if value and not value.text.endswith(":") else None
+
+
+def _rest_of(scene: Scene, line: Token, label: str) -> Token | None:
+    """The "41.70" of "Balance: 41.70". After a label without a colon only a number counts: not "Balance due"."""
+    words = words_in(scene.pixels, line) if plain(line.text).startswith(plain(label)) else []
+    for i in range(1, len(words)):
+        if same_wording(" ".join(word.text for word in words[:i]), label):
+            is_parted = words[i - 1].text.endswith((":", "：")) or any(map(str.isdigit, words[i].text))
+            return joined(words[i:]) if is_parted else None
+    return None
+
+
+def joined(words: list[Token]) -> Token:
+    return replace(words[0], text=" ".join(word.text for word in words), box=union(word.box for word in words))
+
+
+def as_token(cell: Cell) -> Token:
+    """A cell as one text, which `Screen.read` reads whole."""
+    return Token("cell", cell.text, written(cell))
+
+
+def cell_at(scene: Scene, point: Point) -> tuple[Table, int, int] | None:
+    """The table that a point is in, with the positions of its row and its column."""
+    found = [
+        (area(cell.box), (table, down, across))
+        for table in scene.layout.tables
+        for down, row in enumerate(table.rows)
+        for across, cell in enumerate(row)
+        if holds(cell.box, point)
+    ]
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def table_at(scene: Scene, point: Point) -> Table | None:
+    return min((t for t in scene.layout.tables if holds(t.box, point, 2)), key=lambda t: area(t.box), default=None)
+
+
+def value_at(scene: Scene, point: Point) -> Token | None:
+    """The field, the cell or the text that a point is on. Of "Balance: 41.70", the part after the colon."""
+    token = token_at(scene, point)
+    if token and token.kind == "field":
+        return token
+    if (place := cell_at(scene, point)) and len(row := place[0].rows[place[1]]) > 1:
+        return as_token(row[place[2]])
+    texts = [t for t in open_to_clicks(scene) if t.kind in ("text", "button") and t.text]
+    line = min(texts, key=lambda text: distance(text.box, point), default=None)
+    if line is None or distance(line.box, point) > NEAR * scene.phrases.unit:
+        return None
+    words = words_in(scene.pixels, line) if ":" in line.text[:-1] or "：" in line.text[:-1] else []
+    colon = next((i for i, word in enumerate(words[:-1], 1) if word.text.endswith((":", "："))), 0)
+    return joined(words[colon:]) if colon else line
+
+
+def require_readable(read: Read, scene: Scene) -> None:
+    if read.table and table_at(scene, (read.x, read.y)) is None:
+        raise MemwError(f"Cannot {read}: no table is made out there. mw.perceive(screenshot).show() draws them.")
+    if not read.table and (value := value_at(scene, (read.x, read.y))) is None:
+        raise MemwError(f"Cannot {read}: no text, field or cell is there")
+    if not read.table and value and "password" in value.flags:
+        raise MemwError(f"Cannot {read}: that is a password's field, and what is read is stored")
