@@ -102,6 +102,39 @@ def test_settings_count_once_applied(sandbox, click):
     assert [name for name, on in sandbox.truth()["settings"].items() if on] == ["Include tax in totals"]
 
 
+def test_the_invoices_are_paged_and_next_greys_out_on_the_last_page(sandbox, click):
+    sandbox.reset(start="invoices", seed=3, accessibility=True)
+    invoices, seen = sandbox.truth()["invoices"], []
+    for _ in range(-(-len(invoices) // 8)):
+        seen += [node.name for node in sandbox.tree() if node.name.isdigit()]
+        greyed = [node.name for node in sandbox.tree() if "disabled" in node.flags]
+        assert ("Next" in greyed) == (len(seen) == len(invoices)) and ("Previous" in greyed) == (len(seen) == 8)
+        click("Next")
+    assert seen == [invoice["Invoice"] for invoice in invoices]
+    last = sandbox.truth()["invoice_page"]
+    click("Previous")
+    assert sandbox.truth()["invoice_page"] == last - 1 >= 2
+    sandbox.reset(start="invoices", seed=4)
+    assert sandbox.truth()["invoices"] != invoices
+
+
+def test_the_total_due_can_be_entered_in_the_ledger(sandbox, click):
+    sandbox.reset(start="invoices", accessibility=True)
+    total, names = sandbox.truth()["total_due"], [node.name for node in sandbox.tree()]
+    assert names[names.index("Total due:") + 1] == total
+    assert float(total) == pytest.approx(sum(float(invoice["Amount"]) for invoice in sandbox.truth()["invoices"]))
+    assert click("Ledger", "Reference") == "ledger"
+    sandbox.do(Type("May\tmuch"))
+    click("Add entry")
+    assert (sandbox.truth()["ledger"], sandbox.truth()["fields"]) == ([], {"Reference": "May", "Amount": "much"})
+    click("Amount", count=3)
+    sandbox.do(Type(total))
+    click("Add entry")
+    assert sandbox.truth()["ledger"] == [{"Reference": "May", "Amount": total}]
+    assert sandbox.truth()["fields"] == {"Reference": "", "Amount": ""}
+    assert click("Invoices") == "invoices"
+
+
 def test_each_release_moves_the_export_button(sandbox):
     boxes = set()
     for release in (1, 2, 3):

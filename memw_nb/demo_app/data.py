@@ -1,6 +1,7 @@
-"""The made-up business: accounts, sales and customers, and the report file."""
+"""The made-up business: accounts, sales, customers and invoices, and the report file."""
 
 import csv
+import re
 from pathlib import Path
 from random import Random
 
@@ -43,6 +44,19 @@ def customers(seed: int) -> list[dict[str, str]]:
         }
         for name in _NAMES
     ]
+
+
+def invoices(seed: int) -> list[dict[str, str]]:
+    random = Random(f"{seed} invoices")
+    numbers = sorted(random.sample(range(100, 10_000), random.randint(19, 38)))
+    return [
+        {"Invoice": f"{number:05d}", "Customer": name, "Amount": f"{random.uniform(-150, 900):.2f}"}
+        for number, name in zip(numbers, random.sample(_NAMES, len(numbers)), strict=True)
+    ]
+
+
+def is_amount(text: str) -> bool:
+    return re.fullmatch(r"-?\d[\d,]*(\.\d+)?", text) is not None
 
 
 def report_path(folder: str, typed: str, file_format: str) -> Path:

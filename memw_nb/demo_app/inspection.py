@@ -153,6 +153,10 @@ def truth(main: MainWindow) -> dict[str, Any]:
         "selected": selected and selected["Name"],
         "settings": main.settings.applied,
         "checkboxes": main.settings.ticks(),
+        "invoices": main.invoices.invoices,
+        "invoice_page": main.invoices.page,
+        "total_due": main.invoices.total,
+        "ledger": main.ledger.entries,
         "update_installed": main.update_installed,
         "status": main.status.text(),
         "fields": {

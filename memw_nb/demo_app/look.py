@@ -7,11 +7,12 @@ from numbers import Integral, Real
 from typing import Any
 
 SCREEN = (1280, 800)
-PAGES = ("login", "dashboard", "reports", "customers", "settings")
+PAGES = ("login", "dashboard", "reports", "customers", "settings", "invoices", "ledger")
 SETTINGS = ("Email me a daily summary", "Include tax in totals", "Show archived customers", "Back up every night")
 BUTTONS = (
     *("Log in", "Dashboard", "Reports", "Customers", "Settings", "Exit", "Export", "Save", "Cancel", "Replace"),
     *("Edit", "Delete", "Apply", "OK", "Remind me later", "Install now"),
+    *("Previous", "Next", "Ledger", "Invoices", "Add entry"),
 )
 
 

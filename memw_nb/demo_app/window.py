@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from . import data, pages
+from . import accounts, data, pages
 from .controls import STRETCH, Controls, Spinner, column, label, panel, row
 from .dialogs import Dialog, Toast
 from .look import Look
@@ -23,12 +23,16 @@ class MainWindow(QWidget):
         self.reports = pages.Reports(self.ui, self)
         self.customers = pages.Customers(self.ui, self)
         self.settings = pages.Settings(self.ui, self)
+        self.invoices = accounts.Invoices(self.ui, self.go)
+        self.ledger = accounts.Ledger(self.ui, self, self.go)
         self.pages: dict[str, QWidget] = {
             "login": self.login,
             "dashboard": pages.Dashboard(self.ui),
             "reports": self.reports,
             "customers": self.customers,
             "settings": self.settings,
+            "invoices": self.invoices,
+            "ledger": self.ledger,
         }
         self.busy_text, self.status, self.account = label(), label(), label(style="muted")
         spinner = row(STRETCH, Spinner(self.ui.colours.accent), STRETCH)
