@@ -52,7 +52,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def on(desk, name, kind=mw.Click, **options):
+def on(desk, name, /, kind=mw.Click, **options):
     """An action on the last thing of this name in the tree."""
     node = [node for node in desk.tree() if node.name == name][-1]
     left, top, right, bottom = node.ink if node.ink and node.role == "button" else node.box

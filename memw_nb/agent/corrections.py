@@ -19,7 +19,7 @@ from memw_nb.routines.examples import Values
 from memw_nb.routines.handlers import notifications
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.place import STEP, Move, Place
-from memw_nb.sessions.actions import Action, Click, Pointed, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Pointed, Read, Scroll, Type, Wait
 
 PERSON_QUIET = 0.4
 """No check says when a person's action is over, so the screen must hold still for longer."""
@@ -38,7 +38,14 @@ class Corrector:
 
     def correct(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
         loop, params = self.loop, self.loop.decider.params
-        action = _as_parameter(params.concealed(action), before.screen, params.public)
+        action = _as_parameter(params.concealed(action), before.screen, loop.interpreter.values)
+        if (
+            isinstance(action, Read)
+            and (due := loop.interpreter.due)
+            and isinstance(shown := due.act.example.action, Read)
+        ):
+            action = replace(action, name=shown.name) if action.name == Read.name else action
+        loop.read(None, action, before)
         keys, step = loop.desktop.prepare(action), RunStep.of(proposal, action)
         step.policy, step.why = "person", f"a correction of: {proposal}"
         # It joins the history only once it is known not to be a password.
@@ -140,7 +147,9 @@ def _changed_nothing(step: RunStep, before: Observation, after: Observation) -> 
     action = step.action
     under = token_at(before.screen, (action.x, action.y)) if isinstance(action, Pointed) else None
     covers = [len(notifications(each.screen)) for each in (before, after)]
-    is_silent = not isinstance(action, Pointed) or (under is not None and under.kind == "field")
+    is_silent = (
+        not isinstance(action, Pointed) or isinstance(action, Read) or (under is not None and under.kind == "field")
+    )
     return not (
         step.changes or step.downloads or is_silent or covers[0] != covers[1] or _marks(before) != _marks(after)
     )

@@ -75,7 +75,11 @@ class Decider:
         is_given = isinstance(decision, Type) and decision.text.strip() in params.given.values()
         if situation._from_model and (isinstance(action, Open) or (is_path and not is_given)):
             doubt = f"a model chose this {'file' if is_path else 'address'}"
-        objection = self.guard.objection(action, situation._adviser.seen, source, doubt)
+        was_read = move is not None and bool(move.act.example.needs) and (isinstance(action, Open) or is_path)
+        if was_read:
+            doubt = f"this {'file' if is_path else 'address'} was read from a screen"
+        lap = move.act.lap if move and move.kind == STEP else None
+        objection = self.guard.objection(action, situation._adviser.seen, source, doubt, lap, was_read)
         return replace(proposal, decision=action, approval=objection, _move=move, _source=source.id if source else None)
 
     def _unless_repeated(self, proposal: Proposal, history: History) -> Proposal:

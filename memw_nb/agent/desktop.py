@@ -29,7 +29,7 @@ class LiveDesktop:
         self, desktop: Desktop, experience: Experience, params: Params, varying: Set[str], cancelled: Callable[[], bool]
     ) -> None:
         self.watcher, self._experience, self._params = Watcher(desktop), experience, params
-        self._varying, self._cancelled = varying, cancelled
+        self.varying, self._cancelled = varying, cancelled
         self._looked_away = True
         self._pixels: np.ndarray | None = None
         self.seen: Observation | None = None
@@ -82,7 +82,8 @@ class LiveDesktop:
     ) -> Observation:
         """Wait for what a step brings, and note that in the step."""
         before, began, looked = self.seen or self.look(), time.perf_counter(), self.timings["look"]
-        after, step.seconds = self._await(accept, 0 if isinstance(step.action, Wait) else usual, quiet)
+        usual = 0 if isinstance(step.action, Wait) else usual
+        after, step.seconds = (before, 0) if isinstance(step.action, Read) else self._await(accept, usual, quiet)
         step.after, step.downloads = after.screen.frame, self.count_downloads()
         step.changes = before.screen.changes_to(after.screen)
         self.timings["wait"] = time.perf_counter() - began - (self.timings["look"] - looked)
@@ -135,7 +136,7 @@ class LiveDesktop:
         tree = frame.tree
         if is_whole(tree) and not self.uses_tree:
             frame = self.watcher.secrets.hide(Frame(frame.image))
-        seen = Observation(self._experience.screen(frame), self._varying)
+        seen = Observation(self._experience.screen(frame), self.varying)
         desktop, seen.tree = self.watcher.desktop, tree
         seen.is_alert = isinstance(desktop, BrowserDesktop) and desktop._question() == "alert"
         self.seen, self._pixels = seen, pixels
@@ -147,11 +148,11 @@ class ReplayedDesktop(LiveDesktop):
     """It touches nothing: after an action, it shows the screen that it is told to."""
 
     def __init__(self, live: LiveDesktop) -> None:
-        super().__init__(live.watcher.desktop, live._experience, live._params, live._varying, live._cancelled)
+        super().__init__(live.watcher.desktop, live._experience, live._params, live.varying, live._cancelled)
         self.next: Screen | None = None
 
     def see(self, screen: Screen) -> Observation:
-        self.seen = Observation(screen, self._varying)
+        self.seen = Observation(screen, self.varying)
         return self.seen
 
     def look(self) -> Observation:

@@ -11,6 +11,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at, control_key
 from memw_nb.perception.text import contains, figures, plain, same_label
 from memw_nb.perception.tokens import Token, text_of
+from memw_nb.routines.acts import Lap
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.vocabulary import DECLINING, dialog_text, foretells, says
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Pointed, Scroll, Type, Wait
@@ -124,10 +125,25 @@ class Guard:
     ) -> None:
         """`unsaved` holds the approvals of an agent that does not learn; `given`, the values that the caller gave."""
         self._experience, self._words, self._unsaved, self._given = experience, tuple(words), unsaved, list(given)
+        self._asked: object = None
+        self._allowed: set[object] = set()
+        """The loops, and the addresses that were read, which are approved for this run."""
 
-    def objection(self, action: Action, seen: Observation, source: Episode | None, doubt: str | None) -> str | None:
+    def objection(
+        self,
+        action: Action,
+        seen: Observation,
+        source: Episode | None,
+        doubt: str | None,
+        lap: Lap | None = None,
+        was_read: bool = False,
+    ) -> str | None:
         """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
         risk = danger(action, seen.screen, self._words, seen.tree)
+        self._asked = action if was_read else lap.name if lap and risk and not doubt else None
+        if self._asked is not None:
+            rounds = f"{risk}, and the loop does it for {lap.of} row{'s' * (lap.of > 1)}" if lap else None
+            return None if self._asked in self._allowed else doubt or rounds
         reason = "; ".join(filter(None, [risk, doubt])) or None
         if isinstance(action, Open) and action.origin and action.origin not in self._experience.opened_origins():
             reason = f"{action.origin} was never opened in a demonstration"
@@ -140,6 +156,9 @@ class Guard:
         return None if self._is_approved(action, seen, source, is_home, risk is not None) else reason
 
     def approve(self, action: Action, screen: Screen) -> None:
+        if self._asked is not None:
+            self._allowed.add(self._asked)
+            return
         row = _row_of(action, screen)
         key = approval_key(action, screen, () if self._is_given(text_of(row)) else row)
         if self._unsaved is None:

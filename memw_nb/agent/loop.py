@@ -7,10 +7,11 @@ from memw_nb.agent.deciding import Decider
 from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.working import History, Proposal, RunStep
+from memw_nb.routines.examples import words_of
 from memw_nb.routines.interpreter import Interpreter
 from memw_nb.routines.observation import Observation
-from memw_nb.routines.place import STEP
-from memw_nb.sessions.actions import Action
+from memw_nb.routines.place import STEP, Move
+from memw_nb.sessions.actions import Action, Read
 
 USUAL_SECONDS = 0.5
 """For an action that no demonstration has timed."""
@@ -34,9 +35,16 @@ class Loop:
         self.desktop.timings["decide"] += time.perf_counter() - began
         return proposal
 
+    def read(self, move: Move | None, action: Action, seen: Observation) -> None:
+        """What has been read is data on every later screen."""
+        self.interpreter.read(move, action, seen)
+        if isinstance(action, Read):
+            self.desktop.varying = self.desktop.varying | words_of(self.interpreter.values.values())
+
     def perform(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
         """Act, wait for the change that the routine expects, check it, and keep how it went."""
         interpreter, move, keys = self.interpreter, proposal._move, self.desktop.prepare(action)
+        self.read(move, action, before)
         # From here on the action counts as possibly sent, whatever interrupts it.
         self.history.append(step := RunStep.of(proposal, action))
         self.journal.open(step, move)

@@ -16,6 +16,7 @@ def rehearse(run: Run) -> Run:
             # What a dismissed pop-up covered is the screen that was due, not the one of the task that dismissed it.
             covered = due.act.example.before if due else None
             desktop.next = None if move is None else move.act.shown.after if move.kind == STEP else covered
+            loop.read(move, proposal.action, before)
             run.steps.append(step := RunStep.of(proposal, proposal.action))
             after = desktop.wait(step, lambda _: True, 0)
             if proposal.approval:

@@ -1,13 +1,16 @@
 """Values by what they belong to: the label of their field, the text before or above them, or their table."""
 
+import re
 from dataclasses import replace
 
 from memw_nb.errors import MemwError
-from memw_nb.perception.boxes import Point, area, distance, holds, same_row, union
+from memw_nb.perception.boxes import Point, area, distance, grown, height, holds, same_row, union
 from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import Cell, Table, written
+from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
+from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import token_at
 from memw_nb.perception.text import plain, same_wording
 from memw_nb.perception.tokens import Token
@@ -54,7 +57,18 @@ def _after(scene: Scene, texts: list[Token], label: Token) -> Token | None:
         return as_token(row[place[2] + 1]) if same_wording(row[place[2]].text, label.text) else None
     line = [t for t in texts if same_row(t.box, label.box) and t.box[0] >= label.box[2] - ALIGNED and t is not label]
     value = min((t for t in line if t.window == label.window), key=lambda token: token.box[0], default=None)
-    return value if value and not value.text.endswith(":") else None
+    return _with_its_lines(texts, value, label) if value and not value.text.endswith(":") else None
+
+
+def _with_its_lines(texts: list[Token], value: Token, label: Token) -> Token:
+    """A value that wraps: the lines close under it, as long as they have no label of their own."""
+    lines = [value]
+    for line in sorted(texts, key=lambda token: token.box[1]):
+        if abs(line.box[0] - value.box[0]) <= ALIGNED and 0 <= line.box[1] - lines[-1].box[3] + 2 < height(value.box):
+            if any(same_row(t.box, line.box) and label.box[0] - ALIGNED < t.box[2] <= line.box[0] for t in texts):
+                break
+            lines.append(line)
+    return replace(joined(lines), kind="cell", box=grown(joined(lines).box, 2)) if lines[1:] else value
 
 
 def _under(scene: Scene, texts: list[Token], label: Token) -> Token | None:
@@ -114,6 +128,17 @@ def value_at(scene: Scene, point: Point) -> Token | None:
     words = words_in(scene.pixels, line) if ":" in line.text[:-1] or "：" in line.text[:-1] else []
     colon = next((i for i, word in enumerate(words[:-1], 1) if word.text.endswith((":", "："))), 0)
     return joined(words[colon:]) if colon else line
+
+
+def read_value(screen: Screen, value: Token) -> Reading:
+    """The end of a line is read with the whole line, for a box round some words may cut off a sign."""
+    lines = [t for t in screen.tokens if t.kind == value.kind == "text" and holds(t.box, value.point)]
+    if not lines or value in lines:
+        return screen.read(value)
+    whole = screen.read(lines[0])
+    ends = (whole.text[gap.end() :] for gap in re.finditer(r"[:：]\s*|\s+", whole.text))
+    text = next((end for end in ends if plain(end) == plain(value.text)), None)
+    return Reading(value.text, 0.0) if text is None else Reading(text, whole.confidence)
 
 
 def require_readable(read: Read, scene: Scene) -> None:

@@ -29,6 +29,7 @@ class Obstacle(Enum):
     BEHIND = "behind a dialog"
     DISABLED = "disabled"
     SEVERAL = "there more than once"
+    UNSURE = "in doubt"
 
 
 def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, int] | None:

@@ -8,6 +8,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 
@@ -17,7 +18,7 @@ from PIL import Image
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
 from memw_nb.perception.finding import tied
-from memw_nb.perception.labelled import require_readable, values_of
+from memw_nb.perception.labelled import read_value, require_readable, value_at, values_of
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
@@ -218,6 +219,14 @@ class Recording:
             self._transcript.put(action, before, *self._act(action, before, load))
             self._note_downloads()
 
+    def _value_of(self, name: str | None) -> str | None:
+        """What the last read of this name took."""
+        for step in self.session.steps[::-1]:
+            if isinstance(step.action, Read) and step.action.name == name and not step.action.table:
+                value = value_at(screen := perceive(step.before), (step.action.x, step.action.y))
+                return read_value(screen, value).text if value else None
+        return None
+
     def _do(self, action: Action) -> None:
         before, transcript = self._look(), self._transcript
         require_action(action, before.size)
@@ -231,6 +240,8 @@ class Recording:
         if isinstance(action, Read):
             transcript.put(action, before, before, 0.0)
             return
+        if isinstance(action, Type) and not action.text and (text := self._value_of(action.name)):
+            action = replace(action, text=text)
         if not isinstance(action, Type) or action.secret or not _FIELD_ENDS.keys() & set(action.text):
             transcript.put(action, before, *self._act(action, before))
             return

@@ -2,20 +2,41 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from statistics import median
+from typing import NamedTuple, Protocol
 
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.experience import FIRST
-from memw_nb.perception.boxes import holds
+from memw_nb.perception.boxes import centre, holds
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.targets import action_in_words, token_at
 from memw_nb.routines.checks import Check, Verdict
 from memw_nb.routines.examples import Example, Values
 from memw_nb.routines.observation import Observation
+from memw_nb.routines.paging import Pager
+from memw_nb.routines.reads import ValueTarget
+from memw_nb.routines.scanning import Rows, twin_table
 from memw_nb.routines.sliders import on_slider
 from memw_nb.routines.targets import Found, Target
-from memw_nb.sessions.actions import Action, Click, Drag, Hover, Open, Pointed, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Open, Pointed, Read, Scroll, Type
 from memw_nb.sessions.addresses import with_values
+
+
+class TableLoop(Protocol):
+    def keys(self, table: Rows) -> list[str]:
+        """The names of the rows that it is for."""
+
+    def acts(self, count: int) -> "Path":
+        """Its steps, for so many rows."""
+
+
+class Lap(NamedTuple):
+    """The round of a loop that an act belongs to."""
+
+    name: str
+    number: int
+    of: int
 
 
 @dataclass(eq=False)
@@ -32,6 +53,17 @@ class Act:
     scroll: Example | None = None
     """How the demonstration brought its target into view."""
     is_edited: bool = False
+    lap: Lap | None = None
+    loop: TableLoop | None = None
+    """For a read that lists a table's rows: what is then done for each."""
+
+    @property
+    def reads_table(self) -> bool:
+        return isinstance(self.example.action, Read) and self.example.action.table
+
+    @cached_property
+    def pager(self) -> Pager | None:
+        return Pager(self.example.pages) if self.example.pages else None
 
     @property
     def shown(self) -> Episode:
@@ -39,6 +71,9 @@ class Act:
 
     @cached_property
     def target(self) -> Target:
+        if isinstance(self.example.action, Read) and not self.reads_table:
+            scrolls = takewhile(lambda each: isinstance(each.action, Scroll), self.earlier[-2::-1])
+            return ValueTarget(self.example, self.peers, [each.before for each in scrolls][::-1])
         control, screens = self.example.control, [each.before for each in self.earlier]
         was_greyed = (
             any(t.text == control.text and t.flags & {"faint", "disabled"} for s in screens for t in s.tokens)
@@ -62,16 +97,21 @@ class Act:
 
     def fits(self, seen: Observation, strictly: bool = False) -> bool:
         """Whether this is the screen that it was shown on, or last repeated on."""
-        return any(
-            (seen.is_same if strictly else seen.fits)(each.before) for each in [self.example, *self.repeats[-2:]]
-        )
+        views = [self.example, *self.repeats[-2:], *self.example.pages[:1]]
+        return any((seen.is_same if strictly else seen.fits)(each.before) for each in views)
 
     def aim(self, seen: Observation, values: Values) -> tuple[Action | None, Found | None]:
         """The action for today's screen and values; or none, and what is in its way."""
         example, action = self.example, self.example.action
+        if missing := example.needs - values.keys():
+            return None, Found(f"{{{min(missing)}}} has not been read, so it", obstacle=Obstacle.UNSURE)
         if isinstance(action, Type) and not action.secret:
             text = values.get(action.name, action.text) if action.name else example.fill(action.text, values)
-            return replace(action, text=text), None
+            return replace(action, text=example.spelling(text)), None
+        if isinstance(action, Read) and action.table:
+            table = twin_table(example, seen.screen)
+            x, y = map(int, centre(table.box if table else (0, 0, *seen.screen.frame.size)))
+            return replace(action, x=x, y=y), Found("the table", (x, y), None if table else Obstacle.ABSENT)
         if isinstance(action, Open):
             return with_values(action, {old: values[name] for name, old in example.values.items()}), None
         if not isinstance(action, Pointed):
@@ -84,7 +124,7 @@ class Act:
             return slid, Found("the slider")
         if found.obstacle or found.point is None:
             return None, found
-        if isinstance(action, Click | Hover):
+        if isinstance(action, Click | Hover | Read):
             return replace(action, x=x, y=y), found
         end = self._drag_end(action, found.point, seen)
         if end is None or not holds(size, end):
@@ -112,8 +152,11 @@ class Act:
     def in_full(self) -> str:
         """With its target's whole description: "click the icon 'Edit' in the row of {name}"."""
         example, action = self.example, self.example.action
+        pages = f"; {self.pager} until it {'ends' if self.reads_table else 'shows'}" if self.pager else ""
+        if isinstance(action, Read):
+            return f"read {'the table' if action.table else self.target.words()} as {{{action.name}}}{pages}"
         if isinstance(action, Click | Hover | Drag):
-            return f"{str(action).split()[0]} {self.target.words()}"
+            return f"{str(action).split()[0]} {self.target.words()}{pages}"
         return example.fill(str(self), {name: f"{{{name}}}" for name in example.values})
 
     def __str__(self) -> str:
@@ -122,3 +165,10 @@ class Act:
 
 Path = list[Act]
 """One way through a task."""
+
+
+def standing(path: Path) -> tuple[bool, bool, float, bool, float]:
+    """A path is as good as its weakest step. One that a person has edited or vouches for need not have been proved."""
+    weakest = min((max(way.shown.value for way in act.ways) for act in path), default=0.5)
+    pinned, trusted = any(act.shown.pinned for act in path), all(act.shown.trusted for act in path)
+    return pinned, any(act.is_edited for act in path), round(min(weakest, 0.5), 1), trusted, 0 if trusted else weakest

@@ -10,9 +10,11 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import tick_at
 from memw_nb.perception.text import same_label, same_wording
 from memw_nb.routines import handlers
-from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.acts import Act, Path, standing
+from memw_nb.routines.branches import Fork, may_be_there
 from memw_nb.routines.examples import Values
-from memw_nb.routines.observation import Observation
+from memw_nb.routines.observation import Observation, Trail, Turn
+from memw_nb.routines.paging import MOST_PAGES, offers_next, page_of
 from memw_nb.routines.place import (
     AID,
     HANDLER,
@@ -25,8 +27,9 @@ from memw_nb.routines.place import (
     why_not_passed,
 )
 from memw_nb.routines.readback import held_by
-from memw_nb.routines.routine import Routine, standing
-from memw_nb.routines.scrolling import survey_for
+from memw_nb.routines.routine import Routine
+from memw_nb.routines.scanning import Scan, Unreadable
+from memw_nb.routines.scrolling import DOWN, MOST_SCROLLS, UP, survey_for
 from memw_nb.routines.targets import Found
 from memw_nb.routines.vocabulary import FAILING, dialog_text, headline, says
 from memw_nb.sessions.actions import Action, Click, Key, Pointed, Scroll, Type
@@ -46,6 +49,8 @@ class Advice(NamedTuple):
     is_done: bool = False
     patience: float = 0.0
     """For how many seconds the obstacle may yet go by itself."""
+    is_absent: bool = False
+    """Whether the target has been looked for everywhere."""
 
 
 @dataclass
@@ -62,7 +67,7 @@ class Adviser:
     """Whether a list may be scrolled through for a record's namesakes."""
 
     def advise(self) -> Advice:
-        place = self.place
+        place, self.seen.trail = self.place, self.place.trail
         if interruption := self.interruption():
             return interruption
         if pending := place.pending:
@@ -84,7 +89,7 @@ class Adviser:
         if not isinstance(act.example.action, Pointed):
             return act.check.varies or act.fits(seen)
         found = act.aim(seen, self.values)[1]
-        return found is None or found.obstacle is not Obstacle.ABSENT or act.target.is_record
+        return found is None or found.obstacle is not Obstacle.ABSENT or act.target.is_record or bool(act.pager)
 
     def _likely_paths(self) -> list[Path]:
         """Those of the best standing, and of equals the ones that memory recalls here; the preferred first."""
@@ -102,7 +107,10 @@ class Adviser:
         sent = [*place.done, *([place.pending.move.act] if place.pending else [])]
         if any(act.is_edited for act in place.path or ()) or (place.pending and place.pending.verdict is None):
             return None
+        forks = [fork for fork in self.routine.forks if fork.way_of(place.path or [])]
         for path in (path for path in self._likely_paths() if path is not place.path):
+            if any(fork.way_of(path) not in (None, fork.way_of(place.path or [])) for fork in forks):
+                continue
             labels, at = [str(act) for act in path], 0
             for act in sent:
                 at = next((i + 1 for i in range(at, len(path)) if same_wording(labels[i], str(act))), at)
@@ -113,6 +121,8 @@ class Adviser:
 
     def _along(self, path: Path, start: int, lost: bool, strictly: bool = False) -> Advice:
         """The step at `start`; or, if the run has lost its place, the first from there on that fits the screen."""
+        if (fork := self.routine.fork_at(path, start)) and fork is not self.place.fork:
+            return self._branch(fork, lost)
         if start == len(path):
             return Advice(None, "the last step's effect is on the screen", score=1.0, is_done=True)
         due, seen, at, doubt = Move(STEP, path[start], path, start), self.seen, start, None
@@ -123,6 +133,7 @@ class Adviser:
         for at in range(start, start + 1 if due.act.check.varies else len(path)):
             if at > start and (handler := self._handler(Move(STEP, path[at], path, at))):
                 return handler
+            is_fork = at > start and self.routine.fork_at(path, at) is not None
             is_later = at > start and self.place.path is not None
             if any(way.fits(seen, strictly or is_later) for way in path[at].ways):
                 passed = [
@@ -131,7 +142,9 @@ class Adviser:
                     if not any(same_wording(str(act), str(done)) for done in self.place.done)
                 ]
                 if not (doubt := why_not_passed(passed, path[at:], seen, self.values)):
-                    return self._do(Move(STEP, path[at], path, at), lost=True)
+                    return self._along(path, at, lost) if is_fork else self._do(Move(STEP, path[at], path, at), True)
+                break
+            if is_fork:
                 break
         if not strictly and self.is_plainly_there(due.act):
             return self._do(due)
@@ -139,6 +152,32 @@ class Adviser:
             return Advice(None, f"no step of this task fits {headline(seen.screen)}. Bring the program to its start")
         why = doubt or f"to {due.act}, {seen.contrast(due.act.example.before)}"
         return Advice(None, f"{why}. {_TO_GO_ON}", due, 0.1 * bool(doubt))
+
+    def _branch(self, fork: Fork, lost: bool) -> Advice:
+        """A record counts as absent only once it has been looked for everywhere."""
+        seen, place, due = self.seen, replace(self.place, fork=fork), None
+        if fork.if_there:
+            advice = replace(self, place=place)._along(*fork.if_there.start, lost)
+            if not (advice.is_absent and (due := advice.move)):
+                return advice
+            views = [
+                seen.screen,
+                *(view for view, _ in seen.trail.scrolls),
+                *(turn.screen for turn in seen.trail.turns),
+            ]
+            if doubt := may_be_there(due.act, views, self.values):
+                return advice._replace(why=f"{doubt!r} is in doubt, so it is not sure that {advice.why}")
+            if not due.act.pager and any(map(offers_next, views)):
+                return advice._replace(why=f'the list has a "next" that was not shown, and {advice.why}')
+            place = replace(place, left_on=seen, aids=[], survey=None, trail=Trail())
+        if (way := fork.choose(seen.screen, self.values)) is None:
+            conditions = "; ".join(fork.condition(way) for way in fork.others)
+            return Advice(
+                None, f"the demonstrations part ways here ({conditions}), and this screen does not tell", due, 0.1
+            )
+        seen.trail = place.trail
+        advice = replace(self, place=place)._along(*way.start, lost and not fork.if_there)
+        return advice._replace(move=advice.move and advice.move._replace(fork=fork))
 
     def _is_in_step(self, act: Act) -> bool:
         """Whether nothing has come between the last step and this one."""
@@ -153,9 +192,10 @@ class Adviser:
         act, seen, path = move.act, self.seen, move.path or []
         is_overridden = any(way.shown.role == OVERRIDES for way in act.ways)
         if not is_overridden and (done := steps_done_already(path[move.at :], seen, self.values)):
-            return replace(self, place=replace(self.place, left_on=seen, aids=[], survey=None))._along(
-                path, move.at + done, False
-            )
+            place = replace(self.place, left_on=seen, aids=[], survey=None, trail=Trail())
+            return replace(self, place=place)._along(path, move.at + done, False)
+        if act.reads_table and self.surveys:
+            return self._scan(move)
         obstacle = None
         for way in (way for way in act.ways if way is act or way.fits(seen)):
             action, found = way.aim(seen, self.values)
@@ -190,16 +230,49 @@ class Adviser:
                 )
             if held and not held_by(shown.before, then) and Key(self.select_all) not in self.place.aids:
                 return Advice(Key(self.select_all), f"the field holds {held!r} already", move._replace(kind=AID), score)
+        move = move._replace(value=found.text if found else None)
         source = "a person's correction" if shown.origin else f"step {shown.position} of {shown.task!r}"
         fit = f"the screen matches {source} ({score:.2f})" if score >= 0.5 else f"{source} is due"
         return Advice(action, f"{fit}; found {found}" if found else fit, move, max(score, 0.1))
+
+    def _scan(self, move: Move) -> Advice:
+        try:
+            step = Scan(move.act.example, self.seen).next()
+            if isinstance(step, Scroll):
+                return Advice(step, "more of the table may be out of view", move._replace(kind=AID), 0.2)
+            if isinstance(step, Turn):
+                return Advice(Click(*step.control.point), "the table goes on", move._replace(kind=AID, turn=step), 0.2)
+            count = len(move.act.loop.keys(step) if move.act.loop else step[1:])
+        except Unreadable as why:
+            return Advice(None, f"the table cannot be read: {why}", move, 0.1)
+        return Advice(move.act.aim(self.seen, self.values)[0], f"it has {count} rows", move._replace(value=step), 0.5)
+
+    def _turn(self, move: Move, found: Found) -> Advice | None:
+        """On to the next page, where the demonstrations turned pages to find a target. None after the last."""
+        seen, pager, trail, survey = self.seen, move.act.pager, self.seen.trail, self.place.survey
+        if pager is None:
+            return None
+        stayed = bool(trail.turns) and page_of(trail.turns[-1].screen) == page_of(seen.screen)
+        if len(trail.turns) >= MOST_PAGES or (survey and survey.scrolls >= 2 * MOST_SCROLLS):
+            return Advice(None, f"{found}, nor on the last {len(trail.turns)} pages. {_TO_GO_ON}", move, 0.1)
+        if control := pager.find(seen):
+            same = [turn for turn in trail.turns if turn.control.text == control.text]
+            if not any(page_of(turn.screen) == page_of(seen.screen) for turn in same):
+                turn = move._replace(kind=AID, turn=Turn(seen.screen, control))
+                return Advice(Click(*control.point), f"{found}; it may be on another page", turn, 0.2)
+            if stayed and not pager.looks_greyed(seen, control):
+                return Advice(None, f"{found}, and {control.text!r} turns no page. {_TO_GO_ON}", move, 0.1)
+        elif survey and (back := next((s for view, s in trail.scrolls[::-1] if pager.find(seen.of(view))), None)):
+            scrolling = move._replace(kind=AID, survey=replace(survey, ended={UP, DOWN}))
+            return Advice(replace(back, dy=-back.dy), "the way to the next page is out of view", scrolling, 0.2)
+        return None
 
     def _scroll(self, move: Move, found: Found) -> Advice | None:
         """The next scroll of a search; or a stop, if that has shown the record twice."""
         survey = (
             replace(old, ended=set(old.ended), sightings=list(old.sightings))
             if (old := self.place.survey)
-            else survey_for(move.act, found, self.seen)
+            else survey_for(move.act.target, move.act.scroll, found, self.seen)
         )
         if survey is None:
             return None
@@ -207,7 +280,7 @@ class Adviser:
         if len(survey.sightings) > 1 and move.act.target.is_record:
             return Advice(None, f"{replace(found, obstacle=Obstacle.SEVERAL)}. {_TO_GO_ON}", move, 0.1)
         why = f"{found}; it may be out of view" if found.obstacle else f"another record may be called as {found} is"
-        scroll = survey.next(move.act, found, self.seen.screen)
+        scroll = survey.next(move.act.scroll, found, self.seen.screen)
         return Advice(scroll, why, move._replace(kind=AID, survey=survey), 0.2) if scroll else None
 
     def _clear_way(self, move: Move, found: Found) -> Advice:
@@ -219,9 +292,14 @@ class Adviser:
         for window in covers:
             if cleared := handlers.dismissal(self.experience, screen, window):
                 return Advice(cleared[1], str(found), Move(HANDLER, cleared[0]), 0.5)
+        is_absent = obstacle is Obstacle.ABSENT and not (found.keys or covers)
+        if is_absent and (turn := self._turn(move, found)):
+            return turn
+        is_absent &= self.place.survey is None or self.place.survey.scrolls < MOST_SCROLLS
         why = f"{found}{'; a notification may cover it' * bool(covers and obstacle is Obstacle.ABSENT)}. {_TO_GO_ON}"
         is_dialog = obstacle is Obstacle.BEHIND or self.seen.has_other_dialog(move.act.example.before)
-        return Advice(None, why, move, 0.1 * (not is_dialog), patience=UNTIL_ENABLED * (obstacle is Obstacle.DISABLED))
+        patience = UNTIL_ENABLED * (obstacle is Obstacle.DISABLED)
+        return Advice(None, why, move, 0.1 * (not is_dialog), patience=patience, is_absent=is_absent and not is_dialog)
 
     def _look_back(self, pending: Pending) -> Advice | None:
         """The message that follows a step may stand in the part that was scrolled away to reach it."""

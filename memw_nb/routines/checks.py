@@ -17,7 +17,7 @@ from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
 from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_on, pieces
 from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, FAILING, dialog_text, says
-from memw_nb.sessions.actions import Action, Click, Drag, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Read, Scroll, Type
 from memw_nb.sessions.tree import is_whole
 
 NOISE, MOST = 0.05, 0.6
@@ -153,7 +153,7 @@ class Check:
     def judge(self, action: Action, before: Observation, after: Observation, values: Values, is_last: bool) -> Verdict:
         """`is_last`, like a step that saves, asks for evidence: the message that followed it must follow it now."""
         shown = self.example.after
-        if isinstance(action, Scroll):
+        if isinstance(action, Scroll | Read):
             return HOLDS
         is_same = shown is not None and after.is_same(shown)
         dialog, expected = after.screen.dialog, shown or before.screen

@@ -1,5 +1,6 @@
 """The demonstrations that read like a task, and the part that each of their steps plays."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -8,8 +9,12 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.text import plain
 from memw_nb.routines.examples import Example, examples_of, same_action
-from memw_nb.routines.wording import Pattern, pattern_of, words
-from memw_nb.sessions.actions import Click, Scroll
+from memw_nb.routines.links import with_sources
+from memw_nb.routines.paging import is_search, with_pages
+from memw_nb.routines.rounds import EveryRow, every_row, uses
+from memw_nb.routines.rows import is_nth
+from memw_nb.routines.wording import Pattern, Slot, pattern_of, words
+from memw_nb.sessions.actions import Click, Read, Scroll
 
 MOST_DEMONSTRATIONS = 8
 """Of other wordings. All of the task's own count."""
@@ -39,16 +44,40 @@ class Demonstration:
             if is_new and is_focus and same_action(earlier.action, later.action, earlier.before):
                 shown.interruptions.append(step)
                 shown.steps = [own for own in shown.steps if own not in (earlier, step)]
+        shown.steps = with_sources(shown.task, with_pages(shown.steps))
         return shown
 
     @cached_property
     def pattern(self) -> Pattern:
         return pattern_of(self.task, self.steps, self.given)
 
+    @cached_property
+    def every_row(self) -> EveryRow | None:
+        named = [each.member for slot in self.pattern.slots for each in slot.rounds] + list(self.values.values())
+        return None if any(slot.is_list for slot in self.pattern.slots) else every_row(self.task, self.steps, named)
+
     @property
     def shape(self) -> list[str]:
         """Its wording without its values."""
         return [part if isinstance(part, str) else "" for part in self.pattern.parts]
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Those that count wherever they stand."""
+        slots = (s for s in self.pattern.slots if not s.is_list and not s.shown.startswith("<secret:"))
+        return self.given | {slot.name: slot.shown for slot in slots}
+
+    @cached_property
+    def keyed(self) -> list[bool]:
+        return [self.picks_by_value(step) for step in self.steps if isinstance(step.action, Click | Read)]
+
+    def picks_by_value(self, step: Example) -> bool:
+        if any(step in slot.steps for slot in self.pattern.slots) or getattr(step.action, "name", None):
+            return isinstance(step.action, Click) or (isinstance(step.action, Read) and self._is_keyed(step))
+        return self._is_keyed(step)
+
+    def _is_keyed(self, step: Example) -> bool:
+        return any(is_nth(step, value) or uses(step, value) for value in self.values.values())
 
     def role(self, step: Example) -> tuple[object, ...]:
         """The part that a step plays, which is the same in every demonstration of the task."""
@@ -90,6 +119,8 @@ def similar_demonstrations(experience: Experience, task: str) -> list[Demonstrat
     others = [shown for shown in found if lead and shown.task != task and _are_of_one_kind(lead, shown)]
     found = [shown for shown in found if shown.task == task] + others[:MOST_DEMONSTRATIONS]
     _keep_real_slots(found)
+    _share_slots(found)
+    _fold_searches(found)
     return found
 
 
@@ -107,3 +138,55 @@ def _keep_real_slots(demonstrations: list[Demonstration]) -> None:
             s for s in slots if s.is_sure or any(values[s].casefold() != s.shown.casefold() for values in readings)
         ]
         shown.pattern = Pattern(shown.task, varied)
+
+
+def _share_slots(demonstrations: list[Demonstration]) -> None:
+    """What one demonstration shows to be a list, or a value at all, is so in those of the same wording too."""
+    for shown in demonstrations:
+        wording, slots = words(shown.task), shown.pattern.slots
+        for other in (other for other in demonstrations if other is not shown):
+            cost, given = other.pattern.read(shown.task) or (1, {})
+            for theirs, value in given.items() if cost < 1 else ():
+                own = next((slot for slot in slots if value in (slot.shown, f'"{slot.shown}"')), None)
+                at = next((i for i, word in enumerate(wording) if word.quoted and word.text == value), None)
+                if own and theirs.is_list and not own.is_list:
+                    own.is_list = _is_one_click(own, theirs)
+                elif (
+                    not own
+                    and at is not None
+                    and not theirs.is_idle
+                    and not any(s.first <= at <= s.last for s in slots)
+                ):
+                    slots.append(Slot(at, at, value, name=theirs.name, is_sure=True, is_idle=True))
+                    slots.sort(key=lambda slot: slot.first)
+
+
+def _is_one_click(own: Slot, theirs: Slot) -> bool:
+    """Only a single click can be told from the steps round it."""
+    return len(own.steps) == 1 and sum(not isinstance(s.action, Scroll) for s in theirs.rounds[0].body) == 1
+
+
+def _fold_searches(demonstrations: list[Demonstration]) -> None:
+    """Clicks that only turned pages until a value showed are no steps: another value takes more of them, or none."""
+    searches: dict[object, list[tuple[Demonstration, Example]]] = defaultdict(list)
+    for shown in demonstrations:
+        chosen = {step for slot in shown.pattern.slots for step in slot.steps}
+        is_first = True
+        for step in (step for step in shown.steps if not (isinstance(step.action, Read) and step.action.table)):
+            step.pages = [click for click in step.pages if click not in chosen]
+            may_search = isinstance(step.action, Click | Read) and (step.pages or (is_first and demonstrations[1:]))
+            if may_search and shown.picks_by_value(step):
+                searches[*shown.shape, is_first or step].append((shown, step))
+                is_first = False
+            else:
+                step.pages = []
+    for alike in searches.values():
+        clicks = is_search([step for _, step in alike])
+        for shown, step in alike:
+            own = [click for click in step.pages if click in clicks]
+            if own:
+                start, end = shown.steps.index(own[0]), shown.steps.index(own[-1])
+                while start and isinstance(shown.steps[start - 1].action, Scroll):
+                    start -= 1
+                del shown.steps[start : end + 1]
+            step.pages = own + [click for click in clicks if click not in own]

@@ -1,7 +1,7 @@
 """An example: one time that a step was done, with the values that the task's parameters had then."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,12 +9,13 @@ import numpy as np
 
 from memw_nb.memory.episodes import Episode
 from memw_nb.perception.boxes import distance
+from memw_nb.perception.labelled import value_at
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, tick_at, token_at
 from memw_nb.perception.text import split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
-from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Read, Scroll, Type, Wait
 from memw_nb.sessions.editing import PLACEHOLDER
 
 Values = Mapping[str, str]
@@ -29,7 +30,17 @@ class Example:
     values: Values = field(default_factory=dict)
     """Those that count wherever they stand: in a row, in a label, or within a typed text."""
     stale: list[str] = field(default_factory=list)
-    """What its screens show only because of an action that has since been edited."""
+    """What its screens show and is no part of their state: what was read, or what an action did before an edit."""
+    spelling: Callable[[str], str] = str
+    """How its value was written when it was typed."""
+    pages: list["Example"] = field(default_factory=list)
+    """The clicks that turned pages for it: until its target showed, or after its table was read."""
+    sources: list["Example"] = field(default_factory=list)
+    """Reads of the places where the text that it typed had stood."""
+    taken: str | None = None
+    """For such a read, the part of the text that was then typed."""
+    needs: frozenset[str] = frozenset()
+    """The names of the reads whose values it uses."""
 
     @property
     def before(self) -> Screen:
@@ -44,6 +55,8 @@ class Example:
         """What it was aimed at. A checkbox's label stands for the box, if the click turned that: it may be a link."""
         if not isinstance(self.action, Pointed):
             return None
+        if isinstance(self.action, Read):
+            return value_at(self.before, self.point)
         control, box = control_at(self.before, self.point), checkbox_at(self.before, self.point)
         later = box and self.after and token_at(self.after, box.point)
         is_turned = (
@@ -55,6 +68,10 @@ class Example:
         )
         return box if box and (is_turned or self.after is None) else control
 
+    @property
+    def label(self) -> str:
+        return self.control.text if self.control else ""
+
     @cached_property
     def word(self) -> Token | None:
         """The single word of that control which it was aimed at."""
@@ -63,12 +80,16 @@ class Example:
 
     def mentioned(self, text: str) -> list[str]:
         """The parameters whose values stand in a text, as whole words."""
-        return [name for name, value in self.values.items() if value and re.search(_whole([value]), text)]
+        return [name for name, value in self.values.items() if stands_in(value, text)]
 
     def fill(self, text: str, values: Values) -> str:
         """A text of this example's, with today's values for the ones that it had."""
         new = {self.values[name]: values[name] for name in self.mentioned(text) if name in values}
         return re.sub(_whole(new), lambda old: new[old[0]], text) if new else text
+
+
+def stands_in(value: str, text: str) -> bool:
+    return bool(value and re.search(_whole([value]), text))
 
 
 def _whole(values: Iterable[str]) -> str:
@@ -114,6 +135,8 @@ def same_action(a: Action, b: Action, screen: Screen) -> bool:
             return (a.button, a.count, a.keys) == (b.button, b.count, b.keys) and same_target((a.x, a.y), (b.x, b.y))
         case Hover(), Hover():
             return same_target((a.x, a.y), (b.x, b.y))
+        case Read(), Read():
+            return (a.name, a.table) == (b.name, b.table) and same_target((a.x, a.y), (b.x, b.y))
         case Open(), Open():
             return a == b
         case Drag(), Drag():

@@ -8,21 +8,24 @@ from memw_nb.routines import handlers
 from memw_nb.routines.advice import Adviser
 from memw_nb.routines.checks import HOLDS, Verdict
 from memw_nb.routines.examples import Values, same_action
-from memw_nb.routines.observation import Observation
+from memw_nb.routines.loops import ROW, numbered
+from memw_nb.routines.observation import Observation, Trail
+from memw_nb.routines.paging import page_of
 from memw_nb.routines.place import AID, STEP, Move, Pending, Place
 from memw_nb.routines.routine import Routine
-from memw_nb.sessions.actions import Action, Click, Pointed, Scroll
+from memw_nb.routines.scanning import as_dataframe, read_at
+from memw_nb.sessions.actions import Action, Click, Pointed, Read, Scroll
 
 UNJUDGED = Verdict(None)
 
 
 class Interpreter:
     def __init__(self, experience: Experience, routine: Routine, values: Values, select_all: str = "ctrl+a") -> None:
-        self.experience, self.routine, self.values, self.select_all = experience, routine, values, select_all
+        self.experience, self.routine, self.values, self.select_all = experience, routine, dict(values), select_all
         self.place, self.surveys = Place(), True
         self._start: Screen | None = None
         self.readings: dict[str, Any] = {}
-        """What the routine's own reads have given."""
+        """What reads have given. The texts are among `values` too."""
         self.steps_taken = 0
         """The actions that the routine itself asked for. It bounds them, so they need no budget."""
 
@@ -51,9 +54,27 @@ class Interpreter:
         self.place.advance(move, seen)
         return self.due
 
+    def read(self, move: Move | None, action: Action, seen: Observation) -> None:
+        """If the action is a read, keep its value. It raises MemwError where that is in doubt."""
+        if not isinstance(action, Read):
+            return
+        value = move.value if move and move.value is not None else read_at(action, seen.screen)
+        if isinstance(value, str):
+            self.readings[action.name] = self.values[action.name] = value
+        elif move and move.path and (loop := move.act.loop):
+            keys, move.act.loop = loop.keys(value), None
+            self.values |= {numbered(ROW, i): key for i, key in enumerate(keys)}
+            move.path[move.at + 1 : move.at + 1] = loop.acts(len(keys))
+        else:
+            self.readings[action.name] = as_dataframe(value)
+
     def begin(self, move: Move | None, action: Action, before: Observation) -> None:
         """Call it before the action is sent: from then on, a step counts as possibly done."""
         self.steps_taken += move is not None and move.kind in (STEP, AID)
+        if move and move.fork:
+            self.place.fork, self.place.trail, self.place.survey = move.fork, Trail(), None
+        if move and move.turn:
+            self.place.trail, self.place.survey = Trail([*self.place.trail.turns, move.turn]), None
         if move and move.kind == STEP:
             self.place.path, self.place.at, self.place.pending = move.path, move.at, Pending(move, action, before)
 
@@ -64,6 +85,8 @@ class Interpreter:
     def is_settled(self, move: Move | None, before: Observation, seen: Observation) -> bool:
         """Whether there is no need to wait for another screen than this."""
         pending = self.place.pending
+        if move and move.turn:
+            return page_of(seen.screen) != page_of(before.screen)
         if move is None or move.kind == AID or (pending and self._steps_made(pending, seen)):
             return True
         if move.kind == STEP:
@@ -85,8 +108,11 @@ class Interpreter:
         if move.kind == AID:
             place.path, place.at, place.aids = move.path, move.at, [*place.aids, action]
             place.survey = None if place.pending else place.survey
+            place.lost &= not (isinstance(action, Scroll) or move.turn)
+            if isinstance(action, Scroll):
+                place.trail.scrolls.append((before.screen, action))
             if move.survey and isinstance(action, Scroll):
-                place.survey, place.lost = move.survey, False
+                place.survey = move.survey
                 move.survey.note(action, before.screen, after.screen)
             return UNJUDGED
         is_clear = self.is_settled(move, before, after)
@@ -98,10 +124,10 @@ class Interpreter:
         """Judge the awaited step, whose effect may show only once a pop-up has gone."""
         if (pending := self.place.pending) is None:
             return UNJUDGED
-        verdict = self._judge(pending, seen)
         if steps := self._steps_made(pending, seen):
             self.place.advance(pending.move, seen, steps)
             return HOLDS
+        verdict = self._judge(pending, seen)
         if verdict.holds is None and pending.was_sent and self._next_is_there(pending, seen):
             self.place.advance(pending.move, seen)
             return UNJUDGED
@@ -116,7 +142,7 @@ class Interpreter:
         """After an action that is no step of the task; or, without one, after a person had the screen."""
         place = self.place
         place.lost |= by_hand
-        place.aids, place.survey, place.left_on = [], None, seen
+        place.aids, place.survey, place.left_on, place.trail = [], None, seen, Trail(place.trail.turns)
         if pending := place.pending:
             pending.was_helped |= not is_idle
             is_again = (
@@ -144,7 +170,7 @@ class Interpreter:
         if self._judge(pending, seen).holds:
             # An action that was broken off needs a visible effect to show that it was sent at all.
             has_shown = act.check.is_visible and bool(pending.before.screen.changes_to(seen.screen))
-            return int(pending.was_sent or has_shown)
+            return int(pending.was_sent or has_shown or isinstance(pending.action, Read))
         following = (move.path or [])[move.at + 1 : move.at + 2]
         if not following or not handlers.closed_by(following[0].shown) or handlers.is_form(following[0].example.before):
             return 0

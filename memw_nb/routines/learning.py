@@ -9,11 +9,13 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.memory.experience import ACCEPTED, Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.branches import Fork, forks_of
 from memw_nb.routines.demonstrations import MOST_DEMONSTRATIONS, Demonstration, similar_demonstrations
-from memw_nb.routines.examples import Example, examples_of, parameters
+from memw_nb.routines.examples import examples_of, parameters
+from memw_nb.routines.paths import acts_from, path_of, with_loops
 from memw_nb.routines.routine import Routine, is_refuted
 from memw_nb.routines.wording import Slot, items, words
-from memw_nb.sessions.actions import Click, Hover, Scroll, Type, placeholder
+from memw_nb.sessions.actions import Click, Read, placeholder
 from memw_nb.sessions.wording import named_secrets, without_values
 
 RECENT_REPEATS = 400
@@ -41,11 +43,21 @@ def routine(memory: Memory, task: str) -> Routine:
         # Any of its values may be a password.
         raise UnknownTask(f"The memory has no task like {without_values(task)!r}. {suggest(task, memory.tasks)}")
     learnt = Routine(task, handlers=[Act(step) for shown in similar for step in shown.interruptions])
-    for shown, given in guides:
+    for shown in dict.fromkeys([guides[0][0], *similar]) if guides else ():
         _name_slots(shown, guides[0][0])
-        learnt.paths.insert(0, _path(shown, given, similar[:MOST_DEMONSTRATIONS], learnt.values))
-    _add_experience(experience, learnt.paths)
-    learnt.paths = [path for path in learnt.paths if not is_refuted(path)] or learnt.paths
+    paths = {
+        shown: path_of(shown, given, similar[:MOST_DEMONSTRATIONS], learnt.values) for shown, given in guides[::-1]
+    }
+    _add_experience(experience, list(paths.values()))
+    paths = {shown: path for shown, path in paths.items() if not is_refuted(path)} or paths
+    paths = {shown: with_loops(shown, dict(guides)[shown], path, learnt.values) for shown, path in paths.items()}
+    learnt.forks = forks_of(task, list(paths.values()))
+    # A demonstration in other words counts only as another branch.
+    leads = [path for shown, path in paths.items() if _is_direct(shown, dict(guides)[shown], task, similar)]
+    learnt.paths = [path for path in paths.values() if not leads or _joins(path, leads, learnt.forks)]
+    learnt.forks = [
+        f for f in learnt.forks if all(any(p is own for p in learnt.paths) for w in f.ways for own, _ in w.starts)
+    ]
     for name, value in learnt.defaults.items():
         if value is None and name in learnt.values:
             learnt.task = _without(learnt.task, learnt.values[name], name)
@@ -55,7 +67,7 @@ def routine(memory: Memory, task: str) -> Routine:
 
 def routine_of_steps(memory: Memory, task: str, steps: list[Episode]) -> Routine:
     """A routine of remembered steps, from any sessions."""
-    paths = [path] if (path := _acts([(example, []) for example in examples_of(steps)])) else []
+    paths = [path] if (path := acts_from([(example, []) for example in examples_of(steps)])) else []
     _add_experience(Experience(memory), paths)
     return Routine(task, paths)
 
@@ -69,16 +81,37 @@ def bare_routine(task: str) -> Routine:
 
 
 def _guides(similar: list[Demonstration], task: str) -> list[tuple[Demonstration, dict[Slot, str]]]:
-    """The task's own demonstrations, else those that read most like it; each with today's value for its slots."""
-    if own := [shown for shown in similar if shown.task == task]:
-        return [(shown, {slot: slot.shown for slot in shown.pattern.slots}) for shown in own]
-    read = [(*found, shown) for shown in similar if (found := shown.pattern.read(task)) and not _has_typo(found[1])]
-    # A demonstration that pressed the very buttons which are named is the better guide.
+    """The task's own demonstrations, and those that read most like it; each with today's value for its slots."""
+    own = [(shown, {slot: slot.shown for slot in shown.pattern.slots}) for shown in similar if shown.task == task]
+    others = [shown for shown in similar if shown.task != task and (not own or _does_otherwise(shown, own[0][0]))]
+    read = [(*found, shown) for shown in others if (found := shown.pattern.read(task)) and not _has_typo(found[1])]
     ranks = [
-        (round(cost), sum(not s.is_sure and v.casefold() != s.shown.casefold() for s, v in given.items()))
+        (
+            round(cost),
+            # One that pressed the very buttons which are named is the better guide; then one that shows a repeat.
+            sum(bool(s.steps) and not s.is_sure and v.casefold() != s.shown.casefold() for s, v in given.items()),
+            -sum(len(s.rounds) > 1 and len(items(v)) > 1 for s, v in given.items()),
+        )
         for cost, given, _ in read
     ]
-    return [(shown, given) for (_, given, shown), rank in zip(read, ranks, strict=True) if rank == min(ranks)]
+    best = [(shown, given) for (_, given, shown), rank in zip(read, ranks, strict=True) if rank == min(ranks)]
+    return own + sorted(best, key=lambda guide: any(slot.is_idle for slot in guide[1]))
+
+
+def _does_otherwise(shown: Demonstration, own: Demonstration) -> bool:
+    steps = [[each.role(step) for step in each.steps] + [each.steps[-1].label] for each in (shown, own)]
+    return shown.shape == own.shape and (steps[0] != steps[1] or shown.keyed != own.keyed)
+
+
+def _is_direct(shown: Demonstration, given: dict[Slot, str], task: str, similar: list[Demonstration]) -> bool:
+    """Whether it shows this very task; or, if none does, uses every value that the task names."""
+    if any(each.task == task for each in similar):
+        return shown.task == task
+    return not any(slot.is_idle and value != slot.shown for slot, value in given.items())
+
+
+def _joins(path: Path, leads: list[Path], forks: list[Fork]) -> bool:
+    return any(lead is path or any(fork.way_of(lead) and fork.way_of(path) for fork in forks) for lead in leads)
 
 
 def _has_typo(values: dict[Slot, str]) -> bool:
@@ -106,68 +139,28 @@ def _name_slots(shown: Demonstration, lead: Demonstration) -> None:
         taken.add(slot.name)
 
 
-def _path(shown: Demonstration, given: dict[Slot, str], similar: list[Demonstration], values: dict[str, str]) -> Path:
-    """Its steps, with a parameter for each slot, and a click for each member of a list. `values` gains theirs."""
-    slots = {step: slot for slot in given for step in slot.steps}
-    everywhere = {slot.name: slot.shown for slot in given if not slot.is_list and not slot.shown.startswith("<secret:")}
-    everywhere = shown.given | everywhere
-    values |= {slot.name: value for slot, value in given.items() if value != slot.shown and not slot.is_list}
-    steps, earlier = [], dict[str, str]()
-    for step in shown.steps:
-        slot, action, peers = slots.get(step), step.action, shown.peers_of(step, similar)
-        own = replace(step, values=earlier | everywhere)
-        if not isinstance(action, Click | Type) or (slot is None and (action.name or not shown.given)):
-            steps.append((own, peers))
-        elif slot is None:
-            text = action.text if isinstance(action, Type) else step.control.text if step.control else None
-            name = next((name for name, value in shown.given.items() if value == text), None)
-            steps.append((replace(own, action=replace(action, name=name)), peers))
-        elif not slot.is_list or step is slot.steps[0]:
-            is_one = not slot.is_list or (given[slot] == slot.shown and len(slot.steps) == 1)
-            members = [given[slot]] if is_one else items(given[slot])
-            for i, value in enumerate(members):
-                name = f"{slot.name}_{i + 1}" if i else action.name or slot.name
-                if slot.is_list or value != slot.shown:
-                    values[name] = value
-                steps.append((replace(own, action=replace(action, name=name)), peers))
-        # A name that was searched for also picks its row afterwards.
-        earlier = earlier | {
-            name: value for name, value in parameters(action, step.before) if value and isinstance(action, Type)
-        }
-    return _acts(steps)
-
-
-def _acts(steps: list[tuple[Example, list[Example]]]) -> Path:
-    """A scroll before a click only brings its target into view, which takes another scroll each time."""
-    path: Path = []
-    for i, (step, peers) in enumerate(steps):
-        following = next((later for later, _ in steps[i:] if not isinstance(later.action, Scroll)), None)
-        is_aimed = (
-            following is not None and isinstance(following.action, Click | Hover) and following.control is not None
-        )
-        if not (isinstance(step.action, Scroll) and is_aimed and not (step.control and step.control.kind == "field")):
-            before = steps[i - 1][0] if i else None
-            is_folded = (
-                before is not None and isinstance(before.action, Scroll) and not (path and path[-1].example is before)
-            )
-            path.append(Act(step, peers, [each for each, _ in steps[: i + 1]], scroll=before if is_folded else None))
-    return path
-
-
 def _add_experience(experience: Experience, paths: list[Path]) -> None:
-    """Corrections, repeats, accepted alarms and edits. A list's members share one stored step."""
+    """Corrections, repeats, accepted alarms and edits."""
     acts = [act for path in paths for act in path]
     for fix in experience.corrections(act.shown.id for act in acts):
-        for act in [act for act in acts if act.shown.id == fix.origin]:
+        for act in [act for act in acts if _is_of(fix, act)]:
             act.corrections += [Act(e, earlier=act.earlier) for e in examples_of([fix], act.example.values)]
     acts += [fix for act in acts for fix in act.corrections]
     edited = experience.edited(act.shown.id for act in acts)
     repeats = experience.repeats(act.shown.id for act in acts)
     for act in acts:
-        for repeat in [repeat for repeat in repeats if repeat.origin == act.shown.id][-RECENT_REPEATS:]:
+        for repeat in [repeat for repeat in repeats if _is_of(repeat, act)][-RECENT_REPEATS:]:
             (act.accepted if repeat.role == ACCEPTED else act.repeats).extend(examples_of([repeat], act.example.values))
-        if act.shown.id in edited:
+        if act.shown.id in edited and act.example.taken is None:
             _follow_edit(act, next((path[path.index(act) :] for path in paths if act in path), [act]))
+
+
+def _is_of(later: Episode, act: Act) -> bool:
+    """A read that was learnt shares its stored step with the act after it."""
+    is_read = isinstance(act.example.action, Read)
+    return later.origin == act.shown.id and (
+        isinstance(later.action, Read) is is_read or (is_read and act.example.taken is None)
+    )
 
 
 def _follow_edit(act: Act, rest: Path) -> None:

@@ -12,7 +12,7 @@ from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import colours
 
-LEAST_LIKENESS = 0.55
+LEAST_LIKENESS, SAME_LOOK = 0.55, 0.8
 
 
 class Seen(NamedTuple):

@@ -1,7 +1,8 @@
 """The present screen, held against remembered ones. Its data do not count."""
 
 from collections.abc import Set
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from memw_nb.perception.locate import Search
@@ -9,6 +10,7 @@ from memw_nb.perception.matching import Match, match
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.vocabulary import headline
+from memw_nb.sessions.actions import Scroll
 
 TELLING = 0.5
 """The cost from which a difference is more than data or noise."""
@@ -38,6 +40,24 @@ def compare(first: Screen, second: Screen, varying: Set[str]) -> Match:
     return found if found.same else match(skeleton(first), skeleton(second), varying)
 
 
+class Turn(NamedTuple):
+    """A page that was left by a click."""
+
+    screen: Screen
+    control: Token
+    rows: tuple[tuple[str, ...], ...] = ()
+    """Its table, if that is being read; the column names first."""
+
+
+@dataclass
+class Trail:
+    """What has been looked through for the step that is due."""
+
+    turns: list[Turn] = field(default_factory=list)
+    scrolls: list[tuple[Screen, Scroll]] = field(default_factory=list)
+    """On the present page, each with the view before it."""
+
+
 class Observation:
     """`varying` holds the words of the parameters, which differ from run to run and say nothing about the state."""
 
@@ -47,8 +67,15 @@ class Observation:
         """Whether a page tells something that can only be acknowledged."""
         self.tree = screen.frame.tree
         """The desktop's tree, even where the screen was read from pixels."""
+        self.trail = Trail()
         self._matches: dict[object, Match] = {}
         self._searches: dict[object, Search] = {}
+
+    def of(self, view: Screen) -> "Observation":
+        """Another view, on the same trail."""
+        seen = Observation(view, self.varying)
+        seen.trail = self.trail
+        return seen
 
     def view(self, remembered: Screen) -> Screen:
         """The part of a remembered screen that counts."""

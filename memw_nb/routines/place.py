@@ -10,14 +10,16 @@ from memw_nb.perception.targets import tick_at, token_at
 from memw_nb.perception.text import plain, same_label, same_value
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.branches import Fork
 from memw_nb.routines.checks import Verdict
 from memw_nb.routines.examples import Values
-from memw_nb.routines.observation import Observation
+from memw_nb.routines.observation import Observation, Trail, Turn
 from memw_nb.routines.readback import held_by, is_on, pieces
 from memw_nb.routines.rows import column_of
+from memw_nb.routines.scanning import Rows
 from memw_nb.routines.scrolling import Survey
 from memw_nb.routines.vocabulary import COPYING, PASTING, says
-from memw_nb.sessions.actions import Action, Click, Key, Pointed, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Key, Pointed, Read, Type, Wait
 
 STEP, HANDLER, AID = "step", "detour", "aid"
 
@@ -26,11 +28,17 @@ class Move(NamedTuple):
     """The act that an action follows."""
 
     kind: str
-    """A STEP of the task, a HANDLER that clears its way, or an AID to it: a scroll, or selecting old text."""
+    """A STEP of the task, a HANDLER that clears its way, or an AID: a scroll, a page turn, selecting old text."""
     act: Act
     path: Path | None = None
     at: int = 0
     survey: Survey | None = None
+    turn: Turn | None = None
+    """The page that an AID leaves."""
+    value: str | Rows | None = None
+    """What a read takes."""
+    fork: Fork | None = None
+    """The one at which it takes a way."""
 
 
 @dataclass
@@ -65,17 +73,22 @@ class Place:
     aids: list[Action] = field(default_factory=list)
     """What has been tried to make the due step possible."""
     survey: Survey | None = None
+    trail: Trail = field(default_factory=Trail)
+    fork: Fork | None = None
+    """The one before the due step, once its way is chosen."""
 
     def advance(self, move: Move, seen: Observation | None, steps: int = 1) -> None:
         path = move.path or []
         self.done += path[move.at : move.at + steps]
         self.path, self.at, self.left_on, self.lost = move.path, move.at + steps, seen, move.act is not path[move.at]
-        self.pending, self.aids, self.survey = None, [], None
+        self.pending, self.aids, self.survey, self.trail, self.fork = None, [], None, Trail(), None
 
 
 def steps_done_already(rest: Path, seen: Observation, values: Values) -> int:
     """How many of the next steps would change nothing: a ticked box, a filled field, a chosen option."""
     act, shown = rest[0], rest[0].example
+    if isinstance(shown.action, Read):
+        return 0
 
     def pointer_follows(steps: int) -> bool:  # the keyboard goes where the last click put it
         return len(rest) == steps or isinstance(rest[steps].example.action, Pointed)
@@ -130,6 +143,8 @@ def why_not_passed(passed: Path, rest: Path, seen: Observation, values: Values) 
     """Why steps that do not fit the screen cannot be taken as done. `rest` begins with the step that does."""
     landing = rest[0].example.before
     for act in passed:
+        if isinstance(act.example.action, Read):
+            return f"it has yet to {act}, which this screen does not show"
         if seen.same_state(act.example.before, landing):
             return f"to {act}, {seen.contrast(act.example.before)}"
         if act.check.commits:

@@ -1,11 +1,13 @@
 """A routine: what the demonstrations and corrections of one task have in common, as a person can read it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING
 
 from memw_nb.memory.experience import FIRST
-from memw_nb.routines.acts import Act, Path
+from memw_nb.routines.acts import Act, Path, standing
+from memw_nb.routines.branches import Fork
 from memw_nb.routines.examples import parameters, words_of
 from memw_nb.routines.vocabulary import headline
 from memw_nb.sessions.actions import Type
@@ -27,14 +29,23 @@ class Routine:
     handlers: list[Act] = field(default_factory=list)
     """What demonstrations did about interruptions. They apply anywhere."""
     wording: str = ""
+    forks: list[Fork] = field(default_factory=list)
 
     @property
     def defaults(self) -> dict[str, str | None]:
         """Each parameter's value as last shown; None for a secret."""
-        return dict(self._shown_values())
+        read = {name for act in self._acts for name in act.example.needs}
+        return {name: value for name, value in self._shown_values() if name not in read}
+
+    @property
+    def _acts(self) -> list[Act]:
+        return [own for path in self.paths for act in path for own in (act, *(act.loop.acts(2) if act.loop else ()))]
+
+    def fork_at(self, path: Path, at: int) -> Fork | None:
+        return next((fork for fork in self.forks if fork.is_at(path, at)), None)
 
     def _shown_values(self) -> list[tuple[str, str | None]]:
-        examples = [way.example for path in self.paths for act in path for way in (act, *act.corrections)]
+        examples = [way.example for act in self._acts for way in (act, *act.corrections)]
         return [pair for e in examples for pair in (*parameters(e.action, e.before), *e.values.items())]
 
     @property
@@ -47,7 +58,7 @@ class Routine:
         """The words that its parameters have had."""
         repeats = [each.action for path in self.paths for act in path for each in (*act.repeats, *act.accepted)]
         typed = [action.text for action in repeats if isinstance(action, Type) and action.name]
-        stale = [text for path in self.paths for act in path for text in act.example.stale]
+        stale = [text for act in self._acts for text in act.example.stale]
         return words_of([*typed, *stale, *(value for _, value in self._shown_values())])
 
     @property
@@ -55,11 +66,30 @@ class Routine:
         return max(self.paths[::-1], key=standing, default=[])
 
     def table(self) -> "pd.DataFrame":
-        """A row for each step: what it does, what it then checks for, and its id in the memory."""
+        """A row for each step, loop and branch: what it does, what it then checks for, and its id in the memory."""
         import pandas as pd
 
-        rows = [(_newest(act).in_full(), str(_newest(act).check), act.shown.id) for act in self.best_path]
+        rows = list(self._lines(self.best_path, 0))
         return pd.DataFrame(rows, columns=["action", "then", "step"], index=range(1, len(rows) + 1))
+
+    def _lines(self, path: Path, start: int, taken: Fork | None = None) -> Iterator[tuple[str, str, int | None]]:
+        for at in range(start, len(path) + 1):
+            if (fork := self.fork_at(path, at)) and fork is not taken:
+                for way in sorted(fork.ways, key=lambda way: (way is not fork.if_there, not way.signs)):
+                    yield f"{fork.condition(way)}:", "", None
+                    yield from _indented(list(self._lines(*way.start, fork)) or [("nothing more", "", None)])
+                return
+            for act in path[at : at + 1]:
+                line = _newest(act).in_full(), str(_newest(act).check), act.shown.id
+                if act.loop:
+                    yield f"{act.loop}:", "", None
+                    yield from _indented(self._lines([replace(own, lap=None) for own in act.loop.acts(1)], 0))
+                elif act.lap is None:
+                    yield line
+                elif act.lap.number == 0:
+                    if not at or path[at - 1].lap != act.lap:
+                        yield f"for each {{{act.lap.name}}} of the {act.lap.of} named:", "", None
+                    yield from _indented([line])
 
     def __repr__(self) -> str:
         path, shown = self.best_path, len(self.paths)
@@ -79,15 +109,12 @@ class Routine:
         return f"<pre>{escape(repr(self))}</pre>"
 
 
+def _indented(lines: Iterable[tuple[str, str, int | None]]) -> list[tuple[str, str, int | None]]:
+    return [(f"  {action}", then, step) for action, then, step in lines]
+
+
 def _newest(act: Act) -> Act:
     return act.ways[0]
-
-
-def standing(path: Path) -> tuple[bool, bool, float, bool, float]:
-    """A path is as good as its weakest step. One that a person has edited or vouches for need not have been proved."""
-    weakest = min((max(way.shown.value for way in act.ways) for act in path), default=0.5)
-    pinned, trusted = any(act.shown.pinned for act in path), all(act.shown.trusted for act in path)
-    return pinned, any(act.is_edited for act in path), round(min(weakest, 0.5), 1), trusted, 0 if trusted else weakest
 
 
 def is_refuted(path: Path) -> bool:

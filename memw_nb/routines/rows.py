@@ -11,13 +11,16 @@ from memw_nb.perception.text import figures, plain, same_value, same_wording, sp
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import looks_like_link
 from memw_nb.routines.examples import Example
-from memw_nb.routines.likeness import in_order
+from memw_nb.routines.likeness import SAME_LOOK, Seen, in_order, looks_like
 from memw_nb.sessions.actions import Type
 
 ORDINALS = {
     word: place
-    for spelling in ("1st 2nd 3rd 4th 5th 6th 7th 8th", "first second third fourth fifth sixth seventh eighth")
-    for place, word in enumerate(spelling.split())
+    for spelling in (
+        ["1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 21))],
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+    )
+    for place, word in enumerate(spelling)
 }
 ALIKE_PICTURE, CLEAR_LEAD = 0.6, 0.08
 FAMILY = {"text": "words", "button": "words", "icon": "picture", "checkbox": "picture", "field": "field"}
@@ -128,7 +131,13 @@ def siblings(screen: Screen, control: Token, source: Screen) -> list[Token]:
     alike, column = in_order(screen, control.kind), column_of(source, control)
     if control.kind == "button" and sum(token.text == control.text for token in source.tokens) > 1:
         return [token for token in alike if same_wording(token.text, control.text)]
-    return [token for token in alike if same_wording(column_of(screen, token), column)] if column else alike
+    if column:
+        return [token for token in alike if same_wording(column_of(screen, token), column)]
+    if control.kind == "text" and looks_like_link(source.pixels, control):
+        return [
+            t for t in alike if len(t.text) > 2 and looks_like(Seen(screen, t), [Seen(source, control)]) > SAME_LOOK
+        ]
+    return alike
 
 
 def is_nth(example: Example, word: str) -> bool:
@@ -136,4 +145,5 @@ def is_nth(example: Example, word: str) -> bool:
     place, control = ORDINALS.get(word.casefold()), example.control
     if place is None or control is None or plain(word) in plain(control.text):
         return False
-    return siblings(example.before, control, example.before)[place : place + 1] == [control]
+    screens = [*(turn.before for turn in example.pages), example.before]
+    return [t for screen in screens for t in siblings(screen, control, example.before)][place : place + 1] == [control]

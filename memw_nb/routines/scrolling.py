@@ -9,10 +9,10 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import token_at
 from memw_nb.perception.text import same_wording
 from memw_nb.recorder.watching import differs
-from memw_nb.routines.acts import Act
+from memw_nb.routines.examples import Example
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.rows import column_of
-from memw_nb.routines.targets import Found
+from memw_nb.routines.targets import Found, Target
 from memw_nb.sessions.actions import Scroll
 from memw_nb.sessions.tree import is_whole
 
@@ -42,9 +42,9 @@ class Survey:
     sightings: list[float] = field(default_factory=list)
 
     def note(self, scroll: Scroll, before: Screen, after: Screen) -> None:
-        way, moved = DOWN if (scroll.dy or scroll.dx) > 0 else UP, _shift(before, after, self.box)
+        way, moved = DOWN if (scroll.dy or scroll.dx) > 0 else UP, shift(before, after, self.box)
         if moved is None and not differs(before.pixels, after.pixels):
-            self.ended |= set() if _more(after, self.spot, way) and is_whole(after.frame.tree) else {way}
+            self.ended |= set() if has_more(after, self.spot, way) and is_whole(after.frame.tree) else {way}
         elif moved is None:  # the two views have nothing in common, or only a scroll bar has shown
             moved = way * (abs(scroll.dy) * self.notch or height(self.box)) * _has_other_text(before, after)
         elif scroll.dy:
@@ -56,12 +56,15 @@ class Survey:
         for key in found.keys if len(self.ended) < len(_SIDES) or not self.sightings else ():  # not on the way back
             if all(abs(key.point[1] + self.offset - y) > 1.2 * screen.phrases.unit for y in self.sightings):
                 self.sightings.append(key.point[1] + self.offset)
-        self.ended |= {way for way in _SIDES if _more(screen, self.spot, way) is False}
+        self.ended |= {way for way in _SIDES if has_more(screen, self.spot, way) is False}
 
-    def next(self, act: Act, found: Found, screen: Screen) -> Scroll | None:
-        """None when the target is in view and nothing is left to look at, or when it is nowhere."""
+    def next(self, shown: Example | None, found: Found, screen: Screen) -> Scroll | None:
+        """None when the target is in view and nothing is left to look at, or when it is nowhere.
+
+        `shown` is the demonstration's scroll.
+        """
         ways = [way for way in _SIDES if way not in self.ended]
-        hint = act.scroll.action if act.scroll and isinstance(act.scroll.action, Scroll) else None
+        hint = shown.action if shown and isinstance(shown.action, Scroll) else None
         if self.scrolls >= MOST_SCROLLS:
             return None
         if hint and (hint.dx or found.obstacle is Obstacle.DISABLED):
@@ -76,36 +79,36 @@ class Survey:
         return Scroll(*self.spot, ways[0] * max(notches, 1)) if ways else None
 
 
-def survey_for(act: Act, found: Found, seen: Observation) -> Survey | None:
+def survey_for(target: Target, shown: Example | None, found: Found, seen: Observation) -> Survey | None:
     """Where to scroll for a target; None if there is nowhere, or if its place is in view and so it has gone."""
-    screen, example, search = seen.screen, act.example, seen.search(act.example.before)
+    screen, example, search = seen.screen, target.example, seen.search(target.example.before)
     x, y = found.keys[0].point if found.keys else search.alignment.guesses(example.point)[0, 0]
     menu = [token for token in screen.tokens if "menu" in token.flags]
-    pane = _front_box(screen)
+    pane = front_box(screen)
     spot: tuple[int, int] | None
     if menu:
         spot = menu[len(menu) // 2].point
-    elif act.target.is_record and (rows := _rows_like(act, screen, (x, y))):
-        spot = _safe_spot(screen, rows, x)
-    elif act.scroll:
-        x, y = search.find(act.scroll.point) or search.alignment.guesses(act.scroll.point)[0, 0]
-        spot = (int(x), int(y)) if holds(pane, (x, y)) else _safe_spot(screen, pane, x)
-    elif holds(pane, (x, y), -screen.phrases.unit) and not is_whole(screen.frame.tree) and not act.target.is_record:
+    elif target.is_record and (rows := _rows_like(target, screen, (x, y))):
+        spot = safe_spot(screen, rows, x)
+    elif shown:
+        x, y = search.find(shown.point) or search.alignment.guesses(shown.point)[0, 0]
+        spot = (int(x), int(y)) if holds(pane, (x, y)) else safe_spot(screen, pane, x)
+    elif holds(pane, (x, y), -screen.phrases.unit) and not is_whole(screen.frame.tree) and not target.is_record:
         return None
     else:
-        spot = _safe_spot(screen, _area(screen, (x, y)) or pane, x)
+        spot = safe_spot(screen, area_at(screen, (x, y)) or pane, x)
     if spot is None or example.control is None:
         return None
-    box = _area(screen, spot) or pane
+    box = area_at(screen, spot) or pane
     stacks = [each.box for each in screen.layout.tables if holds(each.box, spot)]
     return Survey(spot, box, height(min([*stacks, box], key=height)))
 
 
-def _area(screen: Screen, point: tuple[float, float]) -> Box | None:
+def area_at(screen: Screen, point: tuple[float, float]) -> Box | None:
     return min((each.box for each in screen.layout.scroll_areas if holds(each.box, point)), key=area, default=None)
 
 
-def _more(screen: Screen, spot: tuple[int, int], way: int) -> bool | None:
+def has_more(screen: Screen, spot: tuple[int, int], way: int) -> bool | None:
     """From pixels, only a scroll bar can tell; and it may be hidden."""
     around = [each for each in screen.layout.scroll_areas if holds(each.box, spot)]
     if any(_SIDES[way] in each.more for each in around):
@@ -113,10 +116,10 @@ def _more(screen: Screen, spot: tuple[int, int], way: int) -> bool | None:
     return False if is_whole(screen.frame.tree) else None
 
 
-def _rows_like(act: Act, screen: Screen, near: tuple[float, float]) -> Box | None:
+def _rows_like(target: Target, screen: Screen, near: tuple[float, float]) -> Box | None:
     """Today's table with the column that named the demonstrated record; else the table or list nearest its place."""
-    key, layout = act.target.row_key[0] if act.target.row_key else act.example.control, screen.layout
-    column = column_of(act.example.before, key) if key else ""
+    key, layout = target.row_key[0] if target.row_key else target.example.control, screen.layout
+    column = column_of(target.example.before, key) if key else ""
     named = [table.box for table in layout.tables if column and any(same_wording(c.text, column) for c in table.header)]
     boxes = named or [table.box for table in layout.tables] + [each.box for each in layout.lists]
     return max(boxes, key=lambda box: (box[0] <= near[0] < box[2], area(box)), default=None)
@@ -124,7 +127,7 @@ def _rows_like(act: Act, screen: Screen, near: tuple[float, float]) -> Box | Non
 
 def _runs_on(screen: Screen, survey: Survey, way: int) -> bool:
     """Whether the records reach the edge of their area, so that more of them may lie beyond it."""
-    layout, more = screen.layout, _more(screen, survey.spot, way)
+    layout, more = screen.layout, has_more(screen, survey.spot, way)
     stacks = [(t.box, len(t.rows)) for t in layout.tables if t.rows] + [
         (each.box, len(each.items)) for each in layout.lists
     ]
@@ -137,7 +140,7 @@ def _runs_on(screen: Screen, survey: Survey, way: int) -> bool:
     return False
 
 
-def _shift(before: Screen, after: Screen, box: Box) -> float | None:
+def shift(before: Screen, after: Screen, box: Box) -> float | None:
     """How far the texts that both views have in an area went up. None if none of them moved."""
     a, b = before.phrases, after.phrases
     single = [
@@ -153,13 +156,13 @@ def _has_other_text(before: Screen, after: Screen) -> bool:
     return len(after.phrases.by_key.keys() - before.phrases.by_key.keys()) > 1
 
 
-def _front_box(screen: Screen) -> Box:
+def front_box(screen: Screen) -> Box:
     windows = [t for t in screen.tokens if t.kind == "window" and "notification" not in t.flags]
     front = screen.dialog or (windows[0] if len(windows) == 1 else None)
     return front.box if front else (0, 0, *screen.frame.size)
 
 
-def _safe_spot(screen: Screen, pane: Box, x: float) -> tuple[int, int] | None:
+def safe_spot(screen: Screen, pane: Box, x: float) -> tuple[int, int] | None:
     """The wheel changes the value of a drop-down or a number under it."""
     column = int(min(max(x, pane[0] + 8), pane[2] - 8))
     spots = [(column, int(pane[1] + share * height(pane))) for share in (0.55, 0.65, 0.45, 0.75, 0.35)]

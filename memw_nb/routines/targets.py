@@ -44,6 +44,8 @@ class Found:
     obstacle: Obstacle | None = None
     keys: list[Token] = field(default_factory=list)
     """Where the value stands that names its record."""
+    text: str | None = None
+    """The value that is to be read there."""
 
     def __str__(self) -> str:
         return f"{self.what} is {self.obstacle.value}" if self.obstacle else self.what
@@ -130,12 +132,9 @@ class Target:
         control, view = example.control, example
         label = values[self.parameter] if self.parameter else example.fill(control.text if control else "", values)
         if self.ordinal:
-            token = self._nth(screen, values[self.ordinal])
+            token = self._nth(seen, values[self.ordinal])
         elif self.row_key:
-            first, *others = (
-                self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values
-            )
-            found.keys = [t for t in first if all(set(other) & set(row_of(screen, t)) for other in others)]
+            found.keys = self._keys(screen, values)
             token = twin_in_row(example, self.row_key[0], screen, found.keys[0], label) if found.keys else None
         elif control and (self.parameter or (control.kind != "field" and example.mentioned(control.text))):
             belongs = in_record(screen, example.before, self._fixed_keys)
@@ -152,6 +151,10 @@ class Target:
         )
         found.obstacle = self._obstacle(seen, view, found)
         return found
+
+    def _keys(self, screen: Screen, values: Values) -> list[Token]:
+        first, *others = (self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values)
+        return [t for t in first if all(set(other) & set(row_of(screen, t)) for other in others)]
 
     def _wanted(self, key: Token, name: str, values: Values) -> str:
         return self.example.fill(key.text, values) if name in self.example.mentioned(key.text) else values[name]
@@ -214,13 +217,12 @@ class Target:
             return None
         return vote(screen, open_to_clicks(screen), shown)
 
-    def _nth(self, screen: Screen, wanted: str) -> Token | None:
-        place, control = ORDINALS.get(wanted.casefold()), self.example.control
-        return (
-            next(iter(siblings(screen, control, self.example.before)[place:]), None)
-            if control and place is not None
-            else None
-        )
+    def _nth(self, seen: Observation, wanted: str) -> Token | None:
+        place, control, before = ORDINALS.get(wanted.casefold()), self.example.control, self.example.before
+        if control is None or place is None:
+            return None
+        place -= sum(len(siblings(turn.screen, control, before)) for turn in seen.trail.turns)
+        return next(iter(siblings(seen.screen, control, before)[place:]), None) if place >= 0 else None
 
     def _saying(self, screen: Screen, shown: Token, wanted: str) -> list[Token]:
         """The tokens that say exactly a value, in the part that `shown` played. Several if nothing tells them apart."""

@@ -24,6 +24,8 @@ ACKNOWLEDGING = ("ok", "got it", "continue", "确定", "確定", "知道了", "�
 FAILING = ("error", "failed", "failure", "cannot", "could not", "unable", "denied", "错误", "失败", "无法")
 COPYING, PASTING = ("copy", "cut", "复制", "剪切"), ("paste", "粘贴")
 _PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "bought": "buy", "transferred": "transfer"}
+NEXT = ("next", "load more", "show more", "older", "下一页", "下一頁", "加载更多")
+EVERY = ("all", "every", "each", "所有", "每")
 WAITING = ("loading", "please wait", "加载中", "正在加载", "请稍候")
 
 

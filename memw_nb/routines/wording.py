@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from memw_nb.perception.text import figures, plain, same_label, same_value, same_wording
-from memw_nb.routines.examples import Example
+from memw_nb.routines.examples import Example, stands_in
 from memw_nb.routines.observation import compare
+from memw_nb.routines.rounds import Round, rounds_of, uses
 from memw_nb.routines.rows import is_nth, label_for, record_texts
+from memw_nb.routines.spellings import spelling_of
 from memw_nb.routines.vocabulary import DESTRUCTIVE, says
-from memw_nb.sessions.actions import Click, Open, Type
+from memw_nb.sessions.actions import Click, Key, Open, Read, Type
 from memw_nb.sessions.addresses import values_in
 
 FILLERS = {"the", "a", "an", "please", "then", "and", "now", "also", "my", ","}
@@ -55,6 +58,10 @@ class Slot:
     is_list: bool = False
     is_sure: bool = False
     """Whether one demonstration is enough to tell that it is a choice, and not the name of a fixed control."""
+    rounds: list[Round] = field(default_factory=list)
+    """For a list, what was done for each of its members."""
+    is_idle: bool = False
+    """Whether only another demonstration used it."""
 
 
 @dataclass
@@ -146,18 +153,26 @@ def pattern_of(task: str, steps: list[Example], given: Mapping[str, str]) -> Pat
             if slot is None:
                 slots.append(slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1]), name=_name(step)))
             slot.steps.append(step)
+            if isinstance(step.action, Type):
+                step.spelling = spelling_of(slot.shown, step.action.text) or str
             slot.is_sure |= wording[span[0]].quoted or _is_a_choice(step)
             slot.is_list |= step.control is not None and step.control.kind == "checkbox"
+    shown, steps = steps, [own for step in steps for own in (step, *step.sources)]
     for value in [*(word.text for word in wording if word.quoted), *given.values()]:
         span = _mention(task, wording, value, slots, was_read=False)
         if span and not any(slot.first == span[0] for slot in slots) and (name := _use_of(value, steps)):
             slots.append(Slot(*span, value, name=name, is_sure=True))
+    for step in steps:  # without quotes, the name of a row is a choice only if another wording has another name
+        for token, column in record_texts(step):
+            span = _mention(task, wording, token.text, slots, was_read=False) if token.text in task else None
+            if span and not any(slot.first == span[0] for slot in slots) and token.text.casefold() not in FILLERS:
+                slots.append(Slot(*span, token.text, name=identifier(column)))
     for i, word in enumerate(wording):
         if not any(s.first <= i <= s.last for s in slots) and any(is_nth(step, word.text) for step in steps):
             slots.append(Slot(i, i, word.text, name="place", is_sure=True))
     for slot in slots:
         slot.name = next((name for name, value in given.items() if value == slot.shown), slot.name)
-    return Pattern(task, _with_lists(task, wording, sorted(slots, key=lambda slot: slot.first)))
+    return Pattern(task, _with_lists(task, wording, sorted(slots, key=lambda slot: slot.first), shown))
 
 
 def _texts(step: Example) -> list[str]:
@@ -170,10 +185,10 @@ def _texts(step: Example) -> list[str]:
 
 def _name(step: Example) -> str:
     """A parameter is called what the recording calls it, else after its field or its column."""
-    return getattr(step.action, "name", None) or _identifier(label_for(step))
+    return getattr(step.action, "name", None) or identifier(label_for(step))
 
 
-def _identifier(label: str) -> str:
+def identifier(label: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", label.casefold())[:3]) or "value"
 
 
@@ -181,9 +196,12 @@ def _use_of(value: str, steps: list[Example]) -> str | None:
     """The name for a value that stands in the row of a step, or within its label or its text. None if it does not."""
     for step in steps:
         if column := next((c for token, c in record_texts(step) if same_value(token.text, value, any_case=True)), None):
-            return _identifier(column)
+            return identifier(column)
     texts = ((step, text) for step in steps for text in [*_texts(step)[:1], *(t.text for t, _ in record_texts(step))])
-    return next(("value" for step, text in texts if replace(step, values={"": value}).mentioned(text)), None)
+    labels = (
+        t.text for step in steps if isinstance(step.action, Read) for t in step.before.tokens if t.text.endswith(":")
+    )
+    return next(("value" for text in (*(text for _, text in texts), *labels) if stands_in(value, text)), None)
 
 
 def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_read: bool) -> tuple[int, int] | None:
@@ -207,7 +225,8 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
                 and not figures(said)
                 and Levenshtein.distance(a, b) == 1
             )
-            if said.casefold() == text.casefold() or (was_read and same_wording(said, text)) or slip:
+            is_respelt = not was_read and first == last and len(text) > 2 and spelling_of(said, text)
+            if said.casefold() == text.casefold() or (was_read and same_wording(said, text)) or slip or is_respelt:
                 options.append((slip, not wording[first].quoted, bool(overlaps), said != text, first, last))
     return min(options)[-2:] if options else None
 
@@ -222,19 +241,47 @@ def _is_a_choice(step: Example) -> bool:
     return token.kind == "checkbox" or is_chosen or stays
 
 
-def _with_lists(task: str, wording: list[Word], slots: list[Slot]) -> list[Slot]:
-    """Boxes, or rows, that were clicked one after the other and are named in a row, are one list."""
-    merged: list[Slot] = []
+def _with_lists(task: str, wording: list[Word], slots: list[Slot], steps: list[Example]) -> list[Slot]:
+    """Values that are named in a row, and for each of which the same was done, are one list."""
+    runs: list[list[Slot]] = []
     for slot in slots:
-        last = merged[-1] if merged else None
-        between = {word.key for word in wording[last.last + 1 : slot.first]} if last else set()
-        are_clicks = last and all(s.steps and isinstance(s.steps[0].action, Click) and s.is_sure for s in (last, slot))
-        if last and are_clicks and between and between <= {",", "and", "和"} and _alike(last.steps[0], slot.steps[0]):
-            last.last, last.steps, last.is_list = slot.last, last.steps + slot.steps, True
-            last.shown = _text(task, wording[last.first : last.last + 1])
-        else:
+        between = {word.key for word in wording[runs[-1][-1].last + 1 : slot.first]} if runs else set()
+        runs[-1].append(slot) if between and between <= {",", "and", "和"} else runs.append([slot])
+    merged = []
+    for run in runs:
+        if rounds := _rounds(run, steps):
+            first, last, own = run[0].first, run[-1].last, [step for slot in run for step in slot.steps]
+            shown = task[wording[first].start : wording[last].end] if run[1:] else run[0].shown
+            run = [Slot(first, last, shown, own, run[0].name, True, True, rounds)]
+        for slot in run:
+            slot.rounds = slot.rounds or [Round(slot.shown, slot.steps[:1], [])]
             merged.append(slot)
     return merged
+
+
+def _rounds(run: list[Slot], steps: list[Example]) -> list[Round] | None:
+    firsts = {
+        first: slot.shown
+        for slot in run
+        if (first := next((step for step in steps if step in slot.steps or uses(step, slot.shown)), None))
+    }
+    if len(run) < 2 or len(firsts) < len(run):
+        return None
+    if all(s.is_sure and s.steps and isinstance(s.steps[0].action, Click) for s in run):
+        are_alike = all(_alike(a.steps[0], b.steps[0]) for a, b in pairwise(run))
+        single = sorted((Round(s.shown, s.steps[:1], []) for s in run), key=lambda each: steps.index(each.body[0]))
+        return (rounds_of(steps, {s.steps[0]: s.shown for s in run}) or single) if are_alike else None
+    # Two values typed into two fields are no list.
+    labels = {label_for(slot.steps[0]) for slot in run if slot.steps}
+    rounds = rounds_of(steps, firsts) if len(labels) <= 1 and len({slot.name for slot in run}) == 1 else None
+    return rounds if rounds and (not labels or any(map(_ends_an_entry, rounds[0].body + rounds[0].between))) else None
+
+
+def _ends_an_entry(step: Example) -> bool:
+    action = step.action
+    if isinstance(action, Click):
+        return step.control is not None and step.control.kind != "field"
+    return action == Key("enter") or (isinstance(action, Type) and "\n" in action.text)
 
 
 def _alike(a: Example, b: Example) -> bool:

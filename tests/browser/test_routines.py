@@ -1,39 +1,10 @@
 """One demonstration serves for any record, and a run stops rather than touch a wrong one."""
 
 import pytest
+from office import NAMES, cards, page, shown, table
 from sites import memory_of, on
 
 import memw_nb as mw
-
-SCRIPT = (
-    "<h2>Back office</h2><script>out = []; function did(x) { out.push(x); note.textContent = 'Changes saved' }</script>"
-)
-NAMES = [
-    f"{wood} {thing}"
-    for wood in ("Oak", "Elm", "Fir", "Ash", "Yew")
-    for thing in ("desk", "bed", "box", "door", "tray", "lamp")
-]
-
-
-def page(body):
-    return f"{SCRIPT}<p id=note>Ready</p>{body}"
-
-
-def table(names, verb="Archive"):
-    rows = "".join(f"<tr><td>{name}<td>open<td><button onclick=\"did('{name}')\">{verb}</button>" for name in names)
-    return page(f"<style>td, th {{ padding: 6px 16px }}</style><table><tr><th>Item<th>State<th>{rows}</table>")
-
-
-def cards(names):
-    card = "<div style='border: 1px solid #888; margin: 10px; padding: 8px; width: 300px'><b>{0}</b><div>in stock</div><button onclick=\"did('{0}')\">Archive</button></div>"
-    return page(f"<div>{''.join(map(card.format, names))}</div>")
-
-
-def shown(desk, task, *steps, **options):
-    with mw.record(desk, task, **options) as recording:
-        for step in steps:
-            recording.do(on(desk, step) if isinstance(step, str) else step)
-    return memory_of(recording)
 
 
 @pytest.fixture(scope="module")
