@@ -8,8 +8,8 @@ from functools import partial
 import pandas as pd
 from agent import one_run, one_stop
 from harness import Results, hardware, options
-from latent_sessions import TEST, record_demo_app, record_miniwob
-from miniwob_tasks import SCALE, SCRIPTS, SIZE, UNTUNED
+from latent_sessions import HELD_OUT, TEST, TRAINED, record_demo_app, record_miniwob
+from miniwob_tasks import SCALE, SIZE
 from tasks import TASKS
 from web import episode
 
@@ -110,7 +110,7 @@ def live(results, folder, policy, pages, runs, seeds):
             for task in tasks:
                 with mw.Memory(folder / "shown" / task, read_only=True) as memory:
                     tries = (partial(episode, desk, memory, task, policy, TEST + s) for s in range(seeds))
-                    wins += [results.once(f"{task} {s}", work)[0] for s, work in enumerate(tries)]
+                    wins += [results.once(f"{task} {s}", work)[0] == "won" for s, work in enumerate(tries)]
                 print(f"{task}: {sum(wins[-seeds:])} of {seeds}", flush=True)
             lines.append(f"{suite} {sum(wins)} of {len(wins)}")
     return f"live: {', '.join(lines)}"
@@ -124,7 +124,7 @@ def main():
     given = parser.parse_args()
     quick, parts = given.quick, [given.only] if given.only else PARTS
     setting, seeds, count = ("tiny", [0], 1) if quick else (given.setting, given.seeds, 10)
-    pages = {"MiniWoB++": list(SCRIPTS)[: 2 if quick else None], "untuned": list(UNTUNED)[: 2 if quick else None]}
+    pages = {"MiniWoB++": TRAINED[: 2 if quick else None], "untuned": HELD_OUT[: 2 if quick else None]}
 
     def results(name, part):
         return Results(f"latent-{name}", quick, given.resume or part not in parts)

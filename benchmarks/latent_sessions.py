@@ -14,6 +14,7 @@ from web import taught
 
 import memw_nb as mw
 
+TRAINED, HELD_OUT = list(SCRIPTS)[:20], list(SCRIPTS)[20:26]
 TEST = 1000
 """The first held-out seed. Look at failures on other seeds, such as 500 and up."""
 
@@ -71,7 +72,7 @@ def record_demo_app(folder, counts):
                 _fill(folder / str(first) / task.name, lambda seed, task=task: played(desk, task, seed), first, count)
 
 
-def record_miniwob(folder, counts, tasks=tuple(SCRIPTS)):
+def record_miniwob(folder, counts, tasks=TRAINED):
     """A memory a task, with five demonstrations."""
     with mw.BrowserDesktop(size=SIZE, scale=SCALE, accessibility=False) as desk:
         for first, count in counts.items():
