@@ -1,16 +1,17 @@
 """`Agent`: a memory, a desktop and a policy."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memw_nb.agent import policies
+from memw_nb.agent.announcing import AnnouncingDesktop
 from memw_nb.agent.deciding import Decider, as_policies, is_learned
-from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.params import Params
+from memw_nb.agent.params import LONGEST_VALUE, Params
 from memw_nb.agent.policies import Policy
 from memw_nb.agent.rehearsal import rehearse
 from memw_nb.agent.routes import plan_route
@@ -28,8 +29,16 @@ from memw_nb.routines.routine import Routine
 from memw_nb.routines.vocabulary import DESTRUCTIVE
 from memw_nb.sessions.actions import placeholder
 from memw_nb.sessions.tree import is_whole
+from memw_nb.sessions.wording import sounds_secret
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from memw_nb.agent.batch import Batch
+    from memw_nb.rows.jobs import Job
+    from memw_nb.rows.reading import Rows
 
 OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 
@@ -67,6 +76,8 @@ class Agent:
         self._approved: list[tuple[Screen, ApprovalKey]] = []
         self.last_run: Run | None = None
         """The run that was started last. After an interrupt, it can be resumed from here."""
+        self._last_row: Run | None = None
+        """The last run of `run_each` that sent any input."""
         self._discovering = threading.Lock()
         self._states: tuple[object, States] | None = None
 
@@ -126,6 +137,50 @@ class Agent:
         run._success = success
         return run
 
+    def run_each(
+        self,
+        task: str,
+        rows: "Rows",
+        reset: Callable[[], object] | None = None,
+        log: str | os.PathLike[str] | None = None,
+        already_done: Callable[[dict[str, str]], object] | None = None,
+        *,
+        max_steps: int | None = None,
+        max_seconds: float | None = None,
+    ) -> "pd.DataFrame":
+        """Do a task once for each row. All rows are checked before the first action.
+
+        Parameters
+        ----------
+        task
+            A remembered task, whose parameters are the columns; or a wording such as 'Set "{name}" to "{price}"'.
+        rows
+            A DataFrame, dicts, or the path of a CSV or .xlsx file; at most 10,000 rows.
+        reset
+            Called after a failure, to put the program where the task begins. Without it, a failure ends the call.
+        log
+            A file that notes each row. A later call with it goes on after an interrupt or a kill, and repeats no row.
+        already_done
+            Given a row that was begun and not confirmed, as a dict of text. It answers True, False, or None.
+        max_steps, max_seconds
+            The budget of each row.
+
+        Returns
+        -------
+        DataFrame
+            For each row its cells without the secret ones, `status`, `reason`, and a column for each value that was
+            read. A status is that of the row's run, "unknown" if it may have been saved, or "not_run".
+
+        Raises
+        ------
+        ValueError
+            If a column is missing, a cell is empty or cannot be typed, or the log belongs to other work.
+        """
+        if not all(hook is None or callable(hook) for hook in (reset, already_done)):
+            raise TypeError("reset is a function of no arguments, and already_done a function of a row")
+        batch = prepare_rows(self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds)
+        return self._run_rows(batch, task, reset, already_done, max_steps, max_seconds)
+
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
         goal = self.states[state]
@@ -133,6 +188,36 @@ class Agent:
         routine, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
         given = Params(params, routine.defaults, open_ended=True)
         return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
+
+    def _run_rows(
+        self,
+        batch: "Batch",
+        task: str,
+        reset: Callable[[], object] | None,
+        already_done: Callable[[dict[str, str]], object] | None,
+        max_steps: int | None,
+        max_seconds: float | None,
+    ) -> "pd.DataFrame":
+        from memw_nb.agent.batch import Hooks
+
+        def start(job: "Job", note: Callable[[], None]) -> Run:
+            def chosen() -> list[Policy]:
+                return as_policies(self.policy)
+
+            def announce() -> None:
+                note()
+                self._last_row = run
+
+            routine, given = prepare(self.memory, task, job.params, chosen(), max_steps, max_seconds)
+            # What the runs so far have taught may have brought another demonstration into the routine.
+            if lacking := [name for name, value in routine.defaults.items() if value and name not in job.params]:
+                raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
+            # A secret column that fills an ordinary parameter would be remembered in clear.
+            learn = self._learn and given.given.keys() <= job.public.keys()
+            run = self._run(routine, given, max_steps, max_seconds, learn, chosen, announce)
+            return run
+
+        return batch.run(Hooks(start, reset, already_done), self._last_row is None or self._last_row.status == "done")
 
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int | None, max_seconds: float | None, learn: bool
@@ -148,15 +233,17 @@ class Agent:
         max_seconds: float | None,
         learn: bool,
         chosen: Callable[[], list[Policy]],
+        announce: Callable[[], None] | None = None,
     ) -> Run:
         experience, stop, starts = (
             Experience(self.memory),
             threading.Event(),
             [path[0].shown for path in routine.paths if path],
         )
-        desktop = LiveDesktop(
+        desktop = AnnouncingDesktop(
             self.desktop, experience, params, routine.varying | words_of(params.given.values()), stop.is_set
         )
+        desktop.announce = announce
         # What was shown from pixels is best compared with pixels.
         desktop.uses_tree = not starts or any(is_whole(step.before.frame.tree) for step in starts)
         guard = Guard(experience, self._destructive, None if learn else self._approved, params.given.values())
@@ -178,7 +265,7 @@ def prepare(
 ) -> tuple[Routine, Params]:
     """What a run needs; or an error, before its first action."""
     _budget(max_steps, max_seconds)
-    remembering = any(policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen)
+    remembering = _remembers(chosen)
     try:
         routine = learning.routine(memory, task)
     except learning.UnknownTask:
@@ -196,6 +283,37 @@ def prepare(
     checked.spoken = [value for name, value in spoken.items() if shown[name] is None]
     routine.task = checked.scrub(routine.task) if routine.task not in memory.tasks else routine.task
     return routine, checked
+
+
+def prepare_rows(
+    memory: Memory,
+    task: str,
+    rows: "Rows",
+    log: str | os.PathLike[str] | None,
+    fixed: Mapping[str, str],
+    chosen: list[Policy],
+    max_steps: int | None,
+    max_seconds: float | None,
+) -> "Batch":
+    """The checked rows; or an error, before the first action. `fixed` has the parameters that no column gives."""
+    from memw_nb.agent.batch import Batch
+    from memw_nb.rows.jobs import COLUMN, plan
+    from memw_nb.rows.log import RowLog
+
+    try:
+        routine = learning.routine(memory, task)
+        shown, spoken = routine.defaults, routine.values
+    except learning.UnknownTask:
+        if _remembers(chosen):
+            raise
+        shown, spoken = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}, {}
+    jobs = plan(task, shown, spoken, rows, fixed, LONGEST_VALUE)
+    name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[0].task if jobs else task
+    return Batch(jobs, RowLog(log if jobs else None, name))
+
+
+def _remembers(chosen: list[Policy]) -> bool:
+    return any(policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen)
 
 
 def _budget(max_steps: int | None, max_seconds: float | None) -> int | None:

@@ -2,16 +2,19 @@
 
 import argparse
 import json
+import re
 import shlex
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import memw_nb as mw
 
 EXIT_CODES = {"done": 0, "error": 1, "stuck": 3, "needs_approval": 4, "out_of_steps": 5, "stopped": 6, "paused": 130}
-BAD_USAGE = 2
+BAD_USAGE, UNKNOWN = 2, 7
+_STANDS_FOR = re.compile(r"\{.+\}|<secret:.+>")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +29,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="never a secret: use MEMW_SECRET_<NAME>")
     add("--look", action="append", default=[], metavar="OPTION=VALUE", help="for the sandbox, such as theme=dark")
     add("--report", type=Path, metavar="FILE", help="write the run as an HTML page")
+    add("--rows", type=Path, metavar="FILE", help="do the task for each row of a CSV or .xlsx file")
+    add("--out", type=Path, metavar="FILE", help="for --rows: where each row's status and values go, .csv or .xlsx")
+    add("--log", type=Path, metavar="FILE", help="for --rows: go on where the last run with this log ended")
     add("--max-steps", type=int, help="default: 50 more than the routine's own")
-    add("--max-seconds", type=float, default=600)
+    add("--max-seconds", type=float, default=600, help="default: 600, for each row")
     add("--dry-run", action="store_true", help="say what would be done, and touch nothing")
     add("--no-learn", action="store_true", help="leave the memory as it is")
-    parser.epilog = "Exit codes: 0 done, 1 error, 2 bad usage, 3 stuck, 4 needs approval, 5 out of budget, 6 stopped."
+    parser.epilog = (
+        "Exit codes: 0 done, 1 error, 2 bad usage, 3 stuck, 4 needs approval, 5 out of budget, 6 stopped, "
+        "7 a row's outcome is unknown."
+    )
 
 
 def main(options: argparse.Namespace) -> int:
@@ -39,6 +48,7 @@ def main(options: argparse.Namespace) -> int:
     with mw.Memory(options.memory) as memory:
         try:
             params = _checked_params(memory, options)
+            batch = _checked_rows(memory, options, params)
             desktop = _desktop(options)
         except (ValueError, TypeError, mw.MemwError) as error:
             if isinstance(error, RuntimeError):
@@ -48,6 +58,8 @@ def main(options: argparse.Namespace) -> int:
             if options.launch:
                 desktop.launch(shlex.split(options.launch) if sys.platform != "win32" else options.launch)
             agent = mw.Agent(memory, desktop, learn=not options.no_learn)
+            if batch:
+                return _run_rows(agent, batch, options)
             try:
                 run = agent.run(
                     options.task, params, options.max_steps, max_seconds=options.max_seconds, dry_run=options.dry_run
@@ -75,11 +87,59 @@ def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
             f"{secret!r} is a secret, and others can read a command line. Set MEMW_SECRET_{secret.upper()}, "
             f"or store it with: keyring set memw_nb {secret}"
         )
-    if prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)[1].spoken:
+    if options.rows:  # a secret may come from a column
+        given = mw.routine(memory, options.task).values
+        spoken = [
+            text for name, text in given.items() if shown.get(name, "") is None and not _STANDS_FOR.fullmatch(text)
+        ]
+    else:
+        budget = options.max_steps, options.max_seconds
+        spoken = prepare(memory, options.task, params, [mw.policies.memory], *budget)[1].spoken
+    if spoken:
         raise ValueError(
             "The task's words hold a secret, and others can read a command line. Write <secret:NAME> there."
         )
     return params
+
+
+def _checked_rows(memory: Any, options: argparse.Namespace, params: dict[str, str]) -> Any:
+    """None without --rows."""
+    if not options.rows:
+        if options.out or options.log:
+            raise ValueError("--out and --log are for --rows")
+        return None
+    from memw_nb.agent.agent import prepare_rows
+    from memw_nb.rows.results import require_writable
+
+    if not options.out or options.report or options.dry_run:
+        raise ValueError("--rows takes --out with a file for the results, and neither --report nor --dry-run")
+    files = [file.expanduser().resolve() for file in (options.rows, options.out, options.log) if file]
+    if len(set(files)) < len(files):
+        raise ValueError("--rows, --out and --log must be different files")
+    require_writable(options.out.expanduser())
+    budget = options.max_steps, options.max_seconds
+    return prepare_rows(memory, options.task, options.rows, options.log, params, [mw.policies.memory], *budget)
+
+
+def _run_rows(agent: Any, batch: Any, options: argparse.Namespace) -> int:
+    """The exit code is that of the first row which is not done."""
+    from memw_nb.rows.results import write_results
+
+    reset = partial(agent.desktop.open, options.url) if options.desktop == "browser" else None
+    try:
+        agent._run_rows(batch, options.task, reset, None, options.max_steps, options.max_seconds)
+    except KeyboardInterrupt:  # the rows so far are still written
+        write_results(batch.table(), options.out.expanduser())
+        raise
+    results = batch.table()
+    print(", ".join(f"{count} {status}" for status, count in results.status.value_counts().items()) or "no rows")
+    for file in write_results(results, options.out.expanduser()):
+        print(f"written: {file}")
+    for number, (status, reason) in enumerate(zip(results.status, results.reason, strict=True), 1):
+        if status != "done":
+            print(f"row {number} is {status}: {reason}", file=sys.stderr)
+            return (EXIT_CODES | {"unknown": UNKNOWN}).get(status, EXIT_CODES["stuck"])
+    return 0
 
 
 def _desktop(options: argparse.Namespace) -> Any:

@@ -4,7 +4,10 @@ import pytest
 
 import memw_nb as mw
 
+ENTRY = ["Reference", mw.Type("Order teal", "reference"), "Amount", mw.Type("18.25", "amount"), "Add entry"]
 SCRIPTS = {
+    "enter": ("ledger", ENTRY),
+    'Enter "Order teal" at "18.25"': ("ledger", ENTRY),
     "export": ("reports", ["Export", "Excel", "Path", mw.Type("sales.xlsx", name="path"), "Save"]),
     "settings": ("dashboard", ["Settings", "Include tax in totals", "Apply"]),
     "move": ("customers", [("Cedar Hotels", "who"), "Edit", "City", mw.Key("ctrl+a"), mw.Type("Oslo", "city"), "Save"]),

@@ -1,6 +1,5 @@
 """The files of one import: read within its folder and its limits, with a list of what could not be read."""
 
-import codecs
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from memw_nb.errors import FormatError
+from memw_nb.sessions.delimited import decode
 from memw_nb.sessions.frame import Frame
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 256 * 2**20, 4 * 2**30, 200_000
@@ -109,13 +109,7 @@ class Source:
             return stream.read(start)
 
     def text(self, file: Path, start: int | None = None) -> str:
-        data = self.read(file, start)
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16", "replace")
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            return data.decode("cp1252", "replace")  # Excel's plain "CSV"
+        return decode(self.read(file, start))
 
     def records(self, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         """The objects of a JSON or JSON Lines file, each with its place."""

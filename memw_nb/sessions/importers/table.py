@@ -1,6 +1,5 @@
 """A CSV of actions, as people and spreadsheets write one."""
 
-import csv
 import io
 import re
 from pathlib import Path
@@ -8,12 +7,12 @@ from unicodedata import normalize
 
 from memw_nb.errors import FormatError, suggest
 from memw_nb.sessions.actions import Click, Type, Wait
+from memw_nb.sessions.delimited import find_header, plain_heading, records
 from memw_nb.sessions.importers.script import WAIT_SECONDS, read_script
 from memw_nb.sessions.importers.source import Source
 from memw_nb.sessions.importers.timeline import Timeline
 
 SUFFIXES = (".csv", ".tsv")
-HEADER_LINES = 20
 Row = dict[str, str]
 
 
@@ -49,32 +48,20 @@ _KINDS = _spellings(
 _YES_NO = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("false", "no", "n", "0", ""), False)
 
 
-def _plain(word: str) -> str:
-    """A heading or an action's name without its case, spaces or unit."""
-    return re.sub(r"\(.*\)|[\W_]", "", normalize("NFKC", word).casefold())
-
-
 def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
     """The rows that hold anything, each with its place. None if this is no table of actions."""
     lines = io.StringIO(source.text(file), newline="").readlines()
-    if not (header := _find_header(lines)):
+    if not (header := find_header(lines, lambda cells: "action" in _columns(cells))):
         source.note(f"{file}, line 1", "not read as actions: it needs a header with a column called action")
         return None
-    start, delimiter, columns = header
+    start, delimiter = header
+    found = records(file, lines, start, delimiter)
+    where, headings = next(found)
+    columns = _columns(headings)
     if twice := [name for name in columns if name and columns.count(name) > 1]:
-        raise FormatError(f"{file}, line {start}: two columns both mean {twice[0]!r}. Rename or remove one.")
-    reader = csv.reader(lines[start:], delimiter=delimiter, strict=True)
+        raise FormatError(f"{where}: two columns both mean {twice[0]!r}. Rename or remove one.")
     rows: list[tuple[str, Row]] = []
-    while True:
-        where = f"{file}, line {start + reader.line_num + 1}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            raise FormatError(f"{where}: not valid CSV ({error}). Check its quotation marks.") from None
-        if cells is None:
-            if not rows:
-                source.note(file, "it has a header, but no rows")
-            return rows
+    for where, cells in found:
         # Spaces that follow every delimiter are layout; those of the text alone are meant.
         padded = all(cell.startswith(" ") for cell in cells[1:] if cell) or any(
             cell != cell.strip() for name, cell in zip(columns, cells, strict=False) if name != "text"
@@ -83,23 +70,20 @@ def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
         row = {name: cell if name == "text" and not padded else cell.strip() for name, cell in pairs if name}
         if any(cell.strip() for cell in cells[len(columns) :]):
             row["fault"] = f"the row has more cells than the header: put quotation marks round a {delimiter!r} in text"
-        repeats_header = [_COLUMNS.get(_plain(cell)) for cell in cells] == columns
+        repeats_header = [_COLUMNS.get(plain_heading(cell)) for cell in cells] == columns
         if any(map(str.strip, row.values())) and not repeats_header and not cells[0].startswith("# "):
             rows.append((where, {name: cell for name, cell in row.items() if cell}))
+    if not rows:
+        source.note(file, "it has a header, but no rows")
+    return rows
 
 
-def _find_header(lines: list[str]) -> tuple[int, str, list[str | None]] | None:
-    """The header's line number, the delimiter and the columns. Titles may stand above it."""
-    for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for delimiter in sorted(",;\t|", key=line.count, reverse=True):
-            cells = [_plain(cell) for cell in next(csv.reader([line[:10_000]], delimiter=delimiter), [])]
-            # Beside a column called "action", one called "type" is something else; and so on.
-            names = [_COLUMNS.get(cell) for cell in cells]
-            own = {name for name, cell in zip(names, cells, strict=True) if name and _plain(name) == cell}
-            columns = [None if n in own and _plain(n or "") != c else n for n, c in zip(names, cells, strict=True)]
-            if "action" in columns:
-                return number, delimiter, columns
-    return None
+def _columns(headings: list[str]) -> list[str | None]:
+    """What each heading means. Beside a column called "action", one called "type" is something else; and so on."""
+    cells = [plain_heading(heading) for heading in headings]
+    names = [_COLUMNS.get(cell) for cell in cells]
+    own = {name for name, cell in zip(names, cells, strict=True) if name and plain_heading(name) == cell}
+    return [None if n in own and plain_heading(n or "") != c else n for n, c in zip(names, cells, strict=True)]
 
 
 def number(row: Row, column: str, default: float | None = None) -> float:
@@ -124,7 +108,7 @@ def act(row: Row, timeline: Timeline, where: str) -> None:
         return read_script(action, timeline, where)
     if not action and row.keys() & {"x", "y", "text", "keys"}:
         raise ValueError("the action is empty")
-    match kind := _KINDS.get(_plain(action) or "done"):
+    match kind := _KINDS.get(plain_heading(action) or "done"):
         case "click" | "double_click" | "triple_click" | "right_click" | "middle_click":
             first = kind.partition("_")[0]
             button = first if first in ("right", "middle") else row.get("button", "left").lower()

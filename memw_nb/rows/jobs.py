@@ -1,0 +1,129 @@
+"""Which column gives which parameter, and whether every row can be typed as it stands."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from openpyxl.cell.cell import ERROR_CODES
+
+from memw_nb.errors import FormatError, suggest
+from memw_nb.rows.cells import Unclear
+from memw_nb.rows.reading import Row, Rows, read_rows
+from memw_nb.sessions.delimited import plain_heading
+from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.wording import sounds_secret
+
+COLUMN = re.compile(r"\{([^{}\"]+)\}")
+"""A column's name in a wording."""
+_SHORTENED = re.compile(r"\d[.,]\d+E\+\d\d")
+_KEYS = re.compile(r"[\x00-\x1f\x7f]")
+
+
+@dataclass(repr=False)
+class Job:
+    """One row's run."""
+
+    row: Row
+    params: dict[str, str]
+    secrets: dict[str, str]
+    """Its cells in secret columns, used or not."""
+    public: dict[str, str]
+    """Its parameters that hold no secret."""
+    key: str = field(init=False)
+    """What a log knows it by: `public`, and which it is of the rows that have the same."""
+
+
+def plan(
+    task: str,
+    shown: Mapping[str, str | None],
+    spoken: Mapping[str, str],
+    rows: Rows,
+    fixed: Mapping[str, str],
+    longest: int,
+) -> list[Job]:
+    """A job for each row; or an error that names the first row which cannot be done.
+
+    `shown` has each parameter's demonstrated value, and None for a secret. `spoken` has what the wording gives them,
+    and `fixed` those that are the same in every row. `longest` is the limit of a value's characters.
+    """
+    texts, constants = _sources(task, {name: shown[name] for name in shown if name not in fixed}, spoken)
+    needed = list(dict.fromkeys(column for text in texts.values() for column in COLUMN.findall(text)))
+    optional = [name for name, value in shown.items() if value is None and name not in texts]
+    if not needed:
+        raise ValueError(
+            "The task has no parameter for a column to fill. Quote a value in its wording when you record it, or name "
+            "a column in the wording, as in 'Add \"{name}\"'."
+        )
+    hidden = {*optional, *(c for name, text in texts.items() if shown[name] is None for c in COLUMN.findall(text))}
+    jobs = []
+    for row in read_rows(rows, needed, optional):
+        secrets = {c: cell for c, cell in row.cells.items() if c in hidden or sounds_secret(re.sub(r"\W+", "_", c))}
+        params, public = {**constants, **fixed}, {**constants, **fixed}
+        for name, text in (texts | {name: f"{{{name}}}" for name in optional if name in row.cells}).items():
+            for column in COLUMN.findall(text):
+                if fault := _fault(row.cells[column], shown[name] or "", longest):
+                    raise FormatError(f"{row.where}: the cell in the column {column!r} {fault}. No row was begun.")
+                row.cells[column] = secrets.get(column) or row.cells[column].strip().replace("\r\n", "\n")
+            params[name] = _filled(text, row.cells)
+            if secrets.keys().isdisjoint(COLUMN.findall(text)):
+                public[name] = params[name]
+        jobs.append(Job(row, params, secrets, public))
+    _give_keys(jobs)
+    return jobs
+
+
+def _sources(
+    task: str, shown: Mapping[str, str | None], spoken: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The parameters that columns fill, each with a text that names those; and the ones that the wording fixes."""
+    texts = {name: spoken[name] for name in shown if COLUMN.search(spoken.get(name, ""))}
+    columns = COLUMN.findall(task)
+    for column in [column for column in columns if not any(f"{{{column}}}" in text for text in texts.values())]:
+        name = next((name for name in shown if plain_heading(name) == plain_heading(column)), None)
+        if name is None or name in texts:
+            raise ValueError(f"{{{column}}} stands where the task has no parameter. {suggest(column, shown)}")
+        texts[name] = f"{{{column}}}"
+    constants = {}
+    for name, value in shown.items():
+        if name in texts or value is None:
+            continue
+        if columns and (name in spoken or f'"{value}"' in task or f"'{value}'" in task):
+            constants[name] = spoken.get(name, value)
+        else:
+            texts[name] = f"{{{name}}}"
+    return texts, constants
+
+
+def _filled(text: str, cells: Mapping[str, str]) -> str:
+    return COLUMN.sub(lambda found: cells[found[1]], text)
+
+
+def _fault(cell: str, shown: str, longest: int) -> str | None:
+    """Why a cell cannot be typed. It does not quote the cell, which may be a secret."""
+    if isinstance(cell, Unclear):
+        return cell.why
+    if not (cell := cell.strip()):
+        return "is empty"
+    if len(cell) > longest:
+        return f"has {len(cell):,} characters, and the limit is {longest:,}"
+    if "\ufffd" in cell:
+        return 'holds bytes that are not text. Save the file as "CSV UTF-8" or as .xlsx'
+    if cell in ERROR_CODES:
+        return "holds a spreadsheet's error in place of a value"
+    if _SHORTENED.fullmatch(cell):
+        return "holds a long number that a spreadsheet has shortened, as in 1.23E+12. Format the column as text"
+    if PLACEHOLDER.search(cell):
+        return "holds <secret:…>, which would type a secret there"
+    if set(_KEYS.findall(cell.replace("\r\n", "\n"))) - set(shown.strip()):
+        return "holds a line break, a tab or a control character, which would be pressed as a key"
+    return None
+
+
+def _give_keys(jobs: list[Job]) -> None:
+    contents = [json.dumps(job.public, sort_keys=True, ensure_ascii=False) for job in jobs]
+    alike, seen = Counter(contents), Counter[str]()
+    for job, content in zip(jobs, contents, strict=True):
+        seen[content] += 1
+        job.key = content if alike[content] == 1 else f"{content} ({seen[content]} of {alike[content]})"
