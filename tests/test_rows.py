@@ -47,7 +47,7 @@ def workbook(tmp_path, rows, **formats):
     ],
 )
 def test_a_csv_file_as_spreadsheets_save_it(tmp_path, encoding, delimiter, above, header):
-    text = f'{above}{header}\r\n"Søren; José €"|00123\r\n|\r\n\r\n{header}\r\nNA | -3.10\r\n|\r\n'
+    text = f'{above}{header}\r\n"Søren; José\xa0€"|00123\r\n|\r\n\r\n{header}\r\nNA | -3.10\r\n|\r\n'
     assert params(saved(tmp_path, text.replace("|", delimiter), encoding)) == WANTED
 
 
@@ -90,6 +90,7 @@ def test_frames_and_dicts():
         ("name,code\na,1,50", "line 2.*more cells than the header"),
         ('name,code\n"a,1\nb,2', "line 2: not valid CSV"),
         ('name,code\n"a\nb",1', "line break"),
+        ("name,code\na,1\nb,2\nTotal:,3", "line 4.*row of totals"),
         ("name,code\na,#N/A", "spreadsheet's error"),
         ("name,code\na,4.01E+12", "shortened"),
         ("name,code\n<secret:password>,1", "would type a secret"),

@@ -65,7 +65,7 @@ def plan(
             for column in COLUMN.findall(text):
                 if fault := _fault(row.cells[column], shown[name] or "", longest):
                     raise FormatError(f"{row.where}: the cell in the column {column!r} {fault}. No row was begun.")
-                row.cells[column] = secrets.get(column) or row.cells[column].strip().replace("\r\n", "\n")
+                row.cells[column] = secrets.get(column) or _tidied(row.cells[column])
             params[name] = _filled(text, row.cells)
             if secrets.keys().isdisjoint(COLUMN.findall(text)):
                 public[name] = params[name]
@@ -96,6 +96,11 @@ def _sources(
     return texts, constants
 
 
+def _tidied(cell: str) -> str:
+    """A no-break space looks like a space, and would make a record that no search finds."""
+    return re.sub("[\u00a0\u202f]", " ", cell.strip().replace("\r\n", "\n"))
+
+
 def _filled(text: str, cells: Mapping[str, str]) -> str:
     return COLUMN.sub(lambda found: cells[found[1]], text)
 
@@ -113,7 +118,7 @@ def _fault(cell: str, shown: str, longest: int) -> str | None:
     if cell in ERROR_CODES:
         return "holds a spreadsheet's error in place of a value"
     if _SHORTENED.fullmatch(cell):
-        return "holds a long number that a spreadsheet has shortened, as in 1.23E+12. Format the column as text"
+        return "holds a number such as 1.23E+12, which a spreadsheet may have shortened. Format the column as text"
     if PLACEHOLDER.search(cell):
         return "holds <secret:…>, which would type a secret there"
     if set(_KEYS.findall(cell.replace("\r\n", "\n"))) - set(shown.strip()):

@@ -18,6 +18,7 @@ from memw_nb.sessions.delimited import HEADER_LINES, decode, find_header, plain_
 
 MOST_ROWS, MOST_COLUMNS = 10_000, 200
 MOST_BYTES, MOST_UNPACKED_BYTES = 10 * 2**20, 50 * 2**20
+TOTALS = ("total", "totals", "grandtotal", "sum")
 TEXT_SUFFIXES, WORKBOOK_SUFFIXES = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm")
 
 Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]] | str | os.PathLike[str]
@@ -66,6 +67,8 @@ def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str] = ())
             raise FormatError(f"{where}: there are too many rows. The limit is {MOST_ROWS:,}: do them in parts.")
         named = {name: cells[i] if i < len(cells) else "" for i, name in enumerate(names) if name}
         rows.append(Row(len(rows) if labels is None else labels[position], where, named))
+    if labels is None and rows[1:] and plain_heading(next(filter(None, rows[-1].cells.values()), "")) in TOTALS:
+        raise FormatError(f"{rows[-1].where}: this reads like a row of totals. Delete it, or move it up if it is not.")
     return rows
 
 
