@@ -117,7 +117,7 @@ def selecting(instruction):
         first, *others = sorted((name for name in names if f", {name}, " in listed), key=listed.index)
         return [text("option", first), *((text("option", name), "ctrl") for name in others)]
 
-    return [script, SUBMIT]
+    return [script, css("#area button")]
 
 
 def typed(expression):

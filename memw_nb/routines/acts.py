@@ -18,9 +18,13 @@ from memw_nb.routines.paging import Pager
 from memw_nb.routines.reads import ValueTarget
 from memw_nb.routines.scanning import Rows, twin_table
 from memw_nb.routines.sliders import on_slider
+from memw_nb.routines.steppers import Stepper
 from memw_nb.routines.targets import Found, Target
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Open, Pointed, Read, Scroll, Type
 from memw_nb.sessions.addresses import with_values
+
+LEAST_TO_DOUBT = 4
+"""Fewer demonstrations that typed different texts may be a person's changes of mind."""
 
 
 class TableLoop(Protocol):
@@ -65,6 +69,19 @@ class Act:
     def pager(self) -> Pager | None:
         return Pager(self.example.pages) if self.example.pages else None
 
+    @cached_property
+    def stepper(self) -> Stepper | None:
+        return Stepper(self.example, self.peers) if self.example.presses else None
+
+    @cached_property
+    def is_unexplained(self) -> bool:
+        """Whether it types what changed from one demonstration to the next, by no rule that was found."""
+        example, action = self.example, self.example.action
+        if not isinstance(action, Type) or action.name or action.secret or example.mentioned(action.text):
+            return False
+        texts = [each.action.text for each in (example, *self.peers) if isinstance(each.action, Type)]
+        return len(texts) >= LEAST_TO_DOUBT and max(map(texts.count, texts)) <= len(texts) / 2
+
     @property
     def shown(self) -> Episode:
         return self.example.step
@@ -105,6 +122,8 @@ class Act:
         example, action = self.example, self.example.action
         if missing := example.needs - values.keys():
             return None, Found(f"{{{min(missing)}}} has not been read, so it", obstacle=Obstacle.UNSURE)
+        if self.is_unexplained:
+            return None, Found("each demonstration typed another text here, so today's", obstacle=Obstacle.UNSURE)
         if isinstance(action, Type) and not action.secret:
             text = values.get(action.name, action.text) if action.name else example.fill(action.text, values)
             return replace(action, text=example.spelling(text)), None
@@ -153,6 +172,8 @@ class Act:
         """With its target's whole description: "click the icon 'Edit' in the row of {name}"."""
         example, action = self.example, self.example.action
         pages = f"; {self.pager} until it {'ends' if self.reads_table else 'shows'}" if self.pager else ""
+        if self.stepper:
+            return str(self.stepper)
         if isinstance(action, Read):
             return f"read {'the table' if action.table else self.target.words()} as {{{action.name}}}{pages}"
         if isinstance(action, Click | Hover | Drag):

@@ -30,6 +30,7 @@ from memw_nb.routines.readback import held_by
 from memw_nb.routines.routine import Routine
 from memw_nb.routines.scanning import Scan, Unreadable
 from memw_nb.routines.scrolling import DOWN, MOST_SCROLLS, UP, survey_for
+from memw_nb.routines.steppers import CannotStep, Stepper
 from memw_nb.routines.targets import Found
 from memw_nb.routines.vocabulary import FAILING, dialog_text, headline, says
 from memw_nb.sessions.actions import Action, Click, Key, Pointed, Scroll, Type
@@ -89,7 +90,8 @@ class Adviser:
         if not isinstance(act.example.action, Pointed):
             return act.check.varies or act.fits(seen)
         found = act.aim(seen, self.values)[1]
-        return found is None or found.obstacle is not Obstacle.ABSENT or act.target.is_record or bool(act.pager)
+        may_be_hidden = act.target.is_record or act.pager or (act.target.parameter and act.check.varies)
+        return found is None or found.obstacle is not Obstacle.ABSENT or bool(may_be_hidden)
 
     def _likely_paths(self) -> list[Path]:
         """Those of the best standing, and of equals the ones that memory recalls here; the preferred first."""
@@ -192,8 +194,9 @@ class Adviser:
         act, seen, path = move.act, self.seen, move.path or []
         is_overridden = any(way.shown.role == OVERRIDES for way in act.ways)
         if not is_overridden and (done := steps_done_already(path[move.at :], seen, self.values)):
-            place = replace(self.place, left_on=seen, aids=[], survey=None, trail=Trail())
-            return replace(self, place=place)._along(path, move.at + done, False)
+            return self._past(move, done)
+        if act.stepper:
+            return self._step_number(move, act.stepper)
         if act.reads_table and self.surveys:
             return self._scan(move)
         obstacle = None
@@ -214,6 +217,22 @@ class Adviser:
         assert obstacle is not None
         return self._clear_way(move, obstacle)
 
+    def _past(self, move: Move, steps: int) -> Advice:
+        place = replace(self.place, left_on=self.seen, aids=[], survey=None, trail=Trail())
+        return replace(self, place=place, seen=self.seen.of(self.seen.screen, place.trail))._along(
+            move.path or [], move.at + steps, False
+        )
+
+    def _step_number(self, move: Move, stepper: Stepper) -> Advice:
+        try:
+            press = stepper.next(self.seen, self.values) if self.surveys else None
+        except CannotStep as why:
+            return Advice(None, f"to {stepper}: {why}. {_TO_GO_ON}", move, 0.1)
+        if press is None:
+            return self._past(move, 1)
+        aid = move._replace(kind=AID, turn=Turn(self.seen.screen, press[1]))
+        return Advice(press[0], f"the number is {press[1].text}", aid, 0.5)
+
     def _prepared(self, move: Move, action: Action, found: Found | None) -> Advice:
         act, seen, shown = move.act, self.seen, move.act.shown
         score = seen.match(shown.before).score
@@ -221,7 +240,8 @@ class Adviser:
             return search
         if isinstance(action, Type) and (fields := fields_of(act, seen)):
             (then, now), held = fields, held_by(seen.screen, fields[1])
-            if "focused" in then.flags and then.text and now.text and not same_label(then.text, now.text):
+            is_named = "focused" in then.flags and then.text and now.text and _keeps_its_label(act, then.text)
+            if is_named and not same_label(then.text, now.text):
                 return Advice(
                     None,
                     f"to {act}, the field {then.text!r} needs the focus, but {now.text!r} has it. {_TO_GO_ON}",
@@ -363,6 +383,12 @@ class Adviser:
             return None
         why = f"the dialog {screen.dialog.text!r} was dismissed so in {found[0].shown.task!r}"
         return Advice(found[1], why, Move(HANDLER, found[0]), 0.5)
+
+
+def _keeps_its_label(act: Act, label: str) -> bool:
+    """A field without a label of its own is called by whatever stands near it."""
+    others = (t for peer in act.peers for t in peer.before.tokens if t.kind == "field" and "focused" in t.flags)
+    return all(same_label(field.text, label) for field in others)
 
 
 def _merit(advice: Advice) -> tuple[object, ...]:

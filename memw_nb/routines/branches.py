@@ -109,7 +109,7 @@ def _effect(acts: Path) -> tuple[object, ...]:
     """What acts enter, read and end with. The members of a list count once."""
     own = [act for act in acts if not act.lap]
     entered = {
-        action.name or (Type if isinstance(action, Type) else "")
+        type(action) if act.example.needs or act.example.taken else action.name
         for act in own
         if isinstance(action := act.example.action, Type | Read)
     }

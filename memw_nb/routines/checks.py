@@ -16,7 +16,7 @@ from memw_nb.recorder.watching import differs
 from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
 from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_on, pieces
-from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, FAILING, dialog_text, says
+from memw_nb.routines.vocabulary import COMMITTING, DENYING, DESTRUCTIVE, FAILING, dialog_text, says
 from memw_nb.sessions.actions import Action, Click, Drag, Read, Scroll, Type
 from memw_nb.sessions.tree import is_whole
 
@@ -58,13 +58,23 @@ class Check:
     @cached_property
     def varies(self) -> bool:
         """Whether the step's screen was another one in most demonstrations."""
-        own = Observation(self.example.before, self.varying)
-        return len(self.peers) > 1 and sum(not own.fits(peer.before) for peer in self.peers) >= len(self.peers) / 2
+        return self._differs(self.example.before, [peer.before for peer in self.peers])
+
+    @cached_property
+    def _end_varies(self) -> bool:
+        """Whether its screen was, or the one that it led to."""
+        own = self.example.after
+        return self.varies or bool(own and self._differs(own, [peer.after for peer in self.peers if peer.after]))
+
+    def _differs(self, own: Screen, others: list[Screen]) -> bool:
+        seen = Observation(own, self.varying)
+        return len(others) > 1 and sum(not seen.fits(other) for other in others) >= len(others) / 2
 
     @cached_property
     def appears(self) -> list[Token]:
-        """The program's own texts that came, the weightiest first."""
-        return _news(self.example.before, self.example.after, self.varying) if self.example.after else []
+        """The program's own texts that came, the weightiest first. Suggestions for a typed text are data."""
+        news = _news(self.example.before, self.example.after, self.varying) if self.example.after else []
+        return [token for token in news if not (isinstance(self.example.action, Type) and "menu" in token.flags)]
 
     @cached_property
     def gone(self) -> list[Token]:
@@ -79,11 +89,11 @@ class Check:
             for t in self.appears
             if t.kind == "text" and len(own := set(_words(t)) - self.varying) > 1 and own - known
         ]
-        common = [
-            t for t in self.appears if all(_shows(peer.after, t, self.varying) for peer in self.peers if peer.after)
-        ]
         news = [t for t in self.appears if "status" in t.flags] or sentences or self.appears
-        return [token for token in news if token in common] if self.varies else news
+        return list(filter(self._is_common, news)) if self._end_varies else news
+
+    def _is_common(self, token: Token) -> bool:
+        return all(_shows(peer.after, token, self.varying) for peer in self.peers if peer.after)
 
     @cached_property
     def tick(self) -> bool | None:
@@ -186,27 +196,34 @@ class Check:
         shown = self.example.after
         assert shown is not None
         if not self.changes_state:
-            is_alike = after.fits(shown) or after.fits(before.screen) or self.varies
+            is_alike = after.fits(shown) or after.fits(before.screen) or self._end_varies
             return is_alike or any(_shows(after.screen, token, after.varying) for token in self.messages)
         if after.fits(shown) and after.match(self.example.before).score <= after.match(shown).score + NOISE:
             return True
-        came = [token for token in self.appears if self.varies or not _shows(before.screen, token, after.varying)]
+        came = [token for token in self.appears if self._end_varies or not _shows(before.screen, token, after.varying)]
         # What a menu covers depends on the look.
         went = [] if any("menu" in token.flags for token in came) else self.gone
-        if self.varies:  # only what every demonstration had
-            came = [t for t in came if all(_shows(peer.after, t, self.varying) for peer in self.peers if peer.after)]
+        if self._end_varies:  # only what every demonstration had
+            came = list(filter(self._is_common, came))
             went = []
         went = [token for token in went if _shows(before.screen, token, after.varying)]
         kept = [(weight(t), _shows(after.screen, t, after.varying) is (t in came)) for t in (*came, *went)]
         # What came must be there. What went counts too, but a little of it may have been only covered.
         parts = [part for part in (kept[: len(came)], kept) if part]
         shares = [sum(size for size, is_so in part if is_so) / sum(size for size, _ in part) for part in parts]
-        return min(shares) >= MOST if shares else self.varies
+        return min(shares) >= MOST if shares else self._end_varies or self.echo is not None
 
     def _has_message(self, after: Observation) -> bool:
         assert self.example.after is not None
         hidden = [d.token.box for d in after.match(self.example.after).differences if d.side == 0 and d.why in HIDDEN]
-        return any(token.box in hidden or _shows(after.screen, token, after.varying) for token in self.messages)
+        # "Changes not saved" has every word of "Changes saved".
+        screen, known = after.screen, {token.text for token in self.example.after.tokens}
+        plain_ones = tuple(t for t in screen.tokens if t.text in known or not says(t.text, DENYING))
+        rest = Screen(screen.frame, plain_ones, screen.embedding)
+        return any(
+            token.box in hidden or _shows(screen if says(token.text, DENYING) else rest, token, after.varying)
+            for token in self.messages
+        )
 
     def _error(self, before: Observation, after: Observation) -> Token | None:
         """A new sentence, in red or about a failure, that the demonstration did not meet."""

@@ -13,6 +13,7 @@ from memw_nb.routines.links import with_sources
 from memw_nb.routines.paging import is_search, with_pages
 from memw_nb.routines.rounds import EveryRow, every_row, uses
 from memw_nb.routines.rows import is_nth
+from memw_nb.routines.steppers import with_steppers
 from memw_nb.routines.wording import Pattern, Slot, pattern_of, words
 from memw_nb.sessions.actions import Click, Read, Scroll
 
@@ -44,7 +45,9 @@ class Demonstration:
             if is_new and is_focus and same_action(earlier.action, later.action, earlier.before):
                 shown.interruptions.append(step)
                 shown.steps = [own for own in shown.steps if own not in (earlier, step)]
-        shown.steps = with_sources(shown.task, with_pages(shown.steps))
+        shown.steps = with_sources(
+            shown.task, with_pages(with_steppers(shown.steps, [shown.task, *shown.given.values()]))
+        )
         return shown
 
     @cached_property
@@ -86,10 +89,12 @@ class Demonstration:
         }
         if step in slots:
             return "slot", *slots[step]
+        if step.presses:
+            return "stepper", [own for own in self.steps if own.presses].index(step)
         rest = [own for own in self.steps[self.steps.index(step) + 1 :] if not isinstance(own.action, Scroll)]
         if rest and rest[0] in slots and not isinstance(rest[0].action, Click):
             return "field", *slots[rest[0]]
-        return "from the end", type(step.action), sum(own not in slots for own in rest)
+        return "from the end", type(step.action), sum(own not in slots and not own.presses for own in rest)
 
     def peers_of(self, step: Example, others: list["Demonstration"]) -> list[Example]:
         """Not those that passed over this very control for another: they did something else."""

@@ -41,6 +41,9 @@ class Example:
     """For such a read, the part of the text that was then typed."""
     needs: frozenset[str] = frozenset()
     """The names of the reads whose values it uses."""
+    presses: list["Example"] = field(default_factory=list)
+    goal: str = ""
+    """For a stepper, the presses that it stands for, and the number that they ended on."""
 
     @property
     def before(self) -> Screen:

@@ -71,6 +71,8 @@ class Interpreter:
     def begin(self, move: Move | None, action: Action, before: Observation) -> None:
         """Call it before the action is sent: from then on, a step counts as possibly done."""
         self.steps_taken += move is not None and move.kind in (STEP, AID)
+        if move and move.path is self.place.path and move.at > self.place.at and not self.place.pending:
+            self.place.trail, self.place.aids = Trail(), []  # they were for a step that has been passed
         if move and move.fork:
             self.place.fork, self.place.trail, self.place.survey = move.fork, Trail(), None
         if move and move.turn:

@@ -11,6 +11,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import colours
+from memw_nb.routines.readback import held_by
 
 LEAST_LIKENESS, SAME_LOOK = 0.55, 0.8
 
@@ -35,6 +36,7 @@ def vote(screen: Screen, options: Sequence[Token], examples: Sequence[Seen]) -> 
         (_same_label, 4.0),
         (_same_kind, 1.5),
         (_same_picture, 2.0),
+        (_same_filling, 3.0),
         (_same_colours, 1.0),
         (_same_size, 1.0),
         (_same_rank, 1.5),
@@ -67,6 +69,12 @@ def _same_kind(a: Seen, b: Seen) -> float:
 
 def _same_picture(a: Seen, b: Seen) -> float:
     return max(float(a.token.vector @ b.token.vector), 0) if a.token.shape and b.token.shape else 0.0
+
+
+def _same_filling(a: Seen, b: Seen) -> float:
+    """Two fields that are both empty, or both not."""
+    are_fields = a.token.kind == b.token.kind == "field"
+    return float(are_fields and bool(held_by(*a)) == bool(held_by(*b)))
 
 
 def _same_colours(a: Seen, b: Seen) -> float:

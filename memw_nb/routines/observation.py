@@ -71,10 +71,10 @@ class Observation:
         self._matches: dict[object, Match] = {}
         self._searches: dict[object, Search] = {}
 
-    def of(self, view: Screen) -> "Observation":
-        """Another view, on the same trail."""
+    def of(self, view: Screen, trail: Trail | None = None) -> "Observation":
+        """Another view; on the same trail, unless one is given."""
         seen = Observation(view, self.varying)
-        seen.trail = self.trail
+        seen.trail = trail or self.trail
         return seen
 
     def view(self, remembered: Screen) -> Screen:

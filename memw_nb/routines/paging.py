@@ -33,7 +33,7 @@ def family(click: Example) -> str | None:
     control = click.control
     if not isinstance(click.action, Click) or click.action.name or control is None or "menu" in control.flags:
         return None
-    if control.kind in ("field", "checkbox") or says(control.text, COMMITTING + DESTRUCTIVE):
+    if click.presses or control.kind in ("field", "checkbox") or says(control.text, COMMITTING + DESTRUCTIVE):
         return None
     label = _label(click)
     return ONWARD if _is_onward(label) else _numbered(label) if len(figures(label)) == 1 else ""
@@ -215,6 +215,6 @@ class Pager:
 
 def _marks(screen: Screen, label: Token) -> list[Token]:
     """The pictures right before a label."""
-    reach = 3.5 * screen.phrases.unit
-    near = [t for t in screen.tokens if t.shape and same_row(t.box, label.box) and 0 < label.box[0] - t.box[0] <= reach]
+    left = label.box[0] - 3 * screen.phrases.unit
+    near = [t for t in screen.tokens if t.shape and same_row(t.box, label.box) and left < t.box[2] <= label.point[0]]
     return sorted(near, key=lambda token: token.box)

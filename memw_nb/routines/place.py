@@ -87,7 +87,7 @@ class Place:
 def steps_done_already(rest: Path, seen: Observation, values: Values) -> int:
     """How many of the next steps would change nothing: a ticked box, a filled field, a chosen option."""
     act, shown = rest[0], rest[0].example
-    if isinstance(shown.action, Read):
+    if isinstance(shown.action, Read) or act.stepper:
         return 0
 
     def pointer_follows(steps: int) -> bool:  # the keyboard goes where the last click put it
@@ -143,8 +143,8 @@ def why_not_passed(passed: Path, rest: Path, seen: Observation, values: Values) 
     """Why steps that do not fit the screen cannot be taken as done. `rest` begins with the step that does."""
     landing = rest[0].example.before
     for act in passed:
-        if isinstance(act.example.action, Read):
-            return f"it has yet to {act}, which this screen does not show"
+        if isinstance(act.example.action, Read) or act.stepper:
+            return f"it has yet to {act.in_full()}, which this screen does not show"
         if seen.same_state(act.example.before, landing):
             return f"to {act}, {seen.contrast(act.example.before)}"
         if act.check.commits:

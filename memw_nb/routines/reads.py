@@ -17,11 +17,10 @@ from memw_nb.perception.tokens import Token, in_lines
 from memw_nb.routines.examples import Example, Values
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.rows import row_of, twin_in_row
-from memw_nb.routines.targets import Found, Target
+from memw_nb.routines.targets import MOST_PEERS, Found, Target
 from memw_nb.sessions.editing import PLACEHOLDER
 
 IN_ROW, NTH_ROW, IN_SENTENCE, IN_PLACE, LAST_WORD = "in the row of", "in row", "in", "in its place", "last in"
-MOST_PEERS = 4
 
 
 class Query(NamedTuple):

@@ -147,3 +147,14 @@ def is_nth(example: Example, word: str) -> bool:
         return False
     screens = [*(turn.before for turn in example.pages), example.before]
     return [t for screen in screens for t in siblings(screen, control, example.before)][place : place + 1] == [control]
+
+
+def is_part_of_option(value: str, example: Example) -> bool:
+    """Whether a value is a part of the option that was chosen from a list which typing had opened."""
+    control, tokens = example.control, example.before.tokens
+    is_typed = any(
+        token.kind == "field" and "focused" in token.flags and "choice" not in token.flags for token in tokens
+    )
+    is_under = any("value" in t.flags and control and plain(t.text)[:2] in plain(control.text) for t in tokens)
+    is_option = control is not None and control.kind in ("text", "button") and ("menu" in control.flags or is_typed)
+    return is_option and is_under and len(value) > 1 and value.casefold() in example.label.casefold()

@@ -1,9 +1,11 @@
 """A target: the descriptions that pick a demonstrated control, and what they pick on another screen."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from rapidfuzz import fuzz
 
 from memw_nb.perception.boxes import holds, same_row, width
 from memw_nb.perception.columns import ALIGNED, offset
@@ -15,7 +17,7 @@ from memw_nb.perception.targets import checkbox_at, control_at, describe, token_
 from memw_nb.perception.text import plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import read_whole, words_in
-from memw_nb.routines.examples import Example, Values
+from memw_nb.routines.examples import Example, Values, same_action
 from memw_nb.routines.likeness import Seen, looks_like, vote
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.rows import (
@@ -24,6 +26,7 @@ from memw_nb.routines.rows import (
     ORDINALS,
     column_of,
     is_nth,
+    is_part_of_option,
     record_texts,
     row_of,
     siblings,
@@ -32,9 +35,12 @@ from memw_nb.routines.rows import (
 from memw_nb.sessions.actions import Click
 from memw_nb.sessions.tree import is_whole
 
-NEAREST_REPEATS, LEAST_TO_VOTE = 2, 3
+NEAREST_REPEATS, LEAST_TO_VOTE, MOST_PEERS = 2, 3, 4
+QUERIES = LABEL, NEAR, VOTE = "by its label", "by its look and its neighbours", "by what the demonstrations share"
 FURTHEST_BOX = 5
 """From its label, in heights of text."""
+QUOTED = 70
+"""How alike, of 100, a line and a part of a wording are if they differ only in a value."""
 
 
 @dataclass
@@ -115,6 +121,8 @@ class Target:
         what = quoted[self.parameter] if self.parameter else describe(example.control)
         if self.ordinal and example.control:
             return f"the {values[self.ordinal]} {example.control.kind}"
+        if self._parts:
+            return f"the suggestion with {' and '.join(quoted[name] for name in self._parts)}"
         if self.row_key:
             bare = (
                 f"the {example.control.kind}"
@@ -133,6 +141,9 @@ class Target:
         label = values[self.parameter] if self.parameter else example.fill(control.text if control else "", values)
         if self.ordinal:
             token = self._nth(seen, values[self.ordinal])
+        elif self._parts:
+            found.keys = self._options(screen, values)
+            found.keys, token = found.keys[: 1 if self._takes_first else None], next(iter(found.keys), None)
         elif self.row_key:
             found.keys = self._keys(screen, values)
             token = twin_in_row(example, self.row_key[0], screen, found.keys[0], label) if found.keys else None
@@ -141,16 +152,70 @@ class Target:
             found.keys = [token for token in self._saying(screen, control, label) if belongs(token.point)]
             token = next(iter(found.keys), None)
         else:
-            token = self._labelled(screen) if is_whole(screen.frame.tree) else None
-            view, found.point = (example, None) if token else self._near(seen)
+            refuted = self._refuted
+            if len(refuted) == len(QUERIES):
+                return Found("each demonstration chose another control here, so today's", obstacle=Obstacle.UNSURE)
+            labelled = None if LABEL in refuted else self._labelled(screen)
+            token = labelled if is_whole(screen.frame.tree) else None
+            view, found.point = (example, None) if token or NEAR in refuted else self._near(seen)
             is_guess = found.point is None or (control is not None and control_at(screen, found.point) is None)
-            if not token and is_guess and (token := self._labelled(screen) or self._by_vote(screen)):
+            if not token and is_guess and (token := labelled or (None if VOTE in refuted else self._by_vote(screen))):
                 view, found.point = example, None
         found.point = found.point or (
             self._point_on(token, seen.search(example.before).alignment.scale) if token else None
         )
         found.obstacle = self._obstacle(seen, view, found)
         return found
+
+    @cached_property
+    def _refuted(self) -> set[str]:
+        """The queries that pick a wrong control on the other demonstrations' screens.
+
+        One slip rules a query out if another has none. Two always do.
+        """
+        own = self.example.control
+        peers = [peer for peer in self.peers if own and peer.control and FAMILY[peer.control.kind] == FAMILY[own.kind]]
+        if own is None or len(peers) + 1 < LEAST_TO_VOTE or row_keys(self.example.before, own):
+            return set()
+        picks: dict[str, list[bool]] = {query: [] for query in QUERIES}
+        for peer in peers[:MOST_PEERS]:
+            others = [Seen(e.before, e.control) for e in (self.example, *peers) if e.control and e is not peer]
+            tokens = {LABEL: self._labelled(peer.before), VOTE: vote(peer.before, open_to_clicks(peer.before), others)}
+            points = {query: token and token.point for query, token in tokens.items()}
+            points[NEAR] = Observation(peer.before, frozenset()).search(self.example.before).find(self.example.point)
+            for query, point in points.items():
+                picks[query] += [_is_choice_of(peer, point)] if point else []
+        slips = {query: own.count(False) for query, own in picks.items()}
+        allowed = 0 if any(len(own) == len(peers[:MOST_PEERS]) and all(own) for own in picks.values()) else 1
+        refuted = {query for query in QUERIES if slips[query] > allowed}
+        return refuted | ({LABEL} if {NEAR, VOTE} <= refuted and not picks[LABEL] else set())
+
+    @cached_property
+    def _parts(self) -> dict[str, Callable[[str, str], bool]]:
+        """For a suggestion: each parameter that is a part of it, and where in it that stands."""
+        example = self.example
+        names = [name for name, value in example.values.items() if is_part_of_option(value, example)]
+        if self.parameter or self.row_key or (len(names) == 1 and same_value(example.values[names[0]], example.label)):
+            return {}
+        tests = (str.startswith, str.endswith, str.__contains__)
+        label = example.label.casefold()
+        return {n: next(test for test in tests if test(label, example.values[n].casefold())) for n in names}
+
+    def _options(self, screen: Screen, values: Values) -> list[Token]:
+        """The suggestions with today's parts, from the top. One that is the very value has no rival."""
+        control = self.example.control
+        assert control is not None
+        pool = [t for t in open_to_clicks(screen) if t.kind in ("text", "button") and "value" not in t.flags]
+        pool = [t for t in pool if "menu" in t.flags] or [t for t in pool if "menu" not in control.flags]
+        parts = [(test, values[name].casefold()) for name, test in self._parts.items()]
+        found = [t for t in pool if all(test(t.text.casefold(), part) for test, part in parts)]
+        exact = [t for t in found if any(t.text.casefold() == part for _, part in parts)]
+        return exact or sorted(found, key=lambda token: token.box[1])
+
+    @cached_property
+    def _takes_first(self) -> bool:
+        """Whether several demonstrations show that any suggestion will do."""
+        return len(self.peers) > 1
 
     def _keys(self, screen: Screen, values: Values) -> list[Token]:
         first, *others = (self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values)
@@ -160,7 +225,7 @@ class Target:
         return self.example.fill(key.text, values) if name in self.example.mentioned(key.text) else values[name]
 
     def _obstacle(self, seen: Observation, view: Example, found: Found) -> Obstacle | None:
-        if len(found.keys) > 1 and not self._twins_are_equal:
+        if len(found.keys) > 1 and (self._parts or not self._twins_are_equal):
             return Obstacle.SEVERAL
         if found.point is None:
             return Obstacle.ABSENT
@@ -230,6 +295,7 @@ class Target:
         found = find_value(screen, wanted)
         if shown is example.control and self._is_a_word:
             lines = [t for t in open_to_clicks(screen) if plain(wanted) in plain(t.text) and t not in found]
+            lines = [line for line in lines if not _quotes(line.text, example.step.task)]
             words = [word for line in lines for word in words_in(screen.pixels, line)]
             found += [
                 w
@@ -289,6 +355,18 @@ class Target:
             beside = round(token.box[0] + scale * (x - control.box[0]))
             return (beside if x < control.box[0] or "menu" not in token.flags else token.point[0]), token.point[1]
         return token.point
+
+
+def _quotes(line: str, task: str) -> bool:
+    """Whether a line only repeats the task's wording, as a ticket or an instruction on the screen does."""
+    return len(line.split()) > 2 and fuzz.partial_ratio(line, task) >= QUOTED
+
+
+def _is_choice_of(example: Example, point: tuple[int, int]) -> bool:
+    """Whether a point is on an example's control, or on one that says the same."""
+    own, other = example.control, control_at(example.before, point)
+    is_twin = own and other and own.text and (own.kind, own.text) == (other.kind, other.text)
+    return bool(is_twin) or same_action(Click(*example.point), Click(*point), example.before)
 
 
 def _box_of(screen: Screen, label: Token) -> Token | None:

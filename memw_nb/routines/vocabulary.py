@@ -22,6 +22,7 @@ DECLINING = (
 )
 ACKNOWLEDGING = ("ok", "got it", "continue", "确定", "確定", "知道了", "好")
 FAILING = ("error", "failed", "failure", "cannot", "could not", "unable", "denied", "错误", "失败", "无法")
+DENYING = ("not", "no", "never", "wasn't", "weren't", "couldn't", "can't", "未", "没有")
 COPYING, PASTING = ("copy", "cut", "复制", "剪切"), ("paste", "粘贴")
 _PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "bought": "buy", "transferred": "transfer"}
 NEXT = ("next", "load more", "show more", "older", "下一页", "下一頁", "加载更多")

@@ -13,7 +13,7 @@ from memw_nb.perception.text import figures, plain, same_label, same_value, same
 from memw_nb.routines.examples import Example, stands_in
 from memw_nb.routines.observation import compare
 from memw_nb.routines.rounds import Round, rounds_of, uses
-from memw_nb.routines.rows import is_nth, label_for, record_texts
+from memw_nb.routines.rows import is_nth, is_part_of_option, label_for, record_texts
 from memw_nb.routines.spellings import spelling_of
 from memw_nb.routines.vocabulary import DESTRUCTIVE, says
 from memw_nb.sessions.actions import Click, Key, Open, Read, Type
@@ -168,14 +168,22 @@ def pattern_of(task: str, steps: list[Example], given: Mapping[str, str]) -> Pat
             if span and not any(slot.first == span[0] for slot in slots) and token.text.casefold() not in FILLERS:
                 slots.append(Slot(*span, token.text, name=identifier(column)))
     for i, word in enumerate(wording):
-        if not any(s.first <= i <= s.last for s in slots) and any(is_nth(step, word.text) for step in steps):
+        if any(slot.first <= i <= slot.last for slot in slots):
+            continue
+        if any(is_nth(step, word.text) for step in steps):
             slots.append(Slot(i, i, word.text, name="place", is_sure=True))
+        elif any(
+            step.goal == word.text != "" or (word.quoted and is_part_of_option(word.text, step)) for step in steps
+        ):
+            slots.append(Slot(i, i, word.text, is_sure=True))
     for slot in slots:
         slot.name = next((name for name, value in given.items() if value == slot.shown), slot.name)
     return Pattern(task, _with_lists(task, wording, sorted(slots, key=lambda slot: slot.first), shown))
 
 
 def _texts(step: Example) -> list[str]:
+    if step.presses:
+        return []
     if isinstance(step.action, Click) and step.control and step.word:
         return [token.text for token in (step.control, step.word) if token.text and token.kind != "field"]
     if isinstance(step.action, Open):

@@ -11,7 +11,7 @@
   const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
   const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
   const ICON_SIZE = 64;
-  const rows = [], range = document.createRange(), grids = new Map();
+  const rows = [], range = document.createRange(), grids = new Map(), items = new Set();
   let run = null; // the text that the next word may go on
 
   const boxOf = (rect) => [rect.left, rect.top, rect.right, rect.bottom];
@@ -149,12 +149,25 @@
     return grids.get(table).get(cell);
   }
 
-  function isList(element) {
-    if (element.matches("ul, ol, [role=list]")) return element.childElementCount > 1;
-    const first = element.firstElementChild; // cards: alike, and each of several parts
-    const alike = (card) => card.localName === first.localName && card.classList[0] === first.classList[0];
-    return element.childElementCount > 1 && !first.matches("tr, td, th, tbody, [role=row]") &&
-      [...element.children].every((card) => alike(card) && card.childElementCount > 1);
+  // A list's items; or cards: alike, and each of several parts. Three or more may have a header and a footer.
+  function itemsOf(element) {
+    const children = [...element.children], middle = children[children.length >> 1];
+    if (children.length < 2 || element.matches("ul, ol, [role=list]")) return children;
+    if (middle.matches("tr, td, th, tbody, [role=row]")) return [];
+    const sort = (card) => `${card.localName} ${card.classList[0] ?? card.id.replace(/\d+/g, "")}`;
+    const isCard = (card) => sort(card) === sort(middle) && card.childElementCount > 1;
+    const cards = children.filter(isCard), isFramed = cards.length > 2 && children.slice(1, -1).every(isCard);
+    return isFramed || cards.length === children.length ? cards : [];
+  }
+
+  const isOneLine = ({ firstElementChild: first, lastElementChild: last }) =>
+    first !== last && first.getBoundingClientRect().top === last.getBoundingClientRect().top;
+
+  // A picture from a style sheet, or a knob: small, empty, and drawn or able to take the focus.
+  function isGlyph(element, style, box) {
+    if (element.firstChild || !hasSize(box) || Math.max(wide(box), tall(box)) > ICON_SIZE) return false;
+    return element.matches("div, span, i") && (element.tabIndex >= 0 || /url\(/.test(style.content + style.backgroundImage) ||
+      /^(url|"[^"])/.test(getComputedStyle(element, "::before").content));
   }
 
   function scrolling(element, down, across) {
@@ -173,7 +186,8 @@
     const floats = style.position === "fixed" || style.position === "absolute";
     if (element.matches("dialog, [role=dialog], [role=alertdialog]")) {
       open("window", { modal: element.matches(":modal") || says(element, "modal") }).name = ownName(element);
-    } else if (element.matches(":popover-open") || (floats && element.matches("ul, [role=menu], [role=listbox]"))) {
+    } else if (element.matches(":popover-open") || (floats && element.matches("[role=menu], [role=listbox]")) ||
+      (floats && element.matches("ul") && !isOneLine(element))) {
       open("menu");
     }
     const scrolls = [style.overflowY, style.overflowX].map((overflow) => overflow === "auto" || overflow === "scroll");
@@ -185,10 +199,14 @@
       const isHeader = element.matches("thead *, [role=columnheader]") ||
         [...element.parentElement.children].every((cell) => cell.matches("th") || !cell.textContent.trim());
       open("cell", { header: isHeader && tidy(element.parentElement.textContent) !== "" }).cell = placeOf(element);
-    } else if (at.parent?.role === "list" && at.parent.element === element.parentElement) {
+    } else if (at.parent?.role === "list" && items.has(element)) {
       open("item");
     }
-    if (isList(element)) open("list");
+    const own = itemsOf(element);
+    if (own.length > 1) {
+      open("list");
+      own.forEach((item) => items.add(item));
+    }
   }
 
   function visit(element, outer) {
@@ -226,7 +244,8 @@
     const isField = !isListBox && element.matches(FIELDS) && !element.matches(BUTTONS) || (element === document.body && element.isContentEditable);
     const isButton = element.matches(BUTTONS), isFrame = frames.includes(element);
     const isLink = element.matches(LINKS) || (style.cursor === "pointer" && outer.style.cursor !== "pointer" && !element.matches("label"));
-    const isPicture = element.matches(PICTURES) && !element.querySelector("text");
+    const isPicture = (element.matches(PICTURES) && !element.querySelector("text")) ||
+      (!isTick && !isButton && !isLink && isGlyph(element, style, whole));
     const isControl = isTick || isField || isButton || isLink || isPicture;
     const breaks = isControl || element.matches("label") || (style.display !== "inline" && style.display !== "contents");
     const before = run, first = rows.length;
@@ -259,7 +278,8 @@
         if (child.nodeType === Node.TEXT_NODE) readText(child, at);
         else if (child.nodeType === Node.ELEMENT_NODE) visit(child, at);
       }
-      if (isSeen && isControl) gather(element, rows.slice(first), control, { isTick, isButton, before });
+      const isCutOff = rows.length === first && !shows(whole, clip) && tidy(element.textContent);
+      if (isSeen && isControl && !isCutOff) gather(element, rows.slice(first), control, { isTick, isButton, before });
     }
     if (breaks) run = null;
   }
