@@ -109,9 +109,9 @@ def _effect(acts: Path) -> tuple[object, ...]:
     """What acts enter, read and end with. The members of a list count once."""
     own = [act for act in acts if not act.lap]
     entered = {
-        type(action) if act.example.needs or act.example.taken else action.name
+        action.name if action.name and not act.example.needs else Type
         for act in own
-        if isinstance(action := act.example.action, Type | Read)
+        if isinstance(action := act.example.action, Type | Read) and act.example.taken is None
     }
     ticked = {
         str(act) for act in own if act.check.tick is not None and not act.target.parameter and not act.target.row_key

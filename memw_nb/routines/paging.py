@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 
+import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import holds, same_row
+from memw_nb.perception.boxes import holds, region, same_row
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words, token_at
@@ -24,7 +25,8 @@ MOST_PAGES = 200
 ARROWS = {">", ">>", "›", "»", "→", "❯", "▶"}
 PALER = 0.8
 """The share of its usual contrast under which a control counts as greyed."""
-SAME_MARK = 0.85
+SAME_MARK, FAINTEST_MARK = 0.8, 25
+"""A correlation of two pictures; and the spread of a picture's colours, of 255."""
 ONWARD, NUMBER = "next", "#"
 
 
@@ -85,14 +87,15 @@ def with_pages(steps: list[Example]) -> list[Example]:
             del kept[kept.index(table) + 1 :]
             table.pages += [] if is_again else [step]
             continue
-        if (
-            not (isinstance(step.action, Read) and step.action.table)
-            and acts
-            and (kind := family(acts[-1])) is not None
-        ):
-            step.pages = list(takewhile(lambda click, kind=kind: family(click) == kind, acts[::-1]))[::-1]  # type: ignore[misc]
+        if not (isinstance(step.action, Read) and step.action.table) and acts and family(acts[-1]) is not None:
+            step.pages = list(next(groupby(acts[::-1], _sort))[1])[::-1]
         kept.append(step)
     return kept
+
+
+def _sort(click: Example) -> tuple[str | None, bool]:
+    """A picture and a word are one pager only where both say so."""
+    return family(click), family(click) == "" and _are_all([click], "icon")
 
 
 def _leads_on(click: Example) -> bool:
@@ -108,13 +111,16 @@ def _leads_on(click: Example) -> bool:
 def is_search(steps: list[Example]) -> list[Example]:
     """Of the clicks before steps that play one part, those that looked for their targets."""
     runs = [step.pages for step in steps]
-    kind = family(max(runs, key=len)[0]) if any(runs) else None
-    runs = [run if run and family(run[0]) == kind else [] for run in runs]
+    longest = max(runs, key=lambda run: (len(run), _are_all(run, "icon")))
+    kind = family(longest[0]) if longest else None
+    runs = [run if run and _sort(run[0]) == _sort(longest[0]) else [] for run in runs]
     clicks, differ = [click for run in runs for click in run], len({len(run) for run in runs}) > 1
     is_one_picture = (
         len({action_in_words(c.action, c.before) for c in clicks if c.control and c.control.kind == "icon"}) == 1
     )
-    if kind in (ONWARD, NUMBER) or (is_one_picture and all(len(run) != 1 for run in runs) and _are_all(clicks, "icon")):
+    if kind in (ONWARD, NUMBER) or (
+        is_one_picture and (differ or len(clicks) > len(runs)) and _are_all(clicks, "icon")
+    ):
         return clicks if any(_had_its_like(step) for step in steps if step.pages) else []
     if kind:
         return clicks if differ or len(runs[0]) > 1 else []
@@ -185,17 +191,10 @@ class Pager:
     def _is_like(self, screen: Screen, token: Token) -> bool:
         """By the mark before it, as a closed folder has; else by its look, on the line of those that were clicked."""
         shown = [Seen(click.before, click.control) for click in self.clicks if click.control]
-        marks = [marks for seen in shown if (marks := _marks(*seen))]
-        if len(marks) > len(shown) / 2:
-            own = _marks(screen, token)
-            return any(
-                len(own) == len(m) and all(a.vector @ b.vector > SAME_MARK for a, b in zip(own, m, strict=True))
-                for m in marks
-            )
-        return (
-            any(same_wording(token.text, seen.token.text) for seen in shown)
-            and looks_like(Seen(screen, token), shown) > SAME_LOOK / 2
-        )
+        if any(_has_mark_of(Seen(screen, token), seen) for seen in shown):
+            return True
+        is_named = any(same_wording(token.text, seen.token.text) for seen in shown)
+        return is_named and looks_like(Seen(screen, token), shown) > SAME_LOOK / 2
 
     def looks_greyed(self, seen: Observation, control: Token) -> bool:
         """Than when it last turned a page. That is believed only once a click on it has done nothing."""
@@ -213,8 +212,13 @@ class Pager:
         return bool(np.abs(now).sum() < PALER * np.abs(then).sum() or np.ptp(now) < np.ptp(then) / 2 - 10)
 
 
-def _marks(screen: Screen, label: Token) -> list[Token]:
-    """The pictures right before a label."""
-    left = label.box[0] - 3 * screen.phrases.unit
-    near = [t for t in screen.tokens if t.shape and same_row(t.box, label.box) and left < t.box[2] <= label.point[0]]
-    return sorted(near, key=lambda token: token.box)
+def _has_mark_of(seen: Seen, shown: Seen) -> bool:
+    """Whether the same picture stands before two labels."""
+    unit = int(shown.screen.phrases.unit)
+    (x, y), (left, middle) = ((each.token.box[0], each.token.point[1]) for each in (shown, seen))
+    mark = shown.screen.pixels[region((x - 3 * unit, y - unit // 2, x - unit // 4, y + unit // 2))]
+    near = seen.screen.pixels[region((left - 4 * unit, middle - unit, left + unit // 2, middle + unit))]
+    is_text = any(t.kind == "text" and len(t.text) > 1 and holds(t.box, (x - unit, y)) for t in shown.screen.tokens)
+    if is_text or mark.size == 0 or mark.std() < FAINTEST_MARK or min(np.subtract(near.shape, mark.shape)) < 0:
+        return False
+    return float(cv2.matchTemplate(near, mark, cv2.TM_CCOEFF_NORMED).max()) > SAME_MARK

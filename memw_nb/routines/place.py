@@ -132,7 +132,7 @@ def _is_typed_already(act: Act, action: Type, seen: Observation) -> bool:
             and same_value(seen.screen.read(fields[1]).text, action.text)
             and not same_value(held_by(before, fields[0]), action.text)
         )
-    if any(plain(token.text) == plain(action.text) for token in before.tokens):
+    if act.example.needs or any(plain(token.text) == plain(action.text) for token in before.tokens):
         return False
     x, y = seen.search(act.example.after or before).alignment.guesses(echo.point)[0, 0]
     near = [t for t in seen.screen.tokens if distance(t.box, (x, y)) <= echo.box[2] - echo.box[0]]
@@ -143,7 +143,8 @@ def why_not_passed(passed: Path, rest: Path, seen: Observation, values: Values) 
     """Why steps that do not fit the screen cannot be taken as done. `rest` begins with the step that does."""
     landing = rest[0].example.before
     for act in passed:
-        if isinstance(act.example.action, Read) or act.stepper:
+        # What was read stands on the screen anyway, which is no sign that it was typed.
+        if isinstance(act.example.action, Read) or act.stepper or act.example.needs:
             return f"it has yet to {act.in_full()}, which this screen does not show"
         if seen.same_state(act.example.before, landing):
             return f"to {act}, {seen.contrast(act.example.before)}"

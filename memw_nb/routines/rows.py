@@ -151,10 +151,8 @@ def is_nth(example: Example, word: str) -> bool:
 
 def is_part_of_option(value: str, example: Example) -> bool:
     """Whether a value is a part of the option that was chosen from a list which typing had opened."""
-    control, tokens = example.control, example.before.tokens
-    is_typed = any(
-        token.kind == "field" and "focused" in token.flags and "choice" not in token.flags for token in tokens
-    )
-    is_under = any("value" in t.flags and control and plain(t.text)[:2] in plain(control.text) for t in tokens)
-    is_option = control is not None and control.kind in ("text", "button") and ("menu" in control.flags or is_typed)
-    return is_option and is_under and len(value) > 1 and value.casefold() in example.label.casefold()
+    control, label = example.control, example.label.casefold()
+    if control is None or "menu" not in control.flags or len(value) < 2 or value.casefold() not in label:
+        return False
+    typed = (t.text.casefold() for t in example.before.tokens if t.kind in ("text", "button") and "menu" not in t.flags)
+    return any(len(text) > 1 and text in label for text in typed)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import holds, same_row, width
+from memw_nb.perception.boxes import height, holds, same_row, width
 from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.finding import find_value, open_to_clicks
 from memw_nb.perception.locate import Obstacle
@@ -16,7 +16,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, describe, token_at
 from memw_nb.perception.text import plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
-from memw_nb.perception.words import read_whole, words_in
+from memw_nb.perception.words import looks_like_link, read_whole, words_in
 from memw_nb.routines.examples import Example, Values, same_action
 from memw_nb.routines.likeness import Seen, looks_like, vote
 from memw_nb.routines.observation import Observation
@@ -39,8 +39,8 @@ NEAREST_REPEATS, LEAST_TO_VOTE, MOST_PEERS = 2, 3, 4
 QUERIES = LABEL, NEAR, VOTE = "by its label", "by its look and its neighbours", "by what the demonstrations share"
 FURTHEST_BOX = 5
 """From its label, in heights of text."""
-QUOTED = 70
-"""How alike, of 100, a line and a part of a wording are if they differ only in a value."""
+QUOTED, LEAST_QUOTE = 85, 4
+"""How alike, of 100, a line and a part of a wording must be; and in how many words."""
 
 
 @dataclass
@@ -149,7 +149,7 @@ class Target:
             token = twin_in_row(example, self.row_key[0], screen, found.keys[0], label) if found.keys else None
         elif control and (self.parameter or (control.kind != "field" and example.mentioned(control.text))):
             belongs = in_record(screen, example.before, self._fixed_keys)
-            found.keys = [token for token in self._saying(screen, control, label) if belongs(token.point)]
+            found.keys = [token for token in self._saying(screen, control, label, values) if belongs(token.point)]
             token = next(iter(found.keys), None)
         else:
             refuted = self._refuted
@@ -218,7 +218,9 @@ class Target:
         return len(self.peers) > 1
 
     def _keys(self, screen: Screen, values: Values) -> list[Token]:
-        first, *others = (self._saying(screen, key, self._wanted(key, name, values)) for key, name in self.row_values)
+        first, *others = (
+            self._saying(screen, key, self._wanted(key, name, values), values) for key, name in self.row_values
+        )
         return [t for t in first if all(set(other) & set(row_of(screen, t)) for other in others)]
 
     def _wanted(self, key: Token, name: str, values: Values) -> str:
@@ -289,13 +291,12 @@ class Target:
         place -= sum(len(siblings(turn.screen, control, before)) for turn in seen.trail.turns)
         return next(iter(siblings(seen.screen, control, before)[place:]), None) if place >= 0 else None
 
-    def _saying(self, screen: Screen, shown: Token, wanted: str) -> list[Token]:
+    def _saying(self, screen: Screen, shown: Token, wanted: str, values: Values) -> list[Token]:
         """The tokens that say exactly a value, in the part that `shown` played. Several if nothing tells them apart."""
         example = self.example
         found = find_value(screen, wanted)
         if shown is example.control and self._is_a_word:
             lines = [t for t in open_to_clicks(screen) if plain(wanted) in plain(t.text) and t not in found]
-            lines = [line for line in lines if not _quotes(line.text, example.step.task)]
             words = [word for line in lines for word in words_in(screen.pixels, line)]
             found += [
                 w
@@ -303,6 +304,11 @@ class Target:
                 if same_value(w.text.strip('.,;:"'), wanted.strip(".,;:"))
                 and not any(holds(t.box, w.point) for t in found)
             ]
+        if shown is example.control and self._is_a_link:
+            found = [t for t in found if "link" in t.flags or looks_like_link(screen.pixels, t)]
+        if not any(holds(line.box, shown.point) for line in _wording_on(example.before, example.step.task)):
+            said = _wording_on(screen, example.fill(example.step.task, values))
+            found = [t for t in found if not any(holds(line.box, t.point) for line in said)]
         if not found and len(wanted) <= 3:  # so short a label can pass for a picture
             small = [t for t in open_to_clicks(screen) if t.kind in ("icon", "button")]
             found = [t for t in small if same_value(read_whole(screen.pixels, t).text, wanted, any_case=True)]
@@ -344,6 +350,12 @@ class Target:
             for each in (self.example, *self.peers)
         )
 
+    @cached_property
+    def _is_a_link(self) -> bool:
+        """Whether every demonstration chose a link in running text, so that the same word in plain ink is no rival."""
+        shown = [each for each in (self.example, *self.peers) if each.word]
+        return self._is_a_word and all(each.word and looks_like_link(each.before.pixels, each.word) for each in shown)
+
     def _point_on(self, token: Token, scale: float) -> tuple[int, int]:
         """As far along a field as the click was, for its end may be an arrow; or as far beside a text."""
         control, (x, _) = self.example.control, self.example.point
@@ -357,9 +369,17 @@ class Target:
         return token.point
 
 
-def _quotes(line: str, task: str) -> bool:
-    """Whether a line only repeats the task's wording, as a ticket or an instruction on the screen does."""
-    return len(line.split()) > 2 and fuzz.partial_ratio(line, task) >= QUOTED
+def _wording_on(screen: Screen, task: str) -> list[Token]:
+    """The lines that only repeat a task's wording, as a ticket or an instruction on the screen does."""
+    lines = sorted((token for token in screen.tokens if token.kind == "text"), key=lambda token: token.box[1])
+    found: list[Token] = []
+    for line in (line for line in lines if fuzz.partial_ratio(plain(line.text), plain(task)) >= QUOTED):
+        goes_on = any(
+            abs(line.box[0] - t.box[0]) < height(t.box) and 0 < line.box[3] - t.box[3] < 1.7 * height(t.box)
+            for t in found
+        )
+        found += [line] if len(line.text.split()) >= LEAST_QUOTE or goes_on else []
+    return found
 
 
 def _is_choice_of(example: Example, point: tuple[int, int]) -> bool:

@@ -23,6 +23,7 @@ FILLERS = {"the", "a", "an", "please", "then", "and", "now", "also", "my", ","}
 PREPOSITIONS = {"on", "in", "into", "to", "from", "of", "for", "as", "with", "at", "by"}
 """The only words that a wording may leave out: without any other, it asks for less than was shown."""
 NEGATIONS = ("not", "don't", "never", "no", "without", "except", "undo", "unless", "but", "不", "别")
+JOINERS = {",", "and", "和"}
 NOTHING = {"nothing", "none"}
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(
@@ -90,8 +91,10 @@ class Pattern:
                 moves += [("value", 0.01 * n, 1, n) for n in _lengths(given[j : j + 40], part.is_list)]
             elif part is not None:
                 moves += [("same", 0, 1, 1)] if word and word.key == part else []
-                moves += [("filler", 0.05, 1, 0)] if part in FILLERS else []
+                parts_values = 0 < i < len(parts) - 1 and all(isinstance(parts[k], Slot) for k in (i - 1, i + 1))
+                moves += [("filler", 0.05, 1, 0)] if part in FILLERS and not parts_values else []
                 moves += [("missing", 1, 1, 0)] if part in PREPOSITIONS else []
+                moves += [("filler", 0.1, 1, 1)] if parts_values and word and {part, word.key} <= JOINERS else []
             if word and not word.quoted:
                 moves.append(("filler", 0.05, 0, 1) if word.key in FILLERS else ("extra", 1, 0, 1))
             ways = [(cost + best(i + a, j + b)[0], kind, a, b) for kind, cost, a, b in moves]
@@ -139,7 +142,7 @@ def items(value: str) -> list[str]:
     """The members of "a, b and c"."""
     groups: list[list[Word]] = [[]]
     for word in words(value):
-        groups.append([]) if not word.quoted and word.key in (",", "and", "和") else groups[-1].append(word)
+        groups.append([]) if not word.quoted and word.key in JOINERS else groups[-1].append(word)
     return [] if value.casefold() in NOTHING else [_text(value, group) for group in groups if group]
 
 
@@ -241,7 +244,7 @@ def _mention(task: str, wording: list[Word], text: str, taken: list[Slot], was_r
 
 def _is_a_choice(step: Example) -> bool:
     """Typed text, a row, a box or an option; not a button, and not the way to another page."""
-    if not isinstance(step.action, Click) or step.action.name or (token := step.control) is None:
+    if not isinstance(step.action, Click) or step.action.name or step.action.keys or (token := step.control) is None:
         return True
     after = step.after or step.before
     is_chosen = any("value" in t.flags and same_label(t.text, token.text) for t in after.tokens)
@@ -254,7 +257,7 @@ def _with_lists(task: str, wording: list[Word], slots: list[Slot], steps: list[E
     runs: list[list[Slot]] = []
     for slot in slots:
         between = {word.key for word in wording[runs[-1][-1].last + 1 : slot.first]} if runs else set()
-        runs[-1].append(slot) if between and between <= {",", "and", "和"} else runs.append([slot])
+        runs[-1].append(slot) if between and between <= JOINERS else runs.append([slot])
     merged = []
     for run in runs:
         if rounds := _rounds(run, steps):
@@ -295,5 +298,7 @@ def _ends_an_entry(step: Example) -> bool:
 def _alike(a: Example, b: Example) -> bool:
     first, second = a.control, b.control
     return bool(
-        first and second and (abs(first.box[0] - second.box[0]) <= 3 or first.kind == second.kind == "checkbox")
+        first
+        and second
+        and (abs(first.box[0] - second.box[0]) <= a.before.phrases.unit / 2 or first.kind == second.kind == "checkbox")
     )
