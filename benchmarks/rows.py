@@ -23,7 +23,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-sys.path += [str(Path(__file__).resolve().parent / folder) for folder in ("photograph", "chores")]
+sys.path.insert(0, str(Path(__file__).resolve().parent / "photograph"))  # first, for its web.py
+sys.path.append(str(Path(__file__).resolve().parent / "chores"))
 
 import harness
 import pandas as pd

@@ -64,6 +64,22 @@ def test_each_row_is_done_once_even_if_two_are_alike(sandbox, knowing, ledger, t
     assert ledger() == [*ROWS[:2], ROWS[1]]
 
 
+def test_what_a_row_reads_is_a_column_and_is_kept_in_the_log(sandbox, tmp_path):
+    sandbox.reset(start="customers")
+    with mw.record(sandbox, 'Get the phone of "Cedar Hotels"') as recording:
+        recording.click("Cedar Hotels")
+        recording.click("Edit")
+        recording.read("Phone", name="phone")
+        recording.click("Cancel")
+    memory, customers = mw.Memory(), sandbox.truth()["customers"][:2]
+    memory.add(recording.session)
+    sandbox.reset(start="customers")
+    for desk in (sandbox, Breaking(sandbox, 1, AssertionError)):
+        results = mw.Agent(memory, desk).run_each('Get the phone of "{name}"', customers, log=tmp_path / "log")
+        assert list(results.status) == ["done", "done"], list(results.reason)
+        assert list(results.phone) == [customer["Phone"] for customer in customers]
+
+
 def test_all_rows_are_checked_before_the_first_action(sandbox, knowing, ledger):
     agent = mw.Agent(knowing("enter"), Breaking(sandbox, 1, AssertionError))
     with pytest.raises(ValueError, match=r"Row 3.*'amount' is empty"):
