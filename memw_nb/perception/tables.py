@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -44,7 +45,22 @@ def find_tables(frame: Frame, edges: Edges, tokens: Sequence[Token]) -> list[Tab
     tokens = [token for token in tokens if "title" not in token.flags]
     add(ruled_stacks(edges, TokenIndex(tokens)))
     add(level_stacks(TokenIndex(t for t in tokens if not any(overlap(face(t), tb.box) for tb in tables)), edges.unit))
+    for i, table in enumerate(tables):  # no rule parts the last row from the empty space under it
+        while (row := next_row(table, index)) and not any(overlap(union(c.box for c in row), t.box) for t in tables):
+            tables[i] = table = replace(table, box=union([table.box, row[0].box]), rows=(*table.rows, row))
     return sorted(tables, key=lambda table: (table.box[1], table.box[0]))
+
+
+def next_row(table: Table, index: TokenIndex) -> Row | None:
+    """The texts right under a table's last row, if they stand in its columns as that row's do."""
+    last = table.rows[-1]
+    top, tall = last[0].box[3] + 1, height(last[0].box)
+    row = tuple(
+        Cell(box, tuple(index.within(box))) for cell in last for box in [(cell.box[0], top, cell.box[2], top + tall)]
+    )
+    own, above = ([token for cell in each for token in cell.tokens if token.kind == "text"] for each in (row, last))
+    is_full = sum(bool(cell.text) for cell in row) > max(1, sum(bool(cell.text) for cell in last) / 2)
+    return row if is_full and aligned(own, [above]) >= max(2, MOST * len(own)) else None
 
 
 def _fullness(table: Table) -> tuple[float, int]:

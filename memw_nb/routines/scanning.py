@@ -12,8 +12,9 @@ from memw_nb.perception.boxes import area, centre, height, holds, union
 from memw_nb.perception.labelled import read_value, require_readable, table_at, value_at
 from memw_nb.perception.layout import Cell, Row, Table
 from memw_nb.perception.screen import Screen
+from memw_nb.perception.tables import next_row
 from memw_nb.perception.text import same_wording
-from memw_nb.perception.tokens import Token, in_lines
+from memw_nb.perception.tokens import Token, TokenIndex, in_lines
 from memw_nb.routines.examples import Example
 from memw_nb.routines.observation import Observation, Turn
 from memw_nb.routines.paging import MOST_PAGES, Pager, offers_next, page_of
@@ -220,6 +221,9 @@ class Scan:
                 and first.box[2] > pane.box[2] - 2 * view.phrases.unit
             ):
                 raise Unreadable("some of its columns are out of view. Make the window wider")
+        last, (view, _) = [pair for pair in zip(self._tables, self._views, strict=True) if pair[0]][-1]
+        if last and last.rows and not is_whole(view.frame.tree) and next_row(last, TokenIndex(view.tokens)):
+            raise Unreadable("it seems to go on under the last row that was made out")
         names = tuple(cell.text if first.header else "" for cell in columns)
         return names, *(_read(each, columns) for each in self._sightings(names))
 

@@ -171,7 +171,8 @@ class Target:
     def _refuted(self) -> set[str]:
         """The queries that pick a wrong control on the other demonstrations' screens.
 
-        One slip rules a query out if another has none. Two always do.
+        One slip rules a query out if another has none, and two always do. Where the label changes every time, a query
+        must also have found most of them.
         """
         own = self.example.control
         peers = [peer for peer in self.peers if own and peer.control and FAMILY[peer.control.kind] == FAMILY[own.kind]]
@@ -185,10 +186,11 @@ class Target:
             points[NEAR] = Observation(peer.before, frozenset()).search(self.example.before).find(self.example.point)
             for query, point in points.items():
                 picks[query] += [_is_choice_of(peer, point)] if point else []
-        slips = {query: own.count(False) for query, own in picks.items()}
-        allowed = 0 if any(len(own) == len(peers[:MOST_PEERS]) and all(own) for own in picks.values()) else 1
-        refuted = {query for query in QUERIES if slips[query] > allowed}
-        return refuted | ({LABEL} if {NEAR, VOTE} <= refuted and not picks[LABEL] else set())
+        tried = peers[:MOST_PEERS]
+        allowed = 0 if any(sum(each) == len(tried) for each in picks.values()) else 1
+        is_renamed = sum(peer.label != own.text for peer in tried) > len(tried) / 2
+        needed = len(tried) / 2 if is_renamed else 0
+        return {query for query, each in picks.items() if each.count(False) > allowed or sum(each) < needed}
 
     @cached_property
     def _parts(self) -> dict[str, Callable[[str, str], bool]]:

@@ -1,0 +1,102 @@
+"""What demonstrations chose by a rule is chosen by it again; what no rule explains stops the run."""
+
+import pytest
+from office import NAMES, page, recorded, shown
+from sites import memory_of
+
+import memw_nb as mw
+
+
+def counter(start, most=99):
+    change = f"n.textContent = Math.min(+n.textContent + {{}}, {most})"
+    return page(
+        f"<p>Guests <button onclick='{change.format(-1)}'>-</button> <b id=n style='margin: 20px'>{start}</b> "
+        f"<button onclick='{change.format(1)}'>+</button><p><button onclick='did(n.textContent)'>Save</button>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "most", "done", "reason"),
+    [(3, 99, ["7"], ""), (7, 99, ["7"], ""), (3, 5, [], "comes no nearer to 7"), (9, 99, [], "that goes down")],
+)
+def test_an_arrow_is_clicked_until_the_number_is_right(show, desk, start, most, done, reason):
+    memory = shown(show(counter(2)), "Book for 4 guests", "+", "+", "Save")
+    run = mw.Agent(memory, show(counter(start, most))).run("Book for 7 guests")
+    assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
+    assert reason in run.reason
+
+
+def test_arrow_keys_go_either_way(show, desk):
+    form = "<p><label>Copies <input id=n type=number value={}></label><p><button onclick='did(n.value)'>Save</button>"
+    memory = shown(show(page(form.format(1))), "Print 3 copies", "Copies", mw.Key("up"), mw.Key("up"), "Save")
+    run = mw.Agent(memory, show(page(form.format(12)))).run("Print 8 copies")
+    assert (run.status, desk.evaluate("out")) == ("done", ["8"]), run.reason
+
+
+SUGGESTING = page(
+    "<label>Item <input id=f oninput='suggest()'></label> <button onclick='did(f.value)'>Save</button>"
+    "<ul id=u style='position: absolute; background: #eee' onclick='f.value = event.target.innerText; u.innerHTML = ``'>"
+    f"</ul><script>suggest = () => u.innerHTML = {NAMES[:7]}.filter(n => n.startsWith(f.value))"
+    ".map(n => `<li>${n}`).join('')</script>"
+)
+
+
+@pytest.mark.parametrize(("typed", "done"), [("Oak tr", ["Oak tray"]), ("Elm", ["Elm desk"]), ("Oak d", [])])
+def test_the_one_suggestion_for_what_was_typed_is_chosen(show, desk, typed, done):
+    memory = shown(show(SUGGESTING), 'Order "Oak la"', "Item", mw.Type("Oak la"), "Oak lamp", "Save")
+    run = mw.Agent(memory, show(SUGGESTING)).run(f'Order "{typed}"')
+    assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
+
+
+def test_a_text_that_no_rule_explains_is_not_typed_again(show, desk):
+    def question(a):
+        return show(
+            page(f"<p>What is {a} times 3?<p><label>Answer <input></label> <button onclick=did(1)>Save</button>")
+        )
+
+    sums = [recorded(question(a), "Answer it", "Answer", mw.Type(str(3 * a)), "Save") for a in (4, 5, 6, 7)]
+    run = mw.Agent(memory_of(*sums), question(8)).run("Answer it")
+    assert (run.status, desk.evaluate("out")) == ("stuck", []) and "typed another text" in run.reason
+
+
+def test_a_choice_that_no_rule_explains_is_not_guessed(show, desk):
+    def offer(*names):
+        return show(page("".join(f"<p><button onclick=\"did('{name}')\">{name}</button>" for name in names)))
+
+    offers = [("Oak", "Ash", "Elm"), ("Bay", "Fir", "Yew"), ("Gum", "Teak", "Box"), ("Lime", "Pear", "Fig")]
+    offers += [("Beech", "Pine", "Plum")]
+    memory = memory_of(*(recorded(offer(*names), "Take the first by ABC", min(names)) for names in offers))
+    run = mw.Agent(memory, offer("Palm", "Alder", "Cedar")).run("Take the first by ABC")
+    assert (run.status, desk.evaluate("out")) == ("stuck", []) and "chose another control" in run.reason
+
+
+def test_the_tasks_own_words_on_the_screen_are_no_target(show, desk):
+    def ticket(name):
+        links = "".join(f"<p><a href=# onclick=\"did('{each}')\">{each}</a>" for each in ("Ann", "Bob"))
+        return show(page(f"<p>Please hand this ticket over to<br>{name}</p>{links}"))
+
+    memory = shown(ticket("Bob"), "Please hand this ticket over to Bob", "Bob")
+    run = mw.Agent(memory, ticket("Eve")).run("Please hand this ticket over to Eve")
+    assert (run.status, [step.words for step in run.steps]) == ("stuck", [])
+
+
+def test_a_message_that_denies_the_one_shown_is_not_done(show):
+    memory = shown(show(page("<button onclick=did(1)>Save</button>")), "Save", "Save")
+    run = mw.Agent(memory, show(page("<button onclick=\"note.innerText = 'Changes not saved'\">Save</button>"))).run(
+        "Save"
+    )
+    assert run.status == "stuck" and "'Changes saved' did not appear" in run.reason
+
+
+def test_an_icon_from_a_style_sheet_is_found_in_the_card_of_a_name(show, desk):
+    def inbox(names):
+        card = "<div class=mail style='cursor: pointer; padding: 8px'><b>{0}</b><p>Hello <i></i></div>"
+        style = "<style>i::before { content: '\\2605'; font-style: normal } i { margin-left: 200px }</style>"
+        star = "event.target.localName == 'i' && did(event.target.closest('.mail').firstChild.innerText)"
+        cards = "".join(map(card.format, names))
+        return show(page(f"{style}<div id=m><h3>Inbox</h3>{cards}</div><script>m.onclick = () => {star}</script>"))
+
+    left, top, right, bottom = [node for node in inbox(["Ann", "Bob", "Cyd"]).tree() if node.role == "icon"][1].box
+    memory = shown(desk, 'Star "Bob"', mw.Click((left + right) // 2, (top + bottom) // 2))
+    run = mw.Agent(memory, inbox(["Dan", "Ann", "Eve"])).run('Star "Eve"')
+    assert (run.status, desk.evaluate("out")) == ("done", ["Eve"]), run.reason
