@@ -134,11 +134,17 @@ def _are_of_one_kind(a: Demonstration, b: Demonstration) -> bool:
 
 
 def _keep_real_slots(demonstrations: list[Demonstration]) -> None:
-    """The name of a button is a slot only if another demonstration's wording has another name there."""
+    """The name of a button is a slot only if another demonstration's wording has another name there.
+
+    "First" counts controls only if it did so in most demonstrations of its wording: in one, that may be chance.
+    """
     tasks = {shown.task for shown in demonstrations}
+    counted = {shown: {s.first for s in shown.pattern.slots if s.is_ordinal} for shown in demonstrations}
     for shown in demonstrations:
+        same = [counted[other] for other in demonstrations if other.task == shown.task]
+        chance = {at for at in counted[shown] if sum(at in each for each in same) <= len(same) / 2}
         readings = [found[1] for task in tasks if (found := shown.pattern.read(task)) and found[0] < 1]
-        slots = shown.pattern.slots
+        slots = [slot for slot in shown.pattern.slots if slot.first not in chance]
         varied = [
             s for s in slots if s.is_sure or any(values[s].casefold() != s.shown.casefold() for values in readings)
         ]

@@ -61,6 +61,7 @@ class Slot:
     """Whether one demonstration is enough to tell that it is a choice, and not the name of a fixed control."""
     rounds: list[Round] = field(default_factory=list)
     """For a list, what was done for each of its members."""
+    is_ordinal: bool = False
     is_idle: bool = False
     """Whether only another demonstration used it."""
 
@@ -174,7 +175,7 @@ def pattern_of(task: str, steps: list[Example], given: Mapping[str, str]) -> Pat
         if any(slot.first <= i <= slot.last for slot in slots):
             continue
         if any(is_nth(step, word.text) for step in steps):
-            slots.append(Slot(i, i, word.text, name="place", is_sure=True))
+            slots.append(Slot(i, i, word.text, name="place", is_sure=True, is_ordinal=True))
         elif any(
             step.goal == word.text != "" or (word.quoted and is_part_of_option(word.text, step)) for step in steps
         ):
