@@ -1,7 +1,7 @@
 """Making buttons, fields and checkboxes of surfaces and what stands on them."""
 
 from collections.abc import Callable
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -171,7 +171,7 @@ def _is_field(edges: Edges, box: Box, content: list[Part]) -> bool:
     is_text_area = any(part.kind == "icon" and inside(part.box, corner, 1) for part in content)  # its grip
     if is_text_area and width(box) > height(box):
         return True
-    if not 1.3 * unit <= height(box) <= 4.2 * unit or width(box) < 1.8 * height(box):
+    if not 1.2 * unit <= height(box) <= 4.2 * unit or width(box) < 1.8 * height(box):
         return False
     if any(b.box[0] - a.box[2] > 2 * unit for a in texts for b in texts) or len(content) - len(texts) > 2:
         return False
@@ -206,7 +206,7 @@ def _has_empty_fellow(box: Part, parts: list[Part]) -> bool:
 
 
 def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], int] | None = None) -> None:
-    """A checkbox is named by the text after it; a field by the text before it, or else above it.
+    """A checkbox is named by the text after it; a field by the text before it, or else above or under it.
 
     `ground_of` tells the surface under a box. Without it, the kinds come from a tree and are sure.
     """
@@ -214,7 +214,10 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
         in_menu: [p for p in parts if p.kind == "text" and "value" not in p.flags and ("menu" in p.flags) == in_menu]
         for in_menu in (False, True)
     }
-    labels: dict[Part, Part] = {}
+    labels = _captions([p for p in parts if p.kind == "field" and not p.text], layers[False], unit)
+    for field, caption in labels.items():
+        field.text = caption.text
+        caption.flags.add("label")
     for part in parts:
         box, texts = part.box, layers["menu" in part.flags]
         if part.kind == "checkbox" and not part.text:
@@ -240,3 +243,19 @@ def label_controls(parts: list[Part], unit: float, ground_of: Callable[[Box], in
                 part.text, labels[part] = label.text, label
                 label.flags.add("label")
     _join_wrapped(labels if ground_of else {}, parts, unit)
+
+
+def _captions(fields: list[Part], texts: list[Part], unit: float) -> dict[Part, Part]:
+    """The labels of a form that has them under its fields: one text between each two, nearer to the upper."""
+    fields, found = sorted(fields, key=lambda field: field.box[1]), {}
+    for field in fields if len(fields) > 1 else ():
+        box = field.box
+        under = [t for t in texts if -1 <= t.box[1] - box[3] <= unit and abs(t.box[0] - box[0]) <= unit]
+        if len(under) != 1 or any(same_row(t.box, box) for t in texts):
+            return {}
+        found[field] = under[0]
+    for (upper, caption), (lower, _) in pairwise(found.items()):
+        has_own = any(caption.box[3] <= t.box[1] < lower.box[1] for t in texts)
+        if has_own or caption.box[1] - upper.box[3] >= lower.box[1] - caption.box[3]:
+            return {}
+    return found

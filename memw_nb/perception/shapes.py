@@ -25,7 +25,7 @@ class Surface:
 def find_surfaces(edges: Edges) -> list[Surface]:
     """Flat regions shaped like a box, with square or round corners."""
     labels, stats = edges.regions
-    large = (stats[:, 2] >= 1.8 * edges.unit) & (stats[:, 3] >= 1.2 * edges.unit)
+    large = (stats[:, 2] >= 1.8 * edges.unit) & (stats[:, 3] >= 1.1 * edges.unit)
     surfaces = []
     for label in np.flatnonzero(large[1:]) + 1:
         x, y, w, h, filled = map(int, stats[label])

@@ -20,6 +20,8 @@ from memw_nb.sessions.actions import Read, Type
 
 NEAR_TWIN = 80
 """How alike, of 100, a doubtful text must be to a name for it to be perhaps that name."""
+MANY_NAMES = 3
+"""A button that had so many names, none of them beside another, is one button and no choice."""
 
 
 @dataclass(eq=False)
@@ -88,7 +90,7 @@ def _forks(task: str, paths: list[Path], at: int) -> Iterator[Fork]:
     while len({_effect(path[at:]) for path in paths}) > 1:
         groups: dict[str, list[Path]] = defaultdict(list)
         for path in paths:
-            groups[_step(path[at]) if at < len(path) else ""].append(path)
+            groups[_step(*path[at : at + 2]) if at < len(path) else ""].append(path)
         if len(groups) > 1:
             ways = [Way([(path, next(iter(path[at:]), None)) for path in own]) for own in groups.values()]
             effects = [{_effect(path[at:]) for path in own} for own in groups.values()]
@@ -101,7 +103,11 @@ def _forks(task: str, paths: list[Path], at: int) -> Iterator[Fork]:
         at += 1
 
 
-def _step(act: Act) -> str:
+def _step(act: Act, following: Act | None = None) -> str:
+    """A field is known by the parameter that goes into it, whatever its label."""
+    control, then = act.example.control, following and following.example.action
+    if control and control.kind == "field" and isinstance(then, Type) and then.name and not act.lap:
+        return f"the field for {then.name}"
     return "loop" if act.lap else plain(act.in_full())
 
 
@@ -117,7 +123,8 @@ def _effect(acts: Path) -> tuple[object, ...]:
         str(act) for act in own if act.check.tick is not None and not act.target.parameter and not act.target.row_key
     }
     last = own[-1].example.control if own and not (own[-1].check.varies or own[-1].target.parameter) else None
-    button = split_words(last.text)[0] if last and last.kind == "button" else bool(own)
+    is_renamed = last and len({last.text, *(peer.label for peer in own[-1].peers)}) >= MANY_NAMES
+    button = split_words(last.text)[0] if last and last.kind == "button" and not is_renamed else bool(own)
     return frozenset(entered), frozenset(ticked), button, any(act.target.is_record for act in own)
 
 

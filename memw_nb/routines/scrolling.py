@@ -75,7 +75,7 @@ class Survey:
             ways = [way for way in ways if way not in self.ended]
             if not ways and not found.keys:
                 ways = [UP if self.sightings[0] < self.offset + centre(self.box)[1] else DOWN]
-        notches = int(PAGE * min(height(self.box), self.rows) / self.notch) if self.notch else 2
+        notches = int(PAGE * min(height(self.box), self.rows) / self.notch) if self.notch else 1
         return Scroll(*self.spot, ways[0] * max(notches, 1)) if ways else None
 
 

@@ -14,7 +14,7 @@ from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, describe, token_at
-from memw_nb.perception.text import plain, same_label, same_value, same_wording
+from memw_nb.perception.text import plain, same_label, same_value, same_wording, split_words
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.words import looks_like_link, read_whole, words_in
 from memw_nb.routines.examples import Example, Values, same_action
@@ -158,6 +158,8 @@ class Target:
             labelled = None if LABEL in refuted else self._labelled(screen)
             token = labelled if is_whole(screen.frame.tree) else None
             view, found.point = (example, None) if token or NEAR in refuted else self._near(seen)
+            if found.point and labelled and self._was_passed_over(control_at(screen, found.point)):
+                found.point = None
             is_guess = found.point is None or (control is not None and control_at(screen, found.point) is None)
             if not token and is_guess and (token := labelled or (None if VOTE in refuted else self._by_vote(screen))):
                 view, found.point = example, None
@@ -181,7 +183,10 @@ class Target:
         picks: dict[str, list[bool]] = {query: [] for query in QUERIES}
         for peer in peers[:MOST_PEERS]:
             others = [Seen(e.before, e.control) for e in (self.example, *peers) if e.control and e is not peer]
-            tokens = {LABEL: self._labelled(peer.before), VOTE: vote(peer.before, open_to_clicks(peer.before), others)}
+            tokens = {
+                LABEL: self._labelled(peer.before, peer),
+                VOTE: vote(peer.before, open_to_clicks(peer.before), others),
+            }
             points = {query: token and token.point for query, token in tokens.items()}
             points[NEAR] = Observation(peer.before, frozenset()).search(self.example.before).find(self.example.point)
             for query, point in points.items():
@@ -268,23 +273,43 @@ class Target:
                 return view, point
         return self.example, None
 
-    def _labelled(self, screen: Screen) -> Token | None:
-        """The one field, box or named picture with its label, whatever that holds today."""
+    def _labelled(self, screen: Screen, without: Example | None = None) -> Token | None:
+        """The one field, box or named picture with its label, whatever that holds today.
+
+        Where the demonstrations' fields had several labels, one of those will do, also with a word more or less.
+        """
         control, before = self.example.control, self.example.before
         if control is None or not control.text or FAMILY[control.kind] == "words":
             return None
-        then, now = (
-            [t for t in open_to_clicks(each) if t.kind == control.kind and same_wording(t.text, control.text)]
-            for each in (before, screen)
-        )
-        return now[0] if len(then) == len(now) == 1 and not row_keys(before, control) else None
+        then, pool = ([t for t in open_to_clicks(each) if t.kind == control.kind] for each in (before, screen))
+        if sum(same_wording(t.text, control.text) for t in then) != 1 or row_keys(before, control):
+            return None
+        now = [t for t in pool if same_wording(t.text, control.text)]
+        chosen, passed = self._labels(without)
+        if not now and len(set(map(plain, chosen))) > 1:
+            own, others = ([set(split_words(text)[0]) for text in each] for each in (chosen, passed))
+            now = [t for t in pool if _is_nested(t.text, own) and not _is_nested(t.text, others)]
+        return now[0] if len(now) == 1 else None
+
+    def _labels(self, without: Example | None = None) -> tuple[list[str], list[str]]:
+        """Those of the fields that the demonstrations chose, and of the fields that they passed over."""
+        shown = [(e.before, e.control) for e in (self.example, *self.peers) if e.control and e is not without]
+        fields = [(t, t is own) for screen, own in shown for t in screen.tokens if t.kind == own.kind == "field"]
+        return [t.text for t, is_own in fields if is_own], [t.text for t, is_own in fields if not is_own]
+
+    def _was_passed_over(self, token: Token | None) -> bool:
+        """Whether it is a field that the demonstrations had too, and never chose."""
+        if token is None or token.kind != "field" or not token.text:
+            return False
+        chosen, passed = (any(same_wording(token.text, text) for text in each) for each in self._labels())
+        return passed and not chosen
 
     def _by_vote(self, screen: Screen) -> Token | None:
         """Where the demonstrations' screens differ every time, by what their controls have in common."""
         shown = [Seen(each.before, each.control) for each in (self.example, *self.peers) if each.control]
         if len(shown) < LEAST_TO_VOTE or self.example.control is None or row_keys(*shown[0]):
             return None
-        return vote(screen, open_to_clicks(screen), shown)
+        return vote(screen, [t for t in open_to_clicks(screen) if not self._was_passed_over(t)], shown)
 
     def _nth(self, seen: Observation, wanted: str) -> Token | None:
         place, control, before = ORDINALS.get(wanted.casefold()), self.example.control, self.example.before
@@ -369,6 +394,11 @@ class Target:
             beside = round(token.box[0] + scale * (x - control.box[0]))
             return (beside if x < control.box[0] or "menu" not in token.flags else token.point[0]), token.point[1]
         return token.point
+
+
+def _is_nested(text: str, labels: list[set[str]]) -> bool:
+    said = set(split_words(text)[0])
+    return any(said and words and (said <= words or words <= said) for words in labels)
 
 
 def _wording_on(screen: Screen, task: str) -> list[Token]:

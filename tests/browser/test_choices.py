@@ -100,3 +100,37 @@ def test_an_icon_from_a_style_sheet_is_found_in_the_card_of_a_name(show, desk):
     memory = shown(desk, 'Star "Bob"', mw.Click((left + right) // 2, (top + bottom) // 2))
     run = mw.Agent(memory, inbox(["Dan", "Ann", "Eve"])).run('Star "Eve"')
     assert (run.status, desk.evaluate("out")) == ("done", ["Eve"]), run.reason
+
+
+def search_form(labels, button, under=False):
+    field = "<input id={0}><br>{1}" if under else "{1} <input id={0}>"
+    fields = "".join(f"<p>{field.format('t' if 'Title' in label else 'a', label)}" for label in labels)
+    return page(f"{fields}<p><button onclick='did([t.value, a.value])'>{button}</button>")
+
+
+@pytest.mark.parametrize("under", [False, True])
+def test_a_field_is_known_by_any_label_that_it_had(show, desk, under):
+    forms = [
+        (["Title", "Author"], "Search"),
+        (["Author name", "Book Title"], "Submit"),
+        (["Author", "Title"], "Look up"),
+    ]
+    sessions = []
+    for i, (labels, button) in enumerate(forms):
+        title, author = sorted(labels, key=lambda label: "Title" not in label)
+        clicks = [lambda recording, label=label: recording.click(label) for label in (title, author)]
+        steps = clicks[0], mw.Type(f"Tale {i}"), clicks[1], mw.Type(f"Poet {i}"), button
+        sessions.append(recorded(show(search_form(labels, button)), f'Find "Tale {i}" by "Poet {i}"', *steps))
+    today = show(search_form(["First author", "Full Title"], "Search", under))
+    run = mw.Agent(memory_of(*sessions), today).run('Find "Emma" by "Austen"')
+    assert (run.status, desk.evaluate("out")) == ("done", [["Emma", "Austen"]]), run.reason
+
+
+def test_a_low_list_is_scrolled_without_passing_over_a_row(show, desk):
+    def listing(names):
+        links = "".join(f"<div style='height: 30px'><a href=# onclick=\"did('{n}')\">{n}</a></div>" for n in names)
+        return show(page(f"<div style='height: 120px; width: 300px; overflow: auto'>{links}</div>"))
+
+    memory = shown(listing(NAMES[:3]), 'Open "Oak bed"', "Oak bed")
+    run = mw.Agent(memory, listing(NAMES[:20])).run(f'Open "{NAMES[5]}"')
+    assert (run.status, desk.evaluate("out")) == ("done", [NAMES[5]]), run.reason
