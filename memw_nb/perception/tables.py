@@ -78,8 +78,28 @@ def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]
                 rows.insert(0, stack.pop())
         _part_cells(edges, rows if len(rows) > 2 else [], rows, [], [])
         header, rows = _take_header(edges, stack, rows)
-        if _holds_records(header, rows) and (table := _table(frame, edges, header, rows)):
+        if not _holds_records(header, rows):
+            continue
+        if panes := _panes(edges, [header, *rows] if header else rows):
+            yield from (table for pane in panes for table in _tables_in(frame, edges, pane))
+        elif table := _table(frame, edges, header, rows):
             yield table
+
+
+def _panes(edges: Edges, bands: list[Band]) -> list[list[Band]]:
+    """The two sides of a side bar's border, which runs on above the rows and under them. A grid has many such lines."""
+    (left, top, right, bottom), reach = union(band.box for band in bands), int(3 * edges.unit)
+    if top < reach or bottom + reach > len(edges.across):
+        return []
+    xs = [t.point[0] for band in bands for t in band.tokens if t.kind == "text"]
+    rules = _upright_rules(edges, [Band((left, top - reach, right, bottom + reach), ())])
+    borders = [x for x in rules if xs and min(xs) < x < max(xs)]
+    if len(borders) != 1 or len(_columns(bands, ("text",))) < 3:
+        return []
+    return [
+        [Band((a, band.box[1], b, band.box[3]), tuple(t for t in band.tokens if a <= t.point[0] < b)) for band in bands]
+        for a, b in pairwise([left, *borders, right])
+    ]
 
 
 def _take_header(edges: Edges, stack: list[Band], rows: list[Band]) -> tuple[Band | None, list[Band]]:

@@ -82,18 +82,7 @@ def twin_table(example: Example, screen: Screen) -> Table | None:
     if len(alike) > 1:  # those of one form are told apart by their order
         then = [table for table in tables_of(example.before) if likeness(table) > 0.5]
         alike = [alike[[t.box for t in then].index(shown.box)]] if len(then) == len(alike) else []
-    return _without_neighbours(alike[0], example.before, shown) if alike else None
-
-
-def _without_neighbours(table: Table, before: Screen, shown: Table) -> Table:
-    """From pixels, a side bar that is level with the rows can pass for more columns."""
-    beside = {t.text for t in before.tokens if t.text and not shown.box[0] <= t.point[0] <= shown.box[2]}
-    beside -= {cell.text for cell in shown.header}
-    kept = [i for i, cell in enumerate(table.header) if cell.text not in beside]
-    if is_whole(table.frame.tree) or len(kept) == len(table.header):
-        return table
-    header, *rows = (tuple(row[i] for i in kept) for row in (table.header, *table.rows))
-    return Table(union(cell.box for row in (header, *rows) for cell in row), header, tuple(rows), table.frame)
+    return alike[0] if alike else None
 
 
 @dataclass

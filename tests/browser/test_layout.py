@@ -44,6 +44,16 @@ def test_a_table_comes_out_as_a_dataframe(see, style):
     assert [token for token in screen.tokens if token.kind in ("button", "field")] == []
 
 
+def test_a_side_bar_that_is_level_with_the_rows_is_no_column(see):
+    links = "".join(
+        f"<div style='padding: 6px; margin: 0'>{name}</div>" for name in ("Users", "Groups", "Sites", "Logs")
+    )
+    bar = f"<div style='position: fixed; inset: 0; width: 100px; padding-top: 100px; border-right: 1px solid #ccc'>{links}"
+    stock = table(ROWS, "h2 { display: none } table { position: fixed; top: 100px; left: 130px }")
+    [found] = see(f"{bar}</div>{stock}").layout.tables
+    assert [cell.text for cell in found.header] == HEADER
+
+
 def test_years_can_be_a_header(see):
     [found] = see(table([["4", "15"], ["16", "23"], ["42", "8"]], header=["2024", "2025"])).layout.tables
     assert [cell.text for cell in found.header] == ["2024", "2025"]
