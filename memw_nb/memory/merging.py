@@ -45,8 +45,7 @@ def merge(store: Store, encoder: Encoder, other: Store) -> int:
         frames = {frame_id: bring(frame_id) for frame_id in _frames(new)}
         for session in dict.fromkeys(step["session"] for step in new):
             trust_by_step(store, session)
-            row = {name: sessions[session][name] for name in ("id", "task", "app", "kind", "success", "created")}
-            _insert(db, "OR IGNORE INTO sessions", {**row, "trusted": 0})
+            _insert(db, "OR IGNORE INTO sessions", {**sessions[session], "trusted": 0})
         for step in new:
             links = {"before": frames[step["before"]], "after": frames.get(step["after"])}
             row = {name: step[name] for name in (*_KEPT, "archived", "note", "downloads")}

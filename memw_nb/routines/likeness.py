@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import height, width
+from memw_nb.perception.boxes import Box, height, width
+from memw_nb.perception.cache import Recent
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token, face
@@ -14,6 +15,7 @@ from memw_nb.perception.words import colours
 from memw_nb.routines.readback import held_by
 
 LEAST_LIKENESS, SAME_LOOK = 0.55, 0.8
+_known_colours: Recent[tuple[str, Box], np.ndarray] = Recent(2000)
 
 
 class Seen(NamedTuple):
@@ -78,9 +80,15 @@ def _same_filling(a: Seen, b: Seen) -> float:
 
 
 def _same_colours(a: Seen, b: Seen) -> float:
-    return float(
-        np.exp(-np.abs(colours(a.screen.pixels, a.token) - colours(b.screen.pixels, b.token)).max(1) / 60).mean()
-    )
+    return float(np.exp(-np.abs(_colours(a) - _colours(b)).max(1) / 60).mean())
+
+
+def _colours(seen: Seen) -> np.ndarray:
+    """A vote asks for each token's many times."""
+    key = seen.screen.frame.key, face(seen.token)
+    if (found := _known_colours.get(key)) is None:
+        found = _known_colours[key] = colours(seen.screen.pixels, seen.token)
+    return found
 
 
 def _same_size(a: Seen, b: Seen) -> float:
