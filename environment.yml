@@ -12,6 +12,4 @@ dependencies:
   - pytorch-cpu
   - torchvision=*=cpu*
   - pip:
-      - chardet>=7.8
-      - filelock>=3.13
       - -e .[dev]

@@ -32,6 +32,7 @@ _HOMES = {
     "LocalDesktop": "desktop.local",
     "VirtualDesktop": "desktop.virtual",
     "BrowserDesktop": "desktop.browser",
+    "GymDesktop": "desktop.gym",
     "record": "recorder.recording",
     "Memory": "memory.memory",
     "discover": "states.discovery",

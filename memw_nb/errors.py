@@ -20,9 +20,9 @@ class Stopped(DesktopError):
     """The person has taken the desktop back, by the hotkey or by the fail-safe corner."""
 
 
-def suggest(name: object, known: Iterable[str]) -> str:
-    """The second sentence of an error about a misspelt name."""
+def suggest(name: object, known: Iterable[str], likeliest: str | None = None) -> str:
+    """The second sentence of an error about a wrong name. Without `likeliest`, it goes by the spelling."""
     known = list(known)
-    close = get_close_matches(str(name), known, n=1, cutoff=0.5)
+    close = [likeliest] if likeliest else get_close_matches(str(name), known, n=1, cutoff=0.5)
     listed = f"Known: {', '.join(map(repr, known[:20]))}." if known else "There are none."
     return f"Did you mean {close[0]!r}? {listed}" if close else listed

@@ -164,9 +164,9 @@ def test_threads_share_a_memory(folder):
 
 def test_a_newer_format_is_neither_read_nor_merged(folder):
     with closing(sqlite3.connect(folder / "memory.sqlite")) as db:
-        db.execute("PRAGMA user_version = 3")
+        db.execute("PRAGMA user_version = 99")
     before = contents(folder)
     for call in (lambda: tiny.memory(folder, read_only=True), lambda: tiny.memory().merge(folder)):
-        with pytest.raises(FormatError, match=r"format 3.*Upgrade"):
+        with pytest.raises(FormatError, match=r"format 99.*Upgrade"):
             call()
     assert contents(folder) == before

@@ -276,7 +276,7 @@ def run_sql(file, statement):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda file: run_sql(file, "PRAGMA user_version = 3"), "format 3.*Upgrade"),
+        (lambda file: run_sql(file, "PRAGMA user_version = 99"), "format 99.*Upgrade"),
         (lambda file: run_sql(file, "PRAGMA application_id = 1"), "another program's"),
         (lambda file: file.write_bytes(b"junk" * 999), "cannot be opened"),
         (lambda file: file.write_bytes(file.read_bytes()[:20_000]), "cannot be opened"),

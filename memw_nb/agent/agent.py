@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.agent import policies
 from memw_nb.agent.announcing import AnnouncingDesktop
-from memw_nb.agent.deciding import Decider, as_policies, is_learned
+from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
@@ -113,7 +113,8 @@ class Agent:
         """Do a task until it ends or needs a person. A parameter that is not given has the value that was shown.
 
         Without `max_steps`, it may take 50 steps more than its routine's own, its scrolling and its paging.
-        `success` is asked when the task looks done; if it says no, the memories that led there lose value.
+        `success` is asked when the task looks done; if it says no, the memories that led there lose value. If it says
+        yes to a task that a model had to do, the run becomes a demonstration.
         A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
         An interrupt pauses the run, which is then `agent.last_run`, and is raised.
         """
@@ -134,7 +135,7 @@ class Agent:
         if success is not None and not callable(success):
             raise TypeError("success is a function of no arguments that says whether the task was really done")
         run = self._start(task, params, max_steps, max_seconds, self._learn)
-        run._success = success
+        run._success = success or getattr(self.desktop, "is_rewarded", None)
         return run
 
     def run_each(
@@ -250,7 +251,7 @@ class Agent:
         loop = Loop(
             desktop,
             Interpreter(experience, routine, params.public, getattr(self.desktop, "select_all", "ctrl+a")),
-            Decider(chosen, lambda: self.states, params, guard),
+            Decider(chosen, lambda: self.states, params, guard, self._approve is not None),
             Journal(experience if learn else None, routine.task, starts[-1].app if starts else None),
         )
         self.last_run = Run(loop, stop, max_steps, max_seconds, self._approve)
@@ -268,16 +269,17 @@ def prepare(
     remembering = _remembers(chosen)
     try:
         routine = learning.routine(memory, task)
-    except learning.UnknownTask:
-        if remembering:
+    except learning.UnknownTask as error:
+        if _needs_demonstration(chosen):
             raise
         routine = learning.bare_routine(task)
+        routine.unknown = error.with_traceback(None)
     shown = routine.defaults if routine.paths else dict.fromkeys(routine.values)
     spoken = {name: value for name, value in routine.values.items() if name in shown and value != placeholder(name)}
     is_closed = remembering and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
     if not remembering and task not in memory.tasks:  # the policy reads the wording itself, and needs only its secrets
         shown = {name: None for name in spoken if shown[name] is None}
-        routine, spoken = Routine(routine.task), {name: spoken[name] for name in shown}
+        routine, spoken = Routine(routine.task, unknown=routine.unknown), {name: spoken[name] for name in shown}
     given = {**spoken, **params} if isinstance(params, Mapping) else spoken if params is None else params
     checked = Params(given, shown, open_ended=not is_closed)
     checked.spoken = [value for name, value in spoken.items() if shown[name] is None]
@@ -304,7 +306,7 @@ def prepare_rows(
         routine = learning.routine(memory, task)
         shown, spoken = routine.defaults, routine.values
     except learning.UnknownTask:
-        if _remembers(chosen):
+        if _needs_demonstration(chosen):
             raise
         shown, spoken = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}, {}
     jobs = plan(task, shown, spoken, rows, fixed, LONGEST_VALUE)
@@ -314,6 +316,10 @@ def prepare_rows(
 
 def _remembers(chosen: list[Policy]) -> bool:
     return any(policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen)
+
+
+def _needs_demonstration(chosen: list[Policy]) -> bool:
+    return _remembers(chosen) and all(is_built_in(policy) or is_learned(policy) for policy in chosen)
 
 
 def _budget(max_steps: int | None, max_seconds: float | None) -> int | None:

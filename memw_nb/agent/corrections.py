@@ -1,10 +1,11 @@
-"""A person's correction: doing it, and learning from it if it helped."""
+"""A person's correction, or a model's rescue: doing it, and learning from it if it helped."""
 
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from memw_nb.agent.loop import USUAL_SECONDS, Loop
+from memw_nb.agent.decisions import Ask
+from memw_nb.agent.loop import UNCHECKED_QUIET, USUAL_SECONDS, Loop
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
 from memw_nb.memory.episodes import CORRECTION
@@ -20,9 +21,6 @@ from memw_nb.routines.handlers import notifications
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.place import STEP, Move, Place
 from memw_nb.sessions.actions import Action, Click, Pointed, Read, Scroll, Type, Wait
-
-PERSON_QUIET = 0.4
-"""No check says when a person's action is over, so the screen must hold still for longer."""
 
 
 class Correction(NamedTuple):
@@ -48,13 +46,25 @@ class Corrector:
         loop.read(None, action, before)
         keys, step = loop.desktop.prepare(action), RunStep.of(proposal, action)
         step.policy, step.why = "person", f"a correction of: {proposal}"
+        step._model = None
         # It joins the history only once it is known not to be a password.
         loop.desktop.send(keys)
-        after = loop.desktop.wait(step, lambda _: True, USUAL_SECONDS + 0.3, PERSON_QUIET)
+        after = loop.desktop.wait(step, lambda _: True, USUAL_SECONDS + 0.3, UNCHECKED_QUIET)
         if isinstance(action, Type) and not action.secret and is_secret(action.text, step.before, step.after):
             after = self._conceal(step, action, before)
         loop.history.append(step)
-        place = copy(loop.interpreter.place)
+        return self._note(proposal, step, before, after)
+
+    def rescue(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
+        """What a later policy does where the routine is stuck is learnt as a correction is, under its name."""
+        step, after = self.loop.act(
+            proposal, _as_parameter(action, before.screen, self.loop.interpreter.values), before
+        )
+        step._model, step._attempt = proposal._model, proposal._attempt
+        return self._note(replace(proposal, decision=Ask("the routine is stuck")), step, before, after)
+
+    def _note(self, proposal: Proposal, step: RunStep, before: Observation, after: Observation) -> RunStep:
+        place = copy(self.loop.interpreter.place)
         place.done, place.pending = list(place.done), copy(place.pending)
         self._learn(proposal, step, before, after)
         self.made.append(Correction(step, before, place))
@@ -85,7 +95,7 @@ class Corrector:
         stands_in = bool(
             root and not interpreter.place.pending and self._stands_in(root, proposal, step, before, after)
         )
-        is_idle = not stands_in and _changed_nothing(step, before, after)
+        is_idle = not stands_in and changed_nothing(step, before, after)
         waiting = [made for made in self.made if made.step in journal.unproven]
         undone = next((i for i, made in enumerate(waiting) if not made.before.screen.changes_to(after.screen)), None)
         if not is_idle and step.changes:
@@ -98,7 +108,7 @@ class Corrector:
             journal.keep(step, CORRECTION, True, root.act.shown, role)
             journal.prove()
             if not proposal.action:
-                journal.credit(root.act.shown, False, "person")
+                journal.credit(root.act.shown, False, "agent" if step._model else "person")
             interpreter.place.advance(root, after)
             return
         journal.keep(step, CORRECTION, None, root.act.shown if root else None, FIRST)
@@ -126,7 +136,7 @@ class Corrector:
             return True
         now = checkbox_at(before.screen, (action.x, action.y)) or control_at(before.screen, (action.x, action.y))
         is_alike = now is not None and shown.control is not None and now.kind == shown.control.kind
-        has_effect = not _changed_nothing(step, before, after) or (is_alike and not act.check.is_visible)
+        has_effect = not changed_nothing(step, before, after) or (is_alike and not act.check.is_visible)
         return has_effect and (is_alike or (proposal.action is None and worked))
 
 
@@ -142,7 +152,7 @@ def _was_needed(earlier: Correction, action: Action, before: Observation) -> boo
     return not (control and "disabled" not in control.flags and then.is_same(before.screen))
 
 
-def _changed_nothing(step: RunStep, before: Observation, after: Observation) -> bool:
+def changed_nothing(step: RunStep, before: Observation, after: Observation) -> bool:
     """A click into a field, and a key, may change only where the next keys go."""
     action = step.action
     under = token_at(before.screen, (action.x, action.y)) if isinstance(action, Pointed) else None

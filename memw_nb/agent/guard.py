@@ -124,7 +124,7 @@ class Guard:
         given: Iterable[str] = (),
     ) -> None:
         """`unsaved` holds the approvals of an agent that does not learn; `given`, the values that the caller gave."""
-        self._experience, self._words, self._unsaved, self._given = experience, tuple(words), unsaved, list(given)
+        self._experience, self.words, self._unsaved, self._given = experience, tuple(words), unsaved, list(given)
         self._asked: object = None
         self._allowed: set[object] = set()
         """The loops, and the addresses that were read, which are approved for this run."""
@@ -139,7 +139,7 @@ class Guard:
         was_read: bool = False,
     ) -> str | None:
         """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
-        risk = danger(action, seen.screen, self._words, seen.tree)
+        risk = danger(action, seen.screen, self.words, seen.tree)
         self._asked = action if was_read else lap.name if lap and risk and not doubt else None
         if self._asked is not None:
             rounds = f"{risk}, and the loop does it for {lap.of} row{'s' * (lap.of > 1)}" if lap else None
@@ -149,7 +149,8 @@ class Guard:
             reason = f"{action.origin} was never opened in a demonstration"
         source = source or self._experience.untrusted_source(action)  # a policy may hand on a recalled action
         if reason is None and source is not None and not source.trusted and not isinstance(action, Wait):
-            reason = f"it comes from a session of {source.task!r} that is not trusted"
+            whose = f"the model {source.model}, in {source.task!r}, and nobody has approved it"
+            reason = f"it comes from {whose if source.model else f'a session of {source.task!r} that is not trusted'}"
         if reason is None:
             return None
         is_home = source is not None and (seen.fits(source.before) or (not doubt and seen.shares(source.before) >= 0.5))

@@ -25,20 +25,33 @@ class Journal:
     def __init__(self, experience: Experience | None, task: str, app: str | None) -> None:
         self._experience = experience
         self._kept: dict[RunStep, Kept] = {}
-        self._moves: dict[RunStep, Move | None] = {}
+        self.moves: dict[RunStep, Move | None] = {}
         self._sessions = {kind: Session(task, app=app) for kind in (RUN, CORRECTION)}
         self.awaited: RunStep | None = None
         """The last step of the routine that was sent."""
         self.unproven: list[RunStep] = []
         """Corrections that are learnt once the task gets on."""
+        self.demonstration: Session | None = None
+        """What the run has become."""
+
+    @property
+    def writes(self) -> bool:
+        return self._experience is not None
+
+    def remember(self, steps: list[Step], models: list[str | None], values: dict[str, str]) -> None:
+        if self._experience and steps:
+            run = self._sessions[RUN]
+            session = Session(run.task, steps, run.app, success=True, values=values)
+            self._experience.keep_demonstration(session, models)
+            self.demonstration = session
 
     def open(self, step: RunStep, move: Move | None) -> None:
-        self._moves[step] = move
+        self.moves[step] = move
         self.awaited = step if move and move.kind == STEP else self.awaited
 
     def close(self, step: RunStep, verdict: Verdict, before: Observation, after: Observation) -> None:
         step.verified, step.fault = verdict.holds, verdict.why or None
-        move = self._moves[step]
+        move = self.moves[step]
         # A pop-up hides whether the step worked.
         outcome = None if verdict.holds is False and is_new_dialog(before.screen, after.screen) else verdict.holds
         self.keep(step, RUN, outcome, move and move.act.shown, move.kind if move and move.kind != STEP else None)
@@ -49,7 +62,7 @@ class Journal:
 
     def revise(self, verdict: Verdict, role: str | None = None, who: str = "agent") -> None:
         """The awaited step has turned out well after all."""
-        if verdict.holds is False or (step := self.awaited) is None or (move := self._moves[step]) is None:
+        if verdict.holds is False or (step := self.awaited) is None or (move := self.moves[step]) is None:
             return
         step.verified, step.fault = verdict.holds, None
         if step not in self._kept:
@@ -68,9 +81,8 @@ class Journal:
         session = self._sessions[kind]
         session.steps.append(Step(step.before, step.action, step.after, step.seconds, downloads=step.downloads))
         try:
-            self._kept[step] = Kept(
-                self._experience.keep_last(session, kind, outcome, origin.id if origin else None, role), kind, origin
-            )
+            own = self._experience.keep_last(session, kind, outcome, origin.id if origin else None, role, step._model)
+            self._kept[step] = Kept(own, kind, origin)
         except BaseException:
             session.steps.pop()
             raise
@@ -114,7 +126,7 @@ class Journal:
     def end(self, success: bool) -> None:
         if success:
             self.prove()
-        session = self._sessions[RUN]
-        if self._experience and session.steps and session.success is not success:
-            session.success = success
-            self._experience.set_success(session)
+        for session in (self._sessions[RUN], self.demonstration):
+            if self._experience and session and session.steps and session.success is not success:
+                session.success = success
+                self._experience.set_success(session)

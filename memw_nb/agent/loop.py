@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from memw_nb.agent.deciding import Decider
-from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.agent.desktop import QUIET, LiveDesktop
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.routines.examples import words_of
@@ -15,6 +15,8 @@ from memw_nb.sessions.actions import Action, Read
 
 USUAL_SECONDS = 0.5
 """For an action that no demonstration has timed."""
+UNCHECKED_QUIET = 0.4
+"""No check says when a person's or a model's action is over, so the screen must hold still for longer."""
 
 
 @dataclass
@@ -43,6 +45,11 @@ class Loop:
 
     def perform(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
         """Act, wait for the change that the routine expects, check it, and keep how it went."""
+        step, after = self.act(proposal, action, before)
+        self.journal.close(step, self.interpreter.end(proposal._move, action, before, after), before, after)
+        return step
+
+    def act(self, proposal: Proposal, action: Action, before: Observation) -> tuple[RunStep, Observation]:
         interpreter, move, keys = self.interpreter, proposal._move, self.desktop.prepare(action)
         self.read(move, action, before)
         # From here on the action counts as possibly sent, whatever interrupts it.
@@ -52,6 +59,5 @@ class Loop:
         self.desktop.send(keys)
         interpreter.sent(move)
         usual = move.act.usual_seconds if move and move.kind == STEP else USUAL_SECONDS
-        after = self.desktop.wait(step, lambda seen: interpreter.is_settled(move, before, seen), usual)
-        self.journal.close(step, interpreter.end(move, action, before, after), before, after)
-        return step
+        quiet = UNCHECKED_QUIET if proposal._model else QUIET
+        return step, self.desktop.wait(step, lambda seen: interpreter.is_settled(move, before, seen), usual, quiet)

@@ -1,7 +1,11 @@
-"""An action, drawn on its screen."""
+"""Drawing on a screen: an action, or the numbers of its controls."""
 
-from PIL import Image, ImageDraw
+from collections.abc import Sequence
 
+from PIL import Image, ImageDraw, ImageFont
+
+from memw_nb.perception.boxes import grown
+from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Drag, Pointed, Scroll
 from memw_nb.sessions.frame import Frame
 
@@ -24,6 +28,21 @@ def marked(frame: Frame, action: Action | None) -> Image.Image:
                 end_x, end_y = ends[type(action)](action)
                 pen.line((x, y, end_x, end_y), colour, wide)
                 pen.ellipse((end_x - wide, end_y - wide, end_x + wide, end_y + wide), colour)
+    return image
+
+
+def numbered(frame: Frame, controls: Sequence[Token], hidden: Sequence[Token]) -> Image.Image:
+    """Each control in a box, with its number on the top left corner. The `hidden` ones are painted over."""
+    image = frame.image
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(max(image.width // 110, 11))
+    for token in hidden:
+        pen.rectangle(grown(token.box, 2), "black")
+    for number, token in enumerate(controls):
+        left, top, *_ = box = grown(token.box, 2)
+        corner = max(left, 0), max(top, pen.textbbox((0, 0), "0", font)[3])
+        pen.rectangle(box, outline=MARK)
+        pen.rectangle(pen.textbbox(corner, str(number), font, "lb", stroke_width=1), MARK)
+        pen.text(corner, str(number), "white", font, "lb")
     return image
 
 

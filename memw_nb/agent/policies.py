@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from memw_nb.agent.decisions import Ask, Decision, Done
-from memw_nb.agent.prompting import language_model
+from memw_nb.agent.prompting import language_model, vision_model
 from memw_nb.agent.situation import Situation
 from memw_nb.perception.encoders import ResNetEncoder
 from memw_nb.perception.screen import Screen, perceive, remember
@@ -15,7 +15,7 @@ from memw_nb.routines.learning import routine_of_steps
 from memw_nb.routines.place import AID, Place
 from memw_nb.sessions.actions import Click, Type
 
-__all__ = ["analogy", "language_model", "memory", "naive", "table"]
+__all__ = ["analogy", "language_model", "memory", "naive", "table", "vision_model"]
 
 Policy = Callable[[Situation], Decision | None]
 

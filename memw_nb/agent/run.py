@@ -16,6 +16,7 @@ from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
 from memw_nb.agent.guard import approval_key
 from memw_nb.agent.loop import Loop
+from memw_nb.agent.remembering import as_demonstration
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.desktop.protocol import unsupported
 from memw_nb.errors import MemwError, Stopped
@@ -59,6 +60,8 @@ class Run:
         self._proposed: tuple[Proposal, Observation, object] | None = None
         self._would_finish, self._judged = False, 0
         self._success: Callable[[], object] | None = None
+        self._is_new = False
+        """Whether a model ended it, by a way that the memory lacks."""
         self._rejected: list[tuple[Screen, object]] = []
 
     @property
@@ -113,8 +116,16 @@ class Run:
                 self._lock.release()
 
     def approve(self) -> None:
-        """Allow the action that awaits approval: now, and whenever this memory meets it in this state again."""
+        """Allow the action that awaits approval: now, and whenever this memory meets it in this state again.
+
+        Where the run is stuck and suggests a renamed control, this clicks that control, as your correction.
+        """
         with self._lock:
+            if self.status == "stuck" and self._proposed and (guess := self._proposed[0]._guess):
+                if (again := self.propose()) is None or again._guess != guess:
+                    raise MemwError("The screen has changed since that was suggested")
+                self.correct(guess)
+                return
             if self.status != "needs_approval" or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"Nothing awaits approval: the run is {self.status}")
             self._loop.decider.guard.approve(proposal.action, proposal.screen)
@@ -187,6 +198,29 @@ class Run:
             journal.judge(list(self.steps) if step is None else [self.steps[step]], bool(good), "person")
             if step is None:
                 journal.end(bool(good))
+            if step is None and good and self.status == "done" and self._is_new:
+                self._remember()
+
+    def remember(self) -> None:
+        """Make this finished run a demonstration of its task, without its detours. Twice is the same as once.
+
+        The steps that a model chose are marked so, and need approval when they are followed.
+        It raises MemwError unless the run is done, and its agent learns.
+        """
+        with self._lock:
+            if self.status != "done" or not self.steps:
+                raise MemwError(f"Only a run that has done its task can be remembered, and this one is {self!r}")
+            if not self._loop.journal.writes:
+                raise MemwError("This agent writes nothing: it has learn=False, or its memory is read-only")
+            self._remember()
+
+    def _remember(self) -> None:
+        loop = self._loop
+        if loop.journal.writes and loop.journal.demonstration is None:
+            values = {
+                n: v for n, v in loop.decider.params.given.items() if v and n not in loop.interpreter.routine.values
+            }
+            loop.journal.remember(*as_demonstration(loop, self.screen), values)
 
     def table(self) -> "pd.DataFrame":
         return report.table(self)
@@ -207,7 +241,7 @@ class Run:
             return None
         self._set("running", str(proposal))
         self._proposed = None
-        step = self._loop.perform(proposal, proposal.action, seen)
+        step = (self._corrector.rescue if proposal._is_rescue else self._loop.perform)(proposal, proposal.action, seen)
         if not self._heed_stop():
             self._next(then, self._loop.desktop.seen)  # it has just looked, and will again before it acts
             self.status = (
@@ -260,10 +294,15 @@ class Run:
         assert self._proposed is not None
         proposal, seen, _ = self._proposed
         self._set(*self._verdict(proposal, seen, then))
+        if self.status == "done" and self._is_new and self._success:
+            self._remember()
         return proposal, seen
 
     def _verdict(self, proposal: Proposal, seen: Observation, then: str) -> tuple[str, str]:
         if isinstance(proposal.decision, Done):
+            if proposal._model:  # its word alone proves none of its steps
+                self._is_new = proposal._is_rescue or bool(self._loop.interpreter.routine.unknown)
+                self._loop.journal.unproven = [step for step in self._loop.journal.unproven if not step._model]
             self._loop.desktop.count_downloads()
             if len(self.downloads) < sum(act.shown.downloads for act in self._loop.interpreter.place.path or ()):
                 return "stuck", "the demonstration downloaded a file, and none has come"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from memw_nb.agent.decisions import Decision, Done
+from memw_nb.agent.params import Params
 from memw_nb.agent.working import History
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
@@ -25,11 +26,11 @@ class Situation:
     params: dict[str, str]
 
     def __init__(
-        self, adviser: Adviser, recalled: Hits, history: History, params: dict[str, str], states: Callable[[], States]
+        self, adviser: Adviser, recalled: Hits, history: History, params: Params, states: Callable[[], States]
     ) -> None:
         self.task, self.screen, self.tokens = adviser.routine.task, adviser.seen.screen, adviser.seen.screen.tokens
-        self.recalled, self.history, self.params = recalled, History(history), dict(params)
-        self._adviser, self._states = adviser, states
+        self.recalled, self.history, self.params = recalled, History(history), dict(params.public)
+        self._adviser, self._states, self._scrub = adviser, states, params.scrub
         self._why: str | None = None
         self._source: Episode | None = None
         self._doubt: str | None = None

@@ -29,6 +29,12 @@ class Proposal:
     _move: Move | None = None
     _source: int | None = None
     _patience: float = 0
+    _model: str | None = None
+    """The policy, if it is none of those that only follow the memory."""
+    _is_rescue: bool = False
+    """Whether it was asked because the routine could not go on."""
+    _guess: Action | None = None
+    """Where it is stuck: what a person may approve."""
 
     @property
     def _attempt(self) -> object:
@@ -73,15 +79,15 @@ class RunStep:
     _source: int | None = None
     """The id of the remembered step that it followed."""
     _attempt: object = None
+    _model: str | None = None
 
     @classmethod
     def of(cls, proposal: Proposal, action: Action) -> "RunStep":
         """Before it is sent."""
         frame, words = proposal.screen.frame, action_in_words(action, proposal.screen)
         step = cls(frame, action, frame, 0, words, proposal.why, proposal.policy, proposal.recalled)
-        step._source, step._attempt = (
-            (proposal._source, proposal._attempt) if action == proposal.action else (None, None)
-        )
+        if action == proposal.action:
+            step._source, step._attempt, step._model = proposal._source, proposal._attempt, proposal._model
         return step
 
     def __repr__(self) -> str:

@@ -55,7 +55,7 @@ def ablate(policy: LatentPolicy, flows: Iterable[tuple[Memory, Iterable[Session]
         choices = policy._network.choose([variants[variant](case) for case in cases])
         seconds = (time.perf_counter() - began) / len(cases)
         for case, (move, confidence, _) in zip(cases, choices, strict=True):
-            decision = decision_of(move, case.screen, case.moment.story.wording)
+            decision = decision_of(move)
             result, detail = (
                 outcome(decision, case.recorded, case.screen) if decision else "wrong",
                 f"{move}, {confidence:.2f}",

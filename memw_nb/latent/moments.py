@@ -11,6 +11,8 @@ from memw_nb.latent.stories import Story, Stretch, recall
 from memw_nb.latent.trajectories import KINDS, POINTED, TYPED, Move
 
 RAW_STEPS, CHUNK = 3, 4
+MOST_CHUNKS = 8
+"""Older steps leave working memory, so that a decision costs no more in a long run."""
 USUAL_KEYS = [Move("key", text=keys) for keys in ("enter", "tab", "ctrl+a")]
 OFFERS = {
     "summary": ("wait", "other", "done"),
@@ -44,8 +46,8 @@ class Moment:
     @cached_property
     def chunks(self) -> list[Stretch]:
         story, count = self.past or (self.story, 0)
-        older = count - RAW_STEPS
-        return [story.stretch(start, min(start + CHUNK, older), False) for start in range(0, older, CHUNK)]
+        starts = range(0, older := count - RAW_STEPS, CHUNK)[-MOST_CHUNKS:]
+        return [story.stretch(start, min(start + CHUNK, older), False) for start in starts]
 
     @cached_property
     def recent(self) -> np.ndarray:

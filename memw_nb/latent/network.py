@@ -97,6 +97,12 @@ class PolicyNetwork(nn.Module):
                 found[moment] = Choice(moment.move(code, ends), float(confidence), code)
         return [found[moment] for moment in moments]
 
+    @torch.no_grad()
+    def odds(self, moment: Moment) -> tuple[np.ndarray, float]:
+        """The probability of each move, and the confidence in the likeliest."""
+        scores = self([moment])
+        return scores.moves[0].exp().cpu().numpy(), float(scores.confidence.sigmoid())
+
     def _memories(self, moments: Sequence[Moment], raw: bool) -> tuple[list[Tensor], list[np.ndarray], Tensor]:
         """All the memory tokens; and for each moment which it reads, with their source and their stretch's number."""
         stretches = list(dict.fromkeys(s for moment in moments for s in (*moment.recalled, *moment.chunks)))

@@ -1,27 +1,31 @@
 """`LatentPolicy`: the trained networks as an ordinary policy."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
+import torch
 from matplotlib.figure import Figure
 
 from memw_nb.agent.decisions import Decision
 from memw_nb.agent.situation import Situation
+from memw_nb.agent.working import RunStep
 from memw_nb.latent import files, plotting, recalling
 from memw_nb.latent.encoder import EncoderNetwork, LatentEncoder
 from memw_nb.latent.moments import Moment
 from memw_nb.latent.network import PolicyNetwork
 from memw_nb.latent.stories import Story, encode
-from memw_nb.latent.trajectories import Move
-from memw_nb.latent.translating import decision_of, trajectory_of
-from memw_nb.memory.episodes import Episode
+from memw_nb.latent.trajectories import Trajectory
+from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
+from memw_nb.routines.place import STEP
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
@@ -42,6 +46,8 @@ class LatentPolicy:
 
     def __init__(self, encoder: EncoderNetwork, network: PolicyNetwork, losses: pd.DataFrame) -> None:
         self.encoder, self._network, self.losses, self.threshold = LatentEncoder(encoder), network, losses, THRESHOLD
+        self._runs: WeakKeyDictionary[RunStep, Story] = WeakKeyDictionary()
+        """By a run's first step: what has been read of it, so that no screen is read twice."""
 
     @property
     def threshold(self) -> float:
@@ -55,17 +61,35 @@ class LatentPolicy:
         self._threshold = float(value)
 
     def __call__(self, situation: Situation) -> Decision | None:
-        moment, known = self._moment(situation)
-        ((move, confidence, _),) = self._network.choose([moment])
-        decision = decision_of(move, situation.screen, moment.story.wording)
-        if decision is None or confidence < self.threshold:
-            guess = action_in_words(decision, situation.screen) if isinstance(decision, Action) else decision
-            situation._passed = f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess or 'none'}"
+        """The likeliest of the routine's candidates. It is the less sure, the more it prefers something else."""
+        situation._consulted, advice = True, situation._advice
+        if advice.action and advice.move and (advice.move.kind != STEP or not is_known(advice.action)):
+            return advice.action  # a scroll in search of the target, a pop-up, a read or a drag
+        if not (candidates := situation._adviser.candidates(advice)):
             return None
-        nearest = [f"; the nearest memory is of {s.story.trajectory.task!r}" for s in moment.recalled[:1]]
-        situation._why = f"confidence {confidence:.2f}{''.join(nearest)}"
-        situation._source = self._untrusted_behind(move, moment, known)
-        return decision
+        moment = self._moment(situation)
+        odds, sureness = self._network.odds(moment)
+        shares = [odds[codes_of(each.action, situation.screen, moment)].max(initial=0) for each in candidates]
+        best, confidence = candidates[int(np.argmax(shares))], sureness * max(shares) / odds.max()
+        if confidence < self.threshold:
+            guess = action_in_words(best.action, situation.screen) if best.action else "done"
+            situation._passed = f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess}"
+            return None
+        situation._advice = best._replace(why=f"confidence {confidence:.2f}; {best.why}")
+        situation._doubt = None if best is advice else f"the latent policy guesses that {best.why}"
+        return situation._decision
+
+    def tokens(self, session: Session) -> np.ndarray:
+        """A session's latent tokens, as float32 of the shape (stretches, 8, numbers).
+
+        A stretch is seven steps, and the next begins four steps later. A token is 48 learned numbers, followed by the
+        mean of the names, places and screens that it attends to.
+        """
+        if not (stretches := self._finished(session).stretches):
+            raise ValueError(f"The session of {session.task!r} has no action to compress")
+        with torch.no_grad():
+            latents = self._network.compressor(stretches, self._network.embed)
+        return torch.cat(latents[:2], dim=-1).cpu().numpy()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write one safetensors file, with the losses and the threshold."""
@@ -76,44 +100,41 @@ class LatentPolicy:
 
     def plot_attention(self, session: Session, start: int = 0, ax: Any = None) -> Figure:
         """What each of the eight latent tokens attends to, in the stretch of a session that begins at a step."""
+        return plotting.attention(self._network, self._finished(session), start, ax)
+
+    def _finished(self, session: Session) -> Story:
         story = self._story(*_played(session, lambda frame: perceive(frame, self.encoder)))
         story.trajectory.outcome = "failed" if session.success is False else "succeeded"
-        return plotting.attention(self._network, story, start, ax)
+        return story
 
-    def _moment(self, situation: Situation) -> tuple[Moment, dict[Story, list[Episode]]]:
+    def _moment(self, situation: Situation) -> Moment:
         memory, past = situation._adviser.experience.memory, situation.history
         known = recalling.stories(memory, situation.task, [hit.session for hit in situation.recalled], self.encoder)
-        names = {name for story in known for name in story.trajectory.params}
-        # The agent makes up names for the values in a wording. The policy reads those in the wording itself.
-        params = {n: value for n, value in situation.params.items() if n in names or value not in situation.task}
-        screens = [*(memory._screen(step.before) for step in past), situation.screen]
-        story = self._story(situation.task, screens, [step.action for step in past], params)
-        return Moment.of(story, len(past), list(known)), known
+        if not past or (story := self._runs.get(past[0])) is None:
+            names = {name for story in known for name in story.trajectory.params}
+            # It was trained to find the values that a wording holds among that wording's words.
+            params = {n: value for n, value in situation.params.items() if n in names or value not in situation.task}
+            story = Story(Trajectory(situation.task, params, []))
+        for step in past[len(story.screens) :]:
+            screen, self._runs[past[0]] = memory._screen(step.before), story
+            story.trajectory.screens.append(screen.tokens)
+            story.trajectory.moves.append(move_of(step.action, screen))
+        encode([story], self.encoder._network)
+        encode([present := story.before(situation.tokens)], self.encoder._network)
+        return Moment.of(present, len(past), known)
 
     def _moments(self, memory: Memory, session: Session) -> Iterator[tuple[Moment, Screen, Action | None]]:
         """Each decision of a recorded session, with its screen and with what was done."""
         task, screens, actions = _played(session, memory._screen)
-        story, known = self._story(task, screens, actions), list(recalling.stories(memory, task, [], self.encoder))
+        story, known = self._story(task, screens, actions), recalling.stories(memory, task, [], self.encoder)
         acted = [step for step in session.steps if step.action]
         for i, action in enumerate([*actions, *([None] if acted and acted[-1].after else [])]):
             yield Moment.of(story, i, known), screens[i], action
 
-    def _story(
-        self, task: str, screens: Sequence[Screen], actions: Sequence[Action], params: Mapping[str, str] | None = None
-    ) -> Story:
-        story = Story(trajectory_of(task, screens, actions, params))
+    def _story(self, task: str, screens: Sequence[Screen], actions: Sequence[Action]) -> Story:
+        story = Story(trajectory_of(task, screens, actions))
         encode([story], self.encoder._network)
         return story
-
-    def _untrusted_behind(self, move: Move, moment: Moment, known: dict[Story, list[Episode]]) -> Episode | None:
-        """A step that is not trusted, unless the trusted sessions alone lead to the same move."""
-        doubted = {story: step for story, steps in known.items() for step in steps if not step.trusted}
-        read = [doubted[stretch.story] for stretch in moment.recalled if stretch.story in doubted]
-        if not read:
-            return None
-        safe = Moment.of(moment.story, moment.position, [story for story in known if story not in doubted])
-        ((other, confidence, _),) = self._network.choose([safe])
-        return None if safe.recalled and other == move and confidence >= max(self.threshold, THRESHOLD) else read[0]
 
     def __repr__(self) -> str:
         weights = sum(p.numel() for network in (self.encoder._network, self._network) for p in network.parameters())

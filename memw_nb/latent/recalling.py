@@ -18,7 +18,7 @@ MOST = {SHOWN: 10, CORRECTION: 10, RUN: 1}
 _stories: Recent[tuple[object, ...], Story] = Recent(100)
 
 
-def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncoder) -> dict[Story, list[Episode]]:
+def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncoder) -> list[Story]:
     """The newest sessions of the tasks that read most like this one; and those in `also`, unless they are runs.
 
     A run that is still going on has no outcome, and is left out.
@@ -40,7 +40,7 @@ def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncod
     # A session's corrections are steps apart, with the run's own steps between them.
     parts = groupby(steps, key=lambda step: step.id if step.kind == CORRECTION else step.session)
     acted = ([step for step in group if step.action] for _, group in parts)
-    return {_story(memory, own, encoder): own for own in acted if own}
+    return [_story(memory, own, encoder) for own in acted if own]
 
 
 def _story(memory: Memory, steps: list[Episode], encoder: LatentEncoder) -> Story:

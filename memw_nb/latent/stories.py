@@ -1,7 +1,8 @@
 """A trajectory as rows: three tokens or fewer a step, in stretches that the compressor takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from memw_nb.latent.columns import AT, DEED_SIZE, NOW_SIZE, ROW_SIZE, WHAT, WHEN, bag, name_vector, unit
 from memw_nb.latent.encoder import SPAN, EncoderNetwork
 from memw_nb.latent.screens import Sheet, sheet
-from memw_nb.latent.trajectories import POINTED, TYPED, Move, Trajectory
+from memw_nb.latent.trajectories import POINTED, TYPED, Move, Tokens, Trajectory
 from memw_nb.latent.wording import Wording
 from memw_nb.perception.encoders import Run
 from memw_nb.perception.tokens import Token
@@ -54,6 +55,13 @@ class Story:
         self.changes: list[list[Token]] = []
         self._deeds = [bag(["start", str(age)], DEED_SIZE) for age in (3, 2, 1)]
         self._stretches: dict[tuple[int, int], Stretch] = {}
+
+    def before(self, screen: Tokens) -> "Story":
+        """A copy that goes on to this screen. The screen may yet change, so the story itself does not."""
+        other = copy(self)
+        vars(other).update({name: copy(value) for name, value in vars(self).items() if isinstance(value, list)})
+        other.trajectory = replace(self.trajectory, screens=[*self.trajectory.screens, screen])
+        return other
 
     def present(self, position: int) -> np.ndarray:
         """The "when" of the decision on a screen. Its deeds are the three before it."""

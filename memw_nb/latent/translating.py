@@ -1,18 +1,16 @@
 """Between actions on pixels and moves on tokens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from memw_nb.agent.decisions import Decision, Done
-from memw_nb.latent.columns import MENTION
-from memw_nb.latent.trajectories import CLICKS, TYPED, Move, Trajectory
-from memw_nb.latent.wording import Wording
+from memw_nb.latent.moments import Moment
+from memw_nb.latent.trajectories import CLICKS, KINDS, TYPED, Move, Trajectory
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
-from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
-from memw_nb.perception.words import words_in
-from memw_nb.routines.examples import parameters
+from memw_nb.routines.examples import parameters, same_action
 from memw_nb.sessions.actions import Action, Click, Key, Scroll, Type, Wait, placeholder
 
 NOTCHES, WAIT_SECONDS = 3, 1.0
@@ -22,9 +20,7 @@ _PRESSES = dict(zip(CLICKS, [("left", 1), ("left", 2), ("left", 3), ("right", 1)
 def move_of(action: Action, screen: Screen) -> Move:
     match action:
         case Click():
-            kind = next((kind for kind, press in _PRESSES.items() if press == (action.button, action.count)), "other")
-            kind = "other" if action.keys else kind
-            return Move(kind, _target(screen, (action.x, action.y)), name=action.name)
+            return Move(_kind(action), _target(screen, (action.x, action.y)), name=action.name)
         case Scroll() if action.dy:
             return Move("scroll down" if action.dy > 0 else "scroll up", _target(screen, (action.x, action.y)))
         case Type():
@@ -33,6 +29,11 @@ def move_of(action: Action, screen: Screen) -> Move:
         case Key():
             return Move("key", text="+".join(action.parts))
     return Move("wait" if isinstance(action, Wait) else "other")
+
+
+def _kind(click: Click) -> str:
+    kinds = (kind for kind, press in _PRESSES.items() if press == (click.button, click.count) and not click.keys)
+    return next(kinds, "other")
 
 
 def _target(screen: Screen, point: tuple[int, int]) -> Token | None:
@@ -54,26 +55,33 @@ def action_of(move: Move) -> Action | None:
     return Key(move.text) if move.kind == "key" else Wait(WAIT_SECONDS) if move.kind == "wait" else None
 
 
-def decision_of(move: Move, screen: Screen, wording: Wording) -> Decision | None:
-    if move.target and move.kind in CLICKS:
-        move = move._replace(target=_narrowed(move.target, screen, wording))
+def decision_of(move: Move) -> Decision | None:
     return Done() if move.kind == "done" else action_of(move)
 
 
-def _narrowed(token: Token, screen: Screen, wording: Wording) -> Token:
-    """Of a line, the word that the task quotes: it may be a link."""
-    source, marks = wording.mention(token.text)
-    if source and marks is not None and marks[MENTION.index("in part")] and marks[MENTION.index("quoted")]:
-        return next((word for word in words_in(screen.pixels, token) if plain(word.text) == plain(source.text)), token)
-    return token
+def is_known(action: Action) -> bool:
+    """Whether the network has a move for it."""
+    return isinstance(action, Type | Key) or (isinstance(action, Click) and _kind(action) != "other")
 
 
-def trajectory_of(
-    task: str, screens: Sequence[Screen], actions: Sequence[Action], params: Mapping[str, str] | None = None
-) -> Trajectory:
-    """Its parameters, unless they are given, are those that its actions show."""
+def codes_of(action: Action | None, screen: Screen, moment: Moment) -> list[int]:
+    """Where an action, or "done", stands among the network's scores. Of a text or a key it judges only the kind."""
+    move = move_of(action, screen) if action else Move("done")
+    if move.kind in (*TYPED, "key"):
+        kinds = [KINDS.index(kind) for kind in (TYPED if move.kind in TYPED else ["key"])]
+        return [item * len(KINDS) + kind for item in range(len(moment.now())) for kind in kinds]
+    # A box and its label are one control, and so are a link and its line.
+    same = [t for t in screen.tokens if t is move.target or (action and same_action(_on(action, t), action, screen))]
+    return moment.choices(move.kind, same, "")[0]
+
+
+def _on(action: Action, token: Token) -> Action:
+    return replace(action, x=token.point[0], y=token.point[1]) if isinstance(action, Click) else action
+
+
+def trajectory_of(task: str, screens: Sequence[Screen], actions: Sequence[Action]) -> Trajectory:
+    """Its parameters are those that its actions show."""
     pairs = list(zip(actions, screens, strict=False))
-    if params is None:
-        shown = (pair for action, screen in pairs for pair in parameters(action, screen))
-        params = {name: placeholder(name) if value is None else value for name, value in shown}
+    shown = (pair for action, screen in pairs for pair in parameters(action, screen))
+    params = {name: placeholder(name) if value is None else value for name, value in shown}
     return Trajectory(task, params, [screen.tokens for screen in screens], [move_of(*pair) for pair in pairs])

@@ -17,8 +17,11 @@ SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
 FIRST_VALUE = {None: 0.5, True: 0.5, False: 0.1}
 LEARNING_RATE = 0.25
 
+TRUSTED = f"(approved OR (trusted AND (model IS NULL OR kind = '{RUN}')))"
+"""A model's step is followed only once a person has approved it, whatever its session."""
+
 _SELECT = (
-    "SELECT steps.*, task, app, kind, trusted, success FROM steps JOIN sessions ON sessions.id = steps.session "
+    f"SELECT steps.*, task, app, kind, {TRUSTED} AS trusted, success FROM steps JOIN sessions ON sessions.id = session "
     "WHERE {} ORDER BY sessions.rowid, position"
 )
 
@@ -44,6 +47,8 @@ class Episode:
     """For a step of a run or a correction, the demonstrated step that was due."""
     role: str | None
     """Whether it took that step's place ("instead"), or came before it ("first")."""
+    model: str | None
+    """The name of the policy that chose it, unless that was a person or the memory."""
     pinned: bool
     archived: bool
     before_id: int
@@ -73,8 +78,8 @@ def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
 def _episode(store: Store, row: sqlite3.Row) -> Episode:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
     return Episode(
-        **{name: row[name] for name in (*plain, "origin", "role", "downloads")},
-        trusted=bool(row["trusted"] or row["approved"]),
+        **{name: row[name] for name in (*plain, "origin", "role", "downloads", "model")},
+        trusted=bool(row["trusted"]),
         pinned=bool(row["pinned"]),
         archived=row["archived"] is not None,
         action=row["action"] and action_from_dict(json.loads(row["action"])),
@@ -111,6 +116,7 @@ def insert_step(
     outcome: bool | None = None,
     origin: int | None = None,
     role: str | None = None,
+    model: str | None = None,
 ) -> int:
     step = session.steps[position]
     action = step.action and json.dumps(action_to_dict(step.action))
@@ -120,8 +126,8 @@ def insert_step(
             raise MemwError(f"Step {origin} was deleted while this run followed it. Start the task again.")
         cursor = db.execute(
             "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value, "
-            "downloads) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, step.downloads),
+            "downloads, model) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, step.downloads, model),
         )
         return cursor.lastrowid or 0
 

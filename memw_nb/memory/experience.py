@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from itertools import groupby
 
-from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, Episode, credit, insert_session, insert_step
+from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, TRUSTED, Episode, credit, insert_session, insert_step, log
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.review import ACTION_EDITED, AMONG
 from memw_nb.perception.screen import Screen
@@ -50,7 +50,7 @@ class Experience:
 
     def repeats(self, ids: Iterable[int]) -> list[Episode]:
         """The times that a run did these steps, and they worked or were accepted."""
-        proven = f"outcome = 1 AND (role IS NULL OR role = '{ACCEPTED}') AND (trusted OR approved)"
+        proven = f"outcome = 1 AND (role IS NULL OR role = '{ACCEPTED}') AND {TRUSTED}"
         return self._following(ids, f"kind = '{RUN}' AND {proven}")
 
     def _following(self, ids: Iterable[int], where: str) -> list[Episode]:
@@ -69,14 +69,15 @@ class Experience:
         return [step for step in steps if step.kind != RUN]
 
     def opened_origins(self) -> set[str | None]:
-        steps = self.memory._episodes("trusted AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
+        steps = self.memory._episodes(f"{TRUSTED} AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
         return {step.action.origin for step in steps if isinstance(step.action, Open)}
 
     def untrusted_source(self, action: Action) -> Episode | None:
         """A step of an untrusted session with this very action."""
         if not self._store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
             return None
-        return next(iter(self.memory._episodes("NOT trusted AND action = ?", json.dumps(action_to_dict(action)))), None)
+        steps = self.memory._episodes("NOT sessions.trusted AND action = ?", json.dumps(action_to_dict(action)))
+        return next(iter(steps), None)
 
     def approved_screens(self, control: str, action: str) -> list[Screen]:
         rows = self._store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", control, action)
@@ -95,14 +96,24 @@ class Experience:
         )
         return *self._store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0], self._store.setting("names")
 
-    def keep_last(self, session: Session, kind: str, outcome: bool | None, origin: int | None, role: str | None) -> int:
+    def keep_last(
+        self, session: Session, kind: str, outcome: bool | None, origin: int | None, role: str | None, model: str | None
+    ) -> int:
         """Store a session's last step, durably, and give its id."""
         step, store = session.steps[-1], self._store
         with store.writing():
             origin = store.one("SELECT id FROM steps WHERE id = ?", origin)  # a person may have deleted it meanwhile
             frames = self.memory._keep(step.before), self.memory._keep(step.after) if step.after else None
             insert_session(store, session, kind, trusted=True)
-            return insert_step(store, session, len(session) - 1, frames, outcome, origin, role)
+            return insert_step(store, session, len(session) - 1, frames, outcome, origin, role, model)
+
+    def keep_demonstration(self, session: Session, models: list[str | None]) -> None:
+        """Store a run as a demonstration. `models` names who chose each step."""
+        frames = [(self.memory._keep(s.before), self.memory._keep(s.after) if s.after else None) for s in session.steps]
+        with self._store.writing():
+            insert_session(self._store, session, SHOWN, trusted=True)
+            ids = [insert_step(self._store, session, i, frames[i], model=model) for i, model in enumerate(models)]
+            log(self._store, ids, "agent", "added")
 
     def set_outcome(self, step: int, worked: bool, role: str | None = None) -> None:
         with self._store.writing() as db:

@@ -23,7 +23,7 @@ class Hit:
     """The step's id in its memory."""
     step: Step = field(repr=False)
     score: float
-    """From 0 to 1; from 0.5 up, the same state."""
+    """From 0 to 1; from 0.5 up, the same state. For a text, its nearness in meaning."""
     value: float
     """From 0 to 1: how well following this step has worked."""
     task: str

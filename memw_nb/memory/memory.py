@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import adding, deleting, merging, redacting, review, tables
+from memw_nb.memory import adding, arrays, deleting, merging, redacting, review, tables
 from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes
 from memw_nb.memory.hits import Hits
+from memw_nb.memory.meaning import by_meaning
 from memw_nb.memory.purging import finish_purge
 from memw_nb.memory.recall import Recaller, Scope
 from memw_nb.memory.selecting import Steps
@@ -26,7 +27,10 @@ from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session, Step
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
+
+    from memw_nb.memory.dataset import StepDataset
 
 MAX_QUERY_STEPS = 8
 MAX_CARDS = 12
@@ -84,12 +88,27 @@ class Memory:
             return merging.merge(self._store, self.encoder, store)
 
     def recall(
-        self, query: Any, k: int = 5, *, task: str | None = None, app: str | None = None, session: Any = None
+        self,
+        query: Any = None,
+        k: int = 5,
+        *,
+        text: str | None = None,
+        task: str | None = None,
+        app: str | None = None,
+        session: Any = None,
     ) -> Hits:
-        """The k remembered steps that fit a screen best; or, given the last few steps, the stretches that fit them."""
+        """The k remembered steps that fit a screen best; or, given the last few steps, the stretches that fit them.
+
+        With `text=` in place of those, the steps whose task and action are nearest to it in meaning. That fetches a
+        model of 23 MB on first use. A plain string as `query` is an image's path.
+        """
         if not isinstance(k, int) or k < 1:
             raise ValueError(f"k must be a whole number from 1 up, not {k!r}")
         scope = Scope(task, app, session.id if isinstance(session, Session) else session)
+        if (query is None) == (text is None):
+            raise TypeError('recall takes either a screen or steps, or text="a few words"')
+        if text is not None:
+            return by_meaning(self._store, text, k, scope)
         query = query.steps if isinstance(query, Session) else [query] if isinstance(query, Step) else query
         if not isinstance(query, list | tuple):
             screen = self._screen(query)
@@ -132,6 +151,32 @@ class Memory:
         The filters are task, app, kind, session, state, failed, trusted, approved and pinned.
         """
         return tables.table(self._store, {"archived": archived, **filters})
+
+    def steps(self, states: Any = None, **filters: Any) -> "pd.DataFrame":
+        """`table(**filters)` for analysis: with a typed column for each field of an action, and the frames.
+
+        `before` and `after` hold frames, and `frame` the key of the first. With `states=mw.discover(memory)`, `state`
+        and `next_state` are the discovered states' names.
+        """
+        return arrays.steps(self._store, self.table(**filters), states)
+
+    def embeddings(self, **filters: Any) -> "np.ndarray":
+        """A float32 row for each row of `table(**filters)`: the stored vector of the screen before that step."""
+        return arrays.embeddings(self._store, self.table(**filters))
+
+    def tokens(self, **filters: Any) -> "pd.DataFrame":
+        """A row for each token of each distinct frame of `table(**filters)`. `frame` is that frame's key."""
+        return arrays.tokens(self._store, self.table(**filters))
+
+    def dataset(self, transform: Callable[[dict[str, Any]], Any] | None = None, **filters: Any) -> "StepDataset":
+        """The steps of `table(**filters)` as a torch Dataset, which works with a DataLoader's workers.
+
+        An item is a dict of `id`, `task`, `verb`, `point`, `text`, `failed`, `embedding` and `image`, a uint8 tensor of
+        3 x height x width; or what `transform` makes of that dict.
+        """
+        from memw_nb.memory.dataset import StepDataset
+
+        return StepDataset(self.steps(**filters), self.embeddings(**filters), transform)
 
     def search(self, text: str, **filters: Any) -> "pd.DataFrame":
         """The steps, archived ones too, with this text on a screen, typed, in the task or in the note."""

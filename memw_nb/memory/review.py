@@ -45,7 +45,7 @@ def trust_by_step(store: Store, session: str) -> None:
     """Turn a session's trust into approvals of its present steps, so that it can hold others that have none."""
     with store.writing() as db:
         if db.execute("UPDATE sessions SET trusted = 0 WHERE id = ? AND trusted", (session,)).rowcount:
-            db.execute("UPDATE steps SET approved = 1 WHERE session = ?", (session,))
+            db.execute("UPDATE steps SET approved = 1 WHERE session = ? AND model IS NULL", (session,))
 
 
 def verdict(store: Store, steps: Steps, good: bool, who: str = PERSON) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memw_nb.errors import FormatError
 
-VERSION = 2
+VERSION = 3
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
 PATIENCE = 30
@@ -56,7 +56,8 @@ MIGRATIONS = {
     2: [
         "ALTER TABLE steps ADD COLUMN downloads INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE sessions ADD COLUMN params TEXT",
-    ]
+    ],
+    3: ["ALTER TABLE steps ADD COLUMN model TEXT"],
 }
 """What makes each format of the one before. `TABLES` is format 1."""
 

@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.errors import suggest
-from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN
+from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, TRUSTED
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
 from memw_nb.sessions.actions import action_from_dict
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _TRUTHS = {
     "failed": "coalesce(outcome, success) IS 0",
-    "trusted": "trusted OR approved",
+    "trusted": TRUSTED,
     "approved": "approved",
     "pinned": "pinned",
     "archived": "archived IS NOT NULL",
@@ -25,7 +25,7 @@ _COLUMNS = {
     **{name: name for name in ("task", "app", "kind", "session", "position", "value", "successes", "failures")},
     **_TRUTHS,
     "state": "(SELECT state FROM frames WHERE frames.id = before)",
-    **{name: name for name in ("action", "note", "origin", "created", "used")},
+    **{name: name for name in ("action", "note", "origin", "created", "used", "model")},
 }
 _FILTERS = ["task", "app", "kind", "session", "state", *_TRUTHS]
 _KINDS = [SHOWN, RUN, CORRECTION]
@@ -40,7 +40,9 @@ def table(store: Store, filters: dict[str, Any], ids: list[int] | None = None) -
         where, values = f"{where} AND steps.id {AMONG}", [*values, json.dumps(ids)]
     sql = f"SELECT {', '.join(_COLUMNS.values())} {_FROM} WHERE {where} ORDER BY sessions.rowid, position"
     steps = pd.DataFrame(map(tuple, store.rows(sql, *values)), columns=list(_COLUMNS))
-    steps = steps.fillna({"action": "", "note": ""}).astype({"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)})
+    steps = steps.fillna({"action": "", "note": "", "model": ""}).astype(
+        {"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)}
+    )
     words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps["action"])}
     return steps.assign(
         action=steps["action"].map(words), created=_times(steps["created"]), used=_times(steps["used"])

@@ -1,7 +1,10 @@
-"""A bounded cache that threads can share."""
+"""A bounded cache that threads can share, and one that a forked process does not inherit."""
 
+import os
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -37,9 +40,15 @@ class Recent(Generic[K, V]):
 
     @classmethod
     def clear_all(cls) -> None:
-        for cache in cls._all:
-            with cache._lock:
-                cache._entries.clear()
+        for each in cls._all:
+            with each._lock:
+                each._entries.clear()
+
+
+def per_process(make: Callable[[], V]) -> Callable[[], V]:
+    """For what owns threads. A fork copies none of them, so a child would wait for ever to use it, or to free it."""
+    made = cache(lambda _: make())
+    return wraps(make)(lambda: made(os.getpid()))
 
 
 _pixels: Recent[str, np.ndarray] = Recent(6)

@@ -21,7 +21,10 @@ def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list
         if opener := _begins_with_opener(stack, parts, edges.unit):
             box = (box[0], stack[0][3], *box[2:])
         held = [part for part in parts if holds(box, centre(part.ink or part.box))]
-        if not _lists_choices(box, held, edges.unit, opener and _is_drop_down(stack[0], parts, edges.unit)):
+        is_column = sum("content" in part.flags for part in held) > len(held) / 2  # of a grid, under its filter
+        if is_column or not _lists_choices(
+            box, held, edges.unit, opener and _is_drop_down(stack[0], parts, edges.unit)
+        ):
             continue
         has_shortcuts = sum(is_shortcut(part.text) for part in held) >= 2
         floats = width(box) <= WIDEST * edges.unit and (has_shortcuts or _hides_a_line(edges, box))

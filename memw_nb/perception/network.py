@@ -4,7 +4,6 @@ It takes fifty times as long as edges, so it sees only those parts of a screen, 
 """
 
 import hashlib
-from functools import cache
 from typing import Any
 
 import cv2
@@ -12,7 +11,7 @@ import numpy as np
 
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, centre, grown, height, holds, region, same_row, union, width
-from memw_nb.perception.cache import Recent
+from memw_nb.perception.cache import Recent, per_process
 from memw_nb.perception.edges import OUTLINE, SMOOTH, Edges, component_boxes, near_pairs, spread, tile_sums
 from memw_nb.perception.lines import SPACE, grouped
 
@@ -133,7 +132,7 @@ def _is_letter_shaped(ink: np.ndarray) -> bool:
     return not is_boxed and ink.shape[1] <= WIDEST_LETTERS * len(ink)
 
 
-@cache
+@per_process
 def _detector() -> Any:
     return ocr.load_model("PP-OCRv6_det_small", threads=0)
 

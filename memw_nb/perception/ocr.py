@@ -3,7 +3,6 @@
 import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from importlib.metadata import distribution
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import cv2
 import numpy as np
 
 from memw_nb.perception.boxes import Box, region
-from memw_nb.perception.cache import Recent
+from memw_nb.perception.cache import Recent, per_process
 
 MODEL_HEIGHT = 48
 STRIDE = 8
@@ -29,15 +28,18 @@ read_before: Recent[bytes, list[Letter]] = Recent(20_000)
 
 
 def load_model(name: str, threads: int) -> Any:
+    return onnx_session(distribution("rapidocr").locate_file(f"rapidocr/models/{name}.onnx"), threads)
+
+
+def onnx_session(path: object, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
-    path = distribution("rapidocr").locate_file(f"rapidocr/models/{name}.onnx")
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
 
 
-@cache
+@per_process
 def recogniser() -> tuple[Any, list[str], ThreadPoolExecutor]:
     # One line a core is faster than all cores on one line.
     model = load_model("PP-OCRv6_rec_small", threads=1)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from memw_nb.errors import MemwError
+from memw_nb.perception.hub import fetch
 
 REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 WEIGHTS_VARIABLE = "MEMW_RESNET_WEIGHTS"
@@ -23,18 +24,9 @@ def weights_path() -> Path:
         if not Path(named).is_file():
             raise MemwError(f"{WEIGHTS_VARIABLE} is set to {named}, which is not a file")
         return Path(named)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
-        return Path(cached)
-    try:
-        return Path(hf_hub_download(REPOSITORY, FILE))
-    except Exception as error:  # each version of the client has its own network errors
-        raise MemwError(
-            f"The ResNet-18 weights (47 MB) are not cached, and the download failed ({type(error).__name__}). "
-            f"Run this once with a network, or fetch https://huggingface.co/{REPOSITORY}/resolve/main/{FILE} "
-            f"elsewhere and set {WEIGHTS_VARIABLE} to that file."
-        ) from error
+    address = f"https://huggingface.co/{REPOSITORY}/resolve/main/{FILE}"
+    by_hand = f", or fetch {address} elsewhere and set {WEIGHTS_VARIABLE} to that file"
+    return fetch(REPOSITORY, FILE, "The ResNet-18 weights (47 MB) are", by_hand)
 
 
 @cache

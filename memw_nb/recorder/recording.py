@@ -167,6 +167,8 @@ class Recording:
                 if look and not error and self.session.steps and not (capture and capture.in_notebook()):
                     self._transcript.end_with(self._watcher.frame())
                     self._note_downloads()
+                if look and (is_rewarded := getattr(self._watcher.desktop, "is_rewarded", None)):
+                    self.session.success = is_rewarded()
             except Stopped:
                 pass
             finally:

@@ -5,6 +5,7 @@ from math import copysign
 from typing import NamedTuple
 
 from memw_nb.memory.experience import FIRST, OVERRIDES, Experience
+from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import tick_at
@@ -26,7 +27,7 @@ from memw_nb.routines.place import (
     steps_done_already,
     why_not_passed,
 )
-from memw_nb.routines.readback import held_by
+from memw_nb.routines.readback import held_by, is_completed, is_on
 from memw_nb.routines.routine import Routine
 from memw_nb.routines.scanning import Scan, Unreadable
 from memw_nb.routines.scrolling import DOWN, MOST_SCROLLS, UP, survey_for
@@ -38,6 +39,7 @@ from memw_nb.sessions.actions import Action, Click, Key, Pointed, Scroll, Type
 MOST_PATHS = 5
 UNTIL_ENABLED = 20.0
 """How many seconds a disabled control is waited for."""
+_NO_ACTION = "no demonstration of this task has an action"
 _TO_GO_ON = "Show it what to do with run.correct(action), or leave the step out with run.skip()"
 
 
@@ -76,11 +78,25 @@ class Adviser:
             return clearing or self._other_path() or self._dismissal() or self._unconfirmed(pending)
         if place.path is None:
             starts = [self._along(path, 0, lost=True) for path in self._likely_paths()]
-            advice = max(starts, key=_merit, default=Advice(None, "no demonstration of this task has an action"))
+            advice = max(starts, key=_merit, default=Advice(None, _NO_ACTION))
         else:
             advice = self._along(place.path, place.at, place.lost)
             advice = advice if advice.action or advice.is_done or advice.patience else self._other_path() or advice
         return advice if advice.action or advice.is_done or advice.score else self._dismissal() or advice
+
+    def candidates(self, advice: Advice) -> list[Advice]:
+        """What a learned policy chooses among: the advice; or, where a target is lost, each control of its kind."""
+        move = advice.move
+        if advice.action or advice.is_done:
+            return [advice]
+        if not (advice.is_absent and move and isinstance(click := move.act.example.action, Click)):
+            return []
+        own = None if move.act.target.is_record else move.act.example.control  # no other record will do
+        return [
+            Advice(replace(click, x=token.point[0], y=token.point[1]), f"it may stand for {own.text!r}", move)
+            for token in open_to_clicks(self.seen.screen)
+            if own and token.kind == own.kind and "disabled" not in token.flags
+        ]
 
     def is_plainly_there(self, act: Act) -> bool:
         """Whether an act's target is on the screen in its own surroundings, though the screen as a whole is another."""
@@ -250,10 +266,29 @@ class Adviser:
                 )
             if held and not held_by(shown.before, then) and Key(self.select_all) not in self.place.aids:
                 return Advice(Key(self.select_all), f"the field holds {held!r} already", move._replace(kind=AID), score)
+        if action in (Key("tab"), Key("enter")) and (closing := self._without_suggestions(move)):
+            return closing
         move = move._replace(value=found.text if found else None)
         source = "a person's correction" if shown.origin else f"step {shown.position} of {shown.task!r}"
         fit = f"the screen matches {source} ({score:.2f})" if score >= 0.5 else f"{source} is due"
         return Advice(action, f"{fit}; found {found}" if found else fit, move, max(score, 0.1))
+
+    def _without_suggestions(self, move: Move) -> Advice | None:
+        """A list of completions that the demonstration did not meet would take the key, and could change the text."""
+        last, screen = self.place.last, self.seen.screen
+        if (
+            last is None
+            or not isinstance(last.action, Type)
+            or not isinstance(shown := last.move.act.example.action, Type)
+        ):
+            return None
+        if Key("esc") in self.place.aids:
+            why = f"{last.action.text!r} went when its suggestions were closed. {_TO_GO_ON}"
+            return None if is_on(screen, last.action.text) else Advice(None, why, move, 0.1)
+        if not is_completed(last.before.screen, screen, last.action.text):
+            return None
+        was_shown = is_completed(last.move.act.example.before, move.act.example.before, shown.text)
+        return None if was_shown else Advice(Key("esc"), "suggestions have opened", move._replace(kind=AID), 0.5)
 
     def _scan(self, move: Move) -> Advice:
         try:

@@ -1,6 +1,7 @@
 """From a task in plain words to its routine: the demonstrations that read most alike, with what was learnt since."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 
 from rapidfuzz.distance import OSA
 
@@ -8,6 +9,7 @@ from memw_nb.errors import MemwError, suggest
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.experience import ACCEPTED, Experience
 from memw_nb.memory.memory import Memory
+from memw_nb.perception.meaning import nearest
 from memw_nb.routines.acts import Act, Path
 from memw_nb.routines.branches import Fork, forks_of
 from memw_nb.routines.demonstrations import MOST_DEMONSTRATIONS, Demonstration, similar_demonstrations
@@ -20,10 +22,21 @@ from memw_nb.sessions.wording import named_secrets, without_values
 
 RECENT_REPEATS = 400
 LONGEST_TASK = 20_000
+SLIP = 0.8
+"""A task that is spelt so much like a known one is a slip of the keys. Any other is matched by its meaning."""
 
 
 class UnknownTask(ValueError):
-    """No demonstration reads like the task."""
+    """No demonstration reads like the task. Its message takes a model, so it is worked out only when it is read."""
+
+    def __init__(self, known: list[str], task: str) -> None:
+        super().__init__(known, without_values(task))  # any of its values may be a password
+
+    def __str__(self) -> str:
+        known, task = self.args
+        bare = {without_values(each): each for each in known}
+        meant = nearest(task, list(bare)) if not get_close_matches(task, bare, cutoff=SLIP) else None
+        return f"The memory has no task like {task!r}. {suggest(task, known, meant and bare[meant])}"
 
 
 def routine(memory: Memory, task: str) -> Routine:
@@ -40,8 +53,7 @@ def routine(memory: Memory, task: str) -> Routine:
     experience = Experience(memory)
     similar = similar_demonstrations(experience, task)
     if not (guides := _guides(similar, task)) and task not in memory.tasks:
-        # Any of its values may be a password.
-        raise UnknownTask(f"The memory has no task like {without_values(task)!r}. {suggest(task, memory.tasks)}")
+        raise UnknownTask(memory.tasks, task)
     learnt = Routine(task, handlers=[Act(step) for shown in similar for step in shown.interruptions])
     for shown in dict.fromkeys([guides[0][0], *similar]) if guides else ():
         _name_slots(shown, guides[0][0])

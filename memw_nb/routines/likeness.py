@@ -44,6 +44,7 @@ def vote(screen: Screen, options: Sequence[Token], examples: Sequence[Seen]) -> 
         (_same_rank, 1.5),
         (_same_place, 0.7),
     ]
+    options = [t for t in options if "value" not in t.flags or any("value" in e.token.flags for e in examples)]
     pairs = [(a, b) for a in examples for b in examples if a is not b]
     weights = np.array([weight * np.mean([trait(a, b) for a, b in pairs]) ** 2 for trait, weight in traits])
     if all(_same_label(a, b) > 0.8 for a, b in pairs):

@@ -67,6 +67,8 @@ class Place:
     """Whether anything but the task's own steps has led here, as at the start."""
     left_on: Observation | None = None
     """The screen that its last step led to."""
+    last: Pending | None = None
+    """That step, if it was sent."""
     pending: Pending | None = None
     done: list[Act] = field(default_factory=list)
     handled: list[int] = field(default_factory=list)
@@ -81,6 +83,7 @@ class Place:
         path = move.path or []
         self.done += path[move.at : move.at + steps]
         self.path, self.at, self.left_on, self.lost = move.path, move.at + steps, seen, move.act is not path[move.at]
+        self.last = self.pending
         self.pending, self.aids, self.survey, self.trail, self.fork = None, [], None, Trail(), None
 
 

@@ -6,7 +6,7 @@ import unicodedata
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box, grown, same_row
+from memw_nb.perception.boxes import Box, grown, holds, same_row
 from memw_nb.perception.edges import INK
 from memw_nb.perception.finding import says as closer_reading
 from memw_nb.perception.screen import Screen
@@ -61,3 +61,11 @@ def is_on(screen: Screen, typed: str) -> bool:
         or any(8 <= len(plain(token.text)) < len(plain(typed)) and shows(typed, token.text) for token in texts)
         or any(contains(text, typed) for text in closer)
     )
+
+
+def is_completed(before: Screen, after: Screen, typed: str) -> bool:
+    """Whether typing has opened a list right under the text, whose first line begins with that text."""
+    start, unit = plain(typed), after.phrases.unit
+    texts = [t for t in after.tokens if t.kind == "text" and start and plain(t.text).startswith(start)]
+    new = [t for t in texts if not any(old.text == t.text and holds(old.box, t.point) for old in before.tokens)]
+    return any(abs(a.box[0] - b.box[0]) < unit and 0 <= b.box[1] - a.box[3] < 1.5 * unit for a in new for b in new)

@@ -57,7 +57,7 @@ class ValueTarget(Target):
         example, word = self.example, self.example.word
         if example.taken is not None:
             return example.taken
-        is_labelled = any(side in (FIELD, AFTER) for _, side in self._labels)
+        is_labelled = any(side in (FIELD, AFTER) for _, side in self._own_labels)
         number = word.text.strip(".,;!") if word and figures(word.text) and not is_labelled else None
         lead = self.whole.partition(number)[0] if number and number in self.whole else ""
         return number if number and split_words(lead)[0] else self.whole
@@ -67,7 +67,7 @@ class ValueTarget(Target):
         return read_value(self.example.before, self.example.control).text if self.example.control else ""
 
     @cached_property
-    def _labels(self) -> list[tuple[str, str]]:
+    def _own_labels(self) -> list[tuple[str, str]]:
         control = self.example.control
         return labels_of(self.example.before, control) if control else []
 
@@ -86,7 +86,7 @@ class ValueTarget(Target):
         place = cell_at(example.before, example.point)
         if self.row_key:
             yield Query(IN_ROW, is_firm=True)
-        labels = [Query(side, label, side == FIELD or label.endswith((":", "："))) for label, side in self._labels]
+        labels = [Query(side, label, side == FIELD or label.endswith((":", "："))) for label, side in self._own_labels]
         is_pair = place is not None and len(place[0].rows[0]) == 2
         yield from (query for query in labels if query.is_firm)
         if self._heading and place and (key := _key_of(place[0].rows, place[1], place[2])):

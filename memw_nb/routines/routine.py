@@ -30,6 +30,8 @@ class Routine:
     """What demonstrations did about interruptions. They apply anywhere."""
     wording: str = ""
     forks: list[Fork] = field(default_factory=list)
+    unknown: Exception | None = None
+    """If no demonstration reads like the task: the error that says so."""
 
     @property
     def defaults(self) -> dict[str, str | None]:
@@ -80,7 +82,7 @@ class Routine:
                     yield from _indented(list(self._lines(*way.start, fork)) or [("nothing more", "", None)])
                 return
             for act in path[at : at + 1]:
-                line = _newest(act).in_full(), str(_newest(act).check), act.shown.id
+                line = _newest(act).in_full() + _author(_newest(act)), str(_newest(act).check), act.shown.id
                 if act.loop:
                     yield f"{act.loop}:", "", None
                     yield from _indented(self._lines([replace(own, lap=None) for own in act.loop.acts(1)], 0))
@@ -101,7 +103,8 @@ class Routine:
         wide = max(len(left) for left, _ in lines) + 3
         firsts = [fix for act in path for fix in act.corrections if fix.shown.role == FIRST]
         whenever = [
-            f"whenever {headline(act.example.before)} is in the way: {act}" for act in (*firsts, *self.handlers)
+            f"whenever {headline(act.example.before)} is in the way: {act}{_author(act)}"
+            for act in (*firsts, *self.handlers)
         ]
         return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *dict.fromkeys(whenever)])
 
@@ -111,6 +114,11 @@ class Routine:
 
 def _indented(lines: Iterable[tuple[str, str, int | None]]) -> list[tuple[str, str, int | None]]:
     return [(f"  {action}", then, step) for action, then, step in lines]
+
+
+def _author(act: Act) -> str:
+    step = act.shown
+    return f" [model: {step.model}{'' if step.trusted else ', not approved'}]" if step.model else ""
 
 
 def _newest(act: Act) -> Act:

@@ -161,11 +161,16 @@ class Target:
             if found.point and labelled and self._was_passed_over(control_at(screen, found.point)):
                 found.point = None
             is_guess = found.point is None or (control is not None and control_at(screen, found.point) is None)
-            if not token and is_guess and (token := labelled or (None if VOTE in refuted else self._by_vote(screen))):
+            if (
+                not token
+                and is_guess
+                and (token := labelled or (None if VOTE in refuted else self._by_vote(screen, values)))
+            ):
                 view, found.point = example, None
         found.point = found.point or (
             self._point_on(token, seen.search(example.before).alignment.scale) if token else None
         )
+        found.point = found.point if found.point and holds((0, 0, *screen.frame.size), found.point) else None
         found.obstacle = self._obstacle(seen, view, found)
         return found
 
@@ -274,14 +279,18 @@ class Target:
         return self.example, None
 
     def _labelled(self, screen: Screen, without: Example | None = None) -> Token | None:
-        """The one field, box or named picture with its label, whatever that holds today.
+        """The one field, box or named picture with its label, whatever it holds; or a column's one such cell.
 
         Where the demonstrations' fields had several labels, one of those will do, also with a word more or less.
         """
         control, before = self.example.control, self.example.before
-        if control is None or not control.text or FAMILY[control.kind] == "words":
+        column = column_of(before, control) if control and control.kind == "text" else ""
+        if control is None or not control.text or (FAMILY[control.kind] == "words" and not column):
             return None
-        then, pool = ([t for t in open_to_clicks(each) if t.kind == control.kind] for each in (before, screen))
+        then, pool = (
+            [t for t in open_to_clicks(s) if t.kind == control.kind and (not column or _is_cell(s, t, control, column))]
+            for s in (before, screen)
+        )
         if sum(same_wording(t.text, control.text) for t in then) != 1 or row_keys(before, control):
             return None
         now = [t for t in pool if same_wording(t.text, control.text)]
@@ -304,12 +313,14 @@ class Target:
         chosen, passed = (any(same_wording(token.text, text) for text in each) for each in self._labels())
         return passed and not chosen
 
-    def _by_vote(self, screen: Screen) -> Token | None:
+    def _by_vote(self, screen: Screen, values: Values) -> Token | None:
         """Where the demonstrations' screens differ every time, by what their controls have in common."""
         shown = [Seen(each.before, each.control) for each in (self.example, *self.peers) if each.control]
         if len(shown) < LEAST_TO_VOTE or self.example.control is None or row_keys(*shown[0]):
             return None
-        return vote(screen, [t for t in open_to_clicks(screen) if not self._was_passed_over(t)], shown)
+        typed = [] if self.example.control.kind == "field" else values.values()  # its field may pass for a button
+        options = [t for t in open_to_clicks(screen) if not self._was_passed_over(t) and t.text not in typed]
+        return vote(screen, options, shown)
 
     def _nth(self, seen: Observation, wanted: str) -> Token | None:
         place, control, before = ORDINALS.get(wanted.casefold()), self.example.control, self.example.before
@@ -394,6 +405,10 @@ class Target:
             beside = round(token.box[0] + scale * (x - control.box[0]))
             return (beside if x < control.box[0] or "menu" not in token.flags else token.point[0]), token.point[1]
         return token.point
+
+
+def _is_cell(screen: Screen, token: Token, shown: Token, column: str) -> bool:
+    return token.text == shown.text and same_wording(column_of(screen, token), column)
 
 
 def _is_nested(text: str, labels: list[set[str]]) -> bool:

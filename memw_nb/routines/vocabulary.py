@@ -26,6 +26,7 @@ DENYING = ("not", "no", "never", "wasn't", "weren't", "couldn't", "can't", "未"
 COPYING, PASTING = ("copy", "cut", "复制", "剪切"), ("paste", "粘贴")
 _PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "bought": "buy", "transferred": "transfer"}
 NEXT = ("next", "load more", "show more", "older", "下一页", "下一頁", "加载更多")
+BACKWARD = ("back", "返回")
 EVERY = ("all", "every", "each", "所有", "每")
 WAITING = ("loading", "please wait", "加载中", "正在加载", "请稍候")
 

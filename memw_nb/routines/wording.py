@@ -153,6 +153,9 @@ def pattern_of(task: str, steps: list[Example], given: Mapping[str, str]) -> Pat
     for step in steps:
         mentions = [_mention(task, wording, text, slots, isinstance(step.action, Click)) for text in _texts(step)]
         if span := next(filter(None, mentions), None):
+            word = wording[span[0]]
+            if span[0] == span[1] and word.key in PREPOSITIONS and not word.quoted and isinstance(step.action, Click):
+                continue  # the label "To:"
             slot = next((s for s in slots if (s.first, s.last) == span), None)
             if slot is None:
                 slots.append(slot := Slot(*span, _text(task, wording[span[0] : span[1] + 1]), name=_name(step)))

@@ -5,7 +5,9 @@ import io
 import os
 import struct
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -77,6 +79,10 @@ class Frame:
             data = self._png()
             self._source = lambda: data
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With its picture, since another process cannot reach the store or the zip that it came from."""
+        return self._stored, (partial(bytes, self._png()), self._name, self.key, self.size, self.tree)
 
     def _repr_png_(self) -> bytes:
         return self._png()

@@ -1,0 +1,96 @@
+"""From a finished run to a demonstration: its steps, without those that led nowhere."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from memw_nb.agent.corrections import changed_nothing
+from memw_nb.agent.loop import Loop
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import control_at
+from memw_nb.routines.observation import Observation
+from memw_nb.routines.place import AID, HANDLER, STEP
+from memw_nb.routines.readback import is_on
+from memw_nb.routines.vocabulary import BACKWARD, COMMITTING, COPYING, DECLINING, DESTRUCTIVE, says
+from memw_nb.sessions.actions import Click, Key, Read, Scroll, Type, Wait
+from memw_nb.sessions.session import Step
+
+
+class Taken(NamedTuple):
+    step: Step
+    before: Screen
+    after: Screen
+    model: str | None
+
+    @property
+    def label(self) -> str:
+        action = self.step.action
+        control = control_at(self.before, (action.x, action.y)) if isinstance(action, Click) else None
+        return control.text if control else ""
+
+    @property
+    def may_last(self) -> bool:
+        """Whether it may have an effect that the screen does not show."""
+        is_shortcut = isinstance(self.step.action, Key) and not self.is_way_back
+        is_said = says(self.label, COMMITTING + DESTRUCTIVE + COPYING)
+        return bool(is_said or is_shortcut or self.step.downloads or isinstance(self.step.action, Read))
+
+    @property
+    def is_way_back(self) -> bool:
+        action = self.step.action
+        is_escape = isinstance(action, Key) and action.parts in (("esc",), ("escape",))
+        return is_escape or says(self.label, DECLINING + BACKWARD) is not None
+
+
+def as_demonstration(loop: Loop, ending: Screen) -> tuple[list[Step], list[str | None]]:
+    """The steps, and for each the model that chose it."""
+    kept: list[Taken] = []
+    taken = _taken(loop, ending)
+    given = [loop.interpreter.routine.task, *loop.interpreter.values.values()]
+    texts = [each.step.action.text.strip() for each in taken if isinstance(each.step.action, Type)]
+    looked_up = [text for text in texts if not any(text in each for each in given)]
+    for each in taken:
+        kept.append(each)
+        if (start := _detour(kept, looked_up)) is not None:
+            del kept[start:]
+    return [each.step for each in kept], [each.model for each in kept]
+
+
+def _taken(loop: Loop, ending: Screen) -> list[Taken]:
+    screens = [*(loop.interpreter.experience.screen(step.before) for step in loop.history), ending]
+    found = []
+    for own, before, after in zip(loop.history, screens, screens[1:], strict=False):
+        move, action = loop.journal.moves.get(own), own.action
+        model = own._model or (move.act.shown.model if move and not move.act.shown.trusted else None)
+        if move and move.act.reads_table:  # the agent scrolls and turns pages before it reads; a person, after
+            shown = [move.act.example, *move.act.example.pages] if move.kind == STEP and not move.act.loop else []
+            found += [Taken(e.step.step, e.before, e.after or e.before, model) for e in shown]
+            continue
+        if move and move.act.lap and isinstance(action, Click | Type):  # its name is that of one round
+            action = replace(action, name=None)
+        each = Taken(Step(own.before, action, after.frame, own.seconds, downloads=own.downloads), before, after, model)
+        is_idle = changed_nothing(own, *(Observation(s, frozenset()) for s in (before, after))) and not each.may_last
+        is_aside = move is not None and (move.kind == HANDLER or (move.kind == AID and action == Key("enter")))
+        is_needed = move is not None or own is loop.history[-1] or isinstance(action, Scroll)
+        if not (isinstance(action, Wait) or is_aside or (is_idle and not is_needed)):
+            found.append(each)
+    return found
+
+
+def _detour(steps: list[Taken], looked_up: list[str]) -> int | None:
+    """Where the last steps began, if they only went to other screens and came back."""
+    last = steps[-1]
+    for start in range(len(steps) - 1, -1, -1):
+        own = steps[start:]
+        if own[0].may_last or any(is_on(own[0].after, text) for text in looked_up):
+            return None
+        # Cancel takes back what was entered. Otherwise only a tab or a link, which was there all along, is a way back.
+        is_tour = all(isinstance(each.step.action, Click) and _leads_away(each) for each in own)
+        is_tab = is_tour and not last.before.dialog and bool(last.label and own[0].before.find(last.label))
+        is_cancel = last.is_way_back and (last.before.dialog is not None or is_tour or len(own) == 2)
+        if own[1:] and (is_tab or is_cancel) and _leads_away(own[0]) and not own[0].before.changes_to(last.after):
+            return start
+    return None
+
+
+def _leads_away(each: Taken) -> bool:
+    return not Observation(each.after, frozenset()).is_same(each.before)
