@@ -20,6 +20,8 @@ def row_keys(scene: Scene, target: Token) -> list[Token]:
         return []
     if not (found := scene.layout.records_at(target.point)):
         return _keys_by_line(scene, target)
+    if len(found[1]) > 1 and _has_label_of_its_own(scene, target):
+        return []
     own, rows = _texts(found[0]), [_texts(row) for row in found[1]]
     columns = {i: [row.get(i) for row in rows] for i in own}
     distinct = [i for i, column in columns.items() if _all_differ(column)]
@@ -31,6 +33,13 @@ def row_keys(scene: Scene, target: Token) -> list[Token]:
     if worded is None:
         return [own[i] for i in distinct[:1] or others]
     return [own[i] for i in distinct if i <= worded and not _counts_rows(columns[i])]
+
+
+def _has_label_of_its_own(scene: Scene, field: Token) -> bool:
+    """A form's field, whatever happens to be in line with it."""
+    same = [token for token in scene.tokens if token.text == field.text and not holds(field.box, token.point)]
+    headers = [token for table in scene.layout.tables for cell in table.header for token in cell.tokens]
+    return field.kind == "field" and len(same) == 1 and "label" in same[0].flags and same[0] not in headers
 
 
 def in_record(scene: Scene, source: Scene, keys: Sequence[Token]) -> Callable[[Point], bool]:

@@ -120,7 +120,7 @@ class ControlPanel(ipw.VBox):
         self._submit(start_again)
 
     def approve(self) -> None:
-        """Allow the action that awaits approval. The next step does it."""
+        """Allow the action that awaits approval. The next step does it. A suggested control is clicked at once."""
         self._submit(lambda: self.run.approve())
 
     def reject(self) -> None:
@@ -302,12 +302,14 @@ class ControlPanel(ipw.VBox):
             ready, verdict = status in ("paused", "stuck", "error"), self._verdicts.get(shown)
             enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
             enabled |= dict.fromkeys(("Approve", "Reject"), not busy and shown is None and status in _PROPOSING)
+            has_guess = status == "stuck" and self._proposal is not None and self._proposal._guess is not None
+            enabled["Approve"] |= has_guess and shown is None
             for name, good in (("Good", True), ("Bad", False)):
                 enabled[name] = bool(run.steps) and not busy and verdict is not good
                 view.buttons[name].button_style = ("success" if good else "danger") if verdict is good else ""
             for name, made in view.buttons.items():
                 made.disabled = not enabled.get(name, True)
-            set_visible(view.buttons["Approve"], status == "needs_approval")
+            set_visible(view.buttons["Approve"], status == "needs_approval" or has_guess)
             set_visible(view.buttons["Reject"], status not in (*ENDED, "stuck", "error"))
             view.screen.takes_input = live and shown is None and (self._correcting or not busy)
             if shown is not None:

@@ -34,6 +34,7 @@ function marks(row) {
   return [
     row.pinned && chip("pinned", "blue"),
     row.failed && chip("failed", "red"),
+    row.model && chip(`model: ${row.model}`),
     row.trusted === false && chip("not approved", "amber"),
     row.archived && chip("archived"),
   ];

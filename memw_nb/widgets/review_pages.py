@@ -120,7 +120,7 @@ class Pages:
                 times = part.time.dt.strftime("%Y-%m-%d %H:%M:%S")
                 return {"rows": part.assign(time=times, step=part.step.astype("string").fillna("")).to_dict("records")}
         flags = ("failed", "trusted", "pinned", "archived")
-        rows = self._steps(part, "value", "kind", "note", *flags, *(["found"] if "found" in part else []))
+        rows = self._steps(part, "value", "kind", "note", "model", *flags, *(["found"] if "found" in part else []))
         opened = next((row for row in rows if row["id"] == self.opened), rows[0] if rows else None)
         return {
             "rows": rows,

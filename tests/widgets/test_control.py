@@ -263,3 +263,24 @@ agent = mw.Agent(mw.Memory(), desk, policy)
     expect(output.locator("img[onerror]")).to_have_count(0)
     assert lab.page.evaluate("window.hacked") is None
     lab.photograph("control-error")
+
+
+@pytest.mark.needs("chromium")
+def test_a_renamed_control_is_approved_and_review_marks_a_models_steps(lab, show_panel):
+    output = show_panel("""
+def my_model(situation):
+    return mw.Done() if situation.history else mw.Click(*situation.find("Export").point)
+
+desk.reset(start="reports")
+agent = mw.Agent(mw.Memory(), desk, [mw.policies.memory, my_model], approve=lambda _: True)
+agent.run("a task").remember()
+agent.policy = None
+desk.reset(start="reports", relabel={"Export": "Download report"})
+""")
+    expect(output).to_contain_text("If it is now called 'Download report'")
+    lab.photograph("control-renamed")
+    press(output, "Approve")
+    expect(output.get_by_role("status")).to_have_text("done")
+    assert lab.ask("desk.truth()['state']") == "export_dialog"
+    expect(lab.show("mw.review(agent.memory)")).to_contain_text("model: my_model")
+    lab.photograph("review-model")
