@@ -5,7 +5,6 @@ usage: python benchmarks/rows.py [PROGRAM ...] [--seed N] [--quick] [--resume]
     django         100 rows into Django's admin. The process is killed five times, each at a random moment of a random
                    row, and started again with the same log. `already_done` asks the database.
     sqlitebrowser  20 rows into DB Browser for SQLite on a VirtualDesktop, back to back: no reset, and no already_done.
-    no-completion  The same with its completion switched off. Its list of earlier values takes the Tab key for itself.
 
 Each row must be in the database exactly once, and nothing else may have changed. Linux only. Needs Chromium, Debian's
 sqlitebrowser xvfb openbox dbus at-spi2-core, the extras `browser` and `a11y`, and Django in SITES_PYTHON.
@@ -121,7 +120,7 @@ def django(folder, quick, seed):
         return judge(rows, before, look(), folder, began) | {"kills": kills}
 
 
-def sqlitebrowser(folder, quick, seed, options=()):
+def sqlitebrowser(folder, quick, seed):
     rows, file = write_rows(folder, 2 if quick else 20, seed), folder / "shop.db"
     database(records("sqlitebrowser", 8), file)
     with closing(sqlite3.connect(file)) as db:
@@ -132,7 +131,7 @@ def sqlitebrowser(folder, quick, seed, options=()):
     steps.append(("button", "Write Changes"))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, mw.VirtualDesktop(accessibility=True) as desk:
         env = {"HOME": home, "XDG_CONFIG_HOME": home, "LC_ALL": "C.UTF-8"}
-        desk.launch(["sqlitebrowser", *options, "--table", "parts", file.name], env=env, cwd=folder)
+        desk.launch(["sqlitebrowser", "--table", "parts", file.name], env=env, cwd=folder)
         for _ in range(5):  # the side panels would hide half of the table
             desk.do(mw.Click(*place(desk, ("button", "Close"))))
             time.sleep(1)
@@ -146,8 +145,7 @@ def sqlitebrowser(folder, quick, seed, options=()):
 
 
 def main():
-    plain = partial(sqlitebrowser, options=["--option", "databrowser/complete_threshold=0"])
-    programs = {"django": django, "sqlitebrowser": sqlitebrowser, "no-completion": plain}
+    programs = {"django": django, "sqlitebrowser": sqlitebrowser}
     parser = harness.options(__doc__)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.add_argument("chosen", nargs="*", metavar="PROGRAM")

@@ -24,19 +24,22 @@ class Rollout:
     has_succeeded: bool = False
 
 
-def roll_out(network: PolicyNetwork, encoder: EncoderNetwork, pool: Pool, chance: Random) -> list[list[Rollout]]:
+def roll_out(
+    network: PolicyNetwork, encoder: EncoderNetwork, pool: Pool, chance: Random, is_greedy: bool = False
+) -> list[list[Rollout]]:
     """For each task of the pool, its tries, under one look and with one memory. The program answers each move."""
     groups, going = [], list[tuple[World, Story, list[Story], Rollout]]()
     for course, other in (pair for courses in pool.programs for pair in (courses, courses[::-1])):
         memory, seed = pool.memory(course, other), chance.random()
-        worlds = [World(course.task, Random(seed), is_fair=True) for _ in range(TRIES)]
+        worlds = [World(course.task, Random(seed), is_fair=True) for _ in range(1 if is_greedy else TRIES)]
         groups.append([Rollout() for _ in worlds])
         stories = [pool.stories[world] for world in memory]
         going += [(w, Story(w.trajectory), stories, rollout) for w, rollout in zip(worlds, groups[-1], strict=True)]
     while going:
         encode([story for _, story, _, _ in going], encoder)
         moments = [Moment.of(story, len(story.steps), stories) for _, story, stories, _ in going]
-        for (world, _, _, rollout), moment, choice in zip(going, moments, network.choose(moments, chance), strict=True):
+        choices = network.choose(moments, None if is_greedy else chance)
+        for (world, _, _, rollout), moment, choice in zip(going, moments, choices, strict=True):
             rollout.moments.append(moment)
             rollout.choices.append(choice.code)
             world.do(choice.move)

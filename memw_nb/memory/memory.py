@@ -109,7 +109,7 @@ class Memory:
             raise TypeError('recall takes either a screen or steps, or text="a few words"')
         if text is not None:
             return by_meaning(self._store, text, k, scope)
-        if isinstance(query, str) and not os.path.exists(query):
+        if isinstance(query, str) and not Path(query).exists():
             raise FileNotFoundError(f"There is no image {query!r}. To recall by meaning, write recall(text=...)")
         query = query.steps if isinstance(query, Session) else [query] if isinstance(query, Step) else query
         if not isinstance(query, list | tuple):

@@ -113,6 +113,8 @@ class Search:
             return None
         support, best = ranked[0][0], twins[ranked[0][1]]
         rivals = [t for t in twins if t is not best and prominence(t) >= prominence(best)]
+        if self.demo.dialog and self.screen.dialog and "behind" not in target.flags | best.flags:
+            rivals, namesakes = ([t for t in each if "behind" not in t.flags] for each in (rivals, namesakes))
         # A button that a new release has moved has new neighbours; it is still the only one on the same screen.
         alone = not rivals and sum(prominence(t) >= prominence(target) for t in namesakes) == 1
         return best if support >= 0.3 or (alone and self.likeness >= 0.3) else None

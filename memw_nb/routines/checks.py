@@ -15,7 +15,7 @@ from memw_nb.perception.tokens import Token, face
 from memw_nb.recorder.watching import differs
 from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
-from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_on, pieces
+from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_completed, is_on, pieces
 from memw_nb.routines.vocabulary import COMMITTING, DENYING, DESTRUCTIVE, FAILING, dialog_text, says
 from memw_nb.sessions.actions import Action, Click, Drag, Read, Scroll, Type
 from memw_nb.sessions.tree import is_whole
@@ -185,7 +185,8 @@ class Check:
         is_said_already = unchanged and not self.changes_state and self.messages and self._has_message(after)
         if unchanged and self.is_visible and (self.changes_state or is_last or self.commits) and not is_said_already:
             return Verdict(False, "nothing happened")
-        if not self._arrived(before, after):
+        typed = action.text if isinstance(action, Type) and not self.changes_state and not is_last else ""
+        if not self._arrived(before, after) and not is_completed(before.screen, after.screen, typed):
             return Verdict(None, after.contrast(shown))
         if (is_last or self.commits) and self.messages and not self._has_message(after):
             return Verdict(False, f"{self.example.fill(self.messages[0].text, values)!r} did not appear")

@@ -9,6 +9,7 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.text import plain
 from memw_nb.routines.examples import Example, examples_of, same_action
+from memw_nb.routines.handlers import clears_notification
 from memw_nb.routines.links import with_sources
 from memw_nb.routines.paging import is_search, with_pages
 from memw_nb.routines.rounds import EveryRow, every_row, uses
@@ -33,6 +34,7 @@ class Demonstration:
     def of(cls, experience: Experience, steps: list[Episode]) -> "Demonstration":
         """An interruption is a click on something new, after which the step before it had to be done again."""
         shown = cls(steps[0].task, examples_of(steps), experience.values(steps[0].session))
+        shown.steps = [step for step in shown.steps[:-1] if not clears_notification(step)] + shown.steps[-1:]
         for earlier, step, later in zip(shown.steps, shown.steps[1:], shown.steps[2:], strict=False):
             button = step.control if isinstance(step.action, Click) and not step.action.name else None
             is_new = (

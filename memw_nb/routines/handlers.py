@@ -61,6 +61,15 @@ def closed_by(step: Episode) -> Token | None:
     return aimed[0] if aimed and aimed[0].text not in open_windows(after) else None
 
 
+def clears_notification(step: Example) -> bool:
+    """By its cross, or by a word such as "Dismiss". Another day has no such notification."""
+    popup, control = closed_by(step.step), step.control
+    if not (popup and control and step.after and "notification" in popup.flags):
+        return False
+    is_closer = says(control.text, DECLINING) if control.text else control.kind == "icon"
+    return bool(is_closer) and match(step.before, step.after).same
+
+
 def open_windows(screen: Screen) -> list[str]:
     return [token.text for token in screen.tokens if token.kind == "window"]
 

@@ -123,3 +123,21 @@ def test_go_to_joins_sessions_into_a_route_never_shown(sandbox, knowing):
     assert "no remembered way" in agent.go_to(agent.states.identify(agent.memory.sessions[3].steps[0].before)).reason
     with pytest.raises(ValueError, match="Did you mean 'export dialog'"):
         agent.go_to("exprt dialog")
+
+
+def test_a_notification_that_was_closed_in_the_demonstration_is_no_step(sandbox, on):
+    sandbox.reset(start="dashboard", notification=True)
+    with mw.record(sandbox, "reports") as recording:
+        recording.do(on("Dismiss"))
+        recording.click("Reports")
+    (memory := mw.Memory()).add(recording.session)
+    for notification in (False, "Reports"):
+        sandbox.reset(start="dashboard", notification=notification)
+        run = mw.Agent(memory, sandbox).run("reports")
+        assert (run.status, sandbox.truth()["state"]) == ("done", "reports"), run.reason
+
+
+def test_a_dialogs_button_that_has_moved_is_not_rivalled_by_its_namesake_behind(sandbox, knowing):
+    sandbox.reset(start="customers", release=2, scale=1.25)
+    run = mw.Agent(knowing("delete"), sandbox, approve=lambda _: True).run("delete", {"who": "Birch Dental"})
+    assert (run.status, len(sandbox.truth()["customers"])) == ("done", 39), run.reason

@@ -134,3 +134,16 @@ def test_a_low_list_is_scrolled_without_passing_over_a_row(show, desk):
     memory = shown(listing(NAMES[:3]), 'Open "Oak bed"', "Oak bed")
     run = mw.Agent(memory, listing(NAMES[:20])).run(f'Open "{NAMES[5]}"')
     assert (run.status, desk.evaluate("out")) == ("done", [NAMES[5]]), run.reason
+
+
+def test_completions_that_the_demonstration_did_not_meet_do_not_take_the_tab_key(show, desk):
+    keys = "if (u.innerHTML && event.key == `Tab`) f.value = u.firstChild.innerText; u.innerHTML = ``"
+    form = page(
+        f"<input id=f aria-label=Item oninput='suggest()' onkeydown='{keys}'> <input aria-label=Bin>"
+        "<button onclick='did(f.value)'>Save</button><div id=u style='position: absolute; background: #eee'></div>"
+        f"<script>suggest = () => u.innerHTML = {NAMES[:7]}.filter(n => n.startsWith(f.value))"
+        ".map(n => `<div>${n}</div>`).join('')</script>"
+    )
+    memory = shown(show(form), 'Order "Tin cup"', "Item", mw.Type("Tin cup"), mw.Key("tab"), mw.Type("7"), "Save")
+    run = mw.Agent(memory, show(form)).run('Order "Oak"')
+    assert (run.status, desk.evaluate("out")) == ("done", ["Oak"]), run.reason
