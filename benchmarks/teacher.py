@@ -1,7 +1,7 @@
 """How many model calls the memory saves. A scripted teacher, which reads the app's true state, is in the model's place.
 
 Ten tasks of the demo app with no demonstration, ten runs each with new values and looks, and release 2 from the sixth
-run on. The baseline is the teacher alone, on the same runs. With --renamed, that release also renames three buttons.
+run on. The baseline is the teacher alone, on the same runs. In a second trial, that release also renames three buttons.
 """
 
 import random
@@ -147,30 +147,28 @@ def one_run(desk, memory, task, turn, is_new, renamed):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--renamed", action="store_true", help="the new release also renames three buttons")
     parser.add_argument("--tasks", type=int, nargs="+", metavar="N", help="from 0 to 9")
     parser.add_argument("--first-turn", type=int, default=0, help="tune on other values and looks than you report")
     given = parser.parse_args()
     tasks, turns = given.tasks or range(2 if given.quick else 10), 4 if given.quick else 10
-    renamed, lines, calls = RENAMED if given.renamed else {}, [], []
-    results = Results(f"teacher{'-renamed' * given.renamed}", given.quick, given.resume)
+    results, lines, baseline = Results("teacher", given.quick, given.resume), [], 0
     print(hardware())
-    with mw.Sandbox() as desk, mw.Memory(results.folder / "memory") as memory:
-        for name, own in (("with memory", memory), ("teacher alone", None)):
-            rows = []
+    for name, renamed in (("teacher alone", {}), ("with memory", {}), ("with memory, renamed", RENAMED)):
+        with mw.Sandbox() as desk, mw.Memory(results.folder / name) as memory:
+            rows, own = [], memory if baseline else None
             for turn, task in ((turn, task) for turn in range(turns) for task in tasks):
                 work = partial(one_run, desk, own, task, given.first_turn + turn, turn >= turns // 2, renamed)
                 rows.append(row := results.once(f"{name} {task} {turn}", work))
-                if row[0] != "success" or (own is not None and turn and row[1]):
+                if row[0] != "success" or (baseline and turn and row[1]):
                     print(f"{name}, run {turn}: {row[0]}, {row[1]} calls. {row[3]}", flush=True)
-            tally, first = Counter(row[0] for row in rows), sum(row[1] for row in rows[: len(tasks)])
-            calls.append(sum(row[1] for row in rows))
-            lines.append(
-                f"{name}: {tally['success']} of {len(rows)}, {tally['wrong']} wrong, {calls[-1]} calls "
-                f"({first} in first runs), {sum(row[2] for row in rows)} approvals"
-            )
-            print(lines[-1], flush=True)
-    print(f"scripted teacher; {'; '.join(lines)}; {1 - calls[0] / calls[1]:.1%} fewer calls (target 90%)")
+        tally, calls = Counter(row[0] for row in rows), [row[1] for row in rows]
+        baseline = baseline or sum(calls)
+        lines.append(
+            f"{name}: {tally['success']} of {len(rows)}, {tally['wrong']} wrong, {sum(calls)} calls "
+            f"({sum(calls[: len(tasks)])} in first runs), {1 - sum(calls) / baseline:.1%} fewer"
+        )
+        print(f"{lines[-1]}, {sum(row[2] for row in rows)} approvals", flush=True)
+    print(f"scripted teacher (target 90% fewer); {'; '.join(lines)}")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ def examine(monkeypatch, capsys):
     return examine
 
 
-@pytest.mark.parametrize("name", ["weights", "torch with faiss", "sandbox", "perception", "widgets", "state map"])
+@pytest.mark.parametrize(
+    "name", ["weights", "torch with faiss", "sandbox", "perception", "widgets", "state map", "meaning"]
+)
 def test_a_sound_installation_passes(name):
     assert doctor.CHECKS[name].probe()
 

@@ -24,6 +24,12 @@ def weights() -> str:
     return str(weights_path())
 
 
+def meaning() -> str:
+    from memw_nb.perception.meaning import embed
+
+    return f"a text becomes {len(embed('export the report'))} numbers"
+
+
 def torch_with_faiss() -> str:
     import numpy as np
     import torch
@@ -130,6 +136,7 @@ CHECKS = {
     "state map": Check(
         state_map, "Set NUMBA_CACHE_DIR to a folder that you can write to, or run: pip install --upgrade umap-learn"
     ),
+    "meaning": Check(meaning, needed=False),
     "permissions": Check(permissions, "On macOS, see System Settings, Privacy & Security.", needed=False),
     "display": Check(display, "Run: pip install --force-reinstall pyautogui pynput mss", needed=False),
 }
@@ -150,7 +157,7 @@ def main(options: argparse.Namespace) -> int:
     if faults:
         print(f"\nThe lessons cannot run yet. Mend {', '.join(faults)}, and run memw doctor again.")
     else:
-        print("\nThe lessons can run, and need no network. A note matters only for work on your own screen.")
+        print("\nThe lessons can run, and need no network. A note matters only beyond them.")
     return 1 if faults else 0
 
 

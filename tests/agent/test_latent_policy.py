@@ -4,6 +4,7 @@ import pytest
 from tiny import holds
 
 import memw_nb as mw
+from memw_nb.latent import stories
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def test_it_repeats_a_task_under_another_look_with_other_values(knowing, sandbox
     assert run.status == "done", run.reason
     assert [row["Name"] for row in sandbox.truth()["customers"] if row["City"] == "Porto"] == ["Birch Dental"]
     assert {step.policy for step in run.steps} == {"latent"}
-    assert run.steps[0].why.startswith("confidence")
+    assert run.steps[-1].why.startswith("confidence")
 
 
 def test_its_own_runs_in_the_memory_do_not_lead_it_astray(knowing, sandbox, latent):
@@ -33,7 +34,7 @@ def test_it_abstains_at_an_unknown_dialog_and_learns_from_one_correction(knowing
     sandbox.reset(start="dashboard", modal="settings")
     run = mw.Agent(memory, sandbox, latent).run("settings")
     assert (run.status, sandbox.truth()["state"]) == ("stuck", "update_dialog")
-    assert "the latent policy is not sure" in run.reason
+    assert "the dialog 'Software update' opened" in run.reason
     run.correct(on("Remind me later"))
     assert run.resume().status == "done", run.reason
 
@@ -43,11 +44,13 @@ def test_it_abstains_at_an_unknown_dialog_and_learns_from_one_correction(knowing
 
 
 def test_below_its_threshold_the_next_policy_is_asked(knowing, sandbox, latent):
-    sandbox.reset(start="dashboard", modal="dashboard")
+    sandbox.reset(start="dashboard")
     agent = mw.Agent(knowing("settings"), sandbox, [latent, lambda _: mw.Key("esc")])
-    assert agent.start("settings").propose().action == mw.Key("esc")
-    latent.threshold = 0
     assert agent.start("settings").propose().policy == "latent"
+    latent.threshold = 1
+    assert agent.start("settings").propose().action == mw.Key("esc")
+    agent.policy = latent
+    assert "the latent policy is not sure" in agent.run("settings").reason
     with pytest.raises(ValueError, match="from 0 to 1"):
         latent.threshold = 50
 
@@ -106,3 +109,28 @@ def test_archived_steps_are_not_read(knowing, sandbox, latent):
     memory.archive(memory.table())
     sandbox.reset(start="dashboard", theme="dark")
     assert run.propose().action is None
+
+
+def test_a_refused_entry_is_never_done(knowing, sandbox, latent):
+    sandbox.reset(start="ledger")
+    latent.threshold = 0
+    run = mw.Agent(knowing("enter"), sandbox, latent).run("enter", {"amount": "plenty"})
+    assert (run.status, sandbox.truth()["log"], sandbox.truth()["ledger"]) == ("stuck", ["Add entry"], [])
+
+
+def test_it_reads_each_screen_of_a_run_once(knowing, sandbox, latent, monkeypatch):
+    read, sheet = [], stories.sheet
+    sandbox.reset(start="ledger")
+    run = mw.Agent(knowing("enter"), sandbox, latent, learn=False).start("enter")
+    run.step()
+    monkeypatch.setattr(stories, "sheet", lambda *given: read.append(1) or sheet(*given))
+    counts = []
+    while run.step():
+        counts.append(len(read) - sum(counts))
+    assert run.status == "done" and len(counts) == 4 and 0 < counts[-1] <= counts[0]
+
+
+def test_a_sessions_latent_tokens_are_an_array(shown, latent):
+    tokens = latent.tokens(shown("move"))
+    assert (tokens.dtype, tokens.shape[:2]) == ("float32", (1, 8))
+    assert (tokens == latent.tokens(shown("move"))).all() and (tokens != latent.tokens(shown("export"))).any()
