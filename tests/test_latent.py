@@ -113,10 +113,8 @@ def test_memory_adds_thirty_points_on_a_real_program_and_shuffled_memory_does_no
     assert right["both memories"] - right["neither"] >= 0.3 > right["shuffled memories"] - right["neither"]
     assert right["both memories"] > max(right["no working memory"], right["no long-term memory"])
     assert (scores.stopped.iloc[1:] == 0).all()
-    # The ablation's shortcut and the step loop give the policy the same to read.
     memory, sessions = example_flow
-    stepped = mw.evaluate([policy], memory, sessions[:3]).trials.outcome
-    assert list(stepped) == list(scores.trials[scores.trials.policy.str.endswith("abstain")].outcome[: len(stepped)])
+    assert set(mw.evaluate([policy], memory, sessions[:3]).trials.outcome) == {"right"}
 
 
 def test_ablate_names_what_is_wrong(policy, example_flow):

@@ -275,17 +275,19 @@ def _with_lists(task: str, wording: list[Word], slots: list[Slot], steps: list[E
 
 
 def _rounds(run: list[Slot], steps: list[Example]) -> list[Round] | None:
-    firsts = {
-        first: slot.shown
-        for slot in run
-        if (first := next((step for step in steps if step in slot.steps or uses(step, slot.shown)), None))
-    }
-    if len(run) < 2 or len(firsts) < len(run):
+    if len(run) < 2:
         return None
     if all(s.is_sure and s.steps and isinstance(s.steps[0].action, Click) for s in run):
         are_alike = all(_alike(a.steps[0], b.steps[0]) for a, b in pairwise(run))
         single = sorted((Round(s.shown, s.steps[:1], []) for s in run), key=lambda each: steps.index(each.body[0]))
         return (rounds_of(steps, {s.steps[0]: s.shown for s in run}) or single) if are_alike else None
+    firsts = {
+        first: slot.shown
+        for slot in run
+        if (first := next((step for step in steps if step in slot.steps or uses(step, slot.shown)), None))
+    }
+    if len(firsts) < len(run):
+        return None
     # Two values typed into two fields are no list.
     labels = {label_for(slot.steps[0]) for slot in run if slot.steps}
     rounds = rounds_of(steps, firsts) if len(labels) <= 1 and len({slot.name for slot in run}) == 1 else None

@@ -147,3 +147,11 @@ def test_completions_that_the_demonstration_did_not_meet_do_not_take_the_tab_key
     memory = shown(show(form), 'Order "Tin cup"', "Item", mw.Type("Tin cup"), mw.Key("tab"), mw.Type("7"), "Save")
     run = mw.Agent(memory, show(form)).run('Order "Oak"')
     assert (run.status, desk.evaluate("out")) == ("done", ["Oak"]), run.reason
+
+
+def test_boxes_that_stand_in_several_columns_are_one_list(show, desk):
+    cells = [f"<td><label><input type=checkbox onchange='did(`{name}`)'> {name}</label>" for name in NAMES[:9]]
+    grid = page("<table>" + "".join("<tr>" + "".join(cells[i : i + 3]) for i in (0, 3, 6)) + "</table>")
+    memory = shown(show(grid), f"Tick {NAMES[0]}, {NAMES[1]} and {NAMES[5]}", NAMES[0], NAMES[1], NAMES[5])
+    run = mw.Agent(memory, show(grid)).run(f"Tick {NAMES[4]} and {NAMES[8]}")
+    assert (run.status, desk.evaluate("out")) == ("done", [NAMES[4], NAMES[8]]), run.reason
