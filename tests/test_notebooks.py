@@ -79,7 +79,7 @@ CLAIMS = {
         "train": "curve = policy.losses.imitation.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
         "ablation": "right = scores.right.droplevel(1); assert right.idxmax().startswith('both'), right",
         "run": "assert run.status == 'done' and 'Porto' in str(desk.truth()['customers']), run.reason",
-        "control": "panel.resume(); panel.wait(); assert 'not sure' in panel.run.reason, panel.run",
+        "control": "panel.resume(); panel.wait(); assert 'Software update' in panel.run.reason, panel.run",
     },
 }
 RUN_AGAIN = "first_desk = desk\n{}\nassert repr(first_desk) == '<Sandbox, closed>', 'running this cell again leaks'"

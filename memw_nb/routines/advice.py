@@ -1,6 +1,7 @@
 """What a routine asks for on one screen. Working that out changes nothing."""
 
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from math import copysign
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import tick_at
-from memw_nb.perception.text import same_label, same_wording
+from memw_nb.perception.text import figures, plain, same_label
 from memw_nb.routines import handlers
 from memw_nb.routines.acts import Act, Path, standing
 from memw_nb.routines.branches import Fork, may_be_there
@@ -129,9 +130,9 @@ class Adviser:
         for path in (path for path in self._likely_paths() if path is not place.path):
             if any(fork.way_of(path) not in (None, fork.way_of(place.path or [])) for fork in forks):
                 continue
-            labels, at = [str(act) for act in path], 0
-            for act in sent:
-                at = next((i + 1 for i in range(at, len(path)) if same_wording(labels[i], str(act))), at)
+            ours, theirs = ([(plain(str(act)), *figures(str(act))) for act in acts] for acts in (sent, path))
+            shared = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()[:-1]
+            at = shared[-1].b + shared[-1].size if shared else 0
             # After a step that failed, only a screen that this path has seen, and that one has not, is a way on.
             if at < len(path) and not (place.pending and self.seen.fits(place.pending.move.act.example.before)):
                 found.append(self._along(path, at, lost=True, strictly=place.pending is not None))
@@ -154,11 +155,7 @@ class Adviser:
             is_fork = at > start and self.routine.fork_at(path, at) is not None
             is_later = at > start and self.place.path is not None
             if any(way.fits(seen, strictly or is_later) for way in path[at].ways):
-                passed = [
-                    act
-                    for act in path[start:at]
-                    if not any(same_wording(str(act), str(done)) for done in self.place.done)
-                ]
+                passed = [act for act in self.place.not_done(path[:at]) if act in path[start:]]
                 if not (doubt := why_not_passed(passed, path[at:], seen, self.values)):
                     return self._along(path, at, lost) if is_fork else self._do(Move(STEP, path[at], path, at), True)
                 break

@@ -142,15 +142,27 @@ def _keep_real_slots(demonstrations: list[Demonstration]) -> None:
     """
     tasks = {shown.task for shown in demonstrations}
     counted = {shown: {s.first for s in shown.pattern.slots if s.is_ordinal} for shown in demonstrations}
+    names: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for shown in demonstrations:
+        for slot in shown.pattern.slots:
+            names[_lead(shown, slot)] |= set() if slot.steps else {slot.shown.casefold()}
     for shown in demonstrations:
         same = [counted[other] for other in demonstrations if other.task == shown.task]
         chance = {at for at in counted[shown] if sum(at in each for each in same) <= len(same) / 2}
         readings = [found[1] for task in tasks if (found := shown.pattern.read(task)) and found[0] < 1]
         slots = [slot for slot in shown.pattern.slots if slot.first not in chance]
         varied = [
-            s for s in slots if s.is_sure or any(values[s].casefold() != s.shown.casefold() for values in readings)
+            s
+            for s in slots
+            if s.is_sure
+            or any(values[s].casefold() != s.shown.casefold() for values in readings)
+            or (not s.steps and len(names[_lead(shown, s)]) > 1)  # a row's name, whatever is then done with the row
         ]
         shown.pattern = Pattern(shown.task, varied)
+
+
+def _lead(shown: Demonstration, slot: Slot) -> tuple[str, ...]:
+    return tuple(word.key for word in words(shown.task)[: slot.first])
 
 
 def _share_slots(demonstrations: list[Demonstration]) -> None:

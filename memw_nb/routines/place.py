@@ -7,7 +7,7 @@ from memw_nb.perception.boxes import distance, holds
 from memw_nb.perception.finding import find_value
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import tick_at, token_at
-from memw_nb.perception.text import plain, same_label, same_value
+from memw_nb.perception.text import plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.acts import Act, Path
 from memw_nb.routines.branches import Fork
@@ -78,6 +78,14 @@ class Place:
     trail: Trail = field(default_factory=Trail)
     fork: Fork | None = None
     """The one before the due step, once its way is chosen."""
+
+    def not_done(self, acts: Path) -> Path:
+        """By their words, since they may be of another path. What was done once counts once."""
+        done, left = [str(act) for act in self.done], []
+        for act in acts:
+            twin = next((words for words in done if same_wording(str(act), words)), None)
+            left.append(act) if twin is None else done.remove(twin)
+        return left
 
     def advance(self, move: Move, seen: Observation | None, steps: int = 1) -> None:
         path = move.path or []

@@ -158,7 +158,8 @@ class Target:
             labelled = None if LABEL in refuted else self._labelled(screen)
             token = labelled if is_whole(screen.frame.tree) else None
             view, found.point = (example, None) if token or NEAR in refuted else self._near(seen)
-            if found.point and labelled and self._was_passed_over(control_at(screen, found.point)):
+            near = control_at(screen, found.point) if found.point else None
+            if (labelled and self._was_passed_over(near)) or self._is_another_field(near):
                 found.point = None
             is_guess = found.point is None or (control is not None and control_at(screen, found.point) is None)
             if (
@@ -320,7 +321,14 @@ class Target:
             return None
         typed = [] if self.example.control.kind == "field" else values.values()  # its field may pass for a button
         options = [t for t in open_to_clicks(screen) if not self._was_passed_over(t) and t.text not in typed]
-        return vote(screen, options, shown)
+        return vote(screen, [token for token in options if not self._is_another_field(token)], shown)
+
+    def _is_another_field(self, token: Token | None) -> bool:
+        """Where no label tells fields apart: a click that left the focused one does not go to the focused one."""
+        own, fields = self.example.control, [t for t in self.example.before.tokens if t.kind == "field"]
+        if not (own and token and own.kind == token.kind == "field" and "focused" in token.flags - own.flags):
+            return False
+        return any("focused" in field.flags and (own.text in ("", field.text) or not field.text) for field in fields)
 
     def _nth(self, seen: Observation, wanted: str) -> Token | None:
         place, control, before = ORDINALS.get(wanted.casefold()), self.example.control, self.example.before
@@ -344,6 +352,9 @@ class Target:
             ]
         if shown is example.control and self._is_a_link:
             found = [t for t in found if "link" in t.flags or looks_like_link(screen.pixels, t)]
+        if example.pages and self.peers[1:] and all(each.label in each.step.task for each in (example, *self.peers)):
+            # Every demonstration had the letter case right, so a later page may have this value in its own.
+            found = [t for t in found if t.text == wanted or t.text not in (wanted.capitalize(), wanted.lower())]
         if not any(holds(line.box, shown.point) for line in _wording_on(example.before, example.step.task)):
             said = _wording_on(screen, example.fill(example.step.task, values))
             found = [t for t in found if not any(holds(line.box, t.point) for line in said)]

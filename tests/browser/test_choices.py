@@ -155,3 +155,20 @@ def test_boxes_that_stand_in_several_columns_are_one_list(show, desk):
     memory = shown(show(grid), f"Tick {NAMES[0]}, {NAMES[1]} and {NAMES[5]}", NAMES[0], NAMES[1], NAMES[5])
     run = mw.Agent(memory, show(grid)).run(f"Tick {NAMES[4]} and {NAMES[8]}")
     assert (run.status, desk.evaluate("out")) == ("done", [NAMES[4], NAMES[8]]), run.reason
+
+
+def test_of_two_fields_without_labels_the_one_that_was_just_filled_is_not_filled_again(show, desk):
+    def form(first, second):
+        fields = "".join(f"<p><textarea style='width: 300px; height: {tall}px'></textarea>" for tall in (first, second))
+        return show(
+            page(
+                f"{fields}<p><button onclick='did([...all].map(e => e.value))'>Save</button>"
+                "<script>all = document.getElementsByTagName('textarea')</script>"
+            )
+        )
+
+    boxes = form(30, 160).evaluate("[...all].map(e => e.getBoundingClientRect().toJSON())")
+    fields = [mw.Click(box["x"] + 150, box["y"] + box["height"] / 2) for box in boxes]
+    memory = shown(desk, "Fill in", fields[0], mw.Type("one"), fields[1], mw.Type("two"), "Save")
+    run = mw.Agent(memory, form(200, 30)).run("Fill in")
+    assert (run.status, desk.evaluate("out")) in [("done", [["one", "two"]]), ("stuck", [])], run.reason

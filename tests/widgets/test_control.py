@@ -228,7 +228,7 @@ def test_typing_corrects_in_one_step_and_a_policy_from_a_cell_takes_over(lab, sh
     expect(output).to_contain_text("Next: press end")
     lab.ask("None", first="learned = mw.datasets.latent_policy()")
     output.get_by_label("Policy").select_option("latent")
-    expect(output).to_contain_text("the latent policy is not sure")
+    expect(output).to_contain_text("The memory has no task like")
 
 
 @pytest.mark.needs("chromium")
