@@ -156,6 +156,7 @@ class Target:
             if len(refuted) == len(QUERIES):
                 return Found("each demonstration chose another control here, so today's", obstacle=Obstacle.UNSURE)
             labelled = None if LABEL in refuted else self._labelled(screen)
+            labelled = None if self._is_another_field(labelled) else labelled
             token = labelled if is_whole(screen.frame.tree) else None
             view, found.point = (example, None) if token or NEAR in refuted else self._near(seen)
             near = control_at(screen, found.point) if found.point else None
