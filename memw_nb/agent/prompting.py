@@ -10,7 +10,9 @@ from PIL import Image
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.marking import numbered
 from memw_nb.agent.situation import Situation
+from memw_nb.memory.hits import Hit
 from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.targets import control_at
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Click, Key, Scroll, Type
 
@@ -82,12 +84,11 @@ def _prompt(situation: Situation, controls: list[Token]) -> str:
     if more := len(open_to_clicks(situation.screen)) - len(controls):
         lines.append(f"({more} more texts are not listed)")
     lines.append("Remembered on screens like this one:")
-    for hit in situation.recalled:
-        if hit.step.action:
-            words, outcome = quoted(hit._action_in_words()), "FAILED" if hit.failed else "worked"
-            lines.append(
-                f"step {hit.position}: {words}, match {hit.score:.2f}, {outcome}, in the task {quoted(hit.task)}"
-            )
+    for hit in (hit for hit in situation.recalled if hit.step.action):
+        # A small model takes any figure here for a control's number, so a score is given in words.
+        where, outcome = "this" if hit.score >= 0.5 else "another", "FAILED" if hit.failed else "worked"
+        answer = _as_answer(hit, situation, controls) if hit.score >= 0.5 and not hit.failed else ""
+        lines.append(f"{quoted(hit._action_in_words())} {outcome} on {where} screen, for {quoted(hit.task)}{answer}")
     if situation._consulted and (move := situation._advice.move):
         lines.append(f"The next step was remembered as {quoted(move.act.in_full())}, which does not fit this screen.")
     lines.append("Done so far:")
@@ -96,6 +97,16 @@ def _prompt(situation: Situation, controls: list[Token]) -> str:
         for step in situation.history[-MOST_STEPS:]
     ]
     return "\n".join(lines)
+
+
+def _as_answer(hit: Hit, situation: Situation, controls: list[Token]) -> str:
+    """A remembered click, with the number that its control has today."""
+    action = hit.step.action
+    point = (
+        situation._adviser.seen.search(hit._screen).find((action.x, action.y)) if isinstance(action, Click) else None
+    )
+    control = control_at(situation.screen, point) if point else None
+    return f': {{"click": {controls.index(control)}}}' if control and control in controls else ""
 
 
 def _decision(answer: Any, controls: list[Token]) -> Decision:

@@ -122,7 +122,7 @@ def test_a_vision_model_sees_numbers_and_a_bad_answer_is_retried_once(sandbox, k
     agent = mw.Agent(knowing("reports"), sandbox, mw.policies.vision_model(ask))
     assert str(agent.start("open the reports").propose()) == "click Reports"
     prompt, [image] = asked[0]
-    assert re.search(r'"click Reports", match [\d.]+, worked', prompt)
+    assert f'"click Reports" worked on this screen, for "reports": {clicking("Reports", prompt)}' in prompt
     assert image.size == (1280, 800) and image.tobytes() != sandbox.screenshot().convert("RGB").tobytes()
     asked.clear()
     agent.policy = mw.policies.vision_model(lambda prompt, _: asked.append(prompt) or "The second one.")

@@ -97,7 +97,7 @@ def test_a_language_model_gets_the_screen_and_its_answers_are_checked(sandbox, k
     sandbox.reset(start="dashboard")
     agent = mw.Agent(knowing("reports"), sandbox, mw.policies.language_model(model))
     assert (agent.run("open the reports").status, sandbox.truth()["log"]) == ("done", ["Reports"])
-    assert 'step 0: "click Reports"' in prompts[0]
+    assert '"click Reports" worked on this screen' in prompts[0]
     assert "there is no control 999" in prompts[1]
     agent.policy = mw.policies.language_model(lambda _: "__import__('os')")
     assert "no usable answer" in agent.run("x").reason
