@@ -162,3 +162,9 @@ def test_readings_keep_their_order_and_are_remembered_until_a_purge(monkeypatch)
     Recent.clear_all()
     assert read_boxes(pixels, boxes)[1].text == "again"
     Recent.clear_all()
+
+
+@pytest.mark.parametrize("size", [30, 33, 36])
+@pytest.mark.parametrize("text", ["Olive", "Leesa", "Dorothy"])
+def test_a_round_bold_letter_is_no_badge(text, size):
+    assert Field(text, "DejaVuSans-Bold", size, box=(10, 10, 280, 70)).sure_text() == text

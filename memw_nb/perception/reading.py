@@ -167,6 +167,10 @@ def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
     long, square = wide > LONG * tall, _squareness(patch)
     selection = square > 0.97 and closed > (0.75 if long else 0.93) and clean > HALF_CLOSED
     badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8
+    if badge and not long:  # a bold "e" stands on one line with its neighbours, in their colour
+        others = (stats for _, stats in _parts((np.abs(window - colour).max(2) <= OUTLINE) & ~patch))
+        beside = (top + h for left, top, w, h in others if max(left - x - wide, x - left - w) < tall / 2)
+        badge = all(abs(bottom - y - tall) > 1 for bottom in beside)
     if (selection or badge) and (0.35 if wide > 1.2 * tall else 0.65) < filled < 0.99:
         rounded = badge and not flat[[y, y, y + tall - 1, y + tall - 1], [x, x + wide - 1] * 2].any()
         patch = patch if rounded else np.outer(patch.any(1), patch.any(0))
