@@ -15,7 +15,7 @@ from memw_nb.perception.tokens import Token, face
 from memw_nb.recorder.watching import differs
 from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
-from memw_nb.routines.readback import changed_line, changed_texts, holds_text, is_completed, is_on, pieces
+from memw_nb.routines.readback import changed_line, changed_texts, held_by, holds_text, is_completed, is_on, pieces
 from memw_nb.routines.vocabulary import COMMITTING, DENYING, DESTRUCTIVE, FAILING, dialog_text, says
 from memw_nb.sessions.actions import Action, Click, Drag, Read, Scroll, Type
 from memw_nb.sessions.tree import is_whole
@@ -253,8 +253,9 @@ class Check:
             if fault := self._misread(action.text, before, after) if self.echo else blank and "nothing was typed":
                 return fault
         elif isinstance(action, Click) and self.echo and (option := control_at(before.screen, (action.x, action.y))):
-            if not any(same_label(token.text, option.text) for token in after.screen.tokens):
-                return f"the screen should show {option.text!r}, but does not"
+            label = held_by(before.screen, option) if option.kind == "field" else option.text  # a list of one line
+            if not any(same_label(token.text, label) for token in after.screen.tokens):
+                return f"the screen should show {label!r}, but does not"
         elif isinstance(action, Click | Drag) and (fault := self._slider_fault(action, after.screen)):
             return fault
         if fault := self._other_record(after, values):

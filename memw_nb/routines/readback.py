@@ -63,9 +63,16 @@ def is_on(screen: Screen, typed: str) -> bool:
     )
 
 
+def completions(screen: Screen, typed: str) -> list[Token]:
+    """The texts that begin with a typed one and stand right under it. From pixels, such a line passes for a field."""
+    start, unit = plain(typed), screen.phrases.unit
+    texts = [t for t in screen.tokens if t.kind == "text" and start and plain(t.text).startswith(start)]
+    return [
+        b for a in texts for b in texts if abs(a.box[0] - b.box[0]) < unit and 0 <= b.box[1] - a.box[3] < 1.5 * unit
+    ]
+
+
 def is_completed(before: Screen, after: Screen, typed: str) -> bool:
-    """Whether typing has opened a list right under the text, whose first line begins with that text."""
-    start, unit = plain(typed), after.phrases.unit
-    texts = [t for t in after.tokens if t.kind == "text" and start and plain(t.text).startswith(start)]
-    new = [t for t in texts if not any(old.text == t.text and holds(old.box, t.point) for old in before.tokens)]
-    return any(abs(a.box[0] - b.box[0]) < unit and 0 <= b.box[1] - a.box[3] < 1.5 * unit for a in new for b in new)
+    """Whether typing has opened a list of completions."""
+    found = completions(after, typed)
+    return any(not any(old.text == t.text and holds(old.box, t.point) for old in before.tokens) for t in found)

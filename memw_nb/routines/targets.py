@@ -20,6 +20,7 @@ from memw_nb.perception.words import looks_like_link, read_whole, words_in
 from memw_nb.routines.examples import Example, Values, same_action
 from memw_nb.routines.likeness import Seen, looks_like, vote
 from memw_nb.routines.observation import Observation
+from memw_nb.routines.readback import completions
 from memw_nb.routines.rows import (
     CLEAR_LEAD,
     FAMILY,
@@ -221,6 +222,7 @@ class Target:
         assert control is not None
         pool = [t for t in open_to_clicks(screen) if t.kind in ("text", "button") and "value" not in t.flags]
         pool = [t for t in pool if "menu" in t.flags] or [t for t in pool if "menu" not in control.flags]
+        pool = pool or list(dict.fromkeys(t for name in self._parts for t in completions(screen, values[name])))
         parts = [(test, values[name].casefold()) for name, test in self._parts.items()]
         found = [t for t in pool if all(test(t.text.casefold(), part) for test, part in parts)]
         exact = [t for t in found if any(t.text.casefold() == part for _, part in parts)]
