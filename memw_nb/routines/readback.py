@@ -12,7 +12,7 @@ from memw_nb.perception.finding import says as closer_reading
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import token_at, values_in
 from memw_nb.perception.text import contains, is_cjk, plain, same_label, shows
-from memw_nb.perception.tokens import Token, text_of
+from memw_nb.perception.tokens import Token, face, text_of
 from memw_nb.sessions.tree import is_whole
 
 
@@ -66,10 +66,9 @@ def is_on(screen: Screen, typed: str) -> bool:
 def completions(screen: Screen, typed: str) -> list[Token]:
     """The texts that begin with a typed one and stand right under it. From pixels, such a line passes for a field."""
     start, unit = plain(typed), screen.phrases.unit
-    texts = [t for t in screen.tokens if t.kind == "text" and start and plain(t.text).startswith(start)]
-    return [
-        b for a in texts for b in texts if abs(a.box[0] - b.box[0]) < unit and 0 <= b.box[1] - a.box[3] < 1.5 * unit
-    ]
+    texts = {t: face(t) for t in screen.tokens if t.kind in ("text", "button") and plain(t.text).startswith(start)}
+    pairs = ((above, box, token) for above in texts.values() for token, box in texts.items() if start)
+    return [token for a, b, token in pairs if abs(a[0] - b[0]) < unit and 0 <= b[1] - a[3] < 2 * unit]
 
 
 def is_completed(before: Screen, after: Screen, typed: str) -> bool:
