@@ -1,4 +1,4 @@
-"""What latent memory buys: ablations offline with three training seeds, and the whole policy live."""
+"""What latent memory buys: ablations of the network offline, and the whole policy live."""
 
 import statistics
 import time
@@ -21,14 +21,11 @@ ABSTAINING, WHOLE = "both memories, may abstain", "both memories"
 
 
 def trained(folder, setting, seed):
-    """Before the outcome-aware stage and after it. This is what `mw.latent.train` does."""
-    files = [folder / f"{setting}-{seed}{stage}.safetensors" for stage in ("-imitation", "")]
-    if not files[1].exists():
-        began, chosen = time.perf_counter(), training.SETTINGS[setting]
-        (imitating := training.imitating(chosen, seed, None)).save(files[0], overwrite=True)
-        training.practised(imitating, chosen, seed, None).save(files[1])
+    if not (file := folder / f"{setting}-{seed}.safetensors").exists():
+        began = time.perf_counter()
+        mw.latent.train(setting, seed).save(file)
         print(f"{setting}, seed {seed}: trained in {time.perf_counter() - began:.0f} s", flush=True)
-    return [mw.latent.load(file) for file in files]
+    return mw.latent.load(file)
 
 
 def recorded(folder, tasks, shown=None):
@@ -67,13 +64,12 @@ def column(results, suite, flows, policies):
     def share(outcomes, kind="right"):
         return 100 * outcomes.count(kind) / len(outcomes)
 
-    for seed, (imitating, policy) in policies.items():
+    for seed, policy in policies.items():
         found = results.once(f"{suite} {seed}", partial(ablated, policy, flows))
-        before = results.once(f"{suite} {seed} imitation", partial(ablated, imitating, flows))
         pairs = Counter(zip(rules, found[ABSTAINING], strict=True))
         row = {"memory policy": share(rules), "memory policy: wrong": share(rules, "wrong")}
         row |= {name: share(outcomes) for name, outcomes in found.items()}
-        row |= {f"{ABSTAINING}: wrong": share(found[ABSTAINING], "wrong"), "before stage 3": share(before[WHOLE])}
+        row |= {f"{ABSTAINING}: wrong": share(found[ABSTAINING], "wrong")}
         row |= {f"{name} over neither": row[name] - row["neither"] for name in (WHOLE, "shuffled memories")}
         row["decisions"] = len(rules)
         row["mended"] = pairs["stopped", "right"] + pairs["wrong", "right"]
@@ -110,20 +106,20 @@ def live(results, folder, policy, pages, runs, seeds):
             for task in tasks:
                 with mw.Memory(folder / "shown" / task, read_only=True) as memory:
                     tries = (partial(episode, desk, memory, task, policy, TEST + s) for s in range(seeds))
-                    wins += [results.once(f"{task} {s}", work)[0] == "won" for s, work in enumerate(tries)]
-                print(f"{task}: {sum(wins[-seeds:])} of {seeds}", flush=True)
-            lines.append(f"{suite} {sum(wins)} of {len(wins)}")
+                    wins += [results.once(f"{task} {s}", work)[0] for s, work in enumerate(tries)]
+                print(f"{task}: {dict(Counter(wins[-seeds:]))}", flush=True)
+            lines.append(f"{suite} {wins.count('won')} of {len(wins)}, {wins.count('false done')} false done")
     return f"live: {', '.join(lines)}"
 
 
 def main():
     parser = options(__doc__)
     parser.add_argument("--only", choices=PARTS, help="one part, after those before it; with --resume, side by side")
-    parser.add_argument("--setting", choices=list(training.SETTINGS), default="full")
+    parser.add_argument("--setting", choices=list(training.SETTINGS), help="train so; else the bundled policy")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="of training; the first runs live")
     given = parser.parse_args()
     quick, parts = given.quick, [given.only] if given.only else PARTS
-    setting, seeds, count = ("tiny", [0], 1) if quick else (given.setting, given.seeds, 10)
+    setting, seeds, count = given.setting, given.seeds if given.setting else [0], 1 if quick else 5
     pages = {"MiniWoB++": TRAINED[: 2 if quick else None], "untuned": HELD_OUT[: 2 if quick else None]}
 
     def results(name, part):
@@ -136,7 +132,8 @@ def main():
         record_miniwob(folder, {TEST: count}, [task for tasks in pages.values() for task in tasks])
     if parts != ["record"]:
         models = results("policies", "train").folder
-        policies = {seed: trained(models, setting, seed) for seed in (seeds[:1] if parts == ["live"] else seeds)}
+        chosen = seeds[:1] if parts == ["live"] else seeds
+        policies = {s: trained(models, setting, s) if setting else mw.datasets.latent_policy() for s in chosen}
     if "offline" in parts:
         suites = {"generated": partial(mw.latent.flows, 3 * count)}
         suites["demo app"] = partial(recorded, folder, [task.name for task in TASKS], "demo app")
@@ -144,7 +141,7 @@ def main():
         lines.append(offline(results(f"offline-{setting}", "offline"), suites, policies))
     if "live" in parts:
         found = results(f"live-{setting}", "live")
-        lines.append(live(found, folder, policies[seeds[0]][1], pages, 3 * count, 1 if quick else 5))
+        lines.append(live(found, folder, policies[seeds[0]], pages, 3 * count, 1 if quick else 5))
     print("; ".join(lines) or "finished")
 
 

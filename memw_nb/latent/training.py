@@ -41,10 +41,10 @@ def train(setting: str = "lesson", seed: int = 0, device: str | None = None) -> 
         raise ValueError(f"There is no setting {setting!r}. {suggest(setting, SETTINGS)}")
     if isinstance(seed, bool) or not isinstance(seed, int) or not 0 <= seed < 2**63:
         raise ValueError(f"seed must be a whole number from 0 up, not {seed!r}")
-    return practised(imitating(SETTINGS[setting], seed, device), SETTINGS[setting], seed, device)
+    return _practised(_imitating(SETTINGS[setting], seed, device), SETTINGS[setting], seed, device)
 
 
-def imitating(setting: Setting, seed: int, device: str | None) -> LatentPolicy:
+def _imitating(setting: Setting, seed: int, device: str | None) -> LatentPolicy:
     """Stages 1 and 2."""
     chance, log = Random(f"training {seed}"), Log()
     with torch.random.fork_rng(devices=[]):  # the caller's random numbers are left as they were
@@ -63,7 +63,7 @@ def imitating(setting: Setting, seed: int, device: str | None) -> LatentPolicy:
     return LatentPolicy(encoder.cpu(), network.cpu(), pd.DataFrame(log))
 
 
-def practised(policy: LatentPolicy, setting: Setting, seed: int, device: str | None) -> LatentPolicy:
+def _practised(policy: LatentPolicy, setting: Setting, seed: int, device: str | None) -> LatentPolicy:
     """Stage 3."""
     chance, log = Random(f"practice {seed}"), Log()
     encoder, network = deepcopy(policy.encoder._network), deepcopy(policy._network)
