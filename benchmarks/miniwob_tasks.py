@@ -146,18 +146,70 @@ def recased(instruction):
     return [*typing([css("#tt")], [quoted(instruction)[0].swapcase()]), SUBMIT]
 
 
-def dated(instruction):
+def in_parts(keys):
+    """A date or a time is typed from its first part on."""
+
     def script(desk):
         left, top, tall = desk.evaluate(f"(b => [b.x, b.y, b.height])({css('#tt')}.getBoundingClientRect())")
         yield mw.Click((left + 8) * SCALE, (top + tall / 2) * SCALE)
 
-    return [script, mw.Type(instruction.split()[1].replace("/", "")), SUBMIT]
+    return [script, mw.Type(keys), SUBMIT]
+
+
+def places(instruction):
+    return [int(place) - 1 for place in re.findall(r"(\d+)(?:st|nd|rd|th)\b", instruction)]
+
+
+def two_of_three(instruction):
+    radio, field = places(instruction)
+    return [css("[type=radio]", radio), *typing([css("#area [type=text]", field)], quoted(instruction)), SUBMIT]
+
+
+def through_menus(instruction):
+    *parents, last = (text("#menu div", name) for name in instruction.removeprefix("Select ").split(">"))
+
+    def script(desk):
+        for parent in parents:
+            yield from (mw.Hover(*spot_on(desk, parent)[:2]), mw.Wait(0.5))
+
+    return [script, last]
+
+
+def spinning(instruction):
+    number = int(instruction.split()[1])
+    return [*[css(".ui-spinner-up" if number > 0 else ".ui-spinner-down")] * abs(number), SUBMIT]
+
+
+def nth_word(instruction):
+    word = f"{css('#area p')}.textContent.split(' ')[{places(instruction)[0]}].replace('.', '')"
+    return [css("#answer-input"), typed(word), SUBMIT]
+
+
+def styling(instruction):
+    word, style = between(instruction.partition("the text editor, ")[2], "give the text ", " "), instruction.split()
+
+    def selection(desk):
+        box = desk.evaluate(
+            f"""(node => {{ const range = document.createRange(), at = node.data.indexOf({json.dumps(word)});
+            range.setStart(node, at); range.setEnd(node, at + {len(word)});
+            return range.getBoundingClientRect().toJSON() }})({css(".ql-editor p")}.firstChild)"""
+        )
+        y = (box["y"] + box["height"] / 2) * SCALE
+        yield mw.Drag(box["left"] * SCALE + 1, y, box["right"] * SCALE - 1, y)
+
+    chosen = [css(".ql-editor p"), mw.Key("ctrl+a")] if "everything" in instruction else [selection]
+    name = style[style.index("color" if "color" in style else "style") + 1].strip(".")
+    if name in COLOURS:
+        return [*chosen, css(".ql-picker-label"), css(f'.ql-picker-item[data-value="{COLOURS[name]}"]'), SUBMIT]
+    return [*chosen, css(f".ql-{name.removesuffix('s').replace('lined', 'line')}"), SUBMIT]
 
 
 SUBMIT, SHOWS = css("#subbtn"), "e.offsetParent !== null"
 CLOSED_FOLDER = f"[...document.querySelectorAll('.expandable > .folder')].find(e => {SHOWS})"
 COPYING = [css("#to-copy"), mw.Key("ctrl+a"), mw.Key("ctrl+c"), css("#answer-input"), mw.Key("ctrl+v"), SUBMIT]
 LAST_WORD = css("#text-area") + ".value.trim().split(/\\s/).pop().replace('.', '')"
+COLOURS = {"red": "#e60000", "orange": "#ff9900", "yellow": "#ffff00", "green": "#008a00", "blue": "#0066cc"}
+COLOURS["purple"] = "#9933ff"
 SCRIPTS = {
     "click-test": lambda _: [SUBMIT],
     "click-test-2": lambda _: [SUBMIT],
@@ -193,7 +245,7 @@ SCRIPTS = {
     "read-table": cell_after,
     "search-engine": searching,
     "enter-text-2": recased,
-    "enter-date": dated,
+    "enter-date": lambda said: in_parts(said.split()[1].replace("/", "")),
     "use-autocomplete": completing,
     "navigate-tree": lambda said: looking("#tree span", quoted(said)[0], [CLOSED_FOLDER] * 8),
     "click-scroll-list": selecting,
@@ -202,7 +254,15 @@ SCRIPTS = {
 }
 """Each gives the lines for an instruction: an element to click, one with the keys to hold, an action, or a function
 of the desktop that gives more lines when its turn comes."""
-UNTUNED = {}
+UNTUNED = {
+    "enter-time": lambda said: in_parts("".join(said.split()[1:3]).replace(":", "").zfill(6)),
+    "form-sequence": lambda said: [*sliding(said)[:-1], css("[type=checkbox]", places(said)[0]), SUBMIT],
+    "form-sequence-2": two_of_three,
+    "click-menu": through_menus,
+    "use-spinner": spinning,
+    "find-word": nth_word,
+    "text-editor": styling,
+}
 """No design has been changed for the sake of these. Keep it so: they tell what to expect of a new task."""
 
 
