@@ -94,3 +94,11 @@ def test_a_secret_is_in_no_stored_tree(show, tmp_path):
     assert b"Password" in written and b"canary" not in written and b"finch" not in written
     last = mw.perceive(recording.session.steps[-1].after.image)
     assert [token.text for token in last.tokens if "canary" in token.text or "finch" in token.text] == []
+
+
+def test_fields_that_are_named_like_a_forms_own_properties(show):
+    names = ["id", "children", "name", "title", "type", "value", "labels", "selected", "hidden", "style"]
+    desk = show(
+        "<h1>Booking</h1><form>" + "".join(f"<input name={name} aria-label={name}>" for name in names) + "</form>"
+    )
+    assert said(desk) == ["Booking", *names]

@@ -151,10 +151,12 @@
 
   // A list's items; or cards: alike, and each of several parts. Three or more may have a header and a footer.
   function itemsOf(element) {
-    const children = [...element.children], middle = children[children.length >> 1];
+    // A form's fields hide its properties of the same name, such as "id" and "children".
+    const children = [...element.childNodes].filter((node) => node.nodeType === Node.ELEMENT_NODE);
+    const middle = children[children.length >> 1];
     if (children.length < 2 || element.matches("ul, ol, [role=list]")) return children;
     if (middle.matches("tr, td, th, tbody, [role=row]")) return [];
-    const sort = (card) => `${card.localName} ${card.classList[0] ?? card.id.replace(/\d+/g, "")}`;
+    const sort = (card) => `${card.localName} ${card.classList[0] ?? card.getAttribute("id")?.replace(/\d+/g, "")}`;
     const isCard = (card) => sort(card) === sort(middle) && card.childElementCount > 1;
     const cards = children.filter(isCard), isFramed = cards.length > 2 && children.slice(1, -1).every(isCard);
     return isFramed || cards.length === children.length ? cards : [];
