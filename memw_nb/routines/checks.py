@@ -119,7 +119,10 @@ class Check:
             found = [token for token in new if any(shows(token.text, piece) for piece in pieces(action.text))]
             return max(found, key=lambda token: ("value" in token.flags, "title" not in token.flags), default=None)
         if isinstance(action, Click) and control and control.kind in ("text", "button"):
-            chosen = (t for t in new if "value" in t.flags and same_label(t.text, control.text))
+            # A focus ring may hide that a drop-down is a field.
+            fields = [t.box for t in example.before.tokens if t.kind == "field" and "menu" in control.flags]
+            held = (t for t in new if "value" in t.flags or any(holds(box, t.point) for box in fields))
+            chosen = (t for t in held if same_label(t.text, control.text))
             return next(chosen, None) if "menu" in control.flags or not holds_text(example.after, control) else None
         return None
 

@@ -172,3 +172,25 @@ def test_of_two_fields_without_labels_the_one_that_was_just_filled_is_not_filled
     memory = shown(desk, "Fill in", fields[0], mw.Type("one"), fields[1], mw.Type("two"), "Save")
     run = mw.Agent(memory, form(200, 30)).run("Fill in")
     assert (run.status, desk.evaluate("out")) in [("done", [["one", "two"]]), ("stuck", [])], run.reason
+
+
+def test_from_pixels_an_option_that_is_chosen_already_is_left_so(site):
+    def form(chosen):
+        options = "".join(
+            f"<option{' selected' * (name == chosen)}>{name}" for name in ("Open", "Paid", "Late", "Void")
+        )
+        return site.show(
+            desk,
+            page(
+                f"<p><label>State <select id=f>{options}</select></label><p><button onclick='did(f.value)'>Save</button>"
+            ),
+        )
+
+    with mw.BrowserDesktop(size=(700, 500), accessibility=False) as desk:
+        box = form("Open").evaluate("f.getBoundingClientRect().toJSON()")
+        with mw.record(desk, 'Mark it "Late"') as recording:
+            recording.do(mw.Click(box["x"] + 20, box["y"] + box["height"] / 2))
+            recording.click("Late")
+            recording.click("Save")
+        run = mw.Agent(memory_of(recording), form("Paid")).run('Mark it "Paid"')
+        assert (run.status, desk.evaluate("out"), len(run.steps)) == ("done", ["Paid"], 1), run.reason
