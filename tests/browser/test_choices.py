@@ -182,7 +182,7 @@ def test_from_pixels_an_option_that_is_chosen_already_is_left_so(site):
         return site.show(
             desk,
             page(
-                f"<p><label>State <select id=f>{options}</select></label><p><button onclick='did(f.value)'>Save</button>"
+                f"<p><label>State <select id=f style='font: 15px DejaVu Sans; width: 110px'>{options}</select></label><p><button onclick='did(f.value)'>Save</button>"
             ),
         )
 
