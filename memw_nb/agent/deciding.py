@@ -11,6 +11,7 @@ from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy, memory
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import History, Proposal, RunStep
+from memw_nb.errors import MemwError
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import in_file_chooser
@@ -23,6 +24,10 @@ from memw_nb.sessions.wording import sounds_secret
 from memw_nb.states.states import States
 
 RECALLED, MOST_TRIES = 5, 2
+
+
+class BadDecision(MemwError, TypeError):
+    """The fault is in what a policy returned, so no traceback would show it."""
 
 
 @dataclass
@@ -78,7 +83,7 @@ class Decider:
         if not isinstance(decision, Decision):
             hint = " To click it, return mw.Click(*token.point)." if hasattr(decision, "point") else ""
             hint = " Call it: mw.Done()." if decision is Done else hint
-            raise TypeError(
+            raise BadDecision(
                 f"The policy {name} returned a {type(decision).__name__}, not an action, Done, Ask or None.{hint}"
             )
         params, advice = (

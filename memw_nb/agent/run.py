@@ -155,10 +155,18 @@ class Run:
 
     def accept(self) -> "Run":
         """Say that the step which it is stuck after was fine. It goes on, and does not raise this alarm again."""
+        self._accept()
+        return self.resume()
+
+    @property
+    def _is_in_doubt(self) -> bool:
+        is_interrupted = bool(self.steps) and not self.steps[-1].timings
+        return self.status not in ENDED and (is_interrupted or self._loop.interpreter.place.pending is not None)
+
+    def _accept(self) -> None:
         with self._lock:
             loop, pending = self._loop, self._loop.interpreter.place.pending
-            is_interrupted = bool(self.steps) and not self.steps[-1].timings
-            if self.status in ENDED or not (pending or is_interrupted):
+            if not self._is_in_doubt:
                 raise MemwError(
                     f"No step is in doubt: the run is {self.status}. To leave the next out, call run.skip()."
                 )
@@ -167,7 +175,6 @@ class Run:
                 loop.journal.accept(was_alarm=pending.verdict is not None)
                 loop.interpreter.place.advance(pending.move, loop.desktop.look())
             self._proposed = None
-        return self.resume()
 
     def skip(self) -> "Run":
         """Leave out the step that is due, this once. The run is then paused before the next."""

@@ -61,7 +61,7 @@ class ControlPanel(ipw.VBox):
         self._breakpoints: frozenset[str] = frozenset()
         self._verdicts: dict[int | None, bool] = {}
         self._policy = agent.policy
-        self._error = self._broke_at = ""
+        self._error = self._broke_at = self._routine = ""
         self._correcting = self._redrawing = self._closed = False
         self._halt, self._drawing = threading.Event(), threading.RLock()
         self._worker, self._mapper = Worker(self._keep_error, self._draw), Worker(self._keep_map_error, lambda: None)
@@ -110,6 +110,7 @@ class ControlPanel(ipw.VBox):
 
         def start_again() -> None:
             self._take_desktop()
+            self._view.screen.drop_text()
             if self._reset:
                 self._reset()
             run = self.agent.start(self.task, params=self._params)
@@ -126,6 +127,18 @@ class ControlPanel(ipw.VBox):
     def reject(self) -> None:
         """Refuse the action that is shown. The run is then stuck."""
         self._submit(lambda: self.run.reject())
+
+    def accept(self) -> None:
+        """Say that the step which the run is stuck after was fine. It is then paused before the next."""
+        self._submit(lambda: self.run._accept())
+
+    def skip(self) -> None:
+        """Leave out the step that is due, this once."""
+        self._submit(lambda: self.run.skip())
+
+    def undo_correction(self) -> None:
+        """Forget the run's last correction. What it did on the desktop stays done."""
+        self._submit(lambda: self.run.undo_correction())
 
     def correct(self, action: Action) -> None:
         """Do this action in place of the one shown, and remember it, as a click on the picture does."""
@@ -214,6 +227,7 @@ class ControlPanel(ipw.VBox):
         self._proposal, self._policy = None, self.agent.policy
         proposal = self.run.propose() if self.run.status in (*_PROPOSING, "stuck") else None
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
+        self._routine = run_html.routine(self.run._loop.interpreter, self.run.status == "done")
         self._draw_moment()
 
     def _breakpoint_entered(self, before: Frame) -> str:
@@ -294,16 +308,25 @@ class ControlPanel(ipw.VBox):
             status = "running" if busy and live else run.status
             view.heading.value = f'<div class="memw-line memw-task">{pill(status)}<b>{escape(self.task)}</b></div>'
             view.reason.value = self._reason(status)
+            view.routine.value = self._routine
+            set_visible(view.routine, bool(self._routine))
             view.history.value = run_html.history(run.steps, shown)
             self._redrawing = True
             view.timeline.max = len(run.steps)
             view.timeline.value = len(run.steps) if shown is None else shown
             self._redrawing = False
-            ready, verdict = status in ("paused", "stuck", "error"), self._verdicts.get(shown)
+            ready, verdict = status in ("paused", "stuck", "error") and shown is None, self._verdicts.get(shown)
             enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
             enabled |= dict.fromkeys(("Approve", "Reject"), not busy and shown is None and status in _PROPOSING)
             has_guess = status == "stuck" and self._proposal is not None and self._proposal._guess is not None
             enabled["Approve"] |= has_guess and shown is None
+            offered = {
+                "Accept": status == "stuck" and run._is_in_doubt,
+                "Skip": status == "stuck" and run._loop.interpreter.due is not None,
+                "Undo correction": not busy and bool(run._corrector.made),
+            }
+            for name, is_offered in offered.items():
+                set_visible(view.buttons[name], is_offered and shown is None)
             for name, good in (("Good", True), ("Bad", False)):
                 enabled[name] = bool(run.steps) and not busy and verdict is not good
                 view.buttons[name].button_style = ("success" if good else "danger") if verdict is good else ""

@@ -31,6 +31,9 @@ class Controls(Protocol):
     def restart(self) -> object: ...
     def approve(self) -> object: ...
     def reject(self) -> object: ...
+    def accept(self) -> object: ...
+    def skip(self) -> object: ...
+    def undo_correction(self) -> object: ...
     def verdict(self, good: bool, step: int | None, /) -> object: ...
     def set_policy(self, policy: Any, /) -> None: ...
 
@@ -45,20 +48,26 @@ class ControlView:
             button("Again", "refresh", panel.restart, "Start the task again"),
             button("Approve", "check", panel.approve, "Allow this action, now and in later runs", "success"),
             button("Reject", "times", panel.reject, "Refuse this action"),
+            button("Accept", "check", panel.accept, "The last step was fine: do not raise this alarm again"),
+            button("Skip", "forward", panel.skip, "Leave out the step that is due, this once"),
+            button("Undo correction", "undo", panel.undo_correction, "Forget your last correction"),
             button("Good", "thumbs-up", lambda: panel.verdict(True, panel._shown), "Its memories gain value"),
             button("Bad", "thumbs-down", lambda: panel.verdict(False, panel._shown), "Its memories lose value"),
         ]
         self._panel, self.screen, self.buttons = panel, screen, {each.description: each for each in made}
         self.heading, self.reason = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "reason")
         self.history, self.map, self.recalled = styled(ipw.HTML(), "grow"), styled(ipw.HTML(), "grow"), ipw.HTML()
+        self.routine = styled(ipw.HTML(), "grow")
         self.timeline = styled(ipw.IntSlider(0, 0, 0, description="Timeline", readout=False), "grow")
         self.policies = PolicyMenu(panel.agent, panel.set_policy, screen.ask_if_seen)
         self.boxes = column([], "grow")
         speed = ipw.Dropdown(options=list(SPEEDS), description="Speed", layout={"width": "136px", "flex": "none"})
         ipw.link((panel, "speed"), (speed, "value"))
         breakpoints = column([ipw.HTML(line("Break on", "head"), layout={"flex": "none"}), self.boxes], "breaks")
-        main = column([screen, row([self.timeline, *made[7:]]), self.recalled], "main")
-        aside = column([self.reason, row(made[5:7]), self.history, row([self.map, breakpoints], "atlas")], "aside")
+        main = column([screen, row([self.timeline, *made[-2:]]), self.recalled], "main")
+        aside = column(
+            [self.reason, row(made[5:-2]), self.routine, self.history, row([self.map, breakpoints], "atlas")], "aside"
+        )
         self.rows = [row([self.heading, *made[:5], speed, self.policies], "toolbar"), ipw.HBox([main, aside])]
 
     def offer_breakpoints(self, states: States) -> None:

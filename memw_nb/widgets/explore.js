@@ -173,5 +173,3 @@ function render({ model, el }) {
     view.data.kernel.close();
   };
 }
-
-export default { render };

@@ -1,10 +1,8 @@
 """`explore`: the states of a memory, to look through and to correct."""
 
-import re
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import traitlets
 
 from memw_nb.display import jpeg
@@ -13,6 +11,7 @@ from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import States
 from memw_nb.widgets import explore_data
+from memw_nb.widgets.base import ScriptedWidget, bundle
 from memw_nb.widgets.worker import Worker
 
 SCRIPTS = ("explore_parts.js", "explore_dots.js", "explore_map.js", "explore_views.js", "explore_side.js", "explore.js")
@@ -25,16 +24,10 @@ def explore(source: Any) -> "Explorer":
     return Explorer(source if isinstance(source, States) else discover(source))
 
 
-def _bundle() -> str:
-    """anywidget takes one module, so ours are joined, without their imports of each other."""
-    joined = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in SCRIPTS)
-    return re.sub(r"(?m)^import .*$", "", joined)
-
-
-class Explorer(anywidget.AnyWidget):
+class Explorer(ScriptedWidget):
     """A dot for each of `states.frames`. Read, set or observe `selection`, `colour`, `session`, `tab` and `frame`."""
 
-    _esm = _bundle()
+    _esm = bundle(*SCRIPTS)
     _css = Path(__file__).with_suffix(".css")
 
     selection = traitlets.Any([], help="Positions in states.frames").tag(sync=True)

@@ -205,7 +205,11 @@ function render({ model, el }) {
   }
 
   listen(model, { root, stage, picture, field }, () => size);
-  model.on("msg:custom", (message, buffers) => (message.size ? showPicture(message, buffers) : beat()));
+  model.on("msg:custom", (message, buffers) => {
+    if (message.drop) field.value = "";
+    else if (message.size) showPicture(message, buffers);
+    else beat();
+  });
   for (const name of ["hint", "takes_input"]) model.on(`change:${name}`, showMode);
   showMode();
   model.send({ opened: true });
@@ -221,5 +225,3 @@ function render({ model, el }) {
     URL.revokeObjectURL(picture.src);
   };
 }
-
-export default { render };

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import numpy as np
 import traitlets
 from PIL import Image
@@ -20,19 +19,20 @@ from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
+from memw_nb.widgets.base import ScriptedWidget, bundle
 
 PICTURE_WIDTH = 1280
 QUICK, SLOW, LIVELY, ABANDONED = 0.08, 0.5, 3.0, 12.0
 """Seconds between looks, just after input or a change and otherwise; how long "just after" is; and a view's silence."""
 
 
-class LiveScreen(anywidget.AnyWidget):
+class LiveScreen(ScriptedWidget):
     """Pictures and input travel as messages, never as state, so a saved notebook holds neither.
 
     `conceal` has the last word on what a live picture shows; None holds it back.
     """
 
-    _esm = Path(__file__).with_suffix(".js")
+    _esm = bundle("live_screen.js")
     _css = Path(__file__).with_name("panels.css")
 
     hint = traitlets.Unicode().tag(sync=True)
@@ -68,6 +68,10 @@ class LiveScreen(anywidget.AnyWidget):
                 with suppress(MemwError):
                     self._pixels = np.asarray(self._desktop.screenshot())
             self._send_picture(image, action, label)
+
+    def drop_text(self) -> None:
+        """Discard text that was gathered and never sent."""
+        self.send({"drop": True})
 
     def ask_if_seen(self) -> None:
         self.send({})

@@ -1,5 +1,7 @@
 """What the `control` and `teach` panels are built from. ipywidgets sanitises nothing, so every text is escaped here."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
@@ -8,6 +10,8 @@ import ipywidgets as ipw
 
 from memw_nb.errors import MemwError
 
+DOUBLE_CLICK = 0.35
+"""In seconds."""
 _TONES = {
     **dict.fromkeys(("running", "working"), "busy"),
     **dict.fromkeys(("done", "added"), "good"),
@@ -51,7 +55,16 @@ def column(children: Sequence[ipw.Widget], style: str) -> ipw.VBox:
 
 def button(name: str, icon: str, call: Callable[[], object], tooltip: str, style: str = "") -> ipw.Button:
     made = ipw.Button(description=name, icon=icon, button_style=style, tooltip=tooltip)
-    made.on_click(lambda _: call())
+    last = -math.inf
+
+    def press(_: object) -> None:
+        """A second click would act on what the first has led to, which nobody has seen yet."""
+        nonlocal last
+        earlier, last = last, time.monotonic()
+        if last - earlier > DOUBLE_CLICK and not made.disabled:
+            call()
+
+    made.on_click(press)
     return made
 
 

@@ -270,19 +270,17 @@ class Panel {
   }
 }
 
-export default {
-  render({ model, el }) {
-    const panel = new Panel(model, el);
-    const watchers = {
-      _page: () => panel.draw(),
-      selection: () => panel.drawFoot(),
-      _notice: () => panel.drawNotice(),
-      _busy: () => (panel.root.ariaBusy = model.get("_busy")),
-    };
-    for (const [name, watcher] of Object.entries(watchers)) {
-      model.on(`change:${name}`, watcher);
-      watcher();
-    }
-    return () => Object.entries(watchers).forEach(([name, watcher]) => model.off(`change:${name}`, watcher));
-  },
-};
+function render({ model, el }) {
+  const panel = new Panel(model, el);
+  const watchers = {
+    _page: () => panel.draw(),
+    selection: () => panel.drawFoot(),
+    _notice: () => panel.drawNotice(),
+    _busy: () => (panel.root.ariaBusy = model.get("_busy")),
+  };
+  for (const [name, watcher] of Object.entries(watchers)) {
+    model.on(`change:${name}`, watcher);
+    watcher();
+  }
+  return () => Object.entries(watchers).forEach(([name, watcher]) => model.off(`change:${name}`, watcher));
+}

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import traitlets
 
 from memw_nb.errors import MemwError
@@ -13,6 +12,7 @@ from memw_nb.lifecycle.forgetting import forget
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.selecting import step_ids
 from memw_nb.sessions.actions import action_from_dict, action_to_dict
+from memw_nb.widgets.base import ScriptedWidget, bundle
 from memw_nb.widgets.review_pages import Pages, counted
 from memw_nb.widgets.worker import Worker
 
@@ -40,10 +40,10 @@ def review(memory: Memory) -> "Review":
     return Review(memory)
 
 
-class Review(anywidget.AnyWidget):
+class Review(ScriptedWidget):
     """`selection` holds the ids of the ticked steps; read it, set it or observe it."""
 
-    _esm = Path(__file__).with_suffix(".js")
+    _esm = bundle("review.js")
     _css = Path(__file__).with_suffix(".css")
 
     selection = traitlets.Any([]).tag(sync=True)
@@ -72,7 +72,8 @@ class Review(anywidget.AnyWidget):
 
     def _ask(self, do: str, **arguments: Any) -> None:
         def job() -> None:
-            self._busy, self._notice = True, {}
+            self._busy = True
+            self._notice = self._notice if do in ("go", "follow") and self._notice.get("undo") else {}
             try:
                 said = getattr(self, f"_do_{do}")(**arguments)
             finally:

@@ -9,6 +9,7 @@ from memw_nb.agent.working import RunStep
 from memw_nb.display import jpeg
 from memw_nb.errors import FormatError
 from memw_nb.memory.hits import Hit
+from memw_nb.routines.interpreter import Interpreter
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.widgets.parts import line
 
@@ -48,6 +49,25 @@ def _hit(hit: Hit, followed: bool) -> str:
         f'<img alt="" src="data:image/jpeg;base64,{thumbnail}">'
         f"{line(words, 'line memw-fault' if hit.failed else 'line')}{gauges}</div>"
     )
+
+
+def routine(interpreter: Interpreter, is_done: bool) -> str:
+    """What has been read, and the routine from just before the step that is due."""
+    learnt, due = interpreter.routine, None if is_done else interpreter.due
+    lines = list(learnt._lines(interpreter.place.path or learnt.best_path, 0))
+    at = next((i for i, (*_, step) in enumerate(lines) if due and step == due.act.shown.id), None)
+    first = max((at or 0) - 1, 0)
+    check = line(f"then {lines[at][1]}", "quiet") if at is not None and lines[at][1] else ""
+    items = "".join(
+        f"<li{' aria-current=step' * (i == at)}>{escape(action)}{check * (i == at)}</li>"
+        for i, (action, *_) in enumerate(lines[first : first + MAX_STEPS], first)
+    )
+    read = "".join(
+        line(f"{name} = {repr(value) if isinstance(value, str) else f'a table of {len(value)} rows'}", "line")
+        for name, value in interpreter.readings.items()
+    )
+    listed = f'{line("Routine", "head")}<ol class="memw-routine" start="{first + 1}">{items}</ol>'
+    return (read and line("Read", "head") + read) + (items and listed)
 
 
 def history(steps: Sequence[RunStep], shown: int | None) -> str:

@@ -61,7 +61,7 @@ def test_an_exception_shows_its_traceback_and_the_run_goes_on(sandbox, knowing):
     assert run.status == "error"
     assert re.search(r"in broken\n.*Nowhere.*AttributeError", run.reason, re.DOTALL)
     agent.policy = lambda situation: situation.find("Reports")
-    assert "mw.Click(*token.point)" in run.resume().reason
+    assert "mw.Click(*token.point)" in run.resume().reason and run.reason.startswith("The policy")
     agent.policy = None
     assert run.resume().status == "done"
 

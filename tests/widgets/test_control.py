@@ -284,3 +284,68 @@ desk.reset(start="reports", relabel={"Export": "Download report"})
     assert lab.ask("desk.truth()['state']") == "export_dialog"
     expect(lab.show("mw.review(agent.memory)")).to_contain_text("model: my_model")
     lab.photograph("review-model")
+
+
+LEDGER = """
+desk.reset(start="invoices")
+with mw.record(desk, task="a task") as recording:
+    recording.read("Total due", name="total")
+    for label in ("Ledger", "Invoices", "Next"):
+        recording.click(label)
+memory = mw.Memory()
+memory.add(recording.session)
+agent = mw.Agent(memory, desk)
+"""
+
+
+@pytest.mark.needs("chromium")
+def test_the_routine_its_values_and_the_ways_on_from_a_stop(lab, show_panel):
+    output = show_panel(LEDGER + "desk.reset(start='invoices', seed=1, relabel={'Invoices': 'Xyzzy'})")
+    due, status = output.locator(".memw-routine [aria-current]"), output.get_by_role("status")
+    expect(due).to_contain_text("as {total}")
+    output.get_by_role("button", name="Step").dblclick()
+    expect(output).to_contain_text(f"total = {lab.ask('desk.truth()')['total_due']!r}")
+    expect(due).to_contain_text("'Ledger'")
+    assert lab.ask("len(panel.run.steps)", first="panel.wait()") == 1
+
+    output.get_by_role("slider").press("ArrowLeft")
+    expect(output.get_by_role("button", name="Step")).to_be_disabled()
+    output.get_by_role("slider").press("ArrowRight")
+    press(output, "Run")
+    expect(status).to_have_text("stuck")
+    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.photograph("control-routine")
+    lab.click_control(output, "Xyzzy")
+    expect(due).to_contain_text("'Next'")
+    assert "Xyzzy" in lab.ask("str(mw.routine(memory, 'a task'))", first="panel.wait()")
+    press(output, "Undo correction")
+    expect(output.get_by_role("button", name="Undo correction")).to_be_hidden()
+    assert "Xyzzy" not in lab.ask("str(mw.routine(memory, 'a task'))", first="panel.wait()")
+
+    output.get_by_label("Keys for the desktop").fill("never sent")
+    press(output, "Again")
+    expect(output.get_by_label("Keys for the desktop")).to_have_value("")
+
+
+@pytest.mark.needs("chromium")
+def test_accept_and_skip(lab, show_panel):
+    output = show_panel(LOOK_AROUND, "look around")
+    press(output, "Step")
+    expect(output.get_by_role("status")).to_have_text("stuck")
+    press(output, "Accept")
+    expect(output.locator(".memw-routine [aria-current]")).to_contain_text("'Settings'")
+    press(output, "Skip")
+    expect(output.locator(".memw-routine [aria-current]")).to_contain_text("'Dashboard'")
+    assert lab.ask("desk.truth()['log']") == ["Reports"]
+
+
+@pytest.mark.needs("chromium")
+def test_the_picture_comes_though_the_tab_stalled_while_it_opened(lab, show_panel):
+    # anywidget's 2 s are over at once, as they are after a stall.
+    lab.page.evaluate("window.own = AbortSignal.timeout; AbortSignal.timeout = () => own.call(AbortSignal, 0); null")
+    try:
+        output = show_panel("desk.reset()\nagent = mw.Agent(mw.Memory(), desk, lambda _: mw.Key('tab'))")
+        expect(output.get_by_alt_text("The desktop")).to_be_visible()
+        expect(output).to_contain_text("To correct it, click on the screen")
+    finally:
+        lab.page.evaluate("AbortSignal.timeout = own; null")

@@ -71,6 +71,8 @@ def test_forgetting_is_previewed_applied_and_undone(panel):
     assert len(panel.memory) == before
     press(panel, "forget")
     assert panel.memory.table(archived=True).index.tolist() == previewed
+    press(panel, "go", tab="log")
+    assert panel._notice["undo"]
     press(panel, "undo")
     assert len(panel.memory) == before
 

@@ -146,6 +146,12 @@ def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
     output.get_by_role("listbox").select_option(index=4)
     expect(output.locator(".memw-caption")).to_have_text("click Log in")
     lab.photograph("teach-edit")
+    output.get_by_role("button", name="Drop").dblclick()
+    expect(steps.last).to_have_text("4. click Settings")
+    assert lab.ask("len(panel.session)") == 5
+    press(output, "Undo")
+    expect(steps).to_have_count(6)
+    output.get_by_role("listbox").select_option(index=4)
     press(output, "End here")
     expect(steps).to_have_count(5)
     output.get_by_placeholder("Name the task").fill("log in")
