@@ -12,11 +12,12 @@ from memw_nb.routines.examples import Example, examples_of, same_action
 from memw_nb.routines.handlers import clears_notification
 from memw_nb.routines.links import with_sources
 from memw_nb.routines.paging import is_search, with_pages
+from memw_nb.routines.readback import is_on
 from memw_nb.routines.rounds import EveryRow, every_row, uses
 from memw_nb.routines.rows import is_nth
 from memw_nb.routines.steppers import with_steppers
 from memw_nb.routines.wording import Pattern, Slot, pattern_of, words
-from memw_nb.sessions.actions import Click, Read, Scroll
+from memw_nb.sessions.actions import Click, Read, Scroll, Type
 
 MOST_DEMONSTRATIONS = 8
 """Of other wordings. All of the task's own count."""
@@ -102,8 +103,16 @@ class Demonstration:
         """Not those that passed over this very control for another: they did something else."""
         role, fellows = self.role(step), [other for other in others if other is not self and other.shape == self.shape]
         peers = [peer for other in fellows for peer in other.steps if other.role(peer) == role]
+        if isinstance(step.action, Type) and role[0] == "from the end":
+            # What was typed off the screen is no fixed text, though each wording asked for it in its own way.
+            typed = [p for other in others if other is not self for p in other.steps if other.role(p) == role]
+            peers = typed if sum(map(_stood_on_screen, [step, *typed])) > (len(typed) + 1) / 2 else peers
         label = step.control.text if step.control and role[0] == "from the end" else ""
         return [p for p in peers if not (label and p.control and p.control.text != label and p.before.find(label))]
+
+
+def _stood_on_screen(step: Example) -> bool:
+    return isinstance(step.action, Type) and is_on(step.before, step.action.text)
 
 
 def similar_demonstrations(experience: Experience, task: str) -> list[Demonstration]:

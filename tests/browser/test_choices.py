@@ -194,3 +194,20 @@ def test_from_pixels_an_option_that_is_chosen_already_is_left_so(site):
             recording.click("Save")
         run = mw.Agent(memory_of(recording), form("Paid")).run('Mark it "Paid"')
         assert (run.status, desk.evaluate("out"), len(run.steps)) == ("done", ["Paid"], 1), run.reason
+
+
+def test_what_each_wording_took_off_its_screen_is_not_typed_again_on_another(show, desk):
+    def note(names):
+        return show(
+            page(
+                f"<p>We have {', '.join(names)} in stock<p><label>Answer <input></label> <button onclick=did(1)>Save</button>"
+            )
+        )
+
+    asked = ["cheapest", "dearest", "oldest", "newest"]
+    told = [
+        recorded(note(NAMES[i : i + 3]), f"Enter the name of the {what} item", "Answer", mw.Type(NAMES[i + 1]), "Save")
+        for i, what in enumerate(asked)
+    ]
+    run = mw.Agent(memory_of(*told), note(NAMES[10:13])).run("Enter the name of the oldest item")
+    assert (run.status, desk.evaluate("out")) == ("stuck", []), run.reason
