@@ -22,6 +22,7 @@ from memw_nb.latent.network import PolicyNetwork
 from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.trajectories import Trajectory
 from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
+from memw_nb.memory.episodes import CORRECTION
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
@@ -65,6 +66,8 @@ class LatentPolicy:
         situation._consulted, advice = True, situation._advice
         if advice.action and advice.move and (advice.move.kind != STEP or not is_known(advice.action)):
             return advice.action  # a scroll in search of the target, a pop-up, a read or a drag
+        if advice.action and advice.move and advice.move.act.shown.kind == CORRECTION:
+            return advice.action  # it was not trained to let a correction overrule a demonstration
         if not (candidates := situation._adviser.candidates(advice)):
             return None
         moment = self._moment(situation)

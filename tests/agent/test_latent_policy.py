@@ -134,3 +134,12 @@ def test_a_sessions_latent_tokens_are_an_array(shown, latent):
     tokens = latent.tokens(shown("move"))
     assert (tokens.dtype, tokens.shape[:2]) == ("float32", (1, 8))
     assert (tokens == latent.tokens(shown("move"))).all() and (tokens != latent.tokens(shown("export"))).any()
+
+
+def test_it_follows_a_correction_for_a_renamed_button(knowing, sandbox, latent, on):
+    agent = mw.Agent(knowing("settings"), sandbox, latent)
+    sandbox.reset(start="dashboard", relabel={"Apply": "Xyzzy"})
+    agent.run("settings").correct(on("Xyzzy"))
+    sandbox.reset(start="dashboard", relabel={"Apply": "Xyzzy"}, theme="dark")
+    run = agent.run("settings")
+    assert run.status == "done" and sandbox.truth()["settings"]["Include tax in totals"], run.reason
