@@ -182,7 +182,7 @@ def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_
 
     lab.click_control(output, "Remind me later")
     expect(output).to_contain_text("Next: click Settings")
-    expect(output.get_by_role("listitem").first).to_contain_text("click Remind me later")
+    expect(output.locator(".memw-history li").first).to_contain_text("click Remind me later")
     output.get_by_role("checkbox", name="preferences").check()
     output.get_by_label("Speed").select_option("fast")
     press(output, "Run")
