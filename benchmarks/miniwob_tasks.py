@@ -263,7 +263,7 @@ UNTUNED = {
     "find-word": nth_word,
     "text-editor": styling,
 }
-"""No design has been changed for the sake of these. Keep it so: they tell what to expect of a new task."""
+"""Nothing is tuned to win these. Keep it so: they tell what to expect of a new task."""
 
 
 def begin(desk, task, seed):

@@ -20,7 +20,7 @@ def row_keys(scene: Scene, target: Token) -> list[Token]:
         return []
     if not (found := scene.layout.records_at(target.point)):
         return _keys_by_line(scene, target)
-    if len(found[1]) > 1 and _has_label_of_its_own(scene, target):
+    if target.kind == "field" and len(found[1]) > 1 and _has_label_of_its_own(scene, target):
         return []
     own, rows = _texts(found[0]), [_texts(row) for row in found[1]]
     columns = {i: [row.get(i) for row in rows] for i in own}
@@ -39,7 +39,7 @@ def _has_label_of_its_own(scene: Scene, field: Token) -> bool:
     """A form's field, whatever happens to be in line with it."""
     same = [token for token in scene.tokens if token.text == field.text and not holds(field.box, token.point)]
     headers = [token for table in scene.layout.tables for cell in table.header for token in cell.tokens]
-    return field.kind == "field" and len(same) == 1 and "label" in same[0].flags and same[0] not in headers
+    return len(same) == 1 and "label" in same[0].flags and same[0] not in headers
 
 
 def in_record(scene: Scene, source: Scene, keys: Sequence[Token]) -> Callable[[Point], bool]:

@@ -40,7 +40,6 @@ from memw_nb.sessions.actions import Action, Click, Key, Pointed, Scroll, Type
 MOST_PATHS = 5
 UNTIL_ENABLED = 20.0
 """How many seconds a disabled control is waited for."""
-_NO_ACTION = "no demonstration of this task has an action"
 _TO_GO_ON = "Show it what to do with run.correct(action), or leave the step out with run.skip()"
 
 
@@ -79,7 +78,7 @@ class Adviser:
             return clearing or self._other_path() or self._dismissal() or self._unconfirmed(pending)
         if place.path is None:
             starts = [self._along(path, 0, lost=True) for path in self._likely_paths()]
-            advice = max(starts, key=_merit, default=Advice(None, _NO_ACTION))
+            advice = max(starts, key=_merit, default=Advice(None, "no demonstration of this task has an action"))
         else:
             advice = self._along(place.path, place.at, place.lost)
             advice = advice if advice.action or advice.is_done or advice.patience else self._other_path() or advice

@@ -153,8 +153,8 @@ def _keep_real_slots(demonstrations: list[Demonstration]) -> None:
     counted = {shown: {s.first for s in shown.pattern.slots if s.is_ordinal} for shown in demonstrations}
     names: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for shown in demonstrations:
-        for slot in shown.pattern.slots:
-            names[_lead(shown, slot)] |= set() if slot.steps else {slot.shown.casefold()}
+        for slot in (slot for slot in shown.pattern.slots if not slot.steps):
+            names[_lead(shown, slot)].add(slot.shown.casefold())
     for shown in demonstrations:
         same = [counted[other] for other in demonstrations if other.task == shown.task]
         chance = {at for at in counted[shown] if sum(at in each for each in same) <= len(same) / 2}

@@ -84,7 +84,10 @@ class Place:
         done, left = [str(act) for act in self.done], []
         for act in acts:
             twin = next((words for words in done if same_wording(str(act), words)), None)
-            left.append(act) if twin is None else done.remove(twin)
+            if twin is None:
+                left.append(act)
+            else:
+                done.remove(twin)
         return left
 
     def advance(self, move: Move, seen: Observation | None, steps: int = 1) -> None:

@@ -65,10 +65,16 @@ def is_on(screen: Screen, typed: str) -> bool:
 
 def completions(screen: Screen, typed: str) -> list[Token]:
     """The texts that begin with a typed one and stand right under it. From pixels, such a line passes for a field."""
-    start, unit = plain(typed), screen.phrases.unit
+    if not (start := plain(typed)):
+        return []
+    unit = screen.phrases.unit
     texts = {t: face(t) for t in screen.tokens if t.kind in ("text", "button") and plain(t.text).startswith(start)}
-    pairs = ((above, box, token) for above in texts.values() for token, box in texts.items() if start)
-    return [token for a, b, token in pairs if abs(a[0] - b[0]) < unit and 0 <= b[1] - a[3] < 2 * unit]
+    return [
+        token
+        for above in texts.values()
+        for token, box in texts.items()
+        if abs(above[0] - box[0]) < unit and 0 <= box[1] - above[3] < 2 * unit
+    ]
 
 
 def is_completed(before: Screen, after: Screen, typed: str) -> bool:
