@@ -36,6 +36,7 @@ _HOMES = {
     "record": "recorder.recording",
     "Memory": "memory.memory",
     "discover": "states.discovery",
+    "compare_encoders": "states.discovery",
     "datasets": "datasets",
     "consolidate": "lifecycle.consolidating",
     "rules": "lifecycle.rules",

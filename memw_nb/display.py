@@ -4,7 +4,7 @@ import base64
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Protocol, TypeVar
@@ -24,22 +24,25 @@ def jpeg(image: Image.Image, width: int) -> bytes:
     return buffer.getvalue()
 
 
+def jpeg_url(image: Image.Image, width: int) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(image, width)).decode()}"
+
+
 class Pictured(Protocol):
     @property
     def image(self) -> Image.Image: ...
 
 
-def card(image: Image.Image | Pictured | None, *lines: str, width: int = 220) -> str:
+def card(image: Image.Image | Pictured | Callable[[], Image.Image] | None, *lines: str, width: int = 220) -> str:
     """A thumbnail over lines of text, the first in bold. A frame whose file is damaged shows the error instead."""
     picture = ""
     if image is not None and not isinstance(image, Image.Image):
         try:
-            image = image.image
+            image = image() if callable(image) else image.image
         except FormatError as error:
             image, picture = None, f"<i>{escape(str(error))}</i>"
     if image is not None:
-        data = base64.b64encode(jpeg(image, 2 * width)).decode()
-        picture = f'<img src="data:image/jpeg;base64,{data}" style="max-width:100%;max-height:{width}px;margin:0">'
+        picture = f'<img src="{jpeg_url(image, 2 * width)}" style="max-width:100%;max-height:{width}px;margin:0">'
     text = "".join(f"<div>{escape(line)}</div>" if i else f"<b>{escape(line)}</b>" for i, line in enumerate(lines))
     style = f"width:{width}px;flex:none;font-size:12px;line-height:1.4;overflow-wrap:anywhere"
     return f'<div style="{style}">{picture}<div>{text}</div></div>'

@@ -222,4 +222,10 @@ def test_the_audit_finds_contradictions_and_suspects(memory, shown):
     assert "fails in use" in mw.audit(memory).reason[1]
     memory.add(again(shown["settings"], success=False))
     clashes = mw.audit(memory).query("kind == 'contradiction'")
-    assert len(clashes) == 3 and clashes.steps[0] == [1, 4, 7, 10, 13, 16, 20] and "6 of 7" in clashes.reason[0]
+    assert clashes.blamed.tolist() == [[22]] and "6 of 7" in clashes.reason[0]  # not steps 20 and 21
+    assert [len(rule.against) for rule in mw.consolidate(memory, preview=True) if 1 in rule.evidence] == [0]
+    memory.dismiss(clashes)
+    assert "contradiction" not in set(mw.audit(memory).kind)
+    assert len(mw.audit(memory, dismissed=True).query("kind == 'contradiction'")) == 1
+    memory.verdict([22], False)
+    assert mw.audit(memory).query("kind == 'contradiction'").blamed.tolist() == [[22]]

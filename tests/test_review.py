@@ -70,6 +70,30 @@ def test_search_looks_at_screens_typing_tasks_and_notes(memory):
     assert memory.search("button").empty
 
 
+def test_search_finds_an_action_by_its_words_and_a_screenshot_by_its_file(memory, tmp_path):
+    (folder := tmp_path / "shots").mkdir()
+    frame(50).image.save(folder / "Invoice 7.png")
+    memory.add([mw.Session("point", [mw.Step(frame(40), mw.Click(20, 15), frame(41))]), *mw.load(folder)])
+    assert memory.search(f"Click {label(40)}").found.tolist() == ["action"]
+    assert memory.search("invoice 7").note.tolist() == ["Invoice 7.png"]
+
+
+def test_an_edit_refuses_a_key_that_there_is_not(memory):
+    with pytest.raises(ValueError, match="no key 'banana'"):
+        memory.edit(1, action=mw.Key("ctrl+banana"))
+
+
+def test_a_session_can_be_added_again_after_it_was_blanked(memory, monkeypatch):
+    pictures = [frame(n).image for n in (60, 61)]
+    for picture in pictures:
+        picture.putpixel((30, 20), (255, 255, 255))
+    shown = mw.Session("spot", [mw.Step(mw.Frame(pictures[0]), mw.Key("a"), mw.Frame(pictures[1]))])
+    memory.add(shown)
+    memory.blank((25, 15, 35, 25), shown)
+    memory.add(shown)
+    assert memory.sessions[-1].frames == [frame(60), frame(61)]
+
+
 def test_archived_steps_are_out_of_reach_until_restored(memory, tour):
     memory.archive(memory.table(task="tour"))
     memory.add(tour)

@@ -1,6 +1,7 @@
 """Discovering states, naming and editing them, their graph and their map."""
 
 from itertools import combinations, pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,11 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
 import memw_nb as mw
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.tokens import Token
+from memw_nb.plots import families
+from memw_nb.states.groups import Group
+from memw_nb.states.naming import name_groups
 
 DARK = {"theme": "dark", "position": (30, 40), "seed": 77}
 
@@ -111,6 +117,66 @@ def test_names_are_read_from_the_screens(states):
 def test_twins_by_a_title_are_two_states():
     states = mw.discover([dialog(title, shift) for title in ("Import contacts", "Restore backup") for shift in (0, 60)])
     assert names_of(states) == ["import contacts"] * 2 + ["restore backup"] * 2
+
+
+def scene(*texts, size=(1024, 768)):
+    """A screen of (text, flags) pairs, a line each from the top edge."""
+    image = Image.new("RGB", size, tuple(hash(texts).to_bytes(8, signed=True)[:3]))
+    boxes = [(size[0] // 2 - 90, 4 + 60 * i, size[0] // 2 + 90, 16 + 60 * i) for i in range(len(texts))]
+    tokens = [
+        Token("text", text, box, frozenset(flags.split())) for (text, flags), box in zip(texts, boxes, strict=True)
+    ]
+    return Screen(mw.Frame(image), tuple(tokens), np.ones(4, np.float32))
+
+
+@pytest.mark.parametrize(
+    ("texts", "name"),
+    [
+        ([("notes.odt — LibreOffice Writer", ""), ("ab q", "heading"), ("Format", "")], "libreoffice writer"),
+        ([("9:41", "data"), ("Sig n in to your account", "heading"), ("Password", "")], "sign in to your account"),
+        ([("9:41", "data"), ("les on phon", "heading"), ("Recent downloads", "")], "recent downloads"),
+        (
+            [
+                ("9:41", "data"),
+                ("fx", "heading"),
+                ("revent", "heading"),
+                ("Privacy settings", ""),
+                ("Close window", ""),
+            ],
+            "privacy settings",
+        ),
+        ([("9:41", "data"), ("Einstellungen öffnen", "heading"), ("Abbrechen", "")], "einstellungen öffnen"),
+    ],
+)
+def test_names_are_whole_words(texts, name):
+    assert name_groups([Group([0], [scene(*texts)])]) == [name]
+
+
+def test_dialogs_and_menus_stand_beneath_their_screen():
+    table = mw.datasets.states().table().set_index("name")
+    assert set(table.program) == {"salesdataprocessor"}
+    beneath = table.screen[["export report", "sales report: today", "delete customer", "wrong user name or password"]]
+    assert beneath.tolist() == ["sales report", "sales report", "customer list", "welcome back"]
+
+
+def test_a_folder_is_discovered_and_encoders_are_compared(album, frames, states, tmp_path):
+    session_of(*album["login"], *album["settings"]).save(tmp_path / "shown")
+    assert mw.discover(tmp_path).labels == [0, 0, 0, 1]
+    constant = SimpleNamespace(name="noise", encode=lambda frame, _: np.frombuffer(frame.key.encode(), np.uint8) - 70.0)
+    scores = mw.compare_encoders(frames[25:], [mw.TokenEncoder(), constant], states.labels[25:])
+    assert scores.neighbour["tokens-1"] > 0.85 > 0.6 > scores.neighbour["noise"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_chinese_name_has_glyphs(album):
+    if len(families()) == 1:
+        pytest.skip("matplotlib knows no Chinese font here")
+    assert mw.discover(album["settings"], names=["设置"]).plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_an_unknown_state_has_no_prediction(states):
+    with pytest.raises(ValueError, match="Did you mean 'preferences'"):
+        states.graph.predict("preference")
 
 
 def test_fixed_text_is_told_from_data(states):
@@ -216,7 +282,7 @@ def test_a_bad_edit_is_named_and_changes_nothing(memory, misuse, cause):
 
 def test_bad_sources_and_names_are_named(album):
     login = album["login"][0]
-    with pytest.raises(TypeError, match=r"mw\.load"):
+    with pytest.raises(FileNotFoundError, match="demo does not exist"):
         mw.discover("demo")
     with pytest.raises(ValueError, match="1 entries for 2 frames"):
         mw.discover([login, login], names=["a"])

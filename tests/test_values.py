@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memw_nb.perception.text import contains, same_label, same_value, same_wording
+from memw_nb.routines.checks import has_words
 
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 numbers = st.from_regex(r"-?[0-9]{1,6}([.,][0-9]{1,3})?", fullmatch=True)
@@ -52,3 +53,16 @@ def test_values_that_differ(a, b):
 )
 def test_labels_that_are_the_same(a, b):
     assert same_label(a, b) and same_label(b, a)
+
+
+@pytest.mark.parametrize(
+    ("line", "holds"),
+    [
+        ("Order 101 saved.", True),
+        ("OK: order 101  saved", True),
+        ("Order 1010 saved", False),
+        ("Order 101 not saved", False),
+    ],
+)
+def test_a_stated_check_wants_its_words_and_exactly_its_numbers(line, holds):
+    assert has_words(line, "Order 101 saved") is holds

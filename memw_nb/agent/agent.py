@@ -36,7 +36,7 @@ from memw_nb.states.states import State, States
 if TYPE_CHECKING:
     import pandas as pd
 
-    from memw_nb.agent.batch import Batch
+    from memw_nb.agent.batch import Batch, Hooks
     from memw_nb.rows.jobs import Job
     from memw_nb.rows.reading import Rows
 
@@ -177,10 +177,8 @@ class Agent:
         ValueError
             If a column is missing, a cell is empty or cannot be typed, or the log belongs to other work.
         """
-        if not all(hook is None or callable(hook) for hook in (reset, already_done)):
-            raise TypeError("reset is a function of no arguments, and already_done a function of a row")
         batch = prepare_rows(self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds)
-        return self._run_rows(batch, task, reset, already_done, max_steps, max_seconds)
+        return batch.run(self._hooks(task, reset, already_done, max_steps, max_seconds))
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
@@ -190,16 +188,18 @@ class Agent:
         given = Params(params, routine.defaults, open_ended=True)
         return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
 
-    def _run_rows(
+    def _hooks(
         self,
-        batch: "Batch",
         task: str,
         reset: Callable[[], object] | None,
         already_done: Callable[[dict[str, str]], object] | None,
         max_steps: int | None,
         max_seconds: float | None,
-    ) -> "pd.DataFrame":
+    ) -> "Hooks":
         from memw_nb.agent.batch import Hooks
+
+        if not all(hook is None or callable(hook) for hook in (reset, already_done)):
+            raise TypeError("reset is a function of no arguments, and already_done a function of a row")
 
         def start(job: "Job", note: Callable[[], None]) -> Run:
             def chosen() -> list[Policy]:
@@ -218,7 +218,7 @@ class Agent:
             run = self._run(routine, given, max_steps, max_seconds, learn, chosen, announce)
             return run
 
-        return batch.run(Hooks(start, reset, already_done), self._last_row is None or self._last_row.status == "done")
+        return Hooks(start, lambda: self._last_row is None or self._last_row.status == "done", reset, already_done)
 
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int | None, max_seconds: float | None, learn: bool

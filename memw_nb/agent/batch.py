@@ -1,7 +1,8 @@
 """One task for each of many rows, and each row at most once."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from memw_nb.rows.results import results_table
 
 DONE, UNKNOWN, NOT_RUN = "done", "unknown", "not_run"
 BEGUN = Outcome(UNKNOWN, "it was begun, and interrupted before its outcome was known")
+NOT_REACHED = "the rows were interrupted before this one"
 LONG_SECRET = 8
 """From so many characters on, a secret is taken out even from within a word."""
 
@@ -27,6 +29,8 @@ LONG_SECRET = 8
 class Hooks:
     start: Callable[[Job, Callable[[], None]], Run]
     """Gives a paused run for a row. The run calls the second argument before any input that it sends."""
+    is_clear: Callable[[], bool]
+    """False if an earlier call may have left a row half entered."""
     reset: Callable[[], object] | None = None
     already_done: Callable[[dict[str, str]], object] | None = None
 
@@ -39,10 +43,11 @@ class Batch:
     """Checked rows, and what has become of each."""
 
     def __init__(self, jobs: list[Job], log: RowLog) -> None:
-        self._jobs, self._log = jobs, log
+        self.jobs, self._log = jobs, log
         self._outcomes: dict[str, Outcome] = {}
         """Those of the rows that sent no input. The log has the others."""
-        self._halted = "the rows were interrupted before this one"
+        self._halted = NOT_REACHED
+        self.current: Job | None = None
         self._is_clear = True
         secrets = {cell.strip(): name for job in jobs for name, cell in job.secrets.items() if cell.strip()}
         self._secrets = dict(sorted(secrets.items(), key=lambda pair: -len(pair[0])))
@@ -51,27 +56,37 @@ class Batch:
 
     def table(self) -> pd.DataFrame:
         known = self._log.outcomes | self._outcomes
-        return results_table(self._jobs, [known.get(job.key, Outcome(NOT_RUN, self._halted)) for job in self._jobs])
+        return results_table(self.jobs, [known.get(job.key, Outcome(NOT_RUN, self._halted)) for job in self.jobs])
 
-    def run(self, hooks: Hooks, is_clear: bool) -> pd.DataFrame:
-        """`is_clear` is False if an earlier call may have left a row half entered."""
+    def run(self, hooks: Hooks) -> pd.DataFrame:
+        with closing(self.runs(hooks, progress(self.jobs, "rows"))) as runs:
+            for run in runs:
+                run.resume()
+        return self.table()
+
+    def runs(self, hooks: Hooks, jobs: Iterable[Job]) -> Generator[Run, None, None]:
+        """A paused run for each row that is due. Asking for the next one notes how the last has ended."""
         with self._log.opened():
             self._require_logged_rows()
             last = next(reversed(self._log.outcomes.values()), None)
-            self._is_clear = is_clear and (last is None or last.finished)
+            self._is_clear = hooks.is_clear() and (last is None or last.finished)
+            self._halted = NOT_REACHED
             try:
                 if not self._is_clear and hooks.reset:
                     self._reset(hooks.reset)
-                for job in progress(self._jobs, "rows"):
+                for job in jobs:
                     if self._is_due(job, hooks):
-                        self._do(job, hooks)
+                        self.current, run = job, self._begin(job, hooks)
+                        yield run
+                        self._end(job, run, hooks)
             except Halt as halt:
                 self._halted = self._scrub(str(halt))
-        return self.table()
+            finally:
+                self.current = None
 
     def _require_logged_rows(self) -> None:
         """A row that is done and has since been changed, as by a spreadsheet that drops zeros, would be done again."""
-        keys = {job.key for job in self._jobs}
+        keys = {job.key for job in self.jobs}
         if gone := [key for key, outcome in self._log.outcomes.items() if outcome.status == DONE and key not in keys]:
             raise FormatError(
                 f"The log {self._log.path} has {len(gone)} done rows that are not among these, as in {gone[0][:200]}. "
@@ -96,7 +111,7 @@ class Batch:
             self._outcomes[job.key] = replace(outcome, reason=reason)
             return None
 
-    def _do(self, job: Job, hooks: Hooks) -> None:
+    def _begin(self, job: Job, hooks: Hooks) -> Run:
         try:
             run = hooks.start(job, partial(self._note_input, job))
         except (MemwError, ValueError) as error:
@@ -104,7 +119,11 @@ class Batch:
         if not self._is_clear and (doubt := _doubt_about_start(run)):
             run.stop()
             raise Halt(f"an earlier row was left unfinished, and {doubt}. Clear the screen, or give reset=")
-        outcome = self._outcome(run.resume())
+        self._outcomes.pop(job.key, None)
+        return run
+
+    def _end(self, job: Job, run: Run, hooks: Hooks) -> None:
+        outcome = self._outcome(run)
         if job.key in self._log.outcomes or outcome.status == DONE:
             self._log.write(job.key, outcome)
         else:

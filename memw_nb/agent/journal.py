@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from memw_nb.agent.working import RunStep
-from memw_nb.memory.episodes import CORRECTION, RUN, Episode
-from memw_nb.memory.experience import ACCEPTED, Experience
+from memw_nb.memory.episodes import ACCEPTED, CORRECTION, RUN, Episode
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.review import VERDICT_WEIGHT
 from memw_nb.routines.checks import Verdict
 from memw_nb.routines.handlers import is_new_dialog

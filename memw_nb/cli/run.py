@@ -127,7 +127,7 @@ def _run_rows(agent: Any, batch: Any, options: argparse.Namespace) -> int:
 
     reset = partial(agent.desktop.open, options.url) if options.desktop == "browser" else None
     try:
-        agent._run_rows(batch, options.task, reset, None, options.max_steps, options.max_seconds)
+        batch.run(agent._hooks(options.task, reset, None, options.max_steps, options.max_seconds))
     except KeyboardInterrupt:  # the rows so far are still written
         write_results(batch.table(), options.out.expanduser())
         raise

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from memw_nb.lifecycle.blame import bystanders, new_alert
 from memw_nb.lifecycle.patterns import Patterns, control, store_of, wording
 from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.review import DISMISSED
+from memw_nb.memory.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,37 +29,58 @@ class Finding(NamedTuple):
     state: str
     reason: str
     steps: list[int]
-    session: str | None = None
+    session: str | None
+    advice: str
+    blamed: list[int]
+    """Those of the steps that are at fault."""
 
 
-def audit(memory: Memory) -> "pd.DataFrame":
-    """A row for each contradiction and each suspect memory, with the reason and the steps' ids. Nothing is changed."""
+def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
+    """A row for each contradiction and each suspect memory, with the reason, the steps' ids, and what to do.
+
+    Nothing is changed. `dismissed=True` also lists the findings that were given to `memory.dismiss`.
+    """
     import pandas as pd
 
     store = store_of(memory)
     with store.lock:
         routes = Routes(memory)
         patterns = Patterns(store, routes.steps)
-        found = [*_contradictions(routes, patterns), *_suspects(routes, patterns)]
+        found = [*_contradictions(routes, patterns, bystanders(store)), *_suspects(routes, patterns)]
+        found = [finding for finding in found if dismissed or not _is_dismissed(store, finding)]
     return pd.DataFrame(found, columns=Finding._fields)
 
 
-def _contradictions(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
+def _is_dismissed(store: Store, finding: Finding) -> bool:
+    sql = "SELECT what FROM log WHERE step = ? AND what IN (?, 'failed') ORDER BY id DESC LIMIT 1"
+    what = DISMISSED.format(finding.kind)
+    return all(store.one(sql, step, what) == what for step in finding.blamed)
+
+
+def _contradictions(routes: Routes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:
     tries: dict[object, list[Episode]] = defaultdict(list)
     for step in routes.steps:
-        if step.action:
+        if step.action and step.id not in spared:
             tries[step.task, patterns.of(step).trigger].append(step)
     for steps in tries.values():
-        worked = [step for step in steps if not step.failed]
-        ends = sorted({end for step in worked if (end := patterns.of(step).end)})
-        if 0 < len(worked) < len(steps):
+        worked, blamed = [step for step in steps if not step.failed], [step for step in steps if step.failed]
+        ends = {end: step for step in worked[::-1] if (end := patterns.of(step).end)}
+        if worked and blamed:
+            said = next(filter(None, (new_alert(step, step) for step in blamed)), None)
             clash = f"worked in {len(worked)} of {len(steps)} tries, and failed in the rest"
+            clash += f", with {said!r}" if said else ""
+            advice = "See what was entered before it failed. If that explains it, dismiss this; else correct the step."
         elif len(ends) > 1:
-            clash = "led to " + ", and also to ".join(f"*{end}*" for end in ends)
+            clash, blamed = "led to " + ", and also to ".join(f"*{end}*" for end in sorted(ends)), list(ends.values())
+            advice = "If both are right, dismiss this, or merge the two states. Else archive the wrong session."
         else:
             continue
         state, reason = patterns.of(steps[0]).start, f"{wording(steps[0])} {clash}"
-        yield Finding("contradiction", steps[0].task, state, reason, [step.id for step in steps])
+        yield Finding("contradiction", steps[0].task, state, reason, _ids(steps), None, advice, _ids(blamed))
+
+
+def _ids(steps: list[Episode]) -> list[int]:
+    return [step.id for step in steps]
 
 
 def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
@@ -70,12 +94,14 @@ def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
         for steps in rivals:
             if doubt := _failing(routes, steps) or _ends_in_error(steps) or _strays(routes, patterns, steps, best):
                 step, reason = doubt
-                ids = [step.id for step in steps]
-                yield Finding("suspect", step.task, patterns.of(step).start, reason, ids, steps[0].session)
+                advice = "If the demonstration is wrong, archive it. If one step is out of date, show that again."
+                where, blamed = patterns.of(step).start, _ids([step] if step in steps else steps)
+                yield Finding("suspect", step.task, where, reason, _ids(steps), steps[0].session, advice, blamed)
     for step in routes.steps:
         if step.kind != RUN and step.origin and step.value < DOUBTFUL:
             reason = f"the correction, {wording(step)}, fails in use: its value is {step.value:.2f}"
-            yield Finding("suspect", step.task, patterns.of(step).start, reason, [step.id], step.session)
+            where, advice = patterns.of(step).start, "Archive it, and correct the next run that stops here."
+            yield Finding("suspect", step.task, where, reason, [step.id], step.session, advice, [step.id])
 
 
 def _failing(routes: Routes, steps: list[Episode]) -> Doubt:
@@ -86,10 +112,8 @@ def _failing(routes: Routes, steps: list[Episode]) -> Doubt:
 
 
 def _ends_in_error(steps: list[Episode]) -> Doubt:
-    last = steps[-1]
-    earlier = {token.text for token in steps[0].before.tokens}
-    alerts = [t.text for t in (last.after.tokens if last.after else ()) if "alert" in t.flags and t.text not in earlier]
-    return (last, f"it claims success, but ends on {alerts[0]!r}") if alerts else None
+    said = new_alert(steps[0], steps[-1])
+    return (steps[-1], f"it claims success, but ends on {said!r}") if said else None
 
 
 def _strays(routes: Routes, patterns: Patterns, steps: list[Episode], best: list[Episode]) -> Doubt:

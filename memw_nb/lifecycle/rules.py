@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, strip
 from memw_nb.errors import MemwError
+from memw_nb.lifecycle.blame import bystanders
 from memw_nb.lifecycle.patterns import Pattern, Patterns, region, store_of, wording
 from memw_nb.memory.episodes import LEARNING_RATE, Episode, episodes
 from memw_nb.memory.memory import Memory
@@ -163,11 +164,12 @@ def stored_cases(store: Store) -> list[Case]:
         row["id"]: Case(row["id"], bool(row["pinned"]), row["archived"] is not None)
         for row in store.rows("SELECT * FROM rules ORDER BY id")
     }
+    spared = bystanders(store) if cases else set()
     for rule, step, supports in store.rows(
         "SELECT rule, step, supports AND coalesce(outcome, success, 1) FROM evidence "
         "JOIN steps ON steps.id = step JOIN sessions ON sessions.id = session"
     ):
-        if rule in cases:  # another kernel may have just made it
+        if rule in cases and step not in spared:  # another kernel may have just made it
             cases[rule].votes[step] = bool(supports)
     return [case for case in cases.values() if case.support]
 

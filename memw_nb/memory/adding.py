@@ -1,13 +1,21 @@
 """Which steps of a session are new to a store, and keeping them."""
 
+import json
 from collections.abc import Callable
+from functools import reduce
 
 from memw_nb.errors import MemwError
 from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step, log
-from memw_nb.memory.review import ACTION_EDITED, PERSON, TASK_EDITED, trust_by_step
+from memw_nb.memory.review import ACTION_EDITED, PERSON, SHOWN_AGAIN, TASK_EDITED, trust_by_step
 from memw_nb.memory.store import Store
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
+
+
+def as_blanked(store: Store, session: Session) -> Session:
+    """The session without the regions that were blanked in it here, so that a notebook can be run again."""
+    regions = json.loads(store.one("SELECT blanked FROM sessions WHERE id = ?", session.id) or "[]")
+    return reduce(Session.blank, regions, session)
 
 
 def new_positions(store: Store, session: Session) -> list[int]:
@@ -15,11 +23,9 @@ def new_positions(store: Store, session: Session) -> list[int]:
     stored, deleted = episodes(store, "session = ?", session.id), deleted_positions(store, session.id)
 
     def is_same(old: Episode, new: Step) -> bool:
-        return (
-            old.before.frame == new.before
-            and (old.action == new.action or _was(store, old, ACTION_EDITED))
-            and (old.task == session.task or _was(store, old, TASK_EDITED))
-        )
+        is_alike = old.before.frame == new.before and (old.action == new.action or _was(store, old, ACTION_EDITED))
+        is_alike = is_alike or _was(store, old, SHOWN_AGAIN)
+        return is_alike and (old.task == session.task or _was(store, old, TASK_EDITED))
 
     if all(old.position < len(session) and is_same(old, session.steps[old.position]) for old in stored):
         return sorted(set(range(len(session))) - {old.position for old in stored} - deleted)

@@ -14,6 +14,8 @@ from memw_nb.sessions.actions import Action, action_from_dict, action_to_dict
 from memw_nb.sessions.session import Session, Step
 
 SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
+ACCEPTED = "accepted"
+"""The role of a run's step that failed its check, and that a person called fine."""
 FIRST_VALUE = {None: 0.5, True: 0.5, False: 0.1}
 LEARNING_RATE = 0.25
 
@@ -49,6 +51,8 @@ class Episode:
     """Whether it took that step's place ("instead"), or came before it ("first")."""
     model: str | None
     """The name of the policy that chose it, unless that was a person or the memory."""
+    expects: str | None
+    """The text that must appear after it, if a person has said so."""
     pinned: bool
     archived: bool
     before_id: int
@@ -78,7 +82,7 @@ def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
 def _episode(store: Store, row: sqlite3.Row) -> Episode:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
     return Episode(
-        **{name: row[name] for name in (*plain, "origin", "role", "downloads", "model")},
+        **{name: row[name] for name in (*plain, "origin", "role", "downloads", "model", "expects")},
         trusted=bool(row["trusted"]),
         pinned=bool(row["pinned"]),
         archived=row["archived"] is not None,
@@ -93,7 +97,8 @@ def _episode(store: Store, row: sqlite3.Row) -> Episode:
 def insert_session(store: Store, session: Session, kind: str, trusted: bool) -> None:
     with store.writing() as db:
         db.execute(
-            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "INSERT INTO sessions (id, task, app, kind, success, trusted, created, params) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
             "SET trusted = max(trusted, excluded.trusted), success = coalesce(excluded.success, success)",
             (
                 session.id,
@@ -121,13 +126,14 @@ def insert_step(
     step = session.steps[position]
     action = step.action and json.dumps(action_to_dict(step.action))
     value = FIRST_VALUE[session.success if outcome is None else outcome]
+    rest = step.downloads, model, None if action else step.before.file  # a bare screenshot is known by its file
     with store.writing() as db:
         if origin is not None and not store.one("SELECT 1 FROM steps WHERE id = ?", origin):
             raise MemwError(f"Step {origin} was deleted while this run followed it. Start the task again.")
         cursor = db.execute(
             "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value, "
-            "downloads, model) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, step.downloads, model),
+            "downloads, model, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, *rest),
         )
         return cursor.lastrowid or 0
 
@@ -135,7 +141,8 @@ def insert_step(
 def log(store: Store, step_ids: Iterable[int], who: str, what: str) -> None:
     """`what` holds no screen text and no typed text, as the log outlives a deletion."""
     with store.writing() as db:
-        rows = [(time.time(), step_id, who, what) for step_id in step_ids]
+        now = time.time()  # one time for all, by which they are known as one change
+        rows = [(now, step_id, who, what) for step_id in step_ids]
         db.executemany("INSERT INTO log (time, step, who, what) VALUES (?, ?, ?, ?)", rows)
 
 

@@ -4,9 +4,20 @@ import json
 from collections.abc import Iterable
 from itertools import groupby
 
-from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, TRUSTED, Episode, credit, insert_session, insert_step, log
+from memw_nb.memory.episodes import (
+    ACCEPTED,
+    CORRECTION,
+    RUN,
+    SHOWN,
+    TRUSTED,
+    Episode,
+    credit,
+    insert_session,
+    insert_step,
+    log,
+)
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.review import ACTION_EDITED, AMONG
+from memw_nb.memory.review import ACTION_EDITED, AMONG, SHOWN_AGAIN
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, Open, action_to_dict
 from memw_nb.sessions.frame import Frame
@@ -14,8 +25,6 @@ from memw_nb.sessions.session import Session
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
 """A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
-ACCEPTED = "accepted"
-"""A run's step that failed its check, and that a person called fine."""
 LEAST_VALUE = 0.15
 NEARBY = 20
 
@@ -56,10 +65,11 @@ class Experience:
     def _following(self, ids: Iterable[int], where: str) -> list[Episode]:
         return self.memory._episodes(f"{where} AND origin {AMONG}", json.dumps(list(ids)))
 
-    def edited(self, ids: Iterable[int]) -> set[int]:
-        """Those whose action a person has changed, so that the screen after them is of another action."""
-        sql = f"SELECT step FROM log WHERE what = ? AND step {AMONG}"
-        return {row[0] for row in self._store.rows(sql, ACTION_EDITED, json.dumps(list(ids)))}
+    def edited(self, ids: Iterable[int]) -> dict[int, bool]:
+        """Those that a person has changed. True where it was only the action, so that the screen after is stale."""
+        sql = f"SELECT step, what FROM log WHERE what IN (?, ?) AND step {AMONG} ORDER BY id"
+        rows = self._store.rows(sql, ACTION_EDITED, SHOWN_AGAIN, json.dumps(list(ids)))
+        return {step: what == ACTION_EDITED for step, what in rows}
 
     def shown_near(self, screen: Screen) -> list[Episode]:
         """What people did, in any task, on screens like this one. A run's step stands for the step that it repeated."""
@@ -94,7 +104,8 @@ class Experience:
         sql = (
             "SELECT count(*), total(steps.id), total(length(action)) FROM steps JOIN sessions ON sessions.id = session"
         )
-        return *self._store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0], self._store.setting("names")
+        shown = self._store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0]
+        return *shown, self._store.setting("names"), self._store.setting("encoding")
 
     def keep_last(
         self, session: Session, kind: str, outcome: bool | None, origin: int | None, role: str | None, model: str | None

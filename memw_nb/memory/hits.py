@@ -53,7 +53,7 @@ class Hit:
     def _card(self, width: int = 220) -> str:
         figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
         where = f"{self.task}, step {self.position}"
-        return card(self.step.before, figures, where, self._action_in_words(), width=width)
+        return card(self._screen.window_image, figures, where, self._action_in_words(), width=width)
 
     def _repr_html_(self) -> str:
         return self._card(360)

@@ -15,7 +15,7 @@ from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.meaning import by_meaning
-from memw_nb.memory.purging import finish_purge
+from memw_nb.memory.purging import finish_purge, purging
 from memw_nb.memory.recall import Recaller, Scope
 from memw_nb.memory.selecting import Steps
 from memw_nb.memory.store import Store
@@ -68,6 +68,7 @@ class Memory:
         if wrong := [type(item).__name__ for item in given if not isinstance(item, Session)]:
             raise TypeError(f"A memory takes sessions, not {wrong[0]}: pass recording.session, or mw.load(path)")
         self._store.require_writable()
+        given = [adding.as_blanked(self._store, session) for session in given]
         # Each frame is kept as soon as it is encoded, so an interrupted add resumes where it stopped.
         frames = list(dict.fromkeys(frame for session in given for frame in adding.new_frames(self._store, session)))
         for frame in progress(frames, "Encoding screens"):
@@ -181,11 +182,11 @@ class Memory:
         return StepDataset(self.steps(**filters), self.embeddings(**filters), transform)
 
     def search(self, text: str, **filters: Any) -> "pd.DataFrame":
-        """The steps, archived ones too, with this text on a screen, typed, in the task or in the note."""
+        """The steps, archived ones too, with this text on a screen, in the action, the task or the note."""
         return tables.search(self._store, text, filters)
 
     def log(self, steps: Steps | None = None) -> "pd.DataFrame":
-        """Who or what changed each step, and when; the oldest first."""
+        """Who or what changed each step, and when; the oldest first. The rows of one call share their `change`."""
         return tables.log_table(self._store, steps)
 
     def pin(self, steps: Steps, pinned: bool = True) -> None:
@@ -208,9 +209,23 @@ class Memory:
         value: float | None = None,
         note: str | None = None,
         task: str | None = None,
+        check: str | None = None,
     ) -> None:
-        """Change what is given. `note=""` removes a note, and `task` renames the steps' whole sessions."""
-        review.edit(self._store, steps, action, value, note, task)
+        """Change what is given. `note=""` removes a note, and `task` renames the steps' whole sessions.
+
+        `check` is a text that must appear after the step, in which `{name}` stands for a parameter's value.
+        `check=""` goes back to the check that was learnt.
+        """
+        review.edit(self._store, steps, action, value, note, task, check)
+
+    def replace(self, step: int, new: Step) -> None:
+        """Put a newly recorded step in the place of a stored one. The old one's pictures are erased."""
+        with purging(self._store, self._recaller.index):
+            review.replace_step(self._store, step, new, self._keep)
+
+    def dismiss(self, findings: "pd.DataFrame") -> None:
+        """Leave these rows of `mw.audit(memory)` out of later audits, until the step fails anew."""
+        review.dismiss(self._store, findings)
 
     def archive(self, steps: Steps) -> None:
         """Put steps out of reach of recall and the agent, until `restore`."""

@@ -22,7 +22,14 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import tree_to_json
 
 _AMONG = "session IN (SELECT value FROM json_each(?))"
-_TEXTS = [("sessions", "task"), ("sessions", "app"), ("frames", "state"), ("steps", "note"), ("rules", "note")]
+_TEXTS = [
+    ("sessions", "task"),
+    ("sessions", "app"),
+    ("frames", "state"),
+    ("steps", "note"),
+    ("steps", "expects"),
+    ("rules", "note"),
+]
 
 
 def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secret) -> None:
@@ -64,9 +71,12 @@ def blank(store: Store, index: FrameIndex, encoder: Encoder, box: object, sessio
     frame_ids = sorted({i for step in steps for i in (step.before_id, step.after_id) if i is not None})
     region = require_region(box, (store.screen(i).frame for i in frame_ids))
     edited = _edited(store, encoder, frame_ids, lambda frame: blanked(frame, region))
-    with purging(store, index):
+    with purging(store, index) as db:
         shared = _replace_frames(store, edited, sessions)
-        log(store, _ids_showing(steps, edited), PERSON, "blanked")
+        showing = _ids_showing(steps, edited)
+        sql = "UPDATE sessions SET blanked = json_insert(coalesce(blanked, '[]'), '$[#]', json(?)) WHERE id = ?"
+        db.executemany(sql, {(json.dumps(region), step.session) for step in steps if step.id in showing})
+        log(store, showing, PERSON, "blanked")
     if shared:
         message = f"Other sessions hold {shared} of the same screens, and still show that region. Blank them too."
         warnings.warn(message, stacklevel=3)

@@ -2,16 +2,23 @@
 
 import json
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from memw_nb.memory.episodes import RUN, Episode, credit, episodes, log
+from memw_nb.errors import MemwError
+from memw_nb.memory.episodes import ACCEPTED, FIRST_VALUE, RUN, Episode, credit, episodes, log
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
-from memw_nb.sessions.actions import Action, action_to_dict, redacted, require_action
+from memw_nb.sessions.actions import Action, Click, Key, Type, action_to_dict, redacted, require_action
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.keys import require_known_keys
+from memw_nb.sessions.step import Step
 
 PERSON = "person"
-ACTION_EDITED, TASK_EDITED = "action edited", "task edited"
+ACTION_EDITED, TASK_EDITED, CHECK_EDITED, SHOWN_AGAIN = "action edited", "task edited", "check edited", "shown again"
+DISMISSED = "{} dismissed"
 VERDICT_WEIGHT = {True: 1, False: 3}
 """In uses: a step that looked right has been credited already, and must end below where it began."""
 
@@ -58,10 +65,12 @@ def verdict(store: Store, steps: Steps, good: bool, who: str = PERSON) -> None:
                 credit(store, step.id, good, who)
 
 
-def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: Any, who: str = PERSON) -> None:
+def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: Any, check: Any) -> None:
     """What is None stays as it is."""
-    if action is None and value is None and note is None and task is None:
-        raise TypeError("Say what to change: action=, value=, note= or task=")
+    if all(change is None for change in (action, value, note, task, check)):
+        raise TypeError("Say what to change: action=, check=, value=, note= or task=")
+    if not isinstance(check, str | None) or (check and not any(map(str.isalnum, check))):
+        raise ValueError(f'A check is a text that must appear after the step, or "" for the learnt one; not {check!r}')
     if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
         raise ValueError(f"A value is a number from 0 to 1, not {value!r}")
     if not isinstance(note, str | None):
@@ -72,25 +81,63 @@ def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: A
         chosen = _chosen(store, steps)
         ids = [step.id for step in chosen]
         if action is not None:
-            _set_action(store, chosen, action, who)
+            _set_action(store, chosen, action, PERSON)
+        if check is not None:
+            changed = _set(store, ids, "expects", check.strip() or None, PERSON, CHECK_EDITED)
+            excuses = [step.id for step in _repeats(store, chosen) if step.origin in changed and step.role == ACCEPTED]
+            archive(store, excuses, PERSON, "archived: it was accepted under another check")
         if value is not None:
-            _set(store, ids, "value", float(value), who, f"value set to {float(value):.2f}")
+            _set(store, ids, "value", float(value), PERSON, f"value set to {float(value):.2f}")
         if note is not None:
-            _set(store, ids, "note", note or None, who, "note edited")
+            _set(store, ids, "note", note or None, PERSON, "note edited")
         if task is not None:
             sessions = json.dumps([step.session for step in chosen if step.task != task])
             store.db.execute(f"UPDATE sessions SET task = ? WHERE id {AMONG}", (task, sessions))
-            log(store, [step.id for step in episodes(store, f"session {AMONG}", sessions)], who, TASK_EDITED)
+            log(store, [step.id for step in episodes(store, f"session {AMONG}", sessions)], PERSON, TASK_EDITED)
 
 
 def _set_action(store: Store, steps: list[Episode], action: Action, who: str) -> None:
     for step in steps:
         require_action(action, step.before.frame.size)
+    if isinstance(action, Key):
+        require_known_keys(action.parts)
     text = json.dumps(action_to_dict(redacted(action) or action))
     changed = _set(store, [step.id for step in steps], "action", text, who, ACTION_EDITED)
     # The agent also finds a control where its own repeats found it, and those did the old action.
     repeats = _repeats(store, [step for step in steps if step.id in changed])
     archive(store, [step.id for step in repeats], who, "archived: it repeats an edited step")
+
+
+def replace_step(store: Store, steps: Steps, new: Step, keep: Callable[[Frame], int]) -> None:
+    """The step keeps its place and its parameter. What was learnt of the old one is archived."""
+    if not isinstance(new, Step) or new.action is None or new.after is None:
+        raise TypeError("A step is replaced by a recorded one, as recording.do(action) gives it")
+    chosen = _chosen(store, steps)
+    if len(chosen) != 1:
+        raise ValueError(f"One step is replaced at a time, not {len(chosen)}")
+    old, action = chosen[0], new.action
+    if isinstance(action, Click | Type) and type(old.action) is type(action) and not action.name:
+        if getattr(old.action, "secret", False):
+            raise MemwError(f"Step {old.id} types a secret, and the new one would keep its text. Use secret=True.")
+        action = replace(action, name=getattr(old.action, "name", None))
+    store.db.execute(
+        "UPDATE steps SET before = ?, action = ?, after = ?, seconds = ?, downloads = ?, value = ?, successes = 0, "
+        "failures = 0, model = NULL WHERE id = ?",
+        (
+            *(keep(new.before), json.dumps(action_to_dict(action)), keep(new.after)),
+            *(new.seconds, new.downloads, FIRST_VALUE[None], old.id),
+        ),
+    )
+    log(store, [old.id], PERSON, SHOWN_AGAIN)
+    archive(store, [step.id for step in episodes(store, "origin = ?", old.id)], PERSON, "archived: its step is new")
+
+
+def dismiss(store: Store, findings: Any) -> None:
+    if not {"kind", "steps"} <= set(getattr(findings, "columns", ())):
+        raise TypeError("dismiss takes rows of mw.audit(memory), such as findings.iloc[[0]]")
+    with store.writing():
+        for kind, steps in zip(findings["kind"], findings["steps"], strict=True):
+            log(store, step_ids(store, steps), PERSON, DISMISSED.format(kind))
 
 
 def _chosen(store: Store, steps: Steps) -> list[Episode]:

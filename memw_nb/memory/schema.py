@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memw_nb.errors import FormatError
 
-VERSION = 3
+VERSION = 4
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
 PATIENCE = 30
@@ -58,6 +58,10 @@ MIGRATIONS = {
         "ALTER TABLE sessions ADD COLUMN params TEXT",
     ],
     3: ["ALTER TABLE steps ADD COLUMN model TEXT"],
+    4: [
+        "ALTER TABLE steps ADD COLUMN expects TEXT",
+        "ALTER TABLE sessions ADD COLUMN blanked TEXT",
+    ],
 }
 """What makes each format of the one before. `TABLES` is format 1."""
 
@@ -99,15 +103,14 @@ def connect(folder: Path | None) -> sqlite3.Connection:
 
 def _upgrade(db: sqlite3.Connection) -> None:
     """Bring a new or an older database to today's format, in one transaction."""
-    # Only then is the lock needed, which another kernel may hold for long.
-    db.execute("BEGIN" if db.execute("PRAGMA user_version").fetchone()[0] == VERSION else "BEGIN IMMEDIATE")
+    if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
+        return  # without the lock, which another kernel may hold for long
+    db.execute("BEGIN IMMEDIATE")
     if (version := db.execute("PRAGMA user_version").fetchone()[0]) < VERSION:
         statements = [] if version else [*TABLES.split(";"), f"PRAGMA application_id={APPLICATION_ID}"]
         statements += [statement for newer, own in MIGRATIONS.items() if newer > version for statement in own]
-        for statement in [*statements, f"PRAGMA user_version={VERSION}"]:
+        for statement in [*statements, *_CHANGES, f"PRAGMA user_version={VERSION}"]:
             db.execute(statement)
-    for statement in _CHANGES:
-        db.execute(statement)
     db.execute("COMMIT")
 
 

@@ -7,6 +7,7 @@ from memw_nb.errors import suggest
 from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, TRUSTED
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
+from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.session import Session
 
@@ -26,6 +27,7 @@ _COLUMNS = {
     **_TRUTHS,
     "state": "(SELECT state FROM frames WHERE frames.id = before)",
     **{name: name for name in ("action", "note", "origin", "created", "used", "model")},
+    "check": "expects",
 }
 _FILTERS = ["task", "app", "kind", "session", "state", *_TRUTHS]
 _KINDS = [SHOWN, RUN, CORRECTION]
@@ -40,7 +42,7 @@ def table(store: Store, filters: dict[str, Any], ids: list[int] | None = None) -
         where, values = f"{where} AND steps.id {AMONG}", [*values, json.dumps(ids)]
     sql = f"SELECT {', '.join(_COLUMNS.values())} {_FROM} WHERE {where} ORDER BY sessions.rowid, position"
     steps = pd.DataFrame(map(tuple, store.rows(sql, *values)), columns=list(_COLUMNS))
-    steps = steps.fillna({"action": "", "note": "", "model": ""}).astype(
+    steps = steps.fillna({"action": "", "note": "", "model": "", "check": ""}).astype(
         {"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)}
     )
     words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps["action"])}
@@ -55,17 +57,23 @@ def search(store: Store, text: str, filters: dict[str, Any]) -> "pd.DataFrame":
         raise ValueError(f"search needs some text to look for, not {text!r}")
     where, values = _where(filters)
     wanted = _folded(text)
+    verb, target = _folded(text.split()[0]), _folded("".join(text.split()[1:]))  # as in "click Export"
     with store.reading():
-        screens = {
-            frame_id
-            for frame_id, tokens in store.db.execute("SELECT id, tokens FROM frames")
-            if wanted in _folded(" ".join(token[1] for token in json.loads(tokens)))
-        }
-        sql = f"SELECT steps.id, before, after, json_extract(action, '$.text') AS typed, task, note {_FROM}"
+        screens, aimed_at = set(), set()
+        for frame_id, tokens in store.db.execute("SELECT id, tokens FROM frames"):
+            said = _folded(" ".join(token[1] for token in json.loads(tokens)))
+            screens |= {frame_id} if wanted in said else set()
+            aimed_at |= {frame_id} if target in said else set()
+        sql = f"SELECT steps.id, before, after, action, json_extract(action, '$.text') AS typed, task, note {_FROM}"
         found = {}
         for row in store.rows(f"{sql} WHERE {where}", *values):
             places = [place for place in ("before", "after") if row[place] in screens]
             places += [place for place in ("typed", "task", "note") if wanted in _folded(row[place] or "")]
+            if not places and row["action"]:
+                action = action_from_dict(json.loads(row["action"]))
+                is_aimed = row["before"] in aimed_at and _folded(str(action)).startswith(verb)
+                words = [str(action), action_in_words(action, store.screen(row["before"])) if is_aimed else ""]
+                places = ["action"] * any(wanted in _folded(each) for each in words)
             if places:
                 found[row["id"]] = ", ".join(places)
         steps = table(store, {}, list(found))
@@ -75,12 +83,17 @@ def search(store: Store, text: str, filters: dict[str, Any]) -> "pd.DataFrame":
 def log_table(store: Store, steps: Steps | None) -> "pd.DataFrame":
     import pandas as pd
 
-    sql = "SELECT time, step, who, what FROM log WHERE {} ORDER BY id"
+    sql = (
+        "SELECT time, step, who, what, change FROM "
+        "(SELECT *, min(id) OVER (PARTITION BY time, who, what) AS change FROM log) WHERE {} ORDER BY id"
+    )
     if steps is None:
         rows = store.rows(sql.format(1))
     else:
         rows = store.rows(sql.format(f"step {AMONG}"), json.dumps(step_ids(store, steps, deleted_too=True)))
-    entries = pd.DataFrame(map(tuple, rows), columns=["time", "step", "who", "what"]).astype({"step": "Int64"})
+    entries = pd.DataFrame(map(tuple, rows), columns=["time", "step", "who", "what", "change"]).astype(
+        {"step": "Int64"}
+    )
     return entries.assign(time=_times(entries["time"]))
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from PIL.Image import Image
 
-from memw_nb.perception.boxes import area
+from memw_nb.perception.boxes import area, union
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.layout import Layout
 from memw_nb.perception.phrases import Phrases
@@ -36,6 +37,13 @@ class Scene:
     def pixels(self) -> np.ndarray:
         """The screenshot as rows of red, green and blue."""
         return pixels_of(self.frame)
+
+    def window_image(self, image: Image | None = None) -> Image:
+        """For a thumbnail: the screenshot, or a marked copy of it, without the desktop round the program's windows."""
+        windows = [token.box for token in self.tokens if token.kind == "window" and "notification" not in token.flags]
+        has_main = any(token.kind == "window" and not token.flags & {"modal", "notification"} for token in self.tokens)
+        image = image or self.frame.image
+        return image.crop(union(windows)) if has_main else image
 
     @property
     def dialog(self) -> Token | None:

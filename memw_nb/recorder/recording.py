@@ -24,6 +24,7 @@ from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.capture import Capture
+from memw_nb.recorder.secrets import SecretMask
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
@@ -62,7 +63,11 @@ class Recording:
         app: str | None = None,
         path: str | os.PathLike[str] | None = None,
         params: Mapping[str, object] | None = None,
+        *,
+        earlier: Session | None = None,
+        secrets: SecretMask | None = None,
     ) -> None:
+        """It goes on from the steps of `earlier`, and hides the `secrets` that were typed then."""
         require_desktop(desktop)
         if not isinstance(task, str) or not task.strip():
             raise ValueError('A recording needs the name of its task, such as task="export report"')
@@ -73,12 +78,15 @@ class Recording:
         self.session = Session(task, app=app, values={name: str(value) for name, value in (params or {}).items()})
         self.session._recorded_here = True
         self._watcher, self._stopped, self._lock = Watcher(desktop), False, threading.RLock()
+        self._watcher.secrets = secrets or self._watcher.secrets
         self._capture: Capture | None = None
         folder = None if path is None else require_unused(Path(path).expanduser())
         notebook = self._leave_notebook()
         listener = desktop.listen() if hasattr(desktop, "listen") else None
         try:
             self._transcript = Transcript(self.session, folder, self._watcher.secrets)
+            if earlier:
+                self._transcript.go_on_from(earlier)
             if listener:
                 self._capture = Capture(self._watcher, listener, self._transcript, notebook)
                 weakref.finalize(self, self._capture.end)  # a cell run again must not leave one listening

@@ -28,7 +28,13 @@ class Transcript:
         self._source: object = None
         """The gesture that the last step came from; None for one done by code."""
         self._new_secret = ""
+        self._taken: list[str] = []
         self.error: MemwError | None = None
+
+    def go_on_from(self, earlier: Session) -> None:
+        """Its steps come first and stay as they are, and its names stay taken."""
+        self.session.steps[:], self.session.values = earlier.steps, dict(earlier.values)
+        self._source, self._taken = _ENDED, earlier.params
 
     def put(
         self,
@@ -106,7 +112,8 @@ class Transcript:
         text = action.text
         if not action.secret and not self.is_secret(text, before, after, later):
             return action
-        name = action.name or self._names.get(text) or _unused(secret_name(before, after), self._names.values())
+        taken = [*self._taken, *self._names.values()]
+        name = action.name or self._names.get(text) or _unused(secret_name(before, after), taken)
         if text not in self._names:
             self._names[text], self._new_secret = name, text
         self._mask.add(text, before)

@@ -1,17 +1,19 @@
 """A check: what a demonstrated step changed, without its data; and whether today's step changed the same."""
 
+import re
 from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
 from memw_nb.perception.boxes import distance, grown, holds, region
+from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.finding import says as closer_reading
 from memw_nb.perception.matching import HIDDEN
 from memw_nb.perception.phrases import weight
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at, tick_at, token_at
 from memw_nb.perception.text import plain, same_label, same_value, same_wording, shows, split_words
-from memw_nb.perception.tokens import Token, face
+from memw_nb.perception.tokens import Token, face, in_lines, text_of
 from memw_nb.recorder.watching import differs
 from memw_nb.routines.examples import Example, Values, words_of
 from memw_nb.routines.observation import TELLING, Observation, compare, skeleton
@@ -41,6 +43,9 @@ class Check:
     def __init__(self, example: Example, peers: Sequence[Example] = (), earlier: Sequence[Example] = ()) -> None:
         self.example, self.peers, self.earlier = example, peers, earlier
         self.varying = words_of([*example.values.values(), *example.stale])
+        stated = (each.step.expects for each in (example, *peers) if each.taken is None)
+        self.stated = next(filter(None, stated), None)
+        """The text that a person says must appear. It takes the place of the learnt signs."""
 
     @cached_property
     def commits(self) -> bool:
@@ -152,6 +157,8 @@ class Check:
 
     def __str__(self) -> str:
         example, names = self.example, {name: f"{{{name}}}" for name in self.example.values}
+        if self.stated:
+            return f"{self.stated!r} appears"
         if self.tick is not None:
             return f"it is {'ticked' if self.tick else 'unticked'}"
         if self.echo:
@@ -166,6 +173,8 @@ class Check:
     def judge(self, action: Action, before: Observation, after: Observation, values: Values, is_last: bool) -> Verdict:
         """`is_last`, like a step that saves, asks for evidence: the message that followed it must follow it now."""
         shown = self.example.after
+        if self.stated:
+            return self._judge_stated(self.stated, action, before, after, values)
         if isinstance(action, Scroll | Read):
             return HOLDS
         is_same = shown is not None and after.is_same(shown)
@@ -194,6 +203,19 @@ class Check:
         if (is_last or self.commits) and self.messages and not self._has_message(after):
             return Verdict(False, f"{self.example.fill(self.messages[0].text, values)!r} did not appear")
         return HOLDS
+
+    def _judge_stated(
+        self, text: str, action: Action, before: Observation, after: Observation, values: Values
+    ) -> Verdict:
+        text = re.sub(r"\{([^{}]+)\}", lambda name: values.get(name[1], name[0]), text)
+        unchanged = not isinstance(action, Read) and not differs(before.screen.pixels, after.screen.pixels)
+        error = self._error(before, after)
+        if error and not has_words(error.text, text):
+            return Verdict(False, f"the screen says {error.text!r}", is_refusal=True)
+        if not any(has_words(text_of(line), text) for line in in_lines(open_to_clicks(after.screen))):
+            return Verdict(False, f"{text!r} did not appear")
+        fault = "nothing happened" if unchanged else self._own_fault(action, before, after, values, unchanged)
+        return Verdict(False, fault) if fault else HOLDS
 
     def _arrived(self, before: Observation, after: Observation) -> bool:
         """Whether the screen is the one that followed the step: as a whole, or by what came and went."""
@@ -315,6 +337,13 @@ class Check:
             return None
         wanted, held = (slider_value(*pair) for pair in ((self.example.after, control), (after, now)))
         return None if wanted == held else f"the slider should be at {wanted}, but is at {held}"
+
+
+def has_words(line: str, text: str) -> bool:
+    """Whether a text stands in a line as whole words, with exactly its numbers."""
+    words = line.split()
+    runs = (words[start : start + count] for start in range(len(words)) for count in range(1, len(text.split()) + 3))
+    return any(same_wording(" ".join(run), text) for run in runs)
 
 
 def slider_value(screen: Screen, slider: Token) -> str:

@@ -207,7 +207,8 @@ def _fold_searches(demonstrations: list[Demonstration]) -> None:
         chosen = {step for slot in shown.pattern.slots for step in slot.steps}
         is_first = True
         for step in (step for step in shown.steps if not (isinstance(step.action, Read) and step.action.table)):
-            step.pages = [click for click in step.pages if click not in chosen]
+            # A number in the row that the task names is that record's link, and no page's.
+            step.pages = [click for click in step.pages if click not in chosen and not shown.picks_by_value(click)]
             may_search = isinstance(step.action, Click | Read) and (step.pages or (is_first and demonstrations[1:]))
             if may_search and shown.picks_by_value(step):
                 searches[*shown.shape, is_first or step].append((shown, step))

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from rapidfuzz.distance import OSA
 
 from memw_nb.errors import MemwError, suggest
-from memw_nb.memory.episodes import Episode
-from memw_nb.memory.experience import ACCEPTED, Experience
+from memw_nb.memory.episodes import ACCEPTED, Episode
+from memw_nb.memory.experience import FIRST, Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.meaning import nearest
 from memw_nb.routines.acts import Act, Path
@@ -156,7 +156,8 @@ def _add_experience(experience: Experience, paths: list[Path]) -> None:
     acts = [act for path in paths for act in path]
     for fix in experience.corrections(act.shown.id for act in acts):
         for act in [act for act in acts if _is_of(fix, act)]:
-            act.corrections += [Act(e, earlier=act.earlier) for e in examples_of([fix], act.example.values)]
+            own = replace(fix, expects=act.shown.expects) if fix.role != FIRST and act.shown.expects else fix
+            act.corrections += [Act(e, earlier=act.earlier) for e in examples_of([own], act.example.values)]
     acts += [fix for act in acts for fix in act.corrections]
     edited = experience.edited(act.shown.id for act in acts)
     repeats = experience.repeats(act.shown.id for act in acts)
@@ -164,6 +165,8 @@ def _add_experience(experience: Experience, paths: list[Path]) -> None:
         for repeat in [repeat for repeat in repeats if _is_of(repeat, act)][-RECENT_REPEATS:]:
             (act.accepted if repeat.role == ACCEPTED else act.repeats).extend(examples_of([repeat], act.example.values))
         if act.shown.id in edited and act.example.taken is None:
+            act.is_edited, act.peers = True, []
+        if edited.get(act.shown.id) and act.example.taken is None:
             _follow_edit(act, next((path[path.index(act) :] for path in paths if act in path), [act]))
 
 
@@ -182,8 +185,7 @@ def _follow_edit(act: Act, rest: Path) -> None:
         for change in act.example.before.changes_to(act.example.after or act.example.before)
         if change.kind == "ticked"
     ]
-    act.is_edited, act.peers, act.corrections = True, [], []
-    act.example = replace(act.example, after=None)
+    act.example, act.corrections = replace(act.example, after=None), []
     for later in rest[1:]:
         later.example.stale = [*later.example.stale, *old]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memw_nb.memory.experience import FIRST
 from memw_nb.routines.acts import Act, Path, standing
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DOUBTFUL = 0.3
+
+
+class Line(NamedTuple):
+    action: str
+    then: str = ""
+    step: int | None = None
+    """Its id in the memory; None for the head of a loop or a branch."""
 
 
 @dataclass(repr=False)
@@ -71,8 +78,11 @@ class Routine:
         """A row for each step, loop and branch: what it does, what it then checks for, and its id in the memory."""
         import pandas as pd
 
-        rows = list(self._lines(self.best_path, 0))
-        return pd.DataFrame(rows, columns=["action", "then", "step"], index=range(1, len(rows) + 1))
+        rows = self.lines(self.best_path)
+        return pd.DataFrame(rows, columns=Line._fields, index=range(1, len(rows) + 1))
+
+    def lines(self, path: Path) -> list[Line]:
+        return [Line(*line) for line in self._lines(path, 0)]
 
     def _lines(self, path: Path, start: int, taken: Fork | None = None) -> Iterator[tuple[str, str, int | None]]:
         for at in range(start, len(path) + 1):
@@ -94,19 +104,21 @@ class Routine:
                     yield from _indented([line])
 
     def __repr__(self) -> str:
-        path, shown = self.best_path, len(self.paths)
+        shown = len(self.paths)
         runs = len({each.step.session for way in self.paths for act in way for each in act.repeats})
         lines = [
             (self.wording or self.task, f"{shown} demonstration{'s' * (shown != 1)}, {runs} run{'s' * (runs != 1)}")
         ]
         lines += [(f"{i:<2} {action}", then and f"then {then}") for i, (action, then, _) in self.table().iterrows()]
         wide = max(len(left) for left, _ in lines) + 3
-        firsts = [fix for act in path for fix in act.corrections if fix.shown.role == FIRST]
-        whenever = [
-            f"whenever {headline(act.example.before)} is in the way: {act}{_author(act)}"
-            for act in (*firsts, *self.handlers)
-        ]
-        return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *dict.fromkeys(whenever)])
+        return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *self.handlers_in_words()])
+
+    def handlers_in_words(self) -> list[str]:
+        firsts = [fix for act in self.best_path for fix in act.corrections if fix.shown.role == FIRST]
+        acts = (*firsts, *self.handlers)
+        return list(
+            dict.fromkeys(f"whenever {headline(a.example.before)} is in the way: {a}{_author(a)}" for a in acts)
+        )
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

@@ -69,7 +69,7 @@ class RowLog:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(f"{self.path}.lock").acquire(blocking=False)
+            lock = FileLock(f"{self.path}.lock", thread_local=False).acquire(blocking=False)
         except Timeout:
             raise MemwError(f"Another run is using the log {self.path}. Wait for it to end.") from None
         with lock:

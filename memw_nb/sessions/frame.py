@@ -52,6 +52,11 @@ class Frame:
         return frame
 
     @property
+    def file(self) -> str | None:
+        """The name of the file that it was imported from, if it was."""
+        return Path(self._name).name if self._foreign else None
+
+    @property
     def image(self) -> Image.Image:
         """The picture in RGB; a copy, free to draw on."""
         source = self._source

@@ -44,7 +44,7 @@ class Step:
                 if label := label_at(self.before, click.x, click.y):
                     name = click.name if isinstance(click, Click) else None
                     return f"{str(click).split()[0]} {label}" + (f" as {name}" if name else "")
-        return str(self.action or "")
+        return str(self.action or self.before.file or "")
 
     def _repr_html_(self) -> str:
         after = [card(self.after, "after", width=320)] if self.after else []

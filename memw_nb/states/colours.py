@@ -11,7 +11,8 @@ from memw_nb.states.sources import Source
 from memw_nb.states.state import Discovered
 from memw_nb.states.walks import walk_names
 
-COLOURINGS = ("state", "task", "app", "session", "outcome", "value")
+LEVELS = ("program", "screen", "state")
+COLOURINGS = (*LEVELS, "task", "app", "session", "outcome", "value")
 # Middle tones only, which show on white and on black.
 PALETTE = (
     *("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#17becf", "#9c755f", "#d4a900", "#ff7fa7", "#6b6ecf"),
@@ -42,9 +43,11 @@ def require_colouring(by: str) -> str:
 def colouring(states: Discovered, by: str) -> tuple[np.ndarray, list[Shade]]:
     """A legend, and each frame's position in it."""
     kinds: list[tuple[str, str]]
-    if require_colouring(by) == "state":
-        legend = [*((state.name, colour_of(state.label)) for state in states), ("no state", NOISE)]
-        kinds = [legend[label] for label in states.labels]
+    if require_colouring(by) in LEVELS:
+        names = [state.name if by == "state" else getattr(state, by) for state in states]
+        colours = {name: colour_of(i) for i, name in enumerate(dict.fromkeys(names))}
+        of_states = [*((name, colours[name]) for name in names), ("no state", NOISE)]
+        legend, kinds = list(dict.fromkeys(of_states)), [of_states[label] for label in states.labels]
     else:
         legend, of_screens = _by_steps(states._source, by)
         kinds = [of_screens[i] for i in states._source.order]

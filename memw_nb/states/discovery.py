@@ -1,16 +1,21 @@
 """`discover`: a program's abstract states, from its screens."""
 
-from collections.abc import Sequence
-from typing import Any
+import os
+from collections.abc import Sequence, Sized
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from memw_nb.perception.encoders import Encoder
+from memw_nb.memory.index import nearest_neighbours
+from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder, require_encoder
 from memw_nb.states.layout import cluster, reduce
 from memw_nb.states.refining import as_clustered
 from memw_nb.states.refining import refine as refine_clusters
 from memw_nb.states.sources import gather
 from memw_nb.states.states import States
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def discover(
@@ -23,7 +28,7 @@ def discover(
     clusterer: Any = None,
     refine: bool = True,
 ) -> States:
-    """Find the states in a memory, in sessions, or in a list of images or their paths.
+    """Find the states in a memory, in sessions, in a folder of either, or in a list of images or their paths.
 
     `names` gives a name for each frame, or None, and is taken as true. A `reducer` has `fit_transform` and a
     `clusterer` has `fit_predict`, as in scikit-learn. `refine=False` leaves the clusterer's labels as they are.
@@ -33,4 +38,55 @@ def discover(
     points = reduce(embeddings, seed, reducer)
     clusters = cluster(points, clusterer)
     groups = (refine_clusters if refine else as_clustered)(found.screens, clusters, found.names)
-    return States(found, points[:, :2], groups)
+    states = States(found, points[:, :2], groups)
+    states._is_refined = refine
+    return states
+
+
+def compare_encoders(
+    source: Any, encoders: Sequence[Encoder] | None = None, truth: Sequence[object] | None = None, *, seed: int = 0
+) -> "pd.DataFrame":
+    """Cluster the same frames with each encoder, without the refinement that would hide their differences.
+
+    Parameters
+    ----------
+    source
+        Whatever `discover` takes.
+    encoders
+        By default, `TokenEncoder` and `ResNetEncoder`.
+    truth
+        Each frame's true state. By default, the states that `discover` finds, which favours `TokenEncoder`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each encoder: `clusters`; `noise`, the frames in none; `ari`, the adjusted Rand index against the
+        truth, 1 at best; `neighbour`, the share of frames whose nearest other frame is of their state, of those
+        that have such a frame; and `states`, whose `plot()` draws that encoder's map.
+
+    Examples
+    --------
+    >>> scores = mw.compare_encoders(mw.datasets.sessions()[0])
+    >>> list(scores.index)
+    ['tokens-1', 'resnet18-1']
+    """
+    import pandas as pd
+    from sklearn.metrics import adjusted_rand_score
+
+    source = source if isinstance(source, Sized | os.PathLike) else list(source)
+    true = pd.factorize(pd.Series(discover(source, seed=seed).labels if truth is None else list(truth)))[0]
+    rows = {}
+    for encoder in map(require_encoder, [TokenEncoder(), ResNetEncoder()] if encoders is None else encoders):
+        found = gather(source, None, encoder)
+        if len(true) != len(found.order) or len(found.screens) < 2:
+            raise ValueError(f"It takes two different frames or more, and a truth for each of the {len(found.order)}")
+        embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
+        points, unnamed = reduce(embeddings, seed), [None] * len(embeddings)
+        states = States(found, points[:, :2], as_clustered(found.screens, cluster(points), unnamed))
+        labels, own = np.array(states.labels), true[states._first]
+        nearest = [next(j for j in row if j != i) for i, row in enumerate(nearest_neighbours(embeddings, 2)[0])]
+        has_twin = np.bincount(own)[own] > 1
+        apart = np.where(labels < 0, -1 - np.array(found.order), labels)  # noise is not one cluster
+        agreement = (own[nearest] == own)[has_twin].mean() if has_twin.any() else np.nan
+        rows[encoder.name] = len(states), (labels < 0).sum(), adjusted_rand_score(true, apart), agreement, states
+    return pd.DataFrame.from_dict(rows, "index", columns=["clusters", "noise", "ari", "neighbour", "states"])

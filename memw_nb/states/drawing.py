@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from memw_nb.plots import axes, label
+from memw_nb.plots import axes, families, label
 from memw_nb.states.colours import Shade, colour_of, colouring
 from memw_nb.states.state import Discovered
 
@@ -35,6 +35,7 @@ def draw_map(states: Discovered, ax: Any, colour: str, path: list[int], selectio
     ax.spines[:].set_color("#dddddd")
     figure.draw_without_rendering()  # arrows and names are laid out in pixels
     largest = sorted(states, key=lambda state: -len(state._group.members))[:MAX_LABELS]
+    largest = [] if colour == "program" else [s for s in largest if colour != "screen" or s.name == s.screen]
     dots = {state.name: _core(states.points[labels == state.label], states.points) for state in largest}
     steps = sorted({(e.start, e.end) for e in states.graph.edges if e.start != e.end and {e.start, e.end} <= set(dots)})
     trails = _draw_path(ax, states.points, path) if path else [_draw_arrow(ax, dots[a], dots[b]) for a, b in steps]
@@ -52,7 +53,7 @@ def _draw_legend(ax: Any, title: str, shades: list[Shade]) -> None:
     title += f" ({len(shown)} of {len(shades)})" if len(shown) < len(shades) else ""
     place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "alignment": "left"}
     for text in ax.legend(marks, [shade.name for shade in shown], title=title, **place).get_texts():
-        text.set_parse_math(False)
+        text.set(parse_math=False, family=families())
 
 
 def _draw_path(ax: Any, points: np.ndarray, path: list[int]) -> list[np.ndarray]:

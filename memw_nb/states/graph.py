@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
+from memw_nb.errors import suggest
 from memw_nb.perception.targets import action_in_words
 from memw_nb.states.sources import Move, Source
 
@@ -28,6 +29,7 @@ class Edge:
 
 class StateGraph:
     def __init__(self, source: Source, names: list[str | None]) -> None:
+        self._names = list(dict.fromkeys(filter(None, names)))
         tries: dict[tuple[str, str], dict[str, list[Move]]] = defaultdict(lambda: defaultdict(list))
         for move in source.moves:
             start, end = names[move.before], names[move.after]
@@ -50,6 +52,8 @@ class StateGraph:
     def predict(self, state: Any, action: str | None = None) -> dict[str, float]:
         """The chance of each next state, the likeliest first, after an action in an edge's words or after any."""
         start, counts = getattr(state, "name", state), dict[str, int]()
+        if start not in self._names:
+            raise ValueError(f"There is no state called {start!r}. {suggest(start, self._names)}")
         for edge in self.edges:
             if edge.start == start and action in (None, edge.action):
                 counts[edge.end] = counts.get(edge.end, 0) + edge.count

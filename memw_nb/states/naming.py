@@ -1,66 +1,130 @@
-"""Naming a state by the text that sets it apart."""
+"""Naming a state in whole words: by its title or heading, and by the text that sets it apart."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
+
+from spellchecker import SpellChecker
 
 from memw_nb.perception.phrases import DATA_WEIGHT
-from memw_nb.perception.text import is_shortcut, split_words
+from memw_nb.perception.text import is_cjk, is_shortcut, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.states.groups import Group
+from memw_nb.states.titles import has_menu, is_phone, program_in, title_of
 
 MAX_LENGTH = 32
+BLANK = "blank screen"
+SAMPLE = 12
+NAME_WORTHY = 2
+"""The merit of a title. A text of less only tells two states of one name apart."""
+IN_USE, COMMON = 100, 5000
+"""Counts in the English word list. Below them, a word of three letters, or of two, is more likely a misread icon."""
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 
 def name_groups(groups: list[Group]) -> list[str]:
-    texts = [_texts(group) for group in groups]
+    is_whole = _word_test(groups)
+    texts = [_texts(group, is_whole) for group in groups]
     merits: dict[str, list[float]] = defaultdict(list)
     for own in texts:
         for text, merit in own.items():
             merits[text].append(merit)
     taken = {group.name for group in groups if group.name}
-    names = []
-    for group, own in zip(groups, texts, strict=True):
+    names = {}
+    # The plain name goes to the state that is seen most.
+    for group, own in sorted(zip(groups, texts, strict=True), key=lambda pair: -len(pair[0].members)):
         # A menu's entry is on every page, but stands out on one: only where it stands out as much is it a rival.
         rivals = {text: sum(merit >= 0.6 * own[text] for merit in merits[text]) for text in own}
-        ranked = sorted(own, key=lambda text: -own[text] / rivals[text] ** 0.8) or ["blank screen"]
-        options = [
-            ranked[0],
-            *(f"{ranked[0]}: {text}" for text in ranked[1:4] if len(merits[text]) < len(merits[ranked[0]])),
-        ]
-        options += [f"{ranked[0]} {number}" for number in range(2, len(groups) + 2)]
-        names.append(group.name or next(option for option in options if option not in taken))
-        taken.add(names[-1])
-    return names
+        ranked = sorted(own, key=lambda text: -own[text] / rivals[text] ** 0.8)
+        head = next((text for text in ranked if own[text] >= NAME_WORTHY), ranked[0] if ranked else BLANK)
+        rarer = [text for text in ranked if len(merits[text]) < len(merits[head])]
+        options = [head, *(f"{head}: {text}" for text in rarer[:3])]
+        options += [f"{head} {number}" for number in range(2, len(groups) + 2)]
+        names[group] = group.name or next(option for option in options if option not in taken)
+        taken.add(names[group])
+    return [names[group] for group in groups]
 
 
-def _texts(group: Group) -> dict[str, float]:
+def _texts(group: Group, is_whole: Callable[[str], bool]) -> dict[str, float]:
     """The texts on most of a group's screens, with how well each would do as a name."""
     counts: Counter[str] = Counter()
     merit: dict[str, float] = {}
-    for screen in group.sample[:12]:
-        phrases, seen = screen.phrases, set()
+    for screen in group.sample[:SAMPLE]:
+        phrases, title, seen = screen.phrases, title_of(screen), dict[str, float]()
+        # A desktop's icons have large labels on colour, but a screen has one such heading at most.
+        icons = [token for token in phrases.tokens if {"heading", "highlighted"} <= token.flags]
         for rank, (token, weight) in enumerate(zip(phrases.tokens, phrases.weights, strict=True)):
-            if weight > DATA_WEIGHT and not is_shortcut(token.text) and len(text := _tidy(token.text)) > 1:
-                seen.add(text)
-                merit[text] = max(merit.get(text, 0), _merit(token, screen.dialog is not None) / (1 + rank / 40))
+            if weight > DATA_WEIGHT and not is_shortcut(token.text) and token is not title:
+                own = 0.5 if icons[1:] and token in icons else _merit(token, screen.dialog is not None)
+                text, is_title = tidy(token.text), "title" in token.flags and "behind" not in token.flags
+                is_label = own > NAME_WORTHY or not (token.text[0].islower() or len(token.text) > MAX_LENGTH)
+                if len(text) > 1 and (is_title or (is_label and is_whole(text))):
+                    seen[text] = max(seen.get(text, 0), own / (1 + rank / 40), NAME_WORTHY * (own > NAME_WORTHY))
+        text = tidy(program_in(title.text)) if title else ""
+        if title and text and (is_whole(text) or not (is_phone(screen) and "data" in title.flags)):
+            seen[text] = NAME_WORTHY
+        elif has_menu(screen):
+            seen["menu"] = NAME_WORTHY
         counts.update(sorted(seen))
-    return {text: merit[text] for text, count in counts.items() if count > len(group.sample[:12]) / 2}
+        merit |= {text: max(own, merit.get(text, 0)) for text, own in seen.items()}
+    return {text: merit[text] for text, count in counts.items() if count > len(group.sample[:SAMPLE]) / 2}
 
 
 def _merit(token: Token, has_dialog: bool) -> float:
     flags = token.flags
-    if flags & {"behind", "faint"}:
+    if flags & {"behind", "faint", "cut"}:
         return 0.2
     if "content" in flags and "alert" not in flags:
         return 1.2 if "heading" in flags else 0.2
     if "title" in flags:
-        return 12 if has_dialog else 2
+        return 40 if has_dialog else 3
     if "alert" in flags or "heading" in flags:
         return 8
-    return (2 if "highlighted" in flags else 1) * (0.5 if len(token.text) > MAX_LENGTH else 1)
+    return 1.9 if flags & {"highlighted", "menu"} else 1
 
 
-def _tidy(text: str) -> str:
-    words = [word for word in text.casefold().split() if not split_words(word)[1]]
+def tidy(text: str) -> str:
+    """In lower case, without data, and cut short between two words."""
+    words = _mended([word for word in text.casefold().split() if not split_words(word)[1]])
     while len(words) > 1 and len(" ".join(words)) > MAX_LENGTH:
         words.pop()
-    return " ".join(words)[:MAX_LENGTH].strip(" .:…*-：")
+    return " ".join(words)[:MAX_LENGTH].strip(" .,:…*-–—|：")
+
+
+def _mended(words: list[str]) -> list[str]:
+    """Large print is read with gaps: "sig n in"."""
+    mended: list[str] = []
+    for word in words:
+        rarest = min(_count(mended[-1]), _count(word)) if mended else COMMON
+        if rarest < COMMON and _count(mended[-1] + word) > max(10 * rarest, IN_USE):
+            mended[-1] += word
+        else:
+            mended.append(word)
+    return mended
+
+
+def _word_test(groups: list[Group]) -> Callable[[str], bool]:
+    """Whether a text consists of whole words. Where the screens are not in English, only their length counts."""
+    words = [w for group in groups for t in group.examples[0].phrases.tokens for w in _WORD.findall(t.text) if w[3:]]
+    is_english = sum(_count(word) > 0 for word in words) > len(words) / 2
+
+    def is_word(word: str) -> bool:
+        least = 1 if word[4:] else IN_USE if word[2:] else COMMON
+        return is_cjk(word) or not is_english or word in ("a", "i") or _count(word) >= least
+
+    def is_whole(text: str) -> bool:
+        own = _WORD.findall(text)
+        is_cut = is_english and bool(own[1:]) and len(own[-1]) == 3 and own[-1].isascii() and _count(own[-1]) < COMMON
+        return not is_cut and all(map(is_word, own)) and any(word[2:] or is_cjk(word) for word in own)
+
+    return is_whole
+
+
+def _count(word: str) -> int:
+    return _english()[word.casefold()]
+
+
+@cache
+def _english() -> SpellChecker:
+    return SpellChecker(distance=1)

@@ -5,10 +5,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from PIL.Image import Image
 
 from memw_nb.perception.matching import Match
 from memw_nb.plots import axes, label
-from memw_nb.sessions.frame import Frame
 from memw_nb.states.chart import chart
 from memw_nb.states.colours import colour_of
 from memw_nb.states.state import Discovered
@@ -42,7 +42,7 @@ def draw_graph(states: Discovered, ax: Any) -> Figure:
     figure, ax = _sheet(ax, 1.6 * columns, 1.2 * rows, min(1.8, 7 / columns))
     corners = [(0.3 + 1.6 * column, 0.25 + 1.2 * row) for column, row in cells]
     for state, (x, y) in zip(shown, corners, strict=True):
-        _draw_picture(ax, state.example, x, y, state.name, colour_of(state.label))
+        _draw_picture(ax, state._group.examples[0].window_image(), x, y, state.name, colour_of(state.label))
     # Arrows stop short of the name too.
     borders = [Rectangle(corner, 1, SHAPE + 0.16, transform=ax.transData) for corner in corners]
     for start, end, actions, _ in arrows:
@@ -90,11 +90,19 @@ def _sheet(ax: Any, width: float, height: float, inches: float) -> tuple[Figure,
 def _draw_frame(ax: Any, states: Discovered, frame: int, x: float, y: float, width: float = 1) -> Rectangle:
     state = states.labels[frame]
     name = states[state].name if state >= 0 else "no state"
-    return _draw_picture(ax, states.frames[frame], x, y, f"{frame}: {name}", colour_of(state), width)
+    screen = states._source.screens[states._source.order[frame]]
+    return _draw_picture(
+        ax,
+        screen.window_image() if width == 1 else screen.frame.image,
+        x,
+        y,
+        f"{frame}: {name}",
+        colour_of(state),
+        width,
+    )
 
 
-def _draw_picture(ax: Any, frame: Frame, x: float, y: float, name: str, colour: str, width: float = 1) -> Rectangle:
-    image = frame.image
+def _draw_picture(ax: Any, image: Image, x: float, y: float, name: str, colour: str, width: float = 1) -> Rectangle:
     image.thumbnail((int(480 * width),) * 2)
     scale = width * min(1 / image.width, SHAPE / image.height)
     w, h = scale * image.width, scale * image.height

@@ -3,16 +3,20 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from PIL import Image
 
 from memw_nb.display import progress
+from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.schema import DATABASE
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame, as_frame
+from memw_nb.sessions.loading import load
 from memw_nb.sessions.session import Session
 from memw_nb.states.walks import Walk, walk_of_session, walks_of_episodes
 
@@ -39,23 +43,38 @@ class Source:
     moves: list[Move] = field(default_factory=list)
     memory: Memory | None = None
     walks: list[Walk] = field(default_factory=list)
+    encoding: object = None
+    """The memory's, when all these screens were last known to be in it."""
 
     def screen(self, picture: Any) -> Screen:
         if self.memory and self.memory.encoder.name == self.encoder.name and not self.memory._store.closed:
             return self.memory._screen(picture)
         return perceive(picture, self.encoder)
 
+    def require_current(self) -> None:
+        """Raise if frames have been erased from the memory since. A part of a state must not be renamed."""
+        if self.memory and not (store := self.memory._store).closed and store.setting("encoding") != self.encoding:
+            if not {screen.frame.key for screen in self.screens} <= {
+                key for (key,) in store.rows("SELECT key FROM frames")
+            }:
+                raise MemwError("Screens of this map have since been blanked or deleted. Run the cell again.")
+            self.encoding = store.setting("encoding")
+
     def save_names(self, positions: Iterable[int]) -> None:
         if self.memory:
             with self.memory._store.writing() as db:
+                self.require_current()
                 rows = [(self.names[i], self.screens[i].frame.key) for i in positions]
                 db.executemany("UPDATE frames SET state = ? WHERE key = ?", rows)
                 self.memory._store.set("names", (self.memory._store.setting("names") or 0) + 1)
 
 
 def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | None) -> Source:
-    if isinstance(source, str | os.PathLike | Image.Image) or not isinstance(source, Memory | Session | Iterable):
-        raise TypeError("discover takes a memory, sessions, or a list of images. For a folder, pass mw.load(path).")
+    if isinstance(source, str | os.PathLike):
+        folder = Path(source).expanduser()
+        source = Memory(folder) if (folder / DATABASE).exists() else load(folder)
+    if isinstance(source, Image.Image) or not isinstance(source, Memory | Session | Iterable):
+        raise TypeError("discover takes a memory, sessions, a folder's path, or a list of images")
     found = _from_memory(source, encoder) if isinstance(source, Memory) else _from_items(source, encoder)
     if names is not None:
         _take_names(found, list(names))

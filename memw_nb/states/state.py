@@ -22,6 +22,10 @@ class State:
     label: int
     _group: Group = field(repr=False)
     _source: Source = field(repr=False)
+    program: str = ""
+    """By its window's title, or else by its sessions' `app`."""
+    screen: str = ""
+    """The state that it is a view of: for an open menu or a dialog, the one beneath. It may be this state."""
 
     @property
     def frames(self) -> list[Frame]:
@@ -44,7 +48,7 @@ class State:
         return self._group.best_match(self._source.screen(image))
 
     def _card(self) -> str:
-        return card(self.example, self.name, f"frames: {len(self._group.members)}")
+        return card(self._group.examples[0].window_image, self.name, f"frames: {len(self._group.members)}")
 
     def _repr_html_(self) -> str:
         frames = self.frames

@@ -15,6 +15,7 @@ from memw_nb.sessions.session import Session
 from memw_nb.states import refining
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group
+from memw_nb.states.hierarchy import parents_of
 from memw_nb.states.layout import islands
 from memw_nb.states.naming import name_groups
 from memw_nb.states.sources import Source, require_name
@@ -40,10 +41,12 @@ class States:
         """Each frame's place on the map."""
         self._history: deque[tuple[list[State], dict[int, str | None]]] = deque(maxlen=MAX_UNDO)
         """The states before each edit, and the names that it replaced."""
+        self._is_refined = True
         self._set(groups, name_groups(groups))
 
     def _set(self, groups: list[Group], names: list[str]) -> None:
-        self._states = [State(names[label], label, group, self._source) for label, group in enumerate(groups)]
+        parents = parents_of(groups, names, self._source)
+        self._states = [State(names[i], i, group, self._source, *parents[i]) for i, group in enumerate(groups)]
         self._labels = np.full(len(self._source.screens), -1)
         for state in self._states:
             self._labels[state._group.members] = state.label
@@ -145,6 +148,7 @@ class States:
         groups = regroup(self._source.screens, islands(self._points, min_size, reach), self._source.names)
         names = name_groups(groups)
         self._history.append((self._states, {}))
+        self._is_refined = refine
         self._set(groups, names)
 
     def undo(self) -> None:
@@ -192,7 +196,8 @@ class States:
     ) -> "Figure":
         """The map: a dot for each frame, with arrows for the steps between states, or for one session's path.
 
-        `colour` is "state", "task", "app", "session", "outcome" or "value". A `selection` stands out from the rest.
+        `colour` is "program", "screen" or "state", from coarse to fine; or "task", "app", "session", "outcome" or
+        "value". A `selection` stands out from the rest.
         """
         from memw_nb.states.drawing import draw_map
 
@@ -218,10 +223,11 @@ class States:
         return draw_neighbours(self, frame, ax)
 
     def table(self) -> "pd.DataFrame":
+        """A row for each state, by its label: its name, frames and fixed text, and its program and screen."""
         import pandas as pd
 
-        rows = [(state.name, self.labels.count(state.label), ", ".join(state.fixed[:12])) for state in self]
-        return pd.DataFrame(rows, columns=["name", "frames", "fixed text"])
+        rows = [(s.name, self.labels.count(s.label), ", ".join(s.fixed[:12]), s.program, s.screen) for s in self]
+        return pd.DataFrame(rows, columns=["name", "frames", "fixed text", "program", "screen"])
 
     @cached_property
     def _position(self) -> dict[Frame, int]:

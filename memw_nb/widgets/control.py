@@ -1,18 +1,21 @@
 """`control`: a debugger for a run."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 import ipywidgets as ipw
 import traitlets
 from PIL import Image
 
-from memw_nb.agent.agent import Agent
-from memw_nb.agent.run import ENDED
+from memw_nb.agent.agent import Agent, prepare_rows
+from memw_nb.agent.deciding import as_policies
+from memw_nb.agent.run import ENDED, Run
 from memw_nb.agent.working import Proposal
+from memw_nb.errors import MemwError
 from memw_nb.memory.hits import Hits
 from memw_nb.sessions.actions import Action, Hover
 from memw_nb.sessions.frame import Frame
@@ -21,8 +24,14 @@ from memw_nb.widgets.control_view import SPEEDS, ControlView
 from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
+from memw_nb.widgets.row_queue import RowQueue
 from memw_nb.widgets.run_map import RunMap
 from memw_nb.widgets.worker import Worker
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from memw_nb.rows.reading import Rows
 
 _PROPOSING = ("paused", "needs_approval")
 _panels: WeakSet["ControlPanel"] = WeakSet()
@@ -30,17 +39,33 @@ _discovering = threading.Lock()
 
 
 def control(
-    agent: Agent, task: str, params: Mapping[str, Any] | None = None, *, reset: Callable[[], object] | None = None
+    agent: Agent,
+    task: str,
+    params: Mapping[str, Any] | None = None,
+    *,
+    reset: Callable[[], object] | None = None,
+    rows: "Rows | None" = None,
+    log: str | os.PathLike[str] | None = None,
+    already_done: Callable[[dict[str, str]], object] | None = None,
 ) -> "ControlPanel":
     """Start a paused run and show it. `reset` puts the program back for each restart, as `desk.reset` does.
 
+    With `rows`, it works through them as `agent.run_each` does, with the same `reset`, `log` and `already_done`.
     An earlier panel on the same desktop is stopped: there is only one mouse.
     """
     if not isinstance(agent, Agent):
         raise TypeError(f"control takes an agent, not {type(agent).__name__}: pass mw.Agent(memory, desk)")
     if reset is not None and not callable(reset):
         raise TypeError("reset is a function of no arguments, such as desk.reset")
-    return ControlPanel(agent, task, params, reset)
+    if rows is None:
+        if log is not None or already_done is not None:
+            raise TypeError("log and already_done go with rows=")
+        return ControlPanel(agent, task, params, reset)
+    fixed = {name: str(value) for name, value in (params or {}).items()}
+    batch = prepare_rows(agent.memory, task, rows, log, fixed, as_policies(agent.policy), None, None)
+    return ControlPanel(
+        agent, task, params, reset, RowQueue(batch, agent._hooks(task, reset, already_done, None, None))
+    )
 
 
 class ControlPanel(ipw.VBox):
@@ -49,11 +74,20 @@ class ControlPanel(ipw.VBox):
     speed = traitlets.Enum(list(SPEEDS), "normal")
 
     def __init__(
-        self, agent: Agent, task: str, params: Mapping[str, Any] | None, reset: Callable[[], object] | None
+        self,
+        agent: Agent,
+        task: str,
+        params: Mapping[str, Any] | None,
+        reset: Callable[[], object] | None,
+        queue: RowQueue | None = None,
     ) -> None:
-        self.agent, self.task, self.run = agent, task, agent.start(task, params=params)
+        self.agent, self.task, self._queue = agent, task, queue
+        self.run = agent.start(task, params=queue.batch.jobs[0].params if queue else params)
         self._params, self._reset = params and dict(params), reset
         self._take_desktop()
+        if queue:
+            self.run.stop()  # it stays only if no row is due
+            self.run = queue.begin() or self.run
         self._proposal: Proposal | None = None
         self._frame: Frame | None = None
         self._map: RunMap | None = None
@@ -61,7 +95,7 @@ class ControlPanel(ipw.VBox):
         self._breakpoints: frozenset[str] = frozenset()
         self._verdicts: dict[int | None, bool] = {}
         self._policy = agent.policy
-        self._error = self._broke_at = self._routine = ""
+        self._error = self._broke_at = self._routine = self._expected = self._table = ""
         self._correcting = self._redrawing = self._closed = False
         self._halt, self._drawing = threading.Event(), threading.RLock()
         self._worker, self._mapper = Worker(self._keep_error, self._draw), Worker(self._keep_map_error, lambda: None)
@@ -85,8 +119,10 @@ class ControlPanel(ipw.VBox):
 
         def keep_stepping() -> None:
             # A step that needs approval asks the agent's `approve`, if it has one, and otherwise does nothing.
-            while not halt.is_set() and (step := self.run.step()) and self.run.status in _PROPOSING:
+            while not halt.is_set() and (step := self.run.step()):
                 self._look()
+                if self.run.status not in _PROPOSING:
+                    return
                 self._broke_at = self._breakpoint_entered(step.before)
                 if self._broke_at:
                     return
@@ -103,19 +139,43 @@ class ControlPanel(ipw.VBox):
         """End the run before its next action."""
         self.pause()
         self.run.stop()
-        self._submit(lambda: None)
+        self._submit(lambda: self.run.stop())  # the next row's may have been begun meanwhile
+
+    def next_row(self) -> None:
+        """Give up the row that is stuck, and go on as `run_each` does after a failure."""
+        self._submit(self._next_row)
+
+    @property
+    def results(self) -> "pd.DataFrame":
+        """What `run_each` would give for the rows so far."""
+        if self._queue is None:
+            raise MemwError("This panel has no rows. What its run has read is in panel.run.values.")
+        return self._queue.batch.table()
+
+    def _next_row(self) -> None:
+        if self._queue and self._queue.batch.current:
+            following = self._queue.advance()
+            self.run.stop()
+            self._show_run(following or self.run)
+
+    def _show_run(self, run: Run) -> None:
+        self._view.screen.drop_text()
+        with self._drawing:
+            self.run, self._verdicts, self._shown = run, {}, None
 
     def restart(self) -> None:
-        """Stop this run, call `reset` if there is one, and start another, paused."""
+        """Stop this run, call `reset` if there is one, and start another, paused. Of rows, only those still due."""
 
         def start_again() -> None:
             self._take_desktop()
-            self._view.screen.drop_text()
-            if self._reset:
+            if self._queue:
+                self._next_row()  # notes the stopped one
+            elif self._reset:
                 self._reset()
-            run = self.agent.start(self.task, params=self._params)
-            with self._drawing:
-                self.run, self._verdicts, self._map, self._shown = run, {}, None, None
+            self._map = None
+            self._show_run(
+                (self._queue.begin() or self.run) if self._queue else self.agent.start(self.task, self._params)
+            )
 
         self.stop()
         self._submit(start_again)
@@ -198,6 +258,7 @@ class ControlPanel(ipw.VBox):
             self.run.stop()
             with self._drawing:
                 self._closed = True
+            self._worker.submit(self._next_row)
             for child in self.children:
                 close_tree(child)
         super().close()
@@ -226,8 +287,14 @@ class ControlPanel(ipw.VBox):
     def _look(self) -> None:
         self._proposal, self._policy = None, self.agent.policy
         proposal = self.run.propose() if self.run.status in (*_PROPOSING, "stuck") else None
+        while self.run.status in ENDED and self._queue and self._queue.batch.current:
+            self._next_row()
+            proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
-        self._routine = run_html.routine(self.run._loop.interpreter, self.run.status == "done")
+        interpreter = self.run._loop.interpreter
+        self._routine = run_html.place(interpreter, self.run.status == "done")
+        self._expected = run_html.expected(interpreter) if self.run.status == "stuck" else ""
+        self._table = self._queue.html() if self._queue else ""
         self._draw_moment()
 
     def _breakpoint_entered(self, before: Frame) -> str:
@@ -286,15 +353,15 @@ class ControlPanel(ipw.VBox):
                 return
             if self._shown is not None:
                 step = steps[self._shown]
-                view.screen.show(step.before.image, step.action, run_html.with_value(step.words, step.action))
+                view.screen.show(step.before, step.action, run_html.with_value(step.words, step.action))
             else:
                 live = self.run.status not in ENDED
                 action = proposal.action if proposal and self.run.status in _PROPOSING else None
                 label = run_html.with_value(str(proposal), action) if action else ""
-                view.screen.show(self._frame.image, action, label, live)
+                view.screen.show(self._frame, action, label, live)
             source = (proposal or (steps[-1] if steps else None)) if self._shown is None else steps[self._shown]
             hits, followed = (source.recalled, source._source) if source else (Hits(), None)
-            view.recalled.value = run_html.recalled(hits, followed)
+            view.recalled.value = self._table or run_html.recalled(hits, followed)
             if view.screen.seen:
                 self._mapper.submit(self._draw_map)
             self._draw()
@@ -310,6 +377,9 @@ class ControlPanel(ipw.VBox):
             view.reason.value = self._reason(status)
             view.routine.value = self._routine
             set_visible(view.routine, bool(self._routine))
+            view.expected.value = expected = self._expected if status == "stuck" and shown is None else ""
+            set_visible(view.expected, bool(expected))
+            set_visible(view.atlas, not expected)
             view.history.value = run_html.history(run.steps, shown)
             self._redrawing = True
             view.timeline.max = len(run.steps)
@@ -323,6 +393,7 @@ class ControlPanel(ipw.VBox):
             offered = {
                 "Accept": status == "stuck" and run._is_in_doubt,
                 "Skip": status == "stuck" and run._loop.interpreter.due is not None,
+                "Next row": status in ("stuck", "error") and bool(self._queue and self._queue.batch.current),
                 "Undo correction": not busy and bool(run._corrector.made),
             }
             for name, is_offered in offered.items():

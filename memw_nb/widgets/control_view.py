@@ -33,6 +33,7 @@ class Controls(Protocol):
     def reject(self) -> object: ...
     def accept(self) -> object: ...
     def skip(self) -> object: ...
+    def next_row(self) -> object: ...
     def undo_correction(self) -> object: ...
     def verdict(self, good: bool, step: int | None, /) -> object: ...
     def set_policy(self, policy: Any, /) -> None: ...
@@ -50,6 +51,7 @@ class ControlView:
             button("Reject", "times", panel.reject, "Refuse this action"),
             button("Accept", "check", panel.accept, "The last step was fine: do not raise this alarm again"),
             button("Skip", "forward", panel.skip, "Leave out the step that is due, this once"),
+            button("Next row", "level-down", panel.next_row, "Give up this row"),
             button("Undo correction", "undo", panel.undo_correction, "Forget your last correction"),
             button("Good", "thumbs-up", lambda: panel.verdict(True, panel._shown), "Its memories gain value"),
             button("Bad", "thumbs-down", lambda: panel.verdict(False, panel._shown), "Its memories lose value"),
@@ -65,9 +67,9 @@ class ControlView:
         ipw.link((panel, "speed"), (speed, "value"))
         breakpoints = column([ipw.HTML(line("Break on", "head"), layout={"flex": "none"}), self.boxes], "breaks")
         main = column([screen, row([self.timeline, *made[-2:]]), self.recalled], "main")
-        aside = column(
-            [self.reason, row(made[5:-2]), self.routine, self.history, row([self.map, breakpoints], "atlas")], "aside"
-        )
+        self.atlas, self.expected = row([self.map, breakpoints], "atlas"), styled(ipw.HTML(), "expected")
+        answers = styled(row(made[5:-2]), "wrap")
+        aside = column([self.reason, answers, self.expected, self.routine, self.history, self.atlas], "aside")
         self.rows = [row([self.heading, *made[:5], speed, self.policies], "toolbar"), ipw.HBox([main, aside])]
 
     def offer_breakpoints(self, states: States) -> None:

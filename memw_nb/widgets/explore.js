@@ -11,7 +11,7 @@ const TYPING_DELAY = 250;
 
 class Explorer {
   constructor(model, el) {
-    this.data = new Data(model);
+    this.data = new Data(model, (error) => this.say(error, true));
     this.root = Object.assign(element("div", "root", el), { className: "memw-explore" });
     this.buildBar(element("div", "bar", this.root));
     const body = element("div", "body", this.root);
@@ -63,7 +63,7 @@ class Explorer {
     const percent = (value) => `${value}%`;
     const reach = slider("Join within", "Clusters this near on the map become one", { max: 30, value: 0 }, percent);
     const label = element("label", "field", bar);
-    const refine = Object.assign(element("input", "check", label), { type: "checkbox" });
+    const refine = Object.assign(element("input", "check", label), { type: "checkbox", checked: data.refined });
     label.append("Refine by tokens");
     label.title = "Then split and join the clusters by what their screens say, as discover does";
     const recluster = async () => {
@@ -113,13 +113,13 @@ class Explorer {
   showLegend() {
     const { data, legend, map } = this;
     legend.replaceChildren();
-    data.shades.slice(0, MAX_SHADES).forEach(({ name, colour, frames }, code) => {
+    data.shades.slice(0, MAX_SHADES).forEach(({ name, colour, count }, code) => {
       const entry = Object.assign(element("button", "shade", legend), { title: name });
       swatch(entry, colour);
       element("span", "words", entry, name);
-      element("span", "position", entry, frames.toLocaleString("en"));
+      element("span", "position", entry, count.toLocaleString("en"));
       const members = () => data.frames((i) => data.codes[i] === code);
-      entry.onclick = (event) => data.select(members(), event);
+      entry.onclick = (event) => data.selectShade(code, event);
       entry.onpointerenter = () => map.spotlight(members());
       entry.onpointerleave = () => map.spotlight(null);
     });
@@ -146,7 +146,7 @@ class Explorer {
       this.map.load();
       this.showLegend();
     }
-    if (any("_states", "_path", "selection")) this.side.load();
+    if (any("_states", "_colours", "_path", "selection")) this.side.load();
     if (tab === "graph" && any("_states", "tab")) this.attempt(this.graph.load());
     else if (tab === "graph" && any("selection")) this.graph.draw();
     if (tab === "frame" && any("_states", "tab", "frame", "selection")) this.attempt(this.frame.load());

@@ -5,22 +5,23 @@ from typing import Any
 
 import traitlets
 
-from memw_nb.display import jpeg
-from memw_nb.errors import MemwError
 from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import States
 from memw_nb.widgets import explore_data
 from memw_nb.widgets.base import ScriptedWidget, bundle
+from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.worker import Worker
 
 SCRIPTS = ("explore_parts.js", "explore_dots.js", "explore_map.js", "explore_views.js", "explore_side.js", "explore.js")
 EDITS = ("rename", "merge", "split", "recluster", "undo")
+MANY_STATES = 12
+"""With more, a map of several programs opens on those."""
 QUESTIONS = {"graph": explore_data.graph, "frame": explore_data.frame, "search": States.search}
 
 
 def explore(source: Any) -> "Explorer":
-    """The map of some states, or of anything that `discover` takes: a memory, sessions, or images."""
+    """The map of some states, or of anything that `discover` takes: a memory, sessions, a folder, or images."""
     return Explorer(source if isinstance(source, States) else discover(source))
 
 
@@ -42,6 +43,8 @@ class Explorer(ScriptedWidget):
 
     def __init__(self, states: States) -> None:
         self.states = states
+        if len({state.program for state in states}) > 1 and len(states) > MANY_STATES:
+            self.colour = "program"
         super().__init__(selection=[], _points=states.points.astype("<f4").tobytes(), **self._picture())
         self._worker = Worker(on_error=lambda error: self.log.error("explore: %s", error), on_idle=lambda: None)
         self.on_msg(self._receive)
@@ -96,16 +99,16 @@ class Explorer(ScriptedWidget):
     def _answer(self, request: dict[str, Any]) -> None:
         call, args, result, buffers = request["call"], request["args"], None, []
         try:
+            self.states._source.require_current()
             if call == "picture":
-                buffers = [jpeg(self.states.frames[args[0]].image, args[1])]
+                buffers = [explore_data.picture(self.states, *args)]
             elif call in EDITS:
                 getattr(self.states, call)(*args, **request.get("options", {}))
                 self.refresh()
             else:
                 result = QUESTIONS[call](self.states, *args)  # type: ignore[operator]
         except Exception as error:
-            plain = isinstance(error, MemwError | ValueError)
-            self.send({"id": request["id"], "error": str(error) if plain else f"{type(error).__name__}: {error}"})
+            self.send({"id": request["id"], "error": in_words(error)})
         else:
             self.send({"id": request["id"], "result": result}, buffers)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from memw_nb.display import jpeg
 from memw_nb.perception.targets import action_in_words
 from memw_nb.states.chart import chart
 from memw_nb.states.colours import COLOURINGS, NOISE, colour_of, colouring
@@ -16,15 +17,12 @@ MAX_LINKS = 60
 
 
 def overview(states: States) -> dict[str, Any]:
-    source, labels, entries = states._source, np.array(states.labels, "<i4"), []
-    for state in states:
-        members = np.flatnonzero(labels == state.label)
-        points = states.points[members]
-        # A state may lie in several islands, so its name goes to a member, never to the empty space between them.
-        anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
-        entries.append(
-            {"name": state.name, "colour": colour_of(state.label), "count": len(members), "anchor": int(anchor)}
-        )
+    source, labels = states._source, np.array(states.labels, "<i4")
+    entries = [
+        _entry(states, state.name, colour_of(state.label), labels == state.label)
+        | {"program": state.program, "screen": state.screen}
+        for state in states
+    ]
     of_screen = states._labels.tolist()
     steps = ((of_screen[move.before], of_screen[move.after]) for move in source.moves)
     links = Counter((start, end) for start, end in steps if start != end and min(start, end) >= 0)
@@ -37,13 +35,28 @@ def overview(states: States) -> dict[str, Any]:
         "colourings": COLOURINGS,
         "edits": len(states._history),
         "named": sum(source.names[i] is not None for i in source.order),
-        "saved": source.memory is not None,
+        "saved": source.memory is not None and source.memory.path is not None,
+        "refined": states._is_refined,
     }
 
 
 def colours(states: States, by: str) -> dict[str, Any]:
     codes, shades = colouring(states, by)
-    return {"by": by, "codes": codes.astype("<i4").tobytes(), "shades": [shade._asdict() for shade in shades]}
+    entries = [_entry(states, shade.name, shade.colour, codes == code) for code, shade in enumerate(shades)]
+    return {"by": by, "codes": codes.astype("<i4").tobytes(), "shades": entries}
+
+
+def _entry(states: States, name: str, colour: str, chosen: np.ndarray) -> dict[str, Any]:
+    members = np.flatnonzero(chosen)
+    points = states.points[members]
+    # They may lie in several islands, so the name goes to a member, never to the empty space between them.
+    anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
+    return {"name": name, "colour": colour, "count": len(members), "anchor": int(anchor)}
+
+
+def picture(states: States, position: int, width: int, is_whole: bool) -> bytes:
+    screen = states._source.screens[states._source.order[position]]
+    return jpeg(screen.frame.image if is_whole else screen.window_image(), width)
 
 
 def path(states: States, session: str) -> list[dict[str, Any]]:

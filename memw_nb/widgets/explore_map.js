@@ -1,7 +1,7 @@
 // The map: a dot for each frame, to pan, zoom and select from.
 
 import { Camera, Dots, fitted, inside } from "./explore_dots.js";
-import { LARGE, button, element, typed } from "./explore_parts.js";
+import { LARGE, LEVELS, button, element, typed } from "./explore_parts.js";
 
 const REACH = 14; // how near the pointer must come to a dot
 const SLIP = 4; // a press that moves less is a click
@@ -10,7 +10,7 @@ const FEW_DOTS = 600; // up to here, names keep off the dots
 const GAPS = [10, 18, 28, 42]; // between a name and its dot
 const SIDES = [[0, -1], [0, 1], [1, 0], [-1, 0]];
 const HOVER_DELAY = 60;
-const [INK, ACCENT] = ["#8a8f98", "#2f7bf5"]; // readable on light and dark, so the canvas need not know the theme
+const [INK, ACCENT] = ["#959ba5", "#2f7bf5"]; // readable on light and dark, so the canvas need not know the theme
 
 export class MapView {
   camera = new Camera();
@@ -40,18 +40,20 @@ export class MapView {
   }
 
   load() {
-    const { states, by } = this.data;
+    const { data } = this;
+    const isLevel = LEVELS.includes(data.by);
     this.nameLayer.replaceChildren();
     this.sizes = null;
-    this.names = states
-      .map((state, label) => ({ ...state, label }))
+    this.names = (isLevel ? data.shades : data.states)
+      .map((entry, label) => ({ ...entry, label }))
+      .filter(({ anchor }) => data.labels[anchor] >= 0)
       .sort((a, b) => b.count - a.count)
       .slice(0, MAX_NAMES)
       .map(({ name, colour, anchor, label }) => {
         const node = element("button", "name", this.nameLayer, name);
-        if (by === "state") node.style.borderColor = colour;
-        node.onclick = (event) => this.data.selectState(label, event);
-        return { node, anchor, colour: by === "state" ? colour : INK };
+        if (isLevel) node.style.borderColor = colour;
+        node.onclick = (event) => (isLevel ? data.selectShade(label, event) : data.selectState(label, event));
+        return { node, anchor, colour: isLevel ? colour : INK };
       });
     this.redraw();
   }
@@ -174,7 +176,7 @@ export class MapView {
 
   drawLinks(pen) {
     const { links, states } = this.data;
-    Object.assign(pen, { strokeStyle: INK, lineWidth: 1, globalAlpha: links.length > 12 ? 0.35 : 0.6 });
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 1.2, globalAlpha: links.length > 12 ? 0.7 : 1 });
     for (const link of links) this.drawArrow(pen, ...link.map((label) => states[label].anchor));
   }
 

@@ -3,6 +3,8 @@
 const MAX_PICTURES = 400;
 export const SMALL = 360;
 export const LARGE = 720;
+export const FULL = 1280; // the whole desktop; smaller pictures show only the window
+export const LEVELS = ["program", "screen", "state"];
 
 export function element(tag, name, parent, text = "") {
   const node = document.createElement(tag);
@@ -68,7 +70,7 @@ export class Kernel {
     if (!this.pictures.has(key)) {
       if (this.pictures.size >= MAX_PICTURES) this.forget(this.pictures.keys().next().value);
       const address = (bytes) => URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
-      this.pictures.set(key, this.ask("picture", [frame, width]).then(address));
+      this.pictures.set(key, this.ask("picture", [frame, width, width === FULL]).then(address));
     }
     return this.pictures.get(key);
   }
@@ -85,9 +87,8 @@ export class Kernel {
 
 /** The model, unpacked, and what any view can do with it. */
 export class Data {
-  constructor(model) {
-    this.model = model;
-    this.kernel = new Kernel(model);
+  constructor(model, onLost) {
+    Object.assign(this, { model, onLost, kernel: new Kernel(model) });
     this.load();
   }
 
@@ -121,28 +122,31 @@ export class Data {
     this.select(this.frames((i) => this.labels[i] === label), event);
   }
 
+  selectShade(code, event) {
+    this.select(this.frames((i) => this.codes[i] === code), event);
+  }
+
   picture(parent, frame, width = SMALL) {
     const [box, alt] = [element("div", "picture", parent), this.state(frame).name];
     this.kernel.picture(frame, width).then(
       (src) => Object.assign(element("img", "image", box), { src, alt, draggable: false }),
-      (error) => (box.textContent = error),
+      (error) => this.onLost(Object.assign(box, { textContent: "No picture", title: error }).title),
     );
     return box;
   }
 
-  caption(parent, frame, note = `frame ${frame}`) {
-    const { name, colour } = this.state(frame);
+  caption(parent, frame, note = `frame ${frame}`, { name, colour } = this.state(frame)) {
     const caption = Object.assign(element("div", "caption", parent), { title: name });
     swatch(caption, colour);
     element("span", "words", caption, name);
     element("span", "position", caption, note);
   }
 
-  card(parent, frame, { width, note, onclick } = {}) {
+  card(parent, frame, { width, note, onclick, about } = {}) {
     const card = element(onclick ? "button" : "div", "card", parent);
     card.onclick = onclick ?? null;
     this.picture(card, frame, width);
-    this.caption(card, frame, note);
+    this.caption(card, frame, note, about);
     return card;
   }
 }

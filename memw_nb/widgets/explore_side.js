@@ -1,6 +1,6 @@
 // Beside the map: the states, a session's steps, or the selection with what can be done to it.
 
-import { LARGE, button, counted, element, onEnter } from "./explore_parts.js";
+import { LARGE, LEVELS, button, counted, element, onEnter } from "./explore_parts.js";
 
 const PAGE = 12;
 
@@ -14,7 +14,7 @@ export class Side {
     const { data, root } = this;
     root.replaceChildren();
     root.scrollTop = 0;
-    this.map.spotlight(null);
+    this.map.spotlight((this.lit = null));
     const open = (frame) => () => data.set({ frame, tab: "frame" });
     if (data.selection.length) {
       const heading = this.heading(`${counted(data.selection.length, "frame")} selected`);
@@ -27,14 +27,30 @@ export class Side {
       this.heading(`A path of ${counted(data.path.length, "frame")}`);
       this.gallery(data.path, ({ frame, action }, i) => [frame, { note: "", onclick: open(frame) }, `${i + 1}. ${action}`]);
     } else if (data.labels.length) {
-      this.heading(`${counted(data.states.length, "state")} in ${counted(data.labels.length, "frame")}`);
-      element("div", "note", root, "Drag to pan, Shift-drag to lasso. Click the map, then scroll to zoom.");
-      const largest = [...data.states.entries()].sort(([, a], [, b]) => b.count - a.count);
-      this.gallery(largest, ([label, { anchor, count }]) => [
-        anchor,
-        { note: count.toLocaleString("en"), onclick: (event) => data.selectState(label, event) },
-      ]);
+      this.tree();
     } else element("div", "note", root, "There are no frames yet. Add a session, then explore again.");
+  }
+
+  /** Programs, their screens, or the states. A click on a program or a screen goes one level finer, within it. */
+  tree() {
+    const { data, root } = this;
+    const level = LEVELS.includes(data.by) ? data.by : "state";
+    const [coarser, finer] = [-1, 1].map((step) => LEVELS[LEVELS.indexOf(level) + step]);
+    const within = this.within?.level === level && this.within.name;
+    const all = (level === "state" ? data.states : data.shades).map((entry, code) => ({ ...entry, code }));
+    const entries = all.filter(({ anchor }) => data.labels[anchor] >= 0 && (!within || data.state(anchor)[coarser] === within));
+    const heading = this.heading(`${counted(entries.length, level)} in ${within || counted(data.labels.length, "frame")}`);
+    const go = (to, name) => {
+      this.within = { level: to, name };
+      data.set({ colour: to });
+    };
+    if (coarser) button(heading, `All ${coarser}s`, () => go(coarser));
+    element("div", "note", root, "Drag to pan, Shift-drag to lasso. Click the map, then scroll to zoom.");
+    this.gallery(entries.sort((a, b) => b.count - a.count), (about) => {
+      const onclick = (event) => (finer ? go(finer, about.name) : data.selectState(about.code, event));
+      return [about.anchor, { note: about.count.toLocaleString("en"), onclick, about }];
+    });
+    if (within) this.map.spotlight((this.lit = data.frames((i) => data.state(i)[coarser] === within)));
   }
 
   heading(text) {
@@ -53,7 +69,7 @@ export class Side {
         const card = this.data.card(grid, frame, options);
         if (words) Object.assign(element("div", "words", card, words), { title: words });
         card.onpointerenter = () => this.map.spotlight([frame]);
-        card.onpointerleave = () => this.map.spotlight(null);
+        card.onpointerleave = () => this.map.spotlight(this.lit);
       }
       const left = items.length - grid.children.length;
       Object.assign(more, { hidden: !left, textContent: `Show more (${left.toLocaleString("en")} left)` });

@@ -1,10 +1,10 @@
 // The Graph and Frame tabs. Both ask the kernel for their content when they are shown.
 
-import { button, counted, element, shape } from "./explore_parts.js";
+import { enlarges } from "./base.js";
+import { FULL, button, counted, element, shape } from "./explore_parts.js";
 
 const BEND = 0.12;
 const CAPTION = 17; // the height of a node's name
-const FULL = 1280;
 
 export class GraphView {
   constructor(data, parent) {
@@ -93,7 +93,9 @@ export class FrameView {
     if (asked !== this.asked) return;
     this.root.replaceChildren();
     const main = element("div", "main", this.root);
-    this.drawHeading(element("div", "heading", main), frame, tokens.length);
+    const heading = element("div", "heading", main);
+    this.drawHeading(heading, frame, tokens.length);
+    enlarges(button(heading, ""), main);
     const screen = element("div", "screen", main);
     data.picture(screen, frame, FULL);
     const boxes = shape("svg", "boxes", screen, { viewBox: `0 0 ${size[0]} ${size[1]}` });
@@ -111,7 +113,8 @@ export class FrameView {
     const row = [...new Set(choices.find((frames) => frames.length > 1 && frames.includes(frame)) ?? data.labels.keys())];
     for (const [text, step] of [["Previous", -1], ["Next", 1]]) {
       const other = row[row.indexOf(frame) + step];
-      button(heading, text, () => data.set({ frame: other })).disabled = other === undefined;
+      const turn = button(heading, text, () => data.set({ frame: other }));
+      Object.assign(turn, { disabled: other === undefined }).dataset.repeats = true;
     }
   }
 
@@ -137,7 +140,7 @@ export class FrameView {
     const summary = element("div", "summary", row);
     this.data.caption(summary, frame);
     element("div", same ? "same" : "different", summary, `${same ? "Matches" : "Differs"}: ${score.toFixed(2)}`);
-    Object.assign(element("meter", "score", summary), { value: score });
+    Object.assign(element("meter", "score", summary), { value: score, ariaLabel: "Match score", title: "Match score, from 0 to 1" });
     for (const [which, texts] of Object.entries(reasons)) {
       const reason = element("div", "reason", row);
       element("span", "position", reason, `${which}: `);

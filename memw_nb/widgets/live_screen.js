@@ -1,5 +1,7 @@
 // A desktop's picture that reports a person's input as actions, in the screenshot's pixels.
 
+import { enlarges } from "./base.js";
+
 const SLIP = 5; // how far, in the page's pixels, a click may move before it is a drag
 const PAUSE = 280; // ms after which a click is not a double click, and a scroll has ended
 const NOTCH = [100, 3, 1]; // a wheel's notch, by deltaMode
@@ -39,8 +41,11 @@ function drawMark(overlay, caption, { size: [width, height], mark, label }) {
   overlay.replaceChildren();
   caption.textContent = label;
   caption.hidden = !label;
-  const radius = width / 45;
-  const [x, y] = mark ? [mark.x, mark.y] : [width / 2, height - radius / 2];
+  // The ring goes round the control, so that its label can be read.
+  const box = mark?.box ?? [0, 0, 0, 0];
+  const radius = Math.max(width / 70, (box[3] - box[1]) / 2 + width / 200);
+  const reach = Math.max(radius, (box[2] - box[0]) / 2 + width / 130);
+  const [x, y] = mark?.box ? [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2] : mark ? [mark.x, mark.y] : [width / 2, height - radius / 2];
   const below = mark && y < 0.8 * height;
   caption.style.left = `${(100 * x) / width}%`;
   caption.style.top = `${(100 * (y + (mark ? radius * (below ? 1.3 : -1.3) : 0))) / height}%`;
@@ -51,8 +56,8 @@ function drawMark(overlay, caption, { size: [width, height], mark, label }) {
   const y2 = mark.to_y ?? y + 3 * radius * Math.sign(mark.dy ?? 0);
   for (const layer of ["memw-halo", "memw-ink"]) {
     const group = shape("g", { class: layer }, overlay);
-    shape("circle", { cx: x, cy: y, r: radius }, group);
-    if (mark.kind === "click" || mark.kind === "hover") continue;
+    shape("rect", { x: x - reach, y: y - radius, width: 2 * reach, height: 2 * radius, rx: radius }, group);
+    if (mark.kind !== "drag" && mark.kind !== "scroll") continue;
     shape("line", { x1: x, y1: y, x2, y2 }, group);
     shape("circle", { cx: x2, cy: y2, r: radius / 5 }, group);
   }
@@ -177,6 +182,7 @@ function render({ model, el }) {
     reveal.textContent = field.classList.toggle("memw-masked") ? "Show" : "Hide";
     field.focus();
   };
+  enlarges(element("button", "memw-reveal", footer), root);
   let size = [1, 1];
   let visible = true;
   stage.hidden = true;

@@ -11,6 +11,7 @@ import numpy as np
 import traitlets
 from PIL import Image
 
+from memw_nb.agent.marking import target_box
 from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.desktop.sandbox import Sandbox
@@ -19,6 +20,7 @@ from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
+from memw_nb.sessions.frame import Frame
 from memw_nb.widgets.base import ScriptedWidget, bundle
 
 PICTURE_WIDTH = 1280
@@ -60,14 +62,15 @@ class LiveScreen(ScriptedWidget):
         self._heard = self._stirred = 0.0
         self.on_msg(self._hear)
 
-    def show(self, image: Image.Image, action: Action | None = None, label: str = "", live: bool = False) -> None:
+    def show(self, frame: Frame, action: Action | None = None, label: str = "", live: bool = False) -> None:
         """Show a picture with an action drawn on it. If `live`, both give way as soon as the desktop changes."""
         with self._showing:
             self._live, self._pixels = live and self._can_follow, None
             if self._live:
                 with suppress(MemwError):
                     self._pixels = np.asarray(self._desktop.screenshot())
-            self._send_picture(image, action, label)
+            mark = action_to_dict(action) | {"box": target_box(frame, action)} if isinstance(action, Pointed) else None
+            self._send_picture(frame.image, mark, label)
 
     def drop_text(self) -> None:
         """Discard text that was gathered and never sent."""
@@ -76,8 +79,7 @@ class LiveScreen(ScriptedWidget):
     def ask_if_seen(self) -> None:
         self.send({})
 
-    def _send_picture(self, image: Image.Image, action: Action | None = None, label: str = "") -> None:
-        mark = action_to_dict(action) if isinstance(action, Pointed) else None
+    def _send_picture(self, image: Image.Image, mark: dict[str, Any] | None = None, label: str = "") -> None:
         self._message = {"size": image.size, "mark": mark, "label": label}, [jpeg(image, PICTURE_WIDTH)]
         self._received.clear()
         self.send(*self._message)

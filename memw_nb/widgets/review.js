@@ -1,54 +1,23 @@
-// The review panel. The kernel sends one page as plain data, and all of its text enters the document as text nodes.
+// The review panel. The kernel sends one page as plain data.
 
-const TABS = ["Memories", "Rules", "Consolidate", "Forget", "Audit", "Log"];
+import { Detail } from "./review_detail.js";
+import { chip, counted, faint, fill, gap, h, labelled, marks, meter, number, stressed, thumbnail } from "./review_parts.js";
+
+const TABS = ["Tasks", "Memories", "Rules", "Consolidate", "Forget", "Audit", "Log"];
 const SHOWN = { active: "Active", archived: "Archived", all: "Active and archived", failed: "Failed", untrusted: "Not approved", pinned: "Pinned" };
 const KINDS = { "": "All kinds", demonstration: "Demonstrations", run: "Runs", correction: "Corrections" };
 const ORDERS = { oldest: "Oldest first", newest: "Newest first", lowest: "Lowest value", highest: "Highest value" };
 const STEP_VERBS = { Pin: "Pinned", Unpin: "Unpinned", Approve: "Approved", Unapprove: "Withdrew approval of", Archive: "Archived", Restore: "Restored" };
 
-/** h("div.a.b", { onclick }, ...children), where a class "a" is "memw-review-a". */
-function h(name, properties, ...children) {
-  const [tag, ...classes] = name.split(".");
-  const element = Object.assign(document.createElement(tag || "div"), properties);
-  element.classList.add(...classes.filter(Boolean).map((short) => `memw-review-${short}`));
-  fill(element, children);
-  return element;
-}
-
-const fill = (element, ...children) => element.replaceChildren(...children.flat(3).filter(Boolean));
-const number = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const faint = (...parts) => h(".faint", {}, parts.filter(Boolean).join(" · "));
-const chip = (text, tone = "") => h(`span.chip.${tone}`, {}, text);
-const gap = () => h(".gap");
-const stressed = (text) => text.split(/\*([^*]+)\*/).map((part, i) => (i % 2 ? h("b", {}, part) : part));
-const thumbnail = (url) => (url ? h("img.thumb", { src: url, alt: "" }) : h(".thumb", {}, "no image"));
-const labelled = (text, input, unit) => h("label.field", {}, h("span.faint", {}, text), input, unit && h("span.faint", {}, unit));
-
-function meter(title, share) {
-  const level = h(`.level.${share < 0.3 ? "low" : ""}`, { style: `width:${100 * share}%` });
-  return h(".meter", { title }, share.toFixed(2), h(".track", {}, level));
-}
-
-function marks(row) {
-  return [
-    row.pinned && chip("pinned", "blue"),
-    row.failed && chip("failed", "red"),
-    row.model && chip(`model: ${row.model}`),
-    row.trusted === false && chip("not approved", "amber"),
-    row.archived && chip("archived"),
-  ];
-}
-
 class Panel {
   constructor(model, el) {
     this.model = model;
-    const [head, tools, list, detail, foot] = [".head", ".tools", ".list", "form.detail", ".foot"].map((name) => h(name));
-    Object.assign(this, { head, tools, list, detail, foot, notice: h(".notice"), veil: h(".veil") });
-    this.search = h("input.search", { type: "search", placeholder: "Search screens, typed text and notes", ariaLabel: "Search" });
+    const [head, tools, list, foot] = [".head", ".tools", ".list", ".foot"].map((name) => h(name));
+    Object.assign(this, { head, tools, list, foot, detail: new Detail(this), notice: h(".notice"), veil: h(".veil") });
+    this.search = h("input.search", { type: "search", placeholder: "Search", ariaLabel: "Search" });
     this.search.onkeydown = (event) => void (event.key === "Enter" && this.go({ search: this.search.value }));
     this.search.oninput = () => !this.search.value && this.go({ search: "" });
-    this.root = h("div", { className: "memw-review" }, head, tools, h(".body", {}, list, detail), this.notice, foot, this.veil);
+    this.root = h("div", { className: "memw-review" }, head, tools, h(".body", {}, list, this.detail.form), this.notice, foot, this.veil);
     this.root.dataset.lmSuppressShortcuts = true; // or the notebook would take "d d" for a command
     el.append(this.root);
   }
@@ -65,34 +34,85 @@ class Panel {
     this.model.save_changes();
   }
 
-  confirm(question, consequence, act) {
+  confirm(question, consequence, act, verb = "Delete for good") {
     const close = () => fill(this.veil);
     const cancel = this.button("Cancel", close);
-    const buttons = h(".line", {}, gap(), cancel, this.button("Delete for good", () => { close(); act(); }, "danger.solid"));
+    const buttons = h(".line", {}, gap(), cancel, h("button.danger.solid", {}, verb));
     const onkeydown = (event) => void (event.key === "Escape" && close());
-    fill(this.veil, h(".dialog", { role: "alertdialog", onkeydown }, h("b", {}, question), h("div", {}, consequence), buttons));
-    cancel.focus();
+    const onsubmit = (event) => {
+      event.preventDefault();
+      act();
+      close();
+    };
+    fill(this.veil, h("form.dialog", { role: "alertdialog", onkeydown, onsubmit }, h("b", {}, question), consequence, buttons));
+    (this.veil.querySelector("input") ?? cancel).focus();
+  }
+
+  async drawReshown() {
+    const { model: id } = this.model.get("_reshown");
+    this.liveView?.remove();
+    this.liveView = null;
+    if (!id) return fill(this.veil);
+    const manager = this.model.widget_manager;
+    this.liveView = await manager.create_view(await manager.get_model(id));
+    const arm = this.button("Record the next action", () => { this.ask("arm"); arm.disabled = true; }, "solid");
+    const buttons = h(".line", {}, h("b", {}, `Show step ${this.page.detail.id} again`), gap(), this.button("Cancel", () => this.ask("reshow")), arm);
+    const dialog = h(".dialog.live", { role: "dialog" }, buttons, this.liveView.el);
+    dialog.classList.add("memw-panel");
+    fill(this.veil, dialog);
   }
 
   draw() {
     const { page } = this;
     const tab = (name) => h("button.tab", { role: "tab", ariaSelected: page.tab === name.toLowerCase(), onclick: () => this.go({ tab: name.toLowerCase() }) }, name);
     fill(this.head, TABS.map(tab), gap(), faint(page.title), page.readOnly && chip("read-only", "amber"), this.button("Refresh", () => this.go({})));
-    const { tools, row, empty } = this[page.tab](page);
+    const { tools, row, empty, below } = this[page.tab](page);
     const typing = document.activeElement === this.search;
     fill(this.tools, tools);
     if (typing) this.search.focus();
-    const place = JSON.stringify([page.tab, page.page, page.filters]);
+    const place = JSON.stringify([page.tab, page.page, page.filters, page.task]);
     const scrolled = place === this.place ? this.list.scrollTop : 0;
-    fill(this.list, page.rows.length ? page.rows.map((data, i) => row(data, page.first + i)) : h(".empty", {}, empty));
+    fill(this.list, page.rows.length ? page.rows.map((data, i) => row(data, page.first + i, page.rows[i - 1])) : h(".empty", {}, empty), below);
     [this.place, this.list.scrollTop] = [place, scrolled];
-    this.drawDetail(page.detail);
+    this.detail.draw(page.detail, page.tab === "tasks");
     this.drawFoot();
   }
 
-  memories({ filters, tasks, detail, searched, among }) {
+  openable(id, ...children) {
+    const open = () => this.go({ opened: id });
+    const onkeydown = (event) => void (event.key === "Enter" && open());
+    const unsaved = id !== this.page.detail.id && this.detail.drafts.has(id) && chip("unsaved", "amber");
+    return h(`.row.step.${id === this.page.detail.id ? "open" : ""}`, { onclick: open, onkeydown, tabIndex: 0 }, children, unsaved);
+  }
+
+  tasks({ task, tasks, params, uses, handlers }) {
+    const onchange = (event) => this.go({ task: event.target.value });
+    const session = (id) => () => this.go({ tab: "memories", among: null, filters: { task: "", session: id, kind: "", show: "all", order: "oldest" } });
+    return {
+      tools: tasks.length > 0 && [
+        faint(counted(tasks.length, "task")),
+        h("select.task", { ariaLabel: "task", onchange }, tasks.map((name) => h("option", { value: name, selected: name === task }, name))),
+        faint(params.length && `Parameters: ${params.join(", ")}`), gap(),
+        uses.length > 0 && faint("It follows"), uses.map(([id, name]) => this.button(name, session(id))),
+      ],
+      empty: tasks.length ? "This task has no step that a run could follow." : "This memory has no task yet. Add a session with memory.add(session).",
+      below: handlers.map((words) => h(".row", {}, faint(words))),
+      row: ({ action, then, step, picture }, i) => {
+        const words = [h("span.place", {}, `${i + 1}`), step && thumbnail(picture), h(".words.line-of", {}, h("b", { title: action }, action), faint(then && `then ${then}`))];
+        return step ? this.openable(step, words) : h(".row", {}, words);
+      },
+    };
+  }
+
+  divider(step, { task, name }) {
+    const consequence = "This cannot be undone. The agent's repeats of it and your corrections go too.";
+    const remove = () => this.confirm(`Delete ${name} of “${task}”?`, consequence, () => this.ask("delete_session", { id: step.id }));
+    return h(".row.divider", {}, h("b.words", {}, `${task}: ${name}`), this.change("Delete session", remove, "danger"));
+  }
+
+  memories({ filters, tasks, sessions, searched, among }) {
     const choice = (name, options) => {
-      const onchange = (event) => this.go({ filters: { ...filters, [name]: event.target.value } });
+      const onchange = (event) => this.go({ filters: { ...filters, ...(name === "task" && { session: "" }), [name]: event.target.value } });
       return h("select", { ariaLabel: name, onchange }, options.map(([value, text]) => h("option", { value, selected: value === filters[name] }, text)));
     };
     if (among && !searched) this.search.value = "";
@@ -103,20 +123,22 @@ class Panel {
         this.search,
         (among || searched) && this.button(`${among ? "Chosen steps" : "Search results"} ✕`, widen, "solid"),
         choice("task", [["", "All tasks"], ...taskNames]),
+        choice("session", [["", "All sessions"], ...Object.entries(sessions).filter(([, { task }]) => [task, ""].includes(filters.task)).map(([id, { task, name }]) => [id, `${task}: ${name}`])]),
         ...Object.entries({ kind: KINDS, show: SHOWN, order: ORDERS }).map(([name, options]) => choice(name, Object.entries(options))),
       ],
       empty: tasks.length ? "No step fits these filters." : "This memory is empty. Add a session with memory.add(session).",
-      row: (step) => {
+      row: (step, _, above) => {
         const toggle = (event) => {
           event.stopPropagation();
           this.select(event.target.checked ? [...this.selection, step.id] : this.selection.filter((id) => id !== step.id));
         };
-        const open = () => this.go({ opened: step.id });
-        const onkeydown = (event) => void (event.key === "Enter" && open());
-        const about = faint(`#${step.id}`, step.task, step.kind !== "demonstration" && step.kind, step.found && `found: ${step.found}`, step.note);
-        return h(`.row.step.${step.id === detail.id ? "open" : ""}`, { onclick: open, onkeydown, tabIndex: 0 },
-          h("input", { type: "checkbox", value: step.id, ariaLabel: `Select step ${step.id}`, onclick: toggle }),
-          thumbnail(step.picture), h(".words", {}, h("b", {}, step.words), about), marks(step), meter("Value", step.value));
+        const isInOrder = ["oldest", "newest"].includes(filters.order);
+        const about = faint(`#${step.id}`, !isInOrder && step.task, step.found && `found: ${step.found}`, step.note);
+        const box = h("input", { type: "checkbox", value: step.id, ariaLabel: `Select step ${step.id}`, onclick: toggle });
+        return [
+          isInOrder && step.session !== above?.session && this.divider(step, sessions[step.session]),
+          this.openable(step.id, box, thumbnail(step.picture), h(".words", {}, h("b", {}, step.words), about), marks(step), meter("Value", step.value)),
+        ];
       },
     };
   }
@@ -175,8 +197,9 @@ class Panel {
       empty: "No contradiction, and no suspect memory.",
       row: (finding, row) => h(".row", {},
         chip(finding.kind, finding.kind === "suspect" ? "red" : "amber"),
-        h(".words", {}, h("div", {}, "In ", h("b", {}, finding.state), ", ", stressed(finding.reason)), faint(finding.task)),
-        this.button(`Show ${counted(finding.steps, "step")}`, () => this.ask("follow", { row }))),
+        h(".words", {}, h("div", {}, "In ", h("b", {}, finding.state), ", ", stressed(finding.reason)), faint(finding.task, finding.advice)),
+        this.button(`Show ${counted(finding.steps, "step")}`, () => this.ask("follow", { row })),
+        this.change("Dismiss", () => this.ask("dismiss", { row }))),
     };
   }
 
@@ -184,53 +207,9 @@ class Panel {
     return {
       tools: faint("Every change to a step, the latest first. Times are in UTC."),
       empty: "Nothing has happened yet.",
-      row: (entry) => h(".row.entry", {}, faint(entry.time), h("span", {}, entry.step && `step ${entry.step}`), h("span", {}, entry.who), h("b", {}, entry.what)),
+      row: (entry) => h(".row.entry", {}, faint(entry.time), h("span", {}, entry.count > 1 ? counted(entry.count, "step") : entry.step && `step ${entry.step}`),
+        h("span", {}, entry.who), h("b", {}, entry.what), entry.undo > 0 && this.change(`Restore ${counted(entry.undo, "step")}`, () => this.ask("undo", { change: entry.change }))),
     };
-  }
-
-  drawDetail(step) {
-    const key = JSON.stringify(step);
-    if (key === this.detailKey) return; // keeps what is being typed
-    this.detailKey = key;
-    if (!step) return fill(this.detail);
-    const input = (name, value, more) => {
-      const kind = typeof value === "number" ? { type: "number", step: "any", required: true } : { type: "text" };
-      return h("input", { name, defaultValue: value, disabled: this.page.readOnly, ...kind, ...more });
-    };
-    const action = Object.fromEntries(Object.entries(step.action).map(([name, value]) => [name, input(name, value)]));
-    const own = [input("value", +step.value.toFixed(2), { min: 0, max: 1 }), input("task", step.task, { title: "Renames the whole session" }), input("note", step.note)];
-    const edits = (inputs) => inputs.filter((box) => box.value !== box.defaultValue.replace(/[\r\n]/g, "")).map((box) => [box.name, box.type === "number" ? box.valueAsNumber : box.value]);
-    const save = h("button.solid", { disabled: true }, "Save");
-    const ring = h(".ring");
-    const update = () => {
-      save.disabled = !edits([...own, ...Object.values(action)]).length;
-      if (action.x) ring.style.cssText = `left:${(100 * action.x.value) / step.size[0]}%;top:${(100 * action.y.value) / step.size[1]}%`;
-    };
-    const aim = ({ offsetX, offsetY, target }) => {
-      action.x.value = Math.round((offsetX / target.width) * step.size[0]);
-      action.y.value = Math.round((offsetY / target.height) * step.size[1]);
-      update();
-    };
-    const [stage, switches] = [h(".stage"), h(".line")];
-    const show = (side) => {
-      const { url, error } = step[side];
-      const aimed = side === "before" && action.x;
-      const aiming = aimed && !this.page.readOnly && { onclick: aim, title: "Click to aim the action elsewhere", style: "cursor:crosshair" };
-      const shape = `aspect-ratio:${step.size[0]}/${step.size[1]};width:min(100cqw,${(100 * step.size[0]) / step.size[1]}cqh)`;
-      fill(stage, url ? h(".screen", { style: shape }, h("img", { src: url, alt: `The screen ${side}`, ...aiming }), aimed && ring) : faint(error));
-      const sides = ["Before", "After"].map((text) => [text, text.toLowerCase()]);
-      fill(switches, h("b", {}, `Step ${step.id}`), faint(`worked ${step.successes}, failed ${step.failures}`), gap(),
-        sides.map(([text, other]) => h("button", { type: "button", ariaPressed: other === side, disabled: !step[other], onclick: () => show(other) }, text)));
-    };
-    this.detail.oninput = update;
-    this.detail.onsubmit = (event) => {
-      event.preventDefault();
-      this.ask("edit", { id: step.id, action: Object.fromEntries(edits(Object.values(action))), ...Object.fromEntries(edits(own)) });
-    };
-    const field = (box) => labelled(box.name.replace("_", " "), box);
-    fill(this.detail, switches, stage, h(".line", {}, Object.values(action).map(field), field(own[0])), h(".line", {}, own.slice(1).map(field), save));
-    show("before");
-    update();
   }
 
   drawFoot() {
@@ -238,14 +217,27 @@ class Panel {
     const chosen = new Set(selection);
     for (const box of this.list.querySelectorAll("[type=checkbox]")) box.checked = chosen.has(+box.value);
     const last = page.first + page.rows.length;
-    const turn = (text, ariaLabel, to, disabled) => h("button", { ariaLabel, title: ariaLabel, disabled, onclick: () => this.go({ page: to }) }, text);
+    const turn = (text, ariaLabel, to, disabled) => {
+      const button = h("button", { ariaLabel, title: ariaLabel, disabled, onclick: () => this.go({ page: to }) }, text);
+      button.dataset.repeats = true;
+      return button;
+    };
     const [atStart, atEnd] = [!page.first, last >= page.total];
     const pager = page.total > 0 && [
       faint(`${number(page.first + 1)}–${number(last)} of ${number(page.total)}`),
       turn("«", "First page", 0, atStart), turn("‹", "Previous page", page.page - 1, atStart),
       turn("›", "Next page", page.page + 1, atEnd), turn("»", "Last page", page.total, atEnd),
     ];
-    fill(this.foot, page.detail && this.stepButtons(selection.length ? selection : [page.detail.id]), gap(), pager);
+    const buttons = page.detail && (page.tab === "tasks" ? this.lineButtons(page.detail) : this.stepButtons(selection.length ? selection : [page.detail.id]));
+    fill(this.foot, buttons, gap(), pager);
+  }
+
+  lineButtons({ id, twins = [] }) {
+    return [
+      this.change("Drop step", () => this.ask("drop", { ids: [id, ...twins] })),
+      this.change("Show again", () => this.ask("reshow", { id })),
+      faint("To change the target, click the picture and save."),
+    ];
   }
 
   stepButtons(ids) {
@@ -266,7 +258,7 @@ class Panel {
   drawNotice() {
     const { text, error, undo } = this.model.get("_notice");
     this.notice.role = error ? "alert" : "status";
-    fill(this.notice, text && [h("span", {}, text), undo && this.button("Restore them", () => this.ask("undo"))]);
+    fill(this.notice, text && [h("span", {}, text), undo && this.button("Restore them", () => this.ask("undo", { change: undo }))]);
   }
 }
 
@@ -276,6 +268,7 @@ function render({ model, el }) {
     _page: () => panel.draw(),
     selection: () => panel.drawFoot(),
     _notice: () => panel.drawNotice(),
+    _reshown: () => panel.drawReshown(),
     _busy: () => (panel.root.ariaBusy = model.get("_busy")),
   };
   for (const [name, watcher] of Object.entries(watchers)) {

@@ -9,9 +9,14 @@ from memw_nb.lifecycle.auditing import audit
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
 from memw_nb.lifecycle.rules import Rule, rules, steps_with_ids
+from memw_nb.memory.episodes import SHOWN as SHOWN_KIND
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.selecting import step_ids
 from memw_nb.perception.targets import action_in_words
+from memw_nb.routines.acts import Act
+from memw_nb.routines.learning import routine
+from memw_nb.routines.routine import Line, Routine
 from memw_nb.sessions.actions import action_to_dict
 from memw_nb.widgets.review_pictures import close_up, picture
 
@@ -24,7 +29,10 @@ SHOWN: dict[str, dict[str, Any]] = {
     "untrusted": {"archived": False, "trusted": False},
     "pinned": {"archived": None, "pinned": True},
 }
-NO_FILTERS = {"task": "", "kind": "", "show": "active", "order": "oldest"}
+NO_FILTERS = {"task": "", "session": "", "kind": "", "show": "active", "order": "oldest"}
+STEP_COLUMNS = ("value", "kind", "session", "note", "model", "failed", "trusted", "pinned", "archived")
+MOST_SESSIONS = 200
+"""Of runs, the filter offers the latest so many."""
 EDITABLE = ("x", "y", "to_x", "to_y", "dx", "dy", "text", "keys", "url", "seconds")
 
 
@@ -37,7 +45,9 @@ class Pages:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self.tab, self.page, self.filters = "memories", 0, NO_FILTERS
+        self.tab, self.page, self.filters = "tasks", 0, NO_FILTERS
+        self.task: str | None = None
+        self._routine = Routine("")
         self.opened: int | None = None
         self.search = ""  # never a part of a page, which is saved with the notebook: one may search for a secret
         self.among: list[int] | None = None
@@ -62,9 +72,25 @@ class Pages:
             raise MemwError(f"Rule {rule_id} is no longer in the memory.")
         return rule
 
+    def step(self, step_id: int) -> Episode:
+        store = self._memory._store
+        return steps_with_ids(store, step_ids(store, step_id))[0]
+
+    def last_change(self) -> int:
+        return self._memory._store.one("SELECT coalesce(max(id), 0) FROM log")
+
+    def archived_by(self) -> dict[int, list[int]]:
+        """For each logged archiving, the steps that are still archived because of it."""
+        log = self._memory.log()
+        latest = log[log.what.str.match("archived|restored|deleted")].drop_duplicates("step", keep="last")
+        return latest[latest.what.str.startswith("archived")].groupby("change").step.agg(list).to_dict()
+
+    def archiving_since(self, change: int) -> int | None:
+        return next((own for own in self.archived_by() if own > change), None)
+
     def read(self) -> dict[str, Any]:
         memory = self._memory
-        asked = (memory._store.revision, self.tab, self.filters, self.search, self.among, self.limits)
+        asked = (memory._store.revision, self.tab, self.task, self.filters, self.search, self.among, self.limits)
         if asked != self._asked:
             try:
                 self.found, self._asked = self._fetch(), asked
@@ -87,6 +113,10 @@ class Pages:
     def _fetch(self) -> Any:
         memory = self._memory
         match self.tab:
+            case "tasks":
+                self.task = self.task if self.task in memory.tasks else next(iter(memory.tasks), None)
+                self._routine = routine(memory, self.task) if self.task else Routine("")
+                return self._routine.lines(self._routine.best_path)
             case "rules":
                 return rules(memory, archived=True)
             case "consolidate":
@@ -96,8 +126,11 @@ class Pages:
             case "audit":
                 return audit(memory).sort_values("kind", ascending=False, kind="stable")  # the few suspects first
             case "log":
-                return memory.log()[::-1]
-        filters: dict[str, Any] = {name: self.filters[name] or None for name in ("task", "kind")}
+                firsts = dict.fromkeys(("time", "who", "what", "step"), "first")
+                changes = memory.log().assign(count=1).groupby("change").agg(firsts | {"count": "sum"})
+                undone = {change: len(steps) for change, steps in self.archived_by().items()}
+                return changes.assign(undo=[undone.get(change, 0) for change in changes.index]).reset_index()[::-1]
+        filters: dict[str, Any] = {name: self.filters[name] or None for name in ("task", "kind", "session")}
         filters |= SHOWN[self.filters["show"]]
         steps = memory.search(self.search, **filters) if self.search.strip() else memory.table(**filters)
         steps = steps if self.among is None else steps[steps.index.isin(self.among)]
@@ -107,6 +140,8 @@ class Pages:
 
     def _content(self, part: Any) -> dict[str, Any]:
         match self.tab:
+            case "tasks":
+                return self._lines(part)
             case "rules":
                 return {"rows": self._rules(part)}
             case "consolidate":
@@ -115,20 +150,76 @@ class Pages:
             case "forget":
                 return {"rows": self._steps(part, "value", "kind", "reason"), "limits": self.limits}
             case "audit":
-                return {"rows": part.assign(steps=part.steps.map(len)).drop(columns="session").to_dict("records")}
+                return {
+                    "rows": part.assign(steps=part.steps.map(len))
+                    .drop(columns=["session", "blamed"])
+                    .to_dict("records")
+                }
             case "log":
                 times = part.time.dt.strftime("%Y-%m-%d %H:%M:%S")
                 return {"rows": part.assign(time=times, step=part.step.astype("string").fillna("")).to_dict("records")}
-        flags = ("failed", "trusted", "pinned", "archived")
-        rows = self._steps(part, "value", "kind", "note", "model", *flags, *(["found"] if "found" in part else []))
-        opened = next((row for row in rows if row["id"] == self.opened), rows[0] if rows else None)
+        rows = self._steps(part, *STEP_COLUMNS, *(["found"] if "found" in part else []))
+        sessions = self._sessions()
         return {
             "rows": rows,
-            "detail": opened and opened | _detail(steps_with_ids(self._memory._store, [opened["id"]])[0]),
+            "detail": self._detail([row["id"] for row in rows]),
             "filters": self.filters,
-            "tasks": [row[0] for row in self._memory._store.rows("SELECT DISTINCT task FROM sessions ORDER BY task")],
+            "tasks": sorted({session["task"] for session in sessions.values()}),
+            "sessions": {
+                key: session
+                for position, (key, session) in enumerate(sessions.items())
+                if len(sessions) - position <= MOST_SESSIONS
+                or session["kind"] == SHOWN_KIND
+                or key in {self.filters["session"], *part.session}
+            },
             "searched": bool(self.search.strip()),
             "among": self.among is not None,
+        }
+
+    def _lines(self, part: list[Line]) -> dict[str, Any]:
+        learnt, ids = self._routine, [line.step for line in part if line.step]
+        steps = steps_with_ids(self._memory._store, ids)
+        close_ups = dict(zip((step.id for step in steps), self._pictures(steps), strict=True))
+        detail, sessions = self._detail(ids), self._sessions()
+        for act in (act for act in learnt.best_path if detail and act.shown.id == detail["id"]):
+            # Left in the other demonstrations, the step would come back from there.
+            twins = [peer.step.id for peer in act.peers if peer.step.task == self.task and str(Act(peer)) == str(act)]
+            detail = detail and detail | {"twins": twins}
+        return {
+            "rows": [line._asdict() | {"picture": close_ups.get(line.step or 0)} for line in part],
+            "detail": detail,
+            "task": self.task,
+            "tasks": self._memory.tasks,
+            "params": learnt.params,
+            "uses": [
+                [key, sessions[key]["name"]] for key in dict.fromkeys(p[0].shown.session for p in learnt.paths if p)
+            ],
+            "handlers": learnt.handlers_in_words(),
+        }
+
+    def _sessions(self) -> dict[str, dict[str, str]]:
+        """Each goes by its kind and its number within its task: "demonstration 2"."""
+        nth = "row_number() OVER (PARTITION BY task, kind ORDER BY rowid)"
+        rows = self._memory._store.rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
+        return {key: {"task": task, "kind": kind, "name": f"{kind} {number}"} for key, task, kind, number in rows}
+
+    def _detail(self, ids: list[int]) -> dict[str, Any] | None:
+        """Of the step that is open; or else of the first."""
+        if not ids:
+            return None
+        episode = self.step(self.opened if self.opened in ids else ids[0])
+        step, note = episode.step, self._memory._store.one("SELECT note FROM steps WHERE id = ?", episode.id)
+        action = action_to_dict(step.action) if step.action else {}
+        plain = ("id", "task", "value", "position", "successes", "failures", "pinned", "trusted", "archived")
+        return {
+            "before": picture(step.before),
+            "after": step.after and picture(step.after),
+            "size": step.before.size,
+            # A secret's text is given when a run starts, never here.
+            "action": {} if action.get("secret") else {name: action[name] for name in EDITABLE if name in action},
+            "check": episode.expects or "",
+            "note": note or "",
+            **{name: getattr(episode, name) for name in plain},
         }
 
     def _steps(self, part: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
@@ -157,18 +248,5 @@ class Pages:
 
 def _words(step: Episode) -> str:
     if step.action is None:
-        return "no action"
+        return "a screenshot"
     return str(step.action) if hasattr(step.action, "text") else action_in_words(step.action, step.before)
-
-
-def _detail(episode: Episode) -> dict[str, Any]:
-    step = episode.step
-    action = action_to_dict(step.action) if step.action else {}
-    return {
-        "before": picture(step.before),
-        "after": step.after and picture(step.after),
-        "size": step.before.size,
-        # A secret's text is given when a run starts, never here.
-        "action": {} if action.get("secret") else {name: action[name] for name in EDITABLE if name in action},
-        **{name: getattr(episode, name) for name in ("position", "successes", "failures")},
-    }

@@ -1,15 +1,17 @@
 """A run's next action, recalled memories and steps as HTML. Every text is escaped."""
 
-from base64 import b64encode
+import uuid
 from collections.abc import Sequence
 from html import escape
 
 from memw_nb.agent.marking import marked
 from memw_nb.agent.working import RunStep
-from memw_nb.display import jpeg
+from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
 from memw_nb.memory.hits import Hit
+from memw_nb.perception.screen import Screen
 from memw_nb.routines.interpreter import Interpreter
+from memw_nb.routines.routine import Line
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.widgets.parts import line
 
@@ -34,10 +36,6 @@ def recalled(hits: Sequence[Hit], followed: int | None) -> str:
 
 
 def _hit(hit: Hit, followed: bool) -> str:
-    try:
-        thumbnail = b64encode(jpeg(marked(hit.step.before, hit.step.action), THUMBNAIL_WIDTH)).decode()
-    except FormatError:
-        thumbnail = ""
     words = f"{'failed: ' if hit.failed else ''}{hit._action_in_words()}"
     title = f"{words}\n{hit.task}, step {hit.position}" + ("\nThe action follows this memory." if followed else "")
     gauges = "".join(
@@ -46,28 +44,51 @@ def _hit(hit: Hit, followed: bool) -> str:
     )
     return (
         f'<div class="{"memw-followed" if followed else ""}" title="{escape(title)}">'
-        f'<img alt="" src="data:image/jpeg;base64,{thumbnail}">'
+        f'<img alt="" src="{_thumbnail(hit._screen, hit.step.action, THUMBNAIL_WIDTH)}">'
         f"{line(words, 'line memw-fault' if hit.failed else 'line')}{gauges}</div>"
     )
 
 
-def routine(interpreter: Interpreter, is_done: bool) -> str:
+def _thumbnail(screen: Screen, action: Action | None, width: int) -> str:
+    try:
+        return jpeg_url(screen.window_image(marked(screen.frame, action)), width)
+    except FormatError:
+        return ""
+
+
+def expected(interpreter: Interpreter) -> str:
+    """The demonstration's screen: after the step that is in doubt, or else before the one that is due."""
+    if (due := interpreter.due) is None:
+        return ""
+    example, name = due.act.example, f"memw-{uuid.uuid4().hex}"
+    after = example.after if interpreter.place.pending else None
+    title = f"Expected {'after' if after else 'before'}: {due.act}"
+    picture = _thumbnail(after, None, 1280) if after else _thumbnail(example.before, example.action, 1280)
+    return (
+        f'{line(title, "head memw-line")}<img popover id="{name}" alt="The expected screen" src="{picture}">'
+        f'<button popovertarget="{name}" aria-label="Enlarge the expected screen"></button>'
+    )
+
+
+def place(interpreter: Interpreter, is_done: bool) -> str:
     """What has been read, and the routine from just before the step that is due."""
     learnt, due = interpreter.routine, None if is_done else interpreter.due
-    lines = list(learnt._lines(interpreter.place.path or learnt.best_path, 0))
-    at = next((i for i, (*_, step) in enumerate(lines) if due and step == due.act.shown.id), None)
-    first = max((at or 0) - 1, 0)
-    check = line(f"then {lines[at][1]}", "quiet") if at is not None and lines[at][1] else ""
-    items = "".join(
-        f"<li{' aria-current=step' * (i == at)}>{escape(action)}{check * (i == at)}</li>"
-        for i, (action, *_) in enumerate(lines[first : first + MAX_STEPS], first)
-    )
+    lines = learnt.lines(interpreter.place.path or learnt.best_path)
+    at = next((i for i, each in enumerate(lines) if due and each.step == due.act.shown.id), None)
     read = "".join(
         line(f"{name} = {repr(value) if isinstance(value, str) else f'a table of {len(value)} rows'}", "line")
         for name, value in interpreter.readings.items()
     )
-    listed = f'{line("Routine", "head")}<ol class="memw-routine" start="{first + 1}">{items}</ol>'
-    return (read and line("Read", "head") + read) + (items and listed)
+    return (read and line("Read", "head") + read) + routine(lines, at, max((at or 0) - 1, 0), checks=False)
+
+
+def routine(lines: list[Line], at: int | None = None, first: int = 0, checks: bool = True) -> str:
+    items = "".join(
+        f"<li{' aria-current=step' * (i == at)}>{escape(each.action)}"
+        f"{line(f'then {each.then}', 'quiet') if each.then and (checks or i == at) else ''}</li>"
+        for i, each in enumerate(lines[first : first + MAX_STEPS], first)
+    )
+    return items and f'{line("Routine", "head")}<ol class="memw-routine" start="{first + 1}">{items}</ol>'
 
 
 def history(steps: Sequence[RunStep], shown: int | None) -> str:

@@ -13,19 +13,27 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
-from memw_nb.perception.screen import perceive
+from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
-from memw_nb.recorder.recording import Recording, record
-from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Type
+from memw_nb.recorder.recording import Recording
+from memw_nb.recorder.secrets import SecretMask
+from memw_nb.routines.learning import routine
+from memw_nb.routines.routine import Routine
+from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Read, Type
+from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.wording import sounds_secret
+from memw_nb.widgets import pointing, run_html
 from memw_nb.widgets.echo import EchoDesktop
 from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import close_tree, in_words, note, pill, set_visible, styled
+from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
 from memw_nb.widgets.teach_view import TeachView
 from memw_nb.widgets.worker import Worker
 
 UNNAMED = "unnamed task"
+NOT_RECORDING = "Nothing is being recorded. Press Record, or call start()."
+IN_MEMORY = "This session is in the memory now: edit it there, with mw.review(memory)."
 _panels: WeakSet["TeachPanel"] = WeakSet()
 
 
@@ -52,11 +60,15 @@ class TeachPanel(ipw.VBox):
         self._recording: Recording | None = None
         self._earlier: list[Session] = []
         self._aims: dict[object, str] = {}
+        self._secrets, self._routine = SecretMask(), ""
+        self._understood: object = None
         self._error, self._drawing, self._closed = "", threading.RLock(), False
         self._worker, self._reader = Worker(self._keep_error, self._draw), Worker(self._keep_error, self._draw)
         self._relisting, self._hovers = False, HoverPreview(desktop)
         self._view: TeachView = TeachView(self, LiveScreen(desktop, self._hear), task or "")
         self._view.steps.observe(self._chosen, "index")
+        for widget in (self._view.task, self._view.tool):
+            widget.observe(lambda _: self._draw(), "value")
         super().__init__(self._view.rows)
         styled(self, "panel")
         _panels.add(self)
@@ -81,6 +93,34 @@ class TeachPanel(ipw.VBox):
         """Record anew, from the screen as it is. `undo()` brings the earlier steps back."""
         self._submit(self._start)
 
+    def resume(self) -> None:
+        """Go on recording after the steps that there are, from the screen as it is."""
+        self._submit(partial(self._start, goes_on=True))
+
+    def read(self, x: int, y: int, name: str = "", table: bool = False) -> None:
+        """Record that a run reads the value at a point, or its table. Without a name, its label gives one."""
+        self._submit(lambda: self._do(Read(x, y, name or self._name_at(x, y, table), table)))
+
+    def mark_key(self, x: int, y: int, name: str = "") -> None:
+        """Make the text at a point a parameter, by which a run finds its row. Nothing is clicked."""
+
+        def mark() -> None:
+            if sounds_secret(own := name or self._name_at(x, y)):
+                raise ValueError(f"{own!r} sounds like a secret, and a row's key is stored")
+            self._session.values = self._session.values | {own: pointing.text_at(self._screen(), x, y)}
+
+        self._submit(mark)
+
+    def _name_at(self, x: int, y: int, is_table: bool = False) -> str:
+        taken = [*self._session.params, *(getattr(step.action, "name", "") for step in self._session.steps)]
+        return pointing.default_name(self._screen(), x, y, taken, is_table)
+
+    def _screen(self) -> Screen:
+        if self._recording is None:
+            raise MemwError(NOT_RECORDING)
+        self._end_typing()
+        return perceive(self._secrets.hide(Frame(self._echo.screenshot(), self._echo.tree())))
+
     def do(self, action: Action) -> None:
         """Do an action and record it, as a click on the picture does."""
         self._submit(partial(self._do, action))
@@ -100,7 +140,17 @@ class TeachPanel(ipw.VBox):
 
     def mark_secret(self, secret: int | str, name: str) -> None:
         """As `Session.mark_secret`. It cannot be undone, and nor can earlier edits: they hold the secret."""
-        self._edit(lambda session: session.mark_secret(secret, name), final=True)
+
+        def mark(session: Session) -> Session:
+            edited = session.mark_secret(secret, name)
+            step = session.steps[0 if isinstance(secret, str) else secret]
+            # It may still be on the screen when the recording goes on.
+            self._secrets.add(
+                secret if isinstance(secret, str) else getattr(step.action, "text", "").strip(), step.before
+            )
+            return edited
+
+        self._edit(mark, final=True)
 
     def undo(self) -> None:
         """Take back the last edit, or the last `start()`."""
@@ -126,9 +176,12 @@ class TeachPanel(ipw.VBox):
                 close_tree(child)
         super().close()
 
-    def _start(self) -> None:
+    def _start(self, goes_on: bool = False) -> None:
         self._stop()
-        self._recording = record(self._desktop if self._by_hand else self._echo, self.task or UNNAMED)
+        if goes_on and self._session is self._added:
+            raise MemwError(IN_MEMORY)
+        desktop, earlier = self._desktop if self._by_hand else self._echo, self._session if goes_on else None
+        self._recording = Recording(desktop, self.task or UNNAMED, earlier=earlier, secrets=self._secrets)
         self._earlier += [self._session] if self._session.steps and self._session is not self._added else []
         self._session = self._recording.session
         if isinstance(self._desktop, BrowserDesktop):
@@ -150,14 +203,20 @@ class TeachPanel(ipw.VBox):
                 for step in self._hovers.steps_for(action):
                     self._do(step)
 
-        if not isinstance(action, Hover):
+        if isinstance(action, Click) and (tool := self._view.tool.value) != pointing.ACT:
+            self._view.tool.value, name = pointing.ACT, self._view.take_name()
+            if tool == pointing.KEY:
+                self.mark_key(action.x, action.y, name)
+            else:
+                self.read(action.x, action.y, name, tool == pointing.TABLE)
+        elif not isinstance(action, Hover):
             self._submit(echo_or_do)
         elif self._recording and not self._echo.text and not self._worker.busy:
             self._worker.submit(partial(self._hovers.rest, action))
 
     def _do(self, action: Action) -> None:
         if self._recording is None:
-            raise MemwError("Nothing is being recorded. Press Record, or call start().")
+            raise MemwError(NOT_RECORDING)
         self._end_typing()
         self._recording.do(action)
 
@@ -180,9 +239,10 @@ class TeachPanel(ipw.VBox):
         def edit() -> None:
             self._stop()
             if self._session is self._added:
-                raise MemwError("This session is in the memory now: edit it there, as with memory.mark_secret(...).")
+                raise MemwError(IN_MEMORY)
             edited = change(self._named())
             self._earlier = [] if final else [*self._earlier, self._session]
+            self._routine = "" if final else self._routine
             self._session, self.task = edited, edited.task if self.task else ""
 
         self._submit(edit)
@@ -219,8 +279,7 @@ class TeachPanel(ipw.VBox):
         self._draw()
 
     def _keep_error(self, error: Exception) -> None:
-        words = in_words(error)
-        self._error = self._recording._watcher.secrets.scrub(words) if self._recording else words
+        self._error = self._secrets.scrub(in_words(error))
 
     def _chosen(self, _change: object) -> None:
         with self._drawing:
@@ -234,11 +293,11 @@ class TeachPanel(ipw.VBox):
             return
         if self._recording and not self._by_hand:
             if not (self._echo.text and self._view.screen._live):
-                self._view.screen.show(self._desktop.screenshot(), live=True)
+                self._view.screen.show(Frame(self._desktop.screenshot()), live=True)
         elif chosen is not None and chosen < len(steps) and not self._recording:
-            self._view.screen.show(steps[chosen].before.image, steps[chosen].action, self._words(steps[chosen]))
+            self._view.screen.show(steps[chosen].before, steps[chosen].action, self._words(steps[chosen]))
         elif steps:
-            self._view.screen.show((steps[-1].after or steps[-1].before).image)
+            self._view.screen.show(steps[-1].after or steps[-1].before)
 
     def _words(self, step: Step) -> str:
         action, key = step.action, (step.before.key, step.action)
@@ -250,12 +309,28 @@ class TeachPanel(ipw.VBox):
         name = f" as {action.name}" if isinstance(action, Click) and action.name else ""
         return self._aims.get(key, str(action)) + name
 
+    def _understand(self, shown: Session, version: object) -> None:
+        """The routine that this demonstration alone would give."""
+        if version == self._understood:  # else it has grown meanwhile
+            with Memory(encoder=self._memory.encoder) as scratch:
+                scratch.add(shown, trusted=True)
+                learnt = routine(scratch, shown.task) if shown.steps else Routine(shown.task)
+                self._routine = run_html.routine(learnt.lines(learnt.best_path))
+                given = [
+                    f"{name} = {value!r}" if value else name for name, value in (shown.values | learnt.defaults).items()
+                ]
+                self._routine += line(f"Parameters: {', '.join(given)}", "quiet") if given else ""
+
     def _draw(self) -> None:
         with self._drawing:
             if self._closed:
                 return
             session, recording, busy = self._session, self._recording is not None, self._worker.busy
             steps, added = list(session.steps), session is self._added
+            if (version := (self.task, steps, session.values)) != self._understood:
+                self._understood, copy = version, Session(self.task or UNNAMED, steps, values=session.values)
+                self._reader.submit(partial(self._understand, copy, version))
+            self._view.routine.value = self._routine
             idle = "added" if added else "stopped" if steps else "ready"
             self._view.status.value = pill("recording" if recording else "working" if busy else idle)
             labels = (
@@ -275,6 +350,7 @@ class TeachPanel(ipw.VBox):
                 "Parameter": isinstance(action, Click | Type),
                 "Secret": isinstance(action, Type) and not secret,
                 "Record": not recording,
+                "Continue": editing,
                 "Stop": recording,
                 "Undo": bool(self._earlier),
                 "Add to memory": bool(labels) and not added,
@@ -282,6 +358,7 @@ class TeachPanel(ipw.VBox):
             for name, made in self._view.buttons.items():
                 made.disabled = not enabled[name] or (busy and not recording)
             set_visible(self._view.editor, editing)
+            set_visible(self._view.tools, recording and not self._by_hand)
             self._view.task.disabled = added
             self._view.screen.takes_input = recording and not self._by_hand
             self._view.screen.hint = self._hint(recording, editing)
@@ -293,7 +370,8 @@ class TeachPanel(ipw.VBox):
         if recording and self._by_hand:
             return "Work in the program, then come back and press Stop, or press the stop hotkey."
         if recording:
-            return "Click, drag, scroll and type on the picture. Press Stop to edit the steps."
+            usual = "Click, drag, scroll and type on the picture. Press Stop to edit the steps."
+            return pointing.HINTS.get(self._view.tool.value, usual)
         return "Choose a step to see or edit it." if editing else "Press Record to demonstrate a task."
 
     def __repr__(self) -> str:

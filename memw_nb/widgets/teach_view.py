@@ -7,12 +7,14 @@ import ipywidgets as ipw
 
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import button, column, line, row, styled
+from memw_nb.widgets.pointing import ACT, HINTS
 
 
 class Edits(Protocol):
     """What the view's buttons call."""
 
     def start(self) -> object: ...
+    def resume(self) -> object: ...
     def stop(self) -> object: ...
     def undo(self) -> object: ...
     def add(self) -> object: ...
@@ -27,6 +29,7 @@ class TeachView:
         steps = self.steps = styled(ipw.Select(rows=2), "grow", "steps")
         made = [
             button("Record", "circle", panel.start, "Record anew, from the screen as it is"),
+            button("Continue", "play", panel.resume, "Go on recording after the last step"),
             button("Stop", "stop", panel.stop, "End the recording, to edit it"),
             button("Undo", "undo", panel.undo, "Take back the last edit"),
             button("Add to memory", "plus", panel.add, "Keep this demonstration", "primary"),
@@ -40,10 +43,24 @@ class TeachView:
         self.status, self.message = styled(ipw.HTML(), "task"), ipw.HTML(layout={"flex": "none"})
         self.task = styled(ipw.Text(task, placeholder="Name the task, such as: export report"), "grow")
         self._name = styled(ipw.Text(placeholder="Its name"), "grow")
-        self.editor = column([row(made[4:7]), row([self._name, *made[7:]])], "editor")
-        aside = column([ipw.HTML(line("Steps", "head")), steps, self.editor, self.message], "aside")
-        main = styled(column([screen], "main"), "wide")
-        self.rows = [row([self.status, self.task, *made[:4]], "toolbar"), ipw.HBox([main, aside])]
+        self._name.on_msg(self._submitted)
+        self.editor = column([row(made[5:8]), row([self._name, *made[8:]])], "editor")
+        self.tool = styled(
+            ipw.ToggleButtons(options=[ACT, *HINTS], tooltips=["Click as usual", *HINTS.values()]), "tool"
+        )
+        self._value_name = styled(ipw.Text(placeholder="Name the value (optional)"), "grow")
+        self.tools, self.routine = row([self.tool, self._value_name]), styled(ipw.HTML(), "grow", "understood")
+        aside = column([ipw.HTML(line("Steps", "head")), steps, self.editor, self.routine, self.message], "aside")
+        main = column([screen, self.tools], "main")
+        self.rows = [row([self.status, self.task, *made[:5]], "toolbar"), ipw.HBox([main, aside])]
+
+    def take_name(self) -> str:
+        name, self._value_name.value = self._value_name.value.strip(), ""
+        return name
+
+    def _submitted(self, _widget: object, message: dict[str, str], _buffers: object) -> None:
+        if message.get("event") == "submit":  # Enter
+            self.buttons["Parameter"].click()
 
     def _name_chosen(self, edit: Callable[[int, str], None]) -> None:
         name, self._name.value = self._name.value.strip(), ""

@@ -14,7 +14,7 @@ import nbformat
 import pytest
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
-PATIENCE = 60
+PATIENCE = int(os.environ.get("MEMW_PATIENCE", 60))
 LAPTOP = {"width": 1366, "height": 768}
 QUIET_SETTINGS = {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 

@@ -121,6 +121,26 @@ def test_a_run_is_scrubbed_judged_and_started_again(open_panel, desk):
     assert (panel.run.status, len(panel.run.steps), len(desk.done)) == ("paused", 0, 3)
 
 
+def test_rows_that_were_begun_are_not_done_again_by_a_restart_or_a_new_panel(desk, tmp_path):
+    def type_it(situation):
+        return mw.Done() if situation.history else mw.Type(situation.params["name"])
+
+    def open_rows():
+        agent, rows = mw.Agent(mw.Memory(), desk, type_it, approve=lambda _: True), [{"name": name} for name in "abc"]
+        return mw.control(agent, 'add "{name}"', rows=rows, log=tmp_path / "log", reset=lambda: None)
+
+    first = open_rows()
+    for call in (first.step, first.restart, first.step):
+        call()
+        first.wait(PATIENCE)
+    assert first.results.status.tolist() == ["done", "done", "not_run"]
+    second = open_rows()
+    second.resume()
+    second.wait(PATIENCE)
+    assert [action.text for action in desk.done] == ["a", "b", "c"]
+    assert open_rows().run.status == "stopped"
+
+
 def test_the_value_about_to_be_typed_is_shown_unless_secret(open_panel):
     panel = open_panel(lambda situation: mw.Type(situation.params["user"], "user"), user="ops", password="tangerine-42")
     assert "type {user} = &#x27;ops&#x27;" in widget_state(panel)
@@ -178,6 +198,7 @@ def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_
     press(output, "Step")
     expect(status).to_have_text("stuck")
     expect(output.locator(".memw-minimap")).to_contain_text("an unknown screen")
+    expect(output.locator(".memw-expected")).to_contain_text("Expected after: click Reports")
     lab.photograph("control-stuck")
 
     lab.click_control(output, "Remind me later")
@@ -282,7 +303,9 @@ desk.reset(start="reports", relabel={"Export": "Download report"})
     press(output, "Approve")
     expect(output.get_by_role("status")).to_have_text("done")
     assert lab.ask("desk.truth()['state']") == "export_dialog"
-    expect(lab.show("mw.review(agent.memory)")).to_contain_text("model: my_model")
+    output = lab.show("mw.review(agent.memory)")
+    output.get_by_role("tab", name="Memories").click()
+    expect(output).to_contain_text("model: my_model")
     lab.photograph("review-model")
 
 
@@ -349,3 +372,15 @@ def test_the_picture_comes_though_the_tab_stalled_while_it_opened(lab, show_pane
         expect(output).to_contain_text("To correct it, click on the screen")
     finally:
         lab.page.evaluate("AbortSignal.timeout = own; null")
+
+
+@pytest.mark.needs("chromium")
+def test_a_bad_return_value_is_one_line_and_a_panel_says_when_its_kernel_has_gone(lab):
+    output = lab.show("""import memw_nb as mw, types, PIL.Image
+desk = types.SimpleNamespace(screenshot=lambda: PIL.Image.new("RGB", (160, 100)), do=print)
+mw.control(mw.Agent(mw.Memory(), desk, lambda situation: "click"), "a task")""")
+    expect(output.get_by_role("alert")).to_contain_text("returned")
+    expect(output).not_to_contain_text("Traceback")
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(output).to_contain_text("Run the cell again")
+    expect(output.get_by_role("button", name="Step")).to_be_hidden()

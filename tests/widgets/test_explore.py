@@ -135,7 +135,7 @@ def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
     expect(status).to_contain_text("is on 1 frame")
     wait_until(lambda: lab.ask("view.selection") == [0])
     name_on_map(shown, "reports").click(modifiers=["ControlOrMeta"])
-    shown.get_by_role("button", name="Merge 2").click()
+    shown.get_by_role("button", name="Merge 2").dblclick()
     expect(status).to_contain_text("Merged 2 states")
     lab.ask("None", first="view.selection = [2]")
     expect(shown.locator(".explore-side")).to_contain_text("1 frame selected")
@@ -145,6 +145,29 @@ def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
     shown.get_by_label("Smallest cluster").press("ArrowRight")
     expect(status).to_contain_text("Re-clustered; 4 named frames kept")
     assert saved_names(lab) == ["login", "login", "other data", HOSTILE]
+    assert lab.ask("[view.states._is_refined, len(view.states._history)]") == [True, 3]
+
+    lab.ask("None", first="explored.blank((0, 0, 300, 300), explored.sessions[1]); view.selection = [0]")
+    shown.get_by_label("New name").fill("too late")
+    shown.get_by_label("New name").press("Enter")
+    expect(status).to_contain_text("Run the cell again")
+    assert "too late" not in saved_names(lab)
+
+
+@pytest.mark.needs("chromium")
+def test_the_map_goes_from_programs_to_screens_to_states(lab):
+    output = lab.show("import memw_nb as mw\nview = mw.explore(mw.datasets.states())\nview.colour = 'program'\nview")
+    cards = output.locator(".explore-side .explore-card")
+    cards.filter(has_text="salesdataprocessor").click()
+    expect(name_on_map(output, "customer list")).to_be_visible()
+    expect(name_on_map(output, "edit customer")).to_have_count(0)
+    lab.photograph("explore-screens")
+    cards.filter(has_text="customer list").click()
+    expect(cards.locator(".explore-words")).to_have_text(["customer list", "edit customer", "delete customer"])
+    cards.first.click()
+    output.get_by_label("New name").fill("people")
+    output.get_by_label("New name").press("Enter")
+    expect(output.get_by_role("status")).to_have_text("Renamed to “people”.")  # in RAM, so not "saved"
 
 
 @pytest.mark.needs("chromium")

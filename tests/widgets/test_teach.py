@@ -8,7 +8,7 @@ import pytest
 from ipywidgets.embed import dependency_state
 from PIL import Image
 from playwright.sync_api import expect
-from sites import HEAD, MENUS
+from sites import HEAD, MENUS, datasette
 
 import memw_nb as mw
 
@@ -61,6 +61,16 @@ def test_edits_and_a_new_start_can_be_undone(panel):
     assert keys(panel) == ""
     panel.undo()
     assert keys(panel) == "bc"
+
+
+def test_a_stopped_recording_goes_on_and_leaves_its_steps_as_they_are(panel):
+    panel.drop(-1)
+    earlier = list(panel.session.steps)
+    panel.resume()
+    panel.do(mw.Key("d"))
+    assert keys(panel) == "abd" and panel.session.steps[:2] == earlier
+    panel.undo()
+    assert keys(panel) == "ab"
 
 
 def test_a_refusal_shows_in_the_panel_and_loses_nothing(panel):
@@ -118,7 +128,7 @@ def name_step(output, position, name, kind):
     output.get_by_role("listbox").select_option(index=position)
     expect(output.get_by_role("button", name=kind)).to_be_enabled()
     output.get_by_placeholder("Its name").fill(name)
-    press(output, kind)
+    output.get_by_placeholder("Its name").press("Enter") if kind == "Parameter" else press(output, kind)
 
 
 @pytest.mark.needs("chromium")
@@ -208,6 +218,11 @@ def test_typed_markup_stays_text_and_a_secret_marked_later_leaves_the_widgets(la
     expect(output.get_by_role("option")).to_have_text(["0. type the secret {key}"])
     expect(output.get_by_role("button", name="Undo")).to_be_disabled()
     assert "window.hacked" not in lab.ask("str(__import__('ipywidgets.embed').embed.dependency_state(panel))")
+    press(output, "Continue")
+    expect(output.get_by_role("status")).to_have_text("recording")
+    lab.click_control(output, "Password")
+    expect(output.get_by_role("option")).to_have_count(2)
+    assert "hacked" not in lab.ask("str([mw.perceive(frame).tokens for frame in panel.session.frames])")
     assert lab.page.evaluate("window.hacked") is None
 
 
@@ -232,3 +247,84 @@ panel""")
     expect(output).to_contain_text("3. ctrl+click Plain")
     expect(output).to_contain_text("1. hover Settings")
     assert lab.ask("(desk.evaluate('done'), panel.close(), desk.close())[0]") == ["privacy", "ctrl"]
+
+
+ORDERS = [("Ada Moss", "Leeds", "41.70"), ("Bo Chen", "Turin", "905.00"), ("Cy Dunn", "Porto", "7.25")]
+ORDERS += [("Di Evans", "Ghent", "1310.40")]
+
+
+@pytest.mark.needs("chromium")
+def test_a_row_task_with_a_read_is_taught_by_mouse_and_run_for_three_rows(lab, tmp_path):
+    def click_text(text, last=False):
+        node = f"[node for node in desk.tree() if node.name == {text!r}][{-last}]"
+        left, top, right, bottom = lab.ask(f"{node}.ink or {node}.box", first="panel.wait()")
+        lab.page.mouse.click(*lab.point_at(output, (left + right) / 2, (top + bottom) / 2))
+
+    def choose(tool):
+        press(output, tool)
+        expect(output).to_contain_text("Click the")
+
+    with datasette(tmp_path, ORDERS) as url:
+        output = lab.show(f"""import memw_nb as mw
+desk, memory = mw.BrowserDesktop({url!r}), mw.Memory()
+panel = mw.teach(desk, memory)
+panel""")
+        steps, routine = output.get_by_role("option"), output.locator(".memw-understood")
+        choose("Row key")
+        click_text("Bo Chen")
+        expect(routine).to_contain_text("customer = 'Bo Chen'")
+        click_text("2")
+        expect(routine).to_contain_text("in the row of {customer}")
+        choose("Read value")
+        click_text("905.00")
+        expect(routine).to_contain_text("as {total}")
+        press(output, "Stop")
+        press(output, "Continue")
+        expect(output.get_by_role("status")).to_have_text("recording")
+        click_text("orders")
+        expect(steps).to_have_count(3)
+        expect(routine.get_by_role("listitem")).to_have_count(3)  # the link 2 is not taken for a page's number
+        output.get_by_placeholder("Name the task").press_sequentially("look up")
+        lab.photograph("teach-routine")
+        press(output, "Add to memory")
+        expect(output).to_contain_text("Parameters: customer.")
+
+        output = lab.show("""panel.close()
+rows = [{"customer": name} for name in ("Di Evans", "Nobody", "Ada Moss", "Cy Dunn")]
+panel = mw.control(mw.Agent(memory, desk), "look up", rows=rows, reset=lambda: None)
+panel.speed = "fast"
+panel""")
+        press(output, "Run")
+        expect(output.get_by_role("status")).to_have_text("stuck")
+        expect(output.get_by_alt_text("The expected screen")).to_be_visible()
+        assert output.locator(".memw-panel").bounding_box()["height"] < 620
+        lab.photograph("control-rows")
+        press(output, "Next row")
+        expect(output.locator("tr[aria-current]")).to_contain_text("Ada Moss")
+        press(output, "Run")
+        expect(output).to_contain_text("Rows: 3 of 4 done")
+        results = lab.ask("panel.results[['status', 'total']].fillna('').to_numpy().tolist()", first="panel.wait()")
+        lab.ask("None", first="panel.close(); panel.wait(); desk.close()")
+    assert results == [["done", "1310.40"], ["stuck", ""], ["done", "41.70"], ["done", "7.25"]]
+
+
+@pytest.mark.needs("chromium", "Xvfb", "mousepad")
+def test_teach_on_a_virtual_desktop(lab, tmp_path):
+    (file := tmp_path / "note.txt").write_text("")
+    output = lab.show(f"""import memw_nb as mw
+desk = mw.VirtualDesktop()
+desk.launch(["mousepad", "--disable-server", {str(file)!r}])
+panel = mw.teach(desk, mw.Memory(), "write")
+panel""")
+    expect(output.get_by_role("status")).to_have_text("recording")
+    output.get_by_role("button", name="Enlarge").click()
+    assert output.get_by_alt_text("The desktop").bounding_box()["width"] > 1000
+    lab.page.mouse.click(*lab.point_at(output, 600, 400))
+    lab.page.keyboard.type("buy milk")
+    lab.page.keyboard.press("Control+s")
+    lab.photograph("teach-enlarged")
+    press(output, "Shrink")
+    expect(output.get_by_role("option").last).to_have_text("2. press ctrl+s")
+    expect(output.locator(".memw-understood")).to_contain_text("type 'buy milk'")
+    lab.ask("None", first="panel.close(); panel.wait(); desk.close()")
+    assert file.read_text() == "buy milk"
