@@ -12,4 +12,4 @@ dependencies:
   - pytorch-cpu
   - torchvision=*=cpu*
   - pip:
-      - -e .[dev]
+      - -e .[a11y,browser]

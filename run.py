@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENV = ROOT / ".venv"
 STAMP = ENV / "memw-stamp"  # written last, so a half-made environment has none
+LOG = ROOT / ".install.log"
+USE, DEVELOPMENT = "a11y,browser", "dev"
+CPU_TORCH = "https://download.pytorch.org/whl/cpu"
+NO_TORCH = {
+    ("darwin", "x86_64"): "Intel Macs. On Apple silicon, start this with an arm64 Python",
+    ("win32", "ARM64"): "Windows on ARM",
+}
 WINDOWS = os.name == "nt"
 BINS = [ENV, ENV / "Library" / "bin", ENV / "Scripts"] if WINDOWS else [ENV / "bin"]
 
@@ -35,43 +43,66 @@ def fingerprints() -> list[str]:
     return [hashlib.sha256(content).hexdigest() for content in contents]
 
 
-def set_up_step(*command: str) -> None:
-    print("run.py:", *command, file=sys.stderr, flush=True)
+def say(text: str, end: str = "\n") -> None:
+    print(text, end=end, file=sys.stderr, flush=True)
+
+
+def set_up_step(what: str, *command: str, is_needed: bool = True) -> bool:
+    """One line of progress. What the command prints goes to the log, whose end is shown if it fails."""
+    say(f"run.py: {what} ", end="")
     env = {**os.environ, "CONDA_ALWAYS_YES": "true", "MAMBA_ALWAYS_YES": "true"}
-    if subprocess.call(command, cwd=ROOT, env=env, stdout=sys.stderr):
-        sys.exit("run.py: that step failed. Fix the cause shown above, and run this again.")
+    with LOG.open("ab") as log, subprocess.Popen(command, cwd=ROOT, env=env, stdout=log, stderr=log) as step:
+        while step.poll() is None:
+            try:
+                step.wait(5)
+            except subprocess.TimeoutExpired:
+                say(".", end="")
+    say(" failed" if step.returncode else " done")
+    if step.returncode and is_needed:
+        say("\n".join(LOG.read_text(errors="replace").splitlines()[-25:]))
+        sys.exit(f"run.py: that step failed. Mend the cause, and run this again. All of its output is in {LOG}.")
+    return not step.returncode
 
 
-def pip_install() -> None:
-    set_up_step(str(find_python()), "-m", "pip", "install", "-e", ".[dev]")
+def pip(what: str, *arguments: str, is_needed: bool = True) -> bool:
+    return set_up_step(what, str(find_python()), "-m", "pip", "install", *arguments, is_needed=is_needed)
 
 
 def create_environment() -> None:
     names = "micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE"), os.environ.get("CONDA_EXE")
     conda = next((path for name in names if name and (path := shutil.which(name))), None)
+    if (sys.platform, platform.machine()) in NO_TORCH:
+        sys.exit(f"run.py: there is no recent torch for {NO_TORCH[sys.platform, platform.machine()]}.")
     if not conda and sys.version_info[:2] < (3, 11):
         sys.exit("run.py: this needs Python 3.11 or later, or one of micromamba, mamba and conda.")
     if ENV.is_symlink():
         ENV.unlink()
     elif ENV.exists():
-        print(f"run.py: {ENV} is outdated or unfinished; making it again", file=sys.stderr)
+        say(f"run.py: {ENV} is outdated or unfinished; making it again")
         STAMP.unlink(missing_ok=True)
         shutil.rmtree(ENV)
+    LOG.unlink(missing_ok=True)
+    say("run.py: the first run fetches about 1 GB, and takes about 3 GB of disk.")
     if conda:
-        set_up_step(conda, "env", "create", "--prefix", str(ENV), "--file", "environment.yml")
-    else:
-        set_up_step(sys.executable, "-m", "venv", str(ENV))
-        pip_install()
+        set_up_step(
+            "Python, torch and memw_nb", conda, "env", "create", "--prefix", str(ENV), "--file", "environment.yml"
+        )
+        return
+    set_up_step("A new environment", sys.executable, "-m", "venv", str(ENV))
+    # PyPI's torch is a CPU build on macOS and Windows, and brings CUDA on Linux.
+    cpu_build = "torch", "torchvision", "--index-url", CPU_TORCH, "--retries", "1"
+    if sys.platform == "linux" and not pip("torch, without CUDA", *cpu_build, is_needed=False):
+        say("run.py: PyTorch's own index is out of reach. PyPI's torch brings CUDA, and takes about 5 GB more of disk.")
 
 
-def ensure_environment() -> str:
+def ensure_environment(extras: str) -> str:
+    """The tools for development are installed only once they are asked for."""
     wanted, made = fingerprints(), STAMP.read_text().split() if STAMP.exists() and find_python() else []
-    if made != wanted:
-        if made[:1] == wanted[:1]:
-            pip_install()
-        else:
-            create_environment()
-        STAMP.write_text("\n".join(wanted) + "\n")
+    if made[:1] != wanted[:1]:
+        create_environment()
+    if made[:2] != wanted or made[2:] not in ([DEVELOPMENT], [extras]):
+        pip("memw_nb and its libraries", "-e", f".[{extras}]")
+        STAMP.write_text("\n".join([*wanted, extras]) + "\n")
     return str(find_python())
 
 
@@ -88,7 +119,7 @@ def main(args: list[str]) -> int:
     if name not in commands:
         print(__doc__)
         return 0 if name in ("-h", "--help") else 2
-    command = [ensure_environment(), *commands[name], *args[1:]]
+    command = [ensure_environment(DEVELOPMENT if name in ("test", "python") else USE), *commands[name], *args[1:]]
     os.environ["PATH"] = os.pathsep.join([*map(str, BINS), os.environ.get("PATH", os.defpath)])
     if name in ("", "test"):
         os.chdir(ROOT)

@@ -1,9 +1,15 @@
 """memw_nb: show a GUI agent a task once, see what it remembers, and watch it repeat the task."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+if sys.platform == "darwin":
+    from memw_nb.openmp import share_one_runtime
+
+    share_one_runtime()
 
 # Names load on first use: torch, FAISS and UMAP take seconds to import.
 _HOMES = {
@@ -19,7 +25,7 @@ _HOMES = {
     "Frame": "sessions.frame",
     "Session": "sessions.session",
     "Step": "sessions.session",
-    "load": "sessions.loading",
+    "load": "importers.loading",
     "MemwError": "errors",
     "DesktopError": "errors",
     "FormatError": "errors",

@@ -20,9 +20,14 @@ class Stopped(DesktopError):
     """The person has taken the desktop back, by the hotkey or by the fail-safe corner."""
 
 
+def quoted(text: str) -> str:
+    """For a message, which must stay short whatever it quotes."""
+    return repr(text if len(text) <= 200 else f"{text[:200]}…")
+
+
 def suggest(name: object, known: Iterable[str], likeliest: str | None = None) -> str:
     """The second sentence of an error about a wrong name. Without `likeliest`, it goes by the spelling."""
     known = list(known)
     close = [likeliest] if likeliest else get_close_matches(str(name), known, n=1, cutoff=0.5)
-    listed = f"Known: {', '.join(map(repr, known[:20]))}." if known else "There are none."
-    return f"Did you mean {close[0]!r}? {listed}" if close else listed
+    listed = f"Known: {', '.join(map(quoted, known[:20]))}." if known else "There are none."
+    return f"Did you mean {quoted(close[0])}? {listed}" if close else listed

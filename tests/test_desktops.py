@@ -353,3 +353,12 @@ def test_everything_ends_with_a_killed_kernel(tmp_path, wait_until):
         assert len(processes_with(f"MARK={tmp_path}")) > 5
         kernel.kill()
     wait_until(lambda: not processes_with(f"MARK={tmp_path}"))
+
+
+@pytest.mark.needs("Xvfb", "xdotool")
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="only root can be another user")
+def test_a_virtual_desktop_admits_its_own_user_and_no_other():
+    with mw.VirtualDesktop((200, 200)) as desk:
+        env = {"DISPLAY": desk.display, "PATH": os.defpath}
+        codes = [subprocess.call(["xdotool", "getmouselocation"], env=env, user=user) for user in (0, 65534)]
+    assert codes[0] == 0 != codes[1]

@@ -50,7 +50,7 @@ def test_a_library_that_kills_its_process_is_a_fault_with_a_remedy(examine, monk
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     code, said = examine("torch with faiss", "sandbox")
     assert code == 1
-    assert all(words in said for words in ("OMP: Error #15", "OMP_NUM_THREADS", "libEGL.so.1", "libegl1"))
+    assert all(words in said for words in ("OMP: Error #15", "an OpenMP of its own", "libEGL.so.1", "libegl1"))
 
 
 def test_a_disabled_extension_is_named(monkeypatch, tmp_path):

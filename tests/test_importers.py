@@ -10,9 +10,8 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb import Click, Drag, Key, Scroll, Type, Wait
+from memw_nb import Click, Drag, Key, Scroll, Type, Wait, limits
 from memw_nb.errors import FormatError
-from memw_nb.sessions.importers import archive, source
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -291,11 +290,11 @@ def test_a_folder_or_zip_of_many_formats_is_read_once_and_not_trusted(tmp_path):
     assert not any(session._recorded_here for session in plain + packed)
 
 
-def test_a_truncated_image_is_refused_by_its_name_in_the_zip(tmp_path):
+def test_a_truncated_image_is_listed_by_its_name_in_the_zip(tmp_path):
     folder = make(tmp_path / "shots", SHOTS)
     write(folder / "2.png", read(folder / "2.png")[:90])
-    with pytest.raises(FormatError, match=r"shots\.zip.2\.png is a damaged or truncated image"):
-        mw.load(zipped(folder))
+    with pytest.warns(UserWarning, match=r"shots\.zip.2\.png is a damaged or truncated image"):
+        assert len(mw.load(zipped(folder)).problems) == 1
 
 
 @pytest.mark.parametrize("name", ["../1.png", "..\\1.png", "/1.png", "C:\\1.png"])
@@ -317,11 +316,11 @@ def test_a_link_that_leaves_the_folder_is_refused(tmp_path, link, target):
         mw.load(tmp_path / "in")
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_TOTAL_BYTES", "MAX_FILES"])
+@pytest.mark.parametrize("limit", ["FILE_BYTES", "IMPORT_BYTES", "IMPORT_FILES"])
 def test_limits(tmp_path, monkeypatch, limit):
     folder = make(tmp_path / "shots", SHOTS)
-    for module, path in ((archive, zipped(folder)), (source, folder)):
-        monkeypatch.setattr(module, limit, 2)
+    monkeypatch.setattr(limits, limit, 2)
+    for path in (zipped(folder), folder):
         with pytest.raises(FormatError, match="too large: the limit is"):
             mw.load(path)
 
@@ -335,3 +334,44 @@ def test_a_zip_that_is_cut_off_or_holds_a_link(tmp_path):
         write(tmp_path / "a.zip", data)
         with pytest.raises(FormatError, match=cause):
             mw.load(tmp_path / "a.zip")
+
+
+def shades(session):
+    return [round(frame.image.getpixel((0, 0))[0], -1) for frame in session.frames]
+
+
+def test_screenshots_across_noon_in_any_format_and_one_that_is_damaged(tmp_path):
+    times = ["12.30.00 AM.png", "11.59.01\u202fAM.jfif", "12.00.05 PM.tiff", "1.02.03 PM.png", "2.00.00 PM.png"]
+    for i, time in enumerate(times):
+        kind = "JPEG" if time.endswith("jfif") else None
+        Image.new("RGB", (40, 30), (50 * i,) * 3).save(file := tmp_path / f"Screenshot 2026-03-01 at {time}", kind)
+    file.write_bytes(file.read_bytes()[:50])
+    with pytest.warns(UserWarning, match="1 thing"):
+        [session] = loaded = mw.load(tmp_path)
+    assert shades(session) == [0, 50, 100, 150] and "2.00.00 PM.png is a damaged" in loaded.problems[0]
+
+
+def test_osworld_as_its_usual_runner_writes_it(tmp_path):
+    rows = [{"step_num": n, "action": f"pyautogui.click({n}, 5)", "screenshot_file": f"step_{n}_t.png"} for n in (1, 2)]
+    for row in rows:
+        Image.new("RGB", (40, 30), (50 * row["step_num"],) * 3).save(tmp_path / row["screenshot_file"])
+    (tmp_path / "traj.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    (tmp_path / "instruction.txt").write_text("Sort the sheet\n")
+    with pytest.warns(UserWarning, match="a blank one stands there"):
+        [session] = mw.load(tmp_path)
+    assert (session.task, [step.action for step in session.steps]) == (
+        "Sort the sheet",
+        [mw.Click(1, 5), mw.Click(2, 5)],
+    )
+
+
+@pytest.mark.parametrize("name", ["shown", "shown.zip"])
+def test_a_failed_save_names_the_users_path(tmp_path, monkeypatch, name):
+    def refuse(path, *_):
+        raise PermissionError(13, "Permission denied", path)
+
+    session = mw.Session("a task", [mw.Step(mw.Frame(Image.new("RGB", (4, 4))))])
+    monkeypatch.setattr("os.fsync", lambda _: refuse(str(tmp_path / ".hidden.partial")))
+    with pytest.raises(PermissionError) as error:
+        (session.export if "." in name else session.save)(tmp_path / name)
+    assert error.value.filename == str(tmp_path / name)

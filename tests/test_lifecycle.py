@@ -229,3 +229,17 @@ def test_the_audit_finds_contradictions_and_suspects(memory, shown):
     assert len(mw.audit(memory, dismissed=True).query("kind == 'contradiction'")) == 1
     memory.verdict([22], False)
     assert mw.audit(memory).query("kind == 'contradiction'").blamed.tolist() == [[22]]
+
+
+def test_compacting_drops_the_pictures_of_old_repeats_and_keeps_their_evidence(memory):
+    dated = memory.sessions[1].steps[0].before.image
+    dated.putpixel((0, 0), (1, 2, 3))
+    with memory._store.writing() as db:
+        db.execute("UPDATE steps SET before = ? WHERE id = 4", (memory._keep(dated := mw.Frame(dated)),))
+    rules = mw.consolidate(memory).table()
+    assert memory.compact() == 0
+    age(memory, 31)
+    memory.pin(5)
+    assert memory.compact() == 5 and memory.table(compacted=True, archived=None).index.tolist() == [4, 6, 7, 8, 9]
+    assert dated.key not in memory._store._images and memory.sessions[1].steps[0].before.image
+    assert mw.rules(memory).table().equals(rules)

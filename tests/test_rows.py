@@ -19,7 +19,7 @@ WANTED = [{"name": "Søren; José €", "code": "00123"}, {"name": "NA", "code":
 
 
 def params(rows, task="add", shown=SHOWN, spoken=()):
-    return [job.params for job in plan(task, shown, dict(spoken), rows, {}, 100)]
+    return [job.params for job in plan(task, shown, dict(spoken), rows, {})]
 
 
 def saved(tmp_path, text, encoding="utf-8"):
@@ -96,7 +96,7 @@ def test_frames_and_dicts():
         ("name,code\n<secret:password>,1", "would type a secret"),
         ("name,code\nJos\x81,1", "not text"),
         ("name,code\na,1\ncode,name\n2,b", "line 3.*second header"),
-        (f"name,code\n{'a' * 101},1", "the limit is 100"),
+        (f"name,code\n{'a' * 10_001},1", "the limit is 10,000"),
     ],
 )
 def test_a_message_names_the_cause(tmp_path, text, cause):

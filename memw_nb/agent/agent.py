@@ -11,7 +11,7 @@ from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.params import LONGEST_VALUE, Params
+from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy
 from memw_nb.agent.rehearsal import rehearse
 from memw_nb.agent.routes import plan_route
@@ -309,7 +309,7 @@ def prepare_rows(
         if _needs_demonstration(chosen):
             raise
         shown, spoken = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}, {}
-    jobs = plan(task, shown, spoken, rows, fixed, LONGEST_VALUE)
+    jobs = plan(task, shown, spoken, rows, fixed)
     name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[0].task if jobs else task
     return Batch(jobs, RowLog(log if jobs else None, name))
 

@@ -9,14 +9,13 @@ from numbers import Number
 from typing import Any
 from urllib.parse import quote
 
+from memw_nb import limits
 from memw_nb.errors import MemwError, suggest
 from memw_nb.sessions.actions import Action, Open, Type, placeholder, redacted
 from memw_nb.sessions.editing import PLACEHOLDER, without_secret
 from memw_nb.sessions.wording import sounds_secret
 
 KEYRING_SERVICE = "memw_nb"
-LONGEST_VALUE = 10_000
-"""In characters. Each is a key to be pressed, and read back."""
 
 
 class Params:
@@ -39,10 +38,8 @@ class Params:
                 raise ValueError(
                     f"The parameter {name!r} is NaN. Give it a value, or leave it out to use the one shown."
                 )
-            if len(str(value)) > LONGEST_VALUE:
-                raise ValueError(
-                    f"The parameter {name!r} has {len(str(value)):,} characters, and the limit is {LONGEST_VALUE:,}"
-                )
+            if why := limits.too_long(f"The parameter {name!r}", str(value), limits.TYPED_CHARACTERS):
+                raise ValueError(why)
             secret = shown[name] is None if name in shown else sounds_secret(str(name))
             (self._secrets if secret else self.given)[name] = str(value)
         for name in (name for name, value in shown.items() if value is None):

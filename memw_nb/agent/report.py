@@ -1,5 +1,8 @@
 """A run explains itself: in a notebook, as a table, and as one HTML page."""
 
+import io
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -7,7 +10,9 @@ from typing import TYPE_CHECKING, Protocol
 from memw_nb.agent.marking import marked
 from memw_nb.agent.working import History, RunStep
 from memw_nb.display import card, strip
+from memw_nb.errors import FormatError
 from memw_nb.files import write_atomically
+from memw_nb.sessions.actions import Action, Pointed
 from memw_nb.sessions.frame import Frame
 
 if TYPE_CHECKING:
@@ -24,15 +29,17 @@ class Reported(Protocol):
     def downloads(self) -> list[Path]: ...
 
 
-MOST_CARDS = 30
+MOST_CARDS, PICTURE_WIDTH = 30, 640
 PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="color-scheme" content="light dark">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>body {{font: 15px/1.5 system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em}}
 section {{border-top: 1px solid #8886; padding: 0.8em 0}}
-summary {{cursor: pointer}} img {{border: 1px solid #8886}}</style>
-</head><body><h1>{title}</h1>{verdict}{sections}</body></html>
+summary {{cursor: pointer}} div {{display: flex; gap: 10px}}
+figure {{flex: 1; max-width: 640px; margin: 0; font-size: 12px}}
+figure svg {{border: 1px solid #8886}} circle {{fill: none; stroke: #eb1e5a; stroke-width: 0.4%}}</style>
+</head><body><svg width="0" height="0"><defs>{pictures}</defs></svg><h1>{title}</h1>{verdict}{sections}</body></html>
 """
 
 
@@ -54,13 +61,37 @@ def summary(run: Reported) -> str:
 
 
 def save(run: Reported, path: Path, last: Frame | None) -> Path:
+    """Each distinct screen is in the page once, however often it is shown."""
+    shown = [
+        frame for step in run.steps for frame in (step.before, step.after, *(h.step.before for h in step.recalled))
+    ]
+    frames = list(dict.fromkeys([*shown, *filter(None, [last])]))
+    with ThreadPoolExecutor() as pool:
+        pictures = "".join(pool.map(_definition, frames))
     sections = [_section(i, step) for i, step in enumerate(run.steps)]
     if last:
-        sections.append(f"<section>{strip('The last screen', [card(last.image, width=640)])}</section>")
-    page = PAGE.format(title=escape(run.task), verdict=_verdict(run), sections="".join(sections))
+        sections.append(f"<section><b>The last screen</b>{_figure(last, None, '')}</section>")
+    page = PAGE.format(title=escape(run.task), verdict=_verdict(run), pictures=pictures, sections="".join(sections))
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, page.encode(errors="replace"))
     return path
+
+
+def _definition(frame: Frame) -> str:
+    try:
+        image, data = frame.image, io.BytesIO()
+    except FormatError as error:
+        return f'<text id="s{escape(frame.key)}" y="40" font-size="30">{escape(str(error))}</text>'
+    image.reduce(max(1, round(image.width / PICTURE_WIDTH))).save(data, "WEBP", quality=70, method=0)
+    source, (width, height) = f"data:image/webp;base64,{b64encode(data.getvalue()).decode()}", frame.size
+    return f'<image id="s{escape(frame.key)}" width="{width}" height="{height}" href="{source}"/>'
+
+
+def _figure(frame: Frame, action: Action | None, caption: str) -> str:
+    radius = frame.size[0] // 40
+    ring = f'<circle cx="{action.x}" cy="{action.y}" r="{radius}"/>' if isinstance(action, Pointed) else ""
+    picture = '<svg viewBox="0 0 {} {}">'.format(*frame.size) + f'<use href="#s{escape(frame.key)}"/>{ring}</svg>'
+    return f"<figure>{picture}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
 def _verdict(run: Reported) -> str:
@@ -70,13 +101,11 @@ def _verdict(run: Reported) -> str:
 
 def _section(number: int, step: RunStep) -> str:
     outcome = {True: "as expected", False: f"not as expected: {step.fault}", None: "not checked"}[step.verified]
-    screens = [
-        card(marked(step.before, step.action), "Before", f"{step.policy}: {step.why}", width=480),
-        card(step.after.image, f"After: {outcome}", " ".join(map(repr, step.changes[:6])), width=480),
-    ]
+    screens = _figure(step.before, step.action, f"Before. {step.policy}: {step.why}")
+    screens += _figure(step.after, None, f"After: {outcome} {' '.join(map(repr, step.changes[:6]))}")
     timings = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in step.timings.items())
-    recalled = strip("", [hit._card(180) for hit in step.recalled])
+    recalled = "".join(_figure(hit.step.before, hit.step.action, ", ".join(hit._captions())) for hit in step.recalled)
     return (
-        f"<section>{strip(f'{number}. {step.words}', screens)}<p>{timings}</p>"
-        f"<details><summary>{len(step.recalled)} recalled</summary>{recalled}</details></section>"
+        f"<section><b>{number}. {escape(step.words)}</b><div>{screens}</div><p>{timings}</p>"
+        f"<details><summary>{len(step.recalled)} recalled</summary><div>{recalled}</div></details></section>"
     )

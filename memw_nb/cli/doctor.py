@@ -1,11 +1,11 @@
 """Check that the lessons can run here, and fetch and warm what they need to run without a network."""
 
 import argparse
-import ctypes
 import subprocess
 import sys
 import textwrap
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import NamedTuple
 
@@ -33,20 +33,27 @@ def meaning() -> str:
 def torch_with_faiss() -> str:
     import numpy as np
     import torch
+    from sklearn.cluster import KMeans
 
     from memw_nb.memory.index import nearest_neighbours
 
-    vectors = np.eye(512, dtype=np.float32)
-    for _ in range(2):  # each has to work after the other has started its threads
+    def both() -> None:
+        vectors = np.eye(512, dtype=np.float32)
         product = (torch.from_numpy(vectors) @ torch.from_numpy(vectors)).numpy()
         if nearest_neighbours(product, 1)[0].ravel().tolist() != list(range(len(vectors))):
             raise RuntimeError("FAISS found the wrong neighbours")
+        KMeans(2, n_init=1).fit(product)
+
+    with ThreadPoolExecutor(1) as worker:  # as in a widget
+        for _ in range(2):  # each has to work after the others have started their threads
+            both()
+            worker.submit(both).result()
     return f"torch {torch.__version__}, faiss {import_module('faiss').__version__}"
 
 
 def sandbox() -> str:
-    with mw.Sandbox() as desk:
-        return "the demo app runs on a {}x{} screen in memory".format(*desk.screenshot().size)
+    with mw.Sandbox() as desk, ThreadPoolExecutor(1) as worker:
+        return "the demo app runs on a {}x{} screen in memory".format(*worker.submit(desk.screenshot).result().size)
 
 
 def perception() -> str:
@@ -54,8 +61,8 @@ def perception() -> str:
 
     image = Image.new("RGB", (320, 120), "white")
     ImageDraw.Draw(image).text((20, 40), "Export report", "black", ImageFont.load_default(20))
-    with mw.Memory() as memory:
-        memory.add(mw.Session("check", [mw.Step(mw.Frame(image))]))
+    with mw.Memory() as memory, ThreadPoolExecutor(1) as worker:
+        worker.submit(memory.add, mw.Session("check", [mw.Step(mw.Frame(image))])).result()
         if not mw.perceive(image).find("Export report") or not memory.recall(image):
             raise RuntimeError("a line of text was not read and recalled")
     return "a screen is read, encoded and recalled"
@@ -89,19 +96,7 @@ def state_map() -> str:
 
 def permissions() -> str:
     if sys.platform == "darwin":
-        system = ctypes.CDLL("/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices")
-        questions = {
-            "Screen Recording": system.CGPreflightScreenCaptureAccess,
-            "Accessibility": system.AXIsProcessTrusted,
-            "Input Monitoring": system.CGPreflightListenEventAccess,
-        }
-        for question in questions.values():
-            question.restype = ctypes.c_bool
-        if missing := [name for name, granted in questions.items() if not granted()]:
-            raise MemwError(
-                f"In System Settings, Privacy & Security, allow {', '.join(missing)} "
-                "for the program that starts Jupyter, then restart that program."
-            )
+        import_module("memw_nb.desktop.driver.macos").require_permissions()
         return "all are granted"
     return "this system asks for none"
 
@@ -123,8 +118,8 @@ CHECKS = {
     "weights": Check(weights),
     "torch with faiss": Check(
         torch_with_faiss,
-        "If they crash together, each has brought its own OpenMP: set OMP_NUM_THREADS=1, or take torch from "
-        "conda-forge, as environment.yml does. If one is missing: pip install torch torchvision faiss-cpu",
+        "If they crash together, each has loaded an OpenMP of its own: see docs/start.md. "
+        "If one is missing: pip install torch torchvision faiss-cpu",
     ),
     "sandbox": Check(
         sandbox,
@@ -138,7 +133,7 @@ CHECKS = {
     ),
     "meaning": Check(meaning, needed=False),
     "permissions": Check(permissions, "On macOS, see System Settings, Privacy & Security.", needed=False),
-    "display": Check(display, "Run: pip install --force-reinstall pyautogui pynput mss", needed=False),
+    "display": Check(display, "Run: pip install --force-reinstall pyautogui mss", needed=False),
 }
 
 

@@ -1,6 +1,7 @@
 """A child process that reads what is visible of one program's accessibility tree."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,6 +54,8 @@ class Reader:
         try:
             app = xa11y.App.by_pid(pid, timeout=patience) if pid else xa11y.App.foreground(timeout=0)
             windows = [window for window in app.as_element().children() if window.visible and not window.minimized]
+            # Bounds are in logical pixels. Only on macOS are those the pointer's too.
+            self._scale = 1 if sys.platform == "darwin" else xa11y.screenshot(region=(0, 0, 1, 1)).scale
             # What the window manager does not list is a pop-up, and lies on top.
             windows.sort(key=lambda w: titles.index(w.name) if w.name in titles else len(titles) - bool(w.active) / 2)
             return tree_to_json(_uncovered([layer for window in windows for layer in self._layers(window)]))
@@ -94,8 +97,9 @@ class Reader:
     def _box(self, element: Any, clip: Box) -> Box | None:
         if not element.visible or not (bounds := element.bounds):
             return None
-        left, top = self._area.to_image(bounds.x - 0.5, bounds.y - 0.5)  # a corner, not a point's centre
-        right, bottom = self._area.to_image(bounds.x + bounds.width - 0.5, bounds.y + bounds.height - 0.5)
+        corners = (bounds.x, bounds.y), (bounds.x + bounds.width, bounds.y + bounds.height)
+        # A corner is not a point's centre.
+        (left, top), (right, bottom) = (self._area.to_image(*(self._scale * n - 0.5 for n in at)) for at in corners)
         box = max(left, clip[0]), max(top, clip[1]), min(right, clip[2]), min(bottom, clip[3])
         return box if box[2] - box[0] > 1 and box[3] - box[1] > 1 else None
 

@@ -31,6 +31,11 @@ class Area:
         )
 
 
+def primary_first(monitors: Sequence[Mapping[str, int]], primary: Mapping[str, int]) -> list[Mapping[str, int]]:
+    """mss lists them in the system's order."""
+    return [monitors[0], *sorted(monitors[1:], key=lambda monitor: monitor != primary)]
+
+
 def choose_box(monitors: Sequence[Mapping[str, int]], monitor: int, region: Sequence[int] | None) -> dict[str, int]:
     """`monitors` is mss's list, whose first entry spans the rest. A region counts from its monitor's top left."""
     if not 0 <= monitor < len(monitors):

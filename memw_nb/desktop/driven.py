@@ -173,8 +173,9 @@ class DrivenDesktop(ServedDesktop):
         if self.front_window() == window.id:
             return True
         self._ask("activate", window=window.id)
-        # The system may put the window's dialog in front instead.
-        family = {window.id} | {other.id for other in self._windows() if 0 < other.pid == window.pid}
+        # The system may put the window's dialog in front instead. macOS raises a whole program, which may be the
+        # notebook's browser too.
+        family = {window.id} | {w.id for w in self._windows() if 0 < w.pid == window.pid and not w.is_notebook}
         arrived = wait_until(lambda: self.front_window() in family, 3)
         self._wait_for_paint()
         return arrived

@@ -7,7 +7,8 @@ from typing import Protocol
 @dataclass(frozen=True, repr=False)
 class InputEvent:
     kind: str
-    """"press" or "release" (a mouse button), "move" (only while one is down), "scroll", "key_down" or "key_up"."""
+    """"press" or "release" (a mouse button), "move" (only while one is down), "scroll", "key_down" or "key_up";
+    or "keys_hidden", when the system begins to keep the keyboard from listeners."""
     time: float
     """By `time.time()`, when it happened."""
     x: int = 0
@@ -18,7 +19,7 @@ class InputEvent:
     dy: int = 0
     """Notches; down and right are positive."""
     key: str = ""
-    """pyautogui's name of the key, without left or right: "enter", "ctrl", "a"."""
+    """pyautogui's name of the key, without left or right: "enter", "ctrl", "a". Empty where it only makes text."""
     char: str = ""
     """The text that the key makes, if any."""
 

@@ -18,9 +18,9 @@ _OTHERS = "mw.Sandbox() and mw.VirtualDesktop() need no display of yours."
 class LocalDesktop(DrivenDesktop):
     """Sees the real screen, and works the real mouse and keyboard. The `hotkey` stops a run, as a corner does.
 
-    `monitor` counts from 1, and 0 is all of them; `region` is (left, top, right, bottom) within it. Before a run or a
-    recording, the window whose title holds `window` comes to the front, or else the launched program. With neither,
-    the person has `delay` seconds to switch.
+    `monitor` counts from 1, the primary one, and 0 is all of them; `region` is (left, top, right, bottom) within it.
+    Before a run or a recording, the window whose title holds `window` comes to the front, or else the launched
+    program. With neither, the person has `delay` seconds to switch.
     """
 
     def __init__(
@@ -74,6 +74,12 @@ class LocalDesktop(DrivenDesktop):
         if not (window and self._bring_forward(window)) and self._delay:
             print(f"Switch to the program: starting in {self._delay:g} s.", flush=True)
             time.sleep(self._delay)
+        front = next((own for own in self._windows() if own.id == self.front_window()), None) if window else None
+        if window and front and front.is_notebook and front.id != window.id:
+            raise DesktopError(
+                f"The system would not bring {window.title!r} to the front, and the notebook is still there. Switch to "
+                "the program within `delay` seconds, or open the notebook in another browser than the program."
+            )
 
     def _titled(self, part: str) -> Window:
         windows = self._windows()[::-1]
@@ -81,7 +87,7 @@ class LocalDesktop(DrivenDesktop):
         if not matches:
             raise DesktopError(f"No window has {part!r} in its title. {suggest(part, (w.title for w in windows))}")
         # The notebook is in front, and may well be named after the program.
-        return min(matches, key=lambda window: "jupyter" in window.title.lower() or ".ipynb" in window.title)
+        return min(matches, key=lambda window: window.is_notebook)
 
 
 def _require_display() -> None:

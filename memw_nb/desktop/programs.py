@@ -28,6 +28,10 @@ class Window(NamedTuple):
     pid: int
     """0 where it is not known."""
 
+    @property
+    def is_notebook(self) -> bool:
+        return "jupyter" in self.title.lower() or ".ipynb" in self.title
+
 
 class Program:
     def __init__(

@@ -4,7 +4,8 @@ from typing import Protocol, runtime_checkable
 
 from PIL import Image
 
-from memw_nb.sessions.actions import Action, Click, Hover, Open
+from memw_nb import limits
+from memw_nb.sessions.actions import Action, Click, Hover, Open, Type
 
 
 @runtime_checkable
@@ -37,6 +38,8 @@ def require_desktop(desktop: object) -> None:
 
 def unsupported(desktop: object, action: Action) -> str | None:
     """Why an action must not be sent to this desktop, if it must not."""
+    if isinstance(action, Type):
+        return limits.too_long("The text to be typed", action.text, limits.TYPED_CHARACTERS)
     holds_keys = isinstance(action, Click) and action.keys
     need = "hover" if isinstance(action, Hover) else "open" if isinstance(action, Open) else holds_keys and "keys"
     if not need or need in getattr(desktop, "supports", ()):

@@ -1,11 +1,14 @@
 """A private X display, for any Linux program."""
 
 import os
+import secrets
 import select
 import shutil
+import socket
 import sys
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from memw_nb.desktop.driven import DrivenDesktop, wait_until
 from memw_nb.desktop.programs import Program
@@ -22,15 +25,15 @@ class VirtualDesktop(DrivenDesktop):
     """An Xvfb with a window manager and a D-Bus session of its own. It cannot touch the user's mouse."""
 
     display: str
-    """Its DISPLAY, such as ":1"."""
+    """Its DISPLAY, such as ":1". Only this user's programs can open it."""
 
     def __init__(self, size: tuple[int, int] = (1280, 800), *, accessibility: bool = False) -> None:
         if not (isinstance(size, tuple | list) and len(size) == 2 and all(n in range(100, 8193) for n in size)):
             raise ValueError(f"size must be (width, height), each from 100 to 8192 pixels, not {size!r}")
         if sys.platform != "linux" or not shutil.which("Xvfb"):
             raise DesktopError(
-                "A VirtualDesktop needs Linux and Xvfb. On Debian or Ubuntu: sudo apt-get install xvfb openbox dbus. "
-                "mw.Sandbox() and mw.LocalDesktop() need neither."
+                "A VirtualDesktop needs Linux and Xvfb. On Debian or Ubuntu: sudo apt-get install xvfb openbox dbus "
+                "libxkbcommon0. mw.Sandbox() and mw.LocalDesktop() need neither."
             )
         super().__init__(accessibility)
         try:
@@ -43,21 +46,16 @@ class VirtualDesktop(DrivenDesktop):
         runtime = tempfile.mkdtemp(prefix="memw-desktop-")
         self._parts.callback(shutil.rmtree, runtime, ignore_errors=True)
         self._env = {name: value for name, value in self._env.items() if name not in _OF_THE_USERS_SESSION}
-        self.display = ":" + self._serve(
-            lambda fd: [
-                "Xvfb",
-                "-displayfd",
-                f"{fd}",
-                "-screen",
-                "0",
-                screen,
-                "-nolisten",
-                "tcp",
-                "-noreset",
-                "-s",
-                "0",
-            ]
-        )
+        # With no cookie, any user of the machine could watch the screen and type into it.
+        authority = Path(runtime, "Xauthority")
+        fields = b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16)  # for any address and display
+        authority.write_bytes(b"\xff\xff" + b"".join(len(field).to_bytes(2) + field for field in fields))
+        options = ["-auth", str(authority), "-screen", "0", screen, "-nolisten", "tcp", "-noreset", "-s", "0"]
+        self.display = ":" + self._serve(lambda fd: ["Xvfb", "-displayfd", f"{fd}", *options])
+        # Python's Xlib knows no wildcards.
+        named = socket.gethostname().encode(), self.display[1:].encode(), *fields[2:]
+        authority.write_bytes(b"\x01\x00" + b"".join(len(f).to_bytes(2) + f for f in named) + authority.read_bytes())
+        self._env["XAUTHORITY"] = str(authority)
         self._env |= {"DISPLAY": self.display, "XDG_RUNTIME_DIR": runtime, "XDG_SESSION_TYPE": "x11"}
         self._env |= {"GDK_BACKEND": "x11", "QT_QPA_PLATFORM": "xcb"}
         if not self._accessibility:
@@ -71,6 +69,7 @@ class VirtualDesktop(DrivenDesktop):
         name = next(filter(shutil.which, _WINDOW_MANAGERS), None)
         manager = self._run([name]) if name else None
         self._connect()
+        self._ask("admit_own_user")
         if manager:
             wait_until(lambda: manager.exit_code is not None or self._ask("set_up_manager").result, 20)
 

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as to_bytes
 from torch import nn
 
+from memw_nb import limits
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
 from memw_nb.latent.encoder import EncoderNetwork
@@ -47,7 +48,7 @@ def load(path: Path) -> tuple[EncoderNetwork, PolicyNetwork, pd.DataFrame, float
         with safe_open(path, "pt") as file:
             if KEY not in (metadata := file.metadata() or {}):
                 raise FormatError(f"{path} holds weights, but not those of a latent policy")
-            header = json.loads(metadata[KEY])
+            header = limits.parse_json(metadata[KEY])
             if header["format"] != FORMAT:
                 raise FormatError(
                     f"{path} has the format {header['format']!r}, and this release reads {FORMAT}. Upgrade memw_nb."

@@ -50,10 +50,12 @@ class Hit:
         except FormatError:  # a click beside a label is named from the image, which may be damaged
             return str(self.step.action)
 
-    def _card(self, width: int = 220) -> str:
+    def _captions(self) -> tuple[str, ...]:
         figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
-        where = f"{self.task}, step {self.position}"
-        return card(self._screen.window_image, figures, where, self._action_in_words(), width=width)
+        return figures, f"{self.task}, step {self.position}", self._action_in_words()
+
+    def _card(self, width: int = 220) -> str:
+        return card(self._screen.window_image, *self._captions(), width=width)
 
     def _repr_html_(self) -> str:
         return self._card(360)

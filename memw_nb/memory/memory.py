@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import adding, arrays, deleting, merging, redacting, review, tables
+from memw_nb.memory import adding, arrays, compacting, deleting, merging, redacting, review, tables
 from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
 from memw_nb.memory.episodes import SHOWN, Episode, episodes
 from memw_nb.memory.hits import Hits
@@ -219,7 +220,7 @@ class Memory:
         review.edit(self._store, steps, action, value, note, task, check)
 
     def replace(self, step: int, new: Step) -> None:
-        """Put a newly recorded step in the place of a stored one. The old one's pictures are erased."""
+        """Put a newly recorded step in the place of a stored one. Show it with the values of its demonstration."""
         with purging(self._store, self._recaller.index):
             review.replace_step(self._store, step, new, self._keep)
 
@@ -238,6 +239,17 @@ class Memory:
     def delete(self, steps: Steps) -> list[int]:
         """Delete steps for good, with those of runs and corrections that stem from them. Gives all their ids."""
         return deleting.delete(self._store, self._recaller.index, steps)
+
+    def compact(self, older_than: float = 30) -> int:
+        """Free the space of a daily job, after `mw.consolidate`. It cannot be undone. Gives the number of steps.
+
+        Archived repeats of runs that succeeded over `older_than` days ago lose their own pictures and points, and show
+        those of the step that they repeated. They keep what they typed, and still count for their rules. The log
+        loses the agent's "worked" lines of that age.
+        """
+        if isinstance(older_than, bool) or not isinstance(older_than, int | float) or not older_than >= 0:
+            raise ValueError(f"older_than is a number of days from 0 up, not {older_than!r}")
+        return compacting.compact(self._store, self._recaller.index, time.time() - older_than * 86_400)
 
     def mark_secret(self, text: str, name: str) -> None:
         """Take a secret out of every step, frame and file here. Steps that typed it now type the secret `name`."""

@@ -48,7 +48,9 @@ def merge(store: Store, encoder: Encoder, other: Store) -> int:
             _insert(db, "OR IGNORE INTO sessions", {**sessions[session], "trusted": 0})
         for step in new:
             links = {"before": frames[step["before"]], "after": frames.get(step["after"])}
-            row = {name: step[name] for name in (*_KEPT, "archived", "note", "downloads", "model", "expects")}
+            row = {
+                name: step[name] for name in (*_KEPT, "archived", "note", "downloads", "model", "expects", "compacted")
+            }
             ids[step["id"]] = _insert(db, "INTO steps", {**row, **links, "origin": ids.get(step["origin"])})
         log(store, [ids[step["id"]] for step in new], "merge", "added")
         if db.executemany("UPDATE frames SET state = ? WHERE key = ? AND state IS NULL", names).rowcount > 0:

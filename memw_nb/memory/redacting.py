@@ -100,7 +100,8 @@ def _edited(store: Store, encoder: Encoder, ids: list[int], edit: Callable[[Fram
 def _replace_frames(store: Store, edited: dict[int, Screen], sessions: Iterable[str]) -> int:
     """Point the sessions' steps at the edited screens. Gives the number of old frames that other steps still use."""
     db, among, shared = store.db, json.dumps(list(sessions)), 0
-    used = f"SELECT before FROM steps WHERE NOT {_AMONG} UNION SELECT after FROM steps WHERE NOT {_AMONG}"
+    own = f"({_AMONG} OR compacted)"  # a compacted step only borrows its pictures
+    used = f"SELECT before FROM steps WHERE NOT {own} UNION SELECT after FROM steps WHERE NOT {own}"
     used_elsewhere = {row[0] for row in store.rows(used, among, among)}
     for old, screen in edited.items():
         gone = {plain(t.text) for t in store.screen(old).tokens} - {plain(t.text) for t in screen.tokens} - {""}
@@ -113,7 +114,7 @@ def _replace_frames(store: Store, edited: dict[int, Screen], sessions: Iterable[
             (tree, tokens_to_json(screen.tokens), vector_bytes(screen.embedding), old, new),
         )
         for column in ("before", "after"):
-            db.execute(f"UPDATE steps SET {column} = ? WHERE {column} = ? AND {_AMONG}", (new, old, among))
+            db.execute(f"UPDATE steps SET {column} = ? WHERE {column} = ? AND {own}", (new, old, among))
         approvals = store.rows("SELECT control, action FROM approvals WHERE frame = ?", old)
         if new != old and old in used_elsewhere:
             shared += 1

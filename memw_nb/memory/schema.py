@@ -60,6 +60,7 @@ MIGRATIONS = {
     3: ["ALTER TABLE steps ADD COLUMN model TEXT"],
     4: [
         "ALTER TABLE steps ADD COLUMN expects TEXT",
+        "ALTER TABLE steps ADD COLUMN compacted INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE sessions ADD COLUMN blanked TEXT",
     ],
 }

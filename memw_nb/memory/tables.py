@@ -20,6 +20,7 @@ _TRUTHS = {
     "approved": "approved",
     "pinned": "pinned",
     "archived": "archived IS NOT NULL",
+    "compacted": "compacted",
 }
 _COLUMNS = {
     "id": "steps.id",

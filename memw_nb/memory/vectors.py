@@ -1,6 +1,5 @@
 """Cosine top-k in FAISS: exact while the index is small, and over the nearest cells once it is large."""
 
-import sys
 from typing import Any
 
 import faiss
@@ -12,9 +11,6 @@ LARGE = 30_000
 SCANNED, SCANNED_SHARE = 12_000, 0.02
 """A large index scans this many vectors of a subset, or this share of them if that is more."""
 SAMPLES_PER_CELL = 40
-
-if sys.platform == "darwin":  # torch and faiss each bring an OpenMP there, and two pools can crash
-    faiss.omp_set_num_threads(1)
 
 
 def with_room(array: np.ndarray, ids: np.ndarray) -> np.ndarray:

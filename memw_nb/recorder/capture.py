@@ -33,6 +33,7 @@ class Capture:
         self._last_inexact: object = None
         self.inexact = 0
         """How many steps do not say quite what was done."""
+        self.missed_keys = False
         self.error: Exception | None = None
         self.ended = threading.Event()
         for work in (self._watch, self._pack, self._keep, *[self._read_trees] * hasattr(watcher.desktop, "tree")):
@@ -74,6 +75,7 @@ class Capture:
         shot = self._shoot()
         if events := self._listener.poll():
             self._last_input = shot.time
+            self.missed_keys |= not shot.in_notebook and any(event.kind == "keys_hidden" for event in events)
         for draft in self._timeline.advance(shot, events, flush):
             self._to_pack.put(draft)
 

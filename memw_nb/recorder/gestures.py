@@ -143,7 +143,7 @@ def _apart(a: InputEvent | Click | Scroll, b: InputEvent) -> float:
 def _makes_text(event: InputEvent, held: set[str]) -> bool:
     if not event.char or not event.char.isprintable():
         return False
-    modifiers = held - {"shift"}
+    modifiers = held - {"shift"} if event.key else set()
     if modifiers == {"ctrl", "alt"}:  # AltGr, as Windows reports it
         return not (event.char.isascii() and event.char.isalnum())
     return not modifiers or (modifiers == {"alt"} and not event.char.isascii())  # Option, on a Mac

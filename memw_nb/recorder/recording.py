@@ -15,6 +15,7 @@ from types import TracebackType
 import numpy as np
 from PIL import Image
 
+from memw_nb import limits
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
 from memw_nb.perception.finding import tied
@@ -71,6 +72,8 @@ class Recording:
         require_desktop(desktop)
         if not isinstance(task, str) or not task.strip():
             raise ValueError('A recording needs the name of its task, such as task="export report"')
+        if why := limits.too_long("The task", task, limits.TASK_CHARACTERS):
+            raise ValueError(why)
         if not isinstance(params, Mapping | None) or any(v is None or v != v for v in (params or {}).values()):
             raise TypeError('params is a dict of names and values, such as {"name": "Oak frame"}')
         if secret := next((name for name in params or () if sounds_secret(str(name))), None):
@@ -181,6 +184,12 @@ class Recording:
                 pass
             finally:
                 self._transcript.close()
+            if capture and capture.missed_keys:
+                warnings.warn(
+                    "macOS hid the keyboard for a while, as it does in a password field, so what was typed there is "
+                    "in no step. Type it with recording.do(mw.Type(text, name='password', secret=True)).",
+                    stacklevel=3,
+                )
             if capture and capture.inexact:
                 warnings.warn(
                     f"{capture.inexact} of the steps lack a held key or button, as for a drag with Ctrl or with "

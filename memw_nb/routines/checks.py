@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence, Set
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from memw_nb.perception.boxes import distance, grown, holds, region
@@ -212,7 +213,9 @@ class Check:
         error = self._error(before, after)
         if error and not has_words(error.text, text):
             return Verdict(False, f"the screen says {error.text!r}", is_refusal=True)
-        if not any(has_words(text_of(line), text) for line in in_lines(open_to_clicks(after.screen))):
+        tokens = open_to_clicks(after.screen)
+        closer = (closer_reading(after.screen, t) for t in tokens if t.kind == "text" and shows(t.text, text))
+        if not any(has_words(line, text) for line in chain(map(text_of, in_lines(tokens)), closer)):
             return Verdict(False, f"{text!r} did not appear")
         fault = "nothing happened" if unchanged else self._own_fault(action, before, after, values, unchanged)
         return Verdict(False, fault) if fault else HOLDS

@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 from rapidfuzz.distance import OSA
 
-from memw_nb.errors import MemwError, suggest
+from memw_nb import limits
+from memw_nb.errors import MemwError, quoted, suggest
 from memw_nb.memory.episodes import ACCEPTED, Episode
 from memw_nb.memory.experience import FIRST, Experience
 from memw_nb.memory.memory import Memory
@@ -21,7 +22,6 @@ from memw_nb.sessions.actions import Click, Read, placeholder
 from memw_nb.sessions.wording import named_secrets, without_values
 
 RECENT_REPEATS = 400
-LONGEST_TASK = 20_000
 SLIP = 0.8
 """A task that is spelt so much like a known one is a slip of the keys. Any other is matched by its meaning."""
 
@@ -36,7 +36,7 @@ class UnknownTask(ValueError):
         known, task = self.args
         bare = {without_values(each): each for each in known}
         meant = nearest(task, list(bare)) if not get_close_matches(task, bare, cutoff=SLIP) else None
-        return f"The memory has no task like {task!r}. {suggest(task, known, meant and bare[meant])}"
+        return f"The memory has no task like {quoted(task)}. {suggest(task, known, meant and bare[meant])}"
 
 
 def routine(memory: Memory, task: str) -> Routine:
@@ -48,8 +48,8 @@ def routine(memory: Memory, task: str) -> Routine:
         raise TypeError(f"routine takes a mw.Memory and then a task, not a {type(memory).__name__}")
     if not isinstance(task, str) or not task.strip():
         raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
-    if len(task) > LONGEST_TASK:
-        raise MemwError(f"The task has {len(task):,} characters, and the limit is {LONGEST_TASK:,}")
+    if why := limits.too_long("The task", task, limits.TASK_CHARACTERS):
+        raise MemwError(why)
     experience = Experience(memory)
     similar = similar_demonstrations(experience, task)
     if not (guides := _guides(similar, task)) and task not in memory.tasks:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from memw_nb import limits
 from memw_nb.perception.text import same_value, same_wording
 from memw_nb.routines.acts import Act, Lap, Path
 from memw_nb.routines.examples import Example
@@ -9,7 +10,6 @@ from memw_nb.routines.rounds import EveryRow, Round
 from memw_nb.routines.scanning import Rows, Unreadable
 from memw_nb.sessions.actions import Click, Read, Type
 
-MOST_ROUNDS = 1_000
 ROW = "row"
 
 
@@ -78,8 +78,8 @@ class RowLoop:
             for key, row in zip(every, rows, strict=True)
             if not only or same_value(row[position(only[0])], only[1], any_case=True)
         ]
-        if len(keys) > MOST_ROUNDS:
-            raise Unreadable(f"it has {len(keys):,} rows, and a loop's limit is {MOST_ROUNDS:,}")
+        if len(keys) > limits.LISTED_VALUES:
+            raise Unreadable(f"it has {len(keys):,} rows, and a loop's limit is {limits.LISTED_VALUES:,}")
         if (twice := next((key for key in keys if not key or every.count(key) > 1), None)) is not None:
             raise Unreadable(f"its rows cannot be told apart: {twice!r} does not name just one")
         return keys

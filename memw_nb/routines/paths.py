@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from memw_nb import limits
 from memw_nb.errors import MemwError
 from memw_nb.routines.acts import Act, Path
 from memw_nb.routines.demonstrations import Demonstration
 from memw_nb.routines.examples import Example, parameters, stands_in
 from memw_nb.routines.links import link_of
-from memw_nb.routines.loops import MOST_ROUNDS, ROW, RowLoop, acts_of, numbered, unrolled, with_rounds
+from memw_nb.routines.loops import ROW, RowLoop, acts_of, numbered, unrolled, with_rounds
 from memw_nb.routines.reads import ValueTarget
 from memw_nb.routines.rounds import uses
 from memw_nb.routines.rows import label_for
@@ -105,8 +106,8 @@ def with_loops(shown: Demonstration, given: dict[Slot, str], path: Path, values:
     for slot in (slot for slot in given if slot.is_list):
         is_one = given[slot] == slot.shown and len(slot.rounds) == 1
         members = [given[slot]] if is_one else items(given[slot])
-        if len(members) > MOST_ROUNDS:
-            raise MemwError(f"The task lists {len(members):,} values, and the limit is {MOST_ROUNDS:,}")
+        if len(members) > limits.LISTED_VALUES:
+            raise MemwError(f"The task lists {len(members):,} values, and the limit is {limits.LISTED_VALUES:,}")
         values |= {numbered(slot.name, i): member for i, member in enumerate(members)}
         path = with_rounds(path, slot.rounds, unrolled(path, slot.rounds, slot.name, len(members)))
     if rows := shown.every_row:

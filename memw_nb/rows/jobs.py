@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from openpyxl.cell.cell import ERROR_CODES
 
+from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
 from memw_nb.rows.cells import Unclear
 from memw_nb.rows.reading import Row, Rows, read_rows
@@ -41,12 +42,11 @@ def plan(
     spoken: Mapping[str, str],
     rows: Rows,
     fixed: Mapping[str, str],
-    longest: int,
 ) -> list[Job]:
     """A job for each row; or an error that names the first row which cannot be done.
 
     `shown` has each parameter's demonstrated value, and None for a secret. `spoken` has what the wording gives them,
-    and `fixed` those that are the same in every row. `longest` is the limit of a value's characters.
+    and `fixed` those that are the same in every row.
     """
     texts, constants = _sources(task, {name: shown[name] for name in shown if name not in fixed}, spoken)
     needed = list(dict.fromkeys(column for text in texts.values() for column in COLUMN.findall(text)))
@@ -63,7 +63,7 @@ def plan(
         params, public = {**constants, **fixed}, {**constants, **fixed}
         for name, text in (texts | {name: f"{{{name}}}" for name in optional if name in row.cells}).items():
             for column in COLUMN.findall(text):
-                if fault := _fault(row.cells[column], shown[name] or "", longest):
+                if fault := _fault(row.cells[column], shown[name] or ""):
                     raise FormatError(f"{row.where}: the cell in the column {column!r} {fault}. No row was begun.")
                 row.cells[column] = secrets.get(column) or _tidied(row.cells[column])
             params[name] = _filled(text, row.cells)
@@ -105,14 +105,14 @@ def _filled(text: str, cells: Mapping[str, str]) -> str:
     return COLUMN.sub(lambda found: cells[found[1]], text)
 
 
-def _fault(cell: str, shown: str, longest: int) -> str | None:
+def _fault(cell: str, shown: str) -> str | None:
     """Why a cell cannot be typed. It does not quote the cell, which may be a secret."""
     if isinstance(cell, Unclear):
         return cell.why
     if not (cell := cell.strip()):
         return "is empty"
-    if len(cell) > longest:
-        return f"has {len(cell):,} characters, and the limit is {longest:,}"
+    if why := limits.too_long("", cell, limits.TYPED_CHARACTERS):
+        return why.strip()
     if "\ufffd" in cell:
         return 'holds bytes that are not text. Save the file as "CSV UTF-8" or as .xlsx'
     if cell in ERROR_CODES:

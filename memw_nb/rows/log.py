@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from memw_nb import limits
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
 
@@ -49,11 +50,11 @@ class RowLog:
             raise FormatError(f"{self.path} is not a log of rows. Name a file that does not exist yet.")
         number = 1
         try:
-            task = json.loads(first)["task"]
+            task = limits.parse_json(first)["task"]
             for line in lines[:-1]:
                 number += 1
                 if line.strip():
-                    self._note(*_decoded(json.loads(line)))
+                    self._note(*_decoded(limits.parse_json(line)))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise FormatError(
                 f"{self.path}, line {number} is damaged, so it is not known which rows are done"

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
 from memw_nb.rows.cells import as_text
 from memw_nb.sessions.delimited import HEADER_LINES, decode, find_header, plain_heading, records
 
-MOST_ROWS, MOST_COLUMNS = 10_000, 200
-MOST_BYTES, MOST_UNPACKED_BYTES = 10 * 2**20, 50 * 2**20
 TOTALS = ("total", "totals", "grandtotal", "sum")
 TEXT_SUFFIXES, WORKBOOK_SUFFIXES = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm")
 
@@ -63,8 +62,8 @@ def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str] = ())
                 f"{where}: the row has more cells than the header. Put quotation marks round text that holds the "
                 "delimiter, or give the column a heading."
             )
-        if len(rows) == MOST_ROWS:
-            raise FormatError(f"{where}: there are too many rows. The limit is {MOST_ROWS:,}: do them in parts.")
+        if len(rows) == limits.ROWS:
+            raise FormatError(f"{where}: there are too many rows. The limit is {limits.ROWS:,}: do them in parts.")
         named = {name: cells[i] if i < len(cells) else "" for i, name in enumerate(names) if name}
         rows.append(Row(len(rows) if labels is None else labels[position], where, named))
     if labels is None and rows[1:] and plain_heading(next(filter(None, rows[-1].cells.values()), "")) in TOTALS:
@@ -83,8 +82,8 @@ def _count_named(needed: Sequence[str], cells: Sequence[str]) -> int:
 
 def _column_names(where: str, headings: Sequence[str], needed: Sequence[str], optional: Sequence[str]) -> list[str]:
     """A name for each column; "" for one that has no heading."""
-    if len(headings) > MOST_COLUMNS:
-        raise FormatError(f"{where}: there are {len(headings):,} columns, and the limit is {MOST_COLUMNS}")
+    if len(headings) > limits.COLUMNS:
+        raise FormatError(f"{where}: there are {len(headings):,} columns, and the limit is {limits.COLUMNS}")
     names = [heading.strip() for heading in headings]
     for name in (*needed, *optional):
         alike = [i for i, heading in enumerate(headings) if _key(heading) == _key(name)]
@@ -101,15 +100,15 @@ def _column_names(where: str, headings: Sequence[str], needed: Sequence[str], op
 
 
 def _frame_of(source: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    dicts = list(islice(source, MOST_ROWS + 1)) if isinstance(source, Iterable) else None
+    dicts = list(islice(source, limits.ROWS + 1)) if isinstance(source, Iterable) else None
     if dicts is None or isinstance(source, Mapping) or not all(isinstance(row, Mapping) for row in dicts):
         raise TypeError("rows is a DataFrame, a list with a dict for each row, or the path of a .csv or .xlsx file")
     return pd.DataFrame([dict(row) for row in dicts], dtype=object)
 
 
 def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
-    if len(frame) > MOST_ROWS:
-        raise FormatError(f"There are too many rows. The limit is {MOST_ROWS:,}: do them in parts.")
+    if len(frame) > limits.ROWS:
+        raise FormatError(f"There are too many rows. The limit is {limits.ROWS:,}: do them in parts.")
     yield "The rows", [str(name) for name in frame.columns]
     columns = [column.array for _, column in frame.items()]
     for label, *values in zip(frame.index, *columns, strict=True):
@@ -122,8 +121,8 @@ def _file_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
         raise FormatError(f"{file} is not a file")
     if file.suffix.lower() not in TEXT_SUFFIXES + WORKBOOK_SUFFIXES:
         raise FormatError(f"{file}: rows are read from .csv, .tsv, .txt, .xlsx and .xlsm. Save it as one of those.")
-    if file.stat().st_size > MOST_BYTES:
-        raise FormatError(f"{file} is too large: the limit is {MOST_BYTES >> 20} MB")
+    if file.stat().st_size > limits.ROWS_BYTES:
+        raise FormatError(f"{file} is too large: the limit is {limits.ROWS_BYTES >> 20} MB")
     return (_workbook_records if file.suffix.lower() in WORKBOOK_SUFFIXES else _text_records)(file, needed)
 
 
@@ -139,8 +138,10 @@ def _workbook_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
 
     try:
         with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-                raise FormatError(f"{file} is too large: the limit is {MOST_UNPACKED_BYTES >> 20} MB when unpacked")
+            if sum(member.file_size for member in archive.infolist()) > limits.ROWS_UNPACKED_BYTES:
+                raise FormatError(
+                    f"{file} is too large: the limit is {limits.ROWS_UNPACKED_BYTES >> 20} MB when unpacked"
+                )
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             sheet, start = _find_sheet(file, book, needed)
             yield from islice(_sheet_records(file, sheet), start, None)

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import chardet
 
+from memw_nb import limits
 from memw_nb.errors import FormatError
 
 HEADER_LINES = 20
@@ -48,7 +49,9 @@ def records(
         try:
             cells = next(reader, None)
         except csv.Error as error:
-            raise FormatError(f"{where}: not valid CSV ({error}). Check its quotation marks.") from None
+            is_long = "field limit" in str(error)
+            cause = f"a cell is too long: the limit is {limits.CELL_CHARACTERS:,} characters" if is_long else error
+            raise FormatError(f"{where}: not valid CSV ({cause}). Check its quotation marks.") from None
         if cells is None:
             return
         yield where, cells

@@ -4,6 +4,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from memw_nb.files import errors_naming
 from memw_nb.sessions.script import script_of
 from memw_nb.sessions.step import Recorded
 from memw_nb.sessions.writing import write_session
@@ -17,7 +18,7 @@ def export(session: Recorded, path: Path, overwrite: bool) -> Path:
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists already. Choose another path, or pass overwrite=True.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".export.", dir=path.parent) as scratch:
+    with errors_naming(path), tempfile.TemporaryDirectory(prefix=".export.", dir=path.parent) as scratch:
         draft = Path(scratch, "draft")
         if suffix == ".py":
             draft.write_text(script_of(session), "utf-8")

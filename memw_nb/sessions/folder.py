@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from memw_nb import limits
 from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.frame import Frame, decode
@@ -23,8 +24,8 @@ def read_session(path: Path) -> Session:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                session.steps.append(_read_step(json.loads(line), path, images))
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+                session.steps.append(_read_step(limits.parse_json(line), path, images))
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             if isinstance(error, json.JSONDecodeError) and number == len(lines) and not line.endswith(b"\n"):
                 warnings.warn(f"{path / STEPS}, line {number}: the last step is cut off, and left out", stacklevel=3)
                 return session
@@ -43,7 +44,7 @@ def _cause(error: Exception) -> str:
 def _read_header(file: Path) -> tuple[Session, int | None]:
     """The session without its steps, and how many of those were saved."""
     try:
-        header = json.loads(file.read_bytes())
+        header = limits.parse_json(file.read_bytes())
         if not isinstance(header, dict):
             raise ValueError("it is not a JSON object")
         if header["format"] != FORMAT:
@@ -59,7 +60,7 @@ def _read_header(file: Path) -> tuple[Session, int | None]:
                 values=header.get("values", {}),
             )
             return session, header.get("steps")
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError) as error:
         raise FormatError(f"{file} is not a session's header: {_cause(error)}") from None
     raise FormatError(f"{file} is of format {version}, and this memw_nb reads up to {VERSION}. Upgrade it.")
 

@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from memw_nb import limits
 from memw_nb.errors import FormatError
 from memw_nb.sessions.tree import Node
 
-MAX_PIXELS = 50_000_000
+
+class DamagedImage(FormatError):
+    pass
 
 
 class Frame:
@@ -117,16 +120,16 @@ def _opaque(image: Image.Image) -> Image.Image:
 def decode(data: bytes, name: object) -> Image.Image:
     """The upright RGB picture in a file's bytes."""
     try:
-        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "BMP"))
-        if image.width * image.height > MAX_PIXELS:
+        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "BMP", "TIFF"))
+        if image.width * image.height > limits.PIXELS:
             raise Image.DecompressionBombError
         return _opaque(ImageOps.exif_transpose(image))
     except Image.DecompressionBombError:
-        raise FormatError(f"{name} is too large: the limit is {MAX_PIXELS:,} pixels") from None
+        raise FormatError(f"{name} is too large: the limit is {limits.PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
-        raise FormatError(f"{name} is not a PNG, JPEG, WebP or BMP image") from None
+        raise DamagedImage(f"{name} is not a PNG, JPEG, WebP, BMP or TIFF image") from None
     except (OSError, SyntaxError, ValueError, struct.error) as error:
-        raise FormatError(f"{name} is a damaged or truncated image: {error}") from None
+        raise DamagedImage(f"{name} is a damaged or truncated image: {error}") from None
 
 
 Picture = Frame | Image.Image | np.ndarray | str | os.PathLike[str]
@@ -142,9 +145,9 @@ def as_frame(picture: Picture) -> Frame:
         picture = _image_of(picture)
     if not isinstance(picture, Image.Image):
         raise TypeError(f"Expected a PIL image, an array, a frame or an image's path, not {type(picture).__name__}")
-    if picture.width * picture.height > MAX_PIXELS:
+    if picture.width * picture.height > limits.PIXELS:
         raise ValueError(
-            f"The image of {picture.width}x{picture.height} is too large: the limit is {MAX_PIXELS:,} pixels"
+            f"The image of {picture.width}x{picture.height} is too large: the limit is {limits.PIXELS:,} pixels"
         )
     return Frame(ImageOps.exif_transpose(picture) if picture.getexif() else picture)
 

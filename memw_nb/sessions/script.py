@@ -23,7 +23,7 @@ import webbrowser
 
 HELPERS = """
 ORIGIN = (0, 0)  # where the top left of the recorded screen is
-SCALE = 1.0  # pointer units to a recorded pixel: 0.5 on a Retina display
+SCALE = 1.0  # pointer units to a recorded pixel; it is halved by itself for a recording in Retina pixels
 COUNTDOWN = 3  # seconds in which to bring the program to the front
 PAUSE = 0.5  # seconds after each step, on top of what the screen took in the recording
 
@@ -33,6 +33,20 @@ import pyautogui
 
 def at(x, y):
     return round(ORIGIN[0] + x * SCALE), round(ORIGIN[1] + y * SCALE)
+
+
+def click(x, y, button, count):
+    if sys.platform != "darwin":
+        return pyautogui.click(*at(x, y), button=button, clicks=count)
+    import Quartz  # pyautogui would send single clicks, as it does not count them
+
+    pyautogui.moveTo(*at(x, y))
+    name, number = {"left": ("Left", 0), "right": ("Right", 1), "middle": ("Other", 2)}[button]
+    for nth in range(1, count + 1):
+        for way in ("Down", "Up"):
+            event = Quartz.CGEventCreateMouseEvent(None, getattr(Quartz, f"kCGEvent{name}Mouse{way}"), at(x, y), number)
+            Quartz.CGEventSetIntegerValueField(event, Quartz.kCGMouseEventClickState, nth)
+            Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
 
 
 def write(text):
@@ -69,7 +83,9 @@ for name, text in [*PARAMS.items(), *secrets.items()]:
     require_typable(repr(name), text)
 """
 
-START = """if SIZE and tuple(pyautogui.size()) != tuple(round(side * SCALE) for side in SIZE):
+START = """if sys.platform == "darwin" and SIZE == tuple(2 * side for side in pyautogui.size()):
+    SCALE = 0.5
+if SIZE and tuple(pyautogui.size()) != tuple(round(side * SCALE) for side in SIZE):
     print(f"The recorded screen was {SIZE}, and this one is not: check ORIGIN and SCALE.", file=sys.stderr)
 print(f"Starting {TASK!a} in {COUNTDOWN} seconds")
 time.sleep(COUNTDOWN)
@@ -125,8 +141,8 @@ def _lines(step: Step) -> str:
 def _call(action: Click | Hover | Drag | Scroll | Type | Key | Open) -> str:
     match action:
         case Click(x, y, button, count):
-            options = (f", button={button!r}" if button != "left" else "") + (f", clicks={count}" if count > 1 else "")
-            click = f"pyautogui.click(*at({x}, {y}){options})"
+            option = f", button={button!r}" if button != "left" else ""
+            click = f"click({x}, {y}, {button!r}, {count})" if count > 1 else f"pyautogui.click(*at({x}, {y}){option})"
             return f"with pyautogui.hold({action.keys.split('+')!r}):\n    {click}" if action.keys else click
         case Hover(x, y):
             return f"pyautogui.moveTo(*at({x}, {y}))"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memw_nb.files import write_atomically
+from memw_nb.files import errors_naming, write_atomically
 from memw_nb.sessions.actions import action_to_dict
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.step import Recorded, Step
@@ -25,6 +25,12 @@ def write_session(session: Recorded, path: Path, overwrite: bool) -> Path:
             raise FileExistsError(f"{path} exists already. Choose another path, or pass overwrite=True.")
         if not path.is_dir() or {entry.name for entry in path.iterdir()} - {HEADER, STEPS, FRAMES, ".DS_Store"}:
             raise FileExistsError(f"{path} holds something other than a session, so it is not overwritten.")
+    with errors_naming(path):
+        _write_beside_and_rename(session, path)
+    return path
+
+
+def _write_beside_and_rename(session: Recorded, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
     try:
@@ -39,7 +45,6 @@ def write_session(session: Recorded, path: Path, overwrite: bool) -> Path:
         if (scratch / "old").exists() and not path.exists():
             (scratch / "old").rename(path)
         shutil.rmtree(scratch, ignore_errors=True)
-    return path
 
 
 def require_unused(path: Path) -> Path:

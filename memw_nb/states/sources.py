@@ -10,13 +10,13 @@ from PIL import Image
 
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
+from memw_nb.importers.loading import load
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.schema import DATABASE
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame, as_frame
-from memw_nb.sessions.loading import load
 from memw_nb.sessions.session import Session
 from memw_nb.states.walks import Walk, walk_of_session, walks_of_episodes
 

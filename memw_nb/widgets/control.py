@@ -20,6 +20,7 @@ from memw_nb.memory.hits import Hits
 from memw_nb.sessions.actions import Action, Hover
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
+from memw_nb.widgets.base import require_front_end
 from memw_nb.widgets.control_view import SPEEDS, ControlView
 from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
@@ -53,6 +54,7 @@ def control(
     With `rows`, it works through them as `agent.run_each` does, with the same `reset`, `log` and `already_done`.
     An earlier panel on the same desktop is stopped: there is only one mouse.
     """
+    require_front_end()
     if not isinstance(agent, Agent):
         raise TypeError(f"control takes an agent, not {type(agent).__name__}: pass mw.Agent(memory, desk)")
     if reset is not None and not callable(reset):

@@ -9,7 +9,7 @@ from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import States
 from memw_nb.widgets import explore_data
-from memw_nb.widgets.base import ScriptedWidget, bundle
+from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.worker import Worker
 
@@ -22,6 +22,7 @@ QUESTIONS = {"graph": explore_data.graph, "frame": explore_data.frame, "search":
 
 def explore(source: Any) -> "Explorer":
     """The map of some states, or of anything that `discover` takes: a memory, sessions, a folder, or images."""
+    require_front_end()
     return Explorer(source if isinstance(source, States) else discover(source))
 
 

@@ -22,18 +22,19 @@ function shape(tag, attributes, parent) {
 }
 
 /** pyautogui's name for a key or a shortcut; null for whatever gives text. */
-function keysOf(event) {
+function keysOf(event, command) {
   const key = event.key.toLowerCase().replace("arrow", "");
-  const control = event.ctrlKey || event.metaKey; // a Mac's Command is the desktop's Ctrl
+  const control = event.ctrlKey || event.metaKey;
   const composed = event.getModifierState("AltGraph") || (event.altKey && !control && !/^[a-z]$/.test(key));
   const shortcut = key.length === 1 && (control || event.altKey) && !composed;
   if (event.isComposing || !(NAMED.test(key) || shortcut) || (control && key === "v")) return null;
-  return [...heldKeys(event), key === " " ? "space" : key].join("+");
+  return [...heldKeys(event, command), key === " " ? "space" : key].join("+");
 }
 
-function heldKeys(event) {
-  const held = Object.keys(MODIFIERS).filter((flag) => event[flag] || (flag === "ctrlKey" && event.metaKey));
-  return held.map((flag) => MODIFIERS[flag]);
+/** `command` is what a Mac's Command key is to the desktop: itself, or Ctrl. */
+function heldKeys(event, command) {
+  const held = Object.entries({ ...MODIFIERS, metaKey: command }).filter(([flag]) => event[flag]);
+  return [...new Set(held.map(([, name]) => name))].sort((a, b) => (b === "ctrl") - (a === "ctrl"));
 }
 
 function drawMark(overlay, caption, { size: [width, height], mark, label }) {
@@ -132,7 +133,7 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
       sendWaiting();
       send({ kind: "drag", ...start, to_x: end.x, to_y: end.y });
     } else {
-      const keys = heldKeys(event).join("+") || null;
+      const keys = heldKeys(event, model.get("command")).join("+") || null;
       hold({ kind: "click", ...start, button, count: (waiting?.count ?? 0) + 1, keys });
     }
     const ripple = element("span", "memw-ripple", stage);
@@ -149,7 +150,7 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
   });
   on(field, "keydown", (event) => {
     event.stopPropagation();
-    const keys = keysOf(event);
+    const keys = keysOf(event, model.get("command"));
     if (keys === "shift+escape") return field.blur();
     if (!keys || (field.value && !["enter", "tab", "escape"].includes(keys))) return; // it edits the gathered text
     event.preventDefault();

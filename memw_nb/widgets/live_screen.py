@@ -41,6 +41,8 @@ class LiveScreen(ScriptedWidget):
     takes_input = traitlets.Bool(False).tag(sync=True)
     gathers_text = traitlets.Bool(False).tag(sync=True)
     """Whether text waits in the browser until it is complete, or is sent key by key."""
+    command = traitlets.Unicode("ctrl").tag(sync=True)
+    """What a Mac's Command key is sent as."""
     seen = traitlets.Int(0)
     """Counts the messages of its views, which come for as long as one is in sight."""
 
@@ -51,7 +53,7 @@ class LiveScreen(ScriptedWidget):
         conceal: Callable[[Image.Image], Image.Image | None] = lambda image: image,
         **traits: Any,
     ) -> None:
-        super().__init__(**traits)
+        super().__init__(command="command" if "command" in getattr(desktop, "select_all", "") else "ctrl", **traits)
         self._desktop, self._on_action, self._conceal = desktop, on_action, conceal
         # Another desktop may not be thread-safe, and a look at the local one could swallow its stop hotkey.
         self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop | BrowserDesktop)

@@ -14,7 +14,7 @@ from memw_nb.lifecycle.forgetting import forget
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.selecting import step_ids
 from memw_nb.sessions.actions import Action, Hover, action_from_dict, action_to_dict
-from memw_nb.widgets.base import ScriptedWidget, bundle
+from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.reshowing import Reshowing
 from memw_nb.widgets.review_pages import Pages, counted
@@ -44,6 +44,7 @@ def review(memory: Memory, desktop: Desktop | None = None) -> "Review":
 
     With a `desktop`, a step can be shown again there.
     """
+    require_front_end()
     if not isinstance(memory, Memory):
         raise TypeError(f"review takes a memory, not a {type(memory).__name__}. For a folder, pass mw.Memory(path).")
     if desktop is not None:

@@ -24,6 +24,7 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.wording import sounds_secret
 from memw_nb.widgets import pointing, run_html
+from memw_nb.widgets.base import require_front_end
 from memw_nb.widgets.echo import EchoDesktop
 from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
@@ -39,6 +40,7 @@ _panels: WeakSet["TeachPanel"] = WeakSet()
 
 def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPanel":
     """Demonstrate a task on the desktop's live picture or, for your own desktop, in the program itself."""
+    require_front_end()
     require_desktop(desktop)
     if not isinstance(memory, Memory):
         raise TypeError(f"teach takes a desktop and then a mw.Memory, not a {type(memory).__name__}")

@@ -109,7 +109,7 @@ def test_the_report_is_one_page_and_screen_text_stays_text(sandbox, knowing, tmp
     run.steps[0].words = run.reason = run.task = "<img src=x onerror=alert(1)>"
     page = run.save(tmp_path / "run.html").read_text("utf-8")
     assert "<img src=x" not in page + run._repr_html_()
-    assert page.count("data:image/jpeg") >= 4
+    assert page.count("<use ") > page.count("data:image/webp") >= 2
     assert list(run.table().verified) == [True]
 
 

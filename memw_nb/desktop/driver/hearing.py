@@ -75,6 +75,10 @@ class Hearing:
         with self._lock:
             self._report("scroll", x=x, y=y, dx=dx, dy=dy)
 
+    def keys_hidden(self) -> None:
+        with self._lock:
+            self._report("keys_hidden")
+
     def _report(self, kind: str, **details: Any) -> None:
         events, self._withheld = [*self._withheld, InputEvent(kind, time.time(), **details)], []
         for queue in list(self.queues.values()):

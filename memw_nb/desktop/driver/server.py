@@ -10,17 +10,22 @@ from typing import Any
 import mss
 import pyautogui
 
-from memw_nb.desktop.area import Area, choose_box
+from memw_nb.desktop.area import Area, choose_box, primary_first
 from memw_nb.desktop.child import Reply
 from memw_nb.desktop.driver.hearing import Hearing
 from memw_nb.errors import Stopped
 
 if sys.platform == "linux":
+    from memw_nb.desktop.driver.x11_access import admit_own_user
     from memw_nb.desktop.driver.x11_input import Input
     from memw_nb.desktop.driver.x11_windows import Windows
 else:
     from memw_nb.desktop.driver.native_input import Input
     from memw_nb.desktop.driver.native_windows import Windows
+if sys.platform == "darwin":
+    import mss.darwin
+
+    mss.darwin.IMAGE_OPTIONS = 0  # a Retina screen's own pixels; half of them are too few to read
 
 HOVER, DRAG_STEPS = 0.04, 12
 CORNER = "Stopped: the pointer is in a corner of the screen, which is the fail-safe. Move it away to go on."
@@ -37,7 +42,7 @@ class Driver:
     def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
         self._input.require_keys(hotkey)
         self._hearing.set_hotkey(hotkey)
-        self._box = choose_box(self._screen.monitors, monitor, region)
+        self._box = choose_box(primary_first(self._screen.monitors, self._screen.primary_monitor), monitor, region)
         self._area = Area(**self._box, pixels=self._screen.grab(self._box).size)
         return self._box
 
@@ -112,6 +117,8 @@ class Driver:
         return self._hearing.subscribe()
 
     def poll(self, listener: int) -> list[dict[str, Any]]:
+        if sys.platform != "linux":
+            self._input.note_hidden_keys()
         queue, events = self._hearing.queues[listener], []
         while queue:
             event = queue.popleft()
@@ -133,6 +140,9 @@ class Driver:
         self._windows.activate(window)
 
     if sys.platform == "linux":
+
+        def admit_own_user(self) -> None:
+            admit_own_user()
 
         def set_up_manager(self) -> bool:
             """False until the window manager has started."""

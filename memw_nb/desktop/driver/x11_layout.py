@@ -3,24 +3,24 @@
 import ctypes
 from typing import Self
 
-from pynput._util.xorg_keysyms import SYMBOLS
-
 from memw_nb.errors import DesktopError
 
 SHIFT, CAPS_LOCK, NUM_LOCK, ALT_GR, GROUP = 1, 2, 16, 128, 3 << 13
 _UNICODE, _KEYBOARD = 0x1000000, 0x100
-_CHARS = {keysym: char for keysym, char in SYMBOLS.values() if char} | {0x20AC: "€"}
-_CHARS |= {0xFF80 + ord(char): char for char in "*+,-./0123456789"}  # the keypad
+_ACCENTS = (
+    "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328\u0345\u3099\u309a\u0323\u0309\u031b"
+)
+_DEAD_KEYS = dict(enumerate(_ACCENTS, 0xFE50))
 
+_xkb = ctypes.CDLL("libxkbcommon.so.0")
 _x11 = ctypes.CDLL("libX11.so.6")
 _x11.XOpenDisplay.restype = ctypes.c_void_p
 
 
 def char_of(keysym: int) -> str:
     """The character, or a dead key's combining accent, or nothing."""
-    if 0x20 <= keysym <= 0xFF or _UNICODE + 0x20 <= keysym <= _UNICODE + 0x10FFFF:
-        return chr(keysym & ~_UNICODE)
-    return _CHARS.get(keysym, "")
+    char = chr(_xkb.xkb_keysym_to_utf32(keysym))
+    return _DEAD_KEYS.get(keysym) or (char if char.isprintable() or char == "\xa0" else "")
 
 
 def keysym_of(char: str) -> int:

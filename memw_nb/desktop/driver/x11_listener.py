@@ -1,5 +1,5 @@
-"""pynput's X11 listener, mended. The stock one keeps the layout that it started with, does not know AltGr, takes
-our input for the person's, and hears keys and buttons on two threads, which loses their order."""
+"""A person's input on X11, by the RECORD extension. pynput's listener keeps the layout that it started with, does not
+know AltGr, loses the order of keys and buttons, and needs a C compiler to install."""
 
 import struct
 import threading
@@ -7,8 +7,8 @@ import unicodedata
 from collections import Counter
 from typing import Any
 
-from pynput import keyboard
 from Xlib import XK, X
+from Xlib.display import Display
 from Xlib.ext import record
 
 from memw_nb.desktop.driver.hearing import Hearing
@@ -28,11 +28,9 @@ _NAMES = {
 _KEYS = {XK.string_to_keysym(symbol): name for name, symbols in _NAMES.items() for symbol in symbols.split()}
 
 
-class Listener(keyboard.Listener):
-    _EVENTS = (X.KeyPress, X.MotionNotify)
-
+class Listener(threading.Thread):
     def __init__(self, hearing: Hearing) -> None:
-        super().__init__()
+        super().__init__(daemon=True)
         self.hearing, self.live = hearing, threading.Event()
         self._ours: Counter[tuple[int, int]] = Counter()
         self._heard = threading.Condition()
@@ -50,17 +48,18 @@ class Listener(keyboard.Listener):
             self._heard.wait_for(lambda: not self._ours.total(), 2)
             self._ours.clear()
 
-    def _initialize(self, display: Any) -> None:
+    def run(self) -> None:
         # Input methods and on-screen keyboards lend a character to a spare key for an instant. Hear that in order.
         wanted = dict.fromkeys(["core_replies", "delivered_events", "errors"], (0, 0)) | {
             "core_requests": (_CHANGE_KEYBOARD_MAPPING,) * 2,
-            "device_events": self._EVENTS,
+            "device_events": (X.KeyPress, X.MotionNotify),
             "ext_requests": (0, 0, 0, 0),
             "ext_replies": (0, 0, 0, 0),
             "client_started": False,
             "client_died": False,
         }
-        self._context = self._display_record.record_create_context(0, [record.AllClients], [wanted])
+        display = Display()
+        display.record_enable_context(display.record_create_context(0, [record.AllClients], [wanted]), self._handler)
 
     def _handler(self, reply: Any) -> None:
         self.live.set()

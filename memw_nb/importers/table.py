@@ -6,11 +6,11 @@ from pathlib import Path
 from unicodedata import normalize
 
 from memw_nb.errors import FormatError, suggest
+from memw_nb.importers.script import WAIT_SECONDS, read_script
+from memw_nb.importers.source import Source
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Click, Type, Wait
 from memw_nb.sessions.delimited import find_header, plain_heading, records
-from memw_nb.sessions.importers.script import WAIT_SECONDS, read_script
-from memw_nb.sessions.importers.source import Source
-from memw_nb.sessions.importers.timeline import Timeline
 
 SUFFIXES = (".csv", ".tsv")
 Row = dict[str, str]

@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 
 from memw_nb.errors import FormatError
-from memw_nb.sessions.importers.archive import unpacked
-from memw_nb.sessions.importers.finding import read_file, read_tree
-from memw_nb.sessions.importers.source import Source
+from memw_nb.importers.archive import unpacked
+from memw_nb.importers.finding import read_file, read_tree
+from memw_nb.importers.source import Source
 from memw_nb.sessions.session import Session
 from memw_nb.sessions.writing import HEADER
 

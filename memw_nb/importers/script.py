@@ -7,11 +7,11 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from memw_nb import limits
+from memw_nb.importers.hands import MAX_REPEATS, Hands
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait
-from memw_nb.sessions.importers.hands import MAX_REPEATS, Hands
-from memw_nb.sessions.importers.timeline import Timeline
 
-MAX_CHARACTERS = 100_000
 WAIT_SECONDS = 2.0  # for a wait that does not say how long
 _MODULES = ("pyautogui", "computer", "time", "pyperclip")
 _IDLE = ("print", "screenshot", "size", "position", "terminate")
@@ -19,8 +19,8 @@ _IDLE = ("print", "screenshot", "size", "position", "terminate")
 
 def read_script(code: str, timeline: Timeline, where: str) -> None:
     """Follow the source with the timeline's hands. Each statement that cannot be followed is noted by itself."""
-    if len(code) > MAX_CHARACTERS:
-        raise ValueError(f"the action is longer than {MAX_CHARACTERS:,} characters")
+    if len(code) > limits.SCRIPT_CHARACTERS:
+        raise ValueError(f"the action is longer than {limits.SCRIPT_CHARACTERS:,} characters")
     with warnings.catch_warnings(action="ignore"):  # of invalid escapes, as in 'C:\Users'
         try:
             tree = ast.parse(textwrap.dedent(re.sub(r"\A\s*```\w*|```\s*\Z", "", code)).strip())

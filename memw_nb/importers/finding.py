@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 
 from memw_nb.errors import FormatError
+from memw_nb.importers import agentnet, droidbot, osworld, screenagent, screenshots, table
+from memw_nb.importers.source import IMAGES, Source
 from memw_nb.sessions.folder import read_session
-from memw_nb.sessions.importers import agentnet, droidbot, osworld, screenagent, screenshots, table
-from memw_nb.sessions.importers.source import IMAGES, Source
 from memw_nb.sessions.session import Session
 from memw_nb.sessions.writing import FRAMES, HEADER, STEPS
 

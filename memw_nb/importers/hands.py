@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from memw_nb.importers.keys import MODIFIERS, key_names
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
-from memw_nb.sessions.importers.keys import MODIFIERS, key_names
 
 MAX_REPEATS = 1000
 SLIP_PIXELS = 3

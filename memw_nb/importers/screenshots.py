@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from memw_nb.sessions.importers import table
-from memw_nb.sessions.importers.source import IMAGES, Source
-from memw_nb.sessions.importers.timeline import Timeline
+from memw_nb.importers import table
+from memw_nb.importers.source import IMAGES, Source
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.session import Session
 
-_OTHER_IMAGES, _OTHER_TABLES = (".gif", ".tif", ".tiff", ".heic", ".avif"), (".xlsx", ".xls", ".ods")
+_OTHER_IMAGES, _OTHER_TABLES = (".gif", ".heic", ".heif", ".avif", ".jxl"), (".xlsx", ".xls", ".ods")
 
 
 def _images(source: Source, folder: Path) -> list[Path]:

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
+from memw_nb import limits
 from memw_nb.errors import FormatError
-from memw_nb.sessions.importers.source import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES, Source, is_stray
+from memw_nb.importers.source import Source, is_stray
 
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
@@ -36,8 +37,10 @@ def unpacked(file: Path) -> Iterator[Source]:
 
 def _checked(entries: list[zipfile.ZipInfo], file: Path) -> list[tuple[zipfile.ZipInfo, tuple[str, ...]]]:
     """The files to unpack, with their paths. Stated sizes can be relied on: zipfile reads no further."""
-    if len(entries) > MAX_FILES or sum(entry.file_size for entry in entries) > MAX_TOTAL_BYTES:
-        raise FormatError(f"{file} is too large: the limit is {MAX_FILES:,} files, {MAX_TOTAL_BYTES >> 30} GB unpacked")
+    if len(entries) > limits.IMPORT_FILES or sum(entry.file_size for entry in entries) > limits.IMPORT_BYTES:
+        raise FormatError(
+            f"{file} is too large: the limit is {limits.IMPORT_FILES:,} files, {limits.IMPORT_BYTES >> 30} GB unpacked"
+        )
     wanted = []
     for entry in entries:
         name = entry.filename
@@ -53,7 +56,7 @@ def _checked(entries: list[zipfile.ZipInfo], file: Path) -> list[tuple[zipfile.Z
             raise FormatError(f"{file}: the entry {name!r} is a link, which may leave the folder")
         if entry.flag_bits & _ENCRYPTED:
             raise FormatError(f"{file} has a password. Unpack it, and load the folder.")
-        if entry.file_size > MAX_FILE_BYTES:
-            raise FormatError(f"{file}: {name!r} is too large: the limit is {MAX_FILE_BYTES >> 20} MB a file")
+        if entry.file_size > limits.FILE_BYTES:
+            raise FormatError(f"{file}: {name!r} is too large: the limit is {limits.FILE_BYTES >> 20} MB a file")
         wanted.append((entry, path.parts))
     return wanted

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memw_nb.sessions.importers.script import read_script
-from memw_nb.sessions.importers.source import Source
-from memw_nb.sessions.importers.timeline import Timeline
+from memw_nb.importers.script import read_script
+from memw_nb.importers.source import Source
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.session import Session
 
 _TASKS = ("instruction", "user_task_description", "natural_language_task", "high_level_task_description", "actual_task")

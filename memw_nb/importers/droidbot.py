@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from memw_nb.importers.hands import Hands
+from memw_nb.importers.source import Source
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Type
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.importers.hands import Hands
-from memw_nb.sessions.importers.source import Source
-from memw_nb.sessions.importers.timeline import Timeline
 from memw_nb.sessions.session import Session
 
 GRAPH = "utg.js"

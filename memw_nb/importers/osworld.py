@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
+from memw_nb.importers.hands import Hands
+from memw_nb.importers.script import WAIT_SECONDS, read_script
+from memw_nb.importers.source import IMAGES, Source
+from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.importers.hands import Hands
-from memw_nb.sessions.importers.script import WAIT_SECONDS, read_script
-from memw_nb.sessions.importers.source import IMAGES, Source
-from memw_nb.sessions.importers.timeline import Timeline
 from memw_nb.sessions.session import Session
 
 _OPENINGS = ("RESET", "__INIT__", "INIT")
@@ -36,7 +38,9 @@ def read(source: Source, file: Path) -> list[Session]:
 
 def _read_run(source: Source, file: Path, rows: list[tuple[str, dict[str, Any]]], scored: bool) -> list[Session]:
     folder, timeline, success = file.parent, Timeline(source), None
-    timeline.see(_opening(source, folder, str(rows[0][1].get("action_timestamp", ""))))
+    timeline.see(
+        _opening(source, folder, str(rows[0][1].get("action_timestamp", ""))) or _stand_in(source, folder, rows)
+    )
     previous = None
     for where, row in rows:
         number = row.get("step_num") if isinstance(row.get("step_num"), int) else None
@@ -56,6 +60,8 @@ def _read_run(source: Source, file: Path, rows: list[tuple[str, dict[str, Any]]]
     configs = [row for _, row in source.records(folder / "config.json")] if (folder / "config.json").exists() else []
     stated = [*configs, *(row for _, row in rows)]
     task = next((row[key] for key in ("instruction", "task") for row in stated if row.get(key)), None)
+    if not task and (written := folder / "instruction.txt").exists():
+        task = source.text(written)
     if scored and (result := folder / "result.txt").exists():
         with source.noting(f"{result}, line 1"):
             text = source.text(result).strip().lower()
@@ -69,6 +75,17 @@ def _opening(source: Source, folder: Path, stamp: str) -> Frame | None:
     shots = [file for file in source.files(folder, *IMAGES) if re.match(r"step_0+(_|$)|initial_state", file.stem)]
     earlier = [file for file in shots if file.stem.removeprefix("step_0_") <= stamp]
     return source.frame(earlier[-1] if earlier else shots[0]) if shots else None
+
+
+def _stand_in(source: Source, folder: Path, rows: list[tuple[str, dict[str, Any]]]) -> Frame | None:
+    """The usual runner keeps no picture from before the first action. A blank one claims nothing."""
+    where, row = rows[0]
+    is_opening = row.get("step_num") == 0 or str(row.get("action")).upper() in (*_OPENINGS, "NONE")
+    file = None if is_opening else source.find_image(folder, str(row.get("screenshot_file")), where)
+    if file is None or (after := source.frame(file)) is None:
+        return None
+    source.note(where, "there is no screenshot from before this action, so a blank one stands there")
+    return Frame(Image.new("RGB", after.size, "grey"))
 
 
 def _shot_of(source: Source, folder: Path, number: int) -> Frame | None:

@@ -1,5 +1,6 @@
 """The files of one import: read within its folder and its limits, with a list of what could not be read."""
 
+import io
 import json
 import os
 import re
@@ -9,18 +10,22 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from unicodedata import normalize
 
+from PIL import Image
+
+from memw_nb import limits
 from memw_nb.errors import FormatError
 from memw_nb.sessions.delimited import decode
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import DamagedImage, Frame
 
-MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 256 * 2**20, 4 * 2**30, 200_000
-IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
+IMAGES = (".png", ".jpg", ".jpeg", ".jfif", ".jpe", ".webp", ".bmp", ".tif", ".tiff")
+_TWELVE_HOURS = re.compile(r"(?<!\d)(\d\d?)([.:_-]\d\d(?:[.:_-]\d\d)?)[\s_]*([ap])\.?m(?![a-z])")
 BAD_DATA = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, SyntaxError, RecursionError)
 
 
 def natural(path: Path) -> list[Any]:
-    """A sort key by which 2.png comes before 10.png, and shot.png before "shot (2).png"."""
-    parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
+    """A sort key by which 2.png comes before 10.png, shot.png before "shot (2).png", and 11 AM before 1 PM."""
+    name = str(path.with_suffix("")).casefold()
+    parts = re.split(r"(\d+)", _TWELVE_HOURS.sub(lambda at: f"{int(at[1]) % 12 + 12 * (at[3] == 'p')}{at[2]}", name))
     return [[int(part) if i % 2 else part for i, part in enumerate(parts)], path.name]
 
 
@@ -49,7 +54,7 @@ class Source:
     def __init__(self, root: Path, shown: Path | None = None) -> None:
         self.root, self.shown = root, shown or root
         self.problems: list[str] = []
-        self.frames: dict[Path, Frame] = {}
+        self.frames: dict[Path, Frame | None] = {}
         self._by_key: dict[str, Frame] = {}
         self._entries: dict[Path, list[Path]] = {}
         self._images: dict[Path, dict[str, Path]] = {}
@@ -83,8 +88,10 @@ class Source:
         if folder not in self._entries:
             found = [path for path in self.inside(folder).iterdir() if not is_stray(path.name)]
             self._listed += len(found)
-            if self._listed > MAX_FILES:
-                raise FormatError(f"{self.root} is too large: the limit is {MAX_FILES:,} files. Load a part of it.")
+            if self._listed > limits.IMPORT_FILES:
+                raise FormatError(
+                    f"{self.root} is too large: the limit is {limits.IMPORT_FILES:,} files. Load a part of it."
+                )
             self._entries[folder] = sorted(found, key=natural)
         return self._entries[folder]
 
@@ -99,8 +106,8 @@ class Source:
     def check(self, file: Path, whole: bool = True) -> None:
         if not self.inside(file).is_file():
             raise FormatError(f"{file} is a broken link, or not a plain file")
-        if whole and file.stat().st_size > MAX_FILE_BYTES:
-            raise FormatError(f"{file} is too large: the limit is {MAX_FILE_BYTES >> 20} MB a file")
+        if whole and file.stat().st_size > limits.FILE_BYTES:
+            raise FormatError(f"{file} is too large: the limit is {limits.FILE_BYTES >> 20} MB a file")
 
     def read(self, file: Path, start: int | None = None) -> bytes:
         """A file's bytes, or only so many from its start."""
@@ -115,11 +122,11 @@ class Source:
         """The objects of a JSON or JSON Lines file, each with its place."""
         text = re.sub(r"\r\n?", "\n", self.text(file))
         try:
-            whole = json.loads(text)
+            whole = limits.parse_json(text)
             listed = isinstance(whole, list)
             found = [(f"{file}, item {i}", item) for i, item in enumerate(whole, 1)] if listed else []
             found = found or [(f"{file}, line 1", whole)]
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             found = []
             if file.suffix.lower() == ".json" and getattr(error, "msg", "") != "Extra data":
                 reason = cause(error) if text.strip() else "the file is empty"
@@ -127,7 +134,7 @@ class Source:
                 return
             for number, line in enumerate(text.split("\n"), 1):
                 with self.noting(where := f"{file}, line {number}"):
-                    found += [(where, json.loads(line))] if line.strip() else []
+                    found += [(where, limits.parse_json(line))] if line.strip() else []
         for where, record in found:
             if isinstance(record, dict):
                 yield where, record
@@ -157,12 +164,19 @@ class Source:
         self.note(where, f"the screenshot {name!r} is missing" if name else "it names no screenshot")
         return None
 
-    def frame(self, file: Path) -> Frame:
+    def frame(self, file: Path) -> Frame | None:
+        """None for a picture that cannot be read, which is noted."""
         if file not in self.frames:
-            data = self.read(file)
-            frame = Frame._imported(data, self.named(file))
+            data, self.frames[file] = self.read(file), None
+            try:
+                frame = Frame._imported(data, self.named(file))
+            except DamagedImage as error:
+                self.problems.append(str(error))
+                return None
+            if file.suffix.lower().startswith(".tif") and getattr(Image.open(io.BytesIO(data)), "is_animated", False):
+                self.note(file, "only the first of its pages is read")
             self._held += 0 if frame.key in self._by_key else len(data)
-            if self._held > MAX_TOTAL_BYTES:
-                raise FormatError(f"{self.root} is too large: the limit is {MAX_TOTAL_BYTES >> 30} GB of images")
+            if self._held > limits.IMPORT_BYTES:
+                raise FormatError(f"{self.root} is too large: the limit is {limits.IMPORT_BYTES >> 30} GB of images")
             self.frames[file] = self._by_key.setdefault(frame.key, frame)
         return self.frames[file]

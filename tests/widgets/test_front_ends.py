@@ -1,0 +1,66 @@
+"""Notebook 7, and a kernel that no Jupyter server started."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from jupyter_client import BlockingKernelClient
+from playwright.sync_api import expect
+
+PANELS = """
+import memw_nb as mw
+desk, memory = mw.Sandbox(start="dashboard"), mw.Memory()
+panel = mw.teach(desk, memory, "look")
+panel"""
+HEADLESS = """
+import memw_nb as mw
+with mw.Sandbox(start="dashboard") as desk:
+    panel = mw.teach(desk, mw.Memory(), "look")
+    left, top, right, bottom = desk.truth()["controls"]["Reports"]
+    panel.do(mw.Click((left + right) // 2, (top + bottom) // 2))
+    print(len(panel.session), desk.truth()["state"])
+    panel.close()
+    panel.wait()
+mw.LocalDesktop()"""
+
+
+@pytest.mark.needs("chromium")
+def test_the_panels_work_in_notebook_7(lab, lab_url):
+    page = lab.page.context.browser.new_page(viewport=lab.page.viewport_size)
+    page.goto(lab_url.replace("/lab/tree/", "/notebooks/"))
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
+    assert page.evaluate("jupyterapp.name") == "Jupyter Notebook"
+    notebook = type(lab)(page)
+    output = notebook.show(PANELS)
+    notebook.click_control(output, "Reports")
+    expect(output.locator(".memw-understood")).to_contain_text("'Reports'")
+    output.get_by_role("button", name="Add to memory").click()
+    expect(output).to_contain_text("now knows")
+    notebook.show("desk.reset(start='dashboard')\npanel = mw.control(mw.Agent(memory, desk), 'look')\npanel")
+    output.get_by_role("button", name="Step").click()
+    expect(output.get_by_role("status")).to_have_text("done")
+    expect(notebook.show("panel.close(); desk.close(); mw.review(memory)")).to_contain_text("click the text 'Reports'")
+    expect(notebook.show("mw.explore(memory)").locator(".explore-gallery img")).to_have_count(2)
+    page.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_a_kernel_in_a_process_tree_of_its_own_needs_no_display(tmp_path, wait_until):
+    file, said = tmp_path / "kernel.json", []
+    env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "JPY_PARENT_PID"}
+    launch = ["setsid", "--fork", sys.executable, "-m", "ipykernel_launcher", "--ip=127.0.0.1", "-f", file]
+    subprocess.run(launch, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"), 60)
+    client = BlockingKernelClient()
+    client.load_connection_info(json.loads(file.read_text()))
+    client.start_channels()
+    try:
+        client.wait_for_ready(60)
+        reply = client.execute_interactive(HEADLESS, timeout=120, output_hook=lambda m: said.append(m["content"]))
+    finally:
+        client.shutdown(reply=True, timeout=30)
+        client.stop_channels()
+    assert "1 reports" in "".join(each.get("text", "") for each in said)
+    assert "There is no display" in reply["content"]["evalue"]
