@@ -91,8 +91,15 @@ def create_environment() -> None:
     set_up_step("A new environment", sys.executable, "-m", "venv", str(ENV))
     # PyPI's torch is a CPU build on macOS and Windows, and brings CUDA on Linux.
     cpu_build = "torch", "torchvision", "--index-url", CPU_TORCH, "--retries", "1"
-    if sys.platform == "linux" and not pip("torch, without CUDA", *cpu_build, is_needed=False):
-        say("run.py: PyTorch's own index is out of reach. PyPI's torch brings CUDA, and takes about 5 GB more of disk.")
+    if sys.platform != "linux":
+        return
+    python = str(find_python())
+    if pip("torch, without CUDA", *cpu_build, is_needed=False):
+        # Another index in pip's settings can answer with a torch and a torchvision that do not match.
+        if set_up_step("A trial of torch", python, "-c", "import torchvision", is_needed=False):
+            return
+        set_up_step("Taking it out again", python, "-m", "pip", "uninstall", "--yes", "torch", "torchvision")
+    say("run.py: PyTorch's CPU build is not to be had. PyPI's torch brings CUDA, and takes about 5 GB more of disk.")
 
 
 def ensure_environment(extras: str) -> str:

@@ -37,7 +37,7 @@ def two_runs(memory):
 
 
 def of_day(memory, frame, day):
-    image, screen = frame.image, mw.perceive(frame)
+    image, screen = frame.image.copy(), mw.perceive(frame)
     image.putpixel((0, 0), tuple(day.to_bytes(3)))
     remember(Screen(new := mw.Frame(image), screen.tokens, screen.embedding), memory.encoder)
     return new
@@ -53,7 +53,7 @@ def live(folder, marks):
     with mw.Memory(folder / "memory") as memory:
         run = two_runs(memory)
         found["save"] = saving(memory, run, folder)
-        first, second = memory.sessions[1:3]
+        first, second = memory.copy().sessions[1:3]  # compacting takes the originals' pictures
         origins, fresh = memory.table(session=second).origin.tolist(), set(second.frames) - set(first.frames)
         experience, store = Experience(memory), memory._store
         for day in range(3, max(marks) + 1):

@@ -20,14 +20,15 @@ def main(folder):
         with mw.record(window, "name", params={"who": "ada"}) as recording:
             recording.click("User name")
             recording.do(mw.Type("ada"))
-            recording.read("User name", name="entered")
+            recording.read("Ready", name="status")
         recording.session.id = "named"
         memory.add(recording.session)
-        memory.edit(memory.table(session="named").index[1], check="{who}")
+        memory.edit(memory.table(session="named").index[1], check="Password")
         memory.blank((0, 0, 20, 20), "named")
         for who in ("marten", "tobias"):
             desk.reset(**old["LOOK"])
-            assert mw.Agent(memory, window).run("name", {"who": who}).values == {"entered": who}
+            run = mw.Agent(memory, window).run("name", {"who": who})
+            assert (run.status, run.values) == ("done", {"status": "Version 1.0"}), (run.reason, run.values)
         mw.consolidate(memory)
         assert memory.compact(older_than=0)
 
