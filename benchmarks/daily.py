@@ -12,11 +12,12 @@ from harness import Results, hardware, options, seconds
 from tasks import PASSWORD, TASKS
 
 import memw_nb as mw
-from memw_nb.agent.marking import marked
 from memw_nb.display import card
 from memw_nb.memory.episodes import RUN
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.screen import Screen, remember
+from memw_nb.sessions.frame import packed
+from memw_nb.sessions.marking import marked
 
 DAY, STEPS_SAVED = 86_400, 150
 
@@ -81,7 +82,7 @@ def live(folder, marks):
 
 def saving(memory, run, folder):
     steps = [run.steps[i % len(run.steps)] for i in range(STEPS_SAVED)]
-    frames = [of_day(memory, step.before, 10**6 + i)._pack() for i, step in enumerate([*steps, steps[0]])]
+    frames = [packed(of_day(memory, step.before, 10**6 + i)) for i, step in enumerate([*steps, steps[0]])]
     run.steps[:] = [replace(step, before=frames[i], after=frames[i + 1]) for i, step in enumerate(steps)]
     began = time.perf_counter()
     cards = [card(marked(step.before, step.action), width=480) + card(step.after, width=480) for step in run.steps]

@@ -27,6 +27,7 @@ from memw_nb.perception.boxes import Box
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token, normalised, tokens_to_json
+from memw_nb.sessions.frame import stored_frame
 
 TIME_TARGET, GIGABYTES_TARGET = 1.5, 2
 STATES, SESSION_LENGTH = 60, 50
@@ -130,7 +131,7 @@ def build(folder: Path, count: int, looks: list[dict]) -> dict[str, int]:
             screen, features = random.choice(states[state])
             tokens = seen_again(screen.tokens, random)
             key = hashlib.sha256(tokens_to_json(tokens).encode()).hexdigest()[:32]
-            frame = mw.Frame._stored(picture.getvalue, key, key, screen.frame.size)
+            frame = stored_frame(picture.getvalue, key, key, screen.frame.size)
             with patch.object(encoders, "resnet_features", lambda _: features * noise.normal(1, 0.1, features.shape)):
                 remember(Screen(frame, tokens, normalised(memory.encoder.encode(frame, tokens))), memory.encoder)
             truth[key] = state

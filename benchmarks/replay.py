@@ -82,7 +82,7 @@ def hurried():
 
     with ExitStack() as stack:
         stack.enter_context(patch("memw_nb.agent.agent.LiveDesktop", Unwaiting))
-        stack.enter_context(patch.object(cache._pixels, "_size", 100))
+        stack.enter_context(patch.object(cache, "_pixels", cache.Recent(100)))
         for name, module in list(sys.modules.items()):
             if name.startswith("memw_nb.") and getattr(module, "match", None) is match:
                 stack.enter_context(patch.object(module, "match", match_once))

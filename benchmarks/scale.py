@@ -30,6 +30,7 @@ from memw_nb.memory.catalogue import Scope
 from memw_nb.memory.store import vector, vector_bytes
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised, tokens_from_json, tokens_to_json
+from memw_nb.sessions.frame import png_of, stored_frame
 
 SIZES, QUICK_SIZES = (10_000, 100_000, 1_000_000), (1000, 4000)
 DIMENSIONS, K, SESSION_LENGTH, BATCH = 512, 5, 20, 5000
@@ -69,7 +70,7 @@ class World:
         Image.new("RGB", (16, 10)).save(picture := io.BytesIO(), "PNG")
         screens = []
         for embedding, tokens in zip(*self.frames(np.full(count, app)), strict=True):
-            frame = mw.Frame._stored(picture.getvalue, "a frame", uuid.uuid4().hex, (1280, 800))
+            frame = stored_frame(picture.getvalue, "a frame", uuid.uuid4().hex, (1280, 800))
             screens.append(Screen(frame, tokens_from_json(tokens), embedding))
             remember(screens[-1], memory.encoder)
         return screens
@@ -193,7 +194,7 @@ def repeats(count: int) -> dict[str, Any]:
 
     def alike(count: int) -> Iterator[mw.Frame]:
         for noise in world.noise(count):
-            frame = mw.Frame._stored(shown.frame._png, "a frame", uuid.uuid4().hex, shown.frame.size)
+            frame = stored_frame(lambda shown=shown: png_of(shown.frame), "a frame", uuid.uuid4().hex, shown.frame.size)
             remember(Screen(frame, shown.tokens, normalised(shown.embedding + 0.05 * noise)), memories["once"].encoder)
             yield frame
 

@@ -13,6 +13,7 @@ from PIL import Image
 import memw_nb as mw
 from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_to_json
+from memw_nb.sessions.frame import packed
 
 HERE = Path(__file__).parent
 SMALL, LARGE = {"scale": 0.85, "position": (420, 230)}, {"scale": 1.25, "position": (40, 30)}
@@ -93,13 +94,13 @@ def record(desk: Any, number: int, take: Take) -> tuple[Any, list[dict[str, Any]
     return session, [{"key": frame.key, "state": state, **look} for frame, state in zip(frames, states, strict=True)]
 
 
-def packed(frame: Any) -> np.ndarray:
+def as_numbers(frame: Any) -> np.ndarray:
     return np.asarray(frame.image).astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
 
 
 def in_256_colours(session: Any) -> Any:
     """Less than half the bytes. A session has one palette, so that what a step left alone stays the same."""
-    codes, counts = np.unique([packed(frame) for frame in session.frames], return_counts=True)
+    codes, counts = np.unique([as_numbers(frame) for frame in session.frames], return_counts=True)
     colours = np.stack([codes >> 16, codes >> 8 & 255, codes & 255], axis=1)
     nearest, errors = np.zeros_like(colours), np.full(len(codes), np.inf)
     for _ in range(256):  # the colour that is missed most, so flat areas keep theirs exactly
@@ -107,12 +108,14 @@ def in_256_colours(session: Any) -> Any:
         distances = ((colours - chosen) ** 2).sum(axis=1)
         nearest[distances < errors], errors = chosen, np.minimum(errors, distances)
     table = nearest.astype(np.uint8)
-    return session._repainted(lambda frame: mw.Frame(Image.fromarray(table[codes.searchsorted(packed(frame))]))._pack())
+    return session._repainted(
+        lambda frame: packed(mw.Frame(Image.fromarray(table[codes.searchsorted(as_numbers(frame))])))
+    )
 
 
 def save_with_palette(file: Path) -> None:
     frame = mw.Frame(Image.open(file))
-    pixels = packed(frame)
+    pixels = as_numbers(frame)
     codes = np.unique(pixels)
     image = Image.fromarray(codes.searchsorted(pixels).astype(np.uint8))
     image.putpalette(b"".join(int(code).to_bytes(3) for code in codes))

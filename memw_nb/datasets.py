@@ -15,7 +15,7 @@ from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_from_json
 from memw_nb.sessions.actions import action_from_dict
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, stored_frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.writing import FRAMES, HEADER, STEPS
 from memw_nb.states.discovery import discover
@@ -98,7 +98,7 @@ def _session(folder: Path) -> Session:
         file = folder / FRAMES / f"{entry['key']}.png"
         with file.open("rb") as png:
             size = struct.unpack(">16xII", png.read(24))
-        return Frame._stored(file.read_bytes, f"{folder.name}/{FRAMES}/{file.name}", entry["key"], size)
+        return stored_frame(file.read_bytes, f"{folder.name}/{FRAMES}/{file.name}", entry["key"], size)
 
     header = json.loads((folder / HEADER).read_bytes())
     rows = map(json.loads, (folder / STEPS).read_bytes().splitlines())

@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -42,7 +43,9 @@ def card(image: Image.Image | Pictured | Callable[[], Image.Image] | None, *line
         except FormatError as error:
             image, picture = None, f"<i>{escape(str(error))}</i>"
     if image is not None:
-        picture = f'<img src="{jpeg_url(image, 2 * width)}" style="max-width:100%;max-height:{width}px;margin:0">'
+        # The outline parts a dark screen from a dark theme.
+        look = f"max-width:100%;max-height:{width}px;margin:0;outline:1px solid #8888"
+        picture = f'<img src="{jpeg_url(image, 2 * width)}" style="{look}">'
     text = "".join(f"<div>{escape(line)}</div>" if i else f"<b>{escape(line)}</b>" for i, line in enumerate(lines))
     style = f"width:{width}px;flex:none;font-size:12px;line-height:1.4;overflow-wrap:anywhere"
     return f'<div style="{style}">{picture}<div>{text}</div></div>'
@@ -59,6 +62,16 @@ def progress(items: Sequence[T], what: str) -> Iterable[T]:
     from tqdm.auto import tqdm
 
     return tqdm(items, desc=what, delay=1, leave=False) if len(items) >= 3 and _watched() else items
+
+
+@contextmanager
+def counter(what: str) -> Iterator[Callable[[], object]]:
+    """Gives a function to call after each step. The count shows in a cell that has lasted three seconds."""
+    from tqdm.auto import tqdm
+
+    is_shown = _in_notebook() and _watched() and threading.current_thread() is threading.main_thread()
+    with tqdm(desc=what, unit=" steps", delay=3, leave=False, disable=not is_shown) as bar:
+        yield bar.update
 
 
 @contextmanager

@@ -120,7 +120,9 @@ def test_a_released_memory_is_read_again_and_its_approvals_stay_on_their_control
 def test_a_memory_of_format_4_opens_whole(tmp_path):
     with mw.Memory(shutil.copytree(KEPT.with_name("format-4") / "memory", tmp_path / "kept")) as memory:
         table = memory.table(task="name", archived=None)
-        assert table.check.tolist()[:3] == ["", "Password", ""] and table.compacted.tolist() == [0] * 3 + [1] * 3 + [0] * 3
+        assert (
+            table.check.tolist()[:3] == ["", "Password", ""] and table.compacted.tolist() == [0] * 3 + [1] * 3 + [0] * 3
+        )
         assert table.action[table.action.str.startswith("type")].str[6:9].tolist() == ["ada", "mar", "tob"]
         assert mw.routine(memory, "name").params == ["who"]
         assert memory._store.one("SELECT blanked FROM sessions WHERE id = 'named'") == "[[0,0,20,20]]"

@@ -14,6 +14,7 @@ from memw_nb.memory.index import FILE, FrameIndex
 from memw_nb.perception.encoders import DEFAULT_ENCODER
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised
+from memw_nb.sessions.frame import stored_frame
 
 SIZE = 64
 CENTRES = np.random.default_rng(0).standard_normal((20, SIZE))
@@ -26,7 +27,7 @@ def frame():
     Image.new("RGB", (16, 10)).save(picture := io.BytesIO(), "PNG")
 
     def frame(state, spread=0.4, button="Save"):
-        made = mw.Frame._stored(picture.getvalue, "a frame", uuid.uuid4().hex, (800, 600))
+        made = stored_frame(picture.getvalue, "a frame", uuid.uuid4().hex, (800, 600))
         words = ["Monthly reports", "Customers", "Settings", "Invoices", button]
         tokens = tuple(Token("button", word, (10, 40 * i, 90, 40 * i + 16)) for i, word in enumerate(words))
         embedding = normalised(CENTRES[state] + spread * random.standard_normal(SIZE))

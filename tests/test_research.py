@@ -40,7 +40,7 @@ def test_arrays_come_from_the_store(export_session, tmp_path, monkeypatch):
         memory.add(export_session)
     last = mw.perceive(export_session.steps[-1].before)
     for cache in Recent._all:
-        monkeypatch.setattr(cache, "_entries", type(cache._entries)())
+        monkeypatch.setattr(cache, "_entries", type(cache._entries)(cache._entries.maxsize))
     monkeypatch.setattr(tokenise, "tokenise", None)
     with mw.Memory(tmp_path / "memory", read_only=True) as memory:
         monkeypatch.setattr(type(memory.encoder), "encode", None)

@@ -13,6 +13,7 @@ from tiny import contents, follow, frame, holds, label, tiny_screens  # noqa: F4
 import memw_nb as mw
 from memw_nb.errors import FormatError
 from memw_nb.perception import tokenise
+from memw_nb.sessions.frame import png_of
 
 
 @pytest.fixture
@@ -286,7 +287,7 @@ def test_a_merge_does_not_undo_mark_secret(memory, tour, monkeypatch):
 
 
 def test_a_merge_names_an_image_that_is_not_what_its_key_says(memory):
-    memory._store.image_path(frame(1).key).write_bytes(frame(99)._png())
+    memory._store.image_path(frame(1).key).write_bytes(png_of(frame(99)))
     pool = tiny.memory()
     with pytest.warns(UserWarning, match=frame(1).key):
         assert pool.merge(memory) == 5

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.agent import policies
-from memw_nb.agent.announcing import AnnouncingDesktop
 from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
+from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
@@ -178,7 +178,7 @@ class Agent:
             If a column is missing, a cell is empty or cannot be typed, or the log belongs to other work.
         """
         batch = prepare_rows(self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds)
-        return batch.run(self._hooks(task, reset, already_done, max_steps, max_seconds))
+        return batch.run(row_hooks(self, task, reset, already_done, max_steps, max_seconds))
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
@@ -187,38 +187,6 @@ class Agent:
         routine, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
         given = Params(params, routine.defaults, open_ended=True)
         return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
-
-    def _hooks(
-        self,
-        task: str,
-        reset: Callable[[], object] | None,
-        already_done: Callable[[dict[str, str]], object] | None,
-        max_steps: int | None,
-        max_seconds: float | None,
-    ) -> "Hooks":
-        from memw_nb.agent.batch import Hooks
-
-        if not all(hook is None or callable(hook) for hook in (reset, already_done)):
-            raise TypeError("reset is a function of no arguments, and already_done a function of a row")
-
-        def start(job: "Job", note: Callable[[], None]) -> Run:
-            def chosen() -> list[Policy]:
-                return as_policies(self.policy)
-
-            def announce() -> None:
-                note()
-                self._last_row = run
-
-            routine, given = prepare(self.memory, task, job.params, chosen(), max_steps, max_seconds)
-            # What the runs so far have taught may have brought another demonstration into the routine.
-            if lacking := [name for name, value in routine.defaults.items() if value and name not in job.params]:
-                raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
-            # A secret column that fills an ordinary parameter would be remembered in clear.
-            learn = self._learn and given.given.keys() <= job.public.keys()
-            run = self._run(routine, given, max_steps, max_seconds, learn, chosen, announce)
-            return run
-
-        return Hooks(start, lambda: self._last_row is None or self._last_row.status == "done", reset, already_done)
 
     def _start(
         self, task: str, params: Mapping[str, Any] | None, max_steps: int | None, max_seconds: float | None, learn: bool
@@ -241,7 +209,7 @@ class Agent:
             threading.Event(),
             [path[0].shown for path in routine.paths if path],
         )
-        desktop = AnnouncingDesktop(
+        desktop = LiveDesktop(
             self.desktop, experience, params, routine.varying | words_of(params.given.values()), stop.is_set
         )
         desktop.announce = announce
@@ -328,3 +296,36 @@ def _budget(max_steps: int | None, max_seconds: float | None) -> int | None:
     if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
         raise ValueError(f"max_seconds must be a number above 0, or None, not {max_seconds!r}")
     return max_steps
+
+
+def row_hooks(
+    agent: Agent,
+    task: str,
+    reset: Callable[[], object] | None,
+    already_done: Callable[[dict[str, str]], object] | None,
+    max_steps: int | None,
+    max_seconds: float | None,
+) -> "Hooks":
+    from memw_nb.agent.batch import Hooks
+
+    if not all(hook is None or callable(hook) for hook in (reset, already_done)):
+        raise TypeError("reset is a function of no arguments, and already_done a function of a row")
+
+    def start(job: "Job", note: Callable[[], None]) -> Run:
+        def chosen() -> list[Policy]:
+            return as_policies(agent.policy)
+
+        def announce() -> None:
+            note()
+            agent._last_row = run
+
+        routine, given = prepare(agent.memory, task, job.params, chosen(), max_steps, max_seconds)
+        # What the runs so far have taught may have brought another demonstration into the routine.
+        if lacking := [name for name, value in routine.defaults.items() if value and name not in job.params]:
+            raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
+        # A secret column that fills an ordinary parameter would be remembered in clear.
+        learn = agent._learn and given.given.keys() <= job.public.keys()
+        run = agent._run(routine, given, max_steps, max_seconds, learn, chosen, announce)
+        return run
+
+    return Hooks(start, lambda: agent._last_row is None or agent._last_row.status == "done", reset, already_done)

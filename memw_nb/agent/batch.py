@@ -8,7 +8,7 @@ from functools import partial
 
 import pandas as pd
 
-from memw_nb.agent.announcing import is_input
+from memw_nb.agent.desktop import is_input
 from memw_nb.agent.run import Run
 from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError

@@ -9,22 +9,30 @@ import numpy as np
 
 from memw_nb.agent.params import Params
 from memw_nb.agent.working import RunStep
-from memw_nb.desktop.browser import BrowserDesktop
+from memw_nb.desktop.browser import shows_alert
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watching import Watcher, differs
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.vocabulary import WAITING, says
-from memw_nb.sessions.actions import Action, Read, Wait, require_action
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.actions import Action, Hover, Read, Scroll, Wait, require_action
+from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.tree import is_whole
 
 QUIET = 0.1
 LEAST_PATIENCE, MOST_PATIENCE = 3.0, 90.0
 
 
+def is_input(action: Action) -> bool:
+    """Whether an action can change a record."""
+    return not isinstance(action, Hover | Read | Scroll | Wait)
+
+
 class LiveDesktop:
+    announce: Callable[[], None] | None = None
+    """Called before input is sent, so that a log can know it first."""
+
     def __init__(
         self, desktop: Desktop, experience: Experience, params: Params, varying: Set[str], cancelled: Callable[[], bool]
     ) -> None:
@@ -70,6 +78,8 @@ class LiveDesktop:
         return filled
 
     def send(self, action: Action) -> None:
+        if self.announce and is_input(action):
+            self.announce()
         began = time.monotonic()
         if not isinstance(action, Wait | Read):
             self.watcher.desktop.do(action)
@@ -88,7 +98,7 @@ class LiveDesktop:
         step.changes = before.screen.changes_to(after.screen)
         self.timings["wait"] = time.perf_counter() - began - (self.timings["look"] - looked)
         step.timings = {name: self.timings.pop(name, 0.0) for name in ("look", "decide", "act", "wait")}
-        before.screen.frame._pack()
+        packed(before.screen.frame)
         return after
 
     def _await(self, accept: Callable[[Observation], bool], usual: float, quiet: float) -> tuple[Observation, float]:
@@ -138,7 +148,7 @@ class LiveDesktop:
             frame = self.watcher.secrets.hide(Frame(frame.image))
         seen = Observation(self._experience.screen(frame), self.varying)
         desktop, seen.tree = self.watcher.desktop, tree
-        seen.is_alert = isinstance(desktop, BrowserDesktop) and desktop._question() == "alert"
+        seen.is_alert = shows_alert(desktop)
         self.seen, self._pixels = seen, pixels
         self.timings["look"] += time.perf_counter() - began
         return seen

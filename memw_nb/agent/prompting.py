@@ -8,9 +8,9 @@ from typing import Any
 from PIL import Image
 
 from memw_nb.agent.decisions import Ask, Decision, Done
-from memw_nb.agent.marking import numbered
+from memw_nb.agent.numbering import numbered
 from memw_nb.agent.situation import Situation
-from memw_nb.memory.hits import Hit
+from memw_nb.memory.hits import Hit, action_of, screen_of_hit
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.tokens import Token
@@ -88,7 +88,7 @@ def _prompt(situation: Situation, controls: list[Token]) -> str:
         # A small model takes any figure here for a control's number, so a score is given in words.
         where, outcome = "this" if hit.score >= 0.5 else "another", "FAILED" if hit.failed else "worked"
         answer = _as_answer(hit, situation, controls) if hit.score >= 0.5 and not hit.failed else ""
-        lines.append(f"{quoted(hit._action_in_words())} {outcome} on {where} screen, for {quoted(hit.task)}{answer}")
+        lines.append(f"{quoted(action_of(hit))} {outcome} on {where} screen, for {quoted(hit.task)}{answer}")
     if situation._consulted and (move := situation._advice.move):
         lines.append(f"The next step was remembered as {quoted(move.act.in_full())}, which does not fit this screen.")
     lines.append("Done so far:")
@@ -103,7 +103,9 @@ def _as_answer(hit: Hit, situation: Situation, controls: list[Token]) -> str:
     """A remembered click, with the number that its control has today."""
     action = hit.step.action
     point = (
-        situation._adviser.seen.search(hit._screen).find((action.x, action.y)) if isinstance(action, Click) else None
+        situation._adviser.seen.search(screen_of_hit(hit)).find((action.x, action.y))
+        if isinstance(action, Click)
+        else None
     )
     control = control_at(situation.screen, point) if point else None
     return f': {{"click": {controls.index(control)}}}' if control and control in controls else ""

@@ -7,13 +7,14 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from memw_nb.agent.marking import marked
 from memw_nb.agent.working import History, RunStep
 from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
 from memw_nb.files import write_atomically
+from memw_nb.memory.hits import captions_of
 from memw_nb.sessions.actions import Action, Pointed
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.marking import marked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +105,7 @@ def _section(number: int, step: RunStep) -> str:
     screens = _figure(step.before, step.action, f"Before. {step.policy}: {step.why}")
     screens += _figure(step.after, None, f"After: {outcome} {' '.join(map(repr, step.changes[:6]))}")
     timings = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in step.timings.items())
-    recalled = "".join(_figure(hit.step.before, hit.step.action, ", ".join(hit._captions())) for hit in step.recalled)
+    recalled = "".join(_figure(hit.step.before, hit.step.action, ", ".join(captions_of(hit))) for hit in step.recalled)
     return (
         f"<section><b>{number}. {escape(step.words)}</b><div>{screens}</div><p>{timings}</p>"
         f"<details><summary>{len(step.recalled)} recalled</summary><div>{recalled}</div></details></section>"

@@ -1,7 +1,8 @@
 """Planning a way over the state graph."""
 
-import heapq
+import math
 from collections.abc import Iterable
+from itertools import pairwise
 
 from memw_nb.agent import policies
 from memw_nb.agent.decisions import Ask, Done
@@ -19,7 +20,7 @@ from memw_nb.routines.learning import routine_of_steps
 from memw_nb.routines.routine import Routine
 from memw_nb.routines.vocabulary import headline
 from memw_nb.sessions.actions import Click
-from memw_nb.states.graph import Edge
+from memw_nb.states.graph import Edge, steps_that_worked
 from memw_nb.states.states import State, States
 
 COMMITTING_COST = 20
@@ -43,26 +44,25 @@ def plan_route(
 
 
 def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[Episode] | None:
-    ways: dict[str, list[Episode]] = {start: []}
-    costs, queue = {start: 0.0}, [(0.0, start)]
-    while queue:
-        cost, name = heapq.heappop(queue)
-        if name == goal:
-            return ways[name]
-        for edge in (e for e in states.graph.edges if e.start == name != e.end and e.success_rate > 0):
-            steps = _steps_of(memory, states, edge)
-            if not steps or any(step.action and danger(step.action, step.before, words) for step in steps):
-                continue
+    import networkx as nx  # slow to import, and only `go_to` needs it
+
+    graph = nx.DiGraph()
+    for edge in (e for e in states.graph.edges if e.start != e.end and e.success_rate > 0):
+        steps = _steps_of(memory, states, edge)
+        if steps and not any(step.action and danger(step.action, step.before, words) for step in steps):
             price = len(steps) / edge.success_rate + COMMITTING_COST * _commits(steps[-1])
-            if cost + price < costs.get(edge.end, float("inf")):
-                costs[edge.end], ways[edge.end] = cost + price, ways[name] + steps
-                heapq.heappush(queue, (cost + price, edge.end))
-    return None
+            if price < graph.get_edge_data(edge.start, edge.end, {"weight": math.inf})["weight"]:
+                graph.add_edge(edge.start, edge.end, weight=price, steps=steps)
+    try:
+        way = nx.shortest_path(graph, start, goal, weight="weight")
+    except (nx.NodeNotFound, nx.NetworkXNoPath):
+        return None
+    return [step for pair in pairwise(way) for step in graph.edges[pair]["steps"]]
 
 
 def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
     """An edge's best step, after those that prepared it in the same state: "Log in" needs the fields filled."""
-    tries = Experience(memory).steps(move.step_id for move in edge._moves if not move.failed and move.step_id)
+    tries = Experience(memory).steps(steps_that_worked(edge))
     usable = [step for step in tries if step.value >= LEAST_VALUE]
     if not usable:
         return []

@@ -19,6 +19,7 @@ from memw_nb.agent.loop import Loop
 from memw_nb.agent.remembering import as_demonstration
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.desktop.protocol import unsupported
+from memw_nb.display import counter
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
@@ -98,9 +99,9 @@ class Run:
     def resume(self) -> "Run":
         """Go on until the run ends, needs a person, or is paused."""
         self._pause.clear()
-        with self._working():
+        with self._working(), counter(self._loop.decider.params.scrub(self.task)) as count_step:
             while self._step("running") and self.status == "running" and not self._pause.is_set():
-                pass
+                count_step()
         return self
 
     def pause(self) -> None:

@@ -56,3 +56,18 @@ class Situation:
 
     def __repr__(self) -> str:
         return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"
+
+
+class Consultation:
+    """For a built-in policy of another folder: the routine's advice in a situation, and what the policy makes of it."""
+
+    def __init__(self, situation: Situation) -> None:
+        self._situation, situation._consulted = situation, True
+        self.adviser, self.advice = situation._adviser, situation._advice
+
+    def follow(self, advice: Advice, doubt: str | None) -> Decision | None:
+        self._situation._advice, self._situation._doubt = advice, doubt
+        return self._situation._decision
+
+    def decline(self, why: str) -> None:
+        self._situation._passed = why

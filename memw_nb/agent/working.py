@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from memw_nb.agent.decisions import Decision
-from memw_nb.agent.marking import marked
 from memw_nb.display import card, strip
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
@@ -12,6 +11,7 @@ from memw_nb.perception.transitions import Change
 from memw_nb.routines.place import STEP, Move
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.marking import marked
 
 
 @dataclass(frozen=True, eq=False, repr=False)

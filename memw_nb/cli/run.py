@@ -67,6 +67,8 @@ def main(options: argparse.Namespace) -> int:
             except KeyboardInterrupt:  # the steps so far are still reported
                 if (run := agent.last_run) is None:
                     raise
+    from memw_nb.agent.supervision import Supervision
+
     for number, step in enumerate(run.steps):
         print(f"{number}. {step.words}{f': {step.fault}' if step.fault else ''}")
     for path in run.downloads:
@@ -74,7 +76,7 @@ def main(options: argparse.Namespace) -> int:
     print(f"{run.status}: {run.reason}", file=sys.stdout if run.status == "done" else sys.stderr)
     if options.report:
         run.save(options.report)
-    return 0 if options.dry_run and run._would_finish else EXIT_CODES[run.status]
+    return 0 if options.dry_run and Supervision(run).would_finish else EXIT_CODES[run.status]
 
 
 def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
@@ -123,11 +125,12 @@ def _checked_rows(memory: Any, options: argparse.Namespace, params: dict[str, st
 
 def _run_rows(agent: Any, batch: Any, options: argparse.Namespace) -> int:
     """The exit code is that of the first row which is not done."""
+    from memw_nb.agent.agent import row_hooks
     from memw_nb.rows.results import write_results
 
     reset = partial(agent.desktop.open, options.url) if options.desktop == "browser" else None
     try:
-        batch.run(agent._hooks(options.task, reset, None, options.max_steps, options.max_seconds))
+        batch.run(row_hooks(agent, options.task, reset, None, options.max_steps, options.max_seconds))
     except KeyboardInterrupt:  # the rows so far are still written
         write_results(batch.table(), options.out.expanduser())
         raise

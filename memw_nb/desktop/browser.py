@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import warnings
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -28,6 +29,8 @@ _PLACES = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
     r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
 )
+
+Opener = Callable[[str, Callable[[], object]], None]
 
 
 class BrowserDesktop(ServedDesktop):
@@ -65,8 +68,7 @@ class BrowserDesktop(ServedDesktop):
         self._settings |= {"profile": _folder("profile", profile, 0o700), "downloads": _folder("downloads", downloads)}
         self._downloads: list[Path] = []
         self._closed = False
-        self._recording: Callable[[], Any] = lambda: None
-        """A recording puts a weak reference to itself here, to keep an `open` as a step."""
+        self._opener: Callable[[], Opener | None] = lambda: None
         try:
             self._start()
             if url is not None:
@@ -93,8 +95,8 @@ class BrowserDesktop(ServedDesktop):
                 raise
             self._quit()
             self._start()
-        load, recording = partial(self._ask, "load", 2 * PATIENCE, url=address), self._recording()
-        recording._keep_open(address, load) if recording else load()
+        load, opener = partial(self._ask, "load", 2 * PATIENCE, url=address), self._opener()
+        opener(address, load) if opener else load()
         return self
 
     def evaluate(self, script: str) -> Any:
@@ -170,3 +172,13 @@ def _find_browser() -> str:
         return found
     cause = f"{BROWSER_VARIABLE} is set to {named}, which is no program" if named else "No Chromium was found"
     raise DesktopError(f"{cause}. Install Chromium, Chrome or Edge, or set {BROWSER_VARIABLE} to one.")
+
+
+def route_opens(desktop: object, opener: Opener) -> None:
+    """Give each `open` of a browser to this method, with the address and the call that loads it, while it lives."""
+    if isinstance(desktop, BrowserDesktop):
+        desktop._opener = weakref.WeakMethod(opener)
+
+
+def shows_alert(desktop: object) -> bool:
+    return isinstance(desktop, BrowserDesktop) and desktop._question() == "alert"

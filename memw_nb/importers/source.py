@@ -15,7 +15,7 @@ from PIL import Image
 from memw_nb import limits
 from memw_nb.errors import FormatError
 from memw_nb.sessions.delimited import decode
-from memw_nb.sessions.frame import DamagedImage, Frame
+from memw_nb.sessions.frame import DamagedImage, Frame, imported_frame
 
 IMAGES = (".png", ".jpg", ".jpeg", ".jfif", ".jpe", ".webp", ".bmp", ".tif", ".tiff")
 _TWELVE_HOURS = re.compile(r"(?<!\d)(\d\d?)([.:_-]\d\d(?:[.:_-]\d\d)?)[\s_]*([ap])\.?m(?![a-z])")
@@ -169,7 +169,7 @@ class Source:
         if file not in self.frames:
             data, self.frames[file] = self.read(file), None
             try:
-                frame = Frame._imported(data, self.named(file))
+                frame = imported_frame(data, self.named(file))
             except DamagedImage as error:
                 self.problems.append(str(error))
                 return None

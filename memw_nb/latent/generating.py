@@ -13,11 +13,12 @@ from memw_nb.latent.generated.tasks import Task
 from memw_nb.latent.generated.world import World
 from memw_nb.latent.trajectories import Tokens
 from memw_nb.latent.translating import action_of
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.boxes import height, union
 from memw_nb.perception.tokenise import remember_tokens
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
 
 MARGIN = 30
@@ -44,7 +45,7 @@ def flows(count: int = 10, seed: int = 0) -> list[Flow]:
                 memory.add(_session(World(task, chance, is_shown=True).play()), trusted=True)
             held_out.append(_session(World(task, chance, is_fair=True).play()))
             for frame in held_out[-1].frames:  # its tokens must outlast the cache. With no step, it is never recalled.
-                memory._keep(frame)
+                Experience(memory).keep(frame)
         found.append(Flow(memory, held_out))
     return found
 
@@ -63,7 +64,7 @@ def _frame(tokens: Tokens, size: tuple[int, int]) -> Frame:
     pen = ImageDraw.Draw(image)
     for token in tokens:
         _draw(pen, token)
-    frame = Frame(image)._pack()
+    frame = packed(Frame(image))
     remember_tokens(frame, tokens)
     return frame
 

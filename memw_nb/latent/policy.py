@@ -13,7 +13,7 @@ import torch
 from matplotlib.figure import Figure
 
 from memw_nb.agent.decisions import Decision
-from memw_nb.agent.situation import Situation
+from memw_nb.agent.situation import Consultation, Situation
 from memw_nb.agent.working import RunStep
 from memw_nb.latent import files, plotting, recalling
 from memw_nb.latent.encoder import EncoderNetwork, LatentEncoder
@@ -23,6 +23,7 @@ from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.trajectories import Trajectory
 from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
 from memw_nb.memory.episodes import CORRECTION
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
@@ -63,24 +64,24 @@ class LatentPolicy:
 
     def __call__(self, situation: Situation) -> Decision | None:
         """The likeliest of the routine's candidates. It is the less sure, the more it prefers something else."""
-        situation._consulted, advice = True, situation._advice
+        consultation = Consultation(situation)
+        advice = consultation.advice
         if advice.action and advice.move and (advice.move.kind != STEP or not is_known(advice.action)):
             return advice.action  # a scroll in search of the target, a pop-up, a read or a drag
         if advice.action and advice.move and advice.move.act.shown.kind == CORRECTION:
             return advice.action  # it was not trained to let a correction overrule a demonstration
-        if not (candidates := situation._adviser.candidates(advice)):
+        if not (candidates := consultation.adviser.candidates(advice)):
             return None
-        moment = self._moment(situation)
+        moment = self._moment(situation, consultation.adviser.experience.memory)
         odds, sureness = self._network.odds(moment)
         shares = [odds[codes_of(each.action, situation.screen, moment)].max(initial=0) for each in candidates]
         best, confidence = candidates[int(np.argmax(shares))], sureness * max(shares) / odds.max()
         if confidence < self.threshold:
             guess = action_in_words(best.action, situation.screen) if best.action else "done"
-            situation._passed = f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess}"
+            consultation.decline(f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess}")
             return None
-        situation._advice = best._replace(why=f"confidence {confidence:.2f}; {best.why}")
-        situation._doubt = None if best is advice else f"the latent policy guesses that {best.why}"
-        return situation._decision
+        doubt = None if best is advice else f"the latent policy guesses that {best.why}"
+        return consultation.follow(best._replace(why=f"confidence {confidence:.2f}; {best.why}"), doubt)
 
     def tokens(self, session: Session) -> np.ndarray:
         """A session's latent tokens, as float32 of the shape (stretches, 8, numbers).
@@ -110,8 +111,8 @@ class LatentPolicy:
         story.trajectory.outcome = "failed" if session.success is False else "succeeded"
         return story
 
-    def _moment(self, situation: Situation) -> Moment:
-        memory, past = situation._adviser.experience.memory, situation.history
+    def _moment(self, situation: Situation, memory: Memory) -> Moment:
+        past = situation.history
         known = recalling.stories(memory, situation.task, [hit.session for hit in situation.recalled], self.encoder)
         if not past or (story := self._runs.get(past[0])) is None:
             names = {name for story in known for name in story.trajectory.params}
@@ -119,7 +120,7 @@ class LatentPolicy:
             params = {n: value for n, value in situation.params.items() if n in names or value not in situation.task}
             story = Story(Trajectory(situation.task, params, []))
         for step in past[len(story.screens) :]:
-            screen, self._runs[past[0]] = memory._screen(step.before), story
+            screen, self._runs[past[0]] = Experience(memory).screen(step.before), story
             story.trajectory.screens.append(screen.tokens)
             story.trajectory.moves.append(move_of(step.action, screen))
         encode([story], self.encoder._network)
@@ -128,7 +129,7 @@ class LatentPolicy:
 
     def _moments(self, memory: Memory, session: Session) -> Iterator[tuple[Moment, Screen, Action | None]]:
         """Each decision of a recorded session, with its screen and with what was done."""
-        task, screens, actions = _played(session, memory._screen)
+        task, screens, actions = _played(session, Experience(memory).screen)
         story, known = self._story(task, screens, actions), recalling.stories(memory, task, [], self.encoder)
         acted = [step for step in session.steps if step.action]
         for i, action in enumerate([*actions, *([None] if acted and acted[-1].after else [])]):

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memw_nb.lifecycle.blame import bystanders, new_alert
-from memw_nb.lifecycle.patterns import Patterns, control, store_of, wording
+from memw_nb.lifecycle.patterns import Patterns, control, wording
 from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.episodes import RUN, Episode
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.review import DISMISSED
 from memw_nb.memory.store import Store
 

@@ -4,10 +4,11 @@ import json
 from collections import defaultdict
 
 from memw_nb.lifecycle.blame import bystanders
-from memw_nb.lifecycle.patterns import Pattern, Patterns, region, store_of
+from memw_nb.lifecycle.patterns import Pattern, Patterns, region
 from memw_nb.lifecycle.rules import Case, Rules, read, stored_cases
 from memw_nb.memory.episodes import RUN, Episode
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.review import archive
 from memw_nb.memory.store import Store
 
@@ -24,7 +25,7 @@ def consolidate(memory: Memory, preview: bool = False) -> Rules:
     with store.lock if preview else store.writing():
         cases = stored_cases(store)
         filed = {step for case in cases for step in case.support} | bystanders(store)
-        active = memory._episodes("action IS NOT NULL AND after IS NOT NULL")
+        active = Experience(memory).episodes("action IS NOT NULL AND after IS NOT NULL")
         fresh = [step for step in active if step.id not in filed]
         patterns = Patterns(store, [*fresh, *(step for case in cases for step in case.examples(store))])
         cases = _file(store, cases, fresh, patterns)

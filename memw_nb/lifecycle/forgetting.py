@@ -7,10 +7,9 @@ from datetime import timedelta
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
-from memw_nb.lifecycle.patterns import store_of
 from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.episodes import RUN, SHOWN, Episode
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.review import archive
 
 if TYPE_CHECKING:
@@ -88,7 +87,7 @@ def _pieces(memory: Memory, routes: Routes) -> list[Piece]:
         "SELECT steps.id, max(created, coalesce(used, 0)) FROM steps JOIN sessions ON sessions.id = session "
         "WHERE archived IS NULL"
     )
-    last, now = dict(map(tuple, memory._store.rows(sql))), time.time()
+    last, now = dict(map(tuple, store_of(memory).rows(sql))), time.time()
     groups = routes.demonstrations + [[step] for step in routes.steps if step.kind != SHOWN]
     return [
         Piece(steps, routes.value(steps), (now - max(last.get(e.id, now) for e in steps)) / DAY) for steps in groups
@@ -97,7 +96,7 @@ def _pieces(memory: Memory, routes: Routes) -> list[Piece]:
 
 def _spared(memory: Memory, routes: Routes) -> set[int]:
     """The ids of what is pinned, and of the best route to each goal: a task, or a state that a person has named."""
-    store = memory._store
+    store = store_of(memory)
     pinned = {
         row[0] for row in store.rows("SELECT step FROM evidence JOIN rules ON id = rule WHERE pinned AND supports")
     }

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from memw_nb.memory.episodes import Episode
-from memw_nb.memory.memory import Memory
 from memw_nb.memory.store import Store
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.targets import checkbox_at, control_at
@@ -103,9 +102,3 @@ def _deed(step: Episode) -> str:
         if token and token.text
         else f"{words} {region(step)}"
     )
-
-
-def store_of(memory: Memory) -> Store:
-    if not isinstance(memory, Memory):
-        raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
-    return memory._store

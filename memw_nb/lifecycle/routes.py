@@ -5,6 +5,7 @@ from itertools import groupby
 from statistics import mean
 
 from memw_nb.memory.episodes import CORRECTION, SHOWN, Episode
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 
 USABLE = 0.15
@@ -13,7 +14,7 @@ USABLE = 0.15
 
 class Routes:
     def __init__(self, memory: Memory) -> None:
-        self.steps = memory._episodes()
+        self.steps = Experience(memory).episodes()
         self.sessions = [list(steps) for _, steps in groupby(self.steps, key=lambda step: step.session)]
         self.demonstrations = [steps for steps in self.sessions if steps[0].kind == SHOWN]
         self.corrections: dict[int | None, list[Episode]] = defaultdict(list)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from memw_nb.display import card, strip
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.blame import bystanders
-from memw_nb.lifecycle.patterns import Pattern, Patterns, region, store_of, wording
+from memw_nb.lifecycle.patterns import Pattern, Patterns, region, wording
 from memw_nb.memory.episodes import LEARNING_RATE, Episode, episodes
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.store import Store
 
 if TYPE_CHECKING:
@@ -185,3 +185,8 @@ def read(store: Store, case: Case, patterns: Patterns) -> Rule:
 
 def steps_with_ids(store: Store, ids: list[int]) -> list[Episode]:
     return episodes(store, "steps.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
+
+def example_of(rule: Rule) -> Episode:
+    """The step that stands for a rule in pictures."""
+    return rule._example

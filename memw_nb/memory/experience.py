@@ -1,4 +1,4 @@
-"""What routines read from a memory, and what runs write into it."""
+"""What the other folders read from a memory, and what runs write into it."""
 
 import json
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ from memw_nb.memory.memory import Memory
 from memw_nb.memory.review import ACTION_EDITED, AMONG, SHOWN_AGAIN
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, Open, action_to_dict
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, Picture
 from memw_nb.sessions.session import Session
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
@@ -33,29 +33,37 @@ class Experience:
     def __init__(self, memory: Memory) -> None:
         self.memory, self._store = memory, memory._store
 
-    def screen(self, frame: Frame) -> Screen:
+    def screen(self, frame: Picture | Screen) -> Screen:
         """A frame's tokens and embedding; the stored ones, if it is stored."""
         return self.memory._screen(frame)
 
+    def keep(self, frame: Frame) -> int:
+        """Store a frame, and give its id."""
+        return self.memory._keep(frame)
+
+    def episodes(self, where: str = "1", *values: object) -> list[Episode]:
+        """The active steps that meet a condition in SQL."""
+        return self.memory._episodes(where, *values)
+
     def demonstrations(self, task: str) -> list[list[Episode]]:
         """The steps of each that is not known to have failed, the oldest first."""
-        steps = self.memory._episodes("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
+        steps = self.episodes("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
         return [list(group) for _, group in groupby(steps, key=lambda step: step.session)]
 
     def session(self, session: str) -> list[Episode]:
-        return self.memory._episodes("session = ?", session)
+        return self.episodes("session = ?", session)
 
     def values(self, session: str) -> dict[str, str]:
         """What was given to `record` as `params`."""
         return json.loads(self._store.one("SELECT params FROM sessions WHERE id = ?", session) or "{}")
 
     def steps(self, ids: Iterable[int]) -> list[Episode]:
-        return self.memory._episodes(f"steps.id {AMONG}", json.dumps(list(ids)))
+        return self.episodes(f"steps.id {AMONG}", json.dumps(list(ids)))
 
     def corrections(self, ids: Iterable[int] | None = None) -> list[Episode]:
         """Those that helped: of some steps, or of any."""
         helped = f"kind = '{CORRECTION}' AND outcome = 1 AND value >= {LEAST_VALUE}"
-        return self.memory._episodes(helped) if ids is None else self._following(ids, helped)
+        return self.episodes(helped) if ids is None else self._following(ids, helped)
 
     def repeats(self, ids: Iterable[int]) -> list[Episode]:
         """The times that a run did these steps, and they worked or were accepted."""
@@ -63,7 +71,7 @@ class Experience:
         return self._following(ids, f"kind = '{RUN}' AND {proven}")
 
     def _following(self, ids: Iterable[int], where: str) -> list[Episode]:
-        return self.memory._episodes(f"{where} AND origin {AMONG}", json.dumps(list(ids)))
+        return self.episodes(f"{where} AND origin {AMONG}", json.dumps(list(ids)))
 
     def edited(self, ids: Iterable[int]) -> dict[int, bool]:
         """Those that a person has changed. True where it was only the action, so that the screen after is stale."""
@@ -74,19 +82,19 @@ class Experience:
     def shown_near(self, screen: Screen) -> list[Episode]:
         """What people did, in any task, on screens like this one. A run's step stands for the step that it repeated."""
         places = [(hit.session, hit.position) for hit in self.memory.recall(screen, NEARBY)]
-        steps = [step for place in places for step in self.memory._episodes("session = ? AND position = ?", *place)]
+        steps = [step for place in places for step in self.episodes("session = ? AND position = ?", *place)]
         steps += self.steps({step.origin for step in steps if step.kind == RUN and step.origin})
         return [step for step in steps if step.kind != RUN]
 
     def opened_origins(self) -> set[str | None]:
-        steps = self.memory._episodes(f"{TRUSTED} AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
+        steps = self.episodes(f"{TRUSTED} AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
         return {step.action.origin for step in steps if isinstance(step.action, Open)}
 
     def untrusted_source(self, action: Action) -> Episode | None:
         """A step of an untrusted session with this very action."""
         if not self._store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
             return None
-        steps = self.memory._episodes("NOT sessions.trusted AND action = ?", json.dumps(action_to_dict(action)))
+        steps = self.episodes("NOT sessions.trusted AND action = ?", json.dumps(action_to_dict(action)))
         return next(iter(steps), None)
 
     def approved_screens(self, control: str, action: str) -> list[Screen]:
@@ -94,7 +102,7 @@ class Experience:
         return [self._store.screen(row[0]) for row in rows]
 
     def approve(self, frame: Frame, control: str, action: str) -> None:
-        frame_id = self.memory._keep(frame)
+        frame_id = self.keep(frame)
         with self._store.writing() as db:
             db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, control, action))
 
@@ -114,13 +122,13 @@ class Experience:
         step, store = session.steps[-1], self._store
         with store.writing():
             origin = store.one("SELECT id FROM steps WHERE id = ?", origin)  # a person may have deleted it meanwhile
-            frames = self.memory._keep(step.before), self.memory._keep(step.after) if step.after else None
+            frames = self.keep(step.before), self.keep(step.after) if step.after else None
             insert_session(store, session, kind, trusted=True)
             return insert_step(store, session, len(session) - 1, frames, outcome, origin, role, model)
 
     def keep_demonstration(self, session: Session, models: list[str | None]) -> None:
         """Store a run as a demonstration. `models` names who chose each step."""
-        frames = [(self.memory._keep(s.before), self.memory._keep(s.after) if s.after else None) for s in session.steps]
+        frames = [(self.keep(s.before), self.keep(s.after) if s.after else None) for s in session.steps]
         with self._store.writing():
             insert_session(self._store, session, SHOWN, trusted=True)
             ids = [insert_step(self._store, session, i, frames[i], model=model) for i, model in enumerate(models)]

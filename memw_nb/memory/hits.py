@@ -44,21 +44,28 @@ class Hit:
         where = (last.task, last.app, last.session, last.position)
         return cls(last.id, steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
 
-    def _action_in_words(self) -> str:
-        try:
-            return action_in_words(self.step.action, self._screen) if self.step.action else ""
-        except FormatError:  # a click beside a label is named from the image, which may be damaged
-            return str(self.step.action)
-
-    def _captions(self) -> tuple[str, ...]:
-        figures = f"score {self.score:.2f}, value {self.value:.2f}{', failed' if self.failed else ''}"
-        return figures, f"{self.task}, step {self.position}", self._action_in_words()
-
     def _card(self, width: int = 220) -> str:
-        return card(self._screen.window_image, *self._captions(), width=width)
+        return card(self._screen.window_image, *captions_of(self), width=width)
 
     def _repr_html_(self) -> str:
         return self._card(360)
+
+
+def action_of(hit: Hit) -> str:
+    """In words, such as "click Export"."""
+    try:
+        return action_in_words(hit.step.action, hit._screen) if hit.step.action else ""
+    except FormatError:  # a click beside a label is named from the image, which may be damaged
+        return str(hit.step.action)
+
+
+def captions_of(hit: Hit) -> tuple[str, ...]:
+    figures = f"score {hit.score:.2f}, value {hit.value:.2f}{', failed' if hit.failed else ''}"
+    return figures, f"{hit.task}, step {hit.position}", action_of(hit)
+
+
+def screen_of_hit(hit: Hit) -> Screen:
+    return hit._screen
 
 
 class Hits(list[Hit]):
@@ -68,7 +75,7 @@ class Hits(list[Hit]):
         import pandas as pd
 
         columns = ["score", "value", "task", "app", "session", "position", "failed"]
-        rows = [[*(getattr(hit, name) for name in columns), hit._action_in_words()] for hit in self]
+        rows = [[*(getattr(hit, name) for name in columns), action_of(hit)] for hit in self]
         return pd.DataFrame(rows, columns=[*columns, "action"])
 
     def _repr_html_(self) -> str:

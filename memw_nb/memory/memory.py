@@ -25,7 +25,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.editing import Secret
 from memw_nb.sessions.frame import Frame, as_frame
-from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.session import Session, Step, is_recorded_here
 
 if TYPE_CHECKING:
     import numpy as np
@@ -75,7 +75,7 @@ class Memory:
         for frame in progress(frames, "Encoding screens"):
             self._keep(frame)
         for session in given:
-            adding.add_session(self._store, session, trusted or session._recorded_here, self._keep)
+            adding.add_session(self._store, session, trusted or is_recorded_here(session), self._keep)
         with self._store.lock:
             self._recaller.index.save()
 
@@ -328,6 +328,12 @@ class Memory:
         ]
         place = f"at {self.path.name}" if self.path else "in RAM"
         return strip(f"Memory {place}: {len(self)} steps", cards, more=len(tasks) - MAX_CARDS)
+
+
+def store_of(memory: Memory) -> Store:
+    if not isinstance(memory, Memory):
+        raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
+    return memory._store
 
 
 def _truth(value: int | None) -> bool | None:

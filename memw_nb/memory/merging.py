@@ -15,7 +15,7 @@ from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.sessions.editing import PLACEHOLDER
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, source_name
 
 # An origin is older than its followers, so this order meets it first.
 _STEPS = "SELECT steps.*, (SELECT key FROM frames WHERE frames.id = before) AS key FROM steps ORDER BY id"
@@ -94,7 +94,7 @@ def _keep(store: Store, encoder: Encoder, screen: Screen) -> int:
     except FormatError:
         whole = False
     if not whole:
-        warnings.warn(f"The image {screen.frame._name} is damaged. Its steps arrive without it.", stacklevel=5)
+        warnings.warn(f"The image {source_name(screen.frame)} is damaged. Its steps arrive without it.", stacklevel=5)
     with store.writing():
         require_current(store, encoder)
         return store.add_screen(screen, with_image=whole)

@@ -17,7 +17,7 @@ from memw_nb.memory.schema import DATABASE, connect, connect_read_only, signs_of
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, png_of, stored_frame
 from memw_nb.sessions.tree import tree_from_json, tree_to_json
 
 _screens: Recent[tuple[object, int, str], Screen] = Recent(1000)
@@ -137,7 +137,7 @@ class Store:
             if (known := self.frame_id(frame)) is not None:
                 return known
             if with_image:
-                self.put_image(frame.key, frame._png())
+                self.put_image(frame.key, png_of(frame))
             tree = frame.tree and json.dumps(tree_to_json(frame.tree))
             row = (frame.key, *frame.size, vector_bytes(screen.embedding), tokens_to_json(screen.tokens), tree)
             sql = "INSERT INTO frames (key, width, height, embedding, tokens, tree) VALUES (?, ?, ?, ?, ?, ?)"
@@ -182,7 +182,7 @@ class Store:
     def frame(self, row: sqlite3.Row) -> Frame:
         key, tree = row["key"], tree_from_json(row["tree"] and json.loads(row["tree"]))
         name = f"{self.folder or 'memory'}/images/{key[:2]}/{key}.png"
-        return Frame._stored(partial(self.image, key), name, key, (row["width"], row["height"]), tree)
+        return stored_frame(partial(self.image, key), name, key, (row["width"], row["height"]), tree)
 
 
 def vector_bytes(embedding: np.ndarray) -> bytes:

@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 from memw_nb.sessions.frame import Frame
 
@@ -21,22 +21,17 @@ class Recent(Generic[K, V]):
     _all: ClassVar[list["Recent[Any, Any]"]] = []
 
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._entries: OrderedDict[K, V] = OrderedDict()
+        self._entries: LRUCache[K, V] = LRUCache(size)
         self._lock = threading.Lock()
         Recent._all.append(self)
 
     def get(self, key: K) -> V | None:
         with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
             return self._entries.get(key)
 
     def __setitem__(self, key: K, value: V) -> None:
         with self._lock:
             self._entries[key] = value
-            if len(self._entries) > self._size:
-                self._entries.popitem(last=False)
 
     @classmethod
     def clear_all(cls) -> None:

@@ -16,7 +16,7 @@ from memw_nb.recorder.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
 from memw_nb.sessions.actions import Type
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, packed
 
 INTERVAL, IDLE_INTERVAL = 0.03, 0.06
 """Seconds between screenshots, during input and without."""
@@ -147,7 +147,7 @@ class Capture:
         for other, frame in self._packed.items():
             if other.pixels is shot.pixels and frame.tree == (tuple(shot.view.tree or ()) or None):
                 return frame
-        return Frame(Image.fromarray(shot.pixels), shot.view.tree)._pack()
+        return packed(Frame(Image.fromarray(shot.pixels), shot.view.tree))
 
     def _keep(self) -> None:
         try:

@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from memw_nb import limits
+from memw_nb.desktop.browser import route_opens
 from memw_nb.desktop.protocol import Desktop, require_desktop, unsupported
 from memw_nb.errors import DesktopError, MemwError, Stopped
 from memw_nb.perception.finding import tied
@@ -30,8 +31,8 @@ from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
 from memw_nb.recorder.watching import Watcher
 from memw_nb.sessions.actions import Action, Click, Key, Open, Read, Type, Wait, placeholder, require_action
-from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.frame import Frame, packed
+from memw_nb.sessions.session import Session, Step, mark_recorded_here
 from memw_nb.sessions.wording import sounds_secret
 from memw_nb.sessions.writing import require_unused
 
@@ -79,7 +80,7 @@ class Recording:
         if secret := next((name for name in params or () if sounds_secret(str(name))), None):
             raise ValueError(f"{secret!r} sounds like a secret, and params are stored. Type it with secret=True.")
         self.session = Session(task, app=app, values={name: str(value) for name, value in (params or {}).items()})
-        self.session._recorded_here = True
+        mark_recorded_here(self.session)
         self._watcher, self._stopped, self._lock = Watcher(desktop), False, threading.RLock()
         self._watcher.secrets = secrets or self._watcher.secrets
         self._capture: Capture | None = None
@@ -98,8 +99,7 @@ class Recording:
                 listener.close()
             raise
         self._downloaded = len(getattr(desktop, "downloads", ()))
-        if hasattr(desktop, "_recording"):
-            desktop._recording = weakref.ref(self)
+        record_opens(self, desktop)
 
     def do(self, action: Action) -> Step:
         """Do an action, wait for the screen to settle, and keep the step."""
@@ -269,7 +269,7 @@ class Recording:
         for piece in filter(None, re.split(r"([\t\n])", action.text)):
             start = done[-1][2] if done else before
             after, seconds = self._act(Type(piece), start)
-            done.append((piece, start, after._pack(), seconds, transcript.is_secret(piece, start, after)))
+            done.append((piece, start, packed(after), seconds, transcript.is_secret(piece, start, after)))
         if not any(secret for *_, secret in done) and not in_file_chooser(tokens_of(before)):
             transcript.put(action, before, after, seconds, judged=True)
             return
@@ -302,3 +302,13 @@ class Recording:
     def __repr__(self) -> str:
         stopped = self._stopped or (self._capture and self._capture.ended.is_set())
         return f"<Recording {self.session.task!r}, {len(self.session)} steps{', stopped' if stopped else ''}>"
+
+
+def record_opens(recording: Recording, desktop: object) -> None:
+    """If it is a browser, the pages that it is told to open become steps."""
+    route_opens(desktop, recording._keep_open)
+
+
+def end_of_listening(recording: Recording) -> threading.Event | None:
+    """It is set once a person's input is no longer heard. None if it never was."""
+    return recording._capture.ended if recording._capture else None

@@ -20,6 +20,10 @@ class SecretMask:
     def discard(self, secret: str) -> None:
         self._secrets.pop(secret, None)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._secrets
+
     def hide(self, frame: Frame) -> Frame:
         for secret, innocent in self._secrets.items():
             frame = hidden(frame, secret, innocent)

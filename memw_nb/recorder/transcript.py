@@ -13,7 +13,7 @@ from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.actions import Action, Open, Type
 from memw_nb.sessions.editing import without_secret
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.writing import SessionWriter
 
@@ -105,7 +105,7 @@ class Transcript:
         for text, name in named.items():
             clean = session.mark_secret(text, name)
             session.values = clean.values
-            session.task, session.steps[:] = clean.task, [replace(s, before=s.before._pack()) for s in clean.steps]
+            session.task, session.steps[:] = clean.task, [replace(s, before=packed(s.before)) for s in clean.steps]
         return bool(named)
 
     def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
@@ -122,7 +122,7 @@ class Transcript:
     def _keep(self, step: Step | None, again: bool) -> None:
         for frame in (step.before, step.after) if step else ():
             if frame:
-                frame._pack()
+                packed(frame)
         try:
             if self._writer and again:
                 self._writer.replace_last(step)

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from memw_nb.sessions.actions import Action, Click, Open, Type, placeholder
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.tree import Box, Node
 
 PLACEHOLDER = re.compile(r"<secret:([^<>]+)>")
@@ -106,7 +106,7 @@ def painted(frame: Frame, boxes: Iterable[Box], tree: Sequence[Node]) -> Frame:
             patch = image.crop(part)
             counted: Any = patch.getcolors(patch.width * patch.height)
             image.paste(max(counted)[1], part)
-    return Frame(image, tree)._pack()
+    return packed(Frame(image, tree))
 
 
 def _shared(a: Box, b: Box) -> Box | None:

@@ -3,13 +3,14 @@
 import json
 import re
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from memw_nb import limits
 from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import action_from_dict
-from memw_nb.sessions.frame import Frame, decode
+from memw_nb.sessions.frame import Frame, decode, png_of, stored_frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.tree import tree_from_json
 from memw_nb.sessions.writing import FORMAT, FRAMES, HEADER, STEPS, VERSION
@@ -73,7 +74,7 @@ def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
             raise ValueError(f"{key!r} is not a frame's key")
         if key not in images:
             images[key] = _read_image(path, key)
-        return Frame._stored(images[key]._png, key, key, images[key].size, tree_from_json(entry.get("tree")))
+        return stored_frame(partial(png_of, images[key]), key, key, images[key].size, tree_from_json(entry.get("tree")))
 
     if not isinstance(row, dict):
         raise ValueError("each line must be one step, as a JSON object")
@@ -91,4 +92,4 @@ def _read_image(path: Path, key: str) -> Frame:
     # A store trusts keys, so a picture that was swapped or edited must not pass under its old one.
     if frame.key != key:
         raise ValueError(f"{file} is not the picture that was saved")
-    return Frame._stored(lambda: data, str(file), key, frame.size)
+    return stored_frame(lambda: data, str(file), key, frame.size)

@@ -37,23 +37,6 @@ class Frame:
         self._source: Image.Image | Callable[[], bytes] = pixels
         self._name = "a frame"
 
-    @classmethod
-    def _stored(
-        cls, read: Callable[[], bytes], name: str, key: str, size: Sequence[int], tree: Sequence[Node] | None = None
-    ) -> "Frame":
-        """A frame whose PNG is read when it is looked at."""
-        frame = cls.__new__(cls)
-        frame.key, frame.size, frame.tree = key, (size[0], size[1]), tuple(tree) if tree else None
-        frame._source, frame._name = read, name
-        return frame
-
-    @classmethod
-    def _imported(cls, data: bytes, name: str) -> "Frame":
-        """A frame that holds an image file's bytes, and decodes them when it is looked at."""
-        frame = cls(decode(data, name))
-        frame._source, frame._name, frame._foreign = lambda: data, name, True
-        return frame
-
     @property
     def file(self) -> str | None:
         """The name of the file that it was imported from, if it was."""
@@ -71,29 +54,12 @@ class Frame:
         except OSError as error:
             raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
 
-    def _png(self) -> bytes:
-        source = self._source
-        if not isinstance(source, Image.Image):
-            if not self._foreign:
-                return self._read(source)
-            source = self.image
-        buffer = io.BytesIO()
-        source.save(buffer, "PNG", compress_level=3)
-        return buffer.getvalue()
-
-    def _pack(self) -> "Frame":
-        """Hold the picture compressed from now on: a screen shrinks about fifty times."""
-        if isinstance(self._source, Image.Image):
-            data = self._png()
-            self._source = lambda: data
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
         """With its picture, since another process cannot reach the store or the zip that it came from."""
-        return self._stored, (partial(bytes, self._png()), self._name, self.key, self.size, self.tree)
+        return stored_frame, (partial(bytes, png_of(self)), self._name, self.key, self.size, self.tree)
 
     def _repr_png_(self) -> bytes:
-        return self._png()
+        return png_of(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Frame) and other.key == self.key
@@ -103,6 +69,44 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"<Frame {self.size[0]}x{self.size[1]} {self.key[:8]}>"
+
+
+def stored_frame(
+    read: Callable[[], bytes], name: str, key: str, size: Sequence[int], tree: Sequence[Node] | None = None
+) -> Frame:
+    """A frame whose PNG is read when it is looked at."""
+    frame = Frame.__new__(Frame)
+    frame.key, frame.size, frame.tree = key, (size[0], size[1]), tuple(tree) if tree else None
+    frame._source, frame._name = read, name
+    return frame
+
+
+def imported_frame(data: bytes, name: str) -> Frame:
+    """A frame that holds an image file's bytes, and decodes them when it is looked at."""
+    frame = Frame(decode(data, name))
+    frame._source, frame._name, frame._foreign = lambda: data, name, True
+    return frame
+
+
+def source_name(frame: Frame) -> str:
+    """What a message calls the frame's image."""
+    return frame._name
+
+
+def png_of(frame: Frame) -> bytes:
+    if not isinstance(frame._source, Image.Image) and not frame._foreign:
+        return frame._read(frame._source)
+    buffer = io.BytesIO()
+    frame.image.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+def packed(frame: Frame) -> Frame:
+    """Hold the picture compressed from now on: a screen shrinks about fifty times."""
+    if isinstance(frame._source, Image.Image):
+        data = png_of(frame)
+        frame._source = lambda: data
+    return frame
 
 
 def _opaque(image: Image.Image) -> Image.Image:

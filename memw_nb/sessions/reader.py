@@ -20,6 +20,9 @@ class Reader(Protocol):
     def known_label(self, frame: Frame, point: tuple[int, int]) -> str | None:
         """The text of the control at a point, if the screen has been read already."""
 
+    def known_label_box(self, frame: Frame, point: tuple[int, int]) -> tuple[int, int, int, int] | None:
+        """Where that text is."""
+
 
 def reader() -> Reader:
     return cast(Reader, import_module(PLUG_IN))
@@ -31,3 +34,7 @@ def label_at(frame: Frame, x: int, y: int) -> str | None:
         return label
     under = [n for n in frame.tree or () if n.name and n.box[0] <= x < n.box[2] and n.box[1] <= y < n.box[3]]
     return under[-1].name if under and under[-1].role != "window" else None
+
+
+def label_box_at(frame: Frame, x: int, y: int) -> tuple[int, int, int, int] | None:
+    return reader().known_label_box(frame, (x, y)) if "memw_nb.perception.tokenise" in sys.modules else None

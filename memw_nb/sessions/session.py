@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from memw_nb.sessions.actions import Click, Open, Type
 from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
 from memw_nb.sessions.exporting import export
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.marking import close_up
 from memw_nb.sessions.reader import reader
 from memw_nb.sessions.step import Step
 from memw_nb.sessions.writing import write_session
@@ -169,7 +171,18 @@ class Session:
 
     def _repr_html_(self) -> str:
         shown = self.steps[:MAX_CARDS]
-        cards = [card(step.before, f"{i}. {step._caption}", width=180) for i, step in enumerate(shown)]
+        cards = [
+            card(partial(close_up, s.before, s.action, s.after), f"{i}. {s._caption}") for i, s in enumerate(shown)
+        ]
         if shown and len(shown) == len(self.steps) and shown[-1].after:
-            cards.append(card(shown[-1].after, "the end", width=180))
+            cards.append(card(shown[-1].after, "the end"))
         return strip(f"{self.task}: {len(self.steps)} steps", cards, more=len(self.steps) - len(shown))
+
+
+def mark_recorded_here(session: Session) -> None:
+    """The user has done these steps in this kernel, which approves them. The mark is never saved."""
+    session._recorded_here = True
+
+
+def is_recorded_here(session: Session) -> bool:
+    return session._recorded_here

@@ -10,7 +10,7 @@ from typing import Any
 
 from memw_nb.files import errors_naming, write_atomically
 from memw_nb.sessions.actions import action_to_dict
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, png_of, stored_frame
 from memw_nb.sessions.step import Recorded, Step
 from memw_nb.sessions.tree import tree_to_json
 from memw_nb.sessions.wording import without_values
@@ -91,7 +91,7 @@ class SessionWriter:
 
         def stored(frame: Frame) -> Frame:
             file = self._path / FRAMES / f"{frame.key}.png"
-            return Frame._stored(file.read_bytes, str(file), frame.key, frame.size, frame.tree)
+            return stored_frame(file.read_bytes, str(file), frame.key, frame.size, frame.tree)
 
         return replace(step, before=stored(step.before), after=step.after and stored(step.after))
 
@@ -113,7 +113,7 @@ def _step_row(step: Step, path: Path) -> str:
 
     def saved(frame: Frame) -> dict[str, Any]:
         if not (file := path / FRAMES / f"{frame.key}.png").exists():
-            write_atomically(file, frame._png())
+            write_atomically(file, png_of(frame))
         return {"key": frame.key} | ({"tree": tree_to_json(frame.tree)} if frame.tree else {})
 
     action, after = step.action and action_to_dict(step.action), step.after and saved(step.after)

@@ -70,3 +70,8 @@ class StateGraph:
 
     def __repr__(self) -> str:
         return f"<StateGraph of {len(self.edges)} edges>"
+
+
+def steps_that_worked(edge: Edge) -> list[int]:
+    """Their ids in the memory."""
+    return [move.step_id for move in edge._moves if not move.failed and move.step_id]

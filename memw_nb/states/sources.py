@@ -11,12 +11,13 @@ from PIL import Image
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
 from memw_nb.importers.loading import load
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.schema import DATABASE
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.sessions.actions import Action
-from memw_nb.sessions.frame import Frame, as_frame
+from memw_nb.sessions.frame import Frame, as_frame, packed
 from memw_nb.sessions.session import Session
 from memw_nb.states.walks import Walk, walk_of_session, walks_of_episodes
 
@@ -47,13 +48,13 @@ class Source:
     """The memory's, when all these screens were last known to be in it."""
 
     def screen(self, picture: Any) -> Screen:
-        if self.memory and self.memory.encoder.name == self.encoder.name and not self.memory._store.closed:
-            return self.memory._screen(picture)
+        if self.memory and self.memory.encoder.name == self.encoder.name and not store_of(self.memory).closed:
+            return Experience(self.memory).screen(picture)
         return perceive(picture, self.encoder)
 
     def require_current(self) -> None:
         """Raise if frames have been erased from the memory since. A part of a state must not be renamed."""
-        if self.memory and not (store := self.memory._store).closed and store.setting("encoding") != self.encoding:
+        if self.memory and not (store := store_of(self.memory)).closed and store.setting("encoding") != self.encoding:
             if not {screen.frame.key for screen in self.screens} <= {
                 key for (key,) in store.rows("SELECT key FROM frames")
             }:
@@ -62,11 +63,11 @@ class Source:
 
     def save_names(self, positions: Iterable[int]) -> None:
         if self.memory:
-            with self.memory._store.writing() as db:
+            with store_of(self.memory).writing() as db:
                 self.require_current()
                 rows = [(self.names[i], self.screens[i].frame.key) for i in positions]
                 db.executemany("UPDATE frames SET state = ? WHERE key = ?", rows)
-                self.memory._store.set("names", (self.memory._store.setting("names") or 0) + 1)
+                store_of(self.memory).set("names", (store_of(self.memory).setting("names") or 0) + 1)
 
 
 def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | None) -> Source:
@@ -82,7 +83,7 @@ def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | N
 
 
 def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
-    store, episodes = memory._store, memory._episodes()
+    store, episodes = store_of(memory), Experience(memory).episodes()
     ids = list(dict.fromkeys(i for e in episodes for i in (e.before_id, e.after_id) if i is not None))
     stored, position = store.screens(ids), {frame_id: i for i, frame_id in enumerate(ids)}
     screens = [stored[frame_id] for frame_id in ids]
@@ -111,7 +112,7 @@ def _from_items(source: Any, encoder: Encoder | None) -> Source:
         frame = picture.frame if isinstance(picture, Screen) else as_frame(picture)
         if frame not in position:
             screens.append(perceive(frame, encoder))
-            position[frame._pack()] = len(position)
+            position[packed(frame)] = len(position)
         order.append(position[frame])
     moves = [
         Move(position[step.before], step.action, position[step.after], step.seconds, item.success is False)

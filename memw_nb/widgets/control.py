@@ -11,9 +11,10 @@ import ipywidgets as ipw
 import traitlets
 from PIL import Image
 
-from memw_nb.agent.agent import Agent, prepare_rows
+from memw_nb.agent.agent import Agent, prepare_rows, row_hooks
 from memw_nb.agent.deciding import as_policies
 from memw_nb.agent.run import ENDED, Run
+from memw_nb.agent.supervision import Supervision, followed_by, has_suggestion
 from memw_nb.agent.working import Proposal
 from memw_nb.errors import MemwError
 from memw_nb.memory.hits import Hits
@@ -66,7 +67,7 @@ def control(
     fixed = {name: str(value) for name, value in (params or {}).items()}
     batch = prepare_rows(agent.memory, task, rows, log, fixed, as_policies(agent.policy), None, None)
     return ControlPanel(
-        agent, task, params, reset, RowQueue(batch, agent._hooks(task, reset, already_done, None, None))
+        agent, task, params, reset, RowQueue(batch, row_hooks(agent, task, reset, already_done, None, None))
     )
 
 
@@ -192,7 +193,7 @@ class ControlPanel(ipw.VBox):
 
     def accept(self) -> None:
         """Say that the step which the run is stuck after was fine. It is then paused before the next."""
-        self._submit(lambda: self.run._accept())
+        self._submit(lambda: Supervision(self.run).accept_and_pause())
 
     def skip(self) -> None:
         """Leave out the step that is due, this once."""
@@ -293,7 +294,7 @@ class ControlPanel(ipw.VBox):
             self._next_row()
             proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
-        interpreter = self.run._loop.interpreter
+        interpreter = Supervision(self.run).interpreter
         self._routine = run_html.place(interpreter, self.run.status == "done")
         self._expected = run_html.expected(interpreter) if self.run.status == "stuck" else ""
         self._table = self._queue.html() if self._queue else ""
@@ -316,8 +317,8 @@ class ControlPanel(ipw.VBox):
 
     def _conceal(self, image: Image.Image) -> Image.Image | None:
         """To paint a secret out is to read the screen, which would slow a running agent down."""
-        mask = self.run._loop.desktop.watcher.secrets
-        return None if mask._secrets and self._worker.busy else mask.hide(Frame(image)).image
+        mask = Supervision(self.run).secrets
+        return mask.hide(Frame(image)).image if mask.is_empty or not self._worker.busy else None
 
     def _seen(self, change: Any) -> None:
         """A panel out of sight discovers nothing and asks no policy: the notebook may have moved on."""
@@ -333,9 +334,7 @@ class ControlPanel(ipw.VBox):
 
     def _keep_error(self, error: Exception) -> None:
         self.pause()
-        if (
-            words := self.run._loop.decider.params.scrub(in_words(error))
-        ) not in self.run.reason:  # else it is said already
+        if (words := Supervision(self.run).scrub(in_words(error))) not in self.run.reason:  # else it is said already
             self._error = words
 
     def _keep_map_error(self, error: Exception) -> None:
@@ -362,7 +361,7 @@ class ControlPanel(ipw.VBox):
                 label = run_html.with_value(str(proposal), action) if action else ""
                 view.screen.show(self._frame, action, label, live)
             source = (proposal or (steps[-1] if steps else None)) if self._shown is None else steps[self._shown]
-            hits, followed = (source.recalled, source._source) if source else (Hits(), None)
+            hits, followed = (source.recalled, followed_by(source)) if source else (Hits(), None)
             view.recalled.value = self._table or run_html.recalled(hits, followed)
             if view.screen.seen:
                 self._mapper.submit(self._draw_map)
@@ -390,13 +389,14 @@ class ControlPanel(ipw.VBox):
             ready, verdict = status in ("paused", "stuck", "error") and shown is None, self._verdicts.get(shown)
             enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
             enabled |= dict.fromkeys(("Approve", "Reject"), not busy and shown is None and status in _PROPOSING)
-            has_guess = status == "stuck" and self._proposal is not None and self._proposal._guess is not None
+            has_guess = status == "stuck" and has_suggestion(self._proposal)
             enabled["Approve"] |= has_guess and shown is None
+            supervision = Supervision(run)
             offered = {
-                "Accept": status == "stuck" and run._is_in_doubt,
-                "Skip": status == "stuck" and run._loop.interpreter.due is not None,
+                "Accept": status == "stuck" and supervision.can_accept,
+                "Skip": status == "stuck" and supervision.can_skip,
                 "Next row": status in ("stuck", "error") and bool(self._queue and self._queue.batch.current),
-                "Undo correction": not busy and bool(run._corrector.made),
+                "Undo correction": not busy and supervision.can_undo,
             }
             for name, is_offered in offered.items():
                 set_visible(view.buttons[name], is_offered and shown is None)
@@ -425,7 +425,7 @@ class ControlPanel(ipw.VBox):
         elif status == "running":
             parts.append(line("Looking at the screen…", "quiet"))
         if status == "needs_approval" and proposal and proposal.approval:
-            parts.append(note(f"It needs approval: {self.run._loop.decider.params.scrub(proposal.approval)}", status))
+            parts.append(note(f"It needs approval: {Supervision(self.run).scrub(proposal.approval)}", status))
         elif status not in ("paused", "running"):
             parts.append(note(self.run.reason, status))
         return "".join(parts) + note(self._broke_at and f"Breakpoint: {self._broke_at}", "breakpoint")

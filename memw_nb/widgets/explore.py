@@ -5,10 +5,10 @@ from typing import Any
 
 import traitlets
 
+from memw_nb.states import map_data
 from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import States
-from memw_nb.widgets import explore_data
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.worker import Worker
@@ -17,7 +17,7 @@ SCRIPTS = ("explore_parts.js", "explore_dots.js", "explore_map.js", "explore_vie
 EDITS = ("rename", "merge", "split", "recluster", "undo")
 MANY_STATES = 12
 """With more, a map of several programs opens on those."""
-QUESTIONS = {"graph": explore_data.graph, "frame": explore_data.frame, "search": States.search}
+QUESTIONS = {"graph": map_data.graph, "frame": map_data.frame, "search": States.search}
 
 
 def explore(source: Any) -> "Explorer":
@@ -58,17 +58,17 @@ class Explorer(ScriptedWidget):
 
     def _picture(self) -> dict[str, Any]:
         return {
-            "_states": explore_data.overview(self.states),
-            "_colours": explore_data.colours(self.states, self.colour),
+            "_states": map_data.overview(self.states),
+            "_colours": map_data.colours(self.states, self.colour),
         }
 
     @traitlets.validate("selection")
     def _valid_selection(self, proposal: Any) -> list[int]:
-        return list(dict.fromkeys(self.states._require_positions(proposal["value"])))
+        return list(dict.fromkeys(map_data.positions(self.states, proposal["value"])))
 
     @traitlets.validate("frame")
     def _valid_frame(self, proposal: Any) -> int:
-        return self.states._require_positions([proposal["value"]])[0]
+        return map_data.positions(self.states, [proposal["value"]])[0]
 
     @traitlets.validate("colour")
     def _valid_colour(self, proposal: Any) -> str:
@@ -76,7 +76,7 @@ class Explorer(ScriptedWidget):
 
     @traitlets.validate("session")
     def _valid_session(self, proposal: Any) -> str | None:
-        return None if proposal["value"] is None else self.states._walk(proposal["value"]).id
+        return None if proposal["value"] is None else map_data.session_id(self.states, proposal["value"])
 
     @traitlets.observe("selection")
     def _follow_selection(self, _change: Any) -> None:
@@ -85,11 +85,11 @@ class Explorer(ScriptedWidget):
 
     @traitlets.observe("colour")
     def _recolour(self, _change: Any) -> None:
-        self._colours = explore_data.colours(self.states, self.colour)
+        self._colours = map_data.colours(self.states, self.colour)
 
     @traitlets.observe("session")
     def _trace(self, _change: Any) -> None:
-        self._path = [] if self.session is None else explore_data.path(self.states, self.session)
+        self._path = [] if self.session is None else map_data.path(self.states, self.session)
 
     def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
         if request["call"] == "picture":  # not behind a long re-clustering
@@ -100,9 +100,9 @@ class Explorer(ScriptedWidget):
     def _answer(self, request: dict[str, Any]) -> None:
         call, args, result, buffers = request["call"], request["args"], None, []
         try:
-            self.states._source.require_current()
+            map_data.require_current(self.states)
             if call == "picture":
-                buffers = [explore_data.picture(self.states, *args)]
+                buffers = [map_data.picture(self.states, *args)]
             elif call in EDITS:
                 getattr(self.states, call)(*args, **request.get("options", {}))
                 self.refresh()

@@ -11,7 +11,6 @@ import numpy as np
 import traitlets
 from PIL import Image
 
-from memw_nb.agent.marking import target_box
 from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.desktop.sandbox import Sandbox
@@ -21,6 +20,7 @@ from memw_nb.errors import MemwError
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
 from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.marking import target_box
 from memw_nb.widgets.base import ScriptedWidget, bundle
 
 PICTURE_WIDTH = 1280

@@ -11,7 +11,7 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.selecting import step_ids
 from memw_nb.sessions.actions import Action, Hover, action_from_dict, action_to_dict
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
@@ -81,7 +81,7 @@ class Review(ScriptedWidget):
 
     @traitlets.validate("selection")
     def _ids(self, proposal: Any) -> list[int]:
-        return step_ids(self.memory._store, proposal["value"], deleted_too=True)
+        return step_ids(store_of(self.memory), proposal["value"], deleted_too=True)
 
     def _ask(self, do: str, **arguments: Any) -> None:
         def job() -> None:

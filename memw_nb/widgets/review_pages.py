@@ -8,10 +8,10 @@ from memw_nb.errors import MemwError
 from memw_nb.lifecycle.auditing import audit
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.lifecycle.rules import Rule, rules, steps_with_ids
+from memw_nb.lifecycle.rules import Rule, example_of, rules, steps_with_ids
 from memw_nb.memory.episodes import SHOWN as SHOWN_KIND
 from memw_nb.memory.episodes import Episode
-from memw_nb.memory.memory import Memory
+from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.selecting import step_ids
 from memw_nb.perception.targets import action_in_words
 from memw_nb.routines.acts import Act
@@ -73,11 +73,11 @@ class Pages:
         return rule
 
     def step(self, step_id: int) -> Episode:
-        store = self._memory._store
+        store = store_of(self._memory)
         return steps_with_ids(store, step_ids(store, step_id))[0]
 
     def last_change(self) -> int:
-        return self._memory._store.one("SELECT coalesce(max(id), 0) FROM log")
+        return store_of(self._memory).one("SELECT coalesce(max(id), 0) FROM log")
 
     def archived_by(self) -> dict[int, list[int]]:
         """For each logged archiving, the steps that are still archived because of it."""
@@ -90,7 +90,7 @@ class Pages:
 
     def read(self) -> dict[str, Any]:
         memory = self._memory
-        asked = (memory._store.revision, self.tab, self.task, self.filters, self.search, self.among, self.limits)
+        asked = (store_of(memory).revision, self.tab, self.task, self.filters, self.search, self.among, self.limits)
         if asked != self._asked:
             try:
                 self.found, self._asked = self._fetch(), asked
@@ -99,7 +99,7 @@ class Pages:
                 raise
         self.page = max(0, min(self.page, (len(self.found) - 1) // PAGE))
         first = self.page * PAGE
-        with memory._store.reading():
+        with store_of(memory).reading():
             content = self._content(self.found[first : first + PAGE])
         return content | {
             "tab": self.tab,
@@ -178,7 +178,7 @@ class Pages:
 
     def _lines(self, part: list[Line]) -> dict[str, Any]:
         learnt, ids = self._routine, [line.step for line in part if line.step]
-        steps = steps_with_ids(self._memory._store, ids)
+        steps = steps_with_ids(store_of(self._memory), ids)
         close_ups = dict(zip((step.id for step in steps), self._pictures(steps), strict=True))
         detail, sessions = self._detail(ids), self._sessions()
         for act in (act for act in learnt.best_path if detail and act.shown.id == detail["id"]):
@@ -200,7 +200,7 @@ class Pages:
     def _sessions(self) -> dict[str, dict[str, str]]:
         """Each goes by its kind and its number within its task: "demonstration 2"."""
         nth = "row_number() OVER (PARTITION BY task, kind ORDER BY rowid)"
-        rows = self._memory._store.rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
+        rows = store_of(self._memory).rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
         return {key: {"task": task, "kind": kind, "name": f"{kind} {number}"} for key, task, kind, number in rows}
 
     def _detail(self, ids: list[int]) -> dict[str, Any] | None:
@@ -208,7 +208,7 @@ class Pages:
         if not ids:
             return None
         episode = self.step(self.opened if self.opened in ids else ids[0])
-        step, note = episode.step, self._memory._store.one("SELECT note FROM steps WHERE id = ?", episode.id)
+        step, note = episode.step, store_of(self._memory).one("SELECT note FROM steps WHERE id = ?", episode.id)
         action = action_to_dict(step.action) if step.action else {}
         plain = ("id", "task", "value", "position", "successes", "failures", "pinned", "trusted", "archived")
         return {
@@ -223,7 +223,7 @@ class Pages:
         }
 
     def _steps(self, part: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
-        steps = steps_with_ids(self._memory._store, part.index.tolist())
+        steps = steps_with_ids(store_of(self._memory), part.index.tolist())
         values, close_ups = part.reindex(columns=columns).to_dict("index"), self._pictures(steps)
         rows = {
             step.id: {"id": step.id, "task": step.task, "words": _words(step), "picture": close_up, **values[step.id]}
@@ -236,7 +236,7 @@ class Pages:
         return [
             {name: getattr(rule, name) for name in plain}
             | {"picture": close_up, "evidence": len(rule.evidence), "against": len(rule.against)}
-            for rule, close_up in zip(part, self._pictures([rule._example for rule in part]), strict=True)
+            for rule, close_up in zip(part, self._pictures([example_of(rule) for rule in part]), strict=True)
         ]
 
     def _pictures(self, episodes: list[Episode]) -> list[str]:

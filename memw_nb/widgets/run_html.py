@@ -4,15 +4,15 @@ import uuid
 from collections.abc import Sequence
 from html import escape
 
-from memw_nb.agent.marking import marked
 from memw_nb.agent.working import RunStep
 from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
-from memw_nb.memory.hits import Hit
+from memw_nb.memory.hits import Hit, action_of
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.interpreter import Interpreter
 from memw_nb.routines.routine import Line
 from memw_nb.sessions.actions import Action, Type
+from memw_nb.sessions.marking import marked
 from memw_nb.widgets.parts import line
 
 MAX_STEPS = 200
@@ -36,7 +36,7 @@ def recalled(hits: Sequence[Hit], followed: int | None) -> str:
 
 
 def _hit(hit: Hit, followed: bool) -> str:
-    words = f"{'failed: ' if hit.failed else ''}{hit._action_in_words()}"
+    words = f"{'failed: ' if hit.failed else ''}{action_of(hit)}"
     title = f"{words}\n{hit.task}, step {hit.position}" + ("\nThe action follows this memory." if followed else "")
     gauges = "".join(
         f'<div class="memw-gauge">{name} {share:.2f}<i style="--memw-share:{share:.0%}"></i></div>'

@@ -1,21 +1,19 @@
 """`teach`: demonstrate a task, tidy it, and add it to a memory."""
 
 import threading
-import weakref
 from collections.abc import Callable
 from functools import partial
 from weakref import WeakSet
 
 import ipywidgets as ipw
 
-from memw_nb.desktop.browser import BrowserDesktop
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
-from memw_nb.recorder.recording import Recording
+from memw_nb.recorder.recording import Recording, end_of_listening, record_opens
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.routines.learning import routine
 from memw_nb.routines.routine import Routine
@@ -186,10 +184,9 @@ class TeachPanel(ipw.VBox):
         self._recording = Recording(desktop, self.task or UNNAMED, earlier=earlier, secrets=self._secrets)
         self._earlier += [self._session] if self._session.steps and self._session is not self._added else []
         self._session = self._recording.session
-        if isinstance(self._desktop, BrowserDesktop):
-            self._desktop._recording = weakref.ref(self._recording)
-        if capture := self._recording._capture:
-            threading.Thread(target=self._follow, args=(self._recording, capture.ended), daemon=True).start()
+        record_opens(self._recording, self._desktop)
+        if ended := end_of_listening(self._recording):
+            threading.Thread(target=self._follow, args=(self._recording, ended), daemon=True).start()
 
     def _follow(self, recording: Recording, ended: threading.Event) -> None:
         """List a person's steps as they come, and notice the stop hotkey."""

@@ -16,6 +16,18 @@ from memw_nb.states.walks import walk_names
 MAX_LINKS = 60
 
 
+def require_current(states: States) -> None:
+    states._source.require_current()
+
+
+def positions(states: States, chosen: Any) -> list[int]:
+    return states._require_positions(chosen)
+
+
+def session_id(states: States, session: Any) -> str:
+    return states._walk(session).id
+
+
 def overview(states: States) -> dict[str, Any]:
     source, labels = states._source, np.array(states.labels, "<i4")
     entries = [
