@@ -12,4 +12,4 @@ dependencies:
   - pytorch-cpu
   - torchvision=*=cpu*
   - pip:
-      - -e .[a11y,browser]
+      - -e .[a11y,lessons]

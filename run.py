@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent
 ENV = ROOT / ".venv"
 STAMP = ENV / "memw-stamp"  # written last, so a half-made environment has none
 LOG = ROOT / ".install.log"
-USE, DEVELOPMENT = "a11y,browser", "dev"
+USE, DEVELOPMENT = "a11y,lessons", "dev"
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 NO_TORCH = {
     ("darwin", "x86_64"): "Intel Macs. On Apple silicon, start this with an arm64 Python",

@@ -1,4 +1,4 @@
-"""Perception against one stock RapidOCR pass over the same frames. docs/benchmarks.md has the method."""
+"""Perception against one stock RapidOCR pass over the same frames. docs/figures.md has the method."""
 
 from collections.abc import Callable
 from functools import partial

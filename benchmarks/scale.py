@@ -1,4 +1,4 @@
-"""Recall from 10,000 to 1,000,000 steps, beside bare FAISS and ChromaDB. docs/scale.md has the method."""
+"""Recall from 10,000 to 1,000,000 steps, beside bare FAISS and ChromaDB. docs/figures.md has the method."""
 
 import argparse
 import hashlib

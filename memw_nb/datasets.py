@@ -32,7 +32,18 @@ __all__ = ["latent_policy", "memory", "sessions", "states", "truth"]
 
 
 def sessions() -> list[Session]:
-    """The example sessions, some of them failed. Perceiving their frames costs nothing."""
+    """The example sessions, some of them failed. Perceiving their frames costs nothing.
+
+    Returns
+    -------
+    list of Session
+        Four tasks in the demo app, under several looks.
+
+    Examples
+    --------
+    >>> len(mw.datasets.sessions())
+    20
+    """
     found = [_session(header.parent) for header in sorted(bundled("datasets").glob(f"sessions/*/{HEADER}"))]
     stored = _encoded()
     if stored["tokens_version"] == TOKENS_VERSION:
@@ -44,16 +55,40 @@ def sessions() -> list[Session]:
 
 
 def memory() -> Memory:
-    """A fresh memory in RAM that holds the example sessions, trusted."""
+    """A fresh memory in RAM that holds the example sessions, trusted.
+
+    Returns
+    -------
+    Memory
+        Yours to change.
+
+    Examples
+    --------
+    >>> len(mw.datasets.memory())
+    148
+    """
     example = Memory()
     example.add(sessions(), trusted=True)
     return example
 
 
 def states(memory: Memory | None = None) -> States:
-    """What `discover` gave on the example memory, without the wait. Renames are kept in the memory.
+    """What `discover` gave on the example memory, without the wait.
 
-    A memory that holds other screens, or has another encoder, is discovered anew.
+    Parameters
+    ----------
+    memory
+        Renames are kept in it. One that holds other screens, or has another encoder, is discovered anew.
+
+    Returns
+    -------
+    States
+        As `discover` gives them.
+
+    Examples
+    --------
+    >>> len(mw.datasets.states().frames)
+    158
     """
     if not isinstance(memory, Memory | None):
         raise TypeError(f"states takes mw.datasets.memory(), not a {type(memory).__name__}. For that, use mw.discover.")
@@ -75,14 +110,36 @@ def states(memory: Memory | None = None) -> States:
 
 
 def truth() -> "pd.DataFrame":
-    """The demo app's own word on each frame, by `frame.key`: its state, theme, scale and release."""
+    """The demo app's own word on each example frame.
+
+    Returns
+    -------
+    DataFrame
+        Its state, theme, scale and release, by `frame.key`.
+
+    Examples
+    --------
+    >>> mw.datasets.truth().state[session.steps[0].before.key]
+    'login'
+    """
     import pandas as pd
 
     return pd.read_csv(bundled("datasets") / "truth.csv", index_col="key", dtype={"key": str})
 
 
 def latent_policy() -> "LatentPolicy":
-    """What `mw.latent.train("full", seed=0)` gave, without the wait. It has seen no real program."""
+    """What `mw.latent.train("full", seed=0)` gave, without the wait. It has seen no real program.
+
+    Returns
+    -------
+    LatentPolicy
+        Ready for `mw.Agent(policy=...)`.
+
+    Examples
+    --------
+    >>> mw.datasets.latent_policy().threshold
+    0.5
+    """
     from memw_nb.latent.policy import load
 
     return load(bundled("datasets") / "latent.safetensors")

@@ -5,15 +5,34 @@ from difflib import get_close_matches
 
 
 class MemwError(Exception):
-    """Says what happened, to which file or step, and what to do next."""
+    """The base of this package's errors. It says what happened, to which file or step, and what to do next.
+
+    Examples
+    --------
+    >>> issubclass(mw.DesktopError, mw.MemwError)
+    True
+    """
 
 
 class FormatError(MemwError, ValueError):
-    """A file or folder cannot be read as what it should be."""
+    """A file or folder cannot be read as what it should be.
+
+    Examples
+    --------
+    >>> issubclass(mw.FormatError, ValueError)
+    True
+    """
 
 
 class DesktopError(MemwError, RuntimeError):
-    """A desktop, or the program on it, cannot be seen or driven."""
+    """A desktop, or the program on it, cannot be seen or driven.
+
+    Examples
+    --------
+    >>> desk.do(mw.Click(5000, 10))
+    Traceback (most recent call last):
+    memw_nb.errors.DesktopError: ...
+    """
 
 
 class Stopped(DesktopError):

@@ -1,4 +1,4 @@
-"""Every lesson runs once, from a copy of its folder. Each exercise is checked as it is stored, and then solved.
+"""Every lesson runs once, from a copy of its folder. After Run All, each exercise is answered wrongly and rightly.
 
 An exercise is three cells with the ids NAME-exercise, NAME-check and NAME-solution. The last is folded Markdown.
 """
@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import nbformat
@@ -16,6 +17,8 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
+
+import memw_nb as mw
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
@@ -25,6 +28,7 @@ each_lesson = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.s
 # What the prose says of the outputs. It runs in the lesson's own kernel, after the cell with that id.
 CLAIMS = {
     "01_tour": {
+        "routine": "assert '{path}' in repr(mw.routine(memory, TASK))",
         "run": "assert run.status == 'done', run.reason",
         "states": "assert len(states) >= 5, states",
         "result": "assert len(pd.read_excel(report)) > 0",
@@ -43,8 +47,9 @@ CLAIMS = {
         "locate": "assert found['dark, moved'] and found['relabelled'] is None",
     },
     "04_discovering_states": {
-        "score": "assert agreement(states) > 0.8",
-        "resnet": "assert agreement(by_resnet) < agreement(by_tokens) - 0.1",
+        "score": "assert agreement(states) > 0.8 and (len(states), truth.state.nunique()) == (14, 13)",
+        "count-text": "assert frames[frames.state == 'period_list'].found.nunique() == 2",
+        "resnet": "assert compared.ari.iloc[1] < compared.ari.iloc[0] - 0.1",
         "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 1.4 * len(states)",
         "identify": "assert known is not None and unknown is None",
     },
@@ -54,13 +59,15 @@ CLAIMS = {
         "ambiguous": "assert {hit.position for hit in by_screen} == {0, 2, 4}",
         "by-sequence": "assert by_sequence[0].position == 2",
         "resume": "assert run.status == 'done', run.reason",
-        "stuck": "assert stuck.status == 'stuck', stuck.reason",
+        "stuck": "assert unaided.status == 'stuck', unaided.reason",
     },
     "06_writing_policies": {
         "first-run": "assert run.status == 'done' and desk.truth()['settings'][BACKUP], run.reason",
         "interrupted": "assert run.status == 'stuck', run.reason",
         "guard": "assert run.status == 'needs_approval' and len(desk.truth()['customers']) == 40, run.reason",
         "evaluate": "assert (list(scores.right), list(scores.wrong)) == ([1, 0.5], [0, 0.5]), scores.trials",
+        "prompt": "assert (first.status, len(prompts)) == ('done', 3), first.reason",
+        "again": "assert (second.status, prompts, desk.truth()['settings'][BACKUP]) == ('done', [], True), second",
     },
     "07_memory_life": {
         "practise": "assert (memory.table(kind='demonstration').value > 0.75).all()",
@@ -77,12 +84,47 @@ CLAIMS = {
     },
     "09_latent_memory": {
         "train": "curve = policy.losses.imitation.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
-        "ablation": "right = scores.right.droplevel(1); assert right.idxmax().startswith('both'), right",
+        "ablation": "right = scores.right.droplevel(1); assert right['both memories'] > 0.9 > 2 * right.iloc[-1]",
         "run": "assert run.status == 'done' and 'Porto' in str(desk.truth()['customers']), run.reason",
-        "control": "panel.resume(); panel.wait(); assert 'Software update' in panel.run.reason, panel.run",
+    },
+    "10_a_real_chore": {
+        "listed": "assert list(zip(parts.name, parts.price)) == shop.parts() and len(parts) == 12",
+        "again": "assert [name for name, _ in shop.parts()[12:]] == ['Elm bench', 'Birch tray', 'Yew box', 'Teak peg']",
+        "control": "panel.step(); panel.wait(); assert len(panel.run.steps) == 1, panel.run",
     },
 }
-RUN_AGAIN = "first_desk = desk\n{}\nassert repr(first_desk) == '<Sandbox, closed>', 'running this cell again leaks'"
+# Near misses of each exercise, as changes to its solution.
+NEAR_MISSES = {
+    "unseen": [('"customers"', '"reports"')],
+    "changed": [('relabel={"Export": "Delete"}', 'modal="reports"')],
+    "backup": [('    recording.click("Apply")\n', "")],
+    "tidy": [("name_param(-1", "name_param(1")],
+    "private": [("800, 600", "755, 600"), ("800, 600", "800, 570"), ("(700, 240", "(300, 240")],
+    "unticked": [('"ticked" not in', '"ticked" in')],
+    "encoder": [(' if token.text and "data" not in token.flags', ""), (' and "data" not in token.flags', "")],
+    "changes": [
+        ("before.changes_to(mw.perceive(desk.screenshot()))", "mw.perceive(desk.screenshot()).changes_to(before)")
+    ],
+    "kmeans": [("max(range(2, 17), key=ari_with)", "13")],
+    "predict": [('"click Log in"', '"click Password"')],
+    "merge": [('"wrong user name or password"', '"preferences"')],
+    "trustworthy": [(" and not hit.failed", ""), ("hit.score >= 0.5 and ", ""), ("hit.score >= 0.5", "hit.score > 1")],
+    "history": [('"customers"', '"reports"')],
+    "correct": [('"Accept"', '"Reports"')],
+    "page": [('mw.Ask(f"there is no page called {page}")', "mw.Done()")],
+    "later": [("return None", "return mw.Done()")],
+    "cautious": [("*mw.Agent.DESTRUCTIVE, ", "")],
+    "value": [("0.25", "0.5")],
+    "pin": [("small.pin(12)", "small.pin(11)")],
+    "cure": [("cured.archive(", "cured.pin(")],
+    "fence": [('raise mw.DesktopError(f"{action} is beyond the fence")', "return")],
+    "trust": [("trusted=True", "trusted=False")],
+    "tokens": [("stretches * each", "each")],
+    "gain": [(' - scores.right["neither", "offline"]', "")],
+    "dearest": [(".astype(float)", "")],
+    "missing": [(' if row["name"] not in set(parts.name)', "")],
+}
+RUN_AGAIN = "first_desk = desk\n{}\nassert desk is first_desk and desk.screenshot(), 'the cells below hold the first'"
 
 
 def exercises(notebook: NotebookNode) -> list[str]:
@@ -98,7 +140,7 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
     notebook = nbformat.read(path, as_version=4)
     stored, claims = {cell.id: cell for cell in notebook.cells}, CLAIMS[path.stem]
     assert claims.keys() <= stored.keys()
-    notebook.cells = []
+    names, notebook.cells = exercises(notebook), []
     if "train" in stored:
         assert '"lesson"' in stored["train"].source
         stored["train"].source = stored["train"].source.replace('"lesson"', '"tiny"')
@@ -106,10 +148,12 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
         notebook.cells.append(cell)
         if name in claims:
             notebook.cells.append(new_code_cell(claims[name]))
-        if name.endswith("-solution"):
-            exercise = name.removesuffix("-solution")
-            check = new_code_cell(stored[f"{exercise}-check"].source, id=f"{exercise}-solved")
-            notebook.cells += [new_code_cell(solution(cell)), check]
+    for name in reversed(names):
+        right = solution(stored[f"{name}-solution"])
+        answers = {f"miss-{i}": right.replace(*change) for i, change in enumerate(NEAR_MISSES[name])}
+        for stage, answer in (answers | {"solved": right}).items():
+            check = new_code_cell(stored[f"{name}-check"].source, id=f"{name}-{stage}")
+            notebook.cells += [new_code_cell(answer), check]
     notebook.cells.append(new_code_cell(RUN_AGAIN.format(stored["sandbox"].source)))
     return notebook
 
@@ -146,8 +190,9 @@ def test_its_solutions_pass_ruff(path):
 
 
 @each_lesson
-def test_it_runs_and_each_check_tells_unsolved_from_solved(path, tmp_path):
-    shutil.copy(FOLDER / "exercises.py", tmp_path)
+@pytest.mark.needs("chromium")
+def test_it_runs_and_each_check_tells_right_from_wrong(path, tmp_path):
+    helpers = {Path(shutil.copy(file, tmp_path)).name for file in FOLDER.glob("*.py")}
     notebook = with_solutions_and_claims(path)
     headless = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute(env=headless)
@@ -157,8 +202,48 @@ def test_it_runs_and_each_check_tells_unsolved_from_solved(path, tmp_path):
         hint, praise = (shown[f"{name}-{stage}"][-1].data["text/plain"] for stage in ("check", "solved"))
         assert hint.startswith("Not yet.") and "Error" not in hint, f"{name}, unsolved: {hint}"
         assert praise.startswith("Right."), f"{name}, solved: {praise}"
+        for i, change in enumerate(NEAR_MISSES[name]):
+            verdict = shown[f"{name}-miss-{i}"][-1].data["text/plain"]
+            assert verdict.startswith("Not yet.") and "Error:" not in verdict, f"{name}, {change}: {verdict}"
     outputs = [output for cell_outputs in shown.values() for output in cell_outputs]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert [output.evalue for output in outputs if output.output_type == "error"] == []  # a broken _repr_html_
     assert PASSWORD not in json.dumps([outputs, notebook.metadata])
-    assert {file.name for file in tmp_path.iterdir()} <= {"exercises.py", "__pycache__"}
+    assert {file.name for file in tmp_path.iterdir()} <= {*helpers, "__pycache__"}
+
+
+@pytest.mark.needs("Xvfb", "openbox", "xdotool")
+def test_the_cells_that_use_the_real_screen_record_a_person_and_repeat_it(tmp_path, monkeypatch, wait_until):
+    cells = {cell.id: cell.source for cell in nbformat.read(FOLDER / "08_your_own_desktop.ipynb", 4).cells}
+    truth, shown = tmp_path / "truth.json", []
+
+    def app():
+        return json.loads(truth.read_text())
+
+    def click(label, page):
+        left, top, right, bottom = app()["controls"][label]
+        subprocess.run(["xdotool", "mousemove", str((left + right) // 2), str((top + bottom) // 2), "click", "1"])
+        wait_until(lambda: app()["state"] == page)
+
+    def record(*args, **options):
+        recording = real_record(*args, **options)
+        click("Reports", "reports")
+        time.sleep(1)
+        subprocess.run(["xdotool", "key", "ctrl+shift+F12"])
+        return recording
+
+    with mw.VirtualDesktop() as screen:
+        command = [sys.executable, "-m", "memw_nb.demo_app", "--start", "dashboard", "--truth", truth]
+        screen.launch(command, env={"QT_QPA_PLATFORM": "xcb"})
+        wait_until(truth.exists)
+        monkeypatch.setenv("DISPLAY", screen.display)
+        for name in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
+            monkeypatch.delenv(name, raising=False)
+        real_record, names = mw.record, {"mw": mw, "display": shown.append}
+        monkeypatch.setattr(mw, "record", record)
+        exec(cells["flag"].replace("False", "True").replace("Calculator", "SalesDataProcessor"), names)
+        exec(cells["mine"], names)
+        click("Dashboard", "dashboard")
+        exec(cells["last"], names)
+        session, run = shown
+        assert (len(session), run.status, app()["state"]) == (1, "done", "reports"), run

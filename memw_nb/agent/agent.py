@@ -46,9 +46,27 @@ OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 class Agent:
     """Repeats remembered tasks on a desktop.
 
-    `policy` is a function of one argument, or a list of them, tried in order. `approve` is given each proposal that
-    needs approval, and answers True or False. With `learn=False` nothing is written to the memory. `destructive`
-    replaces the words that make an action need approval, `mw.Agent.DESTRUCTIVE`.
+    Parameters
+    ----------
+    memory
+        What it follows, and where it keeps its runs.
+    desktop
+        Any object with `screenshot()` and `do(action)`.
+    policy
+        A function of one argument, or a list of them, tried in order. By default, `policies.memory` and
+        `policies.analogy`.
+    approve
+        It is given each proposal that needs approval, and answers True or False.
+    learn
+        With False, nothing is written to the memory.
+    destructive
+        The words that make an action need approval; by default, `mw.Agent.DESTRUCTIVE`.
+
+    Examples
+    --------
+    >>> desk.reset(start="dashboard")
+    >>> print(mw.Agent(memory, desk).start("change settings").propose())
+    click Settings
     """
 
     DESTRUCTIVE = DESTRUCTIVE
@@ -110,13 +128,36 @@ class Agent:
         success: Callable[[], object] | None = None,
         dry_run: bool = False,
     ) -> Run:
-        """Do a task until it ends or needs a person. A parameter that is not given has the value that was shown.
+        """Do a task until it ends or needs a person. An interrupt pauses the run, `agent.last_run`, and is raised.
 
-        Without `max_steps`, it may take 50 steps more than its routine's own, its scrolling and its paging.
-        `success` is asked when the task looks done; if it says no, the memories that led there lose value. If it says
-        yes to a task that a model had to do, the run becomes a demonstration.
-        A dry run touches neither desktop nor memory: it goes on from the present screen through remembered ones.
-        An interrupt pauses the run, which is then `agent.last_run`, and is raised.
+        Parameters
+        ----------
+        task
+            A remembered task, or a wording like one with other values.
+        params
+            Values by name. One that is not given is as it was shown.
+        max_steps, max_seconds
+            The budget. By default it may take 50 steps more than its routine's own, its scrolling and its paging.
+        success
+            It is asked when the task looks done. If it says no, the memories that led there lose value. If it says yes
+            to a task that a model had to do, the run becomes a demonstration.
+        dry_run
+            Go from the present screen on through remembered ones, and touch neither desktop nor memory.
+
+        Returns
+        -------
+        Run
+            See its `status` and `reason`.
+
+        Raises
+        ------
+        ValueError
+            Before the first action, for a misspelt task or parameter, a missing secret, or a value that is None.
+
+        Examples
+        --------
+        >>> mw.Agent(memory, desk, policy=lambda situation: mw.Done()).run("rest").status
+        'done'
         """
         if dry_run:
             return rehearse(self._start(task, params, max_steps, max_seconds, learn=False))
@@ -176,6 +217,13 @@ class Agent:
         ------
         ValueError
             If a column is missing, a cell is empty or cannot be typed, or the log belongs to other work.
+
+        Examples
+        --------
+        >>> desk.reset(start="dashboard")
+        >>> rows = [{"customer": "Birch Dental", "city": "Porto"}]
+        >>> mw.Agent(memory, desk).run_each("move customer", rows).status.tolist()
+        ['done']
         """
         batch = prepare_rows(self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds)
         return batch.run(row_hooks(self, task, reset, already_done, max_steps, max_seconds))

@@ -7,7 +7,13 @@ from memw_nb.sessions.actions import Action
 
 @dataclass(frozen=True)
 class Done:
-    """The task is finished."""
+    """A policy's answer: the task is finished.
+
+    Examples
+    --------
+    >>> mw.Agent(memory, desk, policy=lambda situation: mw.Done()).run("rest").status
+    'done'
+    """
 
     def __str__(self) -> str:
         return "done"
@@ -15,7 +21,18 @@ class Done:
 
 @dataclass(frozen=True)
 class Ask:
-    """Stop as "stuck", and tell the person why."""
+    """A policy's answer: stop as "stuck", and wait for a person.
+
+    Parameters
+    ----------
+    reason
+        What the person is told.
+
+    Examples
+    --------
+    >>> mw.Agent(memory, desk, policy=lambda situation: mw.Ask("which day?")).run("export").status
+    'stuck'
+    """
 
     reason: str
 

@@ -59,11 +59,31 @@ def evaluate(
     params: Mapping[str, Any] | None = None,
     success: Callable[[Any], bool] | None = None,
 ) -> Scores:
-    """Score policies, given in a list or by name. Nothing is written to the memory.
+    """Score policies, offline or live or both.
 
-    Offline, each sees the screens of `sessions` in turn, and its choice is held against the recorded action.
-    Live, each runs `task` after `desktop.reset(**look)` for each look. `success(desktop)` tells whether the task was
-    really done; without it, the last screen must be the demonstration's.
+    Parameters
+    ----------
+    policies
+        A list, or a dict by name.
+    memory
+        Nothing is written to it.
+    sessions
+        Offline, each policy sees their screens in turn, and its choice is held against the recorded action.
+    desktop, task, looks, params
+        Live, each runs `task` after `desktop.reset(**look)`, for each look.
+    success
+        It is given the desktop, and tells whether the task was really done. Without it, the last screen must be the
+        demonstration's.
+
+    Returns
+    -------
+    DataFrame
+        The shares of right, wrong and stopped. It has `show()`, and `.trials` for each step and run.
+
+    Examples
+    --------
+    >>> mw.evaluate({"idle": lambda situation: None}, memory, session.trim(0, 2)).right.tolist()
+    [0.0]
     """
     named = dict(policies) if isinstance(policies, Mapping) else _by_name(policies)
     held_out, looks = [sessions] if isinstance(sessions, Session) else list(sessions), list(looks)

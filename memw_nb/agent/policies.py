@@ -21,13 +21,45 @@ Policy = Callable[[Situation], Decision | None]
 
 
 def memory(situation: Situation) -> Decision | None:
-    """Do what the task's routine asks for. Passes where that cannot be done."""
+    """Do what the task's routine asks for. Passes where that cannot be done.
+
+    Parameters
+    ----------
+    situation
+        What the agent gives every policy.
+
+    Returns
+    -------
+    action, Done, Ask or None
+        None passes to the next policy.
+
+    Examples
+    --------
+    >>> desk.reset(start="dashboard")
+    >>> print(mw.Agent(memory, desk, policy=mw.policies.memory).start("change settings").propose())
+    click Settings
+    """
     situation._consulted = True
     return situation._decision
 
 
 def analogy(situation: Situation) -> Decision | None:
-    """In an unknown dialog, do what was shown in one like it. Each such action needs approval, once."""
+    """In an unknown dialog, such as Save As, do what was shown in one like it. Each action needs approval, once.
+
+    Parameters
+    ----------
+    situation
+        What the agent gives every policy.
+
+    Returns
+    -------
+    action, Done, Ask or None
+        None passes to the next policy.
+
+    Examples
+    --------
+    >>> agent = mw.Agent(memory, desk, policy=[mw.policies.memory, mw.policies.analogy])
+    """
     adviser = situation._adviser
     dialog = DialogObservation(adviser.seen)
     for steps in like_dialogs(adviser.experience, dialog, adviser.seen) if situation.screen.dialog else ():
@@ -52,7 +84,22 @@ def analogy(situation: Situation) -> Decision | None:
 
 
 def table(defaults: Mapping[str, Decision | str]) -> Policy:
-    """A default for each state's name: an action, or the label of a control to click."""
+    """Make a policy of a default for each state.
+
+    Parameters
+    ----------
+    defaults
+        By a state's name: an action, or the label of a control to click.
+
+    Returns
+    -------
+    policy
+        It passes in any other state.
+
+    Examples
+    --------
+    >>> policy = [mw.policies.memory, mw.policies.table({"software update": "Remind me later"})]
+    """
     if not isinstance(defaults, Mapping) or not all(isinstance(v, Decision | str) for v in defaults.values()):
         raise TypeError('A table maps names of states to actions or labels: {"update available": "Remind me later"}')
     defaults = dict(defaults)
@@ -70,7 +117,22 @@ def table(defaults: Mapping[str, Decision | str]) -> Policy:
 
 
 def naive(situation: Situation) -> Decision | None:
-    """The baseline: of the steps not yet done, the one whose whole screen looks nearest, at its old coordinates."""
+    """The baseline: of the steps not yet done, the one whose whole screen looks nearest, at its old coordinates.
+
+    Parameters
+    ----------
+    situation
+        What the agent gives every policy.
+
+    Returns
+    -------
+    action, Done, Ask or None
+        None passes to the next policy.
+
+    Examples
+    --------
+    >>> agent = mw.Agent(memory, desk, policy=mw.policies.naive)
+    """
     routine = situation._adviser.routine
     if not routine.paths:
         return None

@@ -24,7 +24,24 @@ NUMBER is a control's number below. To type a secret, type its placeholder."""
 
 
 def language_model(complete: Callable[[str], str]) -> Callable[[Situation], Decision]:
-    """A policy from any `str -> str` model. A wrong answer is sent back once with its fault; then it asks."""
+    """Make a policy of a language model.
+
+    Parameters
+    ----------
+    complete
+        A function from a prompt to the model's answer. Secrets are not in the prompt.
+
+    Returns
+    -------
+    policy
+        A wrong answer is sent back once with its fault; then it asks the person.
+
+    Examples
+    --------
+    >>> model = mw.policies.language_model(lambda prompt: '{"key": "tab"}')
+    >>> print(mw.Agent(memory, desk, policy=model).start("look around").propose())
+    press tab
+    """
     if not callable(complete):
         raise TypeError("language_model takes a function from a prompt to an answer")
 
@@ -35,10 +52,24 @@ def language_model(complete: Callable[[str], str]) -> Callable[[Situation], Deci
 
 
 def vision_model(ask: Callable[[str, list[Image.Image]], str]) -> Callable[[Situation], Decision]:
-    """A policy from a model that sees. `ask(prompt, images)` gives its answer.
+    """Make a policy of a model that sees.
 
-    The prompt is `language_model`'s, and the one image is the screenshot with each control's number on it. Secrets are
-    in neither. A wrong answer is sent back once with its fault; then it asks the person.
+    Parameters
+    ----------
+    ask
+        A function from a prompt and a list of images to the model's answer. The prompt is `language_model`'s, and the
+        one image is the screenshot with each control's number on it. Secrets are in neither.
+
+    Returns
+    -------
+    policy
+        A wrong answer is sent back once with its fault; then it asks the person.
+
+    Examples
+    --------
+    >>> model = mw.policies.vision_model(lambda prompt, images: '{"key": "tab"}')
+    >>> print(mw.Agent(memory, desk, policy=model).start("look around").propose())
+    press tab
     """
     if not callable(ask):
         raise TypeError("vision_model takes a function from a prompt and a list of images to an answer")

@@ -105,6 +105,7 @@ class Run:
         return self
 
     def pause(self) -> None:
+        """Finish the action under way, and wait for `resume`."""
         self._pause.set()
 
     def stop(self) -> None:
@@ -231,6 +232,7 @@ class Run:
             loop.journal.remember(*as_demonstration(loop, self.screen), values)
 
     def table(self) -> "pd.DataFrame":
+        """A row for each step, with its reason and its timings."""
         return report.table(self)
 
     def save(self, path: str | os.PathLike[str]) -> Path:

@@ -18,7 +18,7 @@ BUTTONS = (
 
 @dataclass
 class Look:
-    """Every option is deterministic: the same look gives the same pixels. docs/demo-app.md describes each."""
+    """Every option is deterministic: the same look gives the same pixels. `Sandbox` describes each."""
 
     seed: int = 0
     theme: str = "light"

@@ -34,12 +34,30 @@ Opener = Callable[[str, Callable[[], object]], None]
 
 
 class BrowserDesktop(ServedDesktop):
-    """A page in the system's Chromium. Dialogs and file choosers are drawn in its screenshots, and take actions.
+    """A page in the system's Chromium, Chrome or Edge; the variable MEMW_BROWSER names another.
 
-    `size` is in the page's own pixels; screenshots and actions are in `scale` times as many. With
-    `accessibility=False` it gives no tree, and is read from pixels alone. A `profile` is a folder that keeps logins;
-    `headless=False` shows a window, in which a person can log in. Files go to the folder `downloads`, or to a new
-    temporary one.
+    Parameters
+    ----------
+    url
+        An address, or a file's path.
+    size, scale
+        In the page's own pixels. Screenshots and actions are in `scale` times as many.
+    dark
+        The colour scheme that the page is told to prefer.
+    accessibility
+        With False it gives no tree, and the page is read from pixels alone.
+    profile
+        A folder that keeps logins.
+    headless
+        False shows a window, in which a person can log in.
+    downloads
+        The folder for downloads; by default, a new temporary one.
+
+    Examples
+    --------
+    >>> with mw.BrowserDesktop(size=(400, 300), scale=2) as browser:
+    ...     browser.screenshot().size
+    (800, 600)
     """
 
     select_all = "ctrl+a"
@@ -110,6 +128,7 @@ class BrowserDesktop(ServedDesktop):
         return answer["value"]
 
     def screenshot(self) -> Image.Image:
+        """The screen as it is, as a PIL image."""
         return Image.open(io.BytesIO(self._ask("screenshot").payload)).convert("RGB")
 
     def tree(self) -> list[Node] | None:

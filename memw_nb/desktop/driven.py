@@ -86,10 +86,12 @@ class DrivenDesktop(ServedDesktop):
             return self
 
     def screenshot(self) -> Image.Image:
+        """The screen as it is, as a PIL image. After a program's crash, DesktopError until the next `launch`."""
         self._require_no_crash()
         return self._grab(stoppable=True)
 
     def do(self, action: Action) -> None:
+        """Do an action. An unknown key or a point off the screen is refused before anything is done."""
         with self._acting:
             self._require_no_crash()
             super().do(action)

@@ -14,11 +14,26 @@ _SPELLINGS = {"esc": "escape", "return": "enter", **{way: f"arrow{way}" for way 
 
 
 class GymDesktop:
-    """A Gymnasium environment whose observation is a picture, or a dict with a "screenshot". Its reward is the outcome.
+    """A Gymnasium environment as a desktop. Call `reset` before each episode.
 
-    `translate(action)` gives the environment's actions for one of ours, in the environment's own pixels. Without it,
-    the environment must be one of MiniWoB++. The picture is enlarged `scale` times, since small text is misread.
-    Call `reset` before each episode. `close` closes the environment.
+    A `.reward` above 0 is a recording's `success`, and a run's unless you give another test.
+
+    Parameters
+    ----------
+    env
+        Its observation is a picture, or a dict with a "screenshot".
+    translate
+        Gives the environment's actions for one of ours, in its own pixels. Without it, `env` must be one of MiniWoB++,
+        which needs ChromeDriver.
+    scale
+        How many times the picture is enlarged, since small text is misread.
+
+    Examples
+    --------
+    >>> import gymnasium, miniwob
+    >>> with mw.GymDesktop(gymnasium.make("miniwob/enter-text-v1")) as game:
+    ...     game.reset(seed=1)
+    'Enter ...'
     """
 
     reward: float
@@ -51,6 +66,7 @@ class GymDesktop:
         return image.resize((image.width * self._scale, image.height * self._scale), Image.Resampling.LANCZOS)
 
     def do(self, action: Action) -> None:
+        """Send an action to the environment."""
         require_action(action, self.screenshot().size)
         if self._is_over:
             raise DesktopError(f"The episode is over, with a reward of {self.reward:g}. Call desk.reset().")
@@ -60,6 +76,7 @@ class GymDesktop:
                 self._step(own)
 
     def is_rewarded(self) -> bool:
+        """Whether the episode has earned more than 0."""
         return self.reward > 0
 
     def _step(self, action: Any) -> None:
@@ -94,6 +111,7 @@ class GymDesktop:
         raise DesktopError(f"MiniWoB++ cannot {action}")
 
     def close(self) -> None:
+        """Close the environment."""
         self._env.close()
 
     def __enter__(self) -> "GymDesktop":

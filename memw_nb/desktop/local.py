@@ -16,11 +16,29 @@ _OTHERS = "mw.Sandbox() and mw.VirtualDesktop() need no display of yours."
 
 
 class LocalDesktop(DrivenDesktop):
-    """Sees the real screen, and works the real mouse and keyboard. The `hotkey` stops a run, as a corner does.
+    """Your own screen, mouse and keyboard.
 
-    `monitor` counts from 1, the primary one, and 0 is all of them; `region` is (left, top, right, bottom) within it.
-    Before a run or a recording, the window whose title holds `window` comes to the front, or else the launched
-    program. With neither, the person has `delay` seconds to switch.
+    Parameters
+    ----------
+    monitor
+        From 1, the primary one; 0 is all of them.
+    region
+        (left, top, right, bottom) within it; in points on macOS.
+    window
+        Part of the title of the window that comes to the front before a run or a recording. By default, the launched
+        program's.
+    delay
+        Seconds in which to switch windows yourself, if none can be brought to the front.
+    hotkey
+        It stops a run or a recording.
+    accessibility
+        Whether it offers `tree()`. That needs the extra `a11y`.
+
+    Examples
+    --------
+    >>> with mw.LocalDesktop(region=(0, 0, 300, 200)) as mine:
+    ...     mine.select_all.endswith("+a")
+    True
     """
 
     def __init__(
@@ -58,6 +76,7 @@ class LocalDesktop(DrivenDesktop):
             raise
 
     def screenshot(self) -> Image.Image:
+        """The screen as it is, as a PIL image."""
         image = super().screenshot()
         # On a bare X server, black is what a program leaves behind.
         if not image.getbbox() and not self._launched and self._ask("all_black").result:

@@ -22,10 +22,45 @@ _QT_PACKAGES = "libegl1 libgl1 libglib2.0-0 libxkbcommon0 libfontconfig1 libdbus
 
 
 class Sandbox(ServedDesktop):
-    """SalesDataProcessor in a child process, on a 1280x800 screen that exists only in memory.
+    """SalesDataProcessor, a program to practise on, on a 1280x800 screen that exists only in memory.
 
-    The look's options are seed, theme, scale, position, size, release, relabel, notification, modal, delay, start,
-    ticked, folder and password; docs/demo-app.md describes them. With `accessibility=True` it offers a tree.
+    Its accounts are auto_bot, ops and ada. The same options give the same pixels.
+
+    Parameters
+    ----------
+    accessibility
+        Whether it offers a tree.
+    start
+        "login", "dashboard", "reports", "customers", "settings", "invoices" or "ledger". The last two lead only to each
+        other.
+    seed
+        Chooses the data. The customers' names stay the same.
+    theme, scale
+        "light" or "dark"; and from 0.75 to 2.
+    position, size
+        The window's (x, y) and (width, height), in pixels. It is at least 620x400 times the scale.
+    release
+        2 and 3 move buttons and panels.
+    relabel
+        `{"Save": "Delete"}` renames every Save button. What it does stays.
+    notification
+        True shows one in a corner; a button's label puts it over that button.
+    modal
+        The page on whose first appearance an update dialog opens.
+    delay
+        Seconds of loading at each change of page, and each export.
+    ticked
+        The settings that are ticked at the start.
+    folder
+        Where exports go, which are real files. By default a temporary one, which `close` removes.
+    password
+        By default, "demo-password".
+
+    Examples
+    --------
+    >>> with mw.Sandbox(start="reports", theme="dark") as practice:
+    ...     practice.truth()["state"]
+    'reports'
     """
 
     folder: Path
@@ -71,6 +106,7 @@ class Sandbox(ServedDesktop):
         self.folder, self._look = folder, look
 
     def screenshot(self) -> Image.Image:
+        """The screen as it is, as a PIL image."""
         return Image.frombytes("RGB", SCREEN, self._child.request("screenshot").payload, "raw", "BGRX")
 
     def tree(self) -> list[Node] | None:
@@ -78,12 +114,18 @@ class Sandbox(ServedDesktop):
         return (tree_from_json(self._ask("tree").result) or []) if self._accessibility else None
 
     def truth(self) -> dict[str, Any]:
-        """The program's true state. It is for tests and benchmarks: an agent must not look."""
+        """The program's true state. It is for tests and benchmarks: an agent must not look.
+
+        The keys are state, user, period, status, files, customers, selected, invoices, invoice_page, total_due, ledger,
+        fields and update_installed; settings (as applied) and checkboxes (as shown); log (the controls used); and
+        controls and window (boxes).
+        """
         truth = self._child.request("truth").result
         controls = {label: tuple(box) for label, box in truth["controls"].items()}
         return {**truth, "controls": controls, "window": truth["window"] and tuple(truth["window"])}
 
     def close(self) -> None:
+        """End the program."""
         with self._lock:
             self._child.close()
             self._remove_folder()

@@ -22,7 +22,21 @@ _OF_THE_USERS_SESSION = (
 
 
 class VirtualDesktop(DrivenDesktop):
-    """An Xvfb with a window manager and a D-Bus session of its own. It cannot touch the user's mouse."""
+    """A private screen for any Linux program. It cannot touch your mouse. `.display` is its DISPLAY.
+
+    Parameters
+    ----------
+    size
+        In pixels.
+    accessibility
+        Whether it offers `tree()`. That needs the extra `a11y`.
+
+    Examples
+    --------
+    >>> with mw.VirtualDesktop((800, 600)) as private:
+    ...     private.launch("mousepad").screenshot().size
+    (800, 600)
+    """
 
     display: str
     """Its DISPLAY, such as ":1". Only this user's programs can open it."""

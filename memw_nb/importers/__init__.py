@@ -1,1 +1,1 @@
-"""Readers of screenshots and of other tools' recordings. docs/importing.md describes them."""
+"""Readers of screenshots and of other tools' recordings. docs/formats.md describes them."""

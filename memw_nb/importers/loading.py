@@ -21,10 +21,28 @@ class Sessions(list[Session]):
 
 
 def load(path: str | os.PathLike[str]) -> Sessions:
-    """Every recording in a folder or a zip, or those of one log or table.
+    """Read recordings: our own, screenshots with an optional CSV, ScreenAgent, OSWorld, AgentNet or DroidBot.
 
-    Reads our own sessions, screenshots with an optional CSV of actions, ScreenAgent, OSWorld, AgentNet and DroidBot.
-    What cannot be read gives one warning, and is listed in the result's `problems`.
+    Parameters
+    ----------
+    path
+        A recording's folder or main file, a folder of many in any mix of formats, or a zip of either.
+
+    Returns
+    -------
+    list of Session
+        They are not trusted. What could not be read gives one warning, and is listed in `.problems`.
+
+    Raises
+    ------
+    ValueError
+        If nothing there can be read, or it is past a limit.
+
+    Examples
+    --------
+    >>> [loaded] = mw.load(session.save("demo"))
+    >>> loaded.steps == session.steps
+    True
     """
     given = Path(path).expanduser()
     if not given.exists():

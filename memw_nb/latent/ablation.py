@@ -28,10 +28,27 @@ class _Case:
 
 
 def ablate(policy: LatentPolicy, flows: Iterable[tuple[Memory, Iterable[Session]]], seed: int = 0) -> Scores:
-    """The share of right steps with both memories, with each taken away, with neither, and with another task's.
+    """Score a latent policy with both memories, with each taken away, with neither, and with another task's.
 
-    `flows` holds pairs of a memory and sessions that are not in it. Only the first row may abstain: in the others the
-    policy must guess, so that a memory gets no credit for mere confidence. Nothing is written to the memories.
+    Parameters
+    ----------
+    policy
+        As `train` gives it.
+    flows
+        Pairs of a memory and sessions that are not in it. Nothing is written to the memories.
+    seed
+        Chooses the other task.
+
+    Returns
+    -------
+    DataFrame
+        As `evaluate` gives it. Only the first row may abstain, so that a memory gets no credit for mere confidence.
+
+    Examples
+    --------
+    >>> scores = mw.latent.ablate(mw.datasets.latent_policy(), mw.latent.flows(1))
+    >>> "neither" in scores.index
+    True
     """
     if not isinstance(policy, LatentPolicy):
         raise TypeError(f"ablate takes a latent policy, not a {type(policy).__name__}. For others, use mw.evaluate.")

@@ -30,10 +30,28 @@ class Flow(NamedTuple):
 
 
 def flows(count: int = 10, seed: int = 0) -> list[Flow]:
-    """So many programs that no training has seen: for each, a memory of two tasks, and another try at each task.
+    """Generate programs that no training has seen.
 
     A window's tasks are shown once, and those of a page that varies three times. The tries have other values and
     another look, and may start in mid-task, or meet a pop-up or a ticked box.
+
+    Parameters
+    ----------
+    count
+        How many.
+    seed
+        The same seed gives the same programs.
+
+    Returns
+    -------
+    list
+        For each, a memory of two tasks, and another try at each task.
+
+    Examples
+    --------
+    >>> [(shown, held_out)] = mw.latent.flows(1)
+    >>> len(held_out)
+    2
     """
     if isinstance(count, bool) or not isinstance(count, int) or count < 1:
         raise ValueError(f"count must be a whole number from 1 up, not {count!r}")

@@ -100,6 +100,7 @@ class LatentPolicy:
         return files.save(Path(path), self.encoder._network, self._network, self.losses, self.threshold, overwrite)
 
     def plot_losses(self, ax: Any = None) -> Figure:
+        """The curve of each loss over the updates."""
         return plotting.losses(self.losses, ax)
 
     def plot_attention(self, session: Session, start: int = 0, ax: Any = None) -> Figure:
@@ -154,7 +155,23 @@ def _played(session: Session, read: Callable[[Frame], Screen]) -> tuple[str, lis
 
 
 def load(path: str | os.PathLike[str]) -> LatentPolicy:
-    """A policy that `save` wrote."""
+    """Open a saved policy.
+
+    Parameters
+    ----------
+    path
+        A file that `policy.save` wrote.
+
+    Returns
+    -------
+    LatentPolicy
+        With its losses and its threshold.
+
+    Examples
+    --------
+    >>> mw.latent.load(mw.datasets.latent_policy().save("mine.safetensors")).threshold
+    0.5
+    """
     encoder, network, losses, threshold = files.load(Path(path))
     policy = LatentPolicy(encoder, network, losses)
     policy.threshold = threshold

@@ -33,9 +33,26 @@ SETTINGS = {"tiny": Setting(10, 100, 1), "lesson": Setting(80, 900, 3), "full": 
 
 
 def train(setting: str = "lesson", seed: int = 0, device: str | None = None) -> LatentPolicy:
-    """Train the encoder, the compressor and the policy, on generated programs alone. CUDA is used where present.
+    """Train the encoder, the compressor and the policy, on generated programs alone.
 
-    `setting` is "tiny", to see that it works; "lesson", which takes a few minutes; or "full".
+    Parameters
+    ----------
+    setting
+        "tiny", to see that it works; "lesson", which takes a few minutes; or "full", which takes over twenty.
+    seed
+        The same seed gives the same policy, on the same CPU and libraries.
+    device
+        By default CUDA where present, and else the CPU.
+
+    Returns
+    -------
+    LatentPolicy
+        `.losses` has a row for each update.
+
+    Examples
+    --------
+    >>> len(mw.latent.train("tiny").losses) > 100
+    True
     """
     if not isinstance(setting, str) or setting not in SETTINGS:
         raise ValueError(f"There is no setting {setting!r}. {suggest(setting, SETTINGS)}")

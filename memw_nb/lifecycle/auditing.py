@@ -36,9 +36,24 @@ class Finding(NamedTuple):
 
 
 def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
-    """A row for each contradiction and each suspect memory, with the reason, the steps' ids, and what to do.
+    """Find the contradictions and suspect demonstrations among the active steps.
 
-    Nothing is changed. `dismissed=True` also lists the findings that were given to `memory.dismiss`.
+    Parameters
+    ----------
+    memory
+        It is only read.
+    dismissed
+        Whether to list the findings that were given to `memory.dismiss` too.
+
+    Returns
+    -------
+    DataFrame
+        A row for each finding, with its kind, the reason, the steps' ids, and what to do.
+
+    Examples
+    --------
+    >>> set(mw.audit(memory).kind) <= {"contradiction", "suspect"}
+    True
     """
     import pandas as pd
 

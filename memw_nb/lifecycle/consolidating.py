@@ -19,7 +19,22 @@ PLACES_KEPT = 3
 def consolidate(memory: Memory, preview: bool = False) -> Rules:
     """Merge repeated steps into rules, and archive the repeats that add nothing: they still count as evidence.
 
-    It gives all the rules, and `memory.restore(result.redundant)` is the way back. A preview changes nothing.
+    Parameters
+    ----------
+    memory
+        It is changed, but loses no step.
+    preview
+        If true, nothing is changed.
+
+    Returns
+    -------
+    list of Rule
+        All the rules, with a `table()`. `memory.restore(result.redundant)` is the way back.
+
+    Examples
+    --------
+    >>> len(mw.consolidate(memory, preview=True)) > 10
+    True
     """
     store = store_of(memory)
     with store.lock if preview else store.writing():

@@ -35,10 +35,31 @@ def forget(
     keep: int | None = None,
     preview: bool = False,
 ) -> "pd.DataFrame":
-    """Archive what has not been used for `older_than` days, what has a value `below` this, and then the least
-    valuable until `keep` steps are active.
+    """Archive steps. Give one or more of `older_than`, `below` and `keep`.
 
-    It gives a row for each step, with the reason. `memory.restore(result.index)` is the way back.
+    Parameters
+    ----------
+    memory
+        It is changed, but loses no step.
+    older_than
+        What was neither made nor used in so many days, or in this `timedelta`.
+    below
+        What has a lower value than this.
+    keep
+        Then the least valuable, runs first, until at most so many steps are active.
+    preview
+        If true, nothing is changed.
+
+    Returns
+    -------
+    DataFrame
+        A row for each step, with the reason. `memory.restore(result)` is the way back.
+
+    Examples
+    --------
+    >>> gone = mw.forget(memory, below=0.3)
+    >>> len(memory) + len(gone)
+    148
     """
     import pandas as pd
 

@@ -48,6 +48,12 @@ class Case:
 
 @dataclass(eq=False, repr=False)
 class Rule:
+    """Two or more steps with one `app`, `start` state, `action` and `end` state.
+
+    `region` is the ninth of the window where the control stood last, and `seconds` the median of the last 20 waits.
+    `evidence` and `against` hold the ids of the steps that support it, and of those that failed there or led elsewhere.
+    """
+
     id: int | None
     """None for a rule that only a preview has shown."""
     app: str | None
@@ -84,6 +90,7 @@ class Rule:
         self.archived = True
 
     def restore(self) -> None:
+        """Put it back on the list."""
         self._change("UPDATE rules SET archived = NULL WHERE id = ?")
         self.archived = False
 
@@ -150,7 +157,25 @@ class Rules:
 
 
 def rules(memory: Memory, archived: bool = False) -> Rules:
-    """The rules that `consolidate` has found; with `archived`, the archived ones as well."""
+    """List the rules that `consolidate` has found.
+
+    Parameters
+    ----------
+    memory
+        It is only read.
+    archived
+        Whether to list the archived ones as well.
+
+    Returns
+    -------
+    list of Rule
+        With a `table()`.
+
+    Examples
+    --------
+    >>> len(mw.consolidate(memory)) == len(mw.rules(memory))
+    True
+    """
     store = store_of(memory)
     with store.lock:
         cases = stored_cases(store)

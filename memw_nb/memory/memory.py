@@ -38,7 +38,27 @@ MAX_CARDS = 12
 
 
 class Memory:
-    """Long-term memory: a folder, or RAM if no path is given. Another `encoder` than the folder's encodes it again."""
+    """Long-term memory: recorded steps, and the means to recall them.
+
+    Wherever a method takes `steps`, give an id, a session, several of either, or rows of `table()`. It changes all of
+    them or, on an error, none.
+
+    Parameters
+    ----------
+    path
+        A folder, which is made if it is missing. Without one, the memory stays in RAM.
+    encoder
+        Another than the folder's encodes it all again. One of your own must be given each time.
+    read_only
+        It then needs no right to write, makes no file, and still sees what other kernels write.
+
+    Examples
+    --------
+    >>> with mw.Memory("my-memory") as kept:
+    ...     kept.add(session)
+    ...     kept.tasks
+    ['export report']
+    """
 
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, encoder: Encoder | None = None, read_only: bool = False
@@ -58,6 +78,7 @@ class Memory:
 
     @property
     def read_only(self) -> bool:
+        """Whether it was opened so."""
         return self._store.read_only
 
     def add(self, sessions: Session | Iterable[Session], trusted: bool = False) -> None:
@@ -99,10 +120,30 @@ class Memory:
         app: str | None = None,
         session: Any = None,
     ) -> Hits:
-        """The k remembered steps that fit a screen best; or, given the last few steps, the stretches that fit them.
+        """Find the remembered steps that fit best. It gives the nearest even if none is near, so check the score.
 
-        With `text=` in place of those, the steps whose task and action are nearest to it in meaning. That fetches a
-        model of 23 MB on first use. A plain string as `query` is an image's path.
+        Parameters
+        ----------
+        query
+            A screen; or a list of the last steps or screens, of which eight are aligned with stretches of stored
+            sessions. A plain string is an image's path.
+        k
+            How many.
+        text
+            In place of `query`: words, to find tasks and actions by their meaning. That fetches an English model of 23
+            MB on first use.
+        task, app, session
+            Look only there.
+
+        Returns
+        -------
+        list of Hit
+            The best first, with a `table()`.
+
+        Examples
+        --------
+        >>> memory.recall(desk.screenshot(), k=1)[0].score > 0.5
+        True
         """
         if not isinstance(k, int) or k < 1:
             raise ValueError(f"k must be a whole number from 1 up, not {k!r}")
@@ -127,6 +168,7 @@ class Memory:
 
     @property
     def tasks(self) -> list[str]:
+        """The tasks that have an active demonstration."""
         active = "EXISTS (SELECT 1 FROM steps WHERE session = sessions.id AND archived IS NULL)"
         sql = f"SELECT DISTINCT task FROM sessions WHERE kind = ? AND {active} ORDER BY rowid"
         return [row[0] for row in self._store.rows(sql, SHOWN)]
@@ -277,6 +319,7 @@ class Memory:
         return twin
 
     def close(self) -> None:
+        """Save the index and let go of the folder. So does leaving `with`."""
         with self._store.lock:
             try:
                 if not self._store.closed:

@@ -26,11 +26,18 @@ class Encoder(Protocol):
 
 
 class TokenEncoder:
-    """The default: a screen's own words, which text follows which, and ResNet-18 on its outlines. 512 numbers."""
+    """The default encoder: the screen's words (384 numbers), their neighbours (64), and ResNet-18 on outlines (64).
+
+    Examples
+    --------
+    >>> mw.perceive(session.steps[0].before, mw.TokenEncoder()).embedding.shape
+    (512,)
+    """
 
     name = "tokens-1"
 
     def encode(self, frame: Frame, tokens: Sequence[Token]) -> np.ndarray:
+        """The vector of one screen."""
         phrases = Phrases(tokens)
         worded = min(1.0, float(phrases.weights.sum()) / 6)
         parts = [
@@ -42,11 +49,18 @@ class TokenEncoder:
 
 
 class ResNetEncoder:
-    """The baseline: ResNet-18 on the whole screenshot. It sees theme and position, and hardly any text."""
+    """The baseline: ResNet-18 on the whole screenshot. It sees theme and position, and hardly any text.
+
+    Examples
+    --------
+    >>> mw.perceive(session.steps[0].before, mw.ResNetEncoder()).embedding.shape
+    (512,)
+    """
 
     name = "resnet18-1"
 
     def encode(self, frame: Frame, tokens: Sequence[Token]) -> np.ndarray:
+        """The vector of one screen."""
         return resnet_features(cv2.resize(pixels_of(frame), (224, 224), interpolation=cv2.INTER_AREA))
 
 

@@ -33,10 +33,27 @@ class Obstacle(Enum):
 
 
 def locate(demo_image: Any, point: Sequence[float], image: Any) -> tuple[int, int] | None:
-    """The point in `image` of the control at `point` in `demo_image`.
+    """Find a control again. One in a table's row, or on a card, is looked for in the same record only.
 
-    None if it is absent, relabelled, behind a dialog, under a notification, or one of several that look the same.
-    A control in a table's row, or on a card, is looked for in the same record only.
+    Parameters
+    ----------
+    demo_image, point
+        A picture, and the (x, y) of a control in it.
+    image
+        The picture in which to look.
+
+    Returns
+    -------
+    tuple or None
+        Its (x, y) there. None if it is absent, relabelled, behind a dialog, under a notification, or one of several
+        that look the same.
+
+    Examples
+    --------
+    >>> shown = desk.screenshot()
+    >>> desk.reset(theme="dark", position=(20, 20))
+    >>> mw.locate(shown, mw.perceive(shown).find("Log in").point, desk.screenshot()) is not None
+    True
     """
     demo = perceive(demo_image)
     if len(point) != 2 or not holds((0, 0, *demo.frame.size), (point[0], point[1])):

@@ -68,6 +68,7 @@ class Screen(Scene):
         return draw_tokens(self, ax)
 
     def table(self) -> "pd.DataFrame":
+        """A row for each token."""
         import pandas as pd
 
         rows = [(t.kind, t.text, t.box, " ".join(sorted(t.flags))) for t in self.tokens]
@@ -84,10 +85,32 @@ class Screen(Scene):
 
 
 def perceive(image: Screen | Picture, encoder: Encoder | None = None, *, stages: Stages | None = None) -> Screen:
-    """The tokens, the layout and the embedding of a picture. A screen seen lately costs nothing.
+    """Read a picture as tokens, a layout and an embedding. A screen seen lately costs nothing.
 
-    `image` is a PIL image, an array, a frame or an image file's path. `stages` replaces parts of the pipeline for this
-    one call, which is then not cached. It raises MemwError if the picture holds more text than can be read.
+    Parameters
+    ----------
+    image
+        A PIL image, a frame, an image file's path, or an array of rows, columns and 1, 3 or 4 channels (integers to
+        255, or floats to 1).
+    encoder
+        By default, `TokenEncoder`.
+    stages
+        Replaces parts of the pipeline for this call, which is then not cached.
+
+    Returns
+    -------
+    Screen
+        With `.tokens`, `.layout` and `.embedding`.
+
+    Raises
+    ------
+    MemwError
+        If the picture holds more text than can be read.
+
+    Examples
+    --------
+    >>> mw.perceive(desk.screenshot()).find("Log in").kind
+    'button'
     """
     encoder = require_encoder(encoder)
     frame = image.frame if isinstance(image, Screen) else as_frame(image)

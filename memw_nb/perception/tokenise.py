@@ -39,7 +39,25 @@ def classify(detection: Detection, parts: list[Part]) -> list[Part]:
 
 @dataclass(frozen=True)
 class Stages:
-    """The steps from pixels to a layout. Replace any of them: `mw.perceive(image, stages=mw.Stages(read=mine))`."""
+    """The steps from pixels to a layout. `mw.Stages()` holds the defaults, to be called from your own.
+
+    Parameters
+    ----------
+    detect
+        From the pixels to a `Detection`: edges, flat surfaces, and the lines to read.
+    read
+        From that to a `Part` for each text and icon.
+    classify
+        From both to the parts as controls, menus and windows.
+    lay_out
+        From the frame and its tokens to a `Layout`.
+
+    Examples
+    --------
+    >>> blind = mw.Stages(read=lambda detection: [])
+    >>> mw.perceive(desk.screenshot(), stages=blind).find("Log in") is None
+    True
+    """
 
     detect: Callable[[np.ndarray], Detection] = detect
     read: Callable[[Detection], list[Part]] = read_lines

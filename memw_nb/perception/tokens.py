@@ -26,7 +26,7 @@ class Token:
     box: Box
     """Left, top, right, bottom, in the screenshot's pixels."""
     flags: frozenset[str] = frozenset()
-    """Its state and part in the screen, such as "ticked", "disabled", "modal" or "data": see docs/perception.md."""
+    """Its state and part in the screen, such as "ticked", "disabled", "modal" or "data": see docs/formats.md."""
     ink: Box | None = None
     """Where the text or picture of a button stands within it."""
     shape: bytes = field(default=b"", compare=False)

@@ -50,14 +50,38 @@ def record(
 ) -> "Recording":
     """Start recording a task: what `do()` does and, if the desktop can listen, what a person does.
 
-    Use it in `with`, or call `stop()`; the result is `.session`. With a `path`, each step is saved there as it comes.
-    A value that is quoted in the task, or given in `params`, is a parameter wherever it stands: typed, clicked, or in
-    the row of what is clicked.
+    Parameters
+    ----------
+    desktop
+        Any object with `screenshot()` and `do(action)`.
+    task, app
+        What is done, and in which program. A value that is quoted in the task is a parameter wherever it stands: typed,
+        clicked, or in the row of what is clicked.
+    path
+        A new or empty folder, in which each step is saved as it comes. Leave it in place while you use the session.
+        Without it, nothing is written.
+    params
+        More such values, by name.
+
+    Returns
+    -------
+    Recording
+        Use it in `with`, or call `stop()`. Its `.session` holds the steps so far, also after an error.
+
+    Examples
+    --------
+    >>> with mw.record(desk, "enter a name") as recording:
+    ...     step = recording.click("User name")
+    ...     step = recording.do(mw.Type("ada", name="user"))
+    >>> recording.session.params
+    ['user']
     """
     return Recording(desktop, task, app, path, params)
 
 
 class Recording:
+    """What `record` gives."""
+
     def __init__(
         self,
         desktop: Desktop,

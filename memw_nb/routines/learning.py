@@ -40,9 +40,29 @@ class UnknownTask(ValueError):
 
 
 def routine(memory: Memory, task: str) -> Routine:
-    """What the agent has understood of a task: print it, or use `.params` and `.table()`.
+    """What the agent has understood of a task. It is derived anew each time, so it follows edits of the memory.
 
-    `task` is a remembered task, or a wording like one with other values. It raises ValueError if there is none such.
+    Parameters
+    ----------
+    memory
+        It is only read.
+    task
+        A remembered task, or a wording like one with other values.
+
+    Returns
+    -------
+    Routine
+        Print it, or use `.params` and `.table()`.
+
+    Raises
+    ------
+    ValueError
+        If there is no such task.
+
+    Examples
+    --------
+    >>> "password" in mw.routine(memory, "export report").params
+    True
     """
     if not isinstance(memory, Memory):
         raise TypeError(f"routine takes a mw.Memory and then a task, not a {type(memory).__name__}")

@@ -27,6 +27,8 @@ class Line(NamedTuple):
 
 @dataclass(repr=False)
 class Routine:
+    """What the demonstrations and corrections of one task have in common, as a program that a person can read."""
+
     task: str
     """As it was asked for, with a placeholder where it names a secret."""
     paths: list[Path] = field(default_factory=list)

@@ -27,9 +27,22 @@ def _check_name(action: "Click | Type") -> None:
 
 @dataclass(frozen=True)
 class Click:
-    """Click a point. A `name` makes the text under it a parameter: "the row called X".
+    """Click a point.
 
-    `keys` are held meanwhile: "ctrl", "alt", "shift", "win" or "command", or several, as in "ctrl+shift".
+    Parameters
+    ----------
+    x, y
+        In the screenshot's pixels.
+    button, count
+        "left", "middle" or "right"; and 1, 2 or 3 clicks.
+    name
+        Makes the text under it a parameter: "the row called X".
+    keys
+        Held meanwhile: "ctrl", "alt", "shift", "win" or "command", or several, as in "ctrl+shift".
+
+    Examples
+    --------
+    >>> desk.do(mw.Click(412, 230, count=2))
     """
 
     x: int
@@ -60,7 +73,18 @@ class Click:
 
 @dataclass(frozen=True)
 class Hover:
-    """Move the pointer to a point and leave it there, as to open a menu."""
+    """Move the pointer to a point and leave it there, as to open a menu.
+
+    Parameters
+    ----------
+    x, y
+        In the screenshot's pixels.
+
+    Examples
+    --------
+    >>> mw.Hover(412, 230).x
+    412
+    """
 
     x: int
     y: int
@@ -74,7 +98,17 @@ class Hover:
 
 @dataclass(frozen=True)
 class Drag:
-    """Press the left button at one point and release it at another."""
+    """Press the left button at one point and release it at another.
+
+    Parameters
+    ----------
+    x, y, to_x, to_y
+        Where it starts and ends, in the screenshot's pixels.
+
+    Examples
+    --------
+    >>> desk.do(mw.Drag(300, 120, 340, 160))
+    """
 
     x: int
     y: int
@@ -90,7 +124,19 @@ class Drag:
 
 @dataclass(frozen=True)
 class Scroll:
-    """Turn the wheel over a point, in notches; down and right are positive."""
+    """Turn the wheel over a point.
+
+    Parameters
+    ----------
+    x, y
+        In the screenshot's pixels.
+    dy, dx
+        In notches; down and right are positive.
+
+    Examples
+    --------
+    >>> desk.do(mw.Scroll(640, 400, 3))
+    """
 
     x: int
     y: int
@@ -106,7 +152,21 @@ class Scroll:
 
 @dataclass(frozen=True, repr=False)
 class Type:
-    """Type text. A `name` makes it a parameter; a `secret` needs a name, and is never stored or shown."""
+    """Type text.
+
+    Parameters
+    ----------
+    text
+        What is typed, whatever the keyboard's layout.
+    name
+        Makes it a parameter, which a run can change.
+    secret
+        Whether it is never stored or shown. A secret needs a name.
+
+    Examples
+    --------
+    >>> desk.do(mw.Type("auto_bot", name="user"))
+    """
 
     text: str
     name: str | None = None
@@ -128,7 +188,17 @@ class Type:
 
 @dataclass(frozen=True)
 class Key:
-    """Press a key or a shortcut, in pyautogui's names: "enter", "ctrl+s"."""
+    """Press a key or a shortcut.
+
+    Parameters
+    ----------
+    keys
+        In pyautogui's names, such as "enter" or "ctrl+s".
+
+    Examples
+    --------
+    >>> desk.do(mw.Key("shift+tab"))
+    """
 
     keys: str
 
@@ -150,7 +220,17 @@ class Key:
 
 @dataclass(frozen=True)
 class Wait:
-    """Do nothing for a while."""
+    """Do nothing for a while.
+
+    Parameters
+    ----------
+    seconds
+        How long.
+
+    Examples
+    --------
+    >>> desk.do(mw.Wait(0.1))
+    """
 
     seconds: float
 
@@ -165,9 +245,18 @@ class Wait:
 
 @dataclass(frozen=True)
 class Open:
-    """Load a page in a `BrowserDesktop`: an http or https address, or a file beside the page that is shown.
+    """Load a page in a `BrowserDesktop`.
 
-    A parameter's value may stand in the address, as a whole part of its path or query.
+    Parameters
+    ----------
+    url
+        An http or https address, or a file beside the page that is shown. A parameter's value may be a whole part of
+        its path or query.
+
+    Examples
+    --------
+    >>> mw.Open("https://example.com/orders/17").origin
+    'https://example.com'
     """
 
     url: str
@@ -199,9 +288,21 @@ class Open:
 
 @dataclass(frozen=True)
 class Read:
-    """Take the value at a point into `run.values[name]`; with `table`, the whole table that the point is in.
+    """Take the value at a point into `run.values`. It is never sent to the desktop.
 
-    It is never sent to the desktop. A later `Type` of the same name types what was read.
+    Parameters
+    ----------
+    x, y
+        In the screenshot's pixels.
+    name
+        Its key in `run.values`. A later `Type` of the same name types what was read.
+    table
+        Whether to take the whole table that the point is in, as a DataFrame of text.
+
+    Examples
+    --------
+    >>> mw.Read(700, 260, name="customers", table=True).name
+    'customers'
     """
 
     x: int

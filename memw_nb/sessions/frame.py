@@ -22,9 +22,19 @@ class DamagedImage(FormatError):
 
 
 class Frame:
-    """A screenshot, with its accessibility tree if the desktop gave one.
+    """A screenshot. Its `key` is a hash of the pixels, so equal screens have equal keys.
 
-    `key` is a hash of the pixels: equal screens have equal keys.
+    Parameters
+    ----------
+    image
+        A PIL image.
+    tree
+        The accessibility tree, if the desktop gave one.
+
+    Examples
+    --------
+    >>> mw.Frame(desk.screenshot()).size
+    (1280, 800)
     """
 
     _foreign = False  # its bytes are somebody's file: of any format, and with metadata that is not ours to pass on

@@ -23,6 +23,29 @@ MAX_CARDS = 30
 
 @dataclass(eq=False, repr=False)
 class Session:
+    """One recording of a task. Each edit gives a new session, as trusted as this one.
+
+    Positions count from 0, or from the end if negative.
+
+    Parameters
+    ----------
+    task, app
+        What was done, and in which program.
+    steps
+        In order.
+    success
+        Whether it did the task; None if that is not known.
+    id
+        A memory knows a session that it has already by this.
+    values
+        What `record` was given as `params`.
+
+    Examples
+    --------
+    >>> len(session.trim(0, 3))
+    3
+    """
+
     task: str
     steps: list[Step] = field(default_factory=list)
     app: str | None = None

@@ -15,7 +15,24 @@ from memw_nb.sessions.reader import label_at
 
 @dataclass(frozen=True)
 class Step:
-    """An action between the screen just before it and the settled screen after. An import may lack the last two."""
+    """One action, with the screens round it. An import may lack the action, or the screen after.
+
+    Parameters
+    ----------
+    before, after
+        Frames: the screen just before the action, and once it had settled.
+    action
+        Such as a `Click`.
+    seconds
+        How long the screen took to answer.
+    downloads
+        How many files it downloaded.
+
+    Examples
+    --------
+    >>> mw.Step(mw.Frame(desk.screenshot()), mw.Key("enter")).after is None
+    True
+    """
 
     before: Frame
     action: Action | None = None

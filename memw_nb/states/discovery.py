@@ -28,10 +28,33 @@ def discover(
     clusterer: Any = None,
     refine: bool = True,
 ) -> States:
-    """Find the states in a memory, in sessions, in a folder of either, or in a list of images or their paths.
+    """Find a program's states, without being told how many there are.
 
-    `names` gives a name for each frame, or None, and is taken as true. A `reducer` has `fit_transform` and a
-    `clusterer` has `fit_predict`, as in scikit-learn. `refine=False` leaves the clusterer's labels as they are.
+    Parameters
+    ----------
+    source
+        A memory, sessions, a folder of either, or a list of images or their paths.
+    names
+        A name or None for each frame, taken as true. Unnamed frames join the named ones that they match.
+    seed
+        The same seed gives the same map and states.
+    encoder
+        Another than the memory's own, for this call.
+    reducer, clusterer
+        As in scikit-learn, with `fit_transform` and `fit_predict`. Neither is used with fewer than 12 distinct frames.
+    refine
+        False leaves the clusterer's labels as they are, with -1 for noise.
+
+    Returns
+    -------
+    States
+        With `.frames`, `.labels`, `.points` and `.graph`.
+
+    Examples
+    --------
+    >>> states = mw.discover(session)
+    >>> states.identify(desk.screenshot()).name
+    'welcome back'
     """
     found = gather(source, names, encoder)
     embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
@@ -56,6 +79,8 @@ def compare_encoders(
         By default, `TokenEncoder` and `ResNetEncoder`.
     truth
         Each frame's true state. By default, the states that `discover` finds, which favours `TokenEncoder`.
+    seed
+        The same seed gives the same maps.
 
     Returns
     -------

@@ -28,6 +28,8 @@ class Edge:
 
 
 class StateGraph:
+    """Which action leads from which state to which."""
+
     def __init__(self, source: Source, names: list[str | None]) -> None:
         self._names = list(dict.fromkeys(filter(None, names)))
         tries: dict[tuple[str, str], dict[str, list[Move]]] = defaultdict(lambda: defaultdict(list))
@@ -60,6 +62,7 @@ class StateGraph:
         return {end: counts[end] / sum(counts.values()) for end in sorted(counts, key=lambda end: -counts[end])}
 
     def table(self) -> "pd.DataFrame":
+        """A row for each edge: `start`, `action`, `end`, `count`, `success_rate`, and the median `wait` in seconds."""
         import pandas as pd
 
         columns = ["start", "action", "end", "count", "success_rate", "wait"]

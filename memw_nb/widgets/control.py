@@ -50,10 +50,31 @@ def control(
     log: str | os.PathLike[str] | None = None,
     already_done: Callable[[dict[str, str]], object] | None = None,
 ) -> "ControlPanel":
-    """Start a paused run and show it. `reset` puts the program back for each restart, as `desk.reset` does.
+    """Start a paused run, and show it. An earlier panel on the same desktop is stopped: there is only one mouse.
 
-    With `rows`, it works through them as `agent.run_each` does, with the same `reset`, `log` and `already_done`.
-    An earlier panel on the same desktop is stopped: there is only one mouse.
+    Parameters
+    ----------
+    agent, task, params
+        As for `agent.run`.
+    reset
+        It puts the program back for each restart, as `desk.reset` does.
+    rows, log, already_done
+        To work through rows, as `agent.run_each` does.
+
+    Returns
+    -------
+    ControlPanel
+        A widget, whose `.run` is the run.
+
+    Examples
+    --------
+    >>> desk.reset(start="dashboard")
+    >>> panel = mw.control(mw.Agent(memory, desk), "change settings")
+    >>> panel.step()
+    >>> panel.wait()
+    >>> len(panel.run.steps)
+    1
+    >>> panel.close()
     """
     require_front_end()
     if not isinstance(agent, Agent):

@@ -21,7 +21,25 @@ QUESTIONS = {"graph": map_data.graph, "frame": map_data.frame, "search": States.
 
 
 def explore(source: Any) -> "Explorer":
-    """The map of some states, or of anything that `discover` takes: a memory, sessions, a folder, or images."""
+    """Show a map of states, to look through and to correct.
+
+    Parameters
+    ----------
+    source
+        States, or anything that `discover` takes.
+
+    Returns
+    -------
+    Explorer
+        A widget. Read, assign to or `observe` its `selection`, `colour`, `session`, `tab` and `frame`.
+
+    Examples
+    --------
+    >>> state_map = mw.explore(mw.datasets.states())
+    >>> state_map.selection = state_map.states.search("wrong user name")
+    >>> len(state_map.selection)
+    2
+    """
     require_front_end()
     return Explorer(source if isinstance(source, States) else discover(source))
 

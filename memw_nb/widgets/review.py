@@ -40,9 +40,24 @@ UNDONE = ("steps", "drop", "consolidate", "forget")
 
 
 def review(memory: Memory, desktop: Desktop | None = None) -> "Review":
-    """A panel to read and edit a memory's routines, steps and rules, and to consolidate, forget and audit.
+    """Show a panel to read and edit a memory's routines, steps and rules, and to consolidate, forget and audit.
 
-    With a `desktop`, a step can be shown again there.
+    Parameters
+    ----------
+    memory
+        On a read-only one, the buttons that would change it are off.
+    desktop
+        Where a step can be shown again.
+
+    Returns
+    -------
+    Review
+        A widget. Its `selection` holds the ids of the ticked steps.
+
+    Examples
+    --------
+    >>> mw.review(memory).selection
+    []
     """
     require_front_end()
     if not isinstance(memory, Memory):

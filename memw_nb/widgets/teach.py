@@ -37,7 +37,31 @@ _panels: WeakSet["TeachPanel"] = WeakSet()
 
 
 def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPanel":
-    """Demonstrate a task on the desktop's live picture or, for your own desktop, in the program itself."""
+    """Show a panel in which to demonstrate a task: on the desktop's live picture or, for your own, in the program.
+
+    Parameters
+    ----------
+    desktop
+        Any desktop.
+    memory
+        Where "Add to memory" puts the demonstration.
+    task
+        Its name, which can also be typed in the panel.
+
+    Returns
+    -------
+    TeachPanel
+        A widget, whose `.session` is the demonstration so far.
+
+    Examples
+    --------
+    >>> teacher = mw.teach(desk, memory, "go on")
+    >>> teacher.do(mw.Key("tab"))
+    >>> teacher.stop()
+    >>> len(teacher.session)
+    1
+    >>> teacher.close()
+    """
     require_front_end()
     require_desktop(desktop)
     if not isinstance(memory, Memory):
@@ -76,6 +100,7 @@ class TeachPanel(ipw.VBox):
 
     @property
     def task(self) -> str:
+        """The task's name, as the panel has it."""
         return self._view.task.value.strip()
 
     @task.setter
@@ -130,12 +155,15 @@ class TeachPanel(ipw.VBox):
         self._submit(self._stop)
 
     def trim(self, start: int = 0, stop: int | None = None) -> None:
+        """As `Session.trim`. Like every edit, it ends the recording."""
         self._edit(lambda session: session.trim(start, stop))
 
     def drop(self, *positions: int) -> None:
+        """As `Session.drop`."""
         self._edit(lambda session: session.drop(*positions))
 
     def name_param(self, position: int, name: str) -> None:
+        """As `Session.name_param`."""
         self._edit(lambda session: session.name_param(position, name))
 
     def mark_secret(self, secret: int | str, name: str) -> None:

@@ -166,7 +166,7 @@ def test_the_manuals_client_talks_to_an_openai_compatible_server(sandbox):
             self.end_headers()
             self.wfile.write(json.dumps({"choices": [{"message": {"content": answer}}]}).encode())
 
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "policies.md").read_text("utf-8")
     [code] = [block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "chat/completions" in block]
     sandbox.reset(start="dashboard")
     with HTTPServer(("127.0.0.1", 0), Server) as server:
