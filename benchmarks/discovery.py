@@ -29,7 +29,7 @@ from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token, normalised, tokens_to_json
 from memw_nb.sessions.frame import stored_frame
 
-TIME_TARGET, GIGABYTES_TARGET = 1.5, 2
+GIGABYTES_TARGET = 2
 STATES, SESSION_LENGTH = 60, 50
 MISREAD, MISSED = 0.02, 0.003
 """The chance, for each text on each frame."""

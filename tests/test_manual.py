@@ -1,15 +1,29 @@
 """The manual's code runs as it is written, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    page: page.read_text("utf-8") for page in [ROOT / "README.md", ROOT / "datasets/README.md", *sorted(ROOT.glob("docs/*.md"))]
+    page: page.read_text("utf-8")
+    for page in [ROOT / "README.md", ROOT / "datasets/README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 CODE = {page: blocks for page, text in PAGES.items() if (blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL))}
+[README_CODE] = CODE.pop(ROOT / "README.md")
+
+
+@pytest.mark.needs("chromium")
+def test_the_readmes_chore_is_done_in_the_shop_of_lesson_10(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shop, names = runpy.run_path(ROOT / "notebooks/shop.py")["Shop"](), {}
+    Path("delivery.csv").write_text("name,price\nYew box,21.00\n")
+    exec(README_CODE.replace("http://localhost:8001/shop/add", shop.add_page), names)
+    names["desk"].close()
+    assert shop.parts()[12:] == [("Elm bench", "75.00"), ("Yew box", "21.00")]
+    assert capsys.readouterr().out.partition("\n")[2] in PAGES[ROOT / "README.md"]
 
 
 @pytest.mark.needs("Xvfb", "mousepad")

@@ -102,7 +102,9 @@ def test_a_miniwob_environment_is_a_desktop_and_its_reward_the_outcome(monkeypat
     monkeypatch.setenv("MINIWOB_CHROMEDRIVER", shutil.which("chromedriver"))
     gymnasium.register_envs(miniwob)
     memory = mw.Memory()
-    with mw.GymDesktop(gymnasium.make("miniwob/enter-text-v1")) as desk:
+    with mw.GymDesktop(env := gymnasium.make("miniwob/enter-text-v1")) as desk:
+        desk.reset()
+        env.unwrapped.instance.driver.execute_script("core.EPISODE_MAX_TIME = 120000")  # a busy machine needs over 10 s
         with mw.record(desk, task := desk.reset(seed=0)) as recording:
             [field] = [token for token in mw.perceive(desk.screenshot()).tokens if token.kind == "field"]
             recording.do(mw.Click(*field.point))

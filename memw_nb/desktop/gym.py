@@ -16,6 +16,8 @@ _SPELLINGS = {"esc": "escape", "return": "enter", **{way: f"arrow{way}" for way 
 class GymDesktop:
     """A Gymnasium environment as a desktop. Call `reset` before each episode.
 
+    MiniWoB++ ends most episodes after ten seconds, which a slow machine may miss.
+
     A `.reward` above 0 is a recording's `success`, and a run's unless you give another test.
 
     Parameters
