@@ -311,9 +311,10 @@ panel""")
 @pytest.mark.needs("chromium", "Xvfb", "mousepad")
 def test_teach_on_a_virtual_desktop(lab, tmp_path):
     (file := tmp_path / "note.txt").write_text("")
+    env = {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path), "GSETTINGS_BACKEND": "memory"}
     output = lab.show(f"""import memw_nb as mw
 desk = mw.VirtualDesktop()
-desk.launch(["mousepad", "--disable-server", {str(file)!r}])
+desk.launch(["mousepad", "--disable-server", {str(file)!r}], env={env!r})
 panel = mw.teach(desk, mw.Memory(), "write")
 panel""")
     expect(output.get_by_role("status")).to_have_text("recording")
