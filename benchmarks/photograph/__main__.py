@@ -18,7 +18,7 @@ gnumeric sqlitebrowser pcmanfm homebank poedit chromium python3-venv. TiddlyWiki
 names, or else by this one:
 
     /usr/bin/python3 -m venv sites
-    sites/bin/pip install roundup django sqlite-web datasette fava flask-admin flask-sqlalchemy wagtail
+    sites/bin/pip install roundup django sqlite-web datasette fava flask-admin flask-babel flask-sqlalchemy wagtail
     export SITES_PYTHON=sites/bin/python
 """
 

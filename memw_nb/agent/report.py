@@ -3,6 +3,7 @@
 import io
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -14,7 +15,7 @@ from memw_nb.files import write_atomically
 from memw_nb.memory.hits import captions_of
 from memw_nb.sessions.actions import Action, Pointed
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import marked
+from memw_nb.sessions.marking import close_up
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,10 +55,10 @@ def table(run: Reported) -> "pd.DataFrame":
 
 def summary(run: Reported) -> str:
     cards = [
-        card(marked(step.before, step.action), f"{i}. {step.words}", step.why, *filter(None, [step.fault]), width=180)
-        for i, step in list(enumerate(run.steps))[-MOST_CARDS:]
+        card(partial(close_up, s.before, s.action, s.after), f"{i}. {s.words}", s.why, *filter(None, [s.fault]))
+        for i, s in list(enumerate(run.steps))[-MOST_CARDS:]
     ]
-    cards += [card(run.steps[-1].after.image, "the last screen", width=180)] if run.steps else []
+    cards += [card(run.steps[-1].after, "the last screen", width=450)] if run.steps else []
     return _verdict(run) + strip(f"{run.task}: {len(run.steps)} steps", cards)
 
 

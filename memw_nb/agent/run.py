@@ -243,9 +243,11 @@ class Run:
         if self._heed_stop():
             return None
         proposal, seen = self._next()
-        if self.status == "needs_approval" and proposal.action and self._ask(proposal):
+        for _ in range(MOST_LOOKS):  # the screen may change while the person thinks, and then they are asked again
+            if not (self.status == "needs_approval" and proposal.action and self._ask(proposal)):
+                break
             self._loop.decider.guard.approve(proposal.action, proposal.screen)
-            self._proposed = None  # the screen may have changed while the person thought
+            self._proposed = None
             proposal, seen = self._next()
         if self.status != "paused" or proposal.action is None or self._heed_stop():
             return None

@@ -1,7 +1,7 @@
 """A screen's structure: its tables, lists, fields, scroll areas and layers. Pixels and trees give the same types."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ from memw_nb.sessions.frame import Frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SORT_MARKS = "▲▼△▽▴▾▵▿↑↓↕⇅⬆⬇"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Table:
         import pandas as pd
 
         rows = self.read()
-        names = [cell.text or i for i, cell in enumerate(self.header)] or None
+        names = column_names([cell.text for cell in self.header]) or None
         table = pd.DataFrame([[reading.text for reading in row] for row in rows], columns=names, dtype=object)
         doubtful = [(r, c) for r, row in enumerate(rows) for c, reading in enumerate(row) if not reading.sure]
         table.attrs["doubtful"] = doubtful
@@ -68,6 +70,12 @@ class Table:
     def __repr__(self) -> str:
         names = ", ".join(cell.text for cell in self.header if cell.text)
         return f"<Table of {len(self.rows)} rows{names and ': '}{names}>"
+
+
+def column_names(header: Sequence[str]) -> list[str | int]:
+    """Without a sorted column's arrow, unless only that tells two apart. A nameless column has its position."""
+    bare = [text.strip(SORT_MARKS).strip() or text for text in header]
+    return [(name if bare.count(name) == 1 else header[i]) or i for i, name in enumerate(bare)]
 
 
 def written(cell: Cell) -> Box:

@@ -330,7 +330,8 @@ class Adviser:
         survey.look(found, self.seen.screen)
         if len(survey.sightings) > 1 and move.act.target.is_record:
             return Advice(None, f"{replace(found, obstacle=Obstacle.SEVERAL)}. {_TO_GO_ON}", move, 0.1)
-        why = f"{found}; it may be out of view" if found.obstacle else f"another record may be called as {found} is"
+        is_seen = survey.sightings or not found.obstacle
+        why = "the list may hold a second record of that name" if is_seen else f"{found}; it may be out of view"
         scroll = survey.next(move.act.scroll, found, self.seen.screen)
         return Advice(scroll, why, move._replace(kind=AID, survey=survey), 0.2) if scroll else None
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memw_nb.errors import MemwError
 from memw_nb.perception.boxes import area, centre, height, holds, union
 from memw_nb.perception.labelled import read_value, require_readable, table_at, value_at
-from memw_nb.perception.layout import Cell, Row, Table
+from memw_nb.perception.layout import Cell, Row, Table, column_names
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tables import next_row
 from memw_nb.perception.text import same_wording
@@ -265,7 +265,8 @@ def as_dataframe(table: Rows) -> "pd.DataFrame":
 
     names, *rows = table
     kept = [i for i, name in enumerate(names) if name or any(row[i] for row in rows)]
-    return pd.DataFrame([[row[i] for i in kept] for row in rows], columns=[names[i] or i for i in kept], dtype=object)
+    columns = column_names(names)
+    return pd.DataFrame([[row[i] for i in kept] for row in rows], columns=[columns[i] for i in kept], dtype=object)
 
 
 def read_at(read: Read, screen: Screen) -> str | Rows:

@@ -24,6 +24,8 @@ def test_recording_a_deletion_oneself_approves_it(sandbox, knowing):
     assert run.status == "done", run.reason
     names = [row["Name"] for row in sandbox.truth()["customers"]]
     assert (len(names), "Birch Dental" in names) == (39, False)
+    scrolls = {step.why for step in run.steps if isinstance(step.action, mw.Scroll)}
+    assert scrolls == {"the list may hold a second record of that name"}
 
 
 def test_any_policy_needs_approval_once_for_each_store(sandbox, click, tmp_path):
@@ -44,6 +46,21 @@ def test_any_policy_needs_approval_once_for_each_store(sandbox, click, tmp_path)
         other = mw.Memory()
         other.add(memory.sessions)
     assert deleting(other).status == "needs_approval"
+
+
+def test_a_screen_that_changes_while_the_person_thinks_is_put_to_them_again(sandbox, click):
+    def approve(proposal):
+        asked.append(proposal.screen.dialog is not None)
+        if len(asked) == 1:
+            click("Delete")
+            return True
+        return False
+
+    sandbox.reset(start="customers")
+    click("Alder Books")
+    asked = []
+    run = mw.Agent(mw.Memory(), sandbox, press_delete, approve=approve).run("tidy up")
+    assert (asked, run.status, run.steps) == ([False, True], "needs_approval", [])
 
 
 @pytest.mark.parametrize("action", [mw.Key("enter"), mw.Key("space"), mw.Type("\n"), mw.Key("alt+d")])

@@ -1,12 +1,16 @@
 """Policies in cells, the run's controls, its report, and evaluation."""
 
+import io
 import json
 import re
+from base64 import b64decode
 
 import pytest
+from PIL import Image
 
 import memw_nb as mw
 from memw_nb.errors import Stopped
+from memw_nb.sessions.marking import CLOSE_UP
 
 
 def test_a_step_at_a_time(sandbox, knowing):
@@ -139,3 +143,10 @@ def test_evaluate_offline_and_live(sandbox, knowing, tmp_path):
     assert memory._store.revision == revision
     with pytest.raises(ValueError, match="held-out sessions"):
         mw.evaluate([mw.policies.memory], memory)
+
+
+def test_a_runs_filmstrip_shows_close_ups(sandbox, knowing):
+    sandbox.reset(start="dashboard", theme="dark")
+    run = mw.Agent(knowing("settings"), sandbox).run("settings")
+    pictures = [Image.open(io.BytesIO(b64decode(data))) for data in re.findall(r'base64,([^"]+)', run._repr_html_())]
+    assert [picture.size for picture in pictures[:-1]] == [CLOSE_UP] * 3

@@ -54,6 +54,16 @@ def test_a_side_bar_that_is_level_with_the_rows_is_no_column(see):
     assert [cell.text for cell in found.header] == HEADER
 
 
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [(["Item ▼", "↑ Price"], ["Item", "Price"]), (["Votes ↑", "Votes ↓"], ["Votes ↑", "Votes ↓"])],
+)
+def test_a_sorted_columns_arrow_is_no_part_of_its_name(show, desk, header, names):
+    show(table([["4", "15"], ["16", "23"]], header=header))
+    [found] = mw.perceive(mw.Frame(desk.screenshot(), desk.tree())).layout.tables
+    assert list(found.to_dataframe().columns) == names
+
+
 def test_years_can_be_a_header(see):
     [found] = see(table([["4", "15"], ["16", "23"], ["42", "8"]], header=["2024", "2025"])).layout.tables
     assert [cell.text for cell in found.header] == ["2024", "2025"]

@@ -129,3 +129,4 @@ def test_a_datasette_table_is_read_whole(tmp_path, desk):
         run = mw.Agent(memory_of(recording), desk.open(f"{url}?_size=20")).run("List")
     assert run.status == "done", run.reason
     assert list(map(tuple, run.values["it"].to_numpy()[:, 1:])) == rows
+    assert run.values["it"].columns[0] == "id"
