@@ -76,6 +76,8 @@ def score(folder, most):
 
 
 def summary(counts):
+    if not counts["cells"] + counts["values"]:
+        return "no screenshots"
     cells, values = max(counts["cells"], 1), max(counts["values"], 1)
     return (
         f"{1 - counts['misplaced'] / cells:.1%} of {counts['cells']} cells in place; of {counts['values']} values "

@@ -17,6 +17,10 @@ from memw_nb.errors import FormatError
 T = TypeVar("T")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def jpeg(image: Image.Image, width: int) -> bytes:
     small = image.convert("RGB")
     small.thumbnail((width, width), Image.Resampling.LANCZOS)
@@ -44,7 +48,7 @@ def card(image: Image.Image | Pictured | Callable[[], Image.Image] | None, *line
             image, picture = None, f"<i>{escape(str(error))}</i>"
     if image is not None:
         # The outline parts a dark screen from a dark theme.
-        look = f"max-width:100%;max-height:{width}px;margin:0;outline:1px solid #8888"
+        look = f"max-width:100%;max-height:{width}px;margin:0;outline:1px solid #8888;outline-offset:-1px"
         picture = f'<img src="{jpeg_url(image, 2 * width)}" style="{look}">'
     text = "".join(f"<div>{escape(line)}</div>" if i else f"<b>{escape(line)}</b>" for i, line in enumerate(lines))
     style = f"width:{width}px;flex:none;font-size:12px;line-height:1.4;overflow-wrap:anywhere"

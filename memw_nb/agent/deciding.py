@@ -60,7 +60,7 @@ class Decider:
             return self._unless_repeated(proposal, history, adviser.place.pending)
         advice = situation._advice if situation._consulted else None
         guess = renamed(advice.move, adviser.seen, self.guard.words) if advice and advice.is_absent else None
-        hint = f"If it is now called {guess.text!r}, run.approve() clicks that" if guess else None
+        hint = f"if it is now called {guess.text!r}, run.approve() clicks that" if guess else None
         why = self.params.scrub(
             "; ".join(filter(None, [advice and str(adviser.routine.unknown or advice.why), hint, situation._passed]))
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from memw_nb.display import counted
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.perception.boxes import holds
@@ -142,7 +143,7 @@ class Guard:
         risk = danger(action, seen.screen, self.words, seen.tree)
         self._asked = action if was_read else lap.name if lap and risk and not doubt else None
         if self._asked is not None:
-            rounds = f"{risk}, and the loop does it for {lap.of} row{'s' * (lap.of > 1)}" if lap else None
+            rounds = f"{risk}, and the loop does it for {counted(lap.of, 'row')}" if lap else None
             return None if self._asked in self._allowed else doubt or rounds
         reason = "; ".join(filter(None, [risk, doubt])) or None
         if isinstance(action, Open) and action.origin and action.origin not in self._experience.opened_origins():

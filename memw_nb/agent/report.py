@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from memw_nb.agent.working import History, RunStep
-from memw_nb.display import card, strip
+from memw_nb.display import card, counted, strip
 from memw_nb.errors import FormatError
 from memw_nb.files import write_atomically
 from memw_nb.memory.hits import captions_of
@@ -59,7 +59,7 @@ def summary(run: Reported) -> str:
         for i, s in list(enumerate(run.steps))[-MOST_CARDS:]
     ]
     cards += [card(run.steps[-1].after, "the last screen", width=450)] if run.steps else []
-    return _verdict(run) + strip(f"{run.task}: {len(run.steps)} steps", cards)
+    return _verdict(run) + strip(f"{run.task}: {counted(len(run.steps), 'step')}", cards)
 
 
 def save(run: Reported, path: Path, last: Frame | None) -> Path:

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memw_nb.display import card, progress, strip
+from memw_nb.display import card, counted, progress, strip
 from memw_nb.errors import MemwError
 from memw_nb.memory import adding, arrays, compacting, deleting, merging, redacting, review, tables
 from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
@@ -370,7 +370,7 @@ class Memory:
             for task, first, steps, sessions in tasks[:MAX_CARDS]
         ]
         place = f"at {self.path.name}" if self.path else "in RAM"
-        return strip(f"Memory {place}: {len(self)} steps", cards, more=len(tasks) - MAX_CARDS)
+        return strip(f"Memory {place}: {counted(len(self), 'step')}", cards, more=len(tasks) - MAX_CARDS)
 
 
 def store_of(memory: Memory) -> Store:

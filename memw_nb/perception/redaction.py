@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import Box, area, grown, holds
+from memw_nb.perception.boxes import Box, area, grown, holds, same_row, union
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain, shows
@@ -69,6 +69,9 @@ def known_label(frame: Frame, point: tuple[int, int]) -> str | None:
 
 
 def known_label_box(frame: Frame, point: tuple[int, int]) -> Box | None:
-    under = [face(t) for t in known_tokens(frame) or () if t.kind in ("text", "button") and holds(t.box, point, 2)]
+    tokens = known_tokens(frame) or ()
+    under = [face(t) for t in tokens if t.kind in ("text", "button") and holds(t.box, point, 2)]
+    for tick in (t for t in tokens if t.kind == "checkbox" and holds(t.box, point, 2)):
+        under = [union([tick.box, *(face(t) for t in tokens if t.text == tick.text and same_row(t.box, tick.box))])]
     box = min((box for box in under if box[2] - box[0] < frame.size[0] / 3), key=area, default=None)
     return box and (int(box[0]), int(box[1]), int(box[2]), int(box[3]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
+from memw_nb.display import counted
 from memw_nb.memory.experience import FIRST
 from memw_nb.routines.acts import Act, Path, standing
 from memw_nb.routines.branches import Fork
@@ -108,9 +109,7 @@ class Routine:
     def __repr__(self) -> str:
         shown = len(self.paths)
         runs = len({each.step.session for way in self.paths for act in way for each in act.repeats})
-        lines = [
-            (self.wording or self.task, f"{shown} demonstration{'s' * (shown != 1)}, {runs} run{'s' * (runs != 1)}")
-        ]
+        lines = [(self.wording or self.task, f"{counted(shown, 'demonstration')}, {counted(runs, 'run')}")]
         lines += [(f"{i:<2} {action}", then and f"then {then}") for i, (action, then, _) in self.table().iterrows()]
         wide = max(len(left) for left, _ in lines) + 3
         return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *self.handlers_in_words()])

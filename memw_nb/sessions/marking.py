@@ -40,12 +40,13 @@ def close_up(before: Frame, action: Action | None, after: Frame | None) -> Image
     """Where a step pointed, or else what it changed: a whole screen says nothing at this size."""
     image = marked(before, action)
     if isinstance(action, Pointed):
-        x, y = action.x, action.y
+        box = target_box(before, action) or (action.x, action.y, action.x, action.y)
     else:
         earlier, image = image, after.image if after else image
         if earlier.size != image.size or not (changed := ImageChops.difference(earlier, image).getbbox()):
             return image
-        x, y = (changed[0] + changed[2]) // 2, (changed[1] + changed[3]) // 2
+        box = changed
+    x, y = (box[0] + box[2]) // 2, (box[1] + box[3]) // 2
     width, height = map(min, CLOSE_UP, image.size)
     left, top = min(max(x - width // 2, 0), image.width - width), min(max(y - height // 2, 0), image.height - height)
     return image.crop((left, top, left + width, top + height))

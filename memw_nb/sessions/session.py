@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Integral
 from pathlib import Path
 
-from memw_nb.display import card, progress, strip
+from memw_nb.display import card, counted, progress, strip
 from memw_nb.sessions.actions import Click, Open, Type
 from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
 from memw_nb.sessions.exporting import export
@@ -199,7 +199,7 @@ class Session:
         ]
         if shown and len(shown) == len(self.steps) and shown[-1].after:
             cards.append(card(shown[-1].after, "the end"))
-        return strip(f"{self.task}: {len(self.steps)} steps", cards, more=len(self.steps) - len(shown))
+        return strip(f"{self.task}: {counted(len(self.steps), 'step')}", cards, more=len(self.steps) - len(shown))
 
 
 def mark_recorded_here(session: Session) -> None:

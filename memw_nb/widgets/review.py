@@ -8,6 +8,7 @@ from typing import Any
 import traitlets
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
+from memw_nb.display import counted
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
@@ -17,7 +18,7 @@ from memw_nb.sessions.actions import Action, Hover, action_from_dict, action_to_
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.reshowing import Reshowing
-from memw_nb.widgets.review_pages import Pages, counted
+from memw_nb.widgets.review_pages import Pages
 from memw_nb.widgets.worker import Worker
 
 STEP_CALLS: dict[str, Callable[[Memory, list[int]], object]] = {

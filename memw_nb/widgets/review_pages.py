@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from memw_nb.display import counted
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.auditing import audit
 from memw_nb.lifecycle.consolidating import consolidate
@@ -34,10 +35,6 @@ STEP_COLUMNS = ("value", "kind", "session", "note", "model", "failed", "trusted"
 MOST_SESSIONS = 200
 """Of runs, the filter offers the latest so many."""
 EDITABLE = ("x", "y", "to_x", "to_y", "dx", "dy", "text", "keys", "url", "seconds")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Pages:

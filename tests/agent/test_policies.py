@@ -10,7 +10,7 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.errors import Stopped
-from memw_nb.sessions.marking import CLOSE_UP
+from memw_nb.sessions.marking import CLOSE_UP, marked
 
 
 def test_a_step_at_a_time(sandbox, knowing):
@@ -150,3 +150,14 @@ def test_a_runs_filmstrip_shows_close_ups(sandbox, knowing):
     run = mw.Agent(knowing("settings"), sandbox).run("settings")
     pictures = [Image.open(io.BytesIO(b64decode(data))) for data in re.findall(r'base64,([^"]+)', run._repr_html_())]
     assert [picture.size for picture in pictures[:-1]] == [CLOSE_UP] * 3
+
+
+def test_the_ring_round_a_checkbox_does_not_cover_its_label(sandbox):
+    sandbox.reset(start="settings")
+    screen = mw.perceive(sandbox.screenshot())
+    box, label = (
+        next(t for t in screen.tokens if (t.kind, t.text) == (kind, "Back up every night"))
+        for kind in ("checkbox", "text")
+    )
+    before, after = screen.frame.image, marked(screen.frame, mw.Click(*box.point))
+    assert after != before and after.crop(label.ink or label.box) == before.crop(label.ink or label.box)

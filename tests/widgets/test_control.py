@@ -298,7 +298,7 @@ agent.run("a task").remember()
 agent.policy = None
 desk.reset(start="reports", relabel={"Export": "Download report"})
 """)
-    expect(output).to_contain_text("If it is now called 'Download report'")
+    expect(output).to_contain_text("if it is now called 'Download report'")
     lab.photograph("control-renamed")
     press(output, "Approve")
     expect(output.get_by_role("status")).to_have_text("done")
