@@ -195,13 +195,16 @@ class Check:
                 if unchanged and self.example.step.after and self.tick is None
                 else HOLDS
             )
-        is_said_already = unchanged and not self.changes_state and self.messages and self._has_message(after)
-        if unchanged and self.is_visible and (self.changes_state or is_last or self.commits) and not is_said_already:
+        needs_message = bool(self.messages) and (is_last or self.commits)
+        old = self._old_message(before, after) if needs_message else None
+        if unchanged and self.is_visible and (self.changes_state or ((is_last or self.commits) and not old)):
             return Verdict(False, "nothing happened")
+        if old and not self._has_other_evidence(before, after):
+            return _old_news(self.example.fill(old.text, values))
         typed = action.text if isinstance(action, Type) and not self.changes_state and not is_last else ""
         if not self._arrived(before, after) and not is_completed(before.screen, after.screen, typed):
             return Verdict(None, after.contrast(shown))
-        if (is_last or self.commits) and self.messages and not self._has_message(after):
+        if needs_message and not self._has_message(after):
             return Verdict(False, f"{self.example.fill(self.messages[0].text, values)!r} did not appear")
         return HOLDS
 
@@ -213,12 +216,21 @@ class Check:
         error = self._error(before, after)
         if error and not has_words(error.text, text):
             return Verdict(False, f"the screen says {error.text!r}", is_refusal=True)
-        tokens = open_to_clicks(after.screen)
-        closer = (closer_reading(after.screen, t) for t in tokens if t.kind == "text" and shows(t.text, text))
-        if not any(has_words(line, text) for line in chain(map(text_of, in_lines(tokens)), closer)):
+        if not _states(after.screen, text):
             return Verdict(False, f"{text!r} did not appear")
-        fault = "nothing happened" if unchanged else self._own_fault(action, before, after, values, unchanged)
-        return Verdict(False, fault) if fault else HOLDS
+        if fault := "nothing happened" if unchanged else self._own_fault(action, before, after, values, unchanged):
+            return Verdict(False, fault)
+        is_old = self.commits and _states(before.screen, text) and not self._has_other_evidence(before, after)
+        return _old_news(text) if is_old else HOLDS
+
+    def _old_message(self, before: Observation, after: Observation) -> Token | None:
+        """A message that is on the screen, if every one that is stood there before the step too."""
+        there = [token for token in self.messages if _shows(after.screen, token, after.varying)]
+        return there[0] if there and all(_shows(before.screen, token, after.varying) for token in there) else None
+
+    def _has_other_evidence(self, before: Observation, after: Observation) -> bool:
+        """A focus ring is none. A download is: the run counts those before it says "done"."""
+        return bool(self.example.step.downloads or before.screen.changes_to(after.screen))
 
     def _arrived(self, before: Observation, after: Observation) -> bool:
         """Whether the screen is the one that followed the step: as a whole, or by what came and went."""
@@ -340,6 +352,16 @@ class Check:
             return None
         wanted, held = (slider_value(*pair) for pair in ((self.example.after, control), (after, now)))
         return None if wanted == held else f"the slider should be at {wanted}, but is at {held}"
+
+
+def _old_news(message: str) -> Verdict:
+    return Verdict(None, f"{message!r} was there before, and nothing else shows that it took")
+
+
+def _states(screen: Screen, text: str) -> bool:
+    tokens = open_to_clicks(screen)
+    closer = (closer_reading(screen, t) for t in tokens if t.kind == "text" and shows(t.text, text))
+    return any(has_words(line, text) for line in chain(map(text_of, in_lines(tokens)), closer))
 
 
 def has_words(line: str, text: str) -> bool:

@@ -15,7 +15,10 @@ DESTRUCTIVE = (
     *("删除", "刪除", "移除", "清除", "清空", "丢弃", "卸载", "格式化", "覆盖", "覆蓋", "替换", "取代", "不保存"),
     *("支付", "付款", "购买", "購買", "下单", "转账", "发送", "發送", "傳送", "发布"),
 )
-COMMITTING = ("save", "apply", "submit", "install", "create", "保存", "儲存", "应用", "提交", "安装", "创建")
+COMMITTING = (
+    *("save", "apply", "submit", "install", "create", "duplicate", "clone"),
+    *("保存", "儲存", "应用", "提交", "安装", "创建", "克隆"),
+)
 DECLINING = (
     *("cancel", "close", "dismiss", "later", "no", "not now", "skip", "ignore"),
     *("取消", "关闭", "關閉", "稍后", "稍後", "以后", "跳过", "忽略", "否"),

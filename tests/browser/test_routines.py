@@ -160,6 +160,19 @@ def test_an_interrupt_is_raised_and_nothing_is_sent_twice(show, desk, sends, sta
     assert (agent.last_run.resume().status, desk.evaluate("out")) == (status, done), agent.last_run.reason
 
 
+@pytest.mark.parametrize(("label", "clicks"), [("Details", 2), ("Duplicate", 1)])
+def test_a_slow_link_is_followed_again_after_an_interrupt_unless_it_makes_a_record(show, desk, label, clicks):
+    def link(wait):
+        opens = f"if (out.push(1) > {wait}) document.body.innerHTML = `<h1>Invoice 12</h1><p>Due within thirty days`"
+        return show(page(f"<p><a href=# onclick='{opens}'>{label}</a>"))
+
+    agent = mw.Agent(shown(link(0), "open it", label), Interrupting(link(1), True))
+    with pytest.raises(KeyboardInterrupt):
+        agent.run("open it")
+    agent.last_run.resume()
+    assert len(desk.evaluate("out")) == clicks, agent.last_run.reason
+
+
 def test_no_policy_repeats_an_interrupted_action(show, desk):
     agent = mw.Agent(mw.Memory(), Interrupting(show(BASKET), True), lambda _: on(desk, "Add to basket"))
     with pytest.raises(KeyboardInterrupt):

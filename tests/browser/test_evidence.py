@@ -1,0 +1,55 @@
+"""A run is done only if the screen shows that today's step took."""
+
+import pytest
+from office import page, shown
+
+import memw_nb as mw
+
+OLD_MESSAGE = "<script>onload = () => note.innerText = 'Changes saved'</script>"
+# A focus ring changes the picture, and proves nothing.
+RING = "<style>button:focus { outline: 4px solid orange }</style>"
+
+
+def form(on_save="did(f.value)", extra="", field=""):
+    return page(f"<p><label>Code <input id=f {field}></label><p><button onclick='{on_save}'>Save</button>{extra}")
+
+
+def taught(show, **changes):
+    return shown(show(form(**changes)), 'Set "Alpha"', "Code", mw.Type("Alpha"), "Save")
+
+
+@pytest.mark.parametrize(("look", "check"), [("", ""), (RING, ""), (RING, "Changes saved")], ids=["", "ring", "stated"])
+def test_the_last_records_message_is_no_sign_that_this_one_was_saved(show, look, check):
+    memory = taught(show)
+    memory.edit(memory.table().tail(1), check=check)
+    run = mw.Agent(memory, show(form("", OLD_MESSAGE + look))).run('Set "Bravo"')
+    assert run.status == "stuck" and "'Changes saved' was there before" in run.reason, run.reason
+
+
+def test_an_old_message_counts_if_the_form_is_cleared_too(show, desk):
+    save = "did(f.value); f.value = ``"
+    run = mw.Agent(taught(show, on_save=save), show(form(save, OLD_MESSAGE))).run('Set "Bravo"')
+    assert (run.status, desk.evaluate("out")) == ("done", ["Bravo"]), run.reason
+
+
+def test_an_old_message_that_was_accepted_once_stops_no_later_run(show, desk):
+    agent = mw.Agent(taught(show), show(form(extra=OLD_MESSAGE)))
+    assert agent.run('Set "Bravo"').accept().status == "done"
+    show(form(extra=OLD_MESSAGE))
+    run = agent.run('Set "Delta"')
+    assert (run.status, desk.evaluate("out")) == ("done", ["Delta"]), run.reason
+
+
+def test_a_row_after_an_old_message_is_unknown(show):
+    memory = taught(show)
+    results = mw.Agent(memory, show(form("out.length || did(f.value)"))).run_each(
+        'Set "{code}"', [{"code": "Bravo"}, {"code": "Delta"}, {"code": "Gamma"}]
+    )
+    assert list(results.status) == ["done", "unknown", "not_run"]
+
+
+@pytest.mark.parametrize(("field", "done"), [("", ["WA"]), ("maxlength=1", [])])
+def test_a_short_value_is_read_back_too(show, desk, field, done):
+    memory = shown(show(form()), 'Set "NY"', "Code", mw.Type("NY"), "Save")
+    run = mw.Agent(memory, show(form(field=field))).run('Set "WA"')
+    assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
