@@ -208,7 +208,9 @@ function render({ model, el }) {
     field.placeholder = gathers ? "Type, then Enter" : "Keyboard";
   }
   function beat() {
-    if (visible && !document.hidden) model.send({});
+    try {
+      if (visible && !document.hidden) model.send({});
+    } catch {} // the kernel has just gone, which the panel is about to say
   }
 
   listen(model, { root, stage, picture, field }, () => size);

@@ -69,6 +69,11 @@ class Lab:
         left, top, right, bottom = self.ask(f"desk.truth()['controls'][{label!r}]")
         self.page.mouse.click(*self.point_at(output, (left + right) / 2, (top + bottom) / 2))
 
+    def expect_whole(self, panel: Locator) -> None:
+        """It fits a laptop's page, wherever earlier clicks have scrolled the notebook to."""
+        self.page.locator(".jp-WindowedPanel-outer").evaluate("(notebook) => notebook.scrollTo(0, 0)")
+        expect(panel).to_be_in_viewport(ratio=1)
+
     def set_theme(self, shade: str) -> None:
         """The shade is Light or Dark."""
         name = f"JupyterLab {shade}"

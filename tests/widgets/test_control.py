@@ -210,7 +210,7 @@ def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_
     expect(output).to_contain_text("Breakpoint: preferences")
     expect(status).to_have_text("paused")
     assert lab.ask("desk.truth()['state']") == "settings"
-    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.expect_whole(output.locator(".memw-panel"))
     lab.photograph("control")
 
     output.get_by_role("checkbox", name="preferences").uncheck()
@@ -336,7 +336,7 @@ def test_the_routine_its_values_and_the_ways_on_from_a_stop(lab, show_panel):
     output.get_by_role("slider").press("ArrowRight")
     press(output, "Run")
     expect(status).to_have_text("stuck")
-    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.expect_whole(output.locator(".memw-panel"))
     lab.photograph("control-routine")
     lab.click_control(output, "Xyzzy")
     expect(due).to_contain_text("'Next'")

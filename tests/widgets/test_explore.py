@@ -230,7 +230,7 @@ def test_python_drives_the_map_which_follows_the_theme_and_fits_a_laptop(lab, sh
     expect(name).to_have_css("background-color", "rgb(33, 33, 33)")
     lab.set_theme("Light")
     expect(name).to_have_css("background-color", "rgb(255, 255, 255)")
-    expect(shown.locator(".memw-explore")).to_be_in_viewport(ratio=1)
+    lab.expect_whole(shown.locator(".memw-explore"))
 
 
 @pytest.mark.needs("chromium")

@@ -146,7 +146,7 @@ def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
     )
     lab.click_control(output, "Settings")
     expect(steps.last).to_have_text("5. click Settings")
-    expect(output.locator(".memw-panel")).to_be_in_viewport(ratio=1)
+    lab.expect_whole(output.locator(".memw-panel"))
     lab.photograph("teach")
 
     press(output, "Stop")
