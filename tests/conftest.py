@@ -1,7 +1,9 @@
-"""The `needs` marker, and one sandbox and one demonstration for the whole test session."""
+"""The `needs` marker, the order of tests, and one sandbox and one demonstration for the whole test session."""
 
 import os
+import runpy
 import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -14,9 +16,20 @@ from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.sessions.actions import Click, Type
 from memw_nb.sessions.session import Session
 
+# The lessons compile UMAP while no other worker needs it, a folder's tests share their JupyterLab, and short files end.
+FIRST = ("test_notebooks.py", "agent/", "widgets/", "browser/", "test_reference.py", "test_manual.py")
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{name}") for name in FIRST])
+
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "needs(*programs): skip where a program is missing; fail instead when CI is set")
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup((lines := tempfile.TemporaryDirectory(ignore_cleanup_errors=True)).cleanup)
+        os.environ.update(MEMW_TEST_LINES=lines.name, PYTHONSTARTUP=str(Path(__file__).with_name("shared_ocr.py")))
+    runpy.run_path(os.environ["PYTHONSTARTUP"])
 
 
 def _present(name: str) -> bool:

@@ -177,6 +177,11 @@ def _text_size(words: np.ndarray, boxes: np.ndarray) -> tuple[float, float]:
     return float(unit), float(2 * lengths[lengths >= 1.8].sum())
 
 
+def largest_channel(pixels: np.ndarray) -> np.ndarray:
+    """As `pixels.max(2)`, which is ten times slower on a screenshot."""
+    return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
+
+
 def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:
     """The parts of a mask that lie in straight runs of at least this size."""
     mask, found = mask.view(np.uint8), np.zeros(mask.shape, np.uint8)

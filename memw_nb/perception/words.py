@@ -9,6 +9,7 @@ import numpy as np
 
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import grown, height, region, union
+from memw_nb.perception.edges import largest_channel
 from memw_nb.perception.tokens import Token, face
 
 COLOURED = 0.3
@@ -54,7 +55,7 @@ def looks_like_link(pixels: np.ndarray, word: Token) -> bool:
     """Whether a text is coloured or underlined."""
     left, top, right, bottom = word.box
     crop = pixels[region((left, top, right, bottom + 3))] - colours(pixels, word)[0]
-    ink = np.abs(crop).max(2)
+    ink = largest_channel(np.abs(crop))
     colour = np.abs(crop).sum((0, 1))  # summed, so that the coloured fringes of smoothed text cancel
     solid = (ink[height(word.box) // 2 :] > ink.max() / 2).mean(1)
     return bool(np.ptp(colour) > COLOURED * colour.max() or (right - left > height(word.box) and solid.max() > 0.8))
@@ -70,7 +71,7 @@ def colours(pixels: np.ndarray, token: Token) -> np.ndarray:
     """Its paper and its ink, as two rows of red, green and blue."""
     crop = pixels[region(grown(face(token), 1))].astype(np.int16)
     paper = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
-    contrast = np.abs(crop - paper).max(2)
+    contrast = largest_channel(np.abs(crop - paper))
     return np.array([paper, crop[contrast >= 0.8 * contrast.max()].mean(0)])
 
 

@@ -13,7 +13,7 @@ from memw_nb.errors import DesktopError
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.frame import Frame
 
-POLL = 0.025
+POLL = 0.05
 RESTLESS = 10.0
 """What still moves after this many seconds is a video or an ornament, not a spinner."""
 
