@@ -16,11 +16,15 @@ from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.sessions.actions import Click, Type
 from memw_nb.sessions.session import Session
 
-# The lessons compile UMAP while no other worker needs it, a folder's tests share their JupyterLab, and short files end.
-FIRST = ("test_notebooks.py", "agent/", "widgets/", "browser/", "test_reference.py", "test_manual.py")
+# Long groups begin and short ones end. Browser tests often wait, so they run beside those that compute.
+FIRST = ("test_notebooks.py", "browser/", "widgets/", "agent/", "test_reference.py", "test_package.py")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A file's tests go to one worker, and so do all that share JupyterLab."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("lab" if item.path.parent.name == "widgets" else item.path.stem))
     items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{name}") for name in FIRST])
 
 
