@@ -18,6 +18,7 @@ from memw_nb.sessions.session import Session
 
 # Long groups begin and short ones end. Browser tests often wait, so they run beside those that compute.
 FIRST = ("test_notebooks.py", "browser/", "widgets/", "agent/", "test_reference.py", "test_package.py")
+FIRST += ("test_manual.py", "test_person_desktop.py", "test_research.py", "test_states.py")
 
 
 @pytest.hookimpl(tryfirst=True)
