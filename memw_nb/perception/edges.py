@@ -182,6 +182,11 @@ def largest_channel(pixels: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
 
 
+def changed_pixels(before: np.ndarray, after: np.ndarray, step: int) -> np.ndarray:
+    """A mask of 0 and 1: where any channel differs by more than `step`."""
+    return (largest_channel(cv2.absdiff(before, after)) > step).view(np.uint8)
+
+
 def runs(mask: np.ndarray, width: int, height: int) -> np.ndarray:
     """The parts of a mask that lie in straight runs of at least this size."""
     mask, found = mask.view(np.uint8), np.zeros(mask.shape, np.uint8)

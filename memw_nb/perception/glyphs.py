@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from functools import reduce
 from itertools import pairwise
 
 import cv2
@@ -13,7 +12,7 @@ from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, centre, grown, height, region, same_row, union, width
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.detection import Detection
-from memw_nb.perception.edges import Edges, near_pairs
+from memw_nb.perception.edges import Edges, largest_channel, near_pairs
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import icon, strokes
 from memw_nb.perception.text import is_cjk
@@ -239,7 +238,7 @@ def colour_flags(pixels: np.ndarray, box: Box, text: str) -> set[str]:
     crop = pixels[region(grown(box, 1))]
     rim = np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]])
     paper = np.partition(rim, len(rim) // 2, axis=0)[len(rim) // 2].tolist()
-    contrast = reduce(cv2.max, cv2.split(cv2.absdiff(crop, np.array([*paper, 0.0]))))
+    contrast = largest_channel(cv2.absdiff(crop, np.array([*paper, 0.0])))
     strongest = int(contrast.max())
     red, green, blue, _ = cv2.mean(crop, (contrast >= 0.6 * strongest).view(np.uint8))
     flags = {"faint"} if strongest < 0.55 * max(*paper, 255 - min(paper)) else set()

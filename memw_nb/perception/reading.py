@@ -15,7 +15,7 @@ import numpy as np
 from memw_nb.perception import ocr, spelling
 from memw_nb.perception.boxes import Box, grown, height, region, width
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.edges import INK, OUTLINE, runs
+from memw_nb.perception.edges import INK, OUTLINE, largest_channel, runs
 from memw_nb.perception.ocr import spans
 from memw_nb.perception.spelling import guide_lines
 
@@ -146,7 +146,7 @@ def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's contrast to the colour behind it, and the part of the window that lies within the borders."""
     paper, surface = _surface(window, box)
     ink = np.abs(window - paper) @ LUMA * surface
-    for own, (_, _, wide, tall) in _parts(np.abs(window - paper).max(2) * surface > FAINTEST):
+    for own, (_, _, wide, tall) in _parts(largest_channel(np.abs(window - paper)) * surface > FAINTEST):
         if wide >= NARROWEST_SURFACE and tall >= LOWEST_SURFACE:
             _lift_patch(ink, window, own)
     ink[(ink > FAINTEST).sum(1) > np.maximum(0.95 * surface.sum(1), 2 * NARROWEST_SURFACE)] = 0
@@ -158,7 +158,7 @@ def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
 def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
     """If this part is a selection or a badge, put the ink of the letters on it in its place."""
     colour = _commonest(window[own])
-    flat = own & (np.abs(window - colour).max(2) <= OUTLINE)
+    flat = own & (largest_channel(np.abs(window - colour)) <= OUTLINE)
     patch, (x, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
     if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(patch) < 0.85:
         return
@@ -168,7 +168,7 @@ def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
     selection = square > 0.97 and closed > (0.75 if long else 0.93) and clean > HALF_CLOSED
     badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8
     if badge and not long:  # a bold "e" stands on one line with its neighbours, in their colour
-        others = (stats for _, stats in _parts((np.abs(window - colour).max(2) <= OUTLINE) & ~patch))
+        others = (stats for _, stats in _parts((largest_channel(np.abs(window - colour)) <= OUTLINE) & ~patch))
         beside = (top + h for left, top, w, h in others if max(left - x - wide, x - left - w) < tall / 2)
         badge = all(abs(bottom - y - tall) > 1 for bottom in beside)
     if (selection or badge) and (0.35 if wide > 1.2 * tall else 0.65) < filled < 0.99:
@@ -188,8 +188,8 @@ def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     # Pixels on even places, and the links between them on odd ones: paper stays whole through a gap of one pixel.
     grid = np.zeros((2 * len(window) - 1, 2 * window.shape[1] - 1), np.uint8)
     grid[::2, ::2] = 1
-    grid[::2, 1::2] = np.abs(np.diff(window, axis=1)).max(2) <= OUTLINE
-    grid[1::2, ::2] = np.abs(np.diff(window, axis=0)).max(2) <= OUTLINE
+    grid[::2, 1::2] = largest_channel(np.abs(np.diff(window, axis=1))) <= OUTLINE
+    grid[1::2, ::2] = largest_channel(np.abs(np.diff(window, axis=0))) <= OUTLINE
     _, labels, stats, _ = cv2.connectedComponentsWithStats(grid, connectivity=4)
     labels, (x, y, w, h) = labels[::2, ::2], (stats[:, :4].T + 1) // 2
     shared = (np.minimum(x + w, box[2]) - np.maximum(x, box[0])) * (np.minimum(y + h, box[3]) - np.maximum(y, box[1]))

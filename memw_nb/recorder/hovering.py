@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from memw_nb.perception.boxes import Box, distance, region
-from memw_nb.perception.edges import largest_channel
+from memw_nb.perception.edges import changed_pixels
 
 Point = tuple[int, int]
 NEAR = 60
@@ -49,7 +49,7 @@ def _reveals(stir: Stir, point: Point, reaches: Sequence[int] = (25, 120)) -> bo
 
 def _cause(stir: Stir, target: Point) -> Point | None:
     """A new page is not the pointer's doing, and nor is a dialog far from it."""
-    changed = (largest_channel(cv2.absdiff(stir.before, stir.after)) > 6).view(np.uint8)
+    changed = changed_pixels(stir.before, stir.after, 6)
     x, y, wide, tall = cv2.boundingRect(changed)
     if wide * tall > 0.6 * changed.size:
         return None

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, holds, region
 from memw_nb.perception.cache import pixels_of
-from memw_nb.perception.edges import largest_channel
+from memw_nb.perception.edges import changed_pixels
 from memw_nb.perception.text import plain, shows
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
@@ -107,7 +107,7 @@ def _ends_with(seen: str, typed: str) -> bool:
 
 def _changed_lines(before: Frame, after: Frame) -> list[Box]:
     """The places that changed and are as high as a line of text, the widest first."""
-    changed = (largest_channel(cv2.absdiff(pixels_of(before), pixels_of(after))) > 40).view(np.uint8)
+    changed = changed_pixels(pixels_of(before), pixels_of(after), 40)
     # Long rules are a field's border, which would swallow its text.
     for shape in ((1, 60), (60, 1)):
         changed &= 1 - cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones(shape, np.uint8))

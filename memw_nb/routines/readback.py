@@ -4,10 +4,9 @@ import re
 import unicodedata
 
 import cv2
-import numpy as np
 
 from memw_nb.perception.boxes import Box, grown, holds, same_row
-from memw_nb.perception.edges import INK, largest_channel
+from memw_nb.perception.edges import INK, changed_pixels
 from memw_nb.perception.finding import says as closer_reading
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import token_at, values_in
@@ -25,8 +24,7 @@ def changed_line(before: Screen, after: Screen) -> Box | None:
     """The box round all that changed, if that is one line of text."""
     if before.frame.size != after.frame.size or is_whole(after.frame.tree):
         return None
-    changed = largest_channel(cv2.absdiff(before.pixels, after.pixels)) > INK
-    left, top, wide, tall = cv2.boundingRect(changed.view(np.uint8))
+    left, top, wide, tall = cv2.boundingRect(changed_pixels(before.pixels, after.pixels, INK))
     box = grown((left, top, left + wide, top + tall), 2)
     is_appended = any(
         t.text and "faint" not in t.flags and same_row(t.box, box) and 0 <= box[0] - t.box[2] + 4 < tall / 2
