@@ -19,7 +19,7 @@ def dump(memory):
 
 
 def test_recording_a_deletion_oneself_approves_it(sandbox, knowing):
-    sandbox.reset(start="customers", seed=3)
+    sandbox.reset(start="customers", theme="dark")
     run = mw.Agent(knowing("delete"), sandbox).run("delete", {"who": "Birch Dental"})
     assert run.status == "done", run.reason
     names = [row["Name"] for row in sandbox.truth()["customers"]]

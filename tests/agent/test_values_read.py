@@ -1,5 +1,7 @@
 """Reading a program from pixels alone: a paged table, and a total that is typed elsewhere."""
 
+import pytest
+
 import memw_nb as mw
 
 
@@ -9,13 +11,14 @@ def memory_of(recording):
     return memory
 
 
-def test_a_table_is_read_until_next_is_greyed(sandbox):
+@pytest.mark.parametrize("look", [{"seed": 3}, {"seed": 5, "theme": "dark", "scale": 1.25}])
+def test_a_table_is_read_until_next_is_greyed(sandbox, look):
     sandbox.reset(start="invoices")
     cell = mw.perceive(sandbox.screenshot()).find(sandbox.truth()["invoices"][1]["Amount"])
     with mw.record(sandbox, "list") as recording:
         recording.do(mw.Read(*cell.point, name="invoices", table=True))
         recording.click("Next")
-    sandbox.reset(start="invoices", seed=5, theme="dark", scale=1.25)
+    sandbox.reset(start="invoices", **look)
     run = mw.Agent(memory_of(recording), sandbox).run("list")
     assert run.status == "done", run.reason
     assert run.values["invoices"].to_dict("records") == sandbox.truth()["invoices"]
