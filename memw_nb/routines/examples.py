@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,11 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.perception.boxes import distance
 from memw_nb.perception.labelled import value_at
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import checkbox_at, control_at, tick_at, token_at
+from memw_nb.perception.targets import checkbox_at, control_at, tick_at, token_at, values_in
 from memw_nb.perception.text import split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
+from memw_nb.routines.readback import completions, held_by
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Read, Scroll, Type, Wait
 from memw_nb.sessions.editing import PLACEHOLDER
 
@@ -69,7 +70,18 @@ class Example:
             and later.kind != "text"
             and tick_at(self.after, box.point) is not ("ticked" in box.flags)
         )
-        return box if box and (is_turned or self.after is None) else control
+        return box if box and (is_turned or self.after is None) else self._lone_suggestion(control) or control
+
+    def _lone_suggestion(self, control: Token | None) -> Token | None:
+        """From pixels, a list of one completion passes for a field. Unlike a field, it closes at a click."""
+        if not (control and control.kind == "field" and self.after and isinstance(self.action, Click)):
+            return None
+        held = values_in(self.before, control)
+        if len(held) != 1 or not held_by(self.before, control) or held_by(self.after, control):
+            return None
+        typed = (t.text for t in self.before.tokens if t.kind in ("text", "button") and t.text in held[0].text)
+        is_offered = any(held[0] in completions(self.before, text) for text in typed)
+        return replace(held[0], flags=frozenset({"menu"})) if is_offered else None
 
     @property
     def label(self) -> str:

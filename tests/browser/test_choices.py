@@ -211,3 +211,29 @@ def test_what_each_wording_took_off_its_screen_is_not_typed_again_on_another(sho
     ]
     run = mw.Agent(memory_of(*told), note(NAMES[10:13])).run("Enter the name of the oldest item")
     assert (run.status, desk.evaluate("out")) == ("stuck", []), run.reason
+
+
+def test_from_pixels_a_lone_suggestion_is_no_field_and_the_next_is_chosen_by_its_words(site):
+    style = "position: absolute; left: 20px; width: 260px; box-sizing: border-box; font: 20px sans-serif"
+    form = page(
+        f"<input id=f oninput='suggest()' style='{style}; top: 60px; height: 34px'>"
+        f"<div id=u hidden style='{style}; top: 98px; border: 1px solid #888; line-height: 34px; padding-left: 4px' "
+        "onclick='f.value = event.target.innerText; f.blur(); u.hidden = true'></div>"
+        "<button onclick='did(f.value); note.innerText = `Saved`' style='margin: 10px 320px'>Save</button><script>"
+        "suggest = () => { u.hidden = false; u.innerHTML = ['Walnut', 'Maple', 'Mahogany', 'Magnolia']"
+        ".filter(n => n.startsWith(f.value)).map(n => `<div>${n}</div>`).join('') }</script>"
+    )
+    with mw.BrowserDesktop(size=(700, 500), accessibility=False) as desk:
+        steps = mw.Click(150, 77), mw.Type("Wal"), mw.Click(60, 116), lambda recording: recording.click("Save")
+        memory = shown(site.show(desk, form), 'Order from "Wal" to "nut"', *steps)
+        run = mw.Agent(memory, site.show(desk, form)).run('Order from "Ma" to "any"')
+        assert (run.status, desk.evaluate("out")) == ("done", ["Mahogany"]), run.reason
+
+
+def test_a_field_whose_text_goes_on_from_the_one_above_is_no_suggestion(site):
+    style = "display: block; margin: 12px 20px; width: 260px; height: 28px; font: 20px sans-serif"
+    form = page(f"<input value=Wal style='{style}'><input id=f value=Walnut style='{style}'>")
+    with mw.BrowserDesktop(size=(700, 500), accessibility=False) as desk:
+        box = site.show(desk, form).evaluate("f.getBoundingClientRect().toJSON()")
+        memory = shown(desk, "Add to it", mw.Click(box["x"] + 200, box["y"] + 16), mw.Type("s"))
+    assert "field" in str(mw.routine(memory, "Add to it")).splitlines()[1]
