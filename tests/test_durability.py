@@ -4,6 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -83,6 +84,18 @@ def test_a_delete_that_is_cut_short_is_completed_on_opening(folder, monkeypatch)
     with tiny.memory(folder) as memory:
         assert_whole(memory, 2)
         assert not holds(folder, frame(0).key)
+
+
+def test_emptying_the_log_waits_for_another_kernel_that_does_the_same(folder):
+    with closing(schema.connect(folder)) as own, closing(schema.connect(folder)) as other, ThreadPoolExecutor() as pool:
+        own.execute("BEGIN IMMEDIATE")
+        own.execute("INSERT INTO meta VALUES ('mark', 1)")
+        rival = pool.submit(schema.empty_log, other)
+        time.sleep(0.5)  # it now holds the log's lock, and waits for this writer
+        own.execute("COMMIT")
+        schema.empty_log(own)
+        rival.result()
+        assert [log.stat().st_size for log in folder.glob("*-wal")] == [0]
 
 
 def test_another_store_s_index_is_not_believed(folder, tmp_path):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from memw_nb.errors import MemwError
 from memw_nb.memory.index import FILE, FrameIndex
+from memw_nb.memory.schema import empty_log
 from memw_nb.memory.store import Store
 from memw_nb.perception.tokenise import forget_screens
 
@@ -44,8 +45,7 @@ def _erase(store: Store) -> None:
     try:
         _remove_files(store)
         db.execute("VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise sqlite3.OperationalError("another program is reading the database")
+        empty_log(db)
         with store.writing():
             if store.setting("encoding") == encoding:  # else the mark is that of another kernel's purge
                 db.execute("DELETE FROM meta WHERE key = 'purging'")

@@ -162,6 +162,15 @@ def _use_log(db: sqlite3.Connection) -> None:
             time.sleep(0.01)
 
 
+def empty_log(db: sqlite3.Connection) -> None:
+    """SQLite waits for readers here, but not for another kernel that is emptying the log too."""
+    deadline = time.monotonic() + PATIENCE
+    while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() > deadline:
+            raise sqlite3.OperationalError("another program is reading the database")
+        time.sleep(0.01)
+
+
 def _check_folder(folder: Path) -> None:
     if folder.is_file():
         raise FormatError(f"{folder} is a file; a memory is a folder")
