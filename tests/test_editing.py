@@ -51,8 +51,8 @@ def test_edits_give_new_sessions_that_are_as_trusted_as_the_old(session, tmp_pat
     steps = list(session.steps)
     assert (session.trim(1).steps, session.trim(0, -1).steps) == (steps[1:], steps[:2])
     assert session.drop(0, -1).steps == [steps[1]]
-    named = session.name_param(0, "key").name_param(1, "button")
-    assert (named.params, named.steps[0].action.text, session.steps) == (["key", "button"], CANARY, steps)
+    named = session.name_param(0, "word").name_param(1, "button")
+    assert (named.params, named.steps[0].action.text, session.steps) == (["word", "button"], CANARY, steps)
     with mw.Memory() as memory:
         memory.add([session.trim(0, 1), session.trim(1, 2), mw.load(named.save(tmp_path / "s"))[0].drop(0, 2)])
         assert list(memory.table().trusted) == [True, True, False]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memw_nb.agent.decisions import Ask
+from memw_nb.agent.erasing import erase_earlier
 from memw_nb.agent.loop import UNCHECKED_QUIET, USUAL_SECONDS, Loop
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
@@ -15,7 +16,7 @@ from memw_nb.perception.finding import says
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words, checkbox_at, control_at, token_at
 from memw_nb.perception.text import same_value
-from memw_nb.recorder.passwords import is_secret
+from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.routines.examples import Values
 from memw_nb.routines.handlers import notifications
 from memw_nb.routines.observation import Observation
@@ -53,6 +54,10 @@ class Corrector:
         if isinstance(action, Type) and not action.secret and is_secret(action.text, step.before, step.after):
             after = self._conceal(step, action, before)
         loop.history.append(step)
+        if isinstance(keys, Type) and isinstance(step.action, Type) and step.action.secret:
+            memory = loop.interpreter.experience.memory if loop.journal.writes else None
+            erase_earlier(keys.text, str(step.action.name), loop.history, loop.desktop.watcher.secrets, memory)
+            after = loop.desktop.hide(keys.text, before.screen)
         return self._note(proposal, step, before, after)
 
     def rescue(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
@@ -81,7 +86,7 @@ class Corrector:
     def _conceal(self, step: RunStep, typed: Type, before: Observation) -> Observation:
         """A person has typed into a password field without saying so."""
         shown = due.act.example.action if (due := self.loop.interpreter.due) else None
-        name = shown.name if isinstance(shown, Type) and shown.secret else "password"
+        name = shown.name if isinstance(shown, Type) and shown.secret else secret_name(step.before, step.after)
         step.action = self.loop.decider.params.concealed(Type(typed.text, name, secret=True))
         after = self.loop.desktop.hide(typed.text, before.screen)
         step.words, step.after = action_in_words(step.action, before.screen), after.screen.frame

@@ -15,17 +15,15 @@ from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.watching import differs
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.tree import is_whole
+from memw_nb.sessions.tree import Node, is_whole
+from memw_nb.sessions.wording import sounds_secret
 
-_SECRET_LABEL = re.compile(
-    r"(?i)pass\s?(word|wort|code|phrase)|\b(pin|secret|api.?key)\b|mot de passe|contraseña|senha|密码|パスワード"
-)
 _DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){2}")
 MOST_LINES = 12
 
 
 def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
-    """Whether text typed between two frames went into a password field, or cannot be shown not to have.
+    """Whether text typed between two frames went into a field for secrets, or cannot be shown not to have.
 
     `text` is one field's, without Tab or Enter. `later` is a settled screen, if `after` was taken in haste.
     """
@@ -33,13 +31,13 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
         return False
     if before.size != after.size:
         return True
-    focused = [node for node in before.tree or () if node.role == "field" and "focused" in node.flags]
-    if is_whole(before.tree) and len(focused) == 1 and not _SECRET_LABEL.search(focused[0].name):
-        return "password" in focused[0].flags
+    focused = _focused(before)
+    if is_whole(before.tree) and len(focused) == 1:
+        return _is_for_secrets(focused[0])
     changed = [token for token in tokens_of(after) if token.kind != "window" and _has_changed(token, before, after)]
     texts, lines = [token for token in changed if token.kind in ("text", "button")], _changed_lines(before, after)
-    guarded = [n.box for f in (before, after) for n in f.tree or () if {"password", "focused"} <= set(n.flags)]
-    guarded += [token.box for token in changed if token.kind == "field" and _SECRET_LABEL.search(token.text)]
+    guarded = [node.box for frame in (before, after) for node in _focused(frame) if _is_for_secrets(node)]
+    guarded += [token.box for token in changed if token.kind == "field" and sounds_secret(token.text)]
     guarded += [line for line in lines if text.strip(". ") and _is_dots(pixels_of(after)[region(line)], len(text))]
     if guarded:  # a fast typist may have filled another field as well
         elsewhere = [t for t in texts if "value" in t.flags and not any(holds(box, t.point, 2) for box in guarded)]
@@ -69,9 +67,18 @@ def is_secret(text: str, before: Frame, after: Frame, later: Frame | None = None
 
 def secret_name(before: Frame, after: Frame) -> str:
     """What to call a secret: its field's label, such as "new_password"."""
-    fields = [t for t in tokens_of(after) if t.kind == "field" and _SECRET_LABEL.search(t.text)]
+    fields = [t for t in tokens_of(after) if t.kind == "field" and sounds_secret(t.text)]
     labels = [t.text for t in fields if before.size == after.size and _has_changed(t, before, after)]
+    labels += [node.name for node in _focused(before) if sounds_secret(node.name)]
     return "_".join(re.findall(r"\w+", labels[0].lower())) if labels else "password"
+
+
+def _focused(frame: Frame) -> list[Node]:
+    return [node for node in frame.tree or () if node.role == "field" and "focused" in node.flags]
+
+
+def _is_for_secrets(field: Node) -> bool:
+    return "password" in field.flags or sounds_secret(field.name)
 
 
 def _numbers(text: str) -> set[int]:

@@ -285,21 +285,27 @@ class Recording:
             return
         if isinstance(action, Type) and not action.text and (text := self._value_of(action.name)):
             action = replace(action, text=text)
-        if not isinstance(action, Type) or action.secret or not _FIELD_ENDS.keys() & set(action.text):
+        pieces = list(filter(None, re.split(r"([\t\n])", action.text))) if isinstance(action, Type) else []
+        texts = [piece for piece in pieces if piece not in _FIELD_ENDS]
+        # A secret of several lines, such as a private key, stays whole.
+        if not isinstance(action, Type) or pieces == texts or (action.secret and len(texts) != 1):
             transcript.put(action, before, *self._act(action, before))
             return
         # Text for several fields is typed a field at a time, to see which of them hides it.
-        done: list[tuple[str, Frame, Frame, float, bool]] = []
-        for piece in filter(None, re.split(r"([\t\n])", action.text)):
+        done: list[tuple[Type, Frame, Frame, float, bool]] = []
+        name = action.name if len(texts) == 1 else None
+        for piece in pieces:
             start = done[-1][2] if done else before
-            after, seconds = self._act(Type(piece), start)
-            done.append((piece, start, packed(after), seconds, transcript.is_secret(piece, start, after)))
+            typed = Type(piece, name, action.secret) if piece in texts else Type(piece)
+            after, seconds = self._act(typed, start)
+            done.append(
+                (typed, start, packed(after), seconds, typed.secret or transcript.is_secret(piece, start, after))
+            )
         if not any(secret for *_, secret in done) and not in_file_chooser(tokens_of(before)):
             transcript.put(action, before, after, seconds, judged=True)
             return
-        name = action.name if sum(piece not in _FIELD_ENDS for piece, *_ in done) == 1 else None
-        for piece, start, after, seconds, _ in done:
-            transcript.put(_FIELD_ENDS.get(piece) or Type(piece, name), start, after, seconds)
+        for typed, start, after, seconds, _ in done:
+            transcript.put(_FIELD_ENDS.get(typed.text, typed), start, after, seconds)
 
     def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float]:
         if isinstance(action, Type) and action.secret:  # even if the typing fails half way

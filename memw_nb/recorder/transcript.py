@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -10,16 +11,16 @@ from memw_nb.errors import MemwError
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.recorder.passwords import is_secret, secret_name
-from memw_nb.recorder.secrets import SecretMask
+from memw_nb.recorder.secrets import SecretMask, erased, holds_secret
 from memw_nb.sessions.actions import Action, Open, Type
-from memw_nb.sessions.editing import without_secret
+from memw_nb.sessions.editing import SHORT, Secret, without_secret
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.writing import SessionWriter
 
 
 class Transcript:
-    """For one thread at a time. Only its last step can change."""
+    """For one thread at a time. Only its last step can change, until a new secret is taken out of the others."""
 
     def __init__(self, session: Session, path: Path | None, mask: SecretMask) -> None:
         self.session, self._mask, self._path = session, mask, path
@@ -28,11 +29,12 @@ class Transcript:
         self._source: object = None
         """The gesture that the last step came from; None for one done by code."""
         self._new_secret = ""
+        """What the last step typed, if that is a secret which is still to be erased from the earlier steps."""
         self._taken: list[str] = []
         self.error: MemwError | None = None
 
     def go_on_from(self, earlier: Session) -> None:
-        """Its steps come first and stay as they are, and its names stay taken."""
+        """Its steps come first, and its names stay taken."""
         self.session.steps[:], self.session.values = earlier.steps, dict(earlier.values)
         self._source, self._taken = _ENDED, earlier.params
 
@@ -52,6 +54,7 @@ class Transcript:
             self._mask.discard(self._new_secret)
             self._names.pop(self._new_secret, None)
         else:
+            self._erase_new_secret()
             self.end_with(before)
         self._new_secret = ""
         if action is None:
@@ -68,6 +71,8 @@ class Transcript:
             action = self._concealed(action, before, after, later)
         self._keep(Step(self._mask.hide(before), action, self._mask.hide(after), seconds), again)
         self._source = source
+        if source is None:  # a person's text may yet grow, and be judged otherwise
+            self._erase_new_secret()
 
     def end_with(self, frame: Frame) -> None:
         """A dialog can open after the screen seemed to have settled on a step done by code."""
@@ -80,33 +85,45 @@ class Transcript:
             self._keep(replace(steps[-1], downloads=steps[-1].downloads + count), again=True)
 
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
-        known = any(secret in text if len(secret) >= 6 else text == secret for secret in self._names if len(secret) > 3)
-        return known or is_secret(text, before, after, later)
+        return any(holds_secret(text, secret) for secret in self._names) or is_secret(text, before, after, later)
 
     def close(self) -> None:
-        names, self._names = self._names, {}
-        writer, self._writer = self._writer, None
+        self._erase_new_secret()
+        writer, self._writer, self._names = self._writer, None, {}
         try:
-            if self._take_out_of_task(names) and writer and self._path:
-                self.session.save(self._path, overwrite=True)
-            elif writer:
+            if writer:
                 writer.close()
         except OSError as error:
             self._give_up_writing(error)
 
-    def _take_out_of_task(self, names: dict[str, str]) -> bool:
-        """A task in plain words may name a password, which is known to be one only once it has been typed."""
-        session = self.session
-        named = {
-            text: name
-            for text, name in names.items()
-            if text.strip() and text not in name and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", session.task)
-        }
-        for text, name in named.items():
-            clean = session.mark_secret(text, name)
-            session.values = clean.values
-            session.task, session.steps[:] = clean.task, [replace(s, before=packed(s.before)) for s in clean.steps]
-        return bool(named)
+    def _erase_new_secret(self) -> None:
+        """A text is known as a secret only once it is typed as one. The task and the steps so far may hold it."""
+        session, text, self._new_secret = self.session, self._new_secret, ""
+        try:
+            secret = Secret(text, self._names.get(text, ""))
+        except ValueError:  # there is none, or its name gives it away, as with the password "password"
+            return
+        if re.search(rf"(?<!\w){re.escape(text)}(?!\w)", session.task) or holds_secret(session.task, text):
+            session.task = secret.out_of(session.task)
+        elif len(text) < SHORT:
+            return
+        session.values = {name: value for name, value in session.values.items() if not holds_secret(value, text)}
+        hide = partial(self._mask.hide, only=text)
+        steps = session.steps[:] = [
+            replace(
+                s,
+                before=hide(s.before),
+                action=erased(s.action, secret, session.steps),
+                after=s.after and hide(s.after),
+            )
+            for s in session.steps
+        ]
+        try:
+            if self._writer:
+                self._writer.rewrite(steps)
+                session.steps[:] = map(self._writer.on_disk, steps)
+        except OSError as error:
+            self._give_up_writing(error)
 
     def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
         text = action.text
@@ -116,7 +133,7 @@ class Transcript:
         name = action.name or self._names.get(text) or _unused(secret_name(before, after), taken)
         if text not in self._names:
             self._names[text], self._new_secret = name, text
-        self._mask.add(text, before)
+        self._mask.add_after(text, self.session.steps, before)
         return Type(text, name, secret=True)
 
     def _keep(self, step: Step | None, again: bool) -> None:

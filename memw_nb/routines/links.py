@@ -59,7 +59,7 @@ def _without_clipboard(steps: list[Example], select: Example, copy: Example) -> 
         return steps
     name = f"copied_{select.step.position}"
     new = {select: replace(select, action=Read(*select.point, name), after=select.before, taken=text)}
-    new |= {paste: replace(paste, action=Type(text, name)) for paste in pastes}
+    new |= {paste: replace(paste, action=Type(text, name, secret=False)) for paste in pastes}
     return [new.get(step, step) for step in steps if step is not copy]
 
 

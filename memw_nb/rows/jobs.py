@@ -59,7 +59,7 @@ def plan(
     hidden = {*optional, *(c for name, text in texts.items() if shown[name] is None for c in COLUMN.findall(text))}
     jobs = []
     for row in read_rows(rows, needed, optional):
-        secrets = {c: cell for c, cell in row.cells.items() if c in hidden or sounds_secret(re.sub(r"\W+", "_", c))}
+        secrets = {c: cell for c, cell in row.cells.items() if c in hidden or sounds_secret(c)}
         params, public = {**constants, **fixed}, {**constants, **fixed}
         for name, text in (texts | {name: f"{{{name}}}" for name in optional if name in row.cells}).items():
             for column in COLUMN.findall(text):

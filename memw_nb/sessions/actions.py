@@ -8,6 +8,8 @@ from numbers import Real
 from typing import Any, get_args
 from urllib.parse import urlsplit
 
+from memw_nb.sessions.wording import sounds_secret
+
 MODIFIERS = ("ctrl", "alt", "shift", "win", "command")
 
 
@@ -161,7 +163,8 @@ class Type:
     name
         Makes it a parameter, which a run can change.
     secret
-        Whether it is never stored or shown. A secret needs a name.
+        Whether it is never stored or shown. A secret needs a name. By default it is one if its name says so, as
+        "password", "api_token", "licence_key" and "pin" do.
 
     Examples
     --------
@@ -170,12 +173,14 @@ class Type:
 
     text: str
     name: str | None = None
-    secret: bool = False
+    secret: bool | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise ValueError(f"Type: text must be a string, not {type(self.text).__name__}")
         _check_name(self)
+        if self.secret is None:
+            object.__setattr__(self, "secret", sounds_secret(self.name or ""))
         if self.secret and not self.name:
             raise ValueError('Type: a secret needs a name, as in Type(text, name="password", secret=True)')
 

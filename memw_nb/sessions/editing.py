@@ -49,7 +49,7 @@ class Secret:
         text = self.out_of(action.text, any_case=False)  # in another case, typing it would give another text
         if text == action.text:
             return action
-        return Type(text, None if action.name == self.name else action.name)
+        return replace(action, text=text, name=None if action.name == self.name else action.name)
 
     def is_typed_by(self, action: Action | None) -> bool:
         marked = self.out_of_action(action)
@@ -58,7 +58,7 @@ class Secret:
 
     def may_be_typed_by(self, action: Action | None) -> bool:
         """The recorder may have hidden it already, under a name of its own."""
-        return self.is_typed_by(action) or (isinstance(action, Type) and action.secret)
+        return self.is_typed_by(action) or (isinstance(action, Type) and bool(action.secret))
 
     def require_free_name(self, actions: Iterable[Action | None]) -> None:
         if any(isinstance(a, Click | Type) and a.name == self.name and not self.is_typed_by(a) for a in actions):

@@ -16,6 +16,7 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.marking import close_up
 from memw_nb.sessions.reader import reader
 from memw_nb.sessions.step import Step
+from memw_nb.sessions.wording import sounds_secret
 from memw_nb.sessions.writing import write_session
 
 MAX_CARDS = 30
@@ -118,6 +119,8 @@ class Session:
             raise ValueError(f"Step {position} ({action or 'no action'}) neither types nor clicks, so it has no value")
         if not isinstance(name, str) or not name:
             raise ValueError(f"A parameter's name is a non-empty string, not {name!r}")
+        if isinstance(action, Type) and not action.secret and sounds_secret(name):
+            return self.mark_secret(position, name)
         steps[position] = replace(steps[position], action=replace(action, name=name))
         typed = {step.action for step in steps if isinstance(step.action, Type) and step.action.name == name}
         if len(typed) > 1:

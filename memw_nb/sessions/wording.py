@@ -1,9 +1,17 @@
-"""What in a task's wording may be a secret."""
+"""Which names, labels and words of a task stand for a secret."""
 
 import re
 
 _SECRET_WORDS = r"pass(?:word|wd|code|phrase)|secret|token|api.?key|pin|pwd?|密码"
-_SOUNDS_SECRET = re.compile(rf"(?i)pass(?:word|wd|code|phrase)|secret|api.?key|密码|(?:^|_)(?:{_SECRET_WORDS})$")
+_SECRET_LABEL = re.compile(
+    r"""pass\ ?(word|wort|wd|code|phrase) | secret(?!a[ir]) | api\ ?key | mot\ de\ passe | contraseña | senha | kennwort
+    | пароль | 密码 | 密钥 | 令牌 | パスワード
+    # These count only as the noun that the label is about: not in "Token name" or "Key account".
+    | (token | \b(pin|pwd?|otp|cv[vc]|(access|auth|licen[cs]e|private|ssh)?key))
+      (\ ?(code|number|value|here|again|confirm\w*|optional|required|\d+))* (\ (for|from|of)\ .*)? $""",
+    re.VERBOSE,
+)
+_ORDINARY_KEY = re.compile(r"\b(sort|primary|foreign|row|record|lookup|issue|project|tax|posting|hot|shortcut) key\b")
 _NAMED = re.compile(
     rf"""(?i)(?<![a-z])({_SECRET_WORDS})(?:\s*[:=：]\s*|\s+(?:is\s+|to\s+)?)(?:"([^"]+)"|'([^']+)'|([^\s"']*[^\s"'.,;]))"""
 )
@@ -11,8 +19,9 @@ _QUOTED = re.compile(r"""(["“「]|(?<!\w)')(.+?)(["”」]|'(?!\w))""")
 
 
 def sounds_secret(name: str) -> bool:
-    """Whether a parameter's name says that it is one: "api_token", but not "max_tokens"."""
-    return _SOUNDS_SECRET.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)) is not None
+    """Whether a parameter's name or a field's label says so: "api_token" and "PIN:", but not "max_tokens"."""
+    parts = re.split(r"[()]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return any(_SECRET_LABEL.search(_ORDINARY_KEY.sub("", " ".join(re.findall(r"[^\W_]+", part)))) for part in parts)
 
 
 def named_secrets(task: str) -> dict[str, str]:

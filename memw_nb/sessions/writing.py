@@ -86,6 +86,16 @@ class SessionWriter:
             (self._path / FRAMES / f"{key}.png").unlink(missing_ok=True)
         self._last_keys = keys
 
+    def rewrite(self, steps: list[Step]) -> None:
+        """Put these in place of all the steps, and delete the pictures that they no longer use."""
+        rows = [_step_row(step, self._path).encode() for step in steps]
+        write_atomically(self._path / STEPS, b"".join(rows))
+        _write_header(self._session, self._path, counted=False)
+        keys = [{frame.key for frame in (step.before, step.after) if frame} for step in steps]
+        for key in (self._keys | self._last_keys).difference(*keys):
+            (self._path / FRAMES / f"{key}.png").unlink(missing_ok=True)
+        self._last_row, self._keys, self._last_keys = sum(map(len, rows[:-1])), set().union(*keys[:-1]), keys[-1]
+
     def on_disk(self, step: Step) -> Step:
         """A step that was written, with its pictures no longer in RAM."""
 
