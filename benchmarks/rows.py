@@ -91,7 +91,9 @@ def enter(folder, url):
 
     with mw.Memory(folder / "memory") as memory, mw.BrowserDesktop(url) as desk:
         agent = mw.Agent(memory, desk)
-        results = agent.run_each(TASK, folder / "rows.csv", partial(desk.open, url), folder / "log", already_done)
+        results = agent.run_each(
+            TASK, folder / "rows.csv", partial(desk.open, url), folder / "log", already_done, encoding="cp1252"
+        )
     results.to_csv(folder / "out.csv")
 
 
@@ -138,7 +140,9 @@ def sqlitebrowser(folder, quick, seed):
         show(desk, steps, look, folder)
         before, began = look(), time.monotonic()
         with mw.Memory(folder / "memory") as memory:
-            (agent := mw.Agent(memory, desk)).run_each(TASK, folder / "rows.csv").to_csv(folder / "out.csv")
+            (agent := mw.Agent(memory, desk)).run_each(TASK, folder / "rows.csv", encoding="cp1252").to_csv(
+                folder / "out.csv"
+            )
             agent.last_run.save(folder / "last.html")
         desk.screenshot().save(folder / "last.png")
         return judge(rows, before, look(), folder, began) | {"kills": 0}

@@ -106,6 +106,13 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, encoding, delimiter, above):
     assert session.task == "Café"
 
 
+def test_a_table_in_a_doubtful_code_page_needs_its_encoding(tmp_path):
+    folder = make(tmp_path, SHOTS | {"a.csv": "file,action,text\n1.png,type,Иванова Анна".encode("cp1251")})
+    with pytest.raises(mw.FormatError, match=r"a\.csv.*encoding="):
+        mw.load(folder)
+    assert mw.load(folder, encoding="cp1251")[0].steps[0].action == Type("Иванова Анна")
+
+
 ENTER, TAB = Key("enter"), Key("tab")
 
 

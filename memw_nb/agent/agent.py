@@ -189,6 +189,9 @@ class Agent:
         *,
         max_steps: int | None = None,
         max_seconds: float | None = None,
+        dry_run: bool = False,
+        encoding: str | None = None,
+        hidden_rows: str | None = None,
     ) -> "pd.DataFrame":
         """Do a task once for each row. All rows are checked before the first action.
 
@@ -206,17 +209,24 @@ class Agent:
             Given a row that was begun and not confirmed, as a dict of text. It answers True, False, or None.
         max_steps, max_seconds
             The budget of each row.
+        dry_run
+            Only check the rows, and say in `reason` what each would type. Desktop, memory and log are not touched.
+        encoding
+            That of a CSV file, such as "cp1251". It is needed where the file's bytes leave it open.
+        hidden_rows
+            "skip" or "run". It is needed for a workbook that hides rows, as a filter does.
 
         Returns
         -------
         DataFrame
-            For each row its cells without the secret ones, `status`, `reason`, and a column for each value that was
-            read. A status is that of the row's run, "unknown" if it may have been saved, or "not_run".
+            For each row its cells without the secret ones, `status`, `reason`, `started`, `seconds`, `run` (its
+            session in the memory), and a column for each value that was read.
+            A status is that of the row's run, "unknown" if it may have been saved, or "not_run".
 
         Raises
         ------
         ValueError
-            If a column is missing, a cell is empty or cannot be typed, or the log belongs to other work.
+            If a column is missing, a cell cannot be typed, or the log belongs to other work.
 
         Examples
         --------
@@ -225,8 +235,14 @@ class Agent:
         >>> mw.Agent(memory, desk).run_each("move customer", rows).status.tolist()
         ['done']
         """
-        batch = prepare_rows(self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds)
-        return batch.run(row_hooks(self, task, reset, already_done, max_steps, max_seconds))
+        batch = prepare_rows(
+            self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds, encoding, hidden_rows
+        )
+        return (
+            batch.dry_run()
+            if dry_run
+            else batch.run(row_hooks(self, task, reset, already_done, max_steps, max_seconds))
+        )
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
@@ -312,20 +328,27 @@ def prepare_rows(
     chosen: list[Policy],
     max_steps: int | None,
     max_seconds: float | None,
+    encoding: str | None,
+    hidden_rows: str | None,
 ) -> "Batch":
     """The checked rows; or an error, before the first action. `fixed` has the parameters that no column gives."""
     from memw_nb.agent.batch import Batch
     from memw_nb.rows.jobs import COLUMN, plan
     from memw_nb.rows.log import RowLog
+    from memw_nb.rows.reading import FileOptions
 
     try:
         routine = learning.routine(memory, task)
-        shown, spoken = routine.defaults, routine.values
+        shown, spoken, optional = routine.defaults, routine.values, routine.optional
     except learning.UnknownTask:
         if _needs_demonstration(chosen):
             raise
-        shown, spoken = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}, {}
-    jobs = plan(task, shown, spoken, rows, fixed)
+        shown, spoken, optional = (
+            {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)},
+            {},
+            set(),
+        )
+    jobs = plan(task, shown, spoken, rows, fixed, optional, FileOptions(encoding, hidden_rows))
     name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[0].task if jobs else task
     return Batch(jobs, RowLog(log if jobs else None, name))
 

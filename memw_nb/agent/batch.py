@@ -1,25 +1,29 @@
 """One task for each of many rows, and each row at most once."""
 
+import json
 import re
+import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from memw_nb.agent.desktop import is_input
 from memw_nb.agent.run import Run
+from memw_nb.agent.supervision import Supervision
 from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
-from memw_nb.perception.screen import Screen
-from memw_nb.routines.readback import held_by
-from memw_nb.rows.jobs import Job
+from memw_nb.rows.jobs import Job, give_keys
 from memw_nb.rows.log import Outcome, RowLog
 from memw_nb.rows.results import results_table
+from memw_nb.sessions.actions import placeholder
 
 DONE, UNKNOWN, NOT_RUN = "done", "unknown", "not_run"
-BEGUN = Outcome(UNKNOWN, "it was begun, and interrupted before its outcome was known")
+BEGUN = "it was begun, and interrupted before its outcome was known"
+EARLIER = "done earlier"
 NOT_REACHED = "the rows were interrupted before this one"
 LONG_SECRET = 8
 """From so many characters on, a secret is taken out even from within a word."""
@@ -48,15 +52,28 @@ class Batch:
         """Those of the rows that sent no input. The log has the others."""
         self._halted = NOT_REACHED
         self.current: Job | None = None
+        self._began: dict[str, float] = {}
+        self._begun: Outcome | None = None
         self._is_clear = True
         secrets = {cell.strip(): name for job in jobs for name, cell in job.secrets.items() if cell.strip()}
         self._secrets = dict(sorted(secrets.items(), key=lambda pair: -len(pair[0])))
         log.read()
+        give_keys(jobs, next(iter(log.outcomes), ""))
         self._require_logged_rows()
 
     def table(self) -> pd.DataFrame:
         known = self._log.outcomes | self._outcomes
         return results_table(self.jobs, [known.get(job.key, Outcome(NOT_RUN, self._halted)) for job in self.jobs])
+
+    def dry_run(self) -> pd.DataFrame:
+        """What each row would be given, or why the log keeps it back. Nothing is written."""
+        outcomes = []
+        for job in self.jobs:
+            values = {name: job.public.get(name, placeholder(name)) for name in job.params}
+            due = Outcome(NOT_RUN, self._scrub(f"it would type {json.dumps(values, ensure_ascii=False)}"))
+            logged = self._log.outcomes.get(job.key, due)
+            outcomes.append(replace(logged, reason=EARLIER) if logged.status == DONE else logged)
+        return results_table(self.jobs, outcomes)
 
     def run(self, hooks: Hooks) -> pd.DataFrame:
         with closing(self.runs(hooks, progress(self.jobs, "rows"))) as runs:
@@ -71,6 +88,9 @@ class Batch:
             last = next(reversed(self._log.outcomes.values()), None)
             self._is_clear = hooks.is_clear() and (last is None or last.finished)
             self._halted = NOT_REACHED
+            for key, outcome in list(self._log.outcomes.items()):
+                if outcome.status == DONE and outcome.reason != EARLIER and key not in self._began:
+                    self._log.write(key, replace(outcome, reason=EARLIER))
             try:
                 if not self._is_clear and hooks.reset:
                     self._reset(hooks.reset)
@@ -112,37 +132,46 @@ class Batch:
             return None
 
     def _begin(self, job: Job, hooks: Hooks) -> Run:
+        def note_input() -> None:
+            """The run calls it, so the log also learns of a run that a person resumes later."""
+            if (logged := self._log.outcomes.get(job.key)) is None or logged is not self._begun:
+                self._begun = replace(Outcome(UNKNOWN, BEGUN, **self._timing(job, run)), seconds=None)
+                self._log.write(job.key, self._begun)
+
+        self._began[job.key] = time.time()
         try:
-            run = hooks.start(job, partial(self._note_input, job))
+            run = hooks.start(job, note_input)
         except (MemwError, ValueError) as error:
             raise Halt(f"{job.row.where} could not be begun: {error}") from None
-        if not self._is_clear and (doubt := _doubt_about_start(run)):
+        if not self._is_clear and (doubt := Supervision(run).doubt_about_start()):
             run.stop()
             raise Halt(f"an earlier row was left unfinished, and {doubt}. Clear the screen, or give reset=")
         self._outcomes.pop(job.key, None)
+        Supervision(run).when_done(partial(self._note_done, job, run))
         return run
 
+    def _note_done(self, job: Job, run: Run) -> None:
+        """The run calls it, also when a person brings it to its end after the rows have gone on."""
+        self._outcomes.pop(job.key, None)
+        self._log.write(job.key, self._outcome(job, run))
+
     def _end(self, job: Job, run: Run, hooks: Hooks) -> None:
-        outcome = self._outcome(run)
-        if job.key in self._log.outcomes or outcome.status == DONE:
+        if run.status == DONE:
+            self._is_clear = True
+            return
+        self._is_clear, outcome = False, self._outcome(job, run)
+        if job.key in self._log.outcomes:
             self._log.write(job.key, outcome)
         else:
             self._outcomes[job.key] = outcome
         if outcome.status == UNKNOWN and (answer := self._ask(job, outcome, hooks)) is not None:
             said = f"already_done says that it is {'done' if answer else 'not done'}, after: {self._scrub(run.reason)}"
             self._log.write(job.key, replace(outcome, status=DONE if answer else run.status, reason=said))
-        self._is_clear = run.status == DONE
         if run.status in ("stopped", "paused"):
             raise Halt("a person stopped the rows before this one")
-        if not self._is_clear:
-            if hooks.reset is None:
-                raise Halt(f"{job.row.where} ended as {run.status}, and there is no reset to clear the screen")
-            self._reset(hooks.reset)
-
-    def _note_input(self, job: Job) -> None:
-        """The run calls it, so the log also learns of a run that a person resumes later."""
-        if self._log.outcomes.get(job.key) is not BEGUN:
-            self._log.write(job.key, BEGUN)
+        if hooks.reset is None:
+            raise Halt(f"{job.row.where} ended as {run.status}, and there is no reset to clear the screen")
+        self._reset(hooks.reset)
 
     def _reset(self, reset: Callable[[], object]) -> None:
         try:
@@ -151,17 +180,24 @@ class Batch:
             raise Halt(f"reset raised {type(error).__name__}: {error}") from None
         self._is_clear = True
 
-    def _outcome(self, run: Run) -> Outcome:
+    def _timing(self, job: Job, run: Run) -> dict[str, Any]:
+        began = self._began[job.key]
+        started = datetime.fromtimestamp(began).astimezone().isoformat(timespec="seconds")
+        return {"started": started, "seconds": round(time.time() - began, 2), "run": Supervision(run).session}
+
+    def _outcome(self, job: Job, run: Run) -> Outcome:
+        supervision, timing = Supervision(run), self._timing(job, run)
+
         def scrub(text: object) -> str:
-            return self._scrub(run._loop.decider.params.scrub(str(text)))
+            return self._scrub(supervision.scrub(str(text)))
 
         values = {
             name: scrub(value) if isinstance(value, str) else value.map(scrub).rename(columns=scrub)
             for name, value in run.values.items()
         }
-        if run.status != DONE and _may_have_saved(run):
-            return Outcome(UNKNOWN, f"it may have been saved, but {scrub(run.reason)}", values)
-        return Outcome(run.status, scrub(run.reason), values, finished=run.status == DONE)
+        if run.status != DONE and supervision.may_have_saved:
+            return Outcome(UNKNOWN, f"it may have been saved, but {scrub(run.reason)}", values, **timing)
+        return Outcome(run.status, scrub(run.reason), values, finished=run.status == DONE, **timing)
 
     def _scrub(self, text: str) -> str:
         """The screen may show another row's secret too."""
@@ -170,26 +206,3 @@ class Batch:
                 whole = re.escape(secret) if len(secret) >= LONG_SECRET else rf"(?<!\w){re.escape(secret)}(?!\w)"
                 text = f"<secret:{name}>".join(re.split(whole, text))
         return text
-
-
-def _doubt_about_start(run: Run) -> str | None:
-    """Why the screen may hold a half-entered record."""
-    proposal = run.propose()
-    move = proposal._move if proposal and proposal.action else None
-    if not proposal or not move or not move.path or move.at:
-        return "the screen is not where the task begins"
-    held = _field_texts(proposal.screen) - _field_texts(move.path[0].example.before)
-    return "a field holds text that it did not hold in the demonstration" if held else None
-
-
-def _field_texts(screen: Screen) -> set[str]:
-    return {held_by(screen, token) for token in screen.tokens if token.kind == "field"} - {""}
-
-
-def _may_have_saved(run: Run) -> bool:
-    """Whether its last step, or one that saves, was sent, and the program neither confirmed nor refused it."""
-    pending = run._loop.interpreter.place.pending
-    if pending is None or pending.was_refused or not any(is_input(step.action) for step in run.steps):
-        return False
-    is_last = pending.move.at + 1 == len(pending.move.path or ())
-    return pending.move.act.check.commits or (is_last and is_input(pending.action))

@@ -38,6 +38,10 @@ class Journal:
     def writes(self) -> bool:
         return self._experience is not None
 
+    @property
+    def session(self) -> str | None:
+        return self._sessions[RUN].id if self.writes else None
+
     def remember(self, steps: list[Step], models: list[str | None], values: dict[str, str]) -> None:
         if self._experience and steps:
             run = self._sessions[RUN]

@@ -11,7 +11,7 @@ from memw_nb.routines.examples import words_of
 from memw_nb.routines.interpreter import Interpreter
 from memw_nb.routines.observation import Observation
 from memw_nb.routines.place import STEP, Move
-from memw_nb.sessions.actions import Action, Read
+from memw_nb.sessions.actions import Action, Key, Read, Type
 
 USUAL_SECONDS = 0.5
 """For an action that no demonstration has timed."""
@@ -51,6 +51,8 @@ class Loop:
 
     def act(self, proposal: Proposal, action: Action, before: Observation) -> tuple[RunStep, Observation]:
         interpreter, move, keys = self.interpreter, proposal._move, self.desktop.prepare(action)
+        if isinstance(keys, Type) and not keys.text and move and move.act.fills_field:
+            keys = Key("delete")  # an empty value takes the place of the selected text, as any other does
         self.read(move, action, before)
         # From here on the action counts as possibly sent, whatever interrupts it.
         self.history.append(step := RunStep.of(proposal, action))

@@ -61,6 +61,7 @@ class Run:
         self._proposed: tuple[Proposal, Observation, object] | None = None
         self._would_finish, self._judged = False, 0
         self._success: Callable[[], object] | None = None
+        self._when_done: Callable[[], None] | None = None
         self._is_new = False
         """Whether a model ended it, by a way that the memory lacks."""
         self._rejected: list[tuple[Screen, object]] = []
@@ -351,6 +352,9 @@ class Run:
         self.status, self.reason = status, self._loop.decider.params.scrub(reason)
         if status in ("done", "stuck", "out_of_steps"):
             self._loop.journal.end(status == "done")
+        if status == "done" and (callback := self._when_done):
+            callback()
+            self._when_done = None
 
     def _heed_stop(self) -> bool:
         if self._stop.is_set() and self.status not in ENDED:

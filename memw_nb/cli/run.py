@@ -32,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rows", type=Path, metavar="FILE", help="do the task for each row of a CSV or .xlsx file")
     add("--out", type=Path, metavar="FILE", help="for --rows: where each row's status and values go, .csv or .xlsx")
     add("--log", type=Path, metavar="FILE", help="for --rows: go on where the last run with this log ended")
+    add("--encoding", metavar="NAME", help="for --rows: that of a CSV file which is not UTF-8, such as cp1251")
+    add("--hidden-rows", choices=["skip", "run"], help="for --rows: what to do with the rows that a workbook hides")
     add("--max-steps", type=int, help="default: 50 more than the routine's own")
     add("--max-seconds", type=float, default=600, help="default: 600, for each row")
     add("--dry-run", action="store_true", help="say what would be done, and touch nothing")
@@ -49,6 +51,8 @@ def main(options: argparse.Namespace) -> int:
         try:
             params = _checked_params(memory, options)
             batch = _checked_rows(memory, options, params)
+            if batch and options.dry_run:
+                return _show_rows(batch)
             desktop = _desktop(options)
         except (ValueError, TypeError, mw.MemwError) as error:
             if isinstance(error, RuntimeError):
@@ -107,20 +111,28 @@ def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
 def _checked_rows(memory: Any, options: argparse.Namespace, params: dict[str, str]) -> Any:
     """None without --rows."""
     if not options.rows:
-        if options.out or options.log:
-            raise ValueError("--out and --log are for --rows")
+        if options.out or options.log or options.encoding or options.hidden_rows:
+            raise ValueError("--out, --log, --encoding and --hidden-rows are for --rows")
         return None
     from memw_nb.agent.agent import prepare_rows
     from memw_nb.rows.results import require_writable
 
-    if not options.out or options.report or options.dry_run:
-        raise ValueError("--rows takes --out with a file for the results, and neither --report nor --dry-run")
+    if not (options.out or options.dry_run) or options.report:
+        raise ValueError("--rows takes --out with a file for the results, or --dry-run; and no --report")
     files = [file.expanduser().resolve() for file in (options.rows, options.out, options.log) if file]
     if len(set(files)) < len(files):
         raise ValueError("--rows, --out and --log must be different files")
-    require_writable(options.out.expanduser())
-    budget = options.max_steps, options.max_seconds
-    return prepare_rows(memory, options.task, options.rows, options.log, params, [mw.policies.memory], *budget)
+    if options.out:
+        require_writable(options.out.expanduser())
+    rest = options.max_steps, options.max_seconds, options.encoding, options.hidden_rows
+    return prepare_rows(memory, options.task, options.rows, options.log, params, [mw.policies.memory], *rest)
+
+
+def _show_rows(batch: Any) -> int:
+    """A dry run. --out is left as it is: it may hold the results of a real one."""
+    for job, reason in zip(batch.jobs, batch.dry_run().reason, strict=True):
+        print(f"{job.row.where}: {reason}")
+    return 0
 
 
 def _run_rows(agent: Any, batch: Any, options: argparse.Namespace) -> int:

@@ -18,9 +18,9 @@ _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
 
 @contextmanager
-def unpacked(file: Path) -> Iterator[Source]:
+def unpacked(file: Path, encoding: str | None) -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="memw-") as scratch:
-        source = Source(Path(scratch), shown=file)
+        source = Source(Path(scratch), encoding, shown=file)
         try:
             with zipfile.ZipFile(file) as archive:
                 for entry, parts in _checked(archive.infolist(), file):

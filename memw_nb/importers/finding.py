@@ -83,7 +83,9 @@ def _holds_images_of_a_log(source: Source, folder: Path) -> bool:
 
 def _is_ours(source: Source, folder: Path) -> bool:
     """Other tools also write a session.json beside their screenshots."""
-    return (folder / STEPS).exists() or (folder / FRAMES).exists() or "memw_nb" in source.text(folder / HEADER)
+    return (
+        (folder / STEPS).exists() or (folder / FRAMES).exists() or "memw_nb" in source.text(folder / HEADER, PEEK_BYTES)
+    )
 
 
 def _read_own(source: Source, folder: Path) -> Session:

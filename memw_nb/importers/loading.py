@@ -8,6 +8,7 @@ from memw_nb.errors import FormatError
 from memw_nb.importers.archive import unpacked
 from memw_nb.importers.finding import read_file, read_tree
 from memw_nb.importers.source import Source
+from memw_nb.sessions.delimited import require_encoding
 from memw_nb.sessions.session import Session
 from memw_nb.sessions.writing import HEADER
 
@@ -20,13 +21,15 @@ class Sessions(list[Session]):
     problems: list[str]
 
 
-def load(path: str | os.PathLike[str]) -> Sessions:
+def load(path: str | os.PathLike[str], *, encoding: str | None = None) -> Sessions:
     """Read recordings: our own, screenshots with an optional CSV, ScreenAgent, OSWorld, AgentNet or DroidBot.
 
     Parameters
     ----------
     path
         A recording's folder or main file, a folder of many in any mix of formats, or a zip of either.
+    encoding
+        That of its tables and logs, such as "cp1251". It is needed where their bytes leave it open.
 
     Returns
     -------
@@ -44,17 +47,18 @@ def load(path: str | os.PathLike[str]) -> Sessions:
     >>> loaded.steps == session.steps
     True
     """
+    require_encoding(encoding)
     given = Path(path).expanduser()
     if not given.exists():
         raise FileNotFoundError(f"{given} does not exist")
     if given.is_dir():
-        source = Source(given)
+        source = Source(given, encoding)
         found = read_tree(source)
     elif given.suffix.lower() == ".zip":
-        with unpacked(given) as source:
+        with unpacked(given, encoding) as source:
             found = read_tree(source)
     else:
-        source = Source(given.parent)
+        source = Source(given.parent, encoding)
         found = read_file(source, given)
 
     shown = "".join(f"\n  {problem}" for problem in source.problems[:PROBLEMS_SHOWN])

@@ -51,8 +51,8 @@ def cause(error: Exception) -> str:
 class Source:
     """A `FormatError` refuses the whole import. Any other fault of the data is noted, and reading goes on."""
 
-    def __init__(self, root: Path, shown: Path | None = None) -> None:
-        self.root, self.shown = root, shown or root
+    def __init__(self, root: Path, encoding: str | None, shown: Path | None = None) -> None:
+        self.root, self.encoding, self.shown = root, encoding, shown or root
         self.problems: list[str] = []
         self.frames: dict[Path, Frame | None] = {}
         self._by_key: dict[str, Frame] = {}
@@ -116,7 +116,12 @@ class Source:
             return stream.read(start)
 
     def text(self, file: Path, start: int | None = None) -> str:
-        return decode(self.read(file, start))
+        """A file's start only tells its format, so there a guess at the encoding does no harm."""
+        data = self.read(file, start)
+        try:
+            return decode(data, self.encoding, may_guess=start is not None)
+        except ValueError as error:
+            raise FormatError(f"{file}: {error}") from None
 
     def records(self, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         """The objects of a JSON or JSON Lines file, each with its place."""

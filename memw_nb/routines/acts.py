@@ -65,6 +65,11 @@ class Act:
     def reads_table(self) -> bool:
         return isinstance(self.example.action, Read) and self.example.action.table
 
+    @property
+    def fills_field(self) -> bool:
+        echo = self.check.echo
+        return isinstance(self.example.action, Type) and echo is not None and "value" in echo.flags
+
     @cached_property
     def pager(self) -> Pager | None:
         return Pager(self.example.pages) if self.example.pages else None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memw_nb.display import counted
 from memw_nb.memory.experience import FIRST
+from memw_nb.perception.text import contains
 from memw_nb.routines.acts import Act, Path, standing
 from memw_nb.routines.branches import Fork
 from memw_nb.routines.examples import parameters, words_of
@@ -64,6 +65,25 @@ class Routine:
     def params(self) -> list[str]:
         """The names of its parameters and secrets."""
         return list(self.defaults)
+
+    @property
+    def optional(self) -> set[str]:
+        """The parameters that may be empty: each only fills a field, and no record is looked up by it."""
+        filling, needed = set[str](), set[str]()
+        for path in self.paths:
+            end = max((at for at, act in enumerate(path) if act.check.commits), default=len(path))
+            for at, act in enumerate(path):
+                action, words = act.example.action, act.in_full()
+                names = {name for name in self.defaults if f"{{{name}}}" in words}
+                if isinstance(action, Type) and action.secret and action.name:
+                    filling.add(action.name)
+                elif isinstance(action, Type) and act.fills_field and len(names) == 1:
+                    later = (t for each in path[at + 1 : end + 1] for t in each.example.before.tokens)
+                    is_found = any("value" not in t.flags and contains(t.text, action.text.strip()) for t in later)
+                    (needed if is_found else filling).update(names)
+                else:
+                    needed |= names
+        return filling - needed
 
     @property
     def varying(self) -> frozenset[str]:

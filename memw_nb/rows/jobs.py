@@ -3,22 +3,25 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-
-from openpyxl.cell.cell import ERROR_CODES
 
 from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
-from memw_nb.rows.cells import Unclear
-from memw_nb.rows.reading import Row, Rows, read_rows
+from memw_nb.rows.cells import IS_ERROR, Unclear
+from memw_nb.rows.reading import FileOptions, Row, Rows, read_rows
 from memw_nb.sessions.delimited import plain_heading
 from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.wording import sounds_secret
 
 COLUMN = re.compile(r"\{([^{}\"]+)\}")
 """A column's name in a wording."""
-_SHORTENED = re.compile(r"\d[.,]\d+E\+\d\d")
+_SHORTENED = re.compile(r"(?i)-?\d([.,]\d+)?E\+\d{2,3}")
+_ERROR = re.compile(
+    r"#[¡¿]?[^\W\da-z][^a-z!?]+[!?]|#[^\W\d]/[^\W\d]|#(NV|YOK|HIÁNYZIK|NEN._K_DISPOZICI|GETTING_DATA|#{2,})"
+    r"|(Err|Fehler|Erreur|Errore?|Ошибка):[57]\d\d"
+)
+"""In any language: "#DIV/0!", "#WERT!", "#N/A", LibreOffice's "Err:502", and the "####" of a narrow column."""
 _KEYS = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -42,35 +45,40 @@ def plan(
     spoken: Mapping[str, str],
     rows: Rows,
     fixed: Mapping[str, str],
+    optional: Collection[str],
+    options: FileOptions,
 ) -> list[Job]:
     """A job for each row; or an error that names the first row which cannot be done.
 
     `shown` has each parameter's demonstrated value, and None for a secret. `spoken` has what the wording gives them,
-    and `fixed` those that are the same in every row.
+    and `fixed` those that are the same in every row. Only the `optional` ones may be empty.
     """
     texts, constants = _sources(task, {name: shown[name] for name in shown if name not in fixed}, spoken)
     needed = list(dict.fromkeys(column for text in texts.values() for column in COLUMN.findall(text)))
-    optional = [name for name, value in shown.items() if value is None and name not in texts]
+    own_secrets = [name for name, value in shown.items() if value is None and name not in texts]
     if not needed:
         raise ValueError(
             "The task has no parameter for a column to fill. Quote a value in its wording when you record it, or name "
             "a column in the wording, as in 'Add \"{name}\"'."
         )
-    hidden = {*optional, *(c for name, text in texts.items() if shown[name] is None for c in COLUMN.findall(text))}
+    hidden = {*own_secrets, *(c for name, text in texts.items() if shown[name] is None for c in COLUMN.findall(text))}
+    ids = [name for name, value in shown.items() if value and plain_heading(name) == "key"]  # a record's, not a lock's
     jobs = []
-    for row in read_rows(rows, needed, optional):
-        secrets = {c: cell for c, cell in row.cells.items() if c in hidden or sounds_secret(c)}
+    for row in read_rows(rows, needed, own_secrets, options):
+        secrets = {c: cell for c, cell in row.cells.items() if c in hidden or (sounds_secret(c) and c not in ids)}
+        is_blank = not any(row.cells[column].strip() for column in needed)
         params, public = {**constants, **fixed}, {**constants, **fixed}
-        for name, text in (texts | {name: f"{{{name}}}" for name in optional if name in row.cells}).items():
+        for name, text in (texts | {name: f"{{{name}}}" for name in own_secrets if name in row.cells}).items():
+            # "{user}@example.com" without its user is no value, but "{first} {middle}" without the second is.
+            may_be_empty = name in optional and not COLUMN.sub("", text).strip() and not is_blank
             for column in COLUMN.findall(text):
-                if fault := _fault(row.cells[column], shown[name] or ""):
+                if fault := _fault(row.cells[column], shown[name] or "", may_be_empty):
                     raise FormatError(f"{row.where}: the cell in the column {column!r} {fault}. No row was begun.")
                 row.cells[column] = secrets.get(column) or _tidied(row.cells[column])
             params[name] = _filled(text, row.cells)
             if secrets.keys().isdisjoint(COLUMN.findall(text)):
                 public[name] = params[name]
         jobs.append(Job(row, params, secrets, public))
-    _give_keys(jobs)
     return jobs
 
 
@@ -102,21 +110,23 @@ def _tidied(cell: str) -> str:
 
 
 def _filled(text: str, cells: Mapping[str, str]) -> str:
+    if not all(values := [cells[column] for column in COLUMN.findall(text)]):
+        return " ".join(filter(None, values))
     return COLUMN.sub(lambda found: cells[found[1]], text)
 
 
-def _fault(cell: str, shown: str) -> str | None:
+def _fault(cell: str, shown: str, may_be_empty: bool) -> str | None:
     """Why a cell cannot be typed. It does not quote the cell, which may be a secret."""
     if isinstance(cell, Unclear):
         return cell.why
     if not (cell := cell.strip()):
-        return "is empty"
+        return None if may_be_empty else "is empty, and the task needs its value"
     if why := limits.too_long("", cell, limits.TYPED_CHARACTERS):
         return why.strip()
     if "\ufffd" in cell:
         return 'holds bytes that are not text. Save the file as "CSV UTF-8" or as .xlsx'
-    if cell in ERROR_CODES:
-        return "holds a spreadsheet's error in place of a value"
+    if _ERROR.fullmatch(cell):
+        return IS_ERROR
     if _SHORTENED.fullmatch(cell):
         return "holds a number such as 1.23E+12, which a spreadsheet may have shortened. Format the column as text"
     if PLACEHOLDER.search(cell):
@@ -126,8 +136,12 @@ def _fault(cell: str, shown: str) -> str | None:
     return None
 
 
-def _give_keys(jobs: list[Job]) -> None:
-    contents = [json.dumps(job.public, sort_keys=True, ensure_ascii=False) for job in jobs]
+def give_keys(jobs: list[Job], logged: str) -> None:
+    """`logged` is a key from their log. It goes on with the same parameters, even if one now counts as a secret."""
+    known = [
+        job.public | {name: value for name, value in job.params.items() if f'"{name}": ' in logged} for job in jobs
+    ]
+    contents = [json.dumps(each, sort_keys=True, ensure_ascii=False) for each in known]
     alike, seen = Counter(contents), Counter[str]()
     for job, content in zip(jobs, contents, strict=True):
         seen[content] += 1

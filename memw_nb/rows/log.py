@@ -25,6 +25,11 @@ class Outcome:
     values: dict[str, str | pd.DataFrame] = field(default_factory=dict)
     finished: bool = False
     """Whether its own run came to the end, and so left nothing half entered."""
+    started: str | None = None
+    """When its run began, in ISO form with the time zone."""
+    seconds: float | None = None
+    run: str | None = None
+    """The id of its run's session in the memory."""
 
 
 class RowLog:
@@ -33,7 +38,7 @@ class RowLog:
     def __init__(self, path: str | os.PathLike[str] | None, task: str) -> None:
         self.path, self._task = None if path is None else Path(path).expanduser().absolute(), task
         self.outcomes: dict[str, Outcome] = {}
-        """By the row's key, the latest last."""
+        """By the row's key, in the order in which they were worked on."""
         self._whole = 0
         """How many of the file's bytes are whole lines."""
 
@@ -94,7 +99,8 @@ class RowLog:
         self._note(key, outcome)
 
     def _note(self, key: str, outcome: Outcome) -> None:
-        self.outcomes.pop(key, None)
+        if key in self.outcomes and self.outcomes[key].status != "done":
+            del self.outcomes[key]
         self.outcomes[key] = outcome
 
 
@@ -104,4 +110,5 @@ def _line(entry: dict[str, Any]) -> bytes:
 
 def _decoded(entry: dict[str, Any]) -> tuple[str, Outcome]:
     values = {name: v if isinstance(v, str) else pd.DataFrame(**v) for name, v in entry["values"].items()}
-    return entry["row"], Outcome(entry["status"], entry["reason"], values, entry["finished"])
+    timing = map(entry.get, ("started", "seconds", "run"))
+    return entry["row"], Outcome(entry["status"], entry["reason"], values, entry["finished"], *timing)

@@ -2,9 +2,8 @@
 
 import io
 import os
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,14 +13,28 @@ import pandas as pd
 
 from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
-from memw_nb.rows.cells import as_text
-from memw_nb.sessions.delimited import HEADER_LINES, decode, find_header, plain_heading, records
+from memw_nb.rows.cells import Record, as_text, unclear
+from memw_nb.rows.workbooks import open_workbook
+from memw_nb.sessions.delimited import HEADER_LINES, decode, find_header, plain_heading, records, require_encoding
 
 TOTALS = ("total", "totals", "grandtotal", "sum")
 TEXT_SUFFIXES, WORKBOOK_SUFFIXES = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm")
 
 Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]] | str | os.PathLike[str]
-Record = tuple[str, Sequence[str]]
+_LACKING = 'is missing from its row. For an empty value, give "", or in a file the delimiter'
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What a file of rows cannot tell by itself."""
+
+    encoding: str | None = None
+    hidden_rows: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.hidden_rows not in (None, "run", "skip"):
+            raise ValueError(f'hidden_rows is "run" or "skip", not {self.hidden_rows!r}')
+        require_encoding(self.encoding)
 
 
 class Row(NamedTuple):
@@ -32,7 +45,7 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str], options: FileOptions) -> list[Row]:
     """The rows that hold anything. A column that is asked for goes by the name given, whatever its heading's case.
 
     Raises
@@ -42,17 +55,25 @@ def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str] = ())
     """
     labels = None
     if isinstance(source, str | os.PathLike):
-        found = _file_records(Path(source).expanduser(), needed)
+        found = _file_records(Path(source).expanduser(), needed, options.encoding)
     else:
         frame = source if isinstance(source, pd.DataFrame) else _frame_of(source)
         if frame.shape == (0, 0):
             return []
         found, labels = _frame_records(frame), list(frame.index)
-    where, headings = next(found)
+    where, headings, _ = next(found)
     names, rows = _column_names(where, headings, needed, optional), list[Row]()
-    for position, (where, cells) in enumerate(found):
-        if not any(map(str.strip, cells)):
+    is_apart, note = False, None
+    for position, (where, cells, is_hidden) in enumerate(found):
+        filled = sum(bool(cell.strip()) for cell in cells)
+        if not filled or (is_hidden and options.hidden_rows == "skip"):
+            is_apart |= not filled and bool(rows)
             continue
+        if is_hidden and not options.hidden_rows:
+            raise FormatError(
+                f"{where}: the row is hidden, as by a filter. Say what to do with hidden rows: "
+                'hidden_rows="skip" or hidden_rows="run" (--hidden-rows).'
+            )
         if labels is None and _count_named(needed, cells) == len(needed):
             if [*map(plain_heading, filter(None, cells))] == [*map(plain_heading, filter(None, headings))]:
                 continue
@@ -64,10 +85,14 @@ def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str] = ())
             )
         if len(rows) == limits.ROWS:
             raise FormatError(f"{where}: there are too many rows. The limit is {limits.ROWS:,}: do them in parts.")
-        named = {name: cells[i] if i < len(cells) else "" for i, name in enumerate(names) if name}
+        named = {name: cells[i] if i < len(cells) else unclear("", _LACKING) for i, name in enumerate(names) if name}
+        is_lone = filled == 1 and not all(named[name].strip() for name in needed)
+        is_apart, note = is_apart and is_lone, (note or where) if is_apart and is_lone else None
         rows.append(Row(len(rows) if labels is None else labels[position], where, named))
     if labels is None and rows[1:] and plain_heading(next(filter(None, rows[-1].cells.values()), "")) in TOTALS:
         raise FormatError(f"{rows[-1].where}: this reads like a row of totals. Delete it, or move it up if it is not.")
+    if labels is None and note:
+        raise FormatError(f"{note}: this reads like a note under the table. Delete it, or the empty row above it.")
     return rows
 
 
@@ -103,19 +128,20 @@ def _frame_of(source: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     dicts = list(islice(source, limits.ROWS + 1)) if isinstance(source, Iterable) else None
     if dicts is None or isinstance(source, Mapping) or not all(isinstance(row, Mapping) for row in dicts):
         raise TypeError("rows is a DataFrame, a list with a dict for each row, or the path of a .csv or .xlsx file")
-    return pd.DataFrame([dict(row) for row in dicts], dtype=object)
+    lacking = dict.fromkeys((name for row in dicts for name in row), unclear("", _LACKING))
+    return pd.DataFrame([lacking | dict(row) for row in dicts], dtype=object)
 
 
 def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
     if len(frame) > limits.ROWS:
         raise FormatError(f"There are too many rows. The limit is {limits.ROWS:,}: do them in parts.")
-    yield "The rows", [str(name) for name in frame.columns]
+    yield Record("The rows", [str(name) for name in frame.columns])
     columns = [column.array for _, column in frame.items()]
     for label, *values in zip(frame.index, *columns, strict=True):
-        yield f"Row {label!r}", [as_text(value) for value in values]
+        yield Record(f"Row {label!r}", [as_text(value) for value in values])
 
 
-def _file_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
+def _file_records(file: Path, needed: Sequence[str], encoding: str | None) -> Iterator[Record]:
     """From the header on."""
     if not file.is_file():
         raise FormatError(f"{file} is not a file")
@@ -123,59 +149,38 @@ def _file_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
         raise FormatError(f"{file}: rows are read from .csv, .tsv, .txt, .xlsx and .xlsm. Save it as one of those.")
     if file.stat().st_size > limits.ROWS_BYTES:
         raise FormatError(f"{file} is too large: the limit is {limits.ROWS_BYTES >> 20} MB")
-    return (_workbook_records if file.suffix.lower() in WORKBOOK_SUFFIXES else _text_records)(file, needed)
+    is_workbook = file.suffix.lower() in WORKBOOK_SUFFIXES
+    return _workbook_records(file, needed) if is_workbook else _text_records(file, needed, encoding)
 
 
-def _text_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
-    lines = io.StringIO(decode(file.read_bytes()), newline="").readlines()
+def _text_records(file: Path, needed: Sequence[str], encoding: str | None) -> Iterator[Record]:
+    try:
+        lines = io.StringIO(decode(file.read_bytes(), encoding), newline="").readlines()
+    except ValueError as error:
+        raise FormatError(f"{file}: {error} For memw run, the option is --encoding.") from None
     if not (header := find_header(lines, partial(_count_named, needed))):
         raise _no_header(file, needed)
-    return records(file, lines, *header, skip_padding=True)
+    return (Record(*each) for each in records(file, lines, *header, skip_padding=True))
 
 
 def _workbook_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.ROWS_UNPACKED_BYTES:
-                raise FormatError(
-                    f"{file} is too large: the limit is {limits.ROWS_UNPACKED_BYTES >> 20} MB when unpacked"
-                )
-        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-            sheet, start = _find_sheet(file, book, needed)
-            yield from islice(_sheet_records(file, sheet), start, None)
-    except (FormatError, PermissionError):
-        raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged file
-        raise FormatError(f"{file} is no workbook, is damaged, or has a password ({type(error).__name__})") from None
-
-
-def _find_sheet(file: Path, book: Any, needed: Sequence[str]) -> tuple[Any, int]:
-    """The sheet whose header names the most of the columns, and the index of that header."""
-    tops = [
-        (_count_named(needed, cells), sheet, index)
-        for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
-        for index, (_, cells) in enumerate(islice(_sheet_records(file, sheet), HEADER_LINES))
-    ]
-    best = max(tops, key=lambda top: top[0], default=None)
-    if not best or not best[0]:
-        raise _no_header(file, needed)
-    if other := next((sheet for count, sheet, _ in tops if count == len(needed) and sheet is not best[1]), None):
-        raise FormatError(
-            f"{file}: the sheets {best[1].title!r} and {other.title!r} both have the task's columns. Hide one of them."
-        )
-    return best[1:]
-
-
-def _sheet_records(file: Path, sheet: Any) -> Iterator[Record]:
-    sheet.reset_dimensions()  # some programs state too few rows
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = [as_text(cell.value, cell.number_format or "General") if cell.value is not None else "" for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield f"{file}, sheet {sheet.title!r}, row {number}", cells
+    """Those of the sheet whose header names the most of the columns."""
+    with open_workbook(file) as book:
+        tops = [
+            (_count_named(needed, cells), sheet, index)
+            for sheet in book.sheets
+            for index, cells in enumerate(islice(book.texts(sheet), HEADER_LINES))
+        ]
+        most, best, start = max(tops, key=lambda top: top[0], default=(0, None, 0))
+        if not most or best is None:
+            raise _no_header(file, needed)
+        if other := next((sheet for count, sheet, _ in tops if count == len(needed) and sheet is not best), None):
+            raise FormatError(
+                f"{file}: the sheets {best.title!r} and {other.title!r} both have the task's columns. Hide one of them."
+            )
+        yield (header := next(found := islice(book.records(best), start, None)))
+        for record in found:  # a sheet does not store its empty cells
+            yield record._replace(cells=[*record.cells, *[""] * (len(header.cells) - len(record.cells))])
 
 
 def _no_header(file: Path, needed: Sequence[str]) -> FormatError:

@@ -14,20 +14,20 @@ from memw_nb.files import write_atomically
 from memw_nb.rows.jobs import Job
 from memw_nb.rows.log import Outcome
 
-OWN_COLUMNS = ("status", "reason")
+OWN_COLUMNS = ("status", "reason", "started", "seconds", "run")
 _FORMULA = re.compile(r"(?![-+]?[\d.,]*$)\s*[-+=@]")
 """What a spreadsheet would evaluate on opening a CSV file. A number is left as it is."""
 
 
 def results_table(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """Each row's cells without its secrets, its status and reason, and a column for each value that was read."""
+    """Each row's cells without its secrets, how it went, and a column for each value that was read."""
     read = {name: f"{name}_read" if name in OWN_COLUMNS else name for each in outcomes for name in each.values}
     own = [*OWN_COLUMNS, *read.values()]
     given = [name for name in jobs[0].row.cells if name not in jobs[0].secrets] if jobs else []
     columns: dict[str, Sequence[object]] = {
         f"{name}_given" if name in own else name: [str(job.row.cells[name]) for job in jobs] for name in given
     }
-    columns |= {"status": [each.status for each in outcomes], "reason": [each.reason for each in outcomes]}
+    columns |= {name: [getattr(each, name) for each in outcomes] for name in OWN_COLUMNS}
     for name, column in read.items():
         columns[column] = pd.Series([None] * len(jobs), dtype=object).to_numpy(copy=True)
         for i, outcome in enumerate(outcomes):  # one by one, or NumPy would unpack the tables among them

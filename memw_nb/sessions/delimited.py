@@ -13,14 +13,29 @@ from memw_nb.errors import FormatError
 
 HEADER_LINES = 20
 DELIMITERS = ",;\t|"
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-"""A few names are too little text to tell code pages apart, so there is only the one of Western Windows."""
+_UNICODE, _LATIN = ("utf-8", "utf-8-sig", "utf-16"), ("cp1252", "cp1250", "cp1254")
+_ENCODINGS = (*_UNICODE, *_LATIN, "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949")
 
 
-def decode(data: bytes) -> str:
-    """A file's text, with U+FFFD for bytes that are none."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
-    return data.decode(found["encoding"] or "utf-8", "replace")
+def require_encoding(encoding: str | None) -> None:
+    try:
+        "text".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError):
+        raise ValueError(f'There is no encoding {encoding!r}. It is a name such as "cp1251" or "gbk".') from None
+
+
+def decode(data: bytes, encoding: str | None = None, may_guess: bool = False) -> str:
+    """A file's text, with U+FFFD for bytes that are none. It raises ValueError if the encoding is in doubt."""
+    found = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    text = data.decode(found or "utf-8", "replace")
+    # A few names are too little text to tell code pages apart, so a guess counts only where it makes no difference.
+    is_sure = encoding or str(found).lower() in _UNICODE or all(data.decode(c, "replace") == text for c in _LATIN)
+    if not (is_sure or may_guess):
+        raise ValueError(
+            f'it is not in UTF-8, and its bytes do not tell their encoding. Save it as "CSV UTF-8", or name the '
+            f"encoding, as in encoding={found or 'cp1252'!r}, and check that the letters are right."
+        )
+    return text.removeprefix("\ufeff")
 
 
 def plain_heading(word: str) -> str:

@@ -49,6 +49,8 @@ def control(
     rows: "Rows | None" = None,
     log: str | os.PathLike[str] | None = None,
     already_done: Callable[[dict[str, str]], object] | None = None,
+    encoding: str | None = None,
+    hidden_rows: str | None = None,
 ) -> "ControlPanel":
     """Start a paused run, and show it. An earlier panel on the same desktop is stopped: there is only one mouse.
 
@@ -58,7 +60,7 @@ def control(
         As for `agent.run`.
     reset
         It puts the program back for each restart, as `desk.reset` does.
-    rows, log, already_done
+    rows, log, already_done, encoding, hidden_rows
         To work through rows, as `agent.run_each` does.
 
     Returns
@@ -86,7 +88,9 @@ def control(
             raise TypeError("log and already_done go with rows=")
         return ControlPanel(agent, task, params, reset)
     fixed = {name: str(value) for name, value in (params or {}).items()}
-    batch = prepare_rows(agent.memory, task, rows, log, fixed, as_policies(agent.policy), None, None)
+    batch = prepare_rows(
+        agent.memory, task, rows, log, fixed, as_policies(agent.policy), None, None, encoding, hidden_rows
+    )
     return ControlPanel(
         agent, task, params, reset, RowQueue(batch, row_hooks(agent, task, reset, already_done, None, None))
     )

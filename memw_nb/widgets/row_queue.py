@@ -40,7 +40,7 @@ class RowQueue:
         title, first = f"Rows: {(table.status == 'done').sum()} of {len(table)} done", max((at or 0) - BEFORE, 0)
         if at is not None:
             table.iloc[at, table.columns.get_indexer(["status", "reason"])] = "under way", ""
-        table = table[[*table.columns.drop("reason"), "reason"]]
+        table = table[[*table.columns.drop(["reason", "started", "seconds", "run"]), "reason"]]
         head = "".join(f"<th>{escape(str(name))}</th>" for name in ("", *table.columns))
         rows = "".join(
             f"<tr{' aria-current=step' * (i == at)}><th>{i + 1}</th>{''.join(map(_cell, row))}</tr>"

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -56,9 +58,14 @@ def clear(sandbox, on):
 def test_each_row_is_done_once_even_if_two_are_alike(sandbox, knowing, ledger, tmp_path):
     agent, rows = mw.Agent(knowing("enter"), sandbox), pd.DataFrame([*ROWS[:2], ROWS[1]], index=[7, 8, 9])
     results = agent.run_each("enter", rows, log=tmp_path / "log")
-    assert list(results.columns) == ["reference", "amount", "status", "reason"]
+    assert list(results.columns) == ["reference", "amount", "status", "reason", "started", "seconds", "run"]
     assert results.status.to_dict() == {7: "done", 8: "done", 9: "done"}
-    assert agent.run_each("enter", rows, log=tmp_path / "log").equals(results)
+    assert (pd.to_datetime(results.started) <= pd.Timestamp.now("UTC")).all() and (results.seconds > 0).all()
+    typed = agent.memory.table().groupby("session").action.agg(" ".join)
+    assert all(amount in typed[run] for amount, run in zip(results.amount, results.run, strict=True))
+    assert agent.run_each("enter", rows, log=tmp_path / "log").equals(results.assign(reason="done earlier"))
+    last = json.loads((tmp_path / "log").read_text().splitlines()[-1])
+    assert (last["reason"], last["run"], last["seconds"]) == ("done earlier", results.run[9], results.seconds[9])
     with pytest.raises(ValueError, match="would be done twice"):  # as after a spreadsheet has dropped the zeros
         agent.run_each("enter", rows.replace("007", "7"), log=tmp_path / "log")
     assert ledger() == [*ROWS[:2], ROWS[1]]
@@ -82,11 +89,43 @@ def test_what_a_row_reads_is_a_column_and_is_kept_in_the_log(sandbox, tmp_path):
 
 def test_all_rows_are_checked_before_the_first_action(sandbox, knowing, ledger):
     agent = mw.Agent(knowing("enter"), Breaking(sandbox, 1, AssertionError))
-    with pytest.raises(ValueError, match=r"Row 3.*'amount' is empty"):
+    with pytest.raises(ValueError, match=r"Row 3.*'amount' is missing"):
         agent.run_each("enter", [*ROWS, {"reference": "Order gold"}])
     with pytest.raises(ValueError, match="needs a column 'amount'"):
         agent.run_each("enter", [{"reference": "Order gold"}])
     assert agent.desktop.left == 1
+
+
+def test_a_dry_run_shows_what_would_be_typed_and_touches_nothing(knowing, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("rows.csv").write_text("user;password\nИванова;swordfish\n", "cp1251")
+    with knowing("log in", path="memory") as memory:
+        agent, steps = mw.Agent(memory, SimpleNamespace(screenshot=pytest.fail, do=pytest.fail)), len(memory.table())
+        results = agent.run_each("log in", "rows.csv", pytest.fail, "log", dry_run=True, encoding="cp1251")
+        assert len(memory.table()) == steps
+    said = 'it would type {"user": "Иванова", "password": "<secret:password>"}'
+    assert (list(results.status), list(results.reason)) == (["not_run"], [said])
+    command = ["run", "memory", "log in", "--rows", "rows.csv", "--log", "log", "--dry-run"]
+    assert (main(command), main([*command, "--encoding", "cp1251"])) == (2, 0)
+    assert capsys.readouterr().out == f"rows.csv, line 2: {said}\n"
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["memory", "rows.csv"]
+
+
+def test_an_empty_cell_clears_its_field_but_names_no_record(sandbox, knowing):
+    sandbox.reset(start="customers")
+    agent, name = mw.Agent(knowing("move"), sandbox), sandbox.truth()["customers"][0]["Name"]
+    with pytest.raises(ValueError, match="'who' is empty"):
+        agent.run_each("move", [{"who": "", "city": "Bern"}])
+    results = agent.run_each("move", [{"who": name, "city": ""}])
+    assert (results.status[0], sandbox.truth()["customers"][0]["City"]) == ("done", ""), results.reason[0]
+
+
+def test_a_row_that_a_person_rescues_is_done_in_the_log(sandbox, knowing, ledger, tmp_path):
+    agent = mw.Agent(knowing("enter"), Breaking(sandbox, 5, OSError("the line dropped")))
+    assert list(agent.run_each("enter", ROWS[:2], log=tmp_path / "log").status) == ["unknown", "not_run"]
+    assert agent.last_run.resume().status == "done"
+    results = agent.run_each("enter", ROWS[:2], log=tmp_path / "log")
+    assert (list(results.status), results.reason[0], ledger()) == (["done", "done"], "done earlier", ROWS[:2])
 
 
 def test_without_reset_no_row_begins_after_a_failure(sandbox, knowing, ledger):
@@ -171,7 +210,7 @@ def test_a_secret_column_is_kept_nowhere(sandbox, knowing, tmp_path, capsys, tas
     sandbox.reset(start=start, password="swordfish")
     with knowing("log in", "enter", 'Enter "Order teal" at "18.25"', path=tmp_path / "memory") as memory:
         results = mw.Agent(memory, sandbox).run_each(task, [row], log=tmp_path / "log")
-    assert list(results.status) == ["done"] and len(results.columns) == len(row) + 1
+    assert list(results.status) == ["done"] and len(results.columns) == len(row) + 4
     assert "swordfish" not in results.to_csv() + str(capsys.readouterr())
     assert [file for file in tmp_path.rglob("*") if file.is_file() and b"swordfish" in file.read_bytes()] == []
 

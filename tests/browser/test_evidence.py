@@ -53,3 +53,15 @@ def test_a_short_value_is_read_back_too(show, desk, field, done):
     memory = shown(show(form()), 'Set "NY"', "Code", mw.Type("NY"), "Save")
     run = mw.Agent(memory, show(form(field=field))).run('Set "WA"')
     assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
+
+
+def test_a_value_that_looks_a_record_up_may_not_be_empty(show):
+    page = """<label>Search <input id=q oninput="hit.textContent = 'Found: ' + q.value"></label><p id=hit></p>
+    <label>Note <input></label> <button onclick="this.after('Saved')">Save</button>"""
+    memory = shown(
+        show(page), "note", "Search", mw.Type("Oak frame", "part"), "Note", mw.Type("fragile", "note"), "Save"
+    )
+    agent = mw.Agent(memory, show(page))
+    with pytest.raises(ValueError, match="'part' is empty"):
+        agent.run_each("note", [{"part": "", "note": "heavy"}])
+    assert list(agent.run_each("note", [{"part": "Elm bench", "note": ""}]).status) == ["done"]
