@@ -38,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         page = self.server.pages.get(self.path.partition("?")[0], "Not found")
         body, headers = page(self) if callable(page) else (HEAD + page, {})
-        self.send_response(303 if "Location" in headers else 200)
+        self.send_response(int(headers.get("Status", 303 if "Location" in headers else 200)))
         for name, value in {"Content-Type": "text/html; charset=utf-8", **headers}.items():
             self.send_header(name, value)
         self.end_headers()
@@ -57,6 +57,11 @@ def on(desk, name, /, kind=mw.Click, **options):
     node = [node for node in desk.tree() if node.name == name][-1]
     left, top, right, bottom = node.ink if node.ink and node.role == "button" else node.box
     return kind((left + right) // 2, (top + bottom) // 2, **options)
+
+
+def seen(desk):
+    desk.wait_until_ready(20)
+    return mw.perceive(mw.Frame(desk.screenshot(), desk.tree()))
 
 
 def memory_of(*recordings):

@@ -1,5 +1,6 @@
 """What the first release wrote opens whole, and docs/formats.md names all that a store holds."""
 
+import json
 import re
 import shutil
 import sqlite3
@@ -31,6 +32,14 @@ def test_a_session_of_format_1_opens_whole(kept):
     assert [type(step.action) for step in session.steps] == [mw.Click, mw.Type, mw.Click, mw.Type, mw.Click]
     assert [step.action for step in session.steps[1::2]] == TYPED
     assert all(mw.Frame(frame.image) == frame for frame in session.frames)
+
+
+def test_steps_that_were_stored_without_requests_do_not_claim_to_have_sent_none(kept, tmp_path):
+    header = kept / "session" / "session.json"
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"version": 2}))
+    with mw.Memory(shutil.copytree(KEPT.with_name("format-4") / "memory", tmp_path / "four")) as memory:
+        sessions = [*memory.sessions, *mw.load(kept / "session")]
+        assert {step.requests for session in sessions for step in session.steps} == {None}
 
 
 def test_a_memory_of_format_1_opens_whole(kept):

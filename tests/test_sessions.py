@@ -200,8 +200,8 @@ def test_paths_without_a_session(saved, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        ("session.json", '"version": 2', '"version": 3', "format 3.*Upgrade"),
-        ("session.json", '"version": 2', '"version": "one"', "version must be a number"),
+        ("session.json", '"version": 3', '"version": 4', "format 4.*Upgrade"),
+        ("session.json", '"version": 3', '"version": "one"', "version must be a number"),
         ("session.json", "memw_nb session", "other", "its format is 'other'"),
         ("session.json", '"task"', '"tusk"', "'task' is missing"),
         ("session.json", "false", '"false"', "success is true, false or none"),

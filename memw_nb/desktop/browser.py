@@ -17,6 +17,7 @@ from PIL import Image
 from memw_nb.desktop.child import Child
 from memw_nb.desktop.served import PATIENCE, ServedDesktop
 from memw_nb.errors import DesktopError
+from memw_nb.sessions.step import Request
 from memw_nb.sessions.tree import Node, tree_from_json
 
 LONGEST_DOWNLOAD = 600
@@ -86,6 +87,7 @@ class BrowserDesktop(ServedDesktop):
         self._settings |= {"profile": _folder("profile", profile, 0o700), "downloads": _folder("downloads", downloads)}
         self._downloads: list[Path] = []
         self._closed = False
+        self.actions_done = 0
         self._opener: Callable[[], Opener | None] = lambda: None
         try:
             self._start()
@@ -107,6 +109,7 @@ class BrowserDesktop(ServedDesktop):
             raise DesktopError(f"{url} is no file, and no address: an address begins with https://, for instance")
         address = str(url) if is_address else Path(url).expanduser().resolve().as_uri()
         try:
+            self._ask("finish")
             self._ask("clear", PATIENCE / 2)
         except DesktopError:
             if self._closed:
@@ -135,6 +138,38 @@ class BrowserDesktop(ServedDesktop):
         """What is in view, or None if the desktop was made with `accessibility=False`."""
         return tree_from_json(self._ask("tree").result) if self._accessibility else None
 
+    def whole_tree(self) -> list[Node] | None:
+        """As `tree()`, but of the top layer alone, and with what is scrolled out of view.
+
+        Scroll areas are laid out at their full size, so a box is no place to click: `reveal` gives that.
+        """
+        return tree_from_json(self._ask("tree", whole=True).result) if self._accessibility else None
+
+    def reveal(self, x: int, y: int) -> tuple[int, int] | None:
+        """Scroll to what the last `whole_tree()` had at a point. It gives its point on the screen; None if it went."""
+        point = self._ask("reveal", x=x, y=y).result
+        return point and (point[0], point[1])
+
+    def wait_until_ready(self, seconds: float) -> bool:
+        """Wait until the page has done what the last action or load set off. False if the time ran out first."""
+        return self._ask("ready", seconds + PATIENCE, seconds=seconds).result
+
+    def requests(self) -> list[list[Request]]:
+        """For each of the last 50 actions, the oldest first, the requests that it has caused so far."""
+        return [[Request(*row) for row in rows] for rows in self._ask("requests").result]
+
+    def expects_request(self) -> bool:
+        """Whether an action's request is in flight, or a timer that an action set, of up to 15 s, is pending."""
+        return self._ask("expects_request").result
+
+    def _act(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> None:
+        self.actions_done += 1
+        self._ask("act", timeout, kind=op, **args)
+
+    def _wait(self, seconds: float) -> None:
+        self._act("wait")
+        super()._wait(seconds)
+
     def _question(self) -> str | None:
         """ "alert", "confirm", "prompt", "beforeunload" or "file", if the picture shows one."""
         return self._ask("question").result
@@ -157,9 +192,11 @@ class BrowserDesktop(ServedDesktop):
                 warnings.warn(f"A download has not ended in {seconds} s", stacklevel=3)
 
     def close(self) -> None:
-        """End the browser, once the downloads under way have come."""
+        """End the browser, once the saves and downloads under way have ended."""
         self._closed = True
         try:
+            with suppress(DesktopError):
+                self._ask("finish")
             with suppress(DesktopError):
                 self._await_downloads(PATIENCE)
         finally:

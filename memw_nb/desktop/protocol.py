@@ -10,11 +10,20 @@ from memw_nb.sessions.actions import Action, Click, Hover, Open, Type
 
 @runtime_checkable
 class Desktop(Protocol):
-    """Anything that can be seen and acted on. Waiting for the screen to settle is not its job.
+    """Anything that can be seen and acted on. `do` does not wait for the screen to settle.
 
     It may also have any of these:
 
     - `tree() -> list[Node] | None`: the accessibility tree of what is on the screen.
+    - `whole_tree() -> list[Node] | None`: the tree of the top layer, with what is scrolled out of view. Scroll areas
+      are laid out at their full size, so its boxes are not the screen's. It is never stored.
+    - `reveal(x, y) -> tuple[int, int] | None`: scrolls what the last `whole_tree()` had at this point into the middle
+      of the view, and gives its point on the screen; None if it has gone.
+    - `wait_until_ready(seconds) -> bool`: waits until the program has done what the last action set off; False if the
+      time ran out first. Without it, screenshots are compared.
+    - `requests() -> list[list[Request]]`: for each `do` so far, the requests that it caused, with their present status.
+      The oldest actions may be left out, so count from the end; `actions_done` is how many there have been.
+    - `expects_request() -> bool`: whether an action's request is in flight, or may yet be sent by a timer.
     - `listen() -> Listener`: a person's input.
     - `activate()`: brings the program to the front; called when a run or a recording starts or resumes.
     - `front_window()`: a hashable id of the window in front, or None where that is unknown.

@@ -40,23 +40,26 @@ class ServedDesktop(ABC):
             raise DesktopError(f"Cannot {action}: that is off the {self._size[0]}x{self._size[1]} screen.")
         match action:
             case Click(x, y, button, count, keys=keys):
-                self._ask("click", x=x, y=y, button=button, count=count, keys=keys.split("+") if keys else [])
+                self._act("click", x=x, y=y, button=button, count=count, keys=keys.split("+") if keys else [])
             case Scroll(dy=dy, dx=dx):
-                self._ask("scroll", PATIENCE + (abs(dy) + abs(dx)) / 20, **asdict(action))
+                self._act("scroll", PATIENCE + (abs(dy) + abs(dx)) / 20, **asdict(action))
             case Type(text):
                 self._type(text)
             case Key():
-                self._ask("key", names=action.parts)
+                self._act("key", names=action.parts)
             case Wait(seconds):
                 self._wait(seconds)
             case _:
-                self._ask(type(action).__name__.lower(), **asdict(action))
+                self._act(type(action).__name__.lower(), **asdict(action))
 
     def _type(self, text: str) -> None:
-        self._ask("type", PATIENCE + len(text) / 10, text=text)
+        self._act("type", PATIENCE + len(text) / 10, text=text)
 
     def _wait(self, seconds: float) -> None:
         time.sleep(seconds)
+
+    def _act(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> None:
+        self._ask(op, timeout, **args)
 
     def _ask(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> Reply:
         return self._child.request(op, args, timeout)

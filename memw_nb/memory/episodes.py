@@ -12,6 +12,7 @@ from memw_nb.memory.store import Store
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, action_from_dict, action_to_dict
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.step import Request, requests_from_json, requests_to_json
 
 SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
 ACCEPTED = "accepted"
@@ -41,6 +42,7 @@ class Episode:
     action: Action | None
     seconds: float
     downloads: int
+    requests: tuple[Request, ...] | None
     failed: bool
     value: float
     successes: int
@@ -69,10 +71,8 @@ class Episode:
 
     @property
     def step(self) -> Step:
-        after = self.after
-        return Step(
-            self.before.frame, self.action, after.frame if after else None, self.seconds, downloads=self.downloads
-        )
+        before, after = self.before.frame, self.after.frame if self.after else None
+        return Step(before, self.action, after, self.seconds, downloads=self.downloads, requests=self.requests)
 
 
 def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
@@ -87,6 +87,7 @@ def _episode(store: Store, row: sqlite3.Row) -> Episode:
         pinned=bool(row["pinned"]),
         archived=row["archived"] is not None,
         action=row["action"] and action_from_dict(json.loads(row["action"])),
+        requests=requests_from_json(json.loads(row["requests"] or "null")),
         failed=(row["success"] if row["outcome"] is None else row["outcome"]) == 0,
         before_id=row["before"],
         after_id=row["after"],
@@ -113,6 +114,10 @@ def insert_session(store: Store, session: Session, kind: str, trusted: bool) -> 
         )
 
 
+def requests_column(step: Step) -> str | None:
+    return None if step.requests is None else json.dumps(requests_to_json(step.requests))
+
+
 def insert_step(
     store: Store,
     session: Session,
@@ -126,13 +131,14 @@ def insert_step(
     step = session.steps[position]
     action = step.action and json.dumps(action_to_dict(step.action))
     value = FIRST_VALUE[session.success if outcome is None else outcome]
-    rest = step.downloads, model, None if action else step.before.file  # a bare screenshot is known by its file
+    note = None if action else step.before.file  # a bare screenshot is known by its file
+    rest = step.downloads, requests_column(step), model, note
     with store.writing() as db:
         if origin is not None and not store.one("SELECT 1 FROM steps WHERE id = ?", origin):
             raise MemwError(f"Step {origin} was deleted while this run followed it. Start the task again.")
         cursor = db.execute(
             "INSERT INTO steps (session, position, before, after, action, seconds, outcome, origin, role, value, "
-            "downloads, model, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "downloads, requests, model, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (session.id, position, *frames, action, step.seconds, outcome, origin, role, value, *rest),
         )
         return cursor.lastrowid or 0

@@ -49,7 +49,8 @@ def merge(store: Store, encoder: Encoder, other: Store) -> int:
         for step in new:
             links = {"before": frames[step["before"]], "after": frames.get(step["after"])}
             row = {
-                name: step[name] for name in (*_KEPT, "archived", "note", "downloads", "model", "expects", "compacted")
+                name: step[name]
+                for name in (*_KEPT, "archived", "note", "downloads", "requests", "model", "expects", "compacted")
             }
             ids[step["id"]] = _insert(db, "INTO steps", {**row, **links, "origin": ids.get(step["origin"])})
         log(store, [ids[step["id"]] for step in new], "merge", "added")

@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import ACCEPTED, FIRST_VALUE, RUN, Episode, credit, episodes, log
+from memw_nb.memory.episodes import ACCEPTED, FIRST_VALUE, RUN, Episode, credit, episodes, log, requests_column
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
 from memw_nb.sessions.actions import Action, Click, Key, Type, action_to_dict, redacted, require_action
@@ -121,11 +121,11 @@ def replace_step(store: Store, steps: Steps, new: Step, keep: Callable[[Frame], 
             raise MemwError(f"Step {old.id} types a secret, and the new one would keep its text. Use secret=True.")
         action = replace(action, name=getattr(old.action, "name", None))
     store.db.execute(
-        "UPDATE steps SET before = ?, action = ?, after = ?, seconds = ?, downloads = ?, value = ?, successes = 0, "
-        "failures = 0, model = NULL WHERE id = ?",
+        "UPDATE steps SET before = ?, action = ?, after = ?, seconds = ?, downloads = ?, requests = ?, value = ?, "
+        "successes = 0, failures = 0, model = NULL WHERE id = ?",
         (
             *(keep(new.before), json.dumps(action_to_dict(action)), keep(new.after)),
-            *(new.seconds, new.downloads, FIRST_VALUE[None], old.id),
+            *(new.seconds, new.downloads, requests_column(new), FIRST_VALUE[None], old.id),
         ),
     )
     log(store, [old.id], PERSON, SHOWN_AGAIN)

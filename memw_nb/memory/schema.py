@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memw_nb.errors import FormatError
 
-VERSION = 4
+VERSION = 5
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
 PATIENCE = 30
@@ -62,6 +62,9 @@ MIGRATIONS = {
         "ALTER TABLE steps ADD COLUMN expects TEXT",
         "ALTER TABLE steps ADD COLUMN compacted INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE sessions ADD COLUMN blanked TEXT",
+    ],
+    5: [
+        "ALTER TABLE steps ADD COLUMN requests TEXT",
     ],
 }
 """What makes each format of the one before. `TABLES` is format 1."""

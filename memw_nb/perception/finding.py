@@ -12,6 +12,8 @@ from memw_nb.perception.text import plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.values import read_values
 from memw_nb.perception.words import links_in
+from memw_nb.sessions.frame import is_drawn
+from memw_nb.sessions.tree import is_whole
 
 WORTH_A_LOOK = 70
 """How alike, of 100, a first reading must be to a wanted value for a closer look to be taken."""
@@ -106,7 +108,11 @@ def _closer(scene: Scene, token: Token) -> Reading | None:
 def _pieces(scene: Scene, pool: list[Token], wanted: str) -> list[Token]:
     """What may say this and is no token: a link within a line, or lines that wrap."""
     key, texts = plain(wanted), [token for token in pool if token.kind == "text"]
-    pieces = [link for line in texts if key and key in plain(line.text) for link in links_in(scene.pixels, line)]
+    lines = [line for line in texts if key and key in plain(line.text)]
+    if (tree := scene.frame.tree) and is_whole(tree):  # it has its links apart already, unless they are in a picture
+        pictures = [node.box for node in tree if node.role == "picture" and is_drawn(scene.frame)]
+        lines = [line for line in lines if any(holds(picture, line.point) for picture in pictures)]
+    pieces = [link for line in lines for link in links_in(scene.pixels, line)]
     for run in aligned_runs([t.box for t in texts], [t.window for t in texts], scene.phrases.unit):
         lines = [texts[i] for i in run]
         for first, start in enumerate(lines):

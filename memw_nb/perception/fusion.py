@@ -30,7 +30,7 @@ def fuse_tree(parts: list[Part], tree: Sequence[Node], zoom: float) -> list[Part
         if i not in tops and area(boxes[i]) and not any(holds(box, centre(boxes[i])) for box in covers):
             parts = _fuse_node(parts, node, boxes[i])
     for part in parts:
-        part.flags -= {"behind", "notification"}
+        part.flags -= {"behind", "notification", "message"}
     assign_windows(parts, [*windows.values(), *kept])
     return [*parts, *windows.values(), *kept]
 

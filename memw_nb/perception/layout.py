@@ -72,6 +72,11 @@ class Table:
         return f"<Table of {len(self.rows)} rows{names and ': '}{names}>"
 
 
+def _is_within(row: Row, box: Box) -> bool:
+    points = [token.point for cell in row for token in cell.tokens]
+    return bool(points) and all(holds(box, point) for point in points)
+
+
 def column_names(header: Sequence[str]) -> list[str | int]:
     """Without a sorted column's arrow, unless only that tells two apart. A nameless column has its position."""
     bare = [text.strip(SORT_MARKS).strip() or text for text in header]
@@ -118,7 +123,7 @@ class ScrollArea:
 @dataclass(frozen=True)
 class Layer:
     kind: str
-    """"window", "dialog", "menu" (an open drop-down list too) or "notification"."""
+    """"window", "dialog", "popover", "menu" (an open drop-down list too) or "notification"."""
     box: Box
     title: str = ""
 
@@ -133,9 +138,14 @@ class Layout:
     """From back to front."""
 
     def records_at(self, point: Point) -> tuple[Row, tuple[Row, ...]] | None:
-        """The table's row, or else the list's item, that a point is in; and all of its kind. An item is one cell."""
+        """The table's row, or else the list's item, that a point is in; and all of its kind. An item is one cell.
+
+        A point in a dialog, a pop-over, a menu or a notification is in no record of what lies behind that.
+        """
+        over = next((one.box for one in self.layers[::-1] if one.kind != "window" and holds(one.box, point)), None)
         for kind in (self._tables_rows(), self._lists_items()):
             found = [(row, rows) for rows in kind for row in rows if any(holds(cell.box, point) for cell in row)]
+            found = [pair for pair in found if not over or _is_within(pair[0], over)]
             if found:
                 return min(found, key=lambda pair: sum(area(cell.box) for cell in pair[0]))
         return None

@@ -23,7 +23,7 @@ def mark_roles(parts: list[Part], unit: float) -> None:
         if not own or (data and len(own) <= len(data) and not part.flags & {"title", "heading", "label"}):
             part.flags.add("data")
         window = part.window
-        if window and "modal" not in window.flags and window.box[3] - part.box[3] < 1.6 * unit:
+        if window and not window.flags & {"modal", "popover"} and window.box[3] - part.box[3] < 1.6 * unit:
             part.flags |= set() if "alert" in part.flags else {"status"}
     cells = [part for part in texts if not part.flags & {"title", "heading", "alert"} and not is_shortcut(part.text)]
     for gap in (3, 6):  # rows may be parted by the names of their groups

@@ -20,8 +20,13 @@ from memw_nb.sessions.frame import Frame
 class Scene:
     frame: Frame
     tokens: tuple[Token, ...]
-    embedding: np.ndarray
+    _embedding: np.ndarray | Callable[[], np.ndarray]
     _lay_out: Callable[[Frame, Sequence[Token]], Layout] = lay_out
+
+    @cached_property
+    def embedding(self) -> np.ndarray:
+        """One unit vector that sums it up. It is worked out when first asked for."""
+        return self._embedding() if callable(self._embedding) else self._embedding
 
     @cached_property
     def layout(self) -> Layout:
@@ -41,7 +46,7 @@ class Scene:
     def window_image(self, image: Image | None = None) -> Image:
         """For a thumbnail: the screenshot, or a marked copy of it, without the desktop round the program's windows."""
         windows = [token.box for token in self.tokens if token.kind == "window" and "notification" not in token.flags]
-        has_main = any(token.kind == "window" and not token.flags & {"modal", "notification"} for token in self.tokens)
+        has_main = any(t.kind == "window" and not t.flags & {"modal", "popover", "notification"} for t in self.tokens)
         image = image or self.frame.image
         return image.crop(union(windows)) if has_main else image
 
@@ -49,4 +54,4 @@ class Scene:
     def dialog(self) -> Token | None:
         """The modal window in front, if there is one."""
         dialogs = [token for token in self.tokens if token.kind == "window" and "modal" in token.flags]
-        return min(dialogs, key=lambda token: area(token.box), default=None)
+        return min(dialogs, key=lambda token: ("behind" in token.flags, area(token.box)), default=None)

@@ -1,12 +1,13 @@
 """`perceive`, and the screen that it gives."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from memw_nb.perception.boxes import Box, grown, overlap
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.encoders import Encoder, require_encoder
+from memw_nb.perception.encoders import Encoder, TokenEncoder, require_encoder
 from memw_nb.perception.finding import find_label
 from memw_nb.perception.layout import Cell, written
 from memw_nb.perception.matching import Match, match
@@ -117,10 +118,15 @@ def perceive(image: Screen | Picture, encoder: Encoder | None = None, *, stages:
     if stages is not None:
         tokens = tokenise(frame, stages)
         return Screen(frame, tokens, _encode(frame, tokens, encoder), stages.lay_out)
-    tokens, key = tokens_of(frame), (frame.key, hash(frame.tree), encoder.name)
-    if (embedding := _embeddings.get(key)) is None:
+    embedding = partial(_embedding_of, frame, tokens := tokens_of(frame), encoder)
+    # Another encoder may fail, or be trained further, and is asked at once.
+    return Screen(frame, tokens, embedding if type(encoder) is TokenEncoder else embedding())
+
+
+def _embedding_of(frame: Frame, tokens: tuple[Token, ...], encoder: Encoder) -> np.ndarray:
+    if (embedding := _embeddings.get(key := (frame.key, hash(frame.tree), encoder.name))) is None:
         embedding = _embeddings[key] = _encode(frame, tokens, encoder)
-    return Screen(frame, tokens, embedding)
+    return embedding
 
 
 def _encode(frame: Frame, tokens: tuple[Token, ...], encoder: Encoder) -> np.ndarray:

@@ -13,23 +13,24 @@ from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.tables import find_tables
 from memw_nb.perception.tokens import Token, TokenIndex, text_of
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.tree import Node, ancestor, is_whole
+from memw_nb.sessions.tree import Node, is_whole, nearest
 
-LAYERS = ("window", "dialog", "menu", "notification")
+LAYERS = ("window", "dialog", "popover", "menu", "notification")
 
 
 def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
-    """What is behind a dialog is left out."""
+    """What is behind a dialog is left out. A table, a list or a field holds tokens of its own layer alone."""
+    has_dialog = any("modal" in token.flags for token in tokens)
     shown = [token for token in tokens if token.kind != "window" and "behind" not in token.flags]
-    ground = [token for token in shown if not token.flags & {"menu", "notification"}]
+    shown = [t for t in shown if not (has_dialog and "message" in t.flags and t.window is None)]
     tree, index = frame.tree or (), TokenIndex(shown)
-    in_menu = [token.box for token in shown if "menu" in token.flags]
-    menus = [node.box for node in tree if node.role == "menu"] or ([grown(union(in_menu), 4)] if in_menu else [])
     if is_whole(tree):
-        tables, lists = _tables(frame, TokenIndex(ground)), _lists(tree, index)
+        contents = _contents(tree, tokens, index)
+        tables, lists = _tables(frame, contents), _lists(tree, contents)
         more = [(n.box, {f.removeprefix("more_") for f in n.flags if f.startswith("more_")}) for n in tree]
         scroll_areas = [ScrollArea(box, frozenset(sides)) for box, sides in more if sides]
     else:
+        ground = [token for token in shown if not token.flags & {"menu", "notification"}]
         edges = find_edges(pixels_of(frame))
         panels = find_panels(edges)
         tables, lists = find_tables(frame, edges, ground), find_cards(panels, TokenIndex(ground))
@@ -38,7 +39,7 @@ def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
         taken = [cards.box for cards in lists] + [table.box for table in tables]
         lists += find_lists(_outside(shown, taken), edges.unit)
         scroll_areas = find_scroll_areas(edges, panels)
-    return Layout(tuple(tables), tuple(lists), _fields(shown, index), tuple(scroll_areas), _layers(tokens, menus))
+    return Layout(tuple(tables), tuple(lists), _fields(shown, index), tuple(scroll_areas), find_layers(frame, tokens))
 
 
 def _outside(tokens: list[Token], boxes: list[Box]) -> list[Token]:
@@ -49,49 +50,88 @@ def _fields(tokens: list[Token], index: TokenIndex) -> tuple[Field, ...]:
     def value(control: Token) -> str | bool:
         if control.kind == "checkbox":
             return "ticked" in control.flags
-        return text_of(token for token in index.within(control.box) if "menu" not in token.flags)
+        return text_of(token for token in index.within(control.box) if _layer(token) == _layer(control))
 
     return tuple(Field(token.text, token, value(token)) for token in tokens if token.kind in ("field", "checkbox"))
 
 
-def _layers(tokens: Sequence[Token], menus: list[Box]) -> tuple[Layer, ...]:
-    layers = [Layer("menu", box) for box in menus]
-    for token in (token for token in tokens if token.kind == "window"):
-        kind = "notification" if "notification" in token.flags else "dialog" if "modal" in token.flags else "window"
-        layers.append(Layer(kind, token.box, token.text))
-    return tuple(sorted(layers, key=lambda layer: (LAYERS.index(layer.kind), -area(layer.box))))
+def _layer(token: Token) -> tuple[int | None, bool]:
+    return token.window, "menu" in token.flags
 
 
-def _tables(frame: Frame, index: TokenIndex) -> list[Table]:
+def find_layers(frame: Frame, tokens: Sequence[Token]) -> tuple[Layer, ...]:
+    """From back to front."""
+    in_menu = [token.box for token in tokens if "menu" in token.flags]
+    menus = [node.box for node in frame.tree or () if node.role == "menu"]
+    layers = [Layer("menu", box) for box in menus or ([grown(union(in_menu), 4)] if in_menu else [])]
+    windows = [token for token in tokens if token.kind == "window"]
+    for token in windows:
+        kind = next((k for k in ("notification", "popover") if k in token.flags), "window")
+        layers.append(Layer("dialog" if "modal" in token.flags else kind, token.box, token.text))
+    dimmed = [token.box for token in windows if "behind" in token.flags]
+    return tuple(sorted(layers, key=lambda one: (one.box not in dimmed, LAYERS.index(one.kind), -area(one.box))))
+
+
+def _contents(tree: Sequence[Node], tokens: Sequence[Token], index: TokenIndex) -> dict[int, Cell]:
+    """What each cell and item holds, by its position: the tokens of its own nodes, and none that only lie over it."""
+    holders, layers = nearest(tree, "cell", "item"), nearest(tree, "window", "menu")
+    held: dict[int, dict[Token, None]] = {i: {} for i, node in enumerate(tree) if node.role in ("cell", "item")}
+    windows = {node.box for node in tree if node.role == "window"}
+    for node, holder, layer in zip(tree, holders, layers, strict=True):
+        if holder is None or node.role not in ("text", "button", "icon", "field", "checkbox", "picture"):
+            continue
+        window = tree[layer].box if layer is not None and tree[layer].role == "window" else None
+        own = []
+        for token in (*index.within(grown(node.box, 1)), *(index.within(node.ink) if node.ink else ())):
+            box = None if token.window is None else tokens[token.window].box
+            if (
+                ("menu" in token.flags)
+                if layer is not None and not window
+                else ("menu" not in token.flags and window == (box if box in windows else None))
+            ):
+                own.append(token)
+        while holder is not None and layers[holder] == layer:
+            held[holder] |= dict.fromkeys(own)
+            holder = holders[holder]
+    order = {token: i for i, token in enumerate(tokens)}
+    return {i: Cell(tree[i].box, tuple(sorted(own, key=order.__getitem__))) for i, own in held.items()}
+
+
+def _tables(frame: Frame, contents: dict[int, Cell]) -> list[Table]:
     tree = frame.tree or ()
-    cells: dict[int | None, dict[tuple[int, int], Node]] = defaultdict(dict)
-    for node in tree:
-        if node.role == "cell" and node.cell:
-            cells[ancestor(tree, node, "table")][node.cell] = node
-    framing = {ancestor(tree, node, "table") for node in tree if node.role == "table"}  # they only lay a page out
-    tables = [_table(frame, found, index) for table, found in cells.items() if table not in framing]
+    around = nearest(tree, "table")
+    cells: dict[int | None, dict[tuple[int, int], tuple[Cell, bool]]] = defaultdict(dict)
+    for i, node in enumerate(tree):
+        if node.role == "cell" and node.cell and (contents[i].tokens or node.cell not in cells[around[i]]):
+            cells[around[i]][node.cell] = contents[i], "header" in node.flags
+    framing = {around[i] for i, node in enumerate(tree) if node.role == "table"}  # they only lay a page out
+    tables = [_table(frame, found) for table, found in cells.items() if table not in framing]
     return [table for table in tables if any(cell.tokens for row in (table.header, *table.rows) for cell in row)]
 
 
-def _table(frame: Frame, cells: dict[tuple[int, int], Node], index: TokenIndex) -> Table:
+def _table(frame: Frame, cells: dict[tuple[int, int], tuple[Cell, bool]]) -> Table:
     downs, acrosses = (sorted({place[side] for place in cells}) for side in (0, 1))
     header: Row = ()
     rows: list[Row] = []
     for down in downs:
-        nodes = [cells.get((down, across)) for across in acrosses]
-        left, top, _, bottom = union(node.box for node in nodes if node)
+        found = [cells.get((down, across)) for across in acrosses]
+        left, top, _, bottom = union(each[0].box for each in found if each)
         # A cell that its neighbour spans has no room of its own.
-        row = tuple(Cell(n.box, index.within(n.box)) if n else Cell((left, top, left, bottom)) for n in nodes)
-        if not rows and all("header" in node.flags for node in nodes if node):
-            header = row
-        else:
+        row = tuple(each[0] if each else Cell((left, top, left, bottom)) for each in found)
+        if rows or not all(each[1] for each in found if each):
             rows.append(row)
-    return Table(union(node.box for node in cells.values()), header, tuple(rows), frame)
+        else:  # under a group's name stand its columns' own, and under those there may be filters
+            header = tuple(low if _is_name(low) else high for high, low in zip(header or row, row, strict=True))
+    return Table(union(cell.box for cell, _ in cells.values()), header, tuple(rows), frame)
 
 
-def _lists(tree: Sequence[Node], index: TokenIndex) -> list[ItemList]:
+def _is_name(cell: Cell) -> bool:
+    return bool(cell.text) and not any(token.kind == "field" for token in cell.tokens)
+
+
+def _lists(tree: Sequence[Node], contents: dict[int, Cell]) -> list[ItemList]:
     items: dict[int | None, list[Cell]] = defaultdict(list)
-    for node in tree:
-        if node.role == "item" and (held := index.within(node.box)):
-            items[node.parent].append(Cell(node.box, held))
+    for i, node in enumerate(tree):
+        if node.role == "item" and contents[i].tokens:
+            items[node.parent].append(contents[i])
     return [ItemList(union(item.box for item in found), tuple(found)) for found in items.values()]

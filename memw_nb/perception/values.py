@@ -8,7 +8,7 @@ from memw_nb.perception.boxes import Box, holds, inside, overlap
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.reading import Reading, read_boxes
 from memw_nb.perception.tokens import Token, face, text_of
-from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.frame import Frame, is_drawn
 from memw_nb.sessions.tree import is_whole
 
 SLACK = 3
@@ -25,6 +25,8 @@ def read_values(frame: Frame, tokens: Sequence[Token], boxes: Sequence[Box]) -> 
             touched = np.flatnonzero(((faces[:, :2] < box[2:]) & (faces[:, 2:] > box[:2])).all(1)).tolist()
             if not any(overlap(box, picture) for picture in pictures):
                 known[i] = _from_tree([tokens[j] for j in touched], box)
+            if known[i] is None and not is_drawn(frame):
+                known[i] = Reading(text_of(tokens[j] for j in touched), 0.0)
     unknown = [box for box, reading in zip(boxes, known, strict=True) if reading is None]
     looked = iter(read_boxes(pixels_of(frame), unknown) if unknown else ())
     return [reading or next(looked) for reading in known]

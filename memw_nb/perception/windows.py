@@ -62,7 +62,7 @@ def assign_windows(parts: list[Part], windows: list[Part]) -> None:
         around = [window for window in windows if holds(window.box, centre(part.box))]
         part.window = min(around, key=lambda window: area(window.box), default=None)
         if part.window and "notification" in part.window.flags:
-            part.flags.add("notification")
+            part.flags |= {"notification", "message"}
         elif dialog and part.window is not dialog:
             part.flags.add("behind")
 

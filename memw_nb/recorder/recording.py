@@ -26,6 +26,7 @@ from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.capture import Capture
+from memw_nb.recorder.requests import RequestLog
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
@@ -108,6 +109,7 @@ class Recording:
         self._watcher, self._stopped, self._lock = Watcher(desktop), False, threading.RLock()
         self._watcher.secrets = secrets or self._watcher.secrets
         self._capture: Capture | None = None
+        self._requests = RequestLog(desktop)
         folder = None if path is None else require_unused(Path(path).expanduser())
         notebook = self._leave_notebook()
         listener = desktop.listen() if hasattr(desktop, "listen") else None
@@ -134,6 +136,7 @@ class Recording:
                     self._note_downloads()
                     self._do(action)
                     self._note_downloads()
+                    self._transcript.set_requests(self._requests.by_step())
                     return self.session.steps[-1]
             except Stopped:
                 self._stop(look=False)
@@ -201,6 +204,8 @@ class Recording:
             try:
                 if look and not error and self.session.steps and not (capture and capture.in_notebook()):
                     self._transcript.end_with(self._watcher.frame())
+                    self._requests.await_late()  # after the last look, since a toast's timer is waited for too
+                    self._transcript.set_requests(self._requests.by_step())
                     self._note_downloads()
                 if look and (is_rewarded := getattr(self._watcher.desktop, "is_rewarded", None)):
                     self.session.success = is_rewarded()
@@ -259,7 +264,8 @@ class Recording:
                 return
             self._transcript.end_with(before := self._look())
             self._note_downloads()
-            self._transcript.put(action, before, *self._act(action, before, load))
+            self._put(action, before, *self._act(action, before, load))
+            self._transcript.set_requests(self._requests.by_step())
             self._note_downloads()
 
     def _value_of(self, name: str | None) -> str | None:
@@ -281,7 +287,7 @@ class Recording:
             require_readable(action, perceive(before))
         transcript.end_with(before)
         if isinstance(action, Read):
-            transcript.put(action, before, before, 0.0)
+            self._put(action, before, before, 0.0, range(self._requests.actions, 0))
             return
         if isinstance(action, Type) and not action.text and (text := self._value_of(action.name)):
             action = replace(action, text=text)
@@ -289,30 +295,42 @@ class Recording:
         texts = [piece for piece in pieces if piece not in _FIELD_ENDS]
         # A secret of several lines, such as a private key, stays whole.
         if not isinstance(action, Type) or pieces == texts or (action.secret and len(texts) != 1):
-            transcript.put(action, before, *self._act(action, before))
+            self._put(action, before, *self._act(action, before))
             return
         # Text for several fields is typed a field at a time, to see which of them hides it.
-        done: list[tuple[Type, Frame, Frame, float, bool]] = []
+        done: list[tuple[Type, Frame, Frame, float, range, bool]] = []
         name = action.name if len(texts) == 1 else None
         for piece in pieces:
             start = done[-1][2] if done else before
             typed = Type(piece, name, action.secret) if piece in texts else Type(piece)
-            after, seconds = self._act(typed, start)
-            done.append(
-                (typed, start, packed(after), seconds, typed.secret or transcript.is_secret(piece, start, after))
-            )
+            after, seconds, actions = self._act(typed, start)
+            is_secret = typed.secret or transcript.is_secret(piece, start, after)
+            done.append((typed, start, packed(after), seconds, actions, is_secret))
         if not any(secret for *_, secret in done) and not in_file_chooser(tokens_of(before)):
-            transcript.put(action, before, after, seconds, judged=True)
+            self._put(action, before, after, seconds, range(done[0][4].start, actions.stop), judged=True)
             return
-        for typed, start, after, seconds, _ in done:
-            transcript.put(_FIELD_ENDS.get(typed.text, typed), start, after, seconds)
+        for typed, start, after, seconds, actions, _ in done:
+            self._put(_FIELD_ENDS.get(typed.text, typed), start, after, seconds, actions)
 
-    def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float]:
+    def _put(
+        self, action: Action, before: Frame, after: Frame, seconds: float, actions: range, judged: bool = False
+    ) -> None:
+        self._transcript.put(action, before, after, seconds, judged=judged)
+        self._requests.assign(len(self.session) - 1, actions)
+
+    def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float, range]:
+        """The screen after, how long it took, and the numbers of the desktop's actions that it came to."""
         if isinstance(action, Type) and action.secret:  # even if the typing fails half way
             self._watcher.secrets.add(action.text, before)
-        do() if do else self._watcher.desktop.do(action)
+        first = self._requests.actions
+        if do:
+            do()
+        else:
+            self._watcher.desktop.do(action)
+            self._requests.count_action()
+        actions = range(first, self._requests.actions)
         settled = self._watcher.settle(np.asarray(before.image), 0 if isinstance(action, Wait) else PATIENCE, QUIET)
-        return self._look(settled.pixels), settled.seconds
+        return self._look(settled.pixels), settled.seconds, actions
 
     def _look(self, pixels: np.ndarray | None = None) -> Frame:
         """The screen as it is; the transcript paints secrets out."""

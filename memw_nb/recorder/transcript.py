@@ -16,11 +16,12 @@ from memw_nb.sessions.actions import Action, Open, Type
 from memw_nb.sessions.editing import SHORT, Secret, without_secret
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.step import Request
 from memw_nb.sessions.writing import SessionWriter
 
 
 class Transcript:
-    """For one thread at a time. Only its last step can change, until a new secret is taken out of the others."""
+    """For one thread at a time. Only its last step can change, but for the others' requests and a new secret."""
 
     def __init__(self, session: Session, path: Path | None, mask: SecretMask) -> None:
         self.session, self._mask, self._path = session, mask, path
@@ -83,6 +84,20 @@ class Transcript:
     def add_downloads(self, count: int) -> None:
         if count > 0 and (steps := self.session.steps):
             self._keep(replace(steps[-1], downloads=steps[-1].downloads + count), again=True)
+
+    def set_requests(self, by_step: dict[int, tuple[Request, ...]]) -> None:
+        """A step's request may come, or be answered, during later steps."""
+        steps = self.session.steps
+        changed = [position for position, requests in by_step.items() if steps[position].requests != requests]
+        for position in changed:
+            steps[position] = replace(steps[position], requests=by_step[position])
+        try:
+            if self._writer and changed == [len(steps) - 1]:
+                self._writer.replace_last(steps[-1])
+            elif self._writer and changed:
+                self._writer.rewrite(steps)
+        except OSError as error:
+            self._give_up_writing(error)
 
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
         return any(holds_secret(text, secret) for secret in self._names) or is_secret(text, before, after, later)

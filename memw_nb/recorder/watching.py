@@ -14,6 +14,8 @@ from memw_nb.recorder.secrets import SecretMask
 from memw_nb.sessions.frame import Frame
 
 POLL = 0.05
+TURN = 0.5
+"""Seconds for which a desktop is asked to wait at a time, so that a person can cancel, and other threads can look."""
 RESTLESS = 10.0
 """What still moves after this many seconds is a video or an ornament, not a spinner."""
 
@@ -75,8 +77,11 @@ class Watcher:
     ) -> Settled:
         """Wait up to `patience` for a change from `since`, then until nothing has changed for `quiet` seconds.
 
-        A spinner changes too often to leave such a pause; a clock does not.
+        A spinner changes too often to leave such a pause; a clock does not. A desktop that can tell when it is ready
+        is asked instead.
         """
+        if hasattr(self.desktop, "wait_until_ready"):
+            return self._settle_by_events(self.desktop.wait_until_ready, since, patience, cancelled)
         began, last, changed_at = time.monotonic(), since, None
         moving = np.zeros(since.shape[:2], np.uint8)
         while True:
@@ -94,3 +99,17 @@ class Watcher:
                 break
             time.sleep(POLL)
         return Settled(pixels, changed_at is not None, round((changed_at or began) - began, 3))
+
+    def _settle_by_events(
+        self, is_ready: Callable[[float], bool], since: np.ndarray, patience: float, cancelled: Callable[[], bool]
+    ) -> Settled:
+        began = time.monotonic()
+        while True:
+            while not (is_ready(TURN) or cancelled() or time.monotonic() - began > max(RESTLESS, patience)):
+                pass
+            seconds, pixels = time.monotonic() - began, self.grab()
+            if differs(since, pixels):
+                return Settled(pixels, True, round(seconds, 3))
+            if cancelled() or time.monotonic() - began >= patience:
+                return Settled(pixels, False, 0.0)
+            time.sleep(POLL)

@@ -12,6 +12,7 @@ from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.frame import Frame, decode, png_of, stored_frame
 from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.step import requests_from_json
 from memw_nb.sessions.tree import tree_from_json
 from memw_nb.sessions.writing import FORMAT, FRAMES, HEADER, STEPS, VERSION
 
@@ -80,7 +81,8 @@ def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
         raise ValueError("each line must be one step, as a JSON object")
     action = None if row.get("action") is None else action_from_dict(row["action"])
     after = None if row.get("after") is None else frame(row["after"])
-    return Step(frame(row["before"]), action, after, row.get("seconds") or 0, downloads=row.get("downloads") or 0)
+    downloads, requests = row.get("downloads") or 0, requests_from_json(row.get("requests"))
+    return Step(frame(row["before"]), action, after, row.get("seconds") or 0, downloads=downloads, requests=requests)
 
 
 def _read_image(path: Path, key: str) -> Frame:

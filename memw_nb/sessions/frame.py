@@ -91,6 +91,15 @@ def stored_frame(
     return frame
 
 
+def undrawn_frame(tree: Sequence[Node]) -> Frame:
+    """A frame for a tree of which there is no screenshot. Its picture is one blank pixel."""
+    return Frame(Image.new("RGB", (1, 1), "white"), tree)
+
+
+def is_drawn(frame: Frame) -> bool:
+    return frame.size != (1, 1)
+
+
 def imported_frame(data: bytes, name: str) -> Frame:
     """A frame that holds an image file's bytes, and decodes them when it is looked at."""
     frame = Frame(decode(data, name))

@@ -1,16 +1,45 @@
 """A step, and what a session must have to be written."""
 
 import math
+import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from numbers import Real
-from typing import Protocol
+from typing import Any, Protocol
 
 from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import Action, Click, Hover, redacted, require_action
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.reader import label_at
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request that an action caused. Nothing is kept of its address, headers or body."""
+
+    method: str
+    status: int | None
+    """None while it is in flight; 0 if the network failed."""
+    delay: float = 0.0
+    """Seconds from the input to its start."""
+
+    def __post_init__(self) -> None:
+        is_method = isinstance(self.method, str) and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", self.method)
+        is_status = self.status is None or (isinstance(self.status, int) and 0 <= self.status < 1000)
+        if not (is_method and is_status and isinstance(self.delay, int | float) and 0 <= self.delay < math.inf):
+            raise ValueError(
+                "A request has a method such as 'POST', a status from 0 to 999 or None, and a delay from 0 up"
+            )
+
+
+def requests_to_json(requests: Sequence[Request] | None) -> list[dict[str, Any]] | None:
+    return None if requests is None else [asdict(request) for request in requests]
+
+
+def requests_from_json(rows: Any) -> tuple[Request, ...] | None:
+    return None if rows is None else tuple(Request(row["method"], row["status"], row.get("delay", 0.0)) for row in rows)
 
 
 @dataclass(frozen=True)
@@ -27,6 +56,8 @@ class Step:
         How long the screen took to answer.
     downloads
         How many files it downloaded.
+    requests
+        The `method`, `status` and `delay` of each request that it caused. None if the desktop does not report them.
 
     Examples
     --------
@@ -41,6 +72,8 @@ class Step:
     """How long the screen took to answer."""
     downloads: int = field(default=0, kw_only=True)
     """How many files the step downloaded."""
+    requests: tuple[Request, ...] | None = field(default=None, kw_only=True)
+    """The requests that the step caused. None if the desktop does not report them."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.before, Frame) or not isinstance(self.after, Frame | None):
@@ -51,6 +84,10 @@ class Step:
             raise ValueError(f"A step's downloads are a whole number from 0 up, not {self.downloads!r}")
         if not isinstance(self.seconds, Real) or not 0 <= float(self.seconds) < math.inf:
             raise ValueError(f"A step's seconds must be a finite number from 0 up, not {self.seconds!r}")
+        if self.requests is not None:
+            object.__setattr__(self, "requests", tuple(self.requests))
+            if not all(isinstance(request, Request) for request in self.requests):
+                raise TypeError("A step's requests are memw_nb.sessions.step.Request objects")
         object.__setattr__(self, "seconds", float(self.seconds))
         object.__setattr__(self, "action", redacted(self.action))
 

@@ -34,13 +34,13 @@ def is_whole(tree: Sequence[Node] | None) -> bool:
     return tree is not None and len(tree) > 0 and tree[0].role == "page"
 
 
-def ancestor(tree: Sequence[Node], node: Node, role: str) -> int | None:
-    """The position of a node's nearest ancestor with a role."""
-    for _ in tree:  # a file's parents may go round in a circle
-        if node.parent is None or tree[node.parent].role == role:
-            return node.parent
-        node = tree[node.parent]
-    return None
+def nearest(tree: Sequence[Node], *roles: str) -> list[int | None]:
+    """For each node, the position of its nearest ancestor with one of these roles. Parents come before children."""
+    found: list[int | None] = []
+    for node in tree:
+        parent = node.parent if node.parent is not None and node.parent < len(found) else None
+        found.append(parent if parent is None or tree[parent].role in roles else found[parent])
+    return found
 
 
 def tree_to_json(tree: Sequence[Node] | None) -> list[dict[str, Any]] | None:

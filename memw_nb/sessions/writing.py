@@ -11,11 +11,11 @@ from typing import Any
 from memw_nb.files import errors_naming, write_atomically
 from memw_nb.sessions.actions import action_to_dict
 from memw_nb.sessions.frame import Frame, png_of, stored_frame
-from memw_nb.sessions.step import Recorded, Step
+from memw_nb.sessions.step import Recorded, Step, requests_to_json
 from memw_nb.sessions.tree import tree_to_json
 from memw_nb.sessions.wording import without_values
 
-FORMAT, VERSION = "memw_nb session", 2
+FORMAT, VERSION = "memw_nb session", 3
 HEADER, STEPS, FRAMES = "session.json", "steps.jsonl", "frames"
 
 
@@ -127,5 +127,6 @@ def _step_row(step: Step, path: Path) -> str:
         return {"key": frame.key} | ({"tree": tree_to_json(frame.tree)} if frame.tree else {})
 
     action, after = step.action and action_to_dict(step.action), step.after and saved(step.after)
-    row = {"before": saved(step.before), "action": action, "after": after, "seconds": step.seconds}
+    row: dict[str, Any] = {"before": saved(step.before), "action": action, "after": after, "seconds": step.seconds}
+    row |= {} if step.requests is None else {"requests": requests_to_json(step.requests)}
     return json.dumps(row | ({"downloads": step.downloads} if step.downloads else {})) + "\n"

@@ -1,6 +1,7 @@
 """Typing that shows at once, key by key, and is still recorded as one step."""
 
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -16,12 +17,18 @@ class EchoDesktop:
     def __init__(self, desktop: Desktop) -> None:
         self._desktop = desktop
         self._before: tuple[Image.Image, list[Node] | None] | None = None
-        self.text = ""
+        self.text, self._echoed = "", 0
         self.supports = getattr(desktop, "supports", ())
 
     @property
     def downloads(self) -> list[Path]:
         return getattr(self._desktop, "downloads", [])
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("wait_until_ready", "requests", "expects_request", "actions_done"):
+            raise AttributeError(name)
+        own = getattr(self._desktop, name)
+        return own - self._echoed if name == "actions_done" else own
 
     def echo(self, action: Action) -> bool:
         """Do the action if it adds to the text or takes a character back, and say whether it did."""
@@ -31,11 +38,11 @@ class EchoDesktop:
         before = self._before or (self.screenshot(), self.tree())
         self._desktop.do(action)
         self.text = self.text + action.text if isinstance(action, Type) else self.text[:-1]
-        self._before = before if self.text else None
+        self._before, self._echoed = (before, self._echoed + 1) if self.text else (None, 0)
         return True
 
     def forget(self) -> None:
-        self._before, self.text = None, ""
+        self._before, self.text, self._echoed = None, "", 0
 
     def screenshot(self) -> Image.Image:
         return self._before[0] if self._before else self._desktop.screenshot()

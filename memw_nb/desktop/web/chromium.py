@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from playwright.async_api import BrowserContext, Error, Page, Playwright
 from memw_nb.desktop.web.downloads import Downloads
 from memw_nb.desktop.web.questions import QuestionPage
 from memw_nb.desktop.web.tab import Tab
+from memw_nb.desktop.web.traffic import Traffic
 from memw_nb.errors import DesktopError
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -29,6 +31,7 @@ class Chromium:
         self._tabs: list[Tab] = []
         self._questions: QuestionPage | None = None
         self._has_ended = False
+        self.traffic = Traffic()
 
     async def launch(self, profile: str | None, headless: bool, downloads: Downloads) -> None:
         self._profile, self._downloads = profile, downloads
@@ -36,7 +39,8 @@ class Chromium:
             self._context = context = await self._new_context(profile, headless)
         except Error as error:
             raise DesktopError(_why_not_launched(error.message, profile)) from None
-        for script in ("lists.js", "pickers.js"):
+        await self.traffic.watch(context)
+        for script in ("activity.js", "lists.js", "pickers.js"):
             await context.add_init_script(path=Path(__file__).with_name(script))
         context.on("close", lambda _: setattr(self, "_has_ended", True))
         context.on("dialog", lambda _: None)  # without a listener, Playwright answers by itself
@@ -52,7 +56,9 @@ class Chromium:
         return await (await self._kind.launch(headless=headless, **self._program)).new_context(**self._look)
 
     def _adopt(self, page: Page) -> None:
-        self._tabs.append(Tab(page, self._size, self._scale))
+        for tab in self._tabs:
+            tab.opened_at = 0
+        self._tabs.append(Tab(page, self._size, self._scale, partial(self.traffic.leave, page)))
         page.on("download", self._downloads.begin)
 
     async def new_tab(self) -> None:

@@ -23,6 +23,7 @@ _FILL_DATE = """(text) => {
   while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
   if (!["date", "time", "datetime-local", "month", "week"].includes(field?.type) || field.readOnly) return null;
   if (!Object.assign(document.createElement("input"), { type: field.type, value: text }).value) return false;
+  window[Symbol.for("memw")]?.input();
   Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, text);
   for (const kind of ["input", "change"]) field.dispatchEvent(new Event(kind, { bubbles: true }));
   return true;

@@ -1,7 +1,8 @@
 """Playwright, answering a `BrowserDesktop`."""
 
+import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,12 +15,19 @@ from memw_nb.desktop.web import hands
 from memw_nb.desktop.web.chromium import Chromium
 from memw_nb.desktop.web.downloads import Downloads
 from memw_nb.desktop.web.questions import reply
-from memw_nb.desktop.web.tab import PATIENCE, Tab, race, until
+from memw_nb.desktop.web.tab import PATIENCE, SLOW_PARTS, Tab, race, until
 from memw_nb.desktop.web.tree import read_tree
+from memw_nb.desktop.web.unfolding import Place, reveal
 from memw_nb.errors import DesktopError
+
+LEAST_WAIT, LAST_WAIT = 0.1, 1.2
+"""Seconds that it takes to tell whether a page is ready; and that a debounce may take before a page is left."""
 
 
 class Server:
+    _may_be_busy = False
+    _places: Sequence[Place] = ()
+
     async def start(
         self,
         browser: str,
@@ -34,6 +42,47 @@ class Server:
         self._playwright = await async_playwright().start()
         self._chromium = Chromium(self._playwright, browser, size, scale, dark)
         await self._chromium.launch(profile, headless, self._downloads)
+
+    async def act(self, kind: str, **arguments: Any) -> None:
+        """Do an action, by the method of this name, so that what it causes is known as its own."""
+        self._chromium.traffic.begin_action()
+        self._may_be_busy = True
+        try:
+            await getattr(self, kind)(**arguments)
+        finally:
+            self._chromium.traffic.end_action()
+
+    async def wait(self) -> None:
+        """Nothing, but an action all the same."""
+
+    async def ready(self, seconds: float) -> bool:
+        async def settle() -> None:
+            while True:
+                await until(lambda: not traffic.is_loading or self._chromium.front.question, PATIENCE)
+                tab = self._chromium.front
+                if await tab.rests() and tab is self._chromium.front and (tab.question or not traffic.is_loading):
+                    return
+                await asyncio.sleep(0.005)
+
+        traffic = self._chromium.traffic
+        task = await race(settle(), lambda: False, max(seconds, LEAST_WAIT))
+        self._may_be_busy = task.cancel() or bool(task.result())
+        return not self._may_be_busy
+
+    async def requests(self) -> list[Any]:
+        return self._chromium.traffic.report()
+
+    async def expects_request(self) -> bool:
+        asking = (tab.ask_frames("expectsRequest()") for tab in self._chromium.tabs if not tab.is_held_up)
+        tasks = [await race(each, lambda: False, 1) for each in asking]
+        is_pending = any(not task.done() or (not task.exception() and any(task.result())) for task in tasks)
+        return is_pending or bool(self._chromium.traffic.unanswered())
+
+    async def finish(self) -> None:
+        """Before a page is left: let what the last action sends go out, and wait for the answers to all but GET."""
+        if self._may_be_busy and self._chromium.tabs:
+            await race(self.ready(LAST_WAIT), lambda: False, 2 * LAST_WAIT)
+        await until(lambda: set(self._chromium.traffic.unanswered()) <= {"GET"}, PATIENCE)
 
     async def quit(self) -> None:
         await race(self._chromium.quit(), lambda: False, 10)
@@ -58,6 +107,8 @@ class Server:
     async def load(self, url: str, leave: bool = True) -> None:
         """With `leave`, a page that asks whether to leave is told yes."""
         tab = self._chromium.front
+        if leave:
+            self._chromium.traffic.begin_action(is_listed=False)
         loading = await race(tab.page.goto(url, timeout=1000 * PATIENCE), lambda: tab.question, 2 * PATIENCE)
         if leave and isinstance(tab.question, Dialog) and tab.question.type == "beforeunload":
             await reply(tab, accepted=True)
@@ -94,8 +145,16 @@ class Server:
     async def screenshot(self) -> Reply:
         return Reply(None, await self._see(Tab.screenshot))
 
-    async def tree(self) -> list[dict[str, Any]]:
-        return await self._see(lambda tab: tab.look(lambda: read_tree(tab.page.main_frame, self._scale)))
+    async def tree(self, whole: bool = False) -> list[dict[str, Any]]:
+        rows = await self._see(lambda tab: tab.look(lambda: read_tree(tab.page.main_frame, self._scale, whole)))
+        if whole:
+            self._places = [(row["box"], *row.pop("source")) for row in rows]
+        return rows
+
+    async def reveal(self, x: int, y: int) -> list[int] | None:
+        task = await race(reveal(self._places, x, y), lambda: self._chromium.front.is_leaving, SLOW_PARTS)
+        point = task.result() if task.done() and not task.exception() else None
+        return point and [int(side * self._scale) for side in point]
 
     async def question(self) -> str | None:
         question = self._chromium.front.question

@@ -33,8 +33,12 @@ async def until(condition: Callable[[], object], seconds: float) -> None:
 
 
 class Tab:
-    def __init__(self, page: Page, size: list[int], scale: float) -> None:
-        self.page = page
+    def __init__(
+        self, page: Page, size: list[int], scale: float, on_leaving: Callable[[], None] = lambda: None
+    ) -> None:
+        self.page, self._on_leaving = page, on_leaving
+        self.opened_at = 0.0
+        """When it asked for a new tab that has not come yet."""
         self.question: Dialog | FileChooser | None = None
         self.picture: bytes | None = None
         """The last screenshot."""
@@ -45,6 +49,7 @@ class Tab:
         self._arrived_at: float | None = None
         page.on("dialog", lambda dialog: setattr(self, "question", dialog))
         page.on("filechooser", lambda chooser: setattr(self, "question", chooser))
+        page.on("close", lambda _: on_leaving())
         page.on("crash", lambda _: setattr(self, "has_crashed", True))
         self._metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
         self._ready = asyncio.ensure_future(self._attach(size))
@@ -59,6 +64,7 @@ class Tab:
             session.on("Page.frameNavigated", lambda event: self._note(event["frame"]["id"], None, time.monotonic()))
             session.on("Page.frameStoppedLoading", lambda event: self._note(event["frameId"], None, None))
             session.on("Page.javascriptDialogClosed", self._forget_dialog)
+            session.on("Page.windowOpen", lambda _: setattr(self, "opened_at", time.monotonic()))
             await session.send("Page.enable")
             await self.page.set_viewport_size({"width": size[0], "height": size[1]})  # a pop-up has its own
             await session.send("Emulation.setDeviceMetricsOverride", self._metrics)
@@ -68,6 +74,8 @@ class Tab:
         if frame == self._id:
             self._navigations += (left_at is None) != (self._left_at is None)
             self._left_at, self._arrived_at = left_at, arrived_at
+            if arrived_at:
+                self._on_leaving()
             if arrived_at and isinstance(self.question, FileChooser):
                 self.question = None
 
@@ -89,6 +97,21 @@ class Tab:
     def _is_loading(self) -> bool:
         waits = ((self._left_at, SLOW_SERVER), (self._arrived_at, SLOW_PARTS))
         return any(since is not None and time.monotonic() - since < longest for since, longest in waits)
+
+    async def ask_frames(self, call: str) -> list[bool]:
+        """The answers of activity.js in each frame that gives one soon."""
+        script = f"window[Symbol.for('memw')]?.{call} ?? null"
+        main, *others = [frame.evaluate(script) for frame in self.page.frames if frame.url or not frame.parent_frame]
+        own, *tasks = await asyncio.gather(main, *(race(other, lambda: False, 0.5) for other in others))
+        answers = [own, *(task.result() for task in tasks if task.done() and not task.exception())]
+        return [answer for answer in answers if answer is not None]
+
+    async def rests(self) -> bool:
+        """Whether the page has nothing more to do by itself. So it is while it waits for a question's answer."""
+        answers = await self.look(lambda: self.ask_frames("rests(200)"))
+        if answers is None:
+            return self.question is not None
+        return all(answers) and time.monotonic() - self.opened_at > SLOW_PARTS
 
     async def screenshot(self) -> bytes | None:
         async def capture() -> bytes:

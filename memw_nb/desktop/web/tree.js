@@ -1,33 +1,44 @@
 // What a person can see of one frame, as rows for tree.py. `frames` are its iframes; `view` is its part that shows.
-([frames, view, most]) => {
+// With `isWhole`, it gives the top layer alone, and what is scrolled out of view too.
+([frames, view, most, isWhole]) => {
   const BUTTONS = "button, summary, input:is([type=button], [type=submit], [type=reset], [type=image]), option," +
     "[role=button], [role=tab], [role=menuitem], [role=option]";
   const TICKS = "input:is([type=checkbox], [type=radio]), [role=checkbox], [role=radio], [role=switch]," +
     "[role=menuitemcheckbox], [role=menuitemradio]";
   const FIELDS = "input, textarea, select, [contenteditable]:not([contenteditable=false]), [role=textbox]," +
-    "[role=searchbox], [role=slider]";
+    "[role=searchbox], [role=slider], [role=spinbutton]";
+  const COMBOS = "[role=combobox], [aria-haspopup=listbox]", LISTS = "[role=menu], [role=listbox]";
+  const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
+  const LIVE = "[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]";
   const LINKS = "a[href], [role=link], [onclick]";
   const PICTURES = "img, canvas, video, svg, object, embed, progress, meter";
   const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
-  const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
-  const ICON_SIZE = 64;
-  const rows = [], range = document.createRange(), grids = new Map(), items = new Set();
+  const TABLES = "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
+  const ICON_SIZE = 64, NEAR = 24, LONGEST_MESSAGE = 400, EVERYWHERE = [-1e7, -1e7, 1e7, 1e7];
+  const kept = window[Symbol.for("memw")] ?? {}; // from activity.js, and from the last look
+  const rows = [], range = document.createRange(), grids = new Map(), items = new Set(), popups = new Map();
   let run = null; // the text that the next word may go on
+  let unfolds = false;
 
   const boxOf = (rect) => [rect.left, rect.top, rect.right, rect.bottom];
   const meet = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
   const join = (a, b) => [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
   const wide = (box) => box[2] - box[0], tall = (box) => box[3] - box[1];
+  const rectOf = (element) => boxOf(element.getBoundingClientRect()), area = (box) => wide(box) * tall(box);
+  const gap = (a, b) => -Math.min(wide(meet(a, b)), tall(meet(a, b)));
   const hasSize = (box) => wide(box) > 1.5 && tall(box) > 1.5;
   const tidy = (text) => (text ?? "").replace(/[\ue000-\uf8ff\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
   const above = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
   const within = (node, outer) => { while (node && node !== outer) node = above(node); return Boolean(node); };
   const alphaOf = (colour) => Number(colour.match(/(?:rgba\(.*,|\/)\s*([\d.]+)\)$/)?.[1] ?? 1);
   const says = (element, state) => element.getAttribute(`aria-${state}`) === "true";
+  const named = (element, relation) => (element?.getAttribute(`aria-${relation}`)?.split(/\s+/) ?? [])
+    .flatMap((id) => element.getRootNode().getElementById(id) ?? []);
+  const isOpaque = (style) => alphaOf(style.backgroundColor) > 0.7 || style.backgroundImage.includes("gradient");
 
   // How much of the light from a point is stopped by what lies over the element: from 0 to 1.
   function cover(element, x, y, isText, root = document) {
-    if (root.elementFromPoint(x, y) === element) return 0;
+    if (unfolds || root.elementFromPoint(x, y) === element) return 0;
     let worst = 0;
     for (const over of root.elementsFromPoint(x, y)) {
       if (over.getRootNode() !== root) continue;
@@ -49,7 +60,8 @@
 
   function add(role, element, box, at, flags = {}) {
     if (rows.length >= most) throw new RangeError("too many");
-    const row = { role, name: "", box, parent: at.parent, flags, element };
+    const row = { role, name: "", box, parent: at.parent, flags, element, at };
+    if (["text", "button", "icon"].includes(role)) Object.assign(flags, { message: at.message, current: at.current });
     rows.push(row);
     return row;
   }
@@ -59,7 +71,7 @@
     const inLine = last && Math.abs(last[3] - box[3]) < size / 2;
     const apart = inLine ? Math.max(box[0] - last[2], last[0] - box[2]) > 0.8 * size : last && box[1] - last[3] > size;
     if (!run || apart) {
-      run = add("text", at.element, box, at, { heading: at.heading, behind: covered > DIMMED });
+      run = add("text", at.element, box, at, { heading: at.heading, behind: covered > DIMMED, disabled: at.disabled });
     } else if (!inLine) {
       run.ink ??= run.box; // the first line
     }
@@ -101,12 +113,12 @@
     read(0, data, [/\S+|\s+/g, /./gu]);
   }
 
-  function ownName(element) {
-    const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-    const named = ids.map((id) => element.getRootNode().getElementById(id)?.textContent ?? "").join(" ");
+  function ownName(element, looksInside = true) {
+    const label = named(element, "labelledby").map((each) => each.textContent).join(" ");
     const own = ["aria-label", "alt", "title", "placeholder"].map((name) => element.getAttribute(name));
     const inner = element.querySelector("[aria-label], [alt], [title]");
-    return tidy([named, ...own].find(tidy)) || (inner ? ownName(inner) : tidy(element.querySelector("title")?.textContent));
+    const name = tidy([label, ...own].find(tidy));
+    return name || !looksInside ? name : inner ? ownName(inner) : tidy(element.querySelector("title")?.textContent);
   }
 
   function statesOf(element, covered) {
@@ -115,6 +127,9 @@
       focused: element.getRootNode().activeElement === element,
       selected: says(element, "selected") || element.selected === true,
       expanded: says(element, "expanded"),
+      invalid: says(element, "invalid"),
+      radio: element.matches("[type=radio], [role=radio], [role=menuitemradio]"),
+      switch: element.matches("[role=switch]"),
       behind: covered > DIMMED,
     };
   }
@@ -122,31 +137,106 @@
   function fillField(row, element, style) {
     const { flags } = row, type = element.matches("input") ? element.type : "";
     flags.password = type === "password" || style.webkitTextSecurity !== "none";
-    flags.choice = element.matches("select");
+    const combo = element.closest(COMBOS), takesText = element.matches(":read-write");
+    flags.choice = element.matches("select") || (combo && !takesText);
+    flags.suggests = takesText && (combo || element.matches("[list], [aria-autocomplete]:not([aria-autocomplete=none])"));
+    flags.expanded ||= combo && says(combo, "expanded");
+    flags.date = ["date", "time", "datetime-local", "month", "week"].includes(type);
+    flags.multiline = element.matches("textarea") || says(element, "multiline") ||
+      (element.isContentEditable && !element.matches("[aria-multiline=false]"));
     flags.slider = type === "range" || element.matches("[role=slider]");
     flags.file = type === "file";
-    flags.readonly = element.readOnly === true;
+    flags.readonly = element.readOnly === true && !flags.choice;
     if (flags.password) return;
-    row.value = flags.choice ? element.selectedOptions[0]?.label
+    row.value = element.matches("select") ? element.selectedOptions[0]?.label
+      : combo && !element.matches(FIELDS) ? ""
       : flags.file ? [...element.files].map((file) => file.name).join(", ")
       : element.value ?? element.getAttribute("aria-valuenow") ?? element.innerText.trim();
   }
 
-  function placeOf(cell) {
-    const table = cell.closest(TABLES);
+  // A library draws a select as a frame round a bare input, or round none. The texts in that frame are its value.
+  function frameOf(element) {
+    for (let at = element, depth = 0; at && depth < 6; at = above(at), depth++) {
+      const style = getComputedStyle(at), drawn = [style, getComputedStyle(at, "::before")];
+      if (at.querySelectorAll(`${COMBOS}, input:not([type=hidden], [aria-hidden=true])`).length > 2 || tall(rectOf(at)) > 2 * ICON_SIZE) break;
+      const isFramed = drawn.some((own) => parseFloat(own.borderBottomWidth) > 0 || own.boxShadow !== "none") || isOpaque(style);
+      if (isFramed && style.opacity > 0.05) return at;
+    }
+    return getComputedStyle(element).opacity > 0.05 && hasSize(rectOf(element)) ? element : above(element);
+  }
+
+  function isPlaceholder(text, { element, frame }) {
+    const said = ["placeholder", "aria-placeholder"].map((name) => tidy(element.getAttribute(name)));
+    if (said.includes(tidy(text.name)) || text.element.closest("[data-placeholder], [data-placeholder-shown]")) return true;
+    const lightness = (colour) => colour.match(/[\d.]+/g).slice(0, 3).reduce((sum, part) => sum + part / 765, 0);
+    const { color, opacity } = text.at.style, paper = text.at.paper ?? getComputedStyle(frame).backgroundColor;
+    if (element.matches(":disabled, [aria-disabled=true]") || !(color + paper).match(/^rgb.*rgb/)) return false;
+    return Math.abs(lightness(color) - (alphaOf(paper) > 0.7 ? lightness(paper) : +(lightness(color) < 0.8))) * alphaOf(color) * opacity < 0.56;
+  }
+
+  function fillCombos() {
+    for (const row of rows.filter((row) => row.frame?.nodeType)) {
+      const inner = rows.filter((each) => each !== row && each.at?.layer === row.at.layer && within(each.element, row.frame));
+      const parts = inner.filter((each) => each.role !== "field" && each !== row.label);
+      const texts = parts.filter((each) => (each.role === "text" || each.role === "button") && tidy(each.name));
+      const hints = texts.filter((text) => isPlaceholder(text, row));
+      row.value ||= texts.filter((text) => !hints.includes(text)).map((text) => tidy(text.name)).join(", ");
+      if (tidy(row.name) === row.value) row.name = "";
+      row.name ||= hints[0]?.name ?? "";
+      for (const part of parts) part.taken = true;
+    }
+  }
+
+  function placeOf(cell, table) {
     if (!grids.has(table)) {
       const places = new Map(), takenUntil = [];
-      [...(table.rows ?? table.querySelectorAll("tr, [role=row]"))].forEach((row, down) => {
+      [...table.rows].forEach((row, down) => {
         let across = 0;
-        for (const each of row.cells ?? row.querySelectorAll(CELLS)) {
+        for (const each of row.cells) {
           while (takenUntil[across] > down) across++;
           places.set(each, [down, across]);
-          for (let i = 0; i < (each.colSpan ?? 1); i++) takenUntil[across++] = down + (each.rowSpan ?? 1);
+          for (let i = 0; i < each.colSpan; i++) takenUntil[across++] = down + each.rowSpan;
         }
       });
       grids.set(table, places);
     }
     return grids.get(table).get(cell);
+  }
+
+  // A grid's cells stand in any order in the document, so they are numbered by where they are drawn.
+  function placeByEye(cells) {
+    const lines = [], order = (cell) => cell.drawn[1] - (cell.flags.header ? 1e7 : 0);
+    for (const cell of cells.toSorted((a, b) => order(a) - order(b))) {
+      if (lines.length && order(cell) - order(lines.at(-1)[0]) < 4) lines.at(-1).push(cell);
+      else lines.push([cell]);
+    }
+    const lefts = lines.reduce((a, b) => b.length >= a.length ? b : a, []).map((cell) => cell.drawn[0]).sort((a, b) => a - b);
+    lines.forEach((line, down) => line.forEach((cell) => {
+      const misses = lefts.map((left) => Math.abs(left - cell.drawn[0]));
+      cell.cell = [down, misses.indexOf(Math.min(...misses))];
+    }));
+  }
+
+  // One table may be drawn as several: its header over its body, and its fixed columns beside or over the rest.
+  function joinTables() {
+    const tables = Map.groupBy(rows.filter((row) => row.role === "cell"), (cell) => cell.at.table), mixed = new Set();
+    const share = (a, b, side) => {
+      const [some, others] = [a, b].map((cells) => [...new Set(cells.map((cell) => Math.round(cell.drawn[side])))]);
+      return some.filter((x) => others.some((y) => Math.abs(x - y) <= 2)).length >= 0.7 * Math.min(some.length, others.length);
+    };
+    const merge = (belongs) => [...tables.keys()].reduce((last, table) => {
+      if (!last || last.at.layer !== table.at.layer || table.at.cell !== last.at.cell || !belongs(last, table)) return table;
+      for (const row of rows) if (row.parent === table) row.parent = last;
+      tables.get(last).push(...tables.get(table));
+      tables.delete(table);
+      [last.box, table.taken] = [join(last.box, table.box), true];
+      mixed.add(last);
+      return last;
+    }, null);
+    const isHeader = (cell) => cell.flags.header;
+    merge((a, b) => tables.get(a).every(isHeader) && !tables.get(b).some(isHeader) && gap(a.box, b.box) < NEAR && share(tables.get(a), tables.get(b), 0));
+    merge((a, b) => gap(a.box, b.box) <= 2 && tall(meet(a.box, b.box)) > NEAR && share(tables.get(a), tables.get(b), 1));
+    for (const [table, cells] of tables) if (mixed.has(table) || cells.some((cell) => !cell.cell)) placeByEye(cells);
   }
 
   // A list's items; or cards: alike, and each of several parts. Three or more may have a header and a footer.
@@ -155,7 +245,7 @@
     const children = [...element.childNodes].filter((node) => node.nodeType === Node.ELEMENT_NODE);
     const middle = children[children.length >> 1];
     if (children.length < 2 || element.matches("ul, ol, [role=list]")) return children;
-    if (middle.matches("tr, td, th, tbody, [role=row]")) return [];
+    if (middle.matches(`tr, tbody, [role=row], [role=rowgroup], ${CELLS}`)) return [];
     const sort = (card) => `${card.localName} ${card.classList[0] ?? card.getAttribute("id")?.replace(/\d+/g, "")}`;
     const isCard = (card) => sort(card) === sort(middle) && card.childElementCount > 1;
     const cards = children.filter(isCard), isFramed = cards.length > 2 && children.slice(1, -1).every(isCard);
@@ -182,25 +272,81 @@
     };
   }
 
-  // The containers that an element is, from the outermost in.
-  function addContainers(element, style, box, at) {
-    const open = (role, flags) => (at.parent = add(role, element, box, at, flags));
-    const floats = style.position === "fixed" || style.position === "absolute";
-    if (element.matches("dialog, [role=dialog], [role=alertdialog]")) {
-      open("window", { modal: element.matches(":modal") || says(element, "modal") }).name = ownName(element);
-    } else if (element.matches(":popover-open") || (floats && element.matches("[role=menu], [role=listbox]")) ||
-      (floats && element.matches("ul") && !isOneLine(element))) {
-      open("menu");
+  const extentOf = (element, box) => [box[1] - element.scrollTop, box[1] - element.scrollTop + element.scrollHeight];
+  const isLeaf = (row) => ["text", "button", "icon", "field", "checkbox", "picture", "frame"].includes(row.role);
+  const isDocked = (box) => wide(box) > 0.95 * innerWidth || (box[3] >= innerHeight - 1 && (box[0] <= 1 || box[2] >= innerWidth - NEAR));
+  let focus = document.activeElement === document.body ? null : document.activeElement;
+  while (focus?.shadowRoot?.activeElement) focus = focus.shadowRoot.activeElement;
+
+  // Whether it came up beside what was pressed or typed in, unlike a banner. That is judged when it first shows.
+  function isPopup(element, box, mayHoldFocus) {
+    const openers = [kept.pressed, focus, [...document.querySelectorAll(":hover")].at(-1)].filter((each) => each?.isConnected);
+    const isBeside = (opener) => within(opener, element) ? mayHoldFocus && kept.pressed && opener === focus
+      : !within(element, opener) && gap(rectOf(opener.closest(`${BUTTONS}, ${COMBOS}`) ?? opener), box) <= NEAR;
+    const [was, place] = kept.popups?.get(element) ?? [], here = `${element.offsetLeft} ${element.offsetTop} ${element.style.transform}`;
+    popups.set(element, [was || (place !== here && openers.some(isBeside)), here]);
+    return popups.get(element)[0];
+  }
+
+  // The role and the flags of the layer that an element begins, if it begins one.
+  function layerOf(element, style, box, at) {
+    const floats = at.float && !isDocked(at.float) && area(box) >= area(at.float) / 2 && at.layer?.at.float !== at.float;
+    if (element.matches(":modal") || (element.matches(DIALOGS) && says(element, "modal"))) return ["window", { modal: true }];
+    if (floats) {
+      const list = element.matches(LISTS) ? element : element.querySelector(LISTS);
+      const isOwned = [...named(focus, "controls"), ...named(focus, "owns")].some((each) => within(each, element));
+      const isList = list && list.textContent.trim().length >= 0.7 * element.textContent.trim().length;
+      const drops = style.position === "absolute" && (list === element || (element.matches("ul") && isOpaque(style) && !isOneLine(element)));
+      if (drops || (isList && (isOwned || element.matches(":popover-open") || isPopup(element, box, true)))) return ["menu", {}];
+      if (list && isOwned && !within(focus, element)) return ["menu", {}];
     }
+    if (element.matches(DIALOGS)) return ["window", { popover: floats && isPopup(element, box, true) }];
+    const text = at.fixed && !at.layer && (isOpaque(style) || element.matches(LIVE)) && !isDocked(box) && tidy(at.fixed.textContent);
+    if (text && text.length < LONGEST_MESSAGE && !at.fixed.querySelector(`${FIELDS}, ${TABLES}, ${DIALOGS}, ${LISTS}`) && !element.matches(BUTTONS)) {
+      const isStack = at.fixed.matches("ol, section, [role=region]") || getComputedStyle(at.fixed).pointerEvents === "none";
+      const isPlain = isStack || ![...element.querySelectorAll(`${BUTTONS}, ${LINKS}`)].some((each) => tidy(each.textContent).length > 1);
+      if (at.message || element.querySelector(LIVE) || (at.isNew && isPlain && !element.matches("[role=tooltip]") && !isPopup(element, box))) {
+        return ["window", { notification: at.message = true }];
+      }
+    }
+    const isRaised = element.matches("[role=tooltip], :popover-open") || (isOpaque(style) && (style.boxShadow !== "none" || style.filter !== "none"));
+    if (!floats || !isRaised || element.matches(`${BUTTONS}, ${TICKS}`) || element.querySelector(DIALOGS) || (at.layer && !at.layer.panel)) return null;
+    if (!tidy(element.textContent) || !(element.matches(":popover-open") || isPopup(element, box))) return null;
+    return focus?.closest(COMBOS) && !element.querySelector(`button, ${FIELDS}`) ? ["menu", {}] : ["window", { popover: true }];
+  }
+
+  // A dialog's element may span the screen, so its box is that of what is drawn. What offers nothing to do is a tooltip.
+  function fitLayers() {
+    const contents = Map.groupBy(rows.filter(isLeaf), (row) => row.at.layer);
+    for (const layer of rows.filter((row) => row.role === "window" || row.role === "menu")) {
+      const own = contents.get(layer) ?? [], { flags } = layer;
+      layer.taken = !own.length && !rows.some((row) => row.parent === layer);
+      if (own.length && layer.role === "window") layer.box = own.reduce((box, row) => join(box, row.box), layer.panel ?? own[0].box);
+      if (flags.popover && own.every((row) => row.role === "text" && !row.flags.link)) layer.flags = { notification: true };
+      layer.flags.behind = own.length > 0 && own.every((row) => row.flags.behind);
+    }
+  }
+
+  // The containers that an element is, from the outermost in.
+  function addContainers(element, style, box, at, outer) {
+    const open = (role, flags) => (at.parent = add(role, element, box, { ...at }, flags));
+    const [role, flags] = layerOf(element, style, box, at) ?? [];
+    if (role) {
+      at.layer = Object.assign(open(role, flags), { outer, name: element.matches(DIALOGS) ? ownName(element, false) : "" });
+      at.table = at.cell = null;
+    }
+    if (at.layer && isOpaque(style) && area(box) < 0.95 * innerWidth * innerHeight) at.layer.panel = join(at.layer.panel ?? box, box);
     const scrolls = [style.overflowY, style.overflowX].map((overflow) => overflow === "auto" || overflow === "scroll");
     const more = scrolls.includes(true) && !at.isPage ? scrolling(element, ...scrolls) : {};
-    if (Object.values(more).includes(true)) open("scroll", more);
-    if (element.matches(TABLES) && !element.matches("[role=presentation]")) {
+    if (Object.values(more).includes(true)) at.scroll = Object.assign(open("scroll", more), { extent: extentOf(element, box) });
+    if (element.matches(TABLES)) {
       at.table = open("table");
-    } else if (at.table && element.matches(CELLS) && element.closest(TABLES) === at.table.element) {
-      const isHeader = element.matches("thead *, [role=columnheader]") ||
-        [...element.parentElement.children].every((cell) => cell.matches("th") || !cell.textContent.trim());
-      open("cell", { header: isHeader && tidy(element.parentElement.textContent) !== "" }).cell = placeOf(element);
+    } else if (at.table && element.matches(CELLS) && at.cell?.at.table !== at.table) {
+      const head = element.closest("thead") ?? element.parentElement;
+      const isHeader = element.matches("[role=columnheader]") || (tidy(head.textContent) !== "" &&
+        (head.matches("thead") || [...head.children].every((cell) => cell.matches("th") || !cell.textContent.trim())));
+      at.cell = Object.assign(open("cell", { header: isHeader }), { drawn: rectOf(element) });
+      if (at.table.element.matches("table")) at.cell.cell = placeOf(element, at.table.element);
     } else if (at.parent?.role === "list" && items.has(element)) {
       open("item");
     }
@@ -211,46 +357,69 @@
     }
   }
 
+  // The input is hidden, and the page draws a box of its own: in its place, at the start of its label, or round it.
+  function addDrawnTick(element, whole, clip, at) {
+    const around = element.closest("label") ?? element.labels[0] ?? above(element), isInPlace = Math.min(wide(whole), tall(whole)) >= 10;
+    const drawn = meet(isInPlace ? whole : rectOf(around), clip);
+    const mark = isInPlace ? drawn : [drawn[0], drawn[1], Math.min(drawn[2], drawn[0] + tall(drawn)), drawn[3]];
+    if (!hasSize(mark) || tall(mark) > ICON_SIZE || !around.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return;
+    const covered = coverAt(isInPlace ? above(element) : around, mark);
+    if (covered < HIDDEN) add("checkbox", element, mark, at, { ...statesOf(element, covered), ticked: element.checked });
+  }
+
+  function addCombo(element, style, clip, at) {
+    const frame = frameOf(element), box = meet(rectOf(frame), clip), covered = hasSize(box) ? coverAt(frame, box) : 1;
+    if (covered < HIDDEN) fillField(Object.assign(add("field", element, box, at, statesOf(element, covered)), { frame }), element, style);
+  }
+
   function visit(element, outer) {
     if (element.localName === "br") return void (run = null);
     const style = getComputedStyle(element);
     if (style.display === "none") return;
-    const whole = boxOf(element.getBoundingClientRect()), isTick = element.matches(TICKS);
+    const whole = rectOf(element), isTick = element.matches(TICKS);
     const isPage = element === document.documentElement ||
       (element === document.body && outer.style.overflow === "visible");
     const escapes = style.position === "fixed" || element.matches(":modal, :popover-open");
-    const clip = escapes ? view : style.position === "absolute" ? outer.placedClip : outer.clip;
+    const clip = escapes ? (unfolds ? EVERYWHERE : view) : style.position === "absolute" ? outer.placedClip : outer.clip;
     const box = meet(whole, clip);
+    if (unfolds && escapes && hasSize(whole) && !hasSize(meet(whole, view))) return; // a drawer that is shut
     if (hasSize(whole) && !hasSize(box) && element.matches("tr, li, p, option, [role=row]")) return void (run = null);
     const isUnseen = style.opacity < 0.05 || /^rect\((\dpx,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath);
-    if (isTick && (isUnseen || !hasSize(whole)) && element.labels?.length) { // the page draws a box of its own
-      const drawn = meet(boxOf(element.labels[0].getBoundingClientRect()), clip);
-      const mark = [drawn[0], drawn[1], Math.min(drawn[2], drawn[0] + tall(drawn)), drawn[3]];
-      const covered = hasSize(mark) && element.labels[0].checkVisibility({ visibilityProperty: true, opacityProperty: true })
-        ? coverAt(element.labels[0], mark) : 1;
-      if (covered < HIDDEN) add("checkbox", element, mark, outer, { ...statesOf(element, covered), ticked: element.checked });
-    }
-    if (isUnseen) return;
+    if (isTick && (isUnseen || !hasSize(whole)) && element.matches("input:not([aria-hidden=true])")) addDrawnTick(element, whole, clip, outer);
+    const isCombo = element.matches("input") ? !isTick && element.closest(COMBOS)
+      : element.matches(COMBOS) && !element.matches("select, textarea") && !element.querySelector("input:not([type=hidden], [aria-hidden=true])");
+    if (isCombo && style.visibility === "visible" && !(outer.combo && element.matches("[aria-hidden=true]"))) addCombo(element, style, clip, outer);
+    if (isUnseen || (isCombo && element.matches("input"))) return;
 
-    const at = { ...outer, element, style, clip, isPage };
+    const at = { ...outer, element, style, clip, isPage, combo: outer.combo || isCombo };
     if (!isPage && style.display !== "inline" && style.display !== "contents") {
-      const [x, y] = [style.overflowX, style.overflowY].map((overflow) => overflow !== "visible");
-      at.clip = [x ? box[0] : clip[0], y ? box[1] : clip[1], x ? box[2] : clip[2], y ? box[3] : clip[3]];
+      // A grid's header does not scroll by itself, but is moved with its body.
+      const opens = (overflow, across) => unfolds && hasSize(box) && (overflow === "auto" || overflow === "scroll" ||
+        (across && !outer.cell && element.querySelector("th, [role=columnheader]")));
+      const sides = [style.overflowX, style.overflowY].map((own, i) => own === "visible" ? clip : opens(own, !i) ? EVERYWHERE : box);
+      at.clip = [sides[0][0], sides[1][1], sides[0][2], sides[1][3]];
     }
+    if (escapes || style.position === "absolute") at.float = whole;
+    if (escapes) at.scroll = null;
+    if (escapes && (!outer.fixed || isDocked(rectOf(outer.fixed)))) at.fixed = element;
+    at.isNew ||= kept.added?.has(element);
+    at.current ||= element.matches("[aria-current]:not([aria-current=false], [aria-current=''])");
+    at.disabled ||= says(element, "disabled");
+    at.message ||= element.matches(LIVE) && element.textContent.length < LONGEST_MESSAGE && !element.querySelector(`${FIELDS}, ${TABLES}`);
     if (style.position !== "static" || style.transform !== "none") at.placedClip = at.clip;
     if (style.backgroundImage !== "none" || style.position === "absolute" || escapes) at.paper = null;
     if (alphaOf(style.backgroundColor) > 0 && style.backgroundImage === "none") at.paper = style.backgroundColor;
     at.heading ||= element.matches("h1, h2, h3, [role=heading]");
 
     const isListBox = element.matches("select") && (element.multiple || element.size > 1);
-    const isField = !isListBox && element.matches(FIELDS) && !element.matches(BUTTONS) || (element === document.body && element.isContentEditable);
+    const isField = !isListBox && !isCombo && element.matches(FIELDS) && !element.matches(BUTTONS) || (element === document.body && element.isContentEditable);
     const isButton = element.matches(BUTTONS), isFrame = frames.includes(element);
     const isLink = element.matches(LINKS) || (style.cursor === "pointer" && outer.style.cursor !== "pointer" && !element.matches("label"));
     const isPicture = (element.matches(PICTURES) && !element.querySelector("text")) ||
       (!isTick && !isButton && !isLink && isGlyph(element, style, whole));
-    const isControl = isTick || isField || isButton || isLink || isPicture;
+    const isControl = isTick || isField || isPicture || ((isButton || isLink) && !isCombo);
     const breaks = isControl || element.matches("label") || (style.display !== "inline" && style.display !== "contents");
-    const before = run, first = rows.length;
+    const before = run;
     if (breaks) run = null;
     const inView = hasSize(box) && style.visibility === "visible";
     const covered = inView && isControl ? coverAt(element, box) : 0;
@@ -260,7 +429,7 @@
     if (isFrame) {
       const origin = [whole[0] + element.clientLeft + parseFloat(style.paddingLeft), whole[1] + element.clientTop + parseFloat(style.paddingTop)];
       const zoom = wide(whole) / element.offsetWidth;
-      if (inView) Object.assign(add("frame", element, box, at), { frame: frames.indexOf(element), origin, zoom });
+      if (inView) Object.assign(add("frame", element, box, at), { child: frames.indexOf(element), origin, zoom });
     } else if (isField && !isTick) {
       if (isSeen) fillField(control("field"), element, style);
     } else if (isPicture) {
@@ -272,7 +441,8 @@
         control(element.type === "image" ? "icon" : "button").name = name;
       }
     } else {
-      if (inView) addContainers(element, style, box, at);
+      if (inView) addContainers(element, style, box, at, outer);
+      const first = rows.length;
       const shut = element.matches("details:not([open])") || style.contentVisibility === "hidden";
       const assigned = element.assignedNodes?.() ?? [];
       for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
@@ -291,6 +461,7 @@
     const texts = inner.filter((row) => row.role === "text" && tidy(row.name));
     if (texts.length > 1 || inner.some((row) => row.role !== "text" && row.role !== "icon")) {
       for (const text of texts) text.flags.link = true;
+      if (isTick) control("checkbox").flags.ticked = says(element, "checked");
       return;
     }
     rows.length -= inner.length;
@@ -302,18 +473,75 @@
       inline: Boolean(text && !isButton && /\p{L}{2}/u.test(before?.name ?? "")),
       ticked: says(element, "checked") || says(element, "pressed"),
       cut: text?.flags.cut,
+      current: row.flags.current || text?.flags.current,
+      disabled: row.flags.disabled || row.at.disabled,
       heading: text?.flags.heading,
     });
   }
 
+  // The label that is tied to a control; or else one that is tied to none, in an element round no other control.
+  function labelsOf({ element, frame }, controls) {
+    const tied = [...(element.labels ?? []), ...named(element, "labelledby")].filter((label) => !within(label, element));
+    for (let at = above(frame ?? element), depth = 0; at && !tied.length && depth < 6; at = above(at), depth++) {
+      if (controls.some((other) => other.element !== element && within(other.element, at))) break;
+      tied.push(...[...at.querySelectorAll("label, legend")].filter((label) => !label.control || !label.control.checkVisibility()));
+    }
+    return tied;
+  }
+
   function labelControls() {
-    const texts = rows.filter((row) => row.role === "text" && tidy(row.name));
-    for (const row of rows.filter((row) => (row.role === "field" || row.role === "checkbox") && !row.name)) {
-      const { element } = row, ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-      const labels = [...(element.labels ?? []), ...ids.map((id) => element.getRootNode().getElementById(id))];
-      const text = texts.find((text) => labels.some((label) => label && within(text.element, label)));
-      row.name = text?.name ?? ownName(element);
-      if (text) [row.ink, text.taken] = [text.box, true];
+    const texts = rows.filter((row) => (row.role === "text" || row.flags.link) && tidy(row.name));
+    const controls = rows.filter((row) => row.role === "field" || row.role === "checkbox");
+    for (const row of controls.filter((row) => !row.name)) {
+      const labels = row.at.cell && !row.element.labels?.length ? [] : labelsOf(row, controls);
+      const own = labels.length ? texts.filter((text) => labels.some((label) => within(text.element, label))) : [];
+      const outside = own.filter((text) => !within(text.element, row.frame) || !labels.some((label) => within(row.element, label)));
+      const text = outside.find((text) => /[\p{L}\p{N}]/u.test(text.name)) ?? own.find((text) => text.at.float !== row.at.float);
+      row.name = text?.name ?? (ownName(row.element, !row.frame) || (labels.find((label) => !within(row.element, label))?.textContent ?? ""));
+      if (text) [row.ink, row.label, text.taken] = [text.ink ?? text.box, text, true];
+    }
+  }
+
+  function read(starts) {
+    rows.splice(0, Infinity, page);
+    const clip = unfolds ? EVERYWHERE : view;
+    for (const [element, outer] of starts) visit(element, { style: {}, paper, ...outer, layer: null, parent: page, clip, placedClip: clip });
+    labelControls();
+    fillCombos();
+    joinTables();
+    fitLayers();
+    kept.popups = popups;
+  }
+
+  // The open menus, else the front pop-over or dialog, else what alone is lit, else the page.
+  function topLayer() {
+    const lit = rows.filter((row) => row !== page && !row.taken && !row.flags.behind && !row.flags.message);
+    const menus = lit.filter((row) => row.role === "menu" && row.at.layer?.role !== "menu");
+    const front = lit.findLast((row) => row.flags.popover) ?? lit.findLast((row) => row.flags.modal);
+    if (menus.length || front) return (menus.length ? menus : [front]).map((row) => [row.element, row.outer]);
+    const [fixed, ...others] = new Set(lit.filter(isLeaf).map((row) => row.at.fixed));
+    return [[fixed && !others.length ? fixed : root]];
+  }
+
+  // What sticks is read where it belongs, and what is fixed is moved to that end of the page which it is nearer to.
+  function readWhole() {
+    const starts = topLayer(), loose = { position: ["relative", "relative"], inset: ["auto", "auto"] };
+    const stuck = [...document.querySelectorAll("*")].filter((element) => getComputedStyle(element).position === "sticky");
+    const freed = stuck.map((element) => element.animate(loose, 1e6));
+    unfolds = true;
+    try {
+      read(starts);
+      kept.places = shown().map(({ element, box, ink, role }) => {
+        const [own, [left, top]] = [role === "field" || role === "checkbox" ? box : ink ?? box, rectOf(element ?? root)];
+        return [element ?? root, own[0] + wide(own) / 2 - left, own[1] + tall(own) / 2 - top];
+      });
+    } finally {
+      for (const animation of freed) animation.cancel();
+    }
+    if (starts[0][0] !== root) return void (page.flags = {});
+    for (const row of rows.filter((row) => row.at?.fixed)) {
+      const shift = rectOf(row.at.fixed)[1] > innerHeight / 2 ? page.extent[1] - innerHeight : page.extent[0];
+      for (const key of ["box", "ink"]) row[key] &&= row[key].map((side, i) => side + (i % 2) * shift);
     }
   }
 
@@ -321,22 +549,24 @@
   view = page.box = meet(view ?? [0, 0, innerWidth, innerHeight], [0, 0, innerWidth, innerHeight]);
   if (!root || document.contentType === "application/pdf") return "[]";
   page.flags = scrolling(document.scrollingElement ?? root, true, true);
-  rows.push(page);
+  page.extent = extentOf(document.scrollingElement ?? root, [0, 0]);
   const paper = getComputedStyle(root).colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
+  const shown = () => rows.filter((row) => !row.taken && (row.role !== "text" || tidy(row.name)));
   try {
-    visit(root, { parent: page, clip: view, placedClip: view, paper, style: {} });
+    read([[root]]);
+    if (isWhole) readWhole();
   } catch (error) {
     if (rows.length >= most) return "null";
     throw error;
   }
-  labelControls();
-  const kept = rows.filter((row) => !row.taken && (row.role !== "text" || tidy(row.name)));
-  const positions = new Map(kept.map((row, i) => [row, i]));
-  return JSON.stringify(kept.map(({ element, last, ...row }) => ({
-    ...row,
-    name: tidy(row.name).toWellFormed(),
-    value: row.value?.toString().toWellFormed(),
-    parent: positions.get(row.parent),
-    flags: Object.keys(row.flags).filter((flag) => row.flags[flag]),
+  const positions = new Map(shown().map((row, i) => [row, i]));
+  const positionOf = (row) => row && (positions.get(row) ?? positionOf(row.parent));
+  return JSON.stringify(shown().map(({ role, name, box, ink, cell, value, parent, flags, extent, child, origin, zoom, at }) => ({
+    role, box, ink, cell, extent, child, origin, zoom,
+    name: tidy(name).toWellFormed(),
+    value: value?.toString().toWellFormed(),
+    parent: positionOf(parent),
+    area: isWhole && at ? positions.get(at.scroll) ?? 0 : undefined,
+    flags: Object.keys(flags).filter((flag) => flags[flag]),
   })));
 }
