@@ -7,9 +7,9 @@ from typing import Any
 __version__ = "0.1.0"
 
 if sys.platform == "darwin":
-    from memw_nb.openmp import share_one_runtime
+    from memw_nb.openmp import keep_runtimes_apart
 
-    share_one_runtime()
+    keep_runtimes_apart()
 
 # Names load on first use: torch, FAISS and UMAP take seconds to import.
 _HOMES = {

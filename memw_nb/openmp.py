@@ -1,9 +1,11 @@
-"""One OpenMP runtime on macOS.
+"""Three OpenMP runtimes in one process on macOS.
 
-The wheels of torch, FAISS and scikit-learn each bring a libomp.dylib, and a process that loads two of them aborts or
-crashes. They are builds of one library, so the others are replaced by links to torch's, which macOS then loads once.
+The wheels of torch, FAISS and scikit-learn each bring a libomp.dylib. The copies export the same weak symbols, which
+macOS binds to the first one loaded, so one runtime's worker threads run another's code and crash. A library that is
+opened by itself and locally takes no part in that binding. FAISS and scikit-learn also get no worker threads.
 """
 
+import ctypes
 import os
 import sys
 import warnings
@@ -14,35 +16,37 @@ LIBRARY, KEPT_AS = "libomp.dylib", "libomp.dylib.own"
 GUESTS = ("faiss", "sklearn")
 
 
-def share_one_runtime() -> None:
-    """Call it before any of the three is imported. A package's own copy stays beside the link, as `KEPT_AS`."""
+def keep_runtimes_apart() -> None:
+    """Call it before any of the three is imported. It changes no file."""
+    guests = [file for name in GUESTS for file in _copies(name, ".dylibs") if not file.is_symlink()]
+    if not guests:
+        return
+    if "faiss" in sys.modules and "torch" not in sys.modules:
+        warnings.warn("faiss may crash torch. Restart the kernel, and import memw_nb before faiss.", stacklevel=3)
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")  # else the second runtime to start aborts the process
     # conda's torch has no copy of its own, and uses the environment's.
-    hosts = [*(folder / "lib" / LIBRARY for folder in _folders("torch")), Path(sys.prefix, "lib", LIBRARY)]
-    host = next((host for host in hosts if host.is_file()), None)
-    for name in GUESTS if host else ():
-        for own in (folder / ".dylibs" / LIBRARY for folder in _folders(name)):
-            if host and os.path.lexists(own) and own.resolve() != host.resolve():
-                _link(name, own, host)
-
-
-def _link(name: str, own: Path, host: Path) -> None:
-    draft = own.with_name(f".{os.getpid()}.{LIBRARY}")
+    for host in _copies("torch", "lib") or Path(sys.prefix, "lib").glob(LIBRARY):
+        ctypes.CDLL(str(host), ctypes.RTLD_LOCAL)
+    threads, os.environ["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS"), "1"
     try:
-        if not own.is_symlink():
-            own.with_name(KEPT_AS).write_bytes(own.read_bytes())
-        draft.symlink_to(os.path.relpath(host.resolve(), own.parent.resolve()))
-        draft.replace(own)
-    except OSError as error:
-        remedy = f'Run: sudo ln -sf "{host}" "{own}"'
-        warnings.warn(
-            f"{name} and torch would crash together, and {own} cannot be changed ({error.strerror}). {remedy}",
-            stacklevel=4,
-        )
-    else:
-        if name in sys.modules:
-            warnings.warn(f"{name} was imported with an OpenMP of its own. Restart the kernel, once.", stacklevel=4)
+        for guest in guests:
+            ctypes.CDLL(str(guest), ctypes.RTLD_LOCAL).omp_get_max_threads()  # the first call reads the environment
+    finally:
+        del os.environ["OMP_NUM_THREADS"]
+        os.environ.update({"OMP_NUM_THREADS": threads} if threads else {})
 
 
-def _folders(package: str) -> list[Path]:
+def restore_libraries() -> list[Path]:
+    """Put back the libraries that an earlier release replaced by links, and give them."""
+    restored = []
+    for kept in (file for name in GUESTS for file in _copies(name, ".dylibs", KEPT_AS)):
+        if (own := kept.with_name(LIBRARY)).is_symlink():
+            restored.append(kept.replace(own))
+        else:  # the package has been installed anew
+            kept.unlink()
+    return restored
+
+
+def _copies(package: str, folder: str, name: str = LIBRARY) -> list[Path]:
     spec = find_spec(package)
-    return [Path(folder) for folder in (spec and spec.submodule_search_locations) or ()]
+    return [file for root in (spec and spec.submodule_search_locations) or () for file in Path(root, folder).glob(name)]

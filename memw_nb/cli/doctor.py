@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import memw_nb as mw
 from memw_nb.errors import MemwError
+from memw_nb.openmp import restore_libraries
 
 TIMEOUT = 900
 EXPLAINED = 3
@@ -28,6 +29,14 @@ def meaning() -> str:
     from memw_nb.perception.meaning import embed
 
     return f"a text becomes {len(embed('export the report'))} numbers"
+
+
+def libraries() -> str:
+    try:
+        restored = restore_libraries()
+    except OSError as error:
+        raise MemwError(f"{error.filename} cannot be put back ({error.strerror}). Run this as its owner.") from None
+    return f"put back {', '.join(map(str, restored))}" if restored else "none needs to be put back"
 
 
 def torch_with_faiss() -> str:
@@ -116,6 +125,7 @@ class Check(NamedTuple):
 
 CHECKS = {
     "weights": Check(weights),
+    "libraries": Check(libraries, needed=False),
     "torch with faiss": Check(
         torch_with_faiss,
         "If they crash together, each has loaded an OpenMP of its own: see docs/start.md. "

@@ -14,6 +14,7 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb import demo_app, openmp
+from memw_nb.cli import doctor
 from memw_nb.desktop.accessibility import Reader
 from memw_nb.desktop.area import choose_box, primary_first
 from memw_nb.desktop.local import LocalDesktop
@@ -35,24 +36,32 @@ def wheels(tmp_path, monkeypatch):
     return files
 
 
+def test_importing_on_macos_loads_each_openmp_apart_and_changes_no_file(wheels, tmp_path, monkeypatch):
+    def load(file, mode):
+        loaded.append((file, mode))
+        return SimpleNamespace(omp_get_max_threads=lambda: threads.append(os.environ["OMP_NUM_THREADS"]))
+
+    loaded, threads, files = [], [], set(tmp_path.rglob("*"))
+    monkeypatch.setattr(os, "environ", {"OMP_NUM_THREADS": "8"})
+    monkeypatch.setattr(ctypes, "CDLL", load)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    runpy.run_path(mw.__file__)
+    assert set(tmp_path.rglob("*")) == files and [file.read_text() for file in wheels] == ["torch", "faiss", "sklearn"]
+    assert loaded == [(str(file), ctypes.RTLD_LOCAL) for file in wheels]
+    assert (threads, os.environ) == (["1", "1"], {"OMP_NUM_THREADS": "8", "KMP_DUPLICATE_LIB_OK": "TRUE"})
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
-def test_macos_is_left_with_one_openmp_and_a_copy_of_the_others(wheels, tmp_path, monkeypatch):
-    for _ in range(2):
-        openmp.share_one_runtime()
-    assert {file.resolve() for file in wheels} == {wheels[0]}
-    assert wheels[1].with_name(openmp.KEPT_AS).read_text() == "faiss"
-    (tmp_path / "lib").mkdir()
-    monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    condas = wheels[0].rename(tmp_path / "lib" / "libomp.dylib")
-    openmp.share_one_runtime()
-    assert {file.resolve() for file in wheels[1:]} == {condas}
-
-
-def test_an_openmp_that_cannot_be_replaced_comes_with_its_remedy(wheels, monkeypatch):
-    monkeypatch.setattr(Path, "symlink_to", MagicMock(side_effect=PermissionError(13, "Permission denied")))
-    with pytest.warns(UserWarning, match="would crash together.*ln -sf"):
-        openmp.share_one_runtime()
-    assert wheels[1].read_text() == "faiss"
+def test_the_doctor_puts_back_an_openmp_that_was_replaced_by_a_link(wheels):
+    wheels[1].rename(wheels[1].with_name("libomp.dylib.own"))
+    wheels[1].symlink_to(wheels[0])
+    wheels[2].with_name("libomp.dylib.own").write_text("of an older scikit-learn")
+    assert doctor.CHECKS["libraries"].probe() == f"put back {wheels[1]}"
+    assert [[file.read_text() for file in own.parent.iterdir()] for own in wheels] == [
+        ["torch"],
+        ["faiss"],
+        ["sklearn"],
+    ]
 
 
 def test_the_demo_app_loads_the_icu_of_windows_itself(monkeypatch):
