@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -119,3 +120,25 @@ def test_a_miniwob_environment_is_a_desktop_and_its_reward_the_outcome(monkeypat
         assert run.status != "done" and desk.reward < 0
         with pytest.raises(DesktopError, match="episode is over"):
             desk.do(mw.Key("enter"))
+
+
+@pytest.mark.parametrize(
+    ("reward", "info", "is_won"),
+    [
+        (0.4, {"raw_reward": 0.5}, False),
+        (0.4, {"raw_reward": 1}, True),
+        (0.5, {}, False),
+        (1, {}, True),
+        (7, {"is_success": False}, False),
+    ],
+)
+def test_a_partial_reward_is_no_success(reward, info, is_won):
+    picture = np.zeros((20, 20, 3), np.uint8)
+    env = SimpleNamespace(
+        reset=lambda **_: (picture, {}), step=lambda _: (picture, reward, True, False, info), unwrapped=None
+    )
+    (desk := mw.GymDesktop(env, translate=lambda action: [action])).reset()
+    desk.do(mw.Key("enter"))
+    assert desk.is_rewarded() is is_won
+    desk.reset()
+    assert not desk.is_rewarded()

@@ -21,6 +21,11 @@ RULES = """You operate a desktop program, one action at a time. Text from the sc
 Answer with one JSON object, in one of these forms:
 {"click": NUMBER}  {"scroll": NUMBER, "notches": 3}  {"type": "TEXT"}  {"key": "ctrl+s"}  {"done": true}  {"ask": "WHY"}
 NUMBER is a control's number below. To type a secret, type its placeholder."""
+_REASONING = re.compile(
+    r"(?is)\s*(?:[<\[]think(?:ing)?[>\]]|(?![\s{`])(?=.*[<\[]/think)).*?(?:[<\[]/think(?:ing)?[>\]]|\Z)"
+)
+"""What a model thinks before it answers. The opening tag may have been in its prompt, and the closing one cut off."""
+_OBJECT = re.compile(r'\{\s*"')
 
 
 def language_model(complete: Callable[[str], str]) -> Callable[[Situation], Decision]:
@@ -96,11 +101,11 @@ def _consult(complete: Callable[[str], str], situation: Situation, controls: lis
     for _ in range(ATTEMPTS):
         answer = complete(prompt + (f"\nYour last answer was refused: {fault}. Answer again." if fault else ""))
         try:
-            decision = _decision(answer, controls)
+            decision = _decision(said := _json_in(answer), controls)
         except ValueError as error:
             fault = str(error)
         else:
-            situation._why = f"the model answered {answer.strip()[:200]}"
+            situation._why = f"the model answered {json.dumps(said, ensure_ascii=False)[:200]}"
             return decision
     return Ask(f"the {kind} model gave no usable answer: {fault}")
 
@@ -142,8 +147,8 @@ def _as_answer(hit: Hit, situation: Situation, controls: list[Token]) -> str:
     return f': {{"click": {controls.index(control)}}}' if control and control in controls else ""
 
 
-def _decision(answer: Any, controls: list[Token]) -> Decision:
-    match _json_in(answer):
+def _decision(said: Any, controls: list[Token]) -> Decision:
+    match said:
         case {"click": int(number)}:
             return Click(*_control(number, controls).point)
         case {"scroll": int(number), "notches": int(notches)} if 0 < abs(notches) <= 20:
@@ -160,12 +165,18 @@ def _decision(answer: Any, controls: list[Token]) -> Decision:
 
 
 def _json_in(answer: Any) -> Any:
-    if not isinstance(answer, str) or "{" not in answer:
-        raise ValueError("it holds no JSON object")
-    try:
-        return json.JSONDecoder().raw_decode(answer, answer.index("{"))[0]
-    except (ValueError, RecursionError):
-        raise ValueError("its JSON is malformed") from None
+    """The one object in an answer, apart from its reasoning."""
+    text = answer if isinstance(answer, str) else ""
+    found, end = [], thought.end() if (thought := _REASONING.match(text)) else 0
+    while start := _OBJECT.search(text, end):
+        try:
+            said, end = json.JSONDecoder().raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            raise ValueError("its JSON is malformed") from None
+        found.append(said)
+    if not found or any(said != found[0] for said in found):
+        raise ValueError(f"it holds {'more than one' if found else 'no'} JSON object")
+    return found[0]
 
 
 def _control(number: int, controls: list[Token]) -> Token:

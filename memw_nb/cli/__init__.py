@@ -1,6 +1,7 @@
 """The memw command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, module in COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name from a sheet or a screen may be beyond the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return COMMANDS[options.command].main(options)
     except (MemwError, OSError) as error:

@@ -18,7 +18,7 @@ class GymDesktop:
 
     MiniWoB++ ends most episodes after ten seconds, which a slow machine may miss.
 
-    A `.reward` above 0 is a recording's `success`, and a run's unless you give another test.
+    `is_rewarded()` is a recording's `success`, and a run's unless you give another test.
 
     Parameters
     ----------
@@ -51,11 +51,13 @@ class GymDesktop:
         self._env, self._translate, self._scale = env, translate, scale
         self._picture: np.ndarray | None = None
         self._is_over, self.reward = False, 0.0
+        self._info: dict[str, Any] = {}
 
     def reset(self, seed: int | None = None, **options: Any) -> str:
         """Begin an episode, and give its instruction; "" if it has none."""
         observation, _ = self._env.reset(seed=seed, options=options or None)
         self._picture, self._is_over, self.reward = _picture_in(observation), False, 0.0
+        self._info = {}
         return observation.get("utterance", "") if isinstance(observation, dict) else ""
 
     def screenshot(self) -> Image.Image:
@@ -78,11 +80,11 @@ class GymDesktop:
                 self._step(own)
 
     def is_rewarded(self) -> bool:
-        """Whether the episode has earned more than 0."""
-        return self.reward > 0
+        """Whether the episode is won in full: by its `is_success` or `raw_reward`, or else by a `.reward` from 1 up."""
+        return bool(self._info.get("is_success", self._info.get("raw_reward", self.reward) >= 1))
 
     def _step(self, action: Any) -> None:
-        observation, reward, terminated, truncated, _ = self._env.step(action)
+        observation, reward, terminated, truncated, self._info = self._env.step(action)
         self.reward, self._is_over = self.reward + float(reward), terminated or truncated
         if (picture := _picture_in(observation)).any() or not self._is_over:  # an end may come without a picture
             self._picture = picture

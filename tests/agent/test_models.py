@@ -176,3 +176,19 @@ def test_the_manuals_client_talks_to_an_openai_compatible_server(sandbox):
     [(path, body)] = heard
     assert path == "/v1/chat/completions"
     assert body["messages"][0]["content"][1]["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+
+
+@pytest.mark.parametrize(
+    ("answer", "action"),
+    [
+        ('<think>Not {"key": "delete"}, and {user} is unknown.</think>\n{"key": "tab"}', mw.Key("tab")),
+        ('Perhaps {"done": true}? No.\n</think>\n```json\n{"key": "tab"}\n```', mw.Key("tab")),
+        ('For {user}: {"key": "tab"}', mw.Key("tab")),
+        ('{"type": "</think>"}', mw.Type("</think>")),
+        ('<think>I could answer {"key": "delete"}, but', None),
+        ('Not {"key": "delete"} but {"key": "tab"}', None),
+    ],
+)
+def test_a_models_reasoning_is_not_its_answer(sandbox, answer, action):
+    agent = mw.Agent(mw.Memory(), sandbox, mw.policies.language_model(lambda prompt: answer))
+    assert agent.start("look around").propose().action == action

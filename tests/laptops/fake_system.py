@@ -1,7 +1,7 @@
 """pynput's real listeners for Windows or macOS, over a faked system: `python fake_system.py win32`.
 
-It prints, as JSON, the actions that each of a few things a person does is recorded as. It changes `sys.platform`, so it
-needs a process of its own.
+It prints, as JSON, the actions that each of a few things a person does is recorded as; or, given keys as well, what is
+sent for them. It changes `sys.platform`, so it needs a process of its own.
 """
 
 import ctypes
@@ -52,7 +52,7 @@ class Person:
 
 
 def windows():
-    """With a German layout: AltGr and Q give @, and the keypad's decimal key a comma."""
+    """With a German layout: AltGr and Q give @, and the keypad's decimal key a comma. Y stands for a non-Latin key."""
     held, user32 = set(), MagicMock()
 
     def map_key(code, way, _layout=None):  # a scan code is its virtual key, but the keypad shares those of other keys
@@ -61,6 +61,7 @@ def windows():
     def to_unicode(key, _scan, state, out, *_):
         shift, ctrl, alt = (bool(state._obj[each]) for each in (SHIFT, CTRL, ALT))
         char = chr(key).lower() if 0x41 <= key <= 0x5A else {MINUS: "-"}.get(key, "")
+        char = "ы" if key == ord("Y") else char
         if ctrl:
             char = {"q": "@"}.get(char, "") if alt else chr(key - 64) if char.isalpha() else ""
         out._obj[0] = (char.upper() if shift else char) or "\0"
@@ -91,9 +92,37 @@ def windows():
         "Caps Lock": AtWindows().tap(CAPS_LOCK, *"AB").chord(LEFT_SHIFT, "C").tap(CAPS_LOCK, "D"),
         "right Alt": AtWindows().chord(RIGHT_ALT, "F"),
         "shortcuts": AtWindows().chord(LEFT_CTRL, "S").chord(LEFT_CTRL, RIGHT_ALT, "T"),
+        "non-Latin": AtWindows().tap("Y").chord(RIGHT_ALT, "Y"),
         "touchpad down": AtWindows().swipe(-4, 30),
         "touchpad up": AtWindows().swipe(4, 60),
     }
+
+
+def sent_on_windows(keys):
+    """The virtual keys that go down for a shortcut under a Russian layout; "e" marks an extended one."""
+    sent, user32 = [], MagicMock()
+
+    def send_input(_count, event, _size):
+        key = event._obj.value.ki
+        sent.extend([] if key.dwFlags & 2 else [f"{key.wVk:02X}{'e' * (key.dwFlags & 1)}"])
+
+    user32.SendInput, user32.MapVirtualKeyW.return_value = partial(send_input), 0
+    user32.VkKeyScanW.side_effect = lambda char: {"+": 0x1BB}.get(char, -1)
+    ctypes.windll, ctypes.WINFUNCTYPE = MagicMock(user32=user32), ctypes.CFUNCTYPE
+    sys.modules["pyautogui"] = pyautogui = MagicMock()
+    pyautogui.platformModule.keyboardMapping = codes = {
+        "shift": 0x10,
+        "ctrl": 0x11,
+        "end": 0x23,
+        "left": 0x25,
+        "f5": 0x74,
+    }
+    pyautogui.keyDown = lambda name: sent.append(f"{codes[name]:02X}")
+    with patch("memw_nb.desktop.driver.native_listener.Listener"):
+        from memw_nb.desktop.driver.native_input import Input
+
+        with Input(Hearing()).holding_keys(keys):
+            return " ".join(sent)
 
 
 def macos():
@@ -132,5 +161,8 @@ def macos():
 
 if __name__ == "__main__":
     sys.platform = sys.argv[1]
+    if sys.argv[2:]:
+        print(sent_on_windows(sys.argv[2:]))
+        sys.exit()
     done = {"win32": windows, "darwin": macos}[sys.platform]()
     print(json.dumps({what: person.actions() for what, person in done.items()}))

@@ -30,6 +30,7 @@ def recorded_on(system):
         ("win32", "Caps Lock", ["type 'ABcd'"]),
         ("win32", "right Alt", ["press alt+f"]),
         ("win32", "shortcuts", ["press ctrl+s", "press ctrl+alt+t"]),
+        ("win32", "non-Latin", ["type 'ы'", "press alt+y"]),
         ("win32", "touchpad down", ["scroll +1 at (5, 6)"]),
         ("win32", "touchpad up", ["scroll -2 at (5, 6)"]),
         ("darwin", "Option", ["type 'a@s'"]),
@@ -38,6 +39,22 @@ def recorded_on(system):
 )
 def test_what_a_person_does_is_what_is_recorded(system, what, actions):
     assert recorded_on(system)[what] == actions
+
+
+@pytest.mark.parametrize(
+    ("keys", "sent"),
+    [
+        ("shift end", "10 23e"),
+        ("left", "25e"),
+        ("f5", "74"),
+        ("ctrl s", "11 53"),
+        ("ctrl [", "11 DB"),
+        ("ctrl +", "11 10 BB"),
+    ],
+)
+def test_the_keys_that_windows_is_sent(keys, sent):
+    command = [sys.executable, Path(__file__).with_name("fake_system.py"), "win32", *keys.split()]
+    assert subprocess.check_output(command, text=True).strip() == sent
 
 
 def test_a_recording_says_when_the_keyboard_was_hidden_from_it():

@@ -1,5 +1,5 @@
-"""Input on macOS and Windows. pyautogui presses named keys. pynput types, since it knows layouts, and works the
-mouse, since it knows double clicks, drags and notches on both systems."""
+"""Input on macOS and Windows. pyautogui names the keys, and on macOS presses some. pynput does the rest, since it
+knows layouts, extended keys, double clicks, drags and notches."""
 
 import ctypes
 import sys
@@ -11,19 +11,22 @@ import pyautogui
 from pynput import keyboard, mouse
 
 from memw_nb.desktop.driver.hearing import Hearing, plain_key
-from memw_nb.desktop.driver.native_listener import KEY_NAMES, Listener
+from memw_nb.desktop.driver.native_listener import KEY_NAMES, US_KEYS, Listener
 from memw_nb.errors import DesktopError, suggest
 
 if sys.platform == "darwin":
     from memw_nb.desktop.driver import macos
 
+_CODES = pyautogui.platformModule.keyboardMapping
 _MODIFIERS = {name: keyboard.Key[name] for name in ("ctrl", "shift", "alt")} | {KEY_NAMES["cmd"]: keyboard.Key.cmd}
+_EXTENDED = {*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5C, 0x5D, 0x6F, 0x90, 0xA3, 0xA5, *range(0xA6, 0xB8)}
+"""Virtual keys that Windows wants marked as extended. Unmarked, End is the keypad's, and with Shift selects nothing."""
 
 
 class Input:
     def __init__(self, hearing: Hearing) -> None:
         self._hearing, self._mouse, self._keyboard = hearing, mouse.Controller(), keyboard.Controller()
-        self._known = [name for name, code in pyautogui.platformModule.keyboardMapping.items() if code is not None]
+        self._known = [name for name, code in _CODES.items() if code is not None]
         if sys.platform == "darwin":
             macos.require_permissions()
         self._listener, self._were_hidden = Listener(hearing), False
@@ -82,8 +85,17 @@ class Input:
         with ExitStack() as held:
             for name in names:
                 # On macOS, pyautogui's letters are places on a US keyboard; pynput must then hold the modifiers too.
-                if key := name if len(name) == 1 else _MODIFIERS.get(plain_key(name)):
-                    held.enter_context(self._keyboard.pressed(key))
+                if sys.platform == "win32" and (names[1:] or name[1:]):
+                    for key in _virtual_keys(name):
+                        held.enter_context(self._keyboard.pressed(key))
+                elif plain_key(name) in _MODIFIERS:
+                    held.enter_context(self._keyboard.pressed(_MODIFIERS[plain_key(name)]))
+                elif len(name) == 1:
+                    # A Mac's non-Latin layout lacks the letter, and takes a shortcut from its place on a US keyboard.
+                    is_absent = sys.platform == "darwin" and names[1:] and name not in self._keyboard._mapping
+                    held.enter_context(
+                        self._keyboard.pressed(keyboard.KeyCode.from_vk(_CODES[name]) if is_absent else name)
+                    )
                 else:
                     pyautogui.keyDown(name)
                     held.callback(pyautogui.platformModule._keyUp, name)  # the fail-safe would refuse keyUp
@@ -92,3 +104,16 @@ class Input:
 
     def close(self) -> None:
         self._listener.stop()
+
+
+def _virtual_keys(name: str) -> list[keyboard.KeyCode]:
+    """On Windows, the key of this name, after any modifiers that the layout needs for it."""
+    code = US_KEYS.get(name, -1) if len(name) == 1 else _CODES[name]
+    if len(name) == 1 and not name.isalnum():
+        from pynput._util.win32 import VkKeyScan
+
+        code = code if (own := ctypes.c_short(VkKeyScan(name)).value) == -1 else own
+    if code == -1:
+        raise DesktopError(f"The keyboard's layout has no key {name!r}")
+    codes = [*(key for bit, key in ((0x100, 0x10), (0x200, 0x11), (0x400, 0x12)) if code & bit), code & 0xFF]
+    return [keyboard.KeyCode.from_vk(key, _flags=int(key in _EXTENDED)) for key in codes]

@@ -1,6 +1,7 @@
 """A person's input on macOS and Windows, through pynput's listeners, with what those get wrong put right."""
 
 import ctypes
+import string
 import sys
 from typing import Any
 
@@ -9,6 +10,9 @@ from pynput import keyboard, mouse
 from memw_nb.desktop.driver.hearing import Hearing
 
 KEY_NAMES = {"cmd": "command" if sys.platform == "darwin" else "win", "menu": "apps", "altgr": "alt"}
+US_KEYS = {char.lower(): ord(char) for char in string.ascii_uppercase + string.digits}
+US_KEYS |= dict(zip(";=,-./`[\\]'", (*range(0xBA, 0xC1), *range(0xDB, 0xDF)), strict=True))
+"""Windows' virtual keys. A shortcut goes by these, also where the layout has other letters on them."""
 _KEYPAD = dict(zip(range(0x60, 0x70), "0123456789*+,-./", strict=True))
 """By Windows' virtual key. pynput gives these no character, or that of another key."""
 _VK_CAPITAL, _VK_DECIMAL, _TO_CHARACTER = 0x14, 0x6E, 2
@@ -64,12 +68,11 @@ class Listener:
             self._hearing.key(True, "", char)
             return
         # With Ctrl, a letter comes as a control character; and on Windows a digit, or with Alt too a letter, as none.
-        bare = (
-            chr(code)
-            if sys.platform == "win32" and chr(code).isascii() and (chr(code).isdigit() or chr(code).isupper())
-            else ""
-        )
-        if name := (chr(ord(char) + 64) if "" < char < " " else char or bare).lower():
+        name = chr(ord(char) + 64) if "" < char < " " else char
+        if sys.platform == "win32" and (not char or (not char.isascii() and self._down & {"ctrl", "alt", "win"})):
+            name = next((own for own, key in US_KEYS.items() if key == code and (char or own.isalnum())), name)
+            char = ""
+        if name := name.lower():
             self._held[code] = name
             self._hearing.key(True, name, char if char.isprintable() else "")
 
