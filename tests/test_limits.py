@@ -9,7 +9,7 @@ from tiny import tiny_screens  # noqa: F401
 
 import memw_nb as mw
 from memw_nb import limits
-from memw_nb.rows.reading import read_rows
+from memw_nb.rows.reading import FileOptions, read_rows
 
 
 class Desktop:
@@ -37,7 +37,7 @@ def test_a_long_task_gives_a_short_error(words):
 def test_a_long_cell_is_named(tmp_path):
     (tmp_path / "rows.csv").write_text(f"name\nAda\n{'x' * (limits.CELL_CHARACTERS + 1)}\n")
     with pytest.raises(mw.FormatError, match=r"line 3.*the limit is 131,072 characters"):
-        read_rows(tmp_path / "rows.csv", ["name"], [])
+        read_rows(tmp_path / "rows.csv", ["name"], [], FileOptions())
 
 
 @pytest.mark.parametrize("depth", [102, 100_000])
