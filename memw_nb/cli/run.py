@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--url", metavar="ADDRESS", help="for the browser: the page to begin on")
     add("--profile", type=Path, metavar="FOLDER", help="for the browser: a profile that is logged in")
     add("--downloads", type=Path, metavar="FOLDER", help="for the browser: where files go (default: here)")
+    add("--no-sandbox", action="store_true", help="for the browser: run without its sandbox, on pages that you trust")
     add("--launch", metavar="COMMAND", help="the program to open first; it is not given to a shell")
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="never a secret: use MEMW_SECRET_<NAME>")
     add("--look", action="append", default=[], metavar="OPTION=VALUE", help="for the sandbox, such as theme=dark")
@@ -163,9 +164,10 @@ def _desktop(options: argparse.Namespace) -> Any:
     if options.desktop == "browser":
         if options.launch or not options.url:
             raise ValueError("--desktop browser takes --url with the page to begin on, and no --launch")
-        return mw.BrowserDesktop(options.url, profile=options.profile, downloads=options.downloads or ".")
-    if options.url or options.profile or options.downloads:
-        raise ValueError("--url, --profile and --downloads are for --desktop browser")
+        folder, sandbox = options.downloads or ".", not options.no_sandbox
+        return mw.BrowserDesktop(options.url, profile=options.profile, downloads=folder, sandbox=sandbox)
+    if options.url or options.profile or options.downloads or options.no_sandbox:
+        raise ValueError("--url, --profile, --downloads and --no-sandbox are for --desktop browser")
     if options.desktop != "sandbox":
         return mw.LocalDesktop() if options.desktop == "local" else mw.VirtualDesktop()
     if options.launch:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import warnings
 import weakref
 from collections.abc import Callable
@@ -16,20 +15,13 @@ from PIL import Image
 
 from memw_nb.desktop.child import Child
 from memw_nb.desktop.served import PATIENCE, ServedDesktop
+from memw_nb.desktop.web.installed import find_browser
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.step import Request
 from memw_nb.sessions.tree import Node, tree_from_json
 
 LONGEST_DOWNLOAD = 600
 """Seconds."""
-BROWSER_VARIABLE = "MEMW_BROWSER"
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "microsoft-edge")
-_PLACES = (
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
-    r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
-)
 
 Opener = Callable[[str, Callable[[], object]], None]
 
@@ -53,6 +45,9 @@ class BrowserDesktop(ServedDesktop):
         False shows a window, in which a person can log in.
     downloads
         The folder for downloads; by default, a new temporary one.
+    sandbox
+        False turns Chromium's sandbox off, where the system offers none. Open only pages that you trust then.
+        Root never has one.
 
     Examples
     --------
@@ -75,6 +70,7 @@ class BrowserDesktop(ServedDesktop):
         profile: str | os.PathLike[str] | None = None,
         headless: bool = True,
         downloads: str | os.PathLike[str] | None = None,
+        sandbox: bool = True,
     ) -> None:
         if len(size) != 2 or not all(isinstance(side, int) and 50 <= side <= 4096 for side in size):
             raise ValueError(f"size is (width, height), each from 50 to 4096 pixels, not {size!r}")
@@ -83,8 +79,9 @@ class BrowserDesktop(ServedDesktop):
         if find_spec("playwright") is None:
             raise DesktopError("BrowserDesktop needs Playwright. In the project's folder: pip install '.[browser]'")
         self._size, self._accessibility = (round(size[0] * scale), round(size[1] * scale)), accessibility
-        self._settings = {"browser": _find_browser(), "size": size, "scale": scale, "dark": dark, "headless": headless}
+        self._settings = {"browser": find_browser(), "size": size, "scale": scale, "dark": dark, "headless": headless}
         self._settings |= {"profile": _folder("profile", profile, 0o700), "downloads": _folder("downloads", downloads)}
+        self._settings["sandbox"] = sandbox and getattr(os, "geteuid", lambda: None)() != 0
         self._downloads: list[Path] = []
         self._closed = False
         self.actions_done = 0
@@ -220,14 +217,6 @@ def _folder(name: str, path: str | os.PathLike[str] | None, mode: int = 0o777) -
     except OSError as error:
         raise DesktopError(f"{name} must be a folder, and {path} cannot be made one: {error.strerror}") from None
     return str(folder)
-
-
-def _find_browser() -> str:
-    named = os.environ.get(BROWSER_VARIABLE)
-    if found := next(filter(None, map(shutil.which, [named] if named else [*_NAMES, *_PLACES])), None):
-        return found
-    cause = f"{BROWSER_VARIABLE} is set to {named}, which is no program" if named else "No Chromium was found"
-    raise DesktopError(f"{cause}. Install Chromium, Chrome or Edge, or set {BROWSER_VARIABLE} to one.")
 
 
 def route_opens(desktop: object, opener: Opener) -> None:

@@ -182,6 +182,7 @@ def _beside(scene: Scene, tokens: Sequence[Token], pictures: list[Token]) -> lis
 
 def _pager_in(scene: Scene, line: list[Token], numbers: dict[int, Token]) -> Pager | None:
     phrases = _phrases([token for token in line if len(numbers) < 2 or token not in numbers.values()])
+    counts = _phrases([t for t in line if "value" not in t.flags and t not in numbers.values()])
     span = next(filter(None, map(_span, phrases)), None)
     said = next((match for text in phrases if not span and (match := _PAGE.search(text))), None)
     arrows = _arrows(scene, line, numbers, bool(span or said))
@@ -197,10 +198,12 @@ def _pager_in(scene: Scene, line: list[Token], numbers: dict[int, Token]) -> Pag
 
     def usable(token: Token | None, is_due: bool | None) -> Token | None:
         """Pixels tell a disabled control only by its colour, which counts where the numbers say nothing."""
-        if token is None or is_due is False or not _is_control(scene, token):
+        if token is None or is_due is False:
             return None
-        is_pale = not is_whole(scene.frame.tree) and "faint" in colour_flags(scene.pixels, face(token), "")
-        return None if is_pale and not is_due else token
+        if is_whole(scene.frame.tree):
+            return token if _is_control(scene, token) else None
+        is_pale = "disabled" in token.flags or "faint" in colour_flags(scene.pixels, face(token), "")
+        return token if is_due or not is_pale else None
 
     has_less = None if page is None else page > 1
     onward, back = (numbers.get(page + step) if page else None for step in (1, -1))
@@ -210,7 +213,7 @@ def _pager_in(scene: Scene, line: list[Token], numbers: dict[int, Token]) -> Pag
         usable(arrows.get("previous") or back, has_less),
         usable(numbers.get(1) or arrows.get("first"), has_less),
         page,
-        span[2] if span else _only(n for text in phrases if (n := _counted(text)) and n >= max(numbers, default=0)),
+        span[2] if span else _only(n for text in counts if (n := _counted(text)) and n >= max(numbers, default=0)),
     )
 
 

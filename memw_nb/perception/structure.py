@@ -11,7 +11,7 @@ from memw_nb.perception.lists import find_cards, find_lists
 from memw_nb.perception.scrollbars import find_scroll_areas
 from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.tables import find_tables
-from memw_nb.perception.tokens import Token, TokenIndex, text_of
+from memw_nb.perception.tokens import Token, TokenIndex, is_label_of, text_of
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole, nearest
 
@@ -50,7 +50,8 @@ def _fields(tokens: list[Token], index: TokenIndex) -> tuple[Field, ...]:
     def value(control: Token) -> str | bool:
         if control.kind == "checkbox":
             return "ticked" in control.flags
-        return text_of(token for token in index.within(control.box) if _layer(token) == _layer(control))
+        held = (token for token in index.within(control.box) if _layer(token) == _layer(control))
+        return text_of(token for token in held if not is_label_of(token, control))
 
     return tuple(Field(token.text, token, value(token)) for token in tokens if token.kind in ("field", "checkbox"))
 

@@ -88,6 +88,11 @@ def text_of(tokens: Iterable[Token]) -> str:
     return " ".join(token.text for line in lines for token in line)
 
 
+def is_label_of(text: Token, field: Token) -> bool:
+    """Whether a text is a field's label, which may float within the field without being its value."""
+    return field.kind == "field" and text.text == field.text and "label" in text.flags and "value" not in text.flags
+
+
 def normalised(vector: np.ndarray) -> np.ndarray:
     return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
 

@@ -7,7 +7,7 @@ import numpy as np
 from memw_nb.perception.boxes import Box, holds, inside, overlap
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.reading import Reading, read_boxes
-from memw_nb.perception.tokens import Token, face, text_of
+from memw_nb.perception.tokens import Token, face, is_label_of, text_of
 from memw_nb.sessions.frame import Frame, is_drawn
 from memw_nb.sessions.tree import is_whole
 
@@ -34,6 +34,10 @@ def read_values(frame: Frame, tokens: Sequence[Token], boxes: Sequence[Box]) -> 
 
 def _from_tree(touched: list[Token], box: Box) -> Reading | None:
     """None if the box takes only a part of some text."""
+    fields = [
+        token for token in touched if token.kind == "field" and inside(box, token.box, SLACK) and inside(token.box, box)
+    ]
+    touched = [token for token in touched if not any(is_label_of(token, field) for field in fields)]
     texts = [token for token in touched if token.kind in ("text", "button") and holds(box, token.point)]
     grazed = [token for token in touched if token.kind in ("text", "button") and token not in texts]
     if any(not inside(face(t), box, SLACK) for t in texts) or (grazed and not texts):

@@ -37,6 +37,7 @@ def content(table):
     return [cell.text for cell in table.header], [[reading.text for reading in row] for row in table.read()]
 
 
+VEIL = "content: ''; position: fixed; inset: 0; background: #0008"
 FORM = "<p>Change</p><input aria-label=Amount size=8><button>Keep</button>"
 
 
@@ -46,6 +47,10 @@ FORM = "<p>Change</p><input aria-label=Amount size=8><button>Keep</button>"
         (f"<div class=dim><div role=dialog aria-modal=true style='height: 100%'><div class=card>{FORM}", "dialog"),
         (f"<div class=dim></div><div role=dialog class=card>{FORM}", "dialog"),
         (f"<div class=dim></div><div class=card>{FORM}", "dialog"),
+        (
+            f"<style>.dim {{ background: none; &::before {{ {VEIL} }} }}</style><div class=dim><div class=card>{FORM}",
+            "dialog",
+        ),
         (f"<div role=dialog class=card>{FORM}", "popover"),
         (f"<div class=card>{FORM}", "popover"),
     ],
@@ -90,6 +95,7 @@ def test_a_message_is_never_behind(show, role):
     "select",
     [
         "<div class=frame><input role=combobox readonly style='width: 1px; opacity: 0'>$</div>",
+        "<div class=frame><div style='opacity: 0; position: absolute'><input role=combobox readonly></div>$</div>",
         "<button role=combobox class=frame>$</button>",
         "<div class=frame><span role=combobox tabindex=0>$</span></div>",
     ],
@@ -196,3 +202,17 @@ def test_revealing_within_a_frame(site, show):
     row, rows = scene.layout.records_at(find_value(scene, "Lot 1050")[0].point)
     desk.do(mw.Click(*desk.reveal(*row[2].tokens[0].point)))
     assert (len(rows), desk.evaluate("frames[0].hit")) == (60, 1050)
+
+
+def test_a_label_that_floats_in_a_field_is_not_its_value(show):
+    desk = show(f"""{STYLE}<label class=frame style="display: block; position: relative; padding: 0">
+    <input value=Oslo style="border: 0; padding: 24px 6px 6px"><small style="position: absolute; left: 6px">Town</small></label>""")
+    scene = seen(desk)
+    [field] = scene.layout.fields
+    assert (field.label, field.value, scene.read(field.control).text) == ("Town", "Oslo", "Oslo")
+
+
+def test_a_field_is_named_by_the_text_before_it_and_an_editor_by_its_column(show):
+    desk = show("""<div><div>Town</div><input placeholder="Such as Oslo"></div>
+    <table><tr><th>Name<th>Price<tr><td>Oak<td>Ask<tr><td>Ash<td><input value=7></table>""")
+    assert [(field.label, field.value) for field in seen(desk).layout.fields] == [("Town", ""), ("Price", "7")]

@@ -1,5 +1,6 @@
 """The browser: its launch, its profile, and its tabs from back to front."""
 
+import re
 import time
 from contextlib import suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error, Page, Playwright
 
 from memw_nb.desktop.web.downloads import Downloads
+from memw_nb.desktop.web.installed import shared_folder
 from memw_nb.desktop.web.questions import QuestionPage
 from memw_nb.desktop.web.tab import Tab
 from memw_nb.desktop.web.traffic import Traffic
@@ -20,9 +22,12 @@ LOGIN_DAYS = 30
 
 
 class Chromium:
-    def __init__(self, playwright: Playwright, browser: str, size: list[int], scale: float, dark: bool) -> None:
+    def __init__(
+        self, playwright: Playwright, browser: str, size: list[int], scale: float, dark: bool, sandbox: bool
+    ) -> None:
         self._kind, self._size, self._scale = playwright.chromium, size, scale
         self._program: dict[str, Any] = {"executable_path": browser, "args": _QUIET + _STILL}
+        self._program |= {"chromium_sandbox": sandbox, "downloads_path": shared_folder(browser)}
         self._look: dict[str, Any] = {
             "viewport": {"width": size[0], "height": size[1]},
             "device_scale_factor": scale,
@@ -103,6 +108,12 @@ class Chromium:
 def _why_not_launched(message: str, profile: str | None) -> str:
     if "Singleton" in message or "existing browser session" in message:
         return f"The profile {profile} is in use by another browser. Close that one first."
+    if re.search("sandboxing failed|No usable sandbox|SUID sandbox|Failed to move to new namespace", message):
+        return (
+            "Chromium cannot start its sandbox, which keeps pages from your files: this system allows it no user "
+            "namespaces, as in many containers and under AppArmor. Allow them, or install the system's own Chrome or "
+            "Chromium. If you trust every page that you will open, pass sandbox=False (memw run: --no-sandbox)."
+        )
     if "X server" in message or "XServer" in message:
         return "headless=False needs a screen, and there is none here."
     return f"The browser did not start: {message.splitlines()[0]}"

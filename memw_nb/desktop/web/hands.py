@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from string import ascii_lowercase, digits
 from typing import Any
 
 from playwright.async_api import Error, Page
@@ -17,6 +18,10 @@ _KEYS = {
     **{"esc": "Escape", "escape": "Escape", "return": "Enter", "del": "Delete"},
     **{"pageup": "PageUp", "pgup": "PageUp", "pagedown": "PageDown", "pgdn": "PageDown"},
 }
+_SIGNS = "Backquote Minus Equal BracketLeft BracketRight Backslash Semicolon Quote Comma Period Slash"
+_CODES = {char: f"Key{char.upper()}" for char in ascii_lowercase} | {digit: f"Digit{digit}" for digit in digits}
+_CODES |= dict(zip("`-=[]\\;',./", _SIGNS.split(), strict=True))
+"""Playwright applies Shift only to a key that is named by its place."""
 ISO_DATE = re.compile(r"\d{4}-W?\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?|\d\d:\d\d(:\d\d)?")
 _FILL_DATE = """(text) => {
   let field = document.hasFocus() && document.activeElement;
@@ -33,7 +38,7 @@ _FILL_DATE = """(text) => {
 def key_names(names: list[str]) -> list[str]:
     if unknown := [name for name in names if name not in _KEYS and not (len(name) == 1 and name.isascii())]:
         raise DesktopError(f"There is no key called {unknown[0]!r}. The names are: {', '.join(_KEYS)}")
-    return [_KEYS.get(name, name) for name in names]
+    return [_KEYS.get(name) or ("shift" in names and _CODES.get(name)) or name for name in names]
 
 
 async def click(page: Page, x: float, y: float, button: Any, count: int, held: list[str]) -> None:

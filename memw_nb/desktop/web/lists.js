@@ -7,7 +7,7 @@
     open = null;
   }
 
-  function show(select) {
+  function show(select, path) {
     const box = select.getBoundingClientRect();
     const list = document.createElement("div");
     list.role = "listbox";
@@ -16,16 +16,18 @@
       min-width: ${box.width}px; max-height: 100vh; border: 1px solid #767676; color-scheme: inherit;
       background: Canvas; color: CanvasText; font: ${getComputedStyle(select).font}`;
     const rows = new Map();
-    for (const option of [...select.options].filter((option) => !option.hidden)) {
+    const shows = (part) => part === select || (getComputedStyle(part).display !== "none" && !part.hidden && shows(part.parentElement));
+    for (const option of [...select.options].filter((option) => shows(option) && getComputedStyle(option).visibility === "visible")) {
+      const isOff = option.matches(":disabled");
       const row = document.createElement("div");
-      Object.assign(row, { role: "option", ariaSelected: option.selected, ariaDisabled: option.disabled });
+      Object.assign(row, { role: "option", ariaSelected: option.selected, ariaDisabled: isOff });
       row.textContent = option.label || "\u00a0";
       row.style.cssText = `all: unset; display: block; padding: 1px 6px; white-space: pre;
-        ${option.selected ? "background: #1967d2; color: white;" : ""} ${option.disabled ? "opacity: 0.45" : ""}`;
+        ${option.selected ? "background: #1967d2; color: white;" : ""} ${isOff ? "opacity: 0.45" : ""}`;
       rows.set(row, option);
       list.append(row);
     }
-    (select.closest("dialog") ?? document.documentElement).append(list);
+    (path.find((node) => node.localName === "dialog") ?? document.documentElement).append(list); // all else is inert
     list.showPopover();
     list.style.left = `${Math.max(0, Math.min(box.left, innerWidth - list.offsetWidth))}px`;
     list.style.top = `${Math.max(0, Math.min(box.bottom, innerHeight - list.offsetHeight))}px`;
@@ -39,6 +41,7 @@
   }
 
   let swallow = false;
+  addEventListener("pointerdown", (event) => open && event.stopImmediatePropagation(), true);
   addEventListener("mousedown", (event) => {
     const target = event.composedPath()[0];
     swallow = open !== null;
@@ -48,17 +51,17 @@
       if (target === list) return; // its scroll bar
       event.preventDefault();
       event.stopImmediatePropagation();
-      if (option?.disabled) return;
+      if (option?.matches(":disabled")) return;
       close();
       if (option) choose(select, option);
     } else if (target instanceof HTMLSelectElement && !target.multiple && target.size <= 1 && !target.disabled) {
       event.preventDefault();
       target.focus();
-      show(target);
+      show(target, event.composedPath());
       swallow = true;
     }
   }, true);
-  for (const kind of ["mouseup", "click"]) {
+  for (const kind of ["pointerup", "mouseup", "click"]) {
     addEventListener(kind, (event) => {
       if (!swallow) return;
       event.preventDefault();

@@ -22,6 +22,8 @@ from memw_nb.errors import DesktopError
 
 LEAST_WAIT, LAST_WAIT = 0.1, 1.2
 """Seconds that it takes to tell whether a page is ready; and that a debounce may take before a page is left."""
+ERROR_PAGE = 2.0
+"""Seconds that Chromium may take to show that a page cannot be opened."""
 
 
 class Server:
@@ -37,10 +39,11 @@ class Server:
         profile: str | None,
         headless: bool,
         downloads: str | None,
+        sandbox: bool,
     ) -> None:
         self._scale, self._downloads = scale, Downloads(downloads)
         self._playwright = await async_playwright().start()
-        self._chromium = Chromium(self._playwright, browser, size, scale, dark)
+        self._chromium = Chromium(self._playwright, browser, size, scale, dark, sandbox)
         await self._chromium.launch(profile, headless, self._downloads)
 
     async def act(self, kind: str, **arguments: Any) -> None:
@@ -115,6 +118,7 @@ class Server:
             await race(loading, lambda: tab.question, 2 * PATIENCE)
         error = loading.exception() if loading.done() else None
         if isinstance(error, Error) and "Download is starting" not in error.message:
+            await until(lambda: not tab.is_loading, ERROR_PAGE)  # its arrival would cut the next load short
             raise DesktopError(f"Cannot open the page: {error.message.splitlines()[0]}")
         if leave:
             await tab.screenshot()  # for a question to be drawn on

@@ -94,7 +94,8 @@ class Tab:
         """Whether it can take no input and give no answer."""
         return self.question is not None or self.page.is_closed() or self.has_crashed
 
-    def _is_loading(self) -> bool:
+    @property
+    def is_loading(self) -> bool:
         waits = ((self._left_at, SLOW_SERVER), (self._arrived_at, SLOW_PARTS))
         return any(since is not None and time.monotonic() - since < longest for since, longest in waits)
 
@@ -126,7 +127,7 @@ class Tab:
         """Ask until an answer comes that no navigation has met. None if the tab is held up, or its server is slow."""
         deadline, patience, cause = time.monotonic() + PATIENCE, 1.0, "it does not answer"
         while time.monotonic() < deadline:
-            await until(lambda: self.is_held_up or (self._ready.done() and not self._is_loading()), PATIENCE)
+            await until(lambda: self.is_held_up or (self._ready.done() and not self.is_loading), PATIENCE)
             if self.has_crashed:
                 raise DesktopError("The page has crashed. open(url) loads it again.")
             if self.is_held_up or self.is_leaving:

@@ -8,6 +8,7 @@
   const FIELDS = "input, textarea, select, [contenteditable]:not([contenteditable=false]), [role=textbox]," +
     "[role=searchbox], [role=slider], [role=spinbutton]";
   const COMBOS = "[role=combobox], [aria-haspopup=listbox]", LISTS = "[role=menu], [role=listbox]";
+  const INPUTS = "input:not([type=hidden], [aria-hidden=true])";
   const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
   const LIVE = "[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]";
   const LINKS = "a[href], [role=link], [onclick]";
@@ -48,6 +49,9 @@
       const box = over.getBoundingClientRect(), style = getComputedStyle(over);
       let alpha = over.matches("img, video, iframe") || style.backgroundImage.includes("gradient") ? 1
         : alphaOf(style.backgroundColor);
+      const veil = box.width >= innerWidth - NEAR && getComputedStyle(over, "::before");
+      if (veil && veil.content !== "none" && veil.inset === "0px") alpha = Math.max(alpha, alphaOf(veil.backgroundColor) * veil.opacity);
+      if (style.backdropFilter !== "none") alpha = Math.max(alpha, 0.5);
       if (over.shadowRoot) alpha = Math.max(alpha, cover(element, x, y, isText, over.shadowRoot));
       for (let at = over; at && !within(element, at); at = above(at)) alpha *= getComputedStyle(at).opacity;
       const isBackdrop = over.matches(":modal") && (x < box.left || x > box.right || y < box.top || y > box.bottom);
@@ -123,7 +127,7 @@
 
   function statesOf(element, covered) {
     return {
-      disabled: element.matches(":disabled") || says(element, "disabled"),
+      disabled: element.matches(":disabled") || says(element, "disabled") || getComputedStyle(element).cursor === "not-allowed",
       focused: element.getRootNode().activeElement === element,
       selected: says(element, "selected") || element.selected === true,
       expanded: says(element, "expanded"),
@@ -158,7 +162,7 @@
   function frameOf(element) {
     for (let at = element, depth = 0; at && depth < 6; at = above(at), depth++) {
       const style = getComputedStyle(at), drawn = [style, getComputedStyle(at, "::before")];
-      if (at.querySelectorAll(`${COMBOS}, input:not([type=hidden], [aria-hidden=true])`).length > 2 || tall(rectOf(at)) > 2 * ICON_SIZE) break;
+      if (at.querySelectorAll(`${COMBOS}, ${INPUTS}`).length > 2 || tall(rectOf(at)) > 2 * ICON_SIZE) break;
       const isFramed = drawn.some((own) => parseFloat(own.borderBottomWidth) > 0 || own.boxShadow !== "none") || isOpaque(style);
       if (isFramed && style.opacity > 0.05) return at;
     }
@@ -227,6 +231,7 @@
     const merge = (belongs) => [...tables.keys()].reduce((last, table) => {
       if (!last || last.at.layer !== table.at.layer || table.at.cell !== last.at.cell || !belongs(last, table)) return table;
       for (const row of rows) if (row.parent === table) row.parent = last;
+      for (const cell of tables.get(table)) cell.at.table = last;
       tables.get(last).push(...tables.get(table));
       tables.delete(table);
       [last.box, table.taken] = [join(last.box, table.box), true];
@@ -291,7 +296,8 @@
   // The role and the flags of the layer that an element begins, if it begins one.
   function layerOf(element, style, box, at) {
     const floats = at.float && !isDocked(at.float) && area(box) >= area(at.float) / 2 && at.layer?.at.float !== at.float;
-    if (element.matches(":modal") || (element.matches(DIALOGS) && says(element, "modal"))) return ["window", { modal: true }];
+    const claimsAll = element.matches(DIALOGS) && says(element, "modal") && !(style.position === "absolute" && floats && isPopup(element, box));
+    if (element.matches(":modal") || claimsAll) return ["window", { modal: true }];
     if (floats) {
       const list = element.matches(LISTS) ? element : element.querySelector(LISTS);
       const isOwned = [...named(focus, "controls"), ...named(focus, "owns")].some((each) => within(each, element));
@@ -312,7 +318,8 @@
     const isRaised = element.matches("[role=tooltip], :popover-open") || (isOpaque(style) && (style.boxShadow !== "none" || style.filter !== "none"));
     if (!floats || !isRaised || element.matches(`${BUTTONS}, ${TICKS}`) || element.querySelector(DIALOGS) || (at.layer && !at.layer.panel)) return null;
     if (!tidy(element.textContent) || !(element.matches(":popover-open") || isPopup(element, box))) return null;
-    return focus?.closest(COMBOS) && !element.querySelector(`button, ${FIELDS}`) ? ["menu", {}] : ["window", { popover: true }];
+    const offers = focus?.closest(COMBOS) || (focus?.matches("input") && element.querySelector("[tabindex], li, a"));
+    return offers && !element.querySelector(`button, ${FIELDS}`) ? ["menu", {}] : ["window", { popover: true }];
   }
 
   // A dialog's element may span the screen, so its box is that of what is drawn. What offers nothing to do is a tooltip.
@@ -359,17 +366,23 @@
 
   // The input is hidden, and the page draws a box of its own: in its place, at the start of its label, or round it.
   function addDrawnTick(element, whole, clip, at) {
-    const around = element.closest("label") ?? element.labels[0] ?? above(element), isInPlace = Math.min(wide(whole), tall(whole)) >= 10;
+    const isSnug = hasSize(rectOf(above(element))) && wide(rectOf(above(element))) <= ICON_SIZE;
+    const around = isSnug ? above(element) : element.closest("label") ?? element.labels[0] ?? above(element);
+    const isInPlace = Math.min(wide(whole), tall(whole)) >= 10;
     const drawn = meet(isInPlace ? whole : rectOf(around), clip);
-    const mark = isInPlace ? drawn : [drawn[0], drawn[1], Math.min(drawn[2], drawn[0] + tall(drawn)), drawn[3]];
+    const mark = isInPlace || isSnug ? drawn : [drawn[0], drawn[1], Math.min(drawn[2], drawn[0] + tall(drawn)), drawn[3]];
     if (!hasSize(mark) || tall(mark) > ICON_SIZE || !around.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return;
     const covered = coverAt(isInPlace ? above(element) : around, mark);
     if (covered < HIDDEN) add("checkbox", element, mark, at, { ...statesOf(element, covered), ticked: element.checked });
   }
 
-  function addCombo(element, style, clip, at) {
-    const frame = frameOf(element), box = meet(rectOf(frame), clip), covered = hasSize(box) ? coverAt(frame, box) : 1;
-    if (covered < HIDDEN) fillField(Object.assign(add("field", element, box, at, statesOf(element, covered)), { frame }), element, style);
+  // `part` is the control itself, or what hides it within its frame.
+  function addCombo(element, part, clip, at) {
+    const frame = frameOf(part === element ? part : above(part)), box = meet(rectOf(frame), clip);
+    if ((part !== element && tidy(part.textContent)) || (at.combo && says(element, "hidden"))) return;
+    const covered = hasSize(box) ? coverAt(frame, box) : 1;
+    if (covered >= HIDDEN) return;
+    fillField(Object.assign(add("field", element, box, at, statesOf(element, covered)), { frame }), element, getComputedStyle(element));
   }
 
   function visit(element, outer) {
@@ -386,9 +399,10 @@
     if (hasSize(whole) && !hasSize(box) && element.matches("tr, li, p, option, [role=row]")) return void (run = null);
     const isUnseen = style.opacity < 0.05 || /^rect\((\dpx,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath);
     if (isTick && (isUnseen || !hasSize(whole)) && element.matches("input:not([aria-hidden=true])")) addDrawnTick(element, whole, clip, outer);
-    const isCombo = element.matches("input") ? !isTick && element.closest(COMBOS)
-      : element.matches(COMBOS) && !element.matches("select, textarea") && !element.querySelector("input:not([type=hidden], [aria-hidden=true])");
-    if (isCombo && style.visibility === "visible" && !(outer.combo && element.matches("[aria-hidden=true]"))) addCombo(element, style, clip, outer);
+    const isCombo = element.matches("input") ? !isTick && element.closest(COMBOS) : element.matches(COMBOS) &&
+      !element.matches("select, textarea") && !element.querySelector(INPUTS) && (element.role === "combobox" || tidy(element.textContent));
+    const combo = isCombo ? element : isUnseen && tall(whole) < ICON_SIZE && element.querySelector(`input:is(${COMBOS})`);
+    if (combo && style.visibility === "visible") addCombo(combo, element, clip, outer);
     if (isUnseen || (isCombo && element.matches("input"))) return;
 
     const at = { ...outer, element, style, clip, isPage, combo: outer.combo || isCombo };
@@ -479,12 +493,17 @@
     });
   }
 
-  // The label that is tied to a control; or else one that is tied to none, in an element round no other control.
-  function labelsOf({ element, frame }, controls) {
+  // The label that is tied to a control. Else, in an element round no other control: one that is tied to none, or the
+  // one short text before it.
+  function labelsOf({ element, frame, role, box }, controls, texts) {
     const tied = [...(element.labels ?? []), ...named(element, "labelledby")].filter((label) => !within(label, element));
     for (let at = above(frame ?? element), depth = 0; at && !tied.length && depth < 6; at = above(at), depth++) {
-      if (controls.some((other) => other.element !== element && within(other.element, at))) break;
+      if (at === document.body || controls.some((other) => other.element !== element && within(other.element, at))) break;
       tied.push(...[...at.querySelectorAll("label, legend")].filter((label) => !label.control || !label.control.checkVisibility()));
+      if (tied.length || role !== "field" || at.textContent.length > LONGEST_MESSAGE || (element.ariaLabel && !frame)) continue;
+      const before = texts.filter((text) => within(text.element, at) && (text.box[2] <= box[0] || text.box[3] <= box[1] + 2));
+      const [text] = before, isLabel = before.length === 1 && text.role === "text" && !text.flags.heading && /^\p{L}[^/]{1,40}$/u.test(tidy(text.name));
+      if (isLabel && !within(element, text.element)) tied.push(text.element);
     }
     return tied;
   }
@@ -493,12 +512,22 @@
     const texts = rows.filter((row) => (row.role === "text" || row.flags.link) && tidy(row.name));
     const controls = rows.filter((row) => row.role === "field" || row.role === "checkbox");
     for (const row of controls.filter((row) => !row.name)) {
-      const labels = row.at.cell && !row.element.labels?.length ? [] : labelsOf(row, controls);
+      const { element, frame, at } = row;
+      const labels = at.cell && !element.labels?.length && !element.ariaLabelledByElements ? [] : labelsOf(row, controls, texts);
       const own = labels.length ? texts.filter((text) => labels.some((label) => within(text.element, label))) : [];
-      const outside = own.filter((text) => !within(text.element, row.frame) || !labels.some((label) => within(row.element, label)));
-      const text = outside.find((text) => /[\p{L}\p{N}]/u.test(text.name)) ?? own.find((text) => text.at.float !== row.at.float);
-      row.name = text?.name ?? (ownName(row.element, !row.frame) || (labels.find((label) => !within(row.element, label))?.textContent ?? ""));
+      const outside = own.filter((text) => !within(text.element, frame) || !labels.some((label) => within(element, label)));
+      const text = outside.find((text) => /[\p{L}\p{N}]/u.test(text.name)) ?? own.find((text) => text.at.float !== at.float);
+      row.name = text?.name ?? (ownName(element, !frame) || (labels.find((label) => !within(element, label))?.textContent ?? ""));
       if (text) [row.ink, row.label, text.taken] = [text.ink ?? text.box, text, true];
+    }
+  }
+
+  // A cell's editor has no label but its column's name.
+  function nameEditors() {
+    const headers = rows.filter((row) => row.role === "cell" && row.flags.header);
+    for (const row of rows.filter((row) => row.role === "field" && !row.name && row.at.cell?.cell)) {
+      const own = headers.filter(({ at, cell }) => at.table === row.at.cell.at.table && cell?.[1] === row.at.cell.cell[1]);
+      row.name = own.map((header) => tidy(header.element.innerText)).findLast(Boolean) ?? "";
     }
   }
 
@@ -509,6 +538,7 @@
     labelControls();
     fillCombos();
     joinTables();
+    nameEditors();
     fitLayers();
     kept.popups = popups;
   }

@@ -1,0 +1,36 @@
+"""Finding the system's browser. It imports nothing of Playwright."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from memw_nb.errors import DesktopError
+
+VARIABLE = "MEMW_BROWSER"
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+_LINUX = ("/opt/google/chrome/chrome", "/opt/microsoft/msedge/msedge", "/snap/bin/chromium")
+_MACOS = [f"{name}.app/Contents/MacOS/{name}" for name in ("Chromium", "Google Chrome", "Microsoft Edge")]
+_WINDOWS = [f"{name}/Application/chrome.exe" for name in ("Chromium", "Google/Chrome")]
+_WINDOWS += ["Microsoft/Edge/Application/msedge.exe"]
+
+
+def find_browser() -> str:
+    """Installers put it in the system's folder for programs, or in the user's own."""
+    roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
+    places = [*_NAMES, *_LINUX, *(os.path.join(root, path) for root in roots for path in _WINDOWS)]
+    places += [os.path.expanduser(f"{root}/Applications/{path}") for root in ("", "~") for path in _MACOS]
+    named = os.environ.get(VARIABLE)
+    if found := next(filter(None, map(shutil.which, [named] if named else places)), None):
+        return found
+    cause = f"{VARIABLE} is set to {named}, which is no program" if named else "No Chromium was found"
+    raise DesktopError(f"{cause}. Install Chromium, Chrome or Edge, or set {VARIABLE} to one.")
+
+
+def shared_folder(browser: str) -> Path | None:
+    """For a snap, whose /tmp is its own, a folder that we can read too. Ubuntu starts its snap by a script."""
+    with open(browser, "rb") as file:
+        script = start.decode(errors="replace") if (start := file.read(8192)).startswith(b"#!") else ""
+    link = os.readlink(browser) if os.path.islink(browser) else ""
+    snap = re.search(r"/snap/bin/([\w-]+)", f"{browser} {link} {script}")
+    return Path.home() / "snap" / snap[1] / "common" / "memw-downloads" if snap else None
