@@ -48,8 +48,8 @@ def as_a_user():
         return done.stdout.strip()
 
     with tempfile.TemporaryDirectory() as home:
-        os.chmod(home, 0o777)
         run.home = Path(home)
+        run.home.chmod(0o777)
         yield run
 
 

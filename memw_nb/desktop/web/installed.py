@@ -18,8 +18,8 @@ _WINDOWS += ["Microsoft/Edge/Application/msedge.exe"]
 def find_browser() -> str:
     """Installers put it in the system's folder for programs, or in the user's own."""
     roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
-    places = [*_NAMES, *_LINUX, *(os.path.join(root, path) for root in roots for path in _WINDOWS)]
-    places += [os.path.expanduser(f"{root}/Applications/{path}") for root in ("", "~") for path in _MACOS]
+    places = [*_NAMES, *_LINUX, *(str(Path(root, path)) for root in roots for path in _WINDOWS)]
+    places += [str(Path(root, "Applications", path)) for root in ("/", Path.home()) for path in _MACOS]
     named = os.environ.get(VARIABLE)
     if found := next(filter(None, map(shutil.which, [named] if named else places)), None):
         return found
@@ -29,8 +29,8 @@ def find_browser() -> str:
 
 def shared_folder(browser: str) -> Path | None:
     """For a snap, whose /tmp is its own, a folder that we can read too. Ubuntu starts its snap by a script."""
-    with open(browser, "rb") as file:
+    with Path(browser).open("rb") as file:
         script = start.decode(errors="replace") if (start := file.read(8192)).startswith(b"#!") else ""
-    link = os.readlink(browser) if os.path.islink(browser) else ""
+    link = Path(browser).readlink() if Path(browser).is_symlink() else ""
     snap = re.search(r"/snap/bin/([\w-]+)", f"{browser} {link} {script}")
     return Path.home() / "snap" / snap[1] / "common" / "memw-downloads" if snap else None
