@@ -8,6 +8,10 @@ MB = 2**20
 TYPED_CHARACTERS = 10_000
 """Of a typed text, a parameter, or a cell that fills one. Each is a key to be pressed, and read back."""
 TASK_CHARACTERS = 20_000
+ROUTINE_CHARACTERS, ROUTINE_DEPTH = 50_000, 10
+"""Of a routine's text; and how deeply its blocks may be nested."""
+ROUNDS = 1_000
+"""Of one `until`."""
 LISTED_VALUES = 1_000
 """In a task's wording; and the rows of a loop over a table."""
 CELL_CHARACTERS = 131_072

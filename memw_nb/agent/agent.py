@@ -3,11 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.agent import policies
 from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
-from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.agent.desktop import LiveDesktop, ReplayedDesktop
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
@@ -22,14 +23,14 @@ from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watching import Watcher
-from memw_nb.routines import learning
-from memw_nb.routines.examples import words_of
 from memw_nb.routines.interpreter import Interpreter
-from memw_nb.routines.routine import Routine
+from memw_nb.routines.library import Known, UnknownTask, known
+from memw_nb.routines.routine import assemble, optional_params
+from memw_nb.routines.syntax import Value
 from memw_nb.routines.vocabulary import DESTRUCTIVE
 from memw_nb.sessions.actions import placeholder
 from memw_nb.sessions.tree import is_whole
-from memw_nb.sessions.wording import sounds_secret
+from memw_nb.sessions.wording import named_secrets, sounds_secret
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 
@@ -160,7 +161,7 @@ class Agent:
         'done'
         """
         if dry_run:
-            return rehearse(self._start(task, params, max_steps, max_seconds, learn=False))
+            return rehearse(self._start(task, params, max_steps, max_seconds, False, ReplayedDesktop))
         return self.start(task, params, max_steps, max_seconds=max_seconds, success=success).resume()
 
     def start(
@@ -248,45 +249,48 @@ class Agent:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
         goal = self.states[state]
         here = Experience(self.memory).screen(Watcher(self.desktop).frame())
-        routine, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
-        given = Params(params, routine.defaults, open_ended=True)
-        return self._run(routine, given, _budget(max_steps, None), None, self._learn, lambda: [policy]).resume()
+        route, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
+        given = Params(params, route.routine.defaults, open_ended=True)
+        return self._run(
+            route, route.key, given, _budget(max_steps, None), None, self._learn, lambda: [policy]
+        ).resume()
 
     def _start(
-        self, task: str, params: Mapping[str, Any] | None, max_steps: int | None, max_seconds: float | None, learn: bool
+        self,
+        task: str,
+        params: Mapping[str, Any] | None,
+        max_steps: int | None,
+        max_seconds: float | None,
+        learn: bool,
+        kind: type[LiveDesktop] = LiveDesktop,
     ) -> Run:
-        routine, given = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
-        return self._run(routine, given, max_steps, max_seconds, learn, lambda: as_policies(self.policy))
+        prepared = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
+        return self._run(*prepared, max_steps, max_seconds, learn, lambda: as_policies(self.policy), kind)
 
     def _run(
         self,
-        routine: Routine,
+        found: Known,
+        task: str,
         params: Params,
         max_steps: int | None,
         max_seconds: float | None,
         learn: bool,
         chosen: Callable[[], list[Policy]],
-        announce: Callable[[], None] | None = None,
+        kind: type[LiveDesktop] = LiveDesktop,
     ) -> Run:
-        experience, stop, starts = (
-            Experience(self.memory),
-            threading.Event(),
-            [path[0].shown for path in routine.paths if path],
-        )
-        desktop = LiveDesktop(
-            self.desktop, experience, params, routine.varying | words_of(params.given.values()), stop.is_set
-        )
-        desktop.announce = announce
+        experience, stop = found.experience, threading.Event()
+        starts = [each.acts[0] for each in found.demonstrations if each.acts]
+        desktop = kind(self.desktop, experience, params, stop.is_set)
         # What was shown from pixels is best compared with pixels.
-        desktop.uses_tree = not starts or any(is_whole(step.before.frame.tree) for step in starts)
+        desktop.uses_tree = not starts or any(is_whole(act.before.frame.tree) for act in starts)
         guard = Guard(experience, self._destructive, None if learn else self._approved, params.given.values())
-        loop = Loop(
-            desktop,
-            Interpreter(experience, routine, params.public, getattr(self.desktop, "select_all", "ctrl+a")),
-            Decider(chosen, lambda: self.states, params, guard, self._approve is not None),
-            Journal(experience if learn else None, routine.task, starts[-1].app if starts else None),
+        interpreter = Interpreter(found.routine, task, params.public, desktop, found, params.given)
+        journal = Journal(experience if learn else None, task, next((act.step.app for act in starts if act.step), None))
+        interpreter.on_finished = journal.finished
+        decider = Decider(chosen, lambda: self.states, params, guard, self._approve is not None)
+        self.last_run = Run(
+            Loop(desktop, found, interpreter, decider, journal), stop, max_steps, max_seconds, self._approve
         )
-        self.last_run = Run(loop, stop, max_steps, max_seconds, self._approve)
         return self.last_run
 
     def __repr__(self) -> str:
@@ -295,28 +299,37 @@ class Agent:
 
 def prepare(
     memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int | None, max_seconds: float | None
-) -> tuple[Routine, Params]:
-    """What a run needs; or an error, before its first action."""
+) -> tuple[Known, str, Params]:
+    """A run's routine, its task without secrets, and its parameters; or an error, before its first action."""
     _budget(max_steps, max_seconds)
     remembering = _remembers(chosen)
     try:
-        routine = learning.routine(memory, task)
-    except learning.UnknownTask as error:
+        found = known(memory, task)
+        shown = _parameters(found)
+    except UnknownTask as error:
         if _needs_demonstration(chosen):
             raise
-        routine = learning.bare_routine(task)
-        routine.unknown = error.with_traceback(None)
-    shown = routine.defaults if routine.paths else dict.fromkeys(routine.values)
-    spoken = {name: value for name, value in routine.values.items() if name in shown and value != placeholder(name)}
+        found = Known(
+            Experience(memory), assemble(Value(())), task, named_secrets(task), unknown=error.with_traceback(None)
+        )
+        shown = dict.fromkeys(found.values)
+    spoken = {name: value for name, value in found.values.items() if name in shown and value != placeholder(name)}
     is_closed = remembering and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
     if not remembering and task not in memory.tasks:  # the policy reads the wording itself, and needs only its secrets
         shown = {name: None for name in spoken if shown[name] is None}
-        routine, spoken = Routine(routine.task, unknown=routine.unknown), {name: spoken[name] for name in shown}
+        found, spoken = replace(found, routine=assemble(Value(()))), {name: spoken[name] for name in shown}
     given = {**spoken, **params} if isinstance(params, Mapping) else spoken if params is None else params
     checked = Params(given, shown, open_ended=not is_closed)
+    if lacking := [name for name in found.routine.params if name not in (*found.routine.defaults, *checked.given)]:
+        raise ValueError(f"The parameter {lacking[0]!r} has no value. Pass params={{{lacking[0]!r}: ...}}")
     checked.spoken = [value for name, value in spoken.items() if shown[name] is None]
-    routine.task = checked.scrub(routine.task) if routine.task not in memory.tasks else routine.task
-    return routine, checked
+    return found, task if task in memory.tasks else checked.scrub(task), checked
+
+
+def _parameters(found: Known) -> dict[str, str | None]:
+    """Each with its default: None for a secret, and "" where it has none."""
+    defaults = found.routine.defaults
+    return {name: defaults.get(name, found.values.get(name, "")) for name in found.routine.params}
 
 
 def prepare_rows(
@@ -338,9 +351,9 @@ def prepare_rows(
     from memw_nb.rows.reading import FileOptions
 
     try:
-        routine = learning.routine(memory, task)
-        shown, spoken, optional = routine.defaults, routine.values, routine.optional
-    except learning.UnknownTask:
+        found = known(memory, task)
+        shown, spoken, optional = _parameters(found), found.values, optional_params(found.routine)
+    except UnknownTask:
         if _needs_demonstration(chosen):
             raise
         shown, spoken, optional = (
@@ -349,7 +362,7 @@ def prepare_rows(
             set(),
         )
     jobs = plan(task, shown, spoken, rows, fixed, optional, FileOptions(encoding, hidden_rows))
-    name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[0].task if jobs else task
+    name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[1] if jobs else task
     return Batch(jobs, RowLog(log if jobs else None, name))
 
 
@@ -390,13 +403,14 @@ def row_hooks(
             note()
             agent._last_row = run
 
-        routine, given = prepare(agent.memory, task, job.params, chosen(), max_steps, max_seconds)
+        found, name, given = prepare(agent.memory, task, job.params, chosen(), max_steps, max_seconds)
         # What the runs so far have taught may have brought another demonstration into the routine.
-        if lacking := [name for name, value in routine.defaults.items() if value and name not in job.params]:
+        if lacking := [own for own, value in found.routine.defaults.items() if value and own not in job.params]:
             raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
         # A secret column that fills an ordinary parameter would be remembered in clear.
         learn = agent._learn and given.given.keys() <= job.public.keys()
-        run = agent._run(routine, given, max_steps, max_seconds, learn, chosen, announce)
+        run = agent._run(found, name, given, max_steps, max_seconds, learn, chosen)
+        run._loop.desktop.announce = announce
         return run
 
     return Hooks(start, lambda: agent._last_row is None or agent._last_row.status == "done", reset, already_done)

@@ -1,187 +1,265 @@
-"""A person's correction, or a model's rescue: doing it, and learning from it if it helped."""
+"""An action that is not the routine's: a person's correction, a model's rescue, or another policy's choice."""
 
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
-from memw_nb.agent.decisions import Ask
 from memw_nb.agent.erasing import erase_earlier
-from memw_nb.agent.loop import UNCHECKED_QUIET, USUAL_SECONDS, Loop
+from memw_nb.agent.journal import Entry
+from memw_nb.agent.loop import Loop
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import CORRECTION
+from memw_nb.memory.episodes import CORRECTION, RUN
 from memw_nb.memory.experience import FIRST, INSTEAD, OVERRIDES
 from memw_nb.perception.boxes import holds
-from memw_nb.perception.finding import says
+from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import action_in_words, checkbox_at, control_at, token_at
-from memw_nb.perception.text import same_value
+from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.passwords import is_secret, secret_name
-from memw_nb.routines.examples import Values
-from memw_nb.routines.handlers import notifications
-from memw_nb.routines.observation import Observation
-from memw_nb.routines.place import STEP, Move, Place
-from memw_nb.sessions.actions import Action, Click, Pointed, Read, Scroll, Type, Wait
+from memw_nb.routines.checks import Moment, judge
+from memw_nb.routines.events import Act
+from memw_nb.routines.finder import Env, find
+from memw_nb.routines.handlers import closed_by, only_dismisses
+from memw_nb.routines.place import Place, Sent
+from memw_nb.routines.revisions import corrected, is_about_the_record, with_line
+from memw_nb.routines.routine import lines_of, revised
+from memw_nb.routines.spellings import Unfit
+from memw_nb.routines.syntax import Do, Line, Step, names_in
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Type
+
+_NO_STEP = Step("wait")
 
 
-class Correction(NamedTuple):
+@dataclass(eq=False)
+class Correction:
     step: RunStep
-    before: Observation
+    act: Act
+    line: Do | None
+    """The one that was due."""
+    role: str
+    env: Env
     place: Place
+    is_lasting: bool
+    """Whether it may change the routine. One that is about a record holds for this run alone."""
 
 
 @dataclass
 class Corrector:
     loop: Loop
     made: list[Correction] = field(default_factory=list)
+    _waiting: list[Correction] = field(default_factory=list)
+    """Those that are learnt once the task gets on."""
 
-    def correct(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
-        loop, params = self.loop, self.loop.decider.params
-        action = _as_parameter(params.concealed(action), before.screen, loop.interpreter.values)
-        if (
-            isinstance(action, Read)
-            and (due := loop.interpreter.due)
-            and isinstance(shown := due.act.example.action, Read)
-        ):
-            action = replace(action, name=shown.name) if action.name == Read.name else action
-        loop.read(None, action, before)
-        keys, step = loop.desktop.prepare(action), RunStep.of(proposal, action)
-        step.policy, step.why = "person", f"a correction of: {proposal}"
-        step._model = None
+    def __post_init__(self) -> None:
+        self._lines: list[Line] = lines_of(self.loop.known.routine)
+        """The routine with this run's lasting corrections, under the numbers that the run knows."""
+        self.loop.journal.on_progress = self.learn_waiting
+
+    def correct(self, proposal: Proposal, action: Action, always: bool) -> RunStep:
+        loop, before, due = self.loop, self.loop.desktop.screen, self.loop.interpreter.due
+        action = loop.decider.params.concealed(action)
+        if isinstance(action, Read) and action.name == Read.name and due and due.step.verb == "read":
+            action = replace(action, name=names_in(due.step.value)[0])
+        step, sent, typed = RunStep.of(proposal, action), loop.interpreter.mark(), loop.desktop.prepare(action)
+        step.policy, step.why, step._model, step._source = "person", f"a correction of: {proposal}", None, None
         # It joins the history only once it is known not to be a password.
-        loop.desktop.send(keys)
-        after = loop.desktop.wait(step, lambda _: True, USUAL_SECONDS + 0.3, UNCHECKED_QUIET)
+        loop.send_other(step, is_logged=False)
         if isinstance(action, Type) and not action.secret and is_secret(action.text, step.before, step.after):
-            after = self._conceal(step, action, before)
+            self._conceal(step, action, before)
         loop.history.append(step)
-        if isinstance(keys, Type) and isinstance(step.action, Type) and step.action.secret:
-            memory = loop.interpreter.experience.memory if loop.journal.writes else None
-            erase_earlier(keys.text, str(step.action.name), loop.history, loop.desktop.watcher.secrets, memory)
-            after = loop.desktop.hide(keys.text, before.screen)
-        return self._note(proposal, step, before, after)
+        if isinstance(typed, Type) and isinstance(step.action, Type) and step.action.secret:
+            loop.journal.flush()
+            memory = loop.known.experience.memory if loop.journal.writes else None
+            erase_earlier(typed.text, str(step.action.name), loop.history, loop.desktop.watcher.secrets, memory)
+            loop.desktop.hide(typed.text, before)
+        return self._note(proposal, step, before, sent, always)
 
-    def rescue(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
+    def perform(self, proposal: Proposal, action: Action) -> RunStep:
         """What a later policy does where the routine is stuck is learnt as a correction is, under its name."""
-        step, after = self.loop.act(
-            proposal, _as_parameter(action, before.screen, self.loop.interpreter.values), before
-        )
-        step._model, step._attempt = proposal._model, proposal._attempt
-        return self._note(replace(proposal, decision=Ask("the routine is stuck")), step, before, after)
-
-    def _note(self, proposal: Proposal, step: RunStep, before: Observation, after: Observation) -> RunStep:
-        place = copy(self.loop.interpreter.place)
-        place.done, place.pending = list(place.done), copy(place.pending)
-        self._learn(proposal, step, before, after)
-        self.made.append(Correction(step, before, place))
+        before, sent = self.loop.desktop.screen, self.loop.interpreter.mark()
+        self.loop.send_other(step := RunStep.of(proposal, action))
+        if proposal._is_rescue:
+            return self._note(proposal, step, before, sent, always=False)
+        act = Act(action, before, self.loop.desktop.screen)
+        is_own = self._go_on(act, sent, INSTEAD) != FIRST
+        step.verified = is_own or None
+        self.loop.journal.keep(step, Entry(RUN, step._source, None, step.verified))
         return step
 
     def undo(self) -> None:
         if not self.made:
             raise MemwError("There is no correction to undo in this run")
-        step, _, place = self.made.pop()
-        self.loop.journal.unlearn(step)
-        if self.loop.history[-1] is step:  # else the run has gone on, and what it did since must not be done again
-            self.loop.interpreter.place = replace(place, lost=True)
+        made, journal = self.made.pop(), self.loop.journal
+        self._waiting = [each for each in self._waiting if each is not made]
+        made.step.verified = False
+        journal.set_outcome(made.step, False)
+        journal.flush()
+        if self.loop.history[-1] is made.step:  # else the run has gone on, and what it did since must not be done again
+            self.loop.interpreter.go_back(made.place)
 
-    def _conceal(self, step: RunStep, typed: Type, before: Observation) -> Observation:
+    def _conceal(self, step: RunStep, typed: Type, before: Screen) -> None:
         """A person has typed into a password field without saying so."""
-        shown = due.act.example.action if (due := self.loop.interpreter.due) else None
-        name = shown.name if isinstance(shown, Type) and shown.secret else secret_name(step.before, step.after)
+        due, secrets = self.loop.interpreter.due, self.loop.known.routine.defaults
+        own = [name for name in names_in(due and due.step.value) if secrets.get(name, "") is None]
+        name = own[0] if own else secret_name(step.before, step.after)
         step.action = self.loop.decider.params.concealed(Type(typed.text, name, secret=True))
-        after = self.loop.desktop.hide(typed.text, before.screen)
-        step.words, step.after = action_in_words(step.action, before.screen), after.screen.frame
-        step.changes = before.screen.changes_to(after.screen)
-        return after
-
-    def _learn(self, proposal: Proposal, step: RunStep, before: Observation, after: Observation) -> None:
-        interpreter, journal, move = self.loop.interpreter, self.loop.journal, proposal._move
-        due = move if move and move.path else interpreter.due
-        root = due and due.path and Move(STEP, due.path[due.at], due.path, due.at)
-        stands_in = bool(
-            root and not interpreter.place.pending and self._stands_in(root, proposal, step, before, after)
+        after = self.loop.desktop.hide(typed.text, before)
+        step.words, step.after, step.changes = (
+            action_in_words(step.action, before),
+            after.frame,
+            before.changes_to(after),
         )
-        is_idle = not stands_in and changed_nothing(step, before, after)
-        waiting = [made for made in self.made if made.step in journal.unproven]
-        undone = next((i for i, made in enumerate(waiting) if not made.before.screen.changes_to(after.screen)), None)
-        if not is_idle and step.changes:
-            journal.unproven = [made.step for made in waiting[:undone] if _was_needed(made, step.action, before)]
-        if move and proposal.action and not is_idle and (stands_in or move.act.shown.kind == CORRECTION):
-            journal.blame(move.act.shown)
-        if root and stands_in:
-            role = OVERRIDES if proposal.action and move and move.kind == STEP else INSTEAD
-            step.verified = True
-            journal.keep(step, CORRECTION, True, root.act.shown, role)
-            journal.prove()
-            if not proposal.action:
-                journal.credit(root.act.shown, False, "agent" if step._model else "person")
-            interpreter.place.advance(root, after)
-            return
-        journal.keep(step, CORRECTION, None, root.act.shown if root else None, FIRST)
-        if not is_idle and (undone is None or not step.changes):
-            journal.unproven.append(step)
-        was_in_step = interpreter.place.left_on is before and is_idle
-        interpreter.went_aside(step.action, after, by_hand=not was_in_step, is_idle=is_idle)
 
-    def _stands_in(self, due: Move, proposal: Proposal, step: RunStep, before: Observation, after: Observation) -> bool:
-        """Whether a correction did what the step that was due should have done."""
-        act, action, shown = due.act, step.action, due.act.example
-        is_aside = isinstance(action, Click) and any(
-            holds(n.box, (action.x, action.y)) for n in notifications(before.screen)
+    def _note(self, proposal: Proposal, step: RunStep, before: Screen, sent: Sent, always: bool) -> RunStep:
+        loop, interpreter = self.loop, self.loop.interpreter
+        act, line, place = Act(step.action, before, loop.desktop.screen), interpreter.due, copy(interpreter.place)
+        env = interpreter.env(place.head) if place.todo else Env(place.values)
+        was_possible = proposal.action is not None and not proposal._is_rescue
+        role = self._go_on(act, sent, OVERRIDES if was_possible else INSTEAD)
+        is_retry = bool(line and place.head.sent and not closed_by(act))
+        is_lasting = (
+            (always or not is_about_the_record(line, act)) and not is_retry and (bool(line) or bool(closed_by(act)))
         )
-        if isinstance(action, Scroll | Wait) or is_aside or before.has_other_dialog(shown.before):
+        made, origin = Correction(step, act, line, role, env, place, is_lasting), loop.known.step_of(line, step.action)
+        loop.journal.keep(step, Entry(CORRECTION, origin.id if origin else None, role if is_lasting else None))
+        self.made.append(made)
+        if origin and role != FIRST and is_lasting:
+            loop.journal.blame(origin) if was_possible else loop.journal.credit(
+                origin.id, False, "agent" if step._model else "person"
+            )
+        self._keep_what_helps(made)
+        return step
+
+    def _keep_what_helps(self, made: Correction) -> None:
+        """Not what changed nothing, was taken back, or only led to a control that was there already."""
+        act, after = made.act, self.loop.desktop.screen
+        is_idle = made.role == FIRST and changed_nothing(made.step, act.before, after)
+        undone = next((i for i, each in enumerate(self._waiting) if not each.act.before.changes_to(after)), None)
+        if not is_idle and made.step.changes:
+            self._waiting = [each for each in self._waiting[:undone] if _was_needed(each.act, act)]
+        if made.role != FIRST or not (is_idle or (undone is not None and made.step.changes)):
+            self._waiting.append(made)
+
+    def learn_waiting(self) -> None:
+        """The task has got on, so these corrections have helped. Each that may last gives a version of the routine."""
+        loop, waiting, self._waiting = self.loop, self._waiting, []
+        for made in waiting:
+            made.step.verified = True
+            loop.journal.set_outcome(made.step, True)
+            note = f"model: {made.step._model}" if made.step._model else ""
+            line = made.line or Do(_NO_STEP)
+            change = corrected(line, made.act, made.role, made.env, note) if made.is_lasting and self._lines else None
+            if change and loop.journal.writes:
+                loop.journal.flush()
+                self._lines = with_line(self._lines, line.number, change[0])
+                routine = revised(loop.known.routine, self._lines)
+                loop.known.revise(routine, made.step._model or "correction", loop.journal.entries[made.step].id)
+
+    def _go_on(self, act: Act, sent: Sent, role: str) -> str:
+        """Tell the interpreter what an action has done for the line that was due. Gives FIRST if it was not that line's."""
+        interpreter, line = self.loop.interpreter, self.loop.interpreter.due
+        try:
+            env = interpreter.env(interpreter.place.head) if line else None
+            is_its = line is not None and env is not None and self._stands_in(line, act, env, sent)
+        except Unfit:
+            is_its = False
+        if not (line and env and is_its):
+            interpreter.went_aside()
+            return FIRST
+        if line.step.verb in ("set", "type", "read"):
+            change = corrected(line, act, OVERRIDES, env)
+            is_aim = isinstance(act.action, Click) and act.control is not None and act.control.kind == "field"
+            own = (
+                change[0]
+                if change and is_aim
+                else [replace(line, step=_NO_STEP, check=line.check if line.saves else ())]
+            )
+            interpreter.revise(*own, sent=None if is_aim else sent)
+        else:
+            interpreter.revise(line, sent=sent)
+        return role
+
+    def _stands_in(self, line: Do, act: Act, env: Env, sent: Sent) -> bool:
+        """Whether an action did what the line should have done."""
+        verb, action, target, after = line.step.verb, act.action, line.step.target, self.loop.desktop.screen
+        was_hidden = (
+            target is not None and find(target, act.before, env).obstacle and not find(target, after, env).obstacle
+        )
+        if (only_dismisses(act) and not (target and _is_aimed_at(act, line, env))) or (was_hidden and verb != "set"):
             return False
-        is_last = due.at == len(due.path or []) - 1
-        worked = bool(act.judge(action, before, after, self.loop.interpreter.values, is_last).holds)
-        if act.check.changes_state:
-            return worked and (isinstance(shown.action, Type) or not isinstance(action, Type) or "\n" in action.text)
-        # Within one state the screen says little, so the kind of action and of control must agree.
-        if type(action) is not type(shown.action) or not after.fits(before.screen):
+        if verb in ("set", "type", "read"):
+            return _enters(line, act, env)
+        if not isinstance(action, Click | Key | Hover | Drag | Open) or (act.control and act.control.kind == "field"):
             return False
-        if not isinstance(action, Click):
+        if _is_aimed_at(act, line, env):
             return True
-        now = checkbox_at(before.screen, (action.x, action.y)) or control_at(before.screen, (action.x, action.y))
-        is_alike = now is not None and shown.control is not None and now.kind == shown.control.kind
-        has_effect = not changed_nothing(step, before, after) or (is_alike and not act.check.is_visible)
-        return has_effect and (is_alike or (proposal.action is None and worked))
+        if self.loop.interpreter.place.head.sent or act.tick is not None:
+            return False
+        return self._had_its_effect(line, act, env, sent)
+
+    def _had_its_effect(self, line: Do, act: Act, env: Env, sent: Sent) -> bool:
+        desktop, todo = self.loop.desktop, self.loop.interpreter.place.todo
+        if line.check:
+            return desktop.wait_for(
+                lambda: (
+                    judge(
+                        line.check,
+                        Moment(
+                            desktop.screen,
+                            env,
+                            sent.befores,
+                            desktop.requests(sent.since),
+                            desktop.count_downloads() - sent.downloads,
+                        ),
+                    ).holds
+                ),
+                1,
+            )
+        following = next((each.line.step.target for each in todo[1:2] if isinstance(each.line, Do)), None)
+        has_changed = bool(act.before.changes_to(desktop.screen))
+        if following is None:
+            return has_changed
+        was_there = not find(following, act.before, env).is_absent
+        return has_changed and not find(following, desktop.screen, env).is_absent and not (was_there and closed_by(act))
 
 
-def _was_needed(earlier: Correction, action: Action, before: Observation) -> bool:
+def _is_aimed_at(act: Act, line: Do, env: Env) -> bool:
+    tokens = find(line.step.target, act.before, env).tokens if line.step.target else []
+    is_key = isinstance(act.action, Key) and "+".join(act.action.parts) == line.step.detail
+    return is_key or (len(tokens) == 1 and act.control is not None and holds(act.control.box, tokens[0].point))
+
+
+def _enters(line: Do, act: Act, env: Env) -> bool:
+    """A text or an option, for a `set` or a `type`; another box or field, for a `set`; a read, for a read."""
+    step, control = line.step, act.control
+    if step.verb == "read" or not isinstance(act.action, Click):
+        return isinstance(act.action, Read if step.verb == "read" else Type) and not (
+            step.target and step.target.kind == "checkbox"
+        )
+    if step.target is None or control is None:
+        return False
+    if step.target.kind == "checkbox":
+        return act.tick is not None
+    return "menu" in control.flags or (control.kind == "field" and not _is_aimed_at(act, line, env))
+
+
+def _was_needed(earlier: Act, later: Act) -> bool:
     """A click is not, if it entered nothing, and the click that followed could have been made without it."""
-    then, own = earlier.before, earlier.step.action
-    entered = token_at(then.screen, (own.x, own.y)) if isinstance(own, Pointed) else None
-    if not (isinstance(own, Pointed) and isinstance(action, Click)) or (entered and entered.kind == "field"):
+    own, control = earlier.control, later.control
+    if not (own and control and isinstance(later.action, Click)) or own.kind in ("field", "checkbox"):
         return True
-    search, point = then.search(before.screen), (action.x, action.y)
-    place = search.find(point)
-    control = place and not search.obstacle(point, place) and token_at(then.screen, place)
-    return not (control and "disabled" not in control.flags and then.is_same(before.screen))
+    return not any(
+        (t.kind, t.text, t.flags & {"disabled"}) == (control.kind, control.text, set())
+        for t in open_to_clicks(earlier.before)
+    )
 
 
-def changed_nothing(step: RunStep, before: Observation, after: Observation) -> bool:
+def changed_nothing(step: RunStep, before: Screen, after: Screen) -> bool:
     """A click into a field, and a key, may change only where the next keys go."""
-    action = step.action
-    under = token_at(before.screen, (action.x, action.y)) if isinstance(action, Pointed) else None
-    covers = [len(notifications(each.screen)) for each in (before, after)]
-    is_silent = (
-        not isinstance(action, Pointed) or isinstance(action, Read) or (under is not None and under.kind == "field")
-    )
-    return not (
-        step.changes or step.downloads or is_silent or covers[0] != covers[1] or _marks(before) != _marks(after)
-    )
+    control = Act(step.action, before, after).control
+    is_silent = not isinstance(step.action, Click | Hover | Drag) or (control is not None and control.kind == "field")
+    covers = len(before.phrases.covers) != len(after.phrases.covers)
+    return not (step.changes or step.downloads or is_silent or covers or _marks(before) != _marks(after))
 
 
-def _marks(seen: Observation) -> set[tuple[str, bool, bool]]:
-    return {(t.text, "ticked" in t.flags, "highlighted" in t.flags) for t in seen.screen.tokens if t.text}
-
-
-def _as_parameter(action: Action, screen: Screen, values: Values) -> Action:
-    """A person who types or clicks a parameter's value means the parameter."""
-    if not isinstance(action, Type | Click) or action.name:
-        return action
-    if isinstance(action, Type):
-        return replace(action, name=next((name for name, value in values.items() if value == action.text), None))
-    token = control_at(screen, (action.x, action.y))
-    label = says(screen, token) if token and token.kind == "text" else ""
-    return replace(
-        action, name=next((n for n, v in values.items() if label and same_value(v, label, any_case=True)), None)
-    )
+def _marks(screen: Screen) -> set[tuple[str, bool, bool]]:
+    return {(t.text, "ticked" in t.flags, "highlighted" in t.flags) for t in screen.tokens if t.text}

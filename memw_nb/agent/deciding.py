@@ -1,29 +1,34 @@
 """Asking the policies what to do, and the guard whether it may be done."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memw_nb.agent.decisions import Ask, Decision, Done
-from memw_nb.agent.guard import Guard
+from memw_nb.agent.guard import Guard, Question, same_action
 from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy, memory
 from memw_nb.agent.situation import Situation
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.errors import MemwError
 from memw_nb.perception.boxes import holds
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.meaning import nearest
 from memw_nb.perception.targets import in_file_chooser
-from memw_nb.routines.advice import Adviser
-from memw_nb.routines.examples import same_action
-from memw_nb.routines.place import HANDLER, STEP, Pending
-from memw_nb.routines.renaming import renamed
+from memw_nb.perception.text import same_label
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.driver import HANDLER, STEP, Fault
+from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.library import Known
+from memw_nb.routines.recognition import shares
+from memw_nb.routines.syntax import GONE, ROW, Do, Target, names_in
+from memw_nb.routines.vocabulary import says
 from memw_nb.sessions.actions import Action, Click, Open, Type, Wait, require_action
+from memw_nb.sessions.tree import Node
 from memw_nb.sessions.wording import sounds_secret
 from memw_nb.states.states import States
 
-RECALLED, MOST_TRIES = 5, 2
+MOST_TRIES = 2
 
 
 class BadDecision(MemwError, TypeError):
@@ -41,110 +46,129 @@ class Decider:
     """Whether there is an `approve` function."""
     _excused: set[RunStep] = field(default_factory=set)
 
-    def decide(self, adviser: Adviser, history: History) -> Proposal:
+    def decide(self, known: Known, interpreter: Interpreter, history: History, tree: Iterable[Node] | None) -> Proposal:
         """The answer of the first policy that does not pass."""
-        recalled = adviser.experience.memory.recall(adviser.seen.screen, RECALLED)
-        situation, policies = Situation(adviser, recalled, history, self.params, self.states), self.policies()
+        situation, policies = Situation(known, interpreter, history, self.params, self.states), self.policies()
         for policy in policies:
             situation._why = situation._source = situation._doubt = None
             situation._from_model = is_learned(policy)
             if (decision := policy(situation)) is None:
                 continue
-            proposal = self._proposal(decision, name_of(policy), situation)
-            if self._is_left_to_its_author(proposal, policies[policies.index(policy) + 1 :]):
-                situation._consulted = False
+            proposal = self._proposal(decision, name_of(policy), situation, tree)
+            if self._is_left_to_its_author(proposal, known, policies[policies.index(policy) + 1 :]):
+                situation._advice = None
                 continue
-            if not is_built_in(policy) and proposal._move is None:
-                is_rescue = situation._consulted and situation._decision is None and bool(adviser.routine.paths)
+            if not is_built_in(policy) and not proposal._is_own:
+                is_rescue = (
+                    situation._advice is not None and situation._advice.stuck is not None and bool(known.routine._lines)
+                )
                 proposal = replace(proposal, _model=name_of(policy), _is_rescue=is_rescue)
-            return self._unless_repeated(proposal, history, adviser.place.pending)
-        advice = situation._advice if situation._consulted else None
-        guess = renamed(advice.move, adviser.seen, self.guard.words) if advice and advice.is_absent else None
+            return self._unless_repeated(proposal, history)
+        advice = situation._advice
+        guess = self._renamed(advice, situation) if advice else None
         hint = f"if it is now called {guess.text!r}, run.approve() clicks that" if guess else None
-        why = self.params.scrub(
-            "; ".join(filter(None, [advice and str(adviser.routine.unknown or advice.why), hint, situation._passed]))
-        )
-        why, move, patience = why or "every policy passed", advice and advice.move, advice.patience if advice else 0
-        stuck = Proposal(Ask(why), why, situation.screen, recalled, "", _move=move, _patience=patience)
+        reasons = [str(known.unknown or advice.why) if advice else None, hint, situation._passed]
+        why = self.params.scrub("; ".join(filter(None, reasons))) or "every policy passed"
+        stuck = Proposal(Ask(why), why, situation.screen, lambda: situation.recalled, "", _advice=advice)
         return replace(stuck, _guess=Click(*guess.point)) if guess else stuck
 
-    def _is_left_to_its_author(self, proposal: Proposal, later: list[Policy]) -> bool:
+    def _renamed(self, advice: Advice, situation: Situation) -> Token | None:
+        """Of the controls that are new on a step's own screen, the one that is nearest in meaning to its target."""
+        event = situation._known.event_of(advice.line)
+        if not (event and event.control and event.label and advice.alternatives(situation.screen)):
+            return None
+        new = {
+            token.text: token
+            for token in advice.alternatives(situation.screen)
+            if token.kind == event.control.kind
+            and not any(same_label(token.text, old.text) for old in event.before.tokens)
+            if not says(token.text, self.guard.words) or says(event.label, self.guard.words)
+        }
+        is_home = new and shares(event.before, situation.screen, situation._known.varying) >= 0.5
+        return new[found] if is_home and (found := nearest(event.label, list(new))) else None
+
+    def _is_left_to_its_author(self, proposal: Proposal, known: Known, later: list[Policy]) -> bool:
         """A policy that closes a pop-up goes on doing so until its answer is approved: that needs no person."""
-        move = proposal._move
-        if not (proposal.approval and move and move.kind == HANDLER) or self.can_ask:
+        advice = proposal._advice
+        if not (proposal.approval and advice and advice.todo and advice.role == HANDLER) or self.can_ask:
             return False
-        return move.act.shown.model in [name_of(policy) for policy in later]
+        source = known.step_of(advice.todo.line, advice.action)
+        return source is not None and source.model in [name_of(policy) for policy in later]
 
     def excuse(self, step: RunStep) -> None:
         """A person has looked at what became of an interrupted step."""
         self._excused.add(step)
 
-    def _proposal(self, decision: object, name: str, situation: Situation) -> Proposal:
+    def _proposal(self, decision: object, name: str, situation: Situation, tree: Iterable[Node] | None) -> Proposal:
         if not isinstance(decision, Decision):
             hint = " To click it, return mw.Click(*token.point)." if hasattr(decision, "point") else ""
             hint = " Call it: mw.Done()." if decision is Done else hint
             raise BadDecision(
                 f"The policy {name} returned a {type(decision).__name__}, not an action, Done, Ask or None.{hint}"
             )
-        params, advice = (
-            self.params,
-            situation._advice if situation._consulted and situation._decision == decision else None,
+        advice, scrub = situation._advice, self.params.scrub
+        is_own = advice is not None and decision == (Done() if advice.is_done else advice.action)
+        why = (
+            "; ".join(filter(None, [situation._why, advice.why if advice and is_own else None])) or f"{name}() chose it"
         )
-        why = advice.why if advice else situation._why or f"{name}() chose it"
         if isinstance(decision, Ask):
-            decision = Ask(why := params.scrub(str(decision.reason)))
-        proposal = Proposal(decision, params.scrub(why), situation.screen, situation.recalled, name)
+            decision = Ask(why := scrub(str(decision.reason)))
+        proposal = Proposal(
+            decision, scrub(why), situation.screen, lambda: situation.recalled, name, None, advice, is_own
+        )
         if isinstance(decision, Done | Ask):
             return proposal
         require_action(decision, situation.screen.frame.size)
-        action, move, doubt = params.concealed(decision), advice and advice.move, situation._doubt
-        source = move.act.shown if move else situation._source
-        is_path = isinstance(action, Type) and in_file_chooser(situation.tokens)
-        is_given = isinstance(decision, Type) and decision.text.strip() in params.given.values()
-        if situation._from_model and (isinstance(action, Open) or (is_path and not is_given)):
-            doubt = f"a model chose this {'file' if is_path else 'address'}"
-        if situation._from_model and params.fill(action)[1] and not _is_for_secrets(action, situation):
-            doubt = "a model would put a secret into what is no password field"
-        was_read = move is not None and bool(move.act.example.needs) and (isinstance(action, Open) or is_path)
-        if was_read:
-            doubt = f"this {'file' if is_path else 'address'} was read from a screen"
-        lap = move.act.lap if move and move.kind == STEP else None
-        objection = self.guard.objection(action, situation._adviser.seen, source, doubt, lap, was_read)
-        return replace(proposal, decision=action, approval=objection, _move=move, _source=source.id if source else None)
+        question = self._question(decision, situation, advice if is_own else None, tree)
+        source = question.source.id if question.source else None
+        return replace(proposal, decision=question.action, approval=self.guard.objection(question), _source=source)
 
-    def _unless_repeated(self, proposal: Proposal, history: History, pending: Pending | None) -> Proposal:
-        """No policy goes round in a circle, or sends again what may have been sent."""
-        action, move = proposal.action, proposal._move
-        if action is None or isinstance(action, Wait):
+    def _question(
+        self, decision: Action, situation: Situation, advice: Advice | None, tree: Iterable[Node] | None
+    ) -> Question:
+        params, known, todo = self.params, situation._known, advice and advice.todo
+        action, line = params.concealed(decision), todo.line if todo and isinstance(todo.line, Do) else None
+        source = known.step_of(line, action) if line else situation._source
+        question = Question(action, situation.screen, known.varying, tree, source, situation._doubt)
+        is_path = isinstance(action, Type) and in_file_chooser(situation.tokens)
+        what = "file" if is_path else "address" if isinstance(action, Open) else None
+        is_given = isinstance(decision, Type) and decision.text.strip() in params.given.values()
+        if situation._from_model and what and not is_given and not line:
+            question.doubt = f"a model chose this {what}"
+        if situation._from_model and params.fill(action)[1] and not line and not _is_for_secrets(action, situation):
+            question.doubt = "a model would put a secret into what is no password field"
+        if line and what and not set(names_in(line.step)) <= params.public.keys():
+            question.doubt, question.was_read = f"this {what} was read from a screen", True
+        if line and todo and advice and advice.role == STEP:
+            question.lap, question.effect = todo.lap, _destroys(line)
+        return question
+
+    def _unless_repeated(self, proposal: Proposal, history: History) -> Proposal:
+        """No other policy goes round in a circle, or sends again what may have been sent. The routine sees to its own."""
+        action, stuck = proposal.action, proposal._advice and proposal._advice.stuck
+        if action is None or isinstance(action, Wait) or proposal._is_own or not history:
             return proposal
-        last = history[-1] if history else None
-        if (
-            move is None
-            and last
-            and not last.timings
-            and last not in self._excused
-            and same_action(last.action, action, proposal.screen)
-        ):
+        last = history[-1]
+        is_again = same_action(last.action, action, proposal.screen)
+        if is_again and not last.timings and last not in self._excused:
             why = f"it was interrupted while it did {last.words!r}, which may have taken. To go on, call run.accept()"
-        elif proposal._is_rescue and pending and _would_send_again(pending, action, proposal.screen):
+        elif is_again and isinstance(stuck, Fault) and not stuck.is_refusal and last._model is None:
             why = f"{proposal.policy}() would {proposal} again, which may have taken. If it did, call run.accept()"
         elif Counter(step._attempt for step in history)[proposal._attempt] >= MOST_TRIES:
             why = f"this is a loop: it would {proposal} here for the third time"
         else:
             return proposal
-        return Proposal(
-            Ask(why),
-            why,
-            proposal.screen,
-            proposal.recalled,
-            proposal.policy,
-            _move=move if move and move.kind == STEP else None,
-        )
+        return Proposal(Ask(why), why, proposal.screen, proposal._recall, proposal.policy, _advice=proposal._advice)
 
 
-def _would_send_again(pending: Pending, action: Action, screen: Screen) -> bool:
-    is_harmless = pending.was_refused or pending.move.act.check.can_repeat
-    return not is_harmless and same_action(pending.action, action, screen)
+def _destroys(line: Do) -> str | None:
+    """What a line's check says of it, in any language."""
+    for test in line.check:
+        if test.subject == "DELETE":
+            return "it sends a DELETE request"
+        if test.relation == GONE and isinstance(test.subject, Target) and test.subject.kind == ROW:
+            return "a row goes with it"
+    return None
 
 
 def _is_for_secrets(action: Action, situation: Situation) -> bool:

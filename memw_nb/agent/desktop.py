@@ -1,8 +1,9 @@
-"""All that a run does to its desktop: looking, sending an action, and waiting."""
+"""All that a run does to its desktop: looking, sending an action, and waiting. It is the interpreter's `Desk`."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,19 @@ from memw_nb.agent.working import RunStep
 from memw_nb.desktop.browser import shows_alert
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.memory.experience import Experience
+from memw_nb.perception.pages import whole_scene
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watching import Watcher, differs
-from memw_nb.routines.observation import Observation
 from memw_nb.routines.vocabulary import WAITING, says
 from memw_nb.sessions.actions import Action, Hover, Read, Scroll, Wait, require_action
 from memw_nb.sessions.frame import Frame, packed
-from memw_nb.sessions.tree import is_whole
+from memw_nb.sessions.step import Request
+from memw_nb.sessions.tree import Node, is_whole
 
-QUIET = 0.1
-LEAST_PATIENCE, MOST_PATIENCE = 3.0, 90.0
+QUIET, TURN = 0.1, 0.25
+"""In seconds: for how long a screen must hold still; and after how long a wait asks its test again."""
+MOST_PATIENCE, LATEST_REQUEST = 90.0, 30.0
 
 
 def is_input(action: Action) -> bool:
@@ -30,23 +34,30 @@ def is_input(action: Action) -> bool:
 
 
 class LiveDesktop:
+    is_live = True
     announce: Callable[[], None] | None = None
     """Called before input is sent, so that a log can know it first."""
 
-    def __init__(
-        self, desktop: Desktop, experience: Experience, params: Params, varying: Set[str], cancelled: Callable[[], bool]
-    ) -> None:
-        self.watcher, self._experience, self._params = Watcher(desktop), experience, params
-        self.varying, self._cancelled = varying, cancelled
+    def __init__(self, desktop: Desktop, experience: Experience, params: Params, cancelled: Callable[[], bool]) -> None:
+        self.watcher, self._experience, self._params, self._cancelled = Watcher(desktop), experience, params, cancelled
+        self.select_all: str = getattr(desktop, "select_all", "ctrl+a")
+        self._has_events = hasattr(desktop, "wait_until_ready")
         self._looked_away = True
         self._pixels: np.ndarray | None = None
-        self.seen: Observation | None = None
-        """What it saw last."""
-        self.uses_tree = True
+        self.seen: Screen | None = None
+        self.tree: Sequence[Node] | None = None
+        """Of the last screen, even where that was read from pixels."""
+        self._whole: tuple[Screen, Scene | None] | None = None
+        self.revealed: tuple[int, int] | None = None
+        self.uses_tree, self.sent = True, 0
         self._earlier_downloads = len(getattr(desktop, "downloads", ()))
         self.downloads: list[Path] = []
         self.timings: dict[str, float] = defaultdict(float)
         """The seconds spent since the last step."""
+
+    @property
+    def screen(self) -> Screen:
+        return self.seen or self.look()
 
     @property
     def shares_screen(self) -> bool:
@@ -56,11 +67,15 @@ class LiveDesktop:
     def turn_to_the_program(self) -> None:
         self._looked_away = True
 
-    def look(self) -> Observation:
+    def look(self) -> Screen:
         """The screen now. It is read again only if it has changed, and once it holds still."""
+        if self.seen and self._has_events and not self._looked_away:
+            return self.seen  # it was ready a moment ago, and nobody has had it since
         if self._looked_away and self.shares_screen:
             self.watcher.desktop.activate()  # type: ignore[attr-defined]
         self._looked_away = False
+        if self._has_events:
+            return self._read(self.watcher.settle(np.zeros(0, np.uint8), 0, QUIET, self._cancelled).pixels)
         pixels = self.watcher.grab()
         if self.seen is None or self._pixels is None:
             return self._read(pixels)
@@ -70,116 +85,145 @@ class LiveDesktop:
 
     def prepare(self, action: Action) -> Action:
         """The action with its secrets filled in. Whatever can be wrong with it is raised here, before it is sent."""
-        screen = (self.seen or self.look()).screen
-        require_action(action, screen.frame.size)
+        require_action(action, self.screen.frame.size)
         filled, secrets = self._params.fill(action)
         for secret in secrets:
-            self.watcher.secrets.add(secret, screen.frame)
+            self.watcher.secrets.add(secret, self.screen.frame)
         return filled
 
-    def send(self, action: Action) -> None:
+    def send(self, action: Action, reveal: tuple[int, int] | None = None) -> None:
+        """With `reveal`, a scroll goes straight to that point of the whole page."""
         if self.announce and is_input(action):
             self.announce()
         began = time.monotonic()
-        if not isinstance(action, Wait | Read):
+        if reveal:
+            self.revealed = self.watcher.desktop.reveal(*reveal)  # type: ignore[attr-defined]
+        elif not isinstance(action, Wait | Read):
+            self.sent += 1
             self.watcher.desktop.do(action)
         while isinstance(action, Wait) and time.monotonic() < began + action.seconds and not self._cancelled():
             time.sleep(0.02)
         self.timings["act"] += time.monotonic() - began
 
-    def wait(
-        self, step: RunStep, accept: Callable[[Observation], bool], usual: float, quiet: float = QUIET
-    ) -> Observation:
-        """Wait for what a step brings, and note that in the step."""
-        before, began, looked = self.seen or self.look(), time.perf_counter(), self.timings["look"]
-        usual = 0 if isinstance(step.action, Wait) else usual
-        after, step.seconds = (before, 0) if isinstance(step.action, Read) else self._await(accept, usual, quiet)
-        step.after, step.downloads = after.screen.frame, self.count_downloads()
-        step.changes = before.screen.changes_to(after.screen)
-        self.timings["wait"] = time.perf_counter() - began - (self.timings["look"] - looked)
+    def settle(self, step: RunStep, usual: float, quiet: float = QUIET) -> Screen:
+        """Wait until the screen has answered an action, which usually takes so many seconds."""
+        assert self._pixels is not None
+        if isinstance(step.action, Read):
+            return self.screen
+        began, patience = time.perf_counter(), 0 if self._has_events or isinstance(step.action, Wait) else usual + 0.2
+        settled = self.watcher.settle(self._pixels, patience, quiet, self._cancelled)
+        step.seconds = settled.seconds
+        self.timings["wait"] += time.perf_counter() - began
+        return self._read(settled.pixels) if settled.changed or self.tree else self.screen
+
+    def note(self, step: RunStep, before: Screen) -> None:
+        """Write into a step what has come of it."""
+        known = len(self.downloads)
+        step.after, step.downloads = self.screen.frame, self.count_downloads() - known
+        step.changes = before.changes_to(self.screen)
         step.timings = {name: self.timings.pop(name, 0.0) for name in ("look", "decide", "act", "wait")}
-        packed(before.screen.frame)
-        return after
+        packed(before.frame)
 
-    def _await(self, accept: Callable[[Observation], bool], usual: float, quiet: float) -> tuple[Observation, float]:
-        """The first settled screen that is accepted, else the last one; and how long it took to come.
-
-        Patience is three times the usual wait, and lasts as long as something says that the program is at work.
-        """
-        assert self.seen is not None and self._pixels is not None
-        began, patience, seconds, was_waiting = time.monotonic(), usual + 0.2, 0.0, _says_wait(self.seen.screen)
-        deadline = began + max(LEAST_PATIENCE, 3 * usual)
-        while True:
+    def wait_for(self, test: Callable[[], object], seconds: float) -> bool:
+        """Patience lasts as long as something says that the program is at work."""
+        began = time.monotonic()
+        while not test():
             waited = time.monotonic() - began
-            settled = self.watcher.settle(self._pixels, patience, quiet, self._cancelled)
-            seconds = waited + settled.seconds if settled.changed else seconds
-            seen = self._read(settled.pixels) if settled.changed else self.seen
-            waiting, now = _says_wait(seen.screen) and not was_waiting, time.monotonic()
-            if self._cancelled() or (not waiting and accept(seen)) or now > began + max(MOST_PATIENCE, 3 * usual):
-                return seen, round(seconds, 3)
-            if now > deadline and not settled.changed and not waiting and not self.watcher.is_busy():
-                return seen, round(seconds, 3)
-            patience = max(deadline - time.monotonic(), 0.3)
+            if (
+                self._cancelled()
+                or waited > max(MOST_PATIENCE, seconds)
+                or (waited > seconds and self._is_idle(waited))
+            ):
+                return False
+            assert self._pixels is not None
+            settled = self.watcher.settle(self._pixels, TURN, QUIET, self._cancelled)
+            self.timings["wait"] += time.monotonic() - began - waited
+            if settled.changed:
+                self._read(settled.pixels)
+        return True
+
+    def _is_idle(self, waited: float) -> bool:
+        if self._has_events:
+            return waited > LATEST_REQUEST or not self.expects_request()
+        says_wait = any(len(token.text) < 30 and says(token.text, WAITING) for token in self.screen.tokens)
+        return not (says_wait or self.watcher.is_busy())
+
+    def whole(self) -> Scene | None:
+        desktop = self.watcher.desktop
+        if not (
+            self.uses_tree and hasattr(desktop, "whole_tree") and hasattr(desktop, "reveal") and is_whole(self.tree)
+        ):
+            return None
+        if self._whole is None or self._whole[0] is not self.screen:
+            tree = desktop.whole_tree()
+            self._whole = self.screen, whole_scene([self._scrubbed(node) for node in tree]) if tree else None
+        return self._whole[1]
+
+    def _scrubbed(self, node: Node) -> Node:
+        if self.watcher.secrets.is_empty:
+            return node
+        return replace(node, name=self._params.scrub(node.name), value=self._params.scrub(node.value))
+
+    def requests(self, since: int) -> list[Request] | None:
+        if not hasattr(desktop := self.watcher.desktop, "requests"):
+            return None
+        return [each for own in desktop.requests()[since - self.sent :] for each in own] if since < self.sent else []
+
+    def expects_request(self) -> bool:
+        return bool(getattr(self.watcher.desktop, "expects_request", bool)())
 
     def count_downloads(self) -> int:
-        """How many files have come since the last count. It waits for those under way."""
-        known = len(self.downloads)
         self.downloads = list(getattr(self.watcher.desktop, "downloads", ()))[self._earlier_downloads :]
-        return len(self.downloads) - known
+        return len(self.downloads)
 
-    def hide(self, secret: str, before: Screen) -> Observation:
+    def shows_alert(self) -> bool:
+        return shows_alert(self.watcher.desktop)
+
+    def hide(self, secret: str, before: Screen) -> Screen:
         """The last screen again, without a secret that was typed unannounced."""
         assert self._pixels is not None
         self.watcher.secrets.add(secret, before.frame)
         return self._read(self._pixels)
 
-    def changes_soon(self, seconds: float) -> bool:
-        """Whether the screen changes by itself, as that of a program which is still starting."""
-        assert self._pixels is not None
-        return self.watcher.settle(self._pixels, seconds, QUIET, self._cancelled).changed
-
-    def _read(self, pixels: np.ndarray) -> Observation:
+    def _read(self, pixels: np.ndarray) -> Screen:
         began = time.perf_counter()
         for secret in self._params.spoken if self.seen is None else ():
             self.watcher.secrets.add(secret, self.watcher.frame(pixels))
         frame = self.watcher.frame(pixels)
-        tree = frame.tree
-        if is_whole(tree) and not self.uses_tree:
+        self.tree, self._pixels = frame.tree, pixels
+        if is_whole(frame.tree) and not self.uses_tree:
             frame = self.watcher.secrets.hide(Frame(frame.image))
-        seen = Observation(self._experience.screen(frame), self.varying)
-        desktop, seen.tree = self.watcher.desktop, tree
-        seen.is_alert = shows_alert(desktop)
-        self.seen, self._pixels = seen, pixels
+        if self.seen is None or (frame.key, frame.tree) != (self.seen.frame.key, self.seen.frame.tree):
+            self.seen = self._experience.screen(frame)
+        self._whole = None
         self.timings["look"] += time.perf_counter() - began
-        return seen
+        return self.seen
 
 
 class ReplayedDesktop(LiveDesktop):
     """It touches nothing: after an action, it shows the screen that it is told to."""
 
-    def __init__(self, live: LiveDesktop) -> None:
-        super().__init__(live.watcher.desktop, live._experience, live._params, live.varying, live._cancelled)
-        self.next: Screen | None = None
+    is_live = False
+    next: Screen | None = None
 
-    def see(self, screen: Screen) -> Observation:
-        self.seen = Observation(screen, self.varying)
-        return self.seen
-
-    def look(self) -> Observation:
+    def look(self) -> Screen:
         return self.seen or super().look()
 
     def prepare(self, action: Action) -> Action:
         return action
 
-    def send(self, action: Action) -> None:
+    def send(self, action: Action, reveal: tuple[int, int] | None = None) -> None:
         pass
 
-    def _await(self, accept: Callable[[Observation], bool], usual: float, quiet: float) -> tuple[Observation, float]:
-        return self.see(self.next or self.look().screen), 0.0
+    def settle(self, step: RunStep, usual: float, quiet: float = QUIET) -> Screen:
+        self.seen, self.tree = self.next or self.screen, None
+        return self.seen
 
-    def changes_soon(self, seconds: float) -> bool:
+    def wait_for(self, test: Callable[[], object], seconds: float) -> bool:
+        return bool(test())
+
+    def whole(self) -> None:
+        return None
+
+    def shows_alert(self) -> bool:
         return False
-
-
-def _says_wait(screen: Screen) -> bool:
-    return any(len(token.text) < 30 and says(token.text, WAITING) for token in screen.tokens)

@@ -22,6 +22,6 @@ def erase_earlier(text: str, name: str, steps: Sequence[RunStep], mask: SecretMa
         step.words, step.why = secret.out_of(step.words), secret.out_of(step.why)
         step.fault = step.fault and secret.out_of(step.fault)
         if (step.before, step.after) != shown:
-            step.changes, step.recalled = (), Hits()
+            step.changes, step._recall = (), Hits
     if memory is not None:
         memory.mark_secret(text, name)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -14,15 +13,20 @@ from memw_nb.agent.agent import Agent
 from memw_nb.agent.deciding import as_policies, name_of
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.desktop import ReplayedDesktop
+from memw_nb.agent.guard import same_action
 from memw_nb.agent.run import Run
+from memw_nb.agent.working import Proposal
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.plots import axes
-from memw_nb.routines.examples import parameters, same_action
-from memw_nb.routines.learning import UnknownTask, routine
+from memw_nb.routines.driver import AID
+from memw_nb.routines.events import Act
+from memw_nb.routines.learning import Demonstration
+from memw_nb.routines.library import UnknownTask, routine
+from memw_nb.routines.recognition import resembles
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.session import Session
 
@@ -116,23 +120,33 @@ def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, s
     screen_of, steps, known = Experience(agent.memory).screen, [step for step in session.steps if step.action], {}
     with suppress(UnknownTask):  # a policy of the user's own may need no demonstration
         known = routine(agent.memory, session.task).defaults
-    given = session.values | dict(pair for step in steps for pair in parameters(step.action, screen_of(step.before)))
+    acts = [Act(s.action, screen_of(s.before), screen_of(s.after) if s.after else None) for s in steps if s.action]
+    given = Demonstration(session.task, acts, session.values).named
     # No key is pressed, so a secret's text is not needed.
-    params = {name: given.get(name) or "" for name, value in known.items() if value is None or given.get(name)}
-    loop = agent.start(session.task, params)._loop
-    desktop = loop.desktop = ReplayedDesktop(loop.desktop)
-    loop.interpreter.surveys = False
-    ending = [(steps[-1].after, None, None)] if steps and steps[-1].after else []
-    for i, (before, action, after) in enumerate([(s.before, s.action, s.after) for s in steps] + ending):
-        seen, began = desktop.see(screen_of(before)), time.perf_counter()
-        proposal = loop.propose(seen)
-        result = outcome(proposal.decision, action, proposal.screen)
-        yield f"{session.task}, step {i}", result, time.perf_counter() - began, str(proposal)
-        if action:
-            desktop.next = screen_of(after or steps[min(i + 1, len(steps) - 1)].before)
-            # What the policy missed counts as done by a person, so that it keeps its place in the task.
-            missed = replace(proposal, policy="person", _move=None)
-            loop.perform(replace(proposal, decision=action) if result == "right" else missed, action, seen)
+    params = {
+        name: "" if value is None else given[name] for name, value in known.items() if value is None or given.get(name)
+    }
+    run = agent._start(session.task, params, None, None, False, ReplayedDesktop)
+    loop, desktop = run._loop, run._loop.desktop
+    assert isinstance(desktop, ReplayedDesktop)
+    screens = [*(act.before for act in acts), *(act.after for act in acts[-1:] if act.after)]
+    desktop.seen = next(iter(screens), None)
+    for i, (before, action) in enumerate(zip(screens, [*(act.action for act in acts), None], strict=False)):
+        began, desktop.next, proposal = time.perf_counter(), before, loop.propose()
+        # A click into a field, or selecting its text, only prepares. The person may have had no need to.
+        while (advice := proposal._advice) and proposal._is_own and advice.move and advice.role == AID:
+            if outcome(proposal.decision, action, before) == "right":
+                break
+            loop.follow(proposal, advice)
+            loop.history.pop()
+            proposal = loop.propose()
+        result = outcome(proposal.decision, action, before)
+        yield f"{session.task}, step {i + 1}", result, time.perf_counter() - began, str(proposal)
+        desktop.next = screens[min(i + 1, len(screens) - 1)]
+        if action and result == "right" and proposal._is_own and advice:
+            loop.follow(proposal, advice)
+        elif action:  # what the policy missed counts as done by a person, so that it keeps its place in the task
+            run._corrector.perform(Proposal(action, "it was recorded", before, proposal._recall, "person"), action)
 
 
 def outcome(decision: Decision, recorded: Action | None, screen: Screen) -> str:
@@ -155,8 +169,9 @@ def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | 
 
 
 def _ends_as_shown(run: Run) -> bool:
-    endings = [path[-1].example.after for path in run._loop.interpreter.routine.paths if path]
-    return any(ending is None or run._loop.desktop.look().fits(ending) for ending in endings or [None])
+    known = run._loop.known
+    endings = [each.acts[-1].after for each in known.demonstrations]
+    return any(end is None or resembles(end, run._loop.desktop.look(), known.varying) for end in endings or [None])
 
 
 def scores_of(rows: Sequence[tuple[Any, ...]]) -> Scores:

@@ -1,6 +1,7 @@
 """The guard: which actions need a person's approval, and which have it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from memw_nb.display import counted
@@ -9,13 +10,13 @@ from memw_nb.memory.experience import Experience
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.records import row_keys
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.targets import control_at, control_key
+from memw_nb.perception.targets import checkbox_at, control_at, control_key
 from memw_nb.perception.text import contains, figures, plain, same_label
 from memw_nb.perception.tokens import Token, text_of
-from memw_nb.routines.acts import Lap
-from memw_nb.routines.observation import Observation
+from memw_nb.routines.place import Lap
+from memw_nb.routines.recognition import is_same, resembles, shares
 from memw_nb.routines.vocabulary import DECLINING, dialog_text, foretells, says
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Open, Pointed, Scroll, Type, Wait
+from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Read, Scroll, Type, Wait
 from memw_nb.sessions.tree import Node
 
 DESTRUCTIVE_KEYS = ({"delete"}, {"del"}, {"shift", "delete"}, {"command", "backspace"}, {"ctrl", "enter"})
@@ -116,6 +117,50 @@ def danger(action: Action, screen: Screen, words: Iterable[str], tree: Iterable[
     return f"it can press {risky.text!r}" if risky and _enters(action) else None
 
 
+def same_action(a: Action, b: Action, screen: Screen) -> bool:
+    """Whether two actions do the same on a screen."""
+
+    def same_target(first: tuple[int, int], second: tuple[int, int]) -> bool:
+        one, other = (checkbox_at(screen, point) or control_at(screen, point) for point in (first, second))
+        return one is other and (one is not None or max(abs(first[0] - second[0]), abs(first[1] - second[1])) <= 30)
+
+    match a, b:
+        case Click(), Click():
+            return (a.button, a.count, a.keys) == (b.button, b.count, b.keys) and same_target((a.x, a.y), (b.x, b.y))
+        case Hover(), Hover():
+            return same_target((a.x, a.y), (b.x, b.y))
+        case Read(), Read():
+            return (a.name, a.table) == (b.name, b.table) and same_target((a.x, a.y), (b.x, b.y))
+        case Open(), Open():
+            return a == b
+        case Drag(), Drag():
+            return same_target((a.x, a.y), (b.x, b.y)) and same_target((a.to_x, a.to_y), (b.to_x, b.to_y))
+        case Scroll(), Scroll():
+            return (a.dx > 0, a.dx < 0, a.dy > 0, a.dy < 0) == (b.dx > 0, b.dx < 0, b.dy > 0, b.dy < 0)
+        case Type(), Type():
+            return a.text == b.text
+        case Key(), Key():
+            return a.parts == b.parts
+    return isinstance(a, Wait) and isinstance(b, Wait)
+
+
+@dataclass
+class Question:
+    """An action, and all that the guard goes by."""
+
+    action: Action
+    screen: Screen
+    varying: Set[str]
+    tree: Iterable[Node] | None
+    source: Episode | None
+    """The remembered step that it follows."""
+    doubt: str | None
+    lap: Lap | None = None
+    was_read: bool = False
+    effect: str | None = None
+    """What its line is known to destroy."""
+
+
 class Guard:
     def __init__(
         self,
@@ -130,32 +175,26 @@ class Guard:
         self._allowed: set[object] = set()
         """The loops, and the addresses that were read, which are approved for this run."""
 
-    def objection(
-        self,
-        action: Action,
-        seen: Observation,
-        source: Episode | None,
-        doubt: str | None,
-        lap: Lap | None = None,
-        was_read: bool = False,
-    ) -> str | None:
-        """Why an action needs approval; None if it needs none, or has it. `source` is the step that it follows."""
-        risk = danger(action, seen.screen, self.words, seen.tree)
-        self._asked = action if was_read else lap.name if lap and risk and not doubt else None
+    def objection(self, question: Question) -> str | None:
+        """Why an action needs approval; None if it needs none, or has it."""
+        action, screen, doubt, lap = question.action, question.screen, question.doubt, question.lap
+        risk = danger(action, screen, self.words, question.tree) or (question.effect if self.words else None)
+        self._asked = action if question.was_read else lap.number if lap and risk and not doubt else None
         if self._asked is not None:
-            rounds = f"{risk}, and the loop does it for {counted(lap.of, 'row')}" if lap else None
+            rounds = f"{risk}, and the loop does it for {counted(lap.rounds, 'row')}" if lap else None
             return None if self._asked in self._allowed else doubt or rounds
         reason = "; ".join(filter(None, [risk, doubt])) or None
         if isinstance(action, Open) and action.origin and action.origin not in self._experience.opened_origins():
             reason = f"{action.origin} was never opened in a demonstration"
-        source = source or self._experience.untrusted_source(action)  # a policy may hand on a recalled action
+        source = question.source or self._experience.untrusted_source(action)  # a policy may hand on a recalled action
         if reason is None and source is not None and not source.trusted and not isinstance(action, Wait):
             whose = f"the model {source.model}, in {source.task!r}, and nobody has approved it"
             reason = f"it comes from {whose if source.model else f'a session of {source.task!r} that is not trusted'}"
         if reason is None:
             return None
-        is_home = source is not None and (seen.fits(source.before) or (not doubt and seen.shares(source.before) >= 0.5))
-        return None if self._is_approved(action, seen, source, is_home, risk is not None) else reason
+        views = source and (source.before, screen, question.varying)
+        is_home = bool(views and (resembles(*views) or (not doubt and shares(*views) >= 0.5)))
+        return None if self._is_approved(question, source, is_home, risk is not None) else reason
 
     def approve(self, action: Action, screen: Screen) -> None:
         if self._asked is not None:
@@ -171,11 +210,9 @@ class Guard:
     def _is_given(self, subject: str) -> bool:
         return any(len(value) > 1 and contains(subject, value) for value in self._given)
 
-    def _is_approved(
-        self, action: Action, seen: Observation, source: Episode | None, is_home: bool, is_risky: bool
-    ) -> bool:
+    def _is_approved(self, question: Question, source: Episode | None, is_home: bool, is_risky: bool) -> bool:
         """An approval to destroy one record covers another only if the caller named that."""
-        screen, row = seen.screen, _row_of(action, seen.screen)
+        action, screen, row = question.action, question.screen, _row_of(question.action, question.screen)
         subject = text_of(row) or (_subject(screen) if is_risky else "")
         any_record = not is_risky or self._is_given(subject)
         general, own = approval_key(action, screen), approval_key(action, screen, row)
@@ -198,6 +235,7 @@ class Guard:
         keys = {own, *([general] if any_record or (source and does_it(source)) else [])}
         screens = [s for key in keys for s in self._experience.approved_screens(*key[:2]) if _has_numbers(s, key)]
         screens += [other for other, key in self._unsaved or () if key in keys]
-        return any(seen.is_same(other) and is_about_it(other) for other in screens) or any(
-            shows(step) and seen.is_same(step.before) for step in self._experience.shown_near(screen)
+        return any(is_same(other, screen, question.varying) and is_about_it(other) for other in screens) or any(
+            shows(step) and is_same(step.before, screen, question.varying)
+            for step in self._experience.shown_near(screen)
         )

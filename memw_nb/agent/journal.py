@@ -1,38 +1,52 @@
 """What a run writes into long-term memory."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from memw_nb.agent.working import RunStep
-from memw_nb.memory.episodes import ACCEPTED, CORRECTION, RUN, Episode
+from memw_nb.memory.episodes import CORRECTION, RUN, Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.review import VERDICT_WEIGHT
-from memw_nb.routines.checks import Verdict
-from memw_nb.routines.handlers import is_new_dialog
-from memw_nb.routines.observation import Observation
-from memw_nb.routines.place import AID, STEP, Move
+from memw_nb.routines.driver import STEP, Fault
+from memw_nb.routines.events import Event
+from memw_nb.routines.interpreter import Advice
+from memw_nb.routines.place import Todo
+from memw_nb.routines.syntax import Line
 from memw_nb.sessions.session import Session, Step
 
 
-class Kept(NamedTuple):
-    id: int
+@dataclass
+class Entry:
+    """A step, as the memory keeps it."""
+
     kind: str
-    origin: Episode | None
+    origin: int | None
+    """The remembered step that it follows, or corrects."""
+    role: str | None
+    outcome: bool | None = None
+    id: int | None = None
+    line: Line | None = None
+    event: Event | None = None
 
 
 class Journal:
-    """Each step is durable as soon as it is kept. Without a memory, it writes nothing."""
+    """What it is told is durable after `flush`: before a step that saves, and whenever the run pauses or ends.
+
+    Without a memory, it writes nothing.
+    """
 
     def __init__(self, experience: Experience | None, task: str, app: str | None) -> None:
         self._experience = experience
-        self._kept: dict[RunStep, Kept] = {}
-        self.moves: dict[RunStep, Move | None] = {}
+        self.entries: dict[RunStep, Entry] = {}
+        self._open: list[RunStep] = []
+        """The actions of lines that have not ended yet."""
+        self._changed: dict[RunStep, None] = {}
+        self._credits: list[tuple[int, bool, str]] = []
         self._sessions = {kind: Session(task, app=app) for kind in (RUN, CORRECTION)}
-        self.awaited: RunStep | None = None
-        """The last step of the routine that was sent."""
-        self.unproven: list[RunStep] = []
-        """Corrections that are learnt once the task gets on."""
         self.demonstration: Session | None = None
         """What the run has become."""
+        self.on_progress: Callable[[], None] = lambda: None
+        """Called when a step of the task has ended well."""
 
     @property
     def writes(self) -> bool:
@@ -49,87 +63,92 @@ class Journal:
             self._experience.keep_demonstration(session, models)
             self.demonstration = session
 
-    def open(self, step: RunStep, move: Move | None) -> None:
-        self.moves[step] = move
-        self.awaited = step if move and move.kind == STEP else self.awaited
+    def open(self, step: RunStep, advice: Advice, event: Event | None) -> None:
+        line = advice.line
+        self.keep(step, Entry(RUN, step._source, None if advice.role == STEP else advice.role, line=line, event=event))
+        self._open.append(step)
 
-    def close(self, step: RunStep, verdict: Verdict, before: Observation, after: Observation) -> None:
-        step.verified, step.fault = verdict.holds, verdict.why or None
-        move = self.moves[step]
-        # A pop-up hides whether the step worked.
-        outcome = None if verdict.holds is False and is_new_dialog(before.screen, after.screen) else verdict.holds
-        self.keep(step, RUN, outcome, move and move.act.shown, move.kind if move and move.kind != STEP else None)
-        if move and move.kind != AID and outcome is not None:
-            self.credit(move.act.shown, outcome)
-        if move and move.kind == STEP and verdict.holds is not False:
-            self.prove()
+    def keep(self, step: RunStep, entry: Entry) -> None:
+        self.entries[step], self._changed[step] = entry, None
 
-    def revise(self, verdict: Verdict, role: str | None = None, who: str = "agent") -> None:
-        """The awaited step has turned out well after all."""
-        if verdict.holds is False or (step := self.awaited) is None or (move := self.moves[step]) is None:
-            return
-        step.verified, step.fault = verdict.holds, None
-        if step not in self._kept:
-            self.keep(step, RUN, None, move.act.shown, None)
-        if self._experience and verdict.holds:
-            self._experience.set_outcome(self._kept[step].id, True, role)
-            self.credit(move.act.shown, True, who)
-        self.prove()
+    def set_outcome(self, step: RunStep, outcome: bool | None) -> None:
+        self.entries[step].outcome, self._changed[step] = outcome, None
 
-    def accept(self, was_alarm: bool) -> None:
-        self.revise(Verdict(True), ACCEPTED if was_alarm else None, "person")
+    def finished(self, todo: Todo, _: bool | None) -> None:
+        """A line has ended well, so its actions have, and the remembered steps that it was learnt from."""
+        own = [step for step in self._open if self.entries[step].line is todo.line]
+        self._open = [step for step in self._open if step not in own]
+        for step in own:
+            step.verified, step.fault = True, None
+            self.set_outcome(step, True)
+        event = self.entries[own[0]].event if own else None
+        self._credits += [(act.step.id, True, "agent") for act in (event.acts if event else ()) if act.step]
+        if todo.role == STEP:
+            self.on_progress()
 
-    def keep(self, step: RunStep, kind: str, outcome: bool | None, origin: Episode | None, role: str | None) -> None:
-        if self._experience is None:
-            return
-        session = self._sessions[kind]
-        session.steps.append(Step(step.before, step.action, step.after, step.seconds, downloads=step.downloads))
-        try:
-            own = self._experience.keep_last(session, kind, outcome, origin.id if origin else None, role, step._model)
-            self._kept[step] = Kept(own, kind, origin)
-        except BaseException:
-            session.steps.pop()
-            raise
+    def blame_open(self, step: RunStep, fault: Fault, is_hidden: bool) -> None:
+        """`is_hidden` is true where a pop-up hides whether the step worked."""
+        step.verified, step.fault = False, str(fault)
+        if fault.is_sure and not is_hidden:
+            self.set_outcome(step, False)
+            self.credit(step._source, False)
 
-    def prove(self) -> None:
-        for step in self.unproven:
-            step.verified = True
-            if self._experience:
-                self._experience.set_outcome(self._kept[step].id, True)
-        self.unproven = []
-
-    def credit(self, step: Episode, worked: bool, who: str = "agent") -> None:
-        if self._experience:
-            self._experience.credit(step.id, worked, who)
+    def credit(self, step: int | None, worked: bool, who: str = "agent") -> None:
+        self._credits += [(step, worked, who)] if step else []
 
     def blame(self, step: Episode) -> None:
         """A person has refused what a memory proposed. A correction is then followed no more."""
-        self.credit(step, False, "person")
+        self.credit(step.id, False, "person")
         if self._experience and step.kind == CORRECTION:
             self._experience.set_outcome(step.id, False)
-
-    def unlearn(self, step: RunStep) -> None:
-        self.unproven, step.verified = [other for other in self.unproven if other is not step], False
-        if self._experience and step in self._kept:
-            self._experience.set_outcome(self._kept[step].id, False)
+        self.flush()
 
     def judge(self, steps: list[RunStep], good: bool, who: str) -> None:
         """A verdict from outside outweighs what the screens seemed to say."""
-        self.unproven = [step for step in self.unproven if good or step not in steps]
-        if (experience := self._experience) is None:
-            return
-        for step, (own, kind, origin) in ((step, self._kept[step]) for step in steps if step in self._kept):
-            followed = [origin] if origin and kind == RUN else []
-            if kind == RUN or step.verified or not good:  # a click that did not help is not made good by the run
-                experience.set_outcome(own, good)
-            for memory in [own, *(each.id for each in followed)] * VERDICT_WEIGHT[good]:
-                experience.credit(memory, good, who)
-            for correction in (each for each in followed if each.kind == CORRECTION and not good):
-                experience.set_outcome(correction.id, False)
+        self.flush()
+        for step, entry in ((step, self.entries[step]) for step in steps if step in self.entries):
+            if entry.kind == RUN or step.verified or not good:  # a click that did not help is not made good by the run
+                self.set_outcome(step, good)
+            followed = (
+                self._experience.steps([entry.origin])
+                if self._experience and entry.origin and entry.kind == RUN
+                else []
+            )
+            for each in [entry.id, *(own.id for own in followed)] * VERDICT_WEIGHT[good]:
+                self.credit(each, good, who)
+            for correction in (own for own in followed if own.kind == CORRECTION and not good):
+                self.blame(correction)
+        self.flush()
+
+    def flush(self) -> None:
+        """One transaction. A step that is under way waits for the next."""
+        ready = [step for step in self._changed if step.timings]
+        if (experience := self._experience) and (ready or self._credits):
+            counts, ids = {kind: len(session) for kind, session in self._sessions.items()}, []
+            try:
+                with experience.writing():
+                    ids = [self._write(experience, step) for step in ready]
+                    for credit in self._credits:
+                        experience.credit(*credit)
+            except BaseException:
+                for kind, count in counts.items():
+                    del self._sessions[kind].steps[count:]
+                raise
+            for step, own in zip(ready, ids, strict=True):
+                self.entries[step].id = own
+        self._changed, self._credits = {step: None for step in self._changed if step not in ready}, []
+
+    def _write(self, experience: Experience, step: RunStep) -> int:
+        entry = self.entries[step]
+        if entry.id is not None:
+            experience.set_outcome(entry.id, entry.outcome)
+            return entry.id
+        session = self._sessions[entry.kind]
+        session.steps.append(Step(step.before, step.action, step.after, step.seconds, downloads=step.downloads))
+        return experience.keep_last(session, entry.kind, entry.outcome, entry.origin, entry.role, step._model)
 
     def end(self, success: bool) -> None:
-        if success:
-            self.prove()
+        self.flush()
         for session in (self._sessions[RUN], self.demonstration):
             if self._experience and session and session.steps and session.success is not success:
                 session.success = success

@@ -1,20 +1,20 @@
-"""The step loop: look, recall, decide, act, wait, check, remember. `Run` turns it, under a person's control."""
+"""The step loop: look, decide, act, wait, check, remember. `Run` turns it, under a person's control."""
 
 import time
 from dataclasses import dataclass, field
 
 from memw_nb.agent.deciding import Decider
-from memw_nb.agent.desktop import QUIET, LiveDesktop
+from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.working import History, Proposal, RunStep
-from memw_nb.routines.examples import words_of
-from memw_nb.routines.interpreter import Interpreter
-from memw_nb.routines.observation import Observation
-from memw_nb.routines.place import STEP, Move
-from memw_nb.sessions.actions import Action, Key, Read, Type
+from memw_nb.perception.screen import Screen
+from memw_nb.routines.driver import AID, Fault
+from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.library import USUAL_SECONDS, Known
+from memw_nb.routines.reading import read_at
+from memw_nb.routines.recognition import words_of
+from memw_nb.sessions.actions import Action, Read
 
-USUAL_SECONDS = 0.5
-"""For an action that no demonstration has timed."""
 UNCHECKED_QUIET = 0.4
 """No check says when a person's or a model's action is over, so the screen must hold still for longer."""
 
@@ -22,44 +22,54 @@ UNCHECKED_QUIET = 0.4
 @dataclass
 class Loop:
     desktop: LiveDesktop
+    known: Known
     interpreter: Interpreter
     decider: Decider
     journal: Journal
     history: History = field(default_factory=History)
 
-    def propose(self, seen: Observation) -> Proposal:
-        """Find the place in the routine, and let the policies and the guard decide."""
-        began = time.perf_counter()
-        if self.interpreter.place.pending:  # its effect may show only now
-            verdict = self.interpreter.review(seen)
-            self.journal.revise(verdict)
-        proposal = self.decider.decide(self.interpreter.adviser(seen), self.history)
-        self.desktop.timings["decide"] += time.perf_counter() - began
+    def propose(self) -> Proposal:
+        """Let the policies and the guard decide on the screen that was last seen."""
+        began, timings = time.perf_counter(), self.desktop.timings
+        spent = timings["wait"] + timings["look"]
+        self.known.varying = words_of(self.interpreter.place.values.values())
+        proposal = self.decider.decide(self.known, self.interpreter, self.history, self.desktop.tree)
+        timings["decide"] += time.perf_counter() - began - (timings["wait"] + timings["look"] - spent)
         return proposal
 
-    def read(self, move: Move | None, action: Action, seen: Observation) -> None:
-        """What has been read is data on every later screen."""
-        self.interpreter.read(move, action, seen)
-        if isinstance(action, Read):
-            self.desktop.varying = self.desktop.varying | words_of(self.interpreter.values.values())
-
-    def perform(self, proposal: Proposal, action: Action, before: Observation) -> RunStep:
-        """Act, wait for the change that the routine expects, check it, and keep how it went."""
-        step, after = self.act(proposal, action, before)
-        self.journal.close(step, self.interpreter.end(proposal._move, action, before, after), before, after)
+    def follow(self, proposal: Proposal, advice: Advice) -> RunStep:
+        """Send the routine's own action, and let the interpreter judge it."""
+        assert proposal.action and advice.move and advice.todo
+        interpreter, before, keys = self.interpreter, self.desktop.screen, self.desktop.prepare(proposal.action)
+        if advice.role != AID and interpreter.saves(advice.todo):
+            self.journal.flush()
+        # From here on the action counts as possibly sent, whatever interrupts it.
+        self.history.append(step := RunStep.of(proposal, proposal.action))
+        self.journal.open(step, advice, self.known.event_of(advice.todo.line))
+        interpreter.begin(advice)
+        try:
+            self.desktop.send(keys, advice.move.reveal)
+            interpreter.took()
+            self.desktop.settle(step, self.known.usual_seconds(advice.todo.line))
+        except BaseException:
+            interpreter.restart()
+            raise
+        if isinstance(fault := interpreter.advise().stuck, Fault):
+            self.journal.blame_open(step, fault, is_hidden=bool(self.desktop.screen.dialog) != bool(before.dialog))
+        self.desktop.note(step, before)
         return step
 
-    def act(self, proposal: Proposal, action: Action, before: Observation) -> tuple[RunStep, Observation]:
-        interpreter, move, keys = self.interpreter, proposal._move, self.desktop.prepare(action)
-        if isinstance(keys, Type) and not keys.text and move and move.act.fills_field:
-            keys = Key("delete")  # an empty value takes the place of the selected text, as any other does
-        self.read(move, action, before)
-        # From here on the action counts as possibly sent, whatever interrupts it.
-        self.history.append(step := RunStep.of(proposal, action))
-        self.journal.open(step, move)
-        interpreter.begin(move, action, before)
+    def send_other(self, step: RunStep, is_logged: bool = True) -> Screen:
+        """Send an action that is not the routine's, and give the screen after it."""
+        keys, before = self.desktop.prepare(step.action), self.desktop.screen
+        if isinstance(step.action, Read):
+            self.interpreter.note_reading(step.action.name, read_at(step.action, before))
+        self.history += [step] * is_logged
         self.desktop.send(keys)
-        interpreter.sent(move)
-        usual = move.act.usual_seconds if move and move.kind == STEP else USUAL_SECONDS
-        quiet = UNCHECKED_QUIET if proposal._model else QUIET
-        return step, self.desktop.wait(step, lambda seen: interpreter.is_settled(move, before, seen), usual, quiet)
+        after = self.desktop.settle(step, USUAL_SECONDS + 0.3, UNCHECKED_QUIET)
+        self.desktop.note(step, before)
+        return after
+
+    def own_advice(self, proposal: Proposal, action: Action) -> Advice | None:
+        """The routine's advice, if this action is what that asks for."""
+        return proposal._advice if proposal._is_own and action == proposal.action else None

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from memw_nb.agent.analogy import by_analogy
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.prompting import language_model, vision_model
 from memw_nb.agent.situation import Situation
 from memw_nb.perception.encoders import ResNetEncoder
 from memw_nb.perception.screen import Screen, perceive, remember
-from memw_nb.routines.handlers import DialogObservation, like_dialogs
-from memw_nb.routines.learning import routine_of_steps
-from memw_nb.routines.place import AID, Place
 from memw_nb.sessions.actions import Click, Type
 
 __all__ = ["analogy", "language_model", "memory", "naive", "table", "vision_model"]
@@ -39,8 +37,7 @@ def memory(situation: Situation) -> Decision | None:
     >>> print(mw.Agent(memory, desk, policy=mw.policies.memory).start("change settings").propose())
     click Settings
     """
-    situation._consulted = True
-    return situation._decision
+    return situation._consult()
 
 
 def analogy(situation: Situation) -> Decision | None:
@@ -60,27 +57,7 @@ def analogy(situation: Situation) -> Decision | None:
     --------
     >>> agent = mw.Agent(memory, desk, policy=[mw.policies.memory, mw.policies.analogy])
     """
-    adviser = situation._adviser
-    dialog = DialogObservation(adviser.seen)
-    for steps in like_dialogs(adviser.experience, dialog, adviser.seen) if situation.screen.dialog else ():
-        routine, ids = routine_of_steps(adviser.experience.memory, situation.task, steps), [step.id for step in steps]
-        values = {name: value for name, value in routine.defaults.items() if value} | situation.params
-        [path], last = routine.paths, next((step for step in situation.history[-1:] if step._source in ids), None)
-        if routine.defaults.keys() - values.keys() or not (last or all(act.aim(dialog, values)[0] for act in path)):
-            continue
-        place = Place(path, lost=False, left_on=dialog)
-        if last:
-            place.at = next(i for i, act in enumerate(path) if act.shown.id == last._source)
-            is_aid = type(path[place.at].example.action) is not type(last.action)
-            place.at, place.aids = (place.at, [last.action]) if is_aid else (place.at + 1, [])
-        advice = replace(adviser, routine=routine, values=values, place=place, seen=dialog).advise()
-        if advice.action and advice.move and advice.move.path:
-            first = steps[0]
-            where = f"the dialog {first.before.dialog and first.before.dialog.text!r} of {first.app or first.task!r}"
-            situation._source, situation._doubt = advice.move.act.shown, f"it is an analogy with {where}"
-            situation._why = f"{advice.why}, by analogy" if advice.move.kind == AID else f"by analogy with {where}"
-            return advice.action
-    return None
+    return by_analogy(situation) if situation.screen.dialog else None
 
 
 def table(defaults: Mapping[str, Decision | str]) -> Policy:
@@ -133,19 +110,18 @@ def naive(situation: Situation) -> Decision | None:
     --------
     >>> agent = mw.Agent(memory, desk, policy=mw.policies.naive)
     """
-    routine = situation._adviser.routine
-    if not routine.paths:
+    if not (shown := situation._known.demonstrations):
         return None
-    ahead = [act.example for act in routine.paths[-1][len(situation.history) :]]
+    ahead = shown[0].acts[len(situation.history) :]
     if not ahead:
         return Done()
     seen = _whole_screen(situation.screen)
     cosines = np.array([_whole_screen(step.before) @ seen for step in ahead])
     step = ahead[int(np.argmax(cosines >= cosines.max() - 0.01))]
     situation._source = step.step
-    situation._why = f"step {step.step.position} has the nearest whole-screen vector ({cosines.max():.2f})"
+    situation._why = f"action {shown[0].acts.index(step) + 1} has the nearest whole-screen vector ({cosines.max():.2f})"
     if isinstance(step.action, Type) and step.action.name and not step.action.secret:
-        return replace(step.action, text=situation.params[step.action.name])
+        return replace(step.action, text=situation.params.get(step.action.name, step.action.text))
     return step.action
 
 

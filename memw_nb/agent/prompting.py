@@ -12,6 +12,7 @@ from memw_nb.agent.numbering import numbered
 from memw_nb.agent.situation import Situation
 from memw_nb.memory.hits import Hit, action_of, screen_of_hit
 from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.locate import Search
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Click, Key, Scroll, Type
@@ -125,8 +126,8 @@ def _prompt(situation: Situation, controls: list[Token]) -> str:
         where, outcome = "this" if hit.score >= 0.5 else "another", "FAILED" if hit.failed else "worked"
         answer = _as_answer(hit, situation, controls) if hit.score >= 0.5 and not hit.failed else ""
         lines.append(f"{quoted(action_of(hit))} {outcome} on {where} screen, for {quoted(hit.task)}{answer}")
-    if situation._consulted and (move := situation._advice.move):
-        lines.append(f"The next step was remembered as {quoted(move.act.in_full())}, which does not fit this screen.")
+    if situation._advice and (todo := situation._advice.todo):
+        lines.append(f"The next step was remembered as {quoted(str(todo.line))}, which does not fit this screen.")
     lines.append("Done so far:")
     lines += [
         quoted(step.words) + (f" FAILED: {quoted(step.fault)}" if step.fault else "")
@@ -139,9 +140,7 @@ def _as_answer(hit: Hit, situation: Situation, controls: list[Token]) -> str:
     """A remembered click, with the number that its control has today."""
     action = hit.step.action
     point = (
-        situation._adviser.seen.search(screen_of_hit(hit)).find((action.x, action.y))
-        if isinstance(action, Click)
-        else None
+        Search(screen_of_hit(hit), situation.screen).find((action.x, action.y)) if isinstance(action, Click) else None
     )
     control = control_at(situation.screen, point) if point else None
     return f': {{"click": {controls.index(control)}}}' if control and control in controls else ""

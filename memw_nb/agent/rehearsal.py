@@ -2,34 +2,30 @@
 
 from memw_nb.agent.desktop import ReplayedDesktop
 from memw_nb.agent.run import Run
-from memw_nb.agent.working import RunStep
-from memw_nb.routines.place import AID, STEP
+from memw_nb.perception.screen import Screen
+from memw_nb.routines.driver import HANDLER
+from memw_nb.routines.events import Act
+from memw_nb.routines.syntax import Do
 
 
 def rehearse(run: Run) -> Run:
-    loop, interpreter, approvals = run._loop, run._loop.interpreter, 0
-    desktop = loop.desktop = ReplayedDesktop(loop.desktop)
-    interpreter.surveys = False
+    """The run's desktop is a `ReplayedDesktop`."""
+    loop, approvals, shown = run._loop, 0, list[Act]()
+    assert isinstance(loop.desktop, ReplayedDesktop)
     with run._working():
-        while (proposal := run._next()[0]).action and run.status in ("paused", "needs_approval"):
-            move, due, before = proposal._move, interpreter.due, desktop.look()
-            # What a dismissed pop-up covered is the screen that was due, not the one of the task that dismissed it.
-            covered = due.act.example.before if due else None
-            desktop.next = None if move is None else move.act.shown.after if move.kind == STEP else covered
-            loop.read(move, proposal.action, before)
-            run.steps.append(step := RunStep.of(proposal, proposal.action))
-            after = desktop.wait(step, lambda _: True, 0)
+        while (proposal := run._next()).action and run.status in ("paused", "needs_approval"):
+            advice = loop.own_advice(proposal, proposal.action)
+            event = loop.known.event_of(advice.todo.line) if advice and advice.todo else None
+            acts = [act for act in (event.acts if event else ()) if type(act.action) is type(proposal.action)]
+            act = next((act for act in acts if act not in shown), next(iter(acts), None))
+            shown += [act] if act else []
+            loop.desktop.next = _covered(run) if advice and advice.role == HANDLER else act.after if act else None
+            step = loop.follow(proposal, advice) if advice else run._corrector.perform(proposal, proposal.action)
             if proposal.approval:
                 step.why, approvals = f"{step.why}. It would need approval: {proposal.approval}", approvals + 1
-            if move is None or desktop.next is None:
+            if event is None:
                 run.reason = "no memory tells what would follow"
                 break
-            if move.kind == STEP:
-                interpreter.place.advance(move, after)
-            else:
-                interpreter.end(
-                    move, proposal.action, before, desktop.see(move.act.example.before) if move.kind == AID else after
-                )
         run._would_finish = run.status == "done" and not approvals
         ending = "the task would be done" if run.status == "done" else run.reason
         # It ends for good: its place is imagined, so it must not go on for real.
@@ -37,3 +33,10 @@ def rehearse(run: Run) -> Run:
             "stopped", f"a dry run of {len(run.steps)} steps, of which {approvals} would need approval; then {ending}"
         )
     return run
+
+
+def _covered(run: Run) -> Screen | None:
+    """What a pop-up covers is the screen of the step that was due, not the one of the task that dismissed it."""
+    due = (todo for todo in run._loop.interpreter.place.todo if todo.role != HANDLER and isinstance(todo.line, Do))
+    event = next((run._loop.known.event_of(todo.line) for todo in due), None)
+    return event.before if event else None

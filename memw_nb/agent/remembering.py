@@ -7,9 +7,9 @@ from memw_nb.agent.corrections import changed_nothing
 from memw_nb.agent.loop import Loop
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
-from memw_nb.routines.observation import Observation
-from memw_nb.routines.place import AID, HANDLER, STEP
-from memw_nb.routines.readback import is_on
+from memw_nb.perception.text import contains
+from memw_nb.routines.driver import AID, HANDLER
+from memw_nb.routines.recognition import is_same
 from memw_nb.routines.vocabulary import BACKWARD, COMMITTING, COPYING, DECLINING, DESTRUCTIVE, says
 from memw_nb.sessions.actions import Click, Key, Read, Scroll, Type, Wait
 from memw_nb.sessions.session import Step
@@ -45,7 +45,7 @@ def as_demonstration(loop: Loop, ending: Screen) -> tuple[list[Step], list[str |
     """The steps, and for each the model that chose it."""
     kept: list[Taken] = []
     taken = _taken(loop, ending)
-    given = [loop.interpreter.routine.task, *loop.interpreter.values.values()]
+    given = [loop.interpreter.task, *loop.interpreter.place.values.values()]
     texts = [each.step.action.text.strip() for each in taken if isinstance(each.step.action, Type)]
     looked_up = [text for text in texts if not any(text in each for each in given)]
     for each in taken:
@@ -56,21 +56,19 @@ def as_demonstration(loop: Loop, ending: Screen) -> tuple[list[Step], list[str |
 
 
 def _taken(loop: Loop, ending: Screen) -> list[Taken]:
-    screens = [*(loop.interpreter.experience.screen(step.before) for step in loop.history), ending]
+    screens = [*(loop.known.experience.screen(step.before) for step in loop.history), ending]
     found = []
     for own, before, after in zip(loop.history, screens, screens[1:], strict=False):
-        move, action = loop.journal.moves.get(own), own.action
-        model = own._model or (move.act.shown.model if move and not move.act.shown.trusted else None)
-        if move and move.act.reads_table:  # the agent scrolls and turns pages before it reads; a person, after
-            shown = [move.act.example, *move.act.example.pages] if move.kind == STEP and not move.act.loop else []
-            found += [Taken(e.step.step, e.before, e.after or e.before, model) for e in shown]
-            continue
-        if move and move.act.lap and isinstance(action, Click | Type):  # its name is that of one round
-            action = replace(action, name=None)
+        entry, action = loop.journal.entries.get(own), own.action
+        line, role = (entry.line, entry.role) if entry else (None, None)
+        source = loop.known.step_of(line, action)
+        model = own._model or (source.model if source and not source.trusted else None)
+        if line and isinstance(action, Click | Type) and action.name not in loop.decider.params.public:
+            action = replace(action, name=None) if action.name not in loop.interpreter.place.readings else action
         each = Taken(Step(own.before, action, after.frame, own.seconds, downloads=own.downloads), before, after, model)
-        is_idle = changed_nothing(own, *(Observation(s, frozenset()) for s in (before, after))) and not each.may_last
-        is_aside = move is not None and (move.kind == HANDLER or (move.kind == AID and action == Key("enter")))
-        is_needed = move is not None or own is loop.history[-1] or isinstance(action, Scroll)
+        is_idle = changed_nothing(own, before, after) and not each.may_last
+        is_aside = role == HANDLER or (role == AID and str(line).startswith("read the table"))
+        is_needed = line is not None or own is loop.history[-1] or isinstance(action, Scroll)
         if not (isinstance(action, Wait) or is_aside or (is_idle and not is_needed)):
             found.append(each)
     return found
@@ -81,7 +79,7 @@ def _detour(steps: list[Taken], looked_up: list[str]) -> int | None:
     last = steps[-1]
     for start in range(len(steps) - 1, -1, -1):
         own = steps[start:]
-        if own[0].may_last or any(is_on(own[0].after, text) for text in looked_up):
+        if own[0].may_last or any(contains(t.text, text) for t in own[0].after.tokens for text in looked_up):
             return None
         # Cancel takes back what was entered. Otherwise only a tab or a link, which was there all along, is a way back.
         is_tour = all(isinstance(each.step.action, Click) and _leads_away(each) for each in own)
@@ -93,4 +91,4 @@ def _detour(steps: list[Taken], looked_up: list[str]) -> int | None:
 
 
 def _leads_away(each: Taken) -> bool:
-    return not Observation(each.after, frozenset()).is_same(each.before)
+    return not is_same(each.before, each.after)

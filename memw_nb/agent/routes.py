@@ -9,16 +9,14 @@ from memw_nb.agent.decisions import Ask, Done
 from memw_nb.agent.guard import danger
 from memw_nb.agent.policies import Policy
 from memw_nb.memory.episodes import RUN, Episode
-from memw_nb.memory.experience import LEAST_VALUE, Experience
+from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.texts import LEAST_VALUE
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
-from memw_nb.routines.checks import Check
-from memw_nb.routines.examples import examples_of
-from memw_nb.routines.learning import routine_of_steps
-from memw_nb.routines.routine import Routine
-from memw_nb.routines.vocabulary import headline
+from memw_nb.routines.library import Known, known_steps
+from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, headline, says
 from memw_nb.sessions.actions import Click
 from memw_nb.states.graph import Edge, steps_that_worked
 from memw_nb.states.states import State, States
@@ -27,20 +25,18 @@ COMMITTING_COST = 20
 """A way that saves or applies something is taken only where there is no other."""
 
 
-def plan_route(
-    memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]
-) -> tuple[Routine, Policy]:
+def plan_route(memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]) -> tuple[Known, Policy]:
     """A routine of remembered steps, and the policy to follow it with; that says so if there is nothing to follow."""
     start, task = states.identify(here), f"go to {goal.name}"
     if start is None:
-        return Routine(task), lambda _: Ask(f"{headline(here)} is in none of the known states")
+        return known_steps(memory, task, []), lambda _: Ask(f"{headline(here)} is in none of the known states")
     if start is goal:
-        return Routine(task), lambda _: Done()
+        return known_steps(memory, task, []), lambda _: Done()
     steps = _cheapest(memory, states, start.name, goal.name, tuple(words))
     if steps is None:
         why = f"no remembered way leads from {start.name!r} to {goal.name!r} without a destructive step"
-        return Routine(task), lambda _: Ask(why)
-    return routine_of_steps(memory, task, steps), policies.memory
+        return known_steps(memory, task, []), lambda _: Ask(why)
+    return known_steps(memory, task, steps), policies.memory
 
 
 def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[Episode] | None:
@@ -78,7 +74,12 @@ def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
 
 
 def _commits(step: Episode) -> bool:
-    return any(Check(example).commits for example in examples_of([step]))
+    """Whether it looks as if it changed something for good. "Save As..." only opens a dialog."""
+    control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
+    opens_dialog = step.after is not None and step.after.dialog is not None and step.before.dialog is None
+    return bool(
+        control and control.kind != "field" and not opens_dialog and says(control.text, DESTRUCTIVE + COMMITTING)
+    )
 
 
 def _is_navigation(step: Episode) -> bool:

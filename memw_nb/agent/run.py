@@ -6,15 +6,13 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memw_nb.agent import report
 from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
-from memw_nb.agent.guard import approval_key
+from memw_nb.agent.guard import approval_key, same_action
 from memw_nb.agent.loop import Loop
 from memw_nb.agent.remembering import as_demonstration
 from memw_nb.agent.working import History, Proposal, RunStep
@@ -23,8 +21,8 @@ from memw_nb.display import counter
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.examples import same_action
-from memw_nb.routines.observation import Observation
+from memw_nb.routines.driver import Fault
+from memw_nb.routines.recognition import is_same
 from memw_nb.sessions.actions import Action, require_action
 
 if TYPE_CHECKING:
@@ -33,8 +31,6 @@ if TYPE_CHECKING:
 ENDED = ("done", "stopped", "out_of_steps")
 MOST_LOOKS = 4
 SPARE_STEPS = 50
-SECOND_LOOK = 1.0
-"""For how many seconds a screen that stops it may yet change, as that of a program which is still drawing."""
 
 
 class Run:
@@ -53,13 +49,16 @@ class Run:
         max_seconds: float | None,
         approve: Callable[[Proposal], bool] | None,
     ) -> None:
-        self.task, self.params, self.steps = loop.interpreter.routine.task, loop.decider.params.public, loop.history
+        self.task, self.params, self.steps = loop.interpreter.task, loop.decider.params.public, loop.history
         self.status, self.reason = "paused", "not started"
         self._stop, self._pause, self._lock = stop, threading.Event(), threading.RLock()
         self._loop, self._corrector, self._approve = loop, Corrector(loop), approve
         self._max_steps, self._max_seconds, self._seconds = max_steps, max_seconds, 0.0
-        self._proposed: tuple[Proposal, Observation, object] | None = None
+        self._proposed: tuple[Proposal, object] | None = None
+        """With the policies that it came from."""
         self._would_finish, self._judged = False, 0
+        self._own_steps = 0
+        """The actions that the routine itself asked for. It bounds them, so they need no budget."""
         self._success: Callable[[], object] | None = None
         self._when_done: Callable[[], None] | None = None
         self._is_new = False
@@ -69,7 +68,7 @@ class Run:
     @property
     def screen(self) -> Screen:
         """The last screen that it saw."""
-        return (self._loop.desktop.seen or self._loop.desktop.look()).screen
+        return self._loop.desktop.screen
 
     @property
     def downloads(self) -> list[Path]:
@@ -79,16 +78,16 @@ class Run:
     @property
     def values(self) -> dict[str, "str | pd.DataFrame"]:
         """What it has read, by name: exact text, and for a table a DataFrame of text."""
-        return dict(self._loop.interpreter.readings)
+        return dict(self._loop.interpreter.place.readings)
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
         if self.status in ENDED:
             return None
-        if self._proposed and self._proposed[2] == self._loop.decider.policies() and self._loop.desktop.shares_screen:
+        if self._proposed and self._proposed[1] == self._loop.decider.policies() and self._loop.desktop.shares_screen:
             return self._proposed[0]  # to look again would take the screen from the person who is asking
         with self._working():
-            return self._next()[0]
+            return self._next()
         return None
 
     def step(self) -> RunStep | None:
@@ -139,13 +138,16 @@ class Run:
         with self._lock:
             if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"No action is proposed: the run is {self.status}")
-            if proposal._move:
-                self._loop.journal.blame(proposal._move.act.shown)
+            for source in self._loop.known.experience.steps([proposal._source] if proposal._source else []):
+                self._loop.journal.blame(source)
             self._rejected.append((proposal.screen, approval_key(proposal.action, proposal.screen)))
             self._set("stuck", f"a person refused to {proposal}")
 
-    def correct(self, action: Action) -> RunStep | None:
-        """Do this action in place of the proposal. If it helps, it is remembered, so that later runs do it unaided."""
+    def correct(self, action: Action, *, always: bool = False) -> RunStep | None:
+        """Do this action in place of the proposal. If it helps, it gives a new version of the routine.
+
+        One that types, or corrects a step with a parameter, holds for this run alone, unless `always` is true.
+        """
         with self._lock:
             if self.status in ENDED:
                 raise MemwError(f"The run has ended as {self.status!r}, so there is nothing to correct")
@@ -153,41 +155,47 @@ class Run:
             if why := unsupported(self._loop.desktop.watcher.desktop, action):
                 raise MemwError(why)
             with self._working():
-                return self._correct(action)
+                return self._correct(action, always)
         return None
 
     def accept(self) -> "Run":
-        """Say that the step which it is stuck after was fine. It goes on, and does not raise this alarm again."""
+        """Say that the step which it is stuck after was fine, this once. What the program refused stays refused."""
         self._accept()
         return self.resume()
 
     @property
+    def _fault(self) -> Fault | None:
+        advice = self._proposed[0]._advice if self._proposed else None
+        return advice.stuck if advice and isinstance(advice.stuck, Fault) else None
+
+    @property
     def _is_in_doubt(self) -> bool:
         is_interrupted = bool(self.steps) and not self.steps[-1].timings
-        return self.status not in ENDED and (is_interrupted or self._loop.interpreter.place.pending is not None)
+        return self.status not in ENDED and (is_interrupted or self._fault is not None)
 
     def _accept(self) -> None:
         with self._lock:
-            loop, pending = self._loop, self._loop.interpreter.place.pending
             if not self._is_in_doubt:
                 raise MemwError(
                     f"No step is in doubt: the run is {self.status}. To leave the next out, call run.skip()."
                 )
-            loop.decider.excuse(self.steps[-1])
-            if pending:
-                loop.journal.accept(was_alarm=pending.verdict is not None)
-                loop.interpreter.place.advance(pending.move, loop.desktop.look())
+            for step in self.steps[-1:]:
+                self._loop.decider.excuse(step)
+            with self._working():
+                self._loop.desktop.look()
+                self._loop.interpreter.accept()
             self._proposed = None
 
     def skip(self) -> "Run":
-        """Leave out the step that is due, this once. The run is then paused before the next."""
+        """Leave out the line that is due, this once; the run is then paused before the next.
+
+        If that line saves, the run can no longer end as done.
+        """
         with self._lock:
-            move = self._proposed[0]._move if self._proposed else None
-            due = move if move and move.path else self._loop.interpreter.due
-            if self.status in ENDED or due is None or due.path is None:
+            if self.status in ENDED or not self._loop.interpreter.place.todo:
                 raise MemwError(f"There is no step to skip: the run is {self.status}")
             with self._working():
-                self._loop.interpreter.place.advance(due._replace(act=due.path[due.at]), self._loop.desktop.look())
+                self._loop.interpreter.skip()
                 self._proposed = None
                 self._next()
         return self
@@ -227,9 +235,7 @@ class Run:
     def _remember(self) -> None:
         loop = self._loop
         if loop.journal.writes and loop.journal.demonstration is None:
-            values = {
-                n: v for n, v in loop.decider.params.given.items() if v and n not in loop.interpreter.routine.values
-            }
+            values = {n: v for n, v in loop.decider.params.given.items() if v and n not in loop.known.values}
             loop.journal.remember(*as_demonstration(loop, self.screen), values)
 
     def table(self) -> "pd.DataFrame":
@@ -238,97 +244,74 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as one HTML page: each step's screens, what was recalled, why it chose, and its timings."""
-        return report.save(self, Path(path), seen.screen.frame if (seen := self._loop.desktop.seen) else None)
+        return report.save(self, Path(path), seen.frame if (seen := self._loop.desktop.seen) else None)
 
     def _step(self, then: str) -> RunStep | None:
         if self._heed_stop():
             return None
-        proposal, seen = self._next()
+        loop, proposal = self._loop, self._next()
         for _ in range(MOST_LOOKS):  # the screen may change while the person thinks, and then they are asked again
             if not (self.status == "needs_approval" and proposal.action and self._ask(proposal)):
                 break
-            self._loop.decider.guard.approve(proposal.action, proposal.screen)
+            loop.decider.guard.approve(proposal.action, proposal.screen)
+            loop.desktop.turn_to_the_program()
             self._proposed = None
-            proposal, seen = self._next()
+            proposal = self._next()
         if self.status != "paused" or proposal.action is None or self._heed_stop():
             return None
         self._set("running", str(proposal))
-        self._proposed = None
-        step = (self._corrector.rescue if proposal._is_rescue else self._loop.perform)(proposal, proposal.action, seen)
+        self._proposed, advice = None, loop.own_advice(proposal, proposal.action)
+        step = loop.follow(proposal, advice) if advice else self._corrector.perform(proposal, proposal.action)
+        self._own_steps += advice is not None
         if not self._heed_stop():
-            self._next(then, self._loop.desktop.seen)  # it has just looked, and will again before it acts
-            self.status = (
-                then if self.status == "needs_approval" and self._approve and then == "running" else self.status
-            )
+            self._next(then, looks=False)  # it has just looked, and will again before it acts
+            if self.status == "needs_approval" and self._approve and then == "running":
+                self.status = then
         return step
 
-    def _correct(self, action: Action) -> RunStep:
+    def _correct(self, action: Action, always: bool) -> RunStep:
+        loop = self._loop
         try:
-            proposal, seen = self._next()
+            proposal = self._next()
         except Stopped:
             raise
         except Exception:  # a broken policy must not keep a person from helping
-            seen = self._loop.desktop.look()
-            proposal = Proposal(Ask("an error"), "", seen.screen, Hits(), "")
+            proposal = Proposal(Ask("an error"), "", loop.desktop.look(), Hits, "")
         self._set("running", "a correction")
-        self._proposed, given = None, self._loop.decider.params.concealed(action)
-        if following := self._loop.interpreter.following(given, seen):  # the person has gone on with the task
-            self._loop.journal.accept(was_alarm=False)
-            proposal = replace(proposal, decision=given, _move=following, policy="person")
+        self._proposed, given = None, loop.decider.params.concealed(action)
         if proposal.action and same_action(given, proposal.action, proposal.screen):
-            self._loop.decider.guard.approve(proposal.action, proposal.screen)
-            step = self._loop.perform(proposal, proposal.action, seen)
+            loop.decider.guard.approve(proposal.action, proposal.screen)
+            advice = loop.own_advice(proposal, proposal.action)
+            step = loop.follow(proposal, advice) if advice else self._corrector.perform(proposal, proposal.action)
         else:
-            step = self._corrector.correct(proposal, action, seen)
+            step = self._corrector.correct(proposal, action, always)
         if not self._heed_stop():
-            self._next()
+            self._next(looks=False)
         return step
 
-    def _next(self, then: str = "paused", settled: Observation | None = None) -> tuple[Proposal, Observation]:
+    def _next(self, then: str = "paused", looks: bool = True) -> Proposal:
         """The proposal for the screen as it is now, with the status that follows from it."""
         loop = self._loop
-        began = time.monotonic()
-        for looks in count(1):
-            seen = settled if settled and looks == 1 else loop.desktop.look()
-            if self._proposed and self._proposed[1] is seen and self._proposed[2] == self._loop.decider.policies():
-                break
-            if (
-                looks == 1
-                and self._proposed
-                and self.status in ("stuck", "needs_approval")
-                and self._proposed[1] is not seen
-            ):
-                loop.interpreter.went_aside(None, None)
-            self._proposed = loop.propose(seen), seen, self._loop.decider.policies()
-            gave_up = not (new := self._proposed[0]).policy and not loop.interpreter.place.pending
-            patience = max(began + new._patience - time.monotonic(), SECOND_LOOK * (looks < MOST_LOOKS))
-            if not (gave_up and patience > 0 and loop.desktop.changes_soon(patience)):
-                break
-        assert self._proposed is not None
-        proposal, seen, _ = self._proposed
-        self._set(*self._verdict(proposal, seen, then))
+        screen, policies = loop.desktop.look() if looks else loop.desktop.screen, loop.decider.policies()
+        if not (self._proposed and self._proposed[0].screen is screen and self._proposed[1] == policies):
+            self._proposed = loop.propose(), policies
+        proposal = self._proposed[0]
+        self._set(*self._verdict(proposal, then))
         if self.status == "done" and self._is_new and self._success:
             self._remember()
-        return proposal, seen
+        return proposal
 
-    def _verdict(self, proposal: Proposal, seen: Observation, then: str) -> tuple[str, str]:
+    def _verdict(self, proposal: Proposal, then: str) -> tuple[str, str]:
         if isinstance(proposal.decision, Done):
-            if proposal._model:  # its word alone proves none of its steps
-                self._is_new = proposal._is_rescue or bool(self._loop.interpreter.routine.unknown)
-                self._loop.journal.unproven = [step for step in self._loop.journal.unproven if not step._model]
-            self._loop.desktop.count_downloads()
-            if len(self.downloads) < sum(act.shown.downloads for act in self._loop.interpreter.place.path or ()):
-                return "stuck", "the demonstration downloaded a file, and none has come"
-            return ("done", proposal.why) if self._passes() else ("stuck", "it looks done, but fails the success test")
+            return self._ending(proposal)
         if proposal.action is None:
             return "stuck", proposal.why
         if why := unsupported(self._loop.desktop.watcher.desktop, proposal.action):
             return "stuck", why
-        if any(
-            done == approval_key(proposal.action, proposal.screen) and seen.is_same(s) for s, done in self._rejected
-        ):
+        key = approval_key(proposal.action, proposal.screen) if self._rejected else None
+        if any(done == key and is_same(screen, proposal.screen) for screen, done in self._rejected):
             return "stuck", f"a person refused to {proposal}"
-        budget = SPARE_STEPS + self._loop.interpreter.steps_taken if self._max_steps is None else self._max_steps
+        budget = SPARE_STEPS + self._own_steps if self._max_steps is None else self._max_steps
         if len(self.steps) >= budget:
             return "out_of_steps", f"its {budget} steps are spent; next would be: {proposal}"
         if self._max_seconds is not None and self._seconds + time.monotonic() - self._began > self._max_seconds:
@@ -336,6 +319,19 @@ class Run:
         if proposal.approval:
             return "needs_approval", f"to {proposal} needs approval: {proposal.approval}"
         return then, f"next: {proposal}"
+
+    def _ending(self, proposal: Proposal) -> tuple[str, str]:
+        fault = self._fault
+        if fault and fault.is_refusal and proposal._advice:  # no policy's word outweighs the program's
+            return "stuck", proposal._advice.why
+        if not self._passes():
+            return "stuck", "it looks done, but fails the success test"
+        if proposal._model:  # its word alone proves none of its steps
+            self._is_new = proposal._is_rescue or bool(self._loop.known.unknown)
+        else:
+            self._corrector.learn_waiting()
+        self._loop.desktop.count_downloads()
+        return "done", proposal.why
 
     def _passes(self) -> bool:
         if self._success is None or self._success():
@@ -378,13 +374,20 @@ class Run:
                 self._interrupted("error", str(error) if isinstance(error, MemwError) else _traceback(error))
             finally:
                 self._seconds += time.monotonic() - self._began
+                self._flush()
                 self.status = "paused" if self.status == "running" else self.status
         if self._stop.is_set():  # it came while the lock was held
             self.stop()
 
+    def _flush(self) -> None:
+        try:
+            self._loop.journal.flush()
+        except MemwError as error:
+            self._interrupted("error", str(error))
+
     def _interrupted(self, status: str, reason: str) -> None:
         self._proposed = None
-        self._loop.interpreter.place.lost = True
+        self._loop.interpreter.went_aside()
         self._set(status, reason)
 
     def __repr__(self) -> str:

@@ -10,49 +10,71 @@ from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.advice import Advice, Adviser
+from memw_nb.routines.finder import Env, find
+from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.library import Known
+from memw_nb.routines.syntax import ROW_OF, Scope, Target, Value
 from memw_nb.states.states import State, States
+
+RECALLED = 5
 
 
 class Situation:
     """What a policy knows. Secrets are placeholders here, which are filled in when they are typed."""
 
     task: str
-    screen: Screen
-    tokens: tuple[Token, ...]
-    recalled: Hits
     history: History
     """Working memory: the steps of this run, with `.typed` and `.failed`."""
     params: dict[str, str]
 
     def __init__(
-        self, adviser: Adviser, recalled: Hits, history: History, params: Params, states: Callable[[], States]
+        self, known: Known, interpreter: Interpreter, history: History, params: Params, states: Callable[[], States]
     ) -> None:
-        self.task, self.screen, self.tokens = adviser.routine.task, adviser.seen.screen, adviser.seen.screen.tokens
-        self.recalled, self.history, self.params = recalled, History(history), dict(params.public)
-        self._adviser, self._states, self._scrub = adviser, states, params.scrub
+        self.task, self.history, self.params = interpreter.task, History(history), dict(params.public)
+        self._known, self._interpreter, self._states, self._scrub = known, interpreter, states, params.scrub
         self._why: str | None = None
         self._source: Episode | None = None
         self._doubt: str | None = None
         self._passed: str | None = None
-        self._consulted = self._from_model = False
+        self._advice: Advice | None = None
+        """The routine's, once a policy has asked for it."""
+        self._from_model = False
+
+    @property
+    def screen(self) -> Screen:
+        return self._interpreter.desk.screen
+
+    @property
+    def tokens(self) -> tuple[Token, ...]:
+        return self.screen.tokens
+
+    @cached_property
+    def recalled(self) -> Hits:
+        return self._known.experience.memory.recall(self.screen, RECALLED)
 
     @cached_property
     def state(self) -> State | None:
         """The state on the screen, under the name that `mw.discover(memory)` gives it; None if it is unknown."""
         return self._states().identify(self.screen)
 
-    def find(self, text: str) -> Token | None:
-        """The control called so, or None. Click it with `mw.Click(*token.point)`."""
-        return self.screen.find(text)
+    def find(self, text: str, row: str | None = None) -> Token | None:
+        """The control called so, or None. Click it with `mw.Click(*token.point)`.
 
-    @cached_property
-    def _advice(self) -> Advice:
-        return self._adviser.advise()
+        With `row`, it is the control, or the cell of the column, in the one row that has exactly this text.
+        """
+        if row is None:
+            return self.screen.find(text)
+        kinds = (
+            Target(kind, Value.of(text), scopes=(Scope(ROW_OF, Value.of(row)),))
+            for kind in ("text", "field", "checkbox", "")
+        )
+        found = (find(target, self.screen, Env({})).tokens for target in kinds)
+        return next((tokens[0] for tokens in found if len(tokens) == 1), None)
 
-    @property
-    def _decision(self) -> Decision | None:
-        return Done() if self._advice.is_done else self._advice.action
+    def _consult(self) -> Decision | None:
+        """What the routine asks for; None where it is stuck."""
+        advice = self._advice = self._interpreter.advise()
+        return Done() if advice.is_done else advice.action
 
     def __repr__(self) -> str:
         return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"
@@ -62,12 +84,14 @@ class Consultation:
     """For a built-in policy of another folder: the routine's advice in a situation, and what the policy makes of it."""
 
     def __init__(self, situation: Situation) -> None:
-        self._situation, situation._consulted = situation, True
-        self.adviser, self.advice = situation._adviser, situation._advice
+        self._situation, self.decision = situation, situation._consult()
+        self.advice, self.memory = situation._interpreter.advise(), situation._known.experience.memory
+        self.source = situation._known.step_of(self.advice.line, self.advice.action)
+        """The remembered step behind the line that is due."""
 
-    def follow(self, advice: Advice, doubt: str | None) -> Decision | None:
-        self._situation._advice, self._situation._doubt = advice, doubt
-        return self._situation._decision
+    def choose(self, decision: Decision, why: str, doubt: str | None) -> Decision:
+        self._situation._why, self._situation._doubt = why, doubt
+        return decision
 
     def decline(self, why: str) -> None:
         self._situation._passed = why

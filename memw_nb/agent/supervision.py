@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from memw_nb.agent.desktop import is_input
 from memw_nb.agent.run import Run
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.readback import held_by
+from memw_nb.routines.surroundings import held_by
 
 
 class Supervision:
     def __init__(self, run: Run) -> None:
         self.interpreter, self.secrets = run._loop.interpreter, run._loop.desktop.watcher.secrets
+        self.known = run._loop.known
         self.scrub: Callable[[str], str] = run._loop.decider.params.scrub
         self.accept_and_pause = run._accept
         self.would_finish, self.can_undo = run._would_finish, bool(run._corrector.made)
@@ -19,11 +19,11 @@ class Supervision:
 
     @property
     def can_accept(self) -> bool:
-        return self._run._is_in_doubt
+        return self._run._is_in_doubt and not (self._run._fault and self._run._fault.is_refusal)
 
     @property
     def can_skip(self) -> bool:
-        return self.interpreter.due is not None
+        return bool(self.interpreter.place.todo)
 
     @property
     def session(self) -> str | None:
@@ -37,19 +37,17 @@ class Supervision:
     @property
     def may_have_saved(self) -> bool:
         """Whether its last step, or one that saves, was sent, and the program neither confirmed nor refused it."""
-        pending = self.interpreter.place.pending
-        if pending is None or pending.was_refused or not any(is_input(step.action) for step in self._run.steps):
-            return False
-        is_last = pending.move.at + 1 == len(pending.move.path or ())
-        return pending.move.act.check.commits or (is_last and is_input(pending.action))
+        return self.interpreter.may_have_saved
 
     def doubt_about_start(self) -> str | None:
         """Why the screen may hold a half-entered record."""
         proposal = self._run.propose()
-        move = proposal._move if proposal and proposal.action else None
-        if not proposal or not move or not move.path or move.at:
+        todo = proposal._advice.todo if proposal and proposal.action and proposal._advice else None
+        first = next((line for line in self.known.routine._lines if not str(line).startswith("wait")), None)
+        if not proposal or not todo or not first or todo.line.number > first.number:
             return "the screen is not where the task begins"
-        held = _field_texts(proposal.screen) - _field_texts(move.path[0].example.before)
+        event = self.known.event_of(first)
+        held = _field_texts(proposal.screen) - (_field_texts(event.before) if event else set())
         return "a field holds text that it did not hold in the demonstration" if held else None
 
 

@@ -1,5 +1,6 @@
 """Working memory: this run's steps, and what it proposes to do next."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from memw_nb.agent.decisions import Decision
@@ -8,7 +9,8 @@ from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
 from memw_nb.perception.transitions import Change
-from memw_nb.routines.place import STEP, Move
+from memw_nb.routines.driver import HANDLER
+from memw_nb.routines.interpreter import Advice
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.marking import marked
@@ -21,14 +23,16 @@ class Proposal:
     decision: Decision
     why: str
     screen: Screen
-    recalled: Hits
+    _recall: Callable[[], Hits]
     policy: str
     """The name of the policy that decided."""
     approval: str | None = None
     """Why it needs a person's approval, if it does."""
-    _move: Move | None = None
+    _advice: Advice | None = None
+    """The routine's, if a policy has asked for it."""
+    _is_own: bool = False
+    """Whether the decision is that advice."""
     _source: int | None = None
-    _patience: float = 0
     _model: str | None = None
     """The policy, if it is none of those that only follow the memory."""
     _is_rescue: bool = False
@@ -39,7 +43,12 @@ class Proposal:
     @property
     def _attempt(self) -> object:
         """Equal for two tries at the same thing."""
-        return self._move.act if self._move and self._move.kind == STEP else (self.action, self.screen.frame.key)
+        return self.action, self.screen.frame.key
+
+    @property
+    def recalled(self) -> Hits:
+        """The remembered steps on the most similar screens. They are recalled when first asked for."""
+        return self._recall()
 
     @property
     def action(self) -> Action | None:
@@ -68,7 +77,7 @@ class RunStep:
     """The action by what it was aimed at: "click Export"."""
     why: str
     policy: str
-    recalled: Hits
+    _recall: Callable[[], Hits]
     changes: tuple[Change, ...] = ()
     timings: dict[str, float] = field(default_factory=dict)
     """Seconds spent to look, decide, act, and wait."""
@@ -76,6 +85,8 @@ class RunStep:
     """Whether the expected change came; None if nothing was expected, or if it cannot be told."""
     fault: str | None = None
     downloads: int = field(default=0, kw_only=True)
+    line: int | None = field(default=None, kw_only=True)
+    """The number of the routine's line that was due, as it is printed. A line may take several actions."""
     _source: int | None = None
     """The id of the remembered step that it followed."""
     _attempt: object = None
@@ -85,10 +96,16 @@ class RunStep:
     def of(cls, proposal: Proposal, action: Action) -> "RunStep":
         """Before it is sent."""
         frame, words = proposal.screen.frame, action_in_words(action, proposal.screen)
-        step = cls(frame, action, frame, 0, words, proposal.why, proposal.policy, proposal.recalled)
+        step = cls(frame, action, frame, 0, words, proposal.why, proposal.policy, proposal._recall)
+        todo = proposal._advice and proposal._advice.todo
+        step.line = todo.line.number if todo and todo.role != HANDLER else None
         if action == proposal.action:
             step._source, step._attempt, step._model = proposal._source, proposal._attempt, proposal._model
         return step
+
+    @property
+    def recalled(self) -> Hits:
+        return self._recall()
 
     def __repr__(self) -> str:
         return f"<{self.words}{f': {self.fault}' if self.fault else ''}>"

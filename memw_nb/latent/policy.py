@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 from matplotlib.figure import Figure
 
-from memw_nb.agent.decisions import Decision
+from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.situation import Consultation, Situation
 from memw_nb.agent.working import RunStep
 from memw_nb.latent import files, plotting, recalling
@@ -22,13 +22,14 @@ from memw_nb.latent.network import PolicyNetwork
 from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.trajectories import Trajectory
 from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
-from memw_nb.memory.episodes import CORRECTION
+from memw_nb.memory.episodes import CORRECTION, Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen, perceive
-from memw_nb.perception.targets import action_in_words
-from memw_nb.routines.place import STEP
-from memw_nb.sessions.actions import Action
+from memw_nb.perception.targets import action_in_words, control_at
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.driver import HANDLER
+from memw_nb.sessions.actions import Action, Click
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
 
@@ -65,23 +66,28 @@ class LatentPolicy:
     def __call__(self, situation: Situation) -> Decision | None:
         """The likeliest of the routine's candidates. It is the less sure, the more it prefers something else."""
         consultation = Consultation(situation)
-        advice = consultation.advice
-        if advice.action and advice.move and (advice.move.kind != STEP or not is_known(advice.action)):
-            return advice.action  # a scroll in search of the target, a pop-up, a read or a drag
-        if advice.action and advice.move and advice.move.act.shown.kind == CORRECTION:
-            return advice.action  # it was not trained to let a correction overrule a demonstration
-        if not (candidates := consultation.adviser.candidates(advice)):
+        advice, own, source = consultation.advice, consultation.decision, consultation.source
+        is_aside = advice.role == HANDLER or (advice.move is not None and advice.move.reveal is not None)
+        if advice.action and (
+            is_aside or not is_known(advice.action) or not source or not _is_like(source.action, own)
+        ):
+            return own  # a scroll in search of the target, a pop-up, a read or a drag
+        if advice.action and source and source.kind == CORRECTION:
+            return own  # it was not trained to let a correction overrule a demonstration
+        kind = (control := source and _control_of(source)) and control.kind
+        guesses = [Click(*token.point) for token in advice.alternatives(situation.screen) if token.kind == kind]
+        if not (candidates := [own] if own else list[Decision](guesses)):
             return None
-        moment = self._moment(situation, consultation.adviser.experience.memory)
+        moment, actions = self._moment(situation, consultation.memory), [None if c == Done() else c for c in candidates]
         odds, sureness = self._network.odds(moment)
-        shares = [odds[codes_of(each.action, situation.screen, moment)].max(initial=0) for each in candidates]
+        shares = [odds[codes_of(each, situation.screen, moment)].max(initial=0) for each in actions]  # type: ignore[arg-type]
         best, confidence = candidates[int(np.argmax(shares))], sureness * max(shares) / odds.max()
         if confidence < self.threshold:
-            guess = action_in_words(best.action, situation.screen) if best.action else "done"
+            guess = action_in_words(best, situation.screen) if isinstance(best, Action) else "done"
             consultation.decline(f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess}")
             return None
-        doubt = None if best is advice else f"the latent policy guesses that {best.why}"
-        return consultation.follow(best._replace(why=f"confidence {confidence:.2f}; {best.why}"), doubt)
+        doubt = f"the latent policy guesses that it may stand for {control.text!r}" if control and not own else None
+        return consultation.choose(best, f"confidence {confidence:.2f}", doubt)
 
     def tokens(self, session: Session) -> np.ndarray:
         """A session's latent tokens, as float32 of the shape (stretches, 8, numbers).
@@ -144,6 +150,15 @@ class LatentPolicy:
     def __repr__(self) -> str:
         weights = sum(p.numel() for network in (self.encoder._network, self._network) for p in network.parameters())
         return f"<LatentPolicy: {weights:,} weights, {len(self.losses)} updates, threshold {self.threshold:g}>"
+
+
+def _is_like(shown: Action | None, own: object) -> bool:
+    """An action that only prepares a step may have no like in the demonstration."""
+    return type(shown) is type(own)
+
+
+def _control_of(step: Episode) -> Token | None:
+    return control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
 
 
 def _played(session: Session, read: Callable[[Frame], Screen]) -> tuple[str, list[Screen], list[Action]]:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memw_nb.agent.decisions import Decision, Done
+from memw_nb.agent.guard import same_action
 from memw_nb.latent.moments import Moment
 from memw_nb.latent.trajectories import CLICKS, KINDS, TYPED, Move, Trajectory
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.examples import parameters, same_action
-from memw_nb.sessions.actions import Action, Click, Key, Scroll, Type, Wait, placeholder
+from memw_nb.sessions.actions import Action, Click, Key, Open, Scroll, Type, Wait, placeholder
+from memw_nb.sessions.editing import PLACEHOLDER
 
 NOTCHES, WAIT_SECONDS = 3, 1.0
 _PRESSES = dict(zip(CLICKS, [("left", 1), ("left", 2), ("left", 3), ("right", 1)], strict=True))
@@ -82,6 +83,18 @@ def _on(action: Action, token: Token) -> Action:
 def trajectory_of(task: str, screens: Sequence[Screen], actions: Sequence[Action]) -> Trajectory:
     """Its parameters are those that its actions show."""
     pairs = list(zip(actions, screens, strict=False))
-    shown = (pair for action, screen in pairs for pair in parameters(action, screen))
+    shown = (pair for action, screen in pairs for pair in _parameters(action, screen))
     params = {name: placeholder(name) if value is None else value for name, value in shown}
     return Trajectory(task, params, [screen.tokens for screen in screens], [move_of(*pair) for pair in pairs])
+
+
+def _parameters(action: Action | None, screen: Screen) -> list[tuple[str, str | None]]:
+    """The names that an action carries, each with its value; None for a secret."""
+    if isinstance(action, Type) and action.name:
+        return [(action.name, None if action.secret else action.text)]
+    if isinstance(action, Type | Open):
+        return [(name, None) for name in PLACEHOLDER.findall(action.text if isinstance(action, Type) else action.url)]
+    if isinstance(action, Click) and action.name:
+        choice = control_at(screen, (action.x, action.y))
+        return [(action.name, choice.text if choice else "")]
+    return []

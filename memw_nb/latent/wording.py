@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from memw_nb.latent.columns import AT, CUE_SIZE, MENTION, NOW_SIZE, TASK_SIZE, WHAT, bag, name_vector, unit
 from memw_nb.latent.screens import Sheet
 from memw_nb.perception.text import plain
-from memw_nb.routines.rows import ORDINALS
+from memw_nb.routines.spellings import ORDINALS
 from memw_nb.routines.wording import words
 
 MOST_WORDS, LONGEST_VALUE = 80, 8

@@ -79,6 +79,12 @@ def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
     return [_episode(store, row) for row in store.rows(_SELECT.format(where), *values)]
 
 
+def demonstrated_tasks(store: Store) -> list[str]:
+    active = "EXISTS (SELECT 1 FROM steps WHERE session = sessions.id AND archived IS NULL)"
+    sql = f"SELECT DISTINCT task FROM sessions WHERE kind = ? AND {active} ORDER BY rowid"
+    return [row[0] for row in store.rows(sql, SHOWN)]
+
+
 def _episode(store: Store, row: sqlite3.Row) -> Episode:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
     return Episode(

@@ -1,23 +1,27 @@
 """What the other folders read from a memory, and what runs write into it."""
 
 import json
+import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import groupby
 
 from memw_nb.memory.episodes import (
-    ACCEPTED,
     CORRECTION,
     RUN,
     SHOWN,
     TRUSTED,
     Episode,
     credit,
+    demonstrated_tasks,
     insert_session,
     insert_step,
     log,
 )
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.review import ACTION_EDITED, AMONG, SHOWN_AGAIN
+from memw_nb.memory.texts import LEAST_VALUE
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, Open, action_to_dict
 from memw_nb.sessions.frame import Frame, Picture
@@ -25,8 +29,8 @@ from memw_nb.sessions.session import Session
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
 """A correction comes before the step that was due, stands in where it cannot be done, or replaces it anyway."""
-LEAST_VALUE = 0.15
 NEARBY = 20
+_SUPPORT = "SELECT step FROM evidence JOIN rules ON rules.id = rule WHERE supports AND rules.archived IS NULL"
 
 
 class Experience:
@@ -60,18 +64,35 @@ class Experience:
     def steps(self, ids: Iterable[int]) -> list[Episode]:
         return self.episodes(f"steps.id {AMONG}", json.dumps(list(ids)))
 
-    def corrections(self, ids: Iterable[int] | None = None) -> list[Episode]:
-        """Those that helped: of some steps, or of any."""
-        helped = f"kind = '{CORRECTION}' AND outcome = 1 AND value >= {LEAST_VALUE}"
-        return self.episodes(helped) if ids is None else self._following(ids, helped)
+    def demonstrated_tasks(self) -> list[str]:
+        return demonstrated_tasks(self._store)
 
-    def repeats(self, ids: Iterable[int]) -> list[Episode]:
-        """The times that a run did these steps, and they worked or were accepted."""
-        proven = f"outcome = 1 AND (role IS NULL OR role = '{ACCEPTED}') AND {TRUSTED}"
-        return self._following(ids, f"kind = '{RUN}' AND {proven}")
+    def corrections(self, ids: Iterable[int] | None = None, unwritten: bool = False) -> list[Episode]:
+        """Those that helped and may last: of some steps, or of any. `unwritten` ones have no version of a routine."""
+        helped = f"kind = '{CORRECTION}' AND outcome = 1 AND role IS NOT NULL AND value >= {LEAST_VALUE}"
+        helped += " AND steps.id NOT IN (SELECT step FROM routines WHERE step IS NOT NULL)" * unwritten
+        return (
+            self.episodes(helped)
+            if ids is None
+            else self.episodes(f"{helped} AND origin {AMONG}", json.dumps(list(ids)))
+        )
 
-    def _following(self, ids: Iterable[int], where: str) -> list[Episode]:
-        return self.episodes(f"{where} AND origin {AMONG}", json.dumps(list(ids)))
+    def filed_waits(self, ids: Iterable[int]) -> dict[int, list[float]]:
+        """For each of these steps, the seconds of its latest repeats that support a rule."""
+        waits = defaultdict(list)
+        sql = (
+            f"SELECT origin, seconds FROM steps WHERE origin {AMONG} AND id IN ({_SUPPORT}) ORDER BY id DESC LIMIT 500"
+        )
+        for origin, seconds in self._store.rows(sql, json.dumps(list(ids))):
+            waits[origin].append(seconds)
+        return {origin: own[:NEARBY] for origin, own in waits.items()}
+
+    def rule_steps(self) -> list[Episode]:
+        """What people did so often, and with one outcome, that it supports a rule."""
+        return self.episodes(f"kind != '{RUN}' AND value >= {LEAST_VALUE} AND steps.id IN ({_SUPPORT})")
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._store.writing()
 
     def edited(self, ids: Iterable[int]) -> dict[int, bool]:
         """Those that a person has changed. True where it was only the action, so that the screen after is stale."""
@@ -134,9 +155,9 @@ class Experience:
             ids = [insert_step(self._store, session, i, frames[i], model=model) for i, model in enumerate(models)]
             log(self._store, ids, "agent", "added")
 
-    def set_outcome(self, step: int, worked: bool, role: str | None = None) -> None:
+    def set_outcome(self, step: int, worked: bool | None) -> None:
         with self._store.writing() as db:
-            db.execute("UPDATE steps SET outcome = ?, role = coalesce(?, role) WHERE id = ?", (worked, role, step))
+            db.execute("UPDATE steps SET outcome = ? WHERE id = ?", (worked, step))
 
     def set_success(self, session: Session) -> None:
         with self._store.writing() as db:

@@ -5,15 +5,16 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
+from functools import singledispatch
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, counted, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import adding, arrays, compacting, deleting, merging, redacting, review, tables
+from memw_nb.memory import adding, arrays, compacting, deleting, merging, redacting, review, tables, texts
 from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
-from memw_nb.memory.episodes import SHOWN, Episode, episodes
+from memw_nb.memory.episodes import Episode, demonstrated_tasks, episodes
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.meaning import by_meaning
 from memw_nb.memory.purging import finish_purge, purging
@@ -81,14 +82,19 @@ class Memory:
         """Whether it was opened so."""
         return self._store.read_only
 
-    def add(self, sessions: Session | Iterable[Session], trusted: bool = False) -> None:
+    def add(self, sessions: Any, trusted: bool = False) -> None:
         """Keep one session or several; they are durable when this returns. Adding a session twice changes nothing.
 
+        A `Routine` is added likewise. It is its task's routine from then on, as a new version.
         `trusted=True` says of a loaded session what recording it yourself says: its steps need no approval.
         """
         given = list(sessions) if isinstance(sessions, Iterable) else [sessions]
-        if wrong := [type(item).__name__ for item in given if not isinstance(item, Session)]:
-            raise TypeError(f"A memory takes sessions, not {wrong[0]}: pass recording.session, or mw.load(path)")
+        others, given = ([item for item in given if isinstance(item, Session) is own] for own in (False, True))
+        if wrong := [type(item).__name__ for item in others if type(item) not in add_other.registry]:
+            raise TypeError(
+                f"A memory takes sessions and routines, not {wrong[0]}: pass recording.session, mw.load(path) or "
+                "mw.Routine(text)"
+            )
         self._store.require_writable()
         given = [adding.as_blanked(self._store, session) for session in given]
         # Each frame is kept as soon as it is encoded, so an interrupted add resumes where it stopped.
@@ -97,6 +103,8 @@ class Memory:
             self._keep(frame)
         for session in given:
             adding.add_session(self._store, session, trusted or is_recorded_here(session), self._keep)
+        for item in others:
+            add_other(item, self)
         with self._store.lock:
             self._recaller.index.save()
 
@@ -168,10 +176,9 @@ class Memory:
 
     @property
     def tasks(self) -> list[str]:
-        """The tasks that have an active demonstration."""
-        active = "EXISTS (SELECT 1 FROM steps WHERE session = sessions.id AND archived IS NULL)"
-        sql = f"SELECT DISTINCT task FROM sessions WHERE kind = ? AND {active} ORDER BY rowid"
-        return [row[0] for row in self._store.rows(sql, SHOWN)]
+        """The tasks that have an active demonstration, or a routine that was added."""
+        added = [task for task, chain in texts.versions(self._store).items() if not chain[0].base]
+        return list(dict.fromkeys([*demonstrated_tasks(self._store), *added]))
 
     @property
     def sessions(self) -> list[Session]:
@@ -371,6 +378,12 @@ class Memory:
         ]
         place = f"at {self.path.name}" if self.path else "in RAM"
         return strip(f"Memory {place}: {counted(len(self), 'step')}", cards, more=len(tasks) - MAX_CARDS)
+
+
+@singledispatch
+def add_other(item: object, memory: Memory) -> None:
+    """How a memory takes what is no session. Routines lie in a layer above this one, which registers them here."""
+    raise TypeError(f"A memory takes no {type(item).__name__}")
 
 
 def store_of(memory: Memory) -> Store:

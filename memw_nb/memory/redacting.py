@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable
 
@@ -29,6 +30,7 @@ _TEXTS = [
     ("steps", "note"),
     ("steps", "expects"),
     ("rules", "note"),
+    *(("routines", column) for column in ("task", "text", "base")),
 ]
 
 
@@ -54,7 +56,10 @@ def mark_secret(store: Store, index: FrameIndex, encoder: Encoder, secret: Secre
         _mark_approvals(store, secret, innocent)
         for table, column in _TEXTS:
             for (text,) in store.rows(f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL"):
-                if (clean := secret.out_of(text)) != text:
+                escaped = re.sub(r"([\\'{}])", r"\\\1", secret.text)  # as a routine writes it
+                if (
+                    clean := secret.out_of(text.replace(escaped, secret.text) if table == "routines" else text)
+                ) != text:
                     db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (clean, text))
         for session, stored in store.rows("SELECT id, params FROM sessions WHERE params IS NOT NULL"):
             kept = {name: value for name, value in json.loads(stored).items() if secret.out_of(value) == value}

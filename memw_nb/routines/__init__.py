@@ -1,1 +1,1 @@
-"""Demonstrations become a routine, and an interpreter says what it asks for on a screen. No desktop is touched."""
+"""The language of routines: its text, its one interpreter, and the search that learns it from demonstrations."""

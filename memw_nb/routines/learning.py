@@ -1,218 +1,216 @@
-"""From a task in plain words to its routine: the demonstrations that read most alike, with what was learnt since."""
+"""From demonstrations to a routine: which of them show one task, what its values are, and the search over them."""
 
-from dataclasses import replace
-from difflib import get_close_matches
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from rapidfuzz.distance import OSA
+from memw_nb.routines.effects import mark_saving
+from memw_nb.routines.events import Act, Event, events_of
+from memw_nb.routines.expressions import is_a_tick, safe_name
+from memw_nb.routines.finder import Env
+from memw_nb.routines.handlers import handler_for, without_interruptions
+from memw_nb.routines.mentions import Mention, mentions_in, wording_with
+from memw_nb.routines.repeats import ALL, Loop, Shape, every_row, folded, shape_of
+from memw_nb.routines.routine import Routine, assemble
+from memw_nb.routines.spellings import Unfit, forms_that_give, members
+from memw_nb.routines.syntax import THERE, Do, Line, Step, Test, Value, names_in
+from memw_nb.routines.synthesis import Synthesis, Track
+from memw_nb.routines.wording import fixed_words, items, read_task, words
+from memw_nb.sessions.actions import placeholder
+from memw_nb.sessions.editing import PLACEHOLDER
 
-from memw_nb import limits
-from memw_nb.errors import MemwError, quoted, suggest
-from memw_nb.memory.episodes import ACCEPTED, Episode
-from memw_nb.memory.experience import FIRST, Experience
-from memw_nb.memory.memory import Memory
-from memw_nb.perception.meaning import nearest
-from memw_nb.routines.acts import Act, Path
-from memw_nb.routines.branches import Fork, forks_of
-from memw_nb.routines.demonstrations import MOST_DEMONSTRATIONS, Demonstration, similar_demonstrations
-from memw_nb.routines.examples import examples_of, parameters
-from memw_nb.routines.paths import acts_from, path_of, with_loops
-from memw_nb.routines.routine import Routine, is_refuted
-from memw_nb.routines.wording import Slot, items, words
-from memw_nb.sessions.actions import Click, Read, placeholder
-from memw_nb.sessions.wording import named_secrets, without_values
-
-RECENT_REPEATS = 400
-SLIP = 0.8
-"""A task that is spelt so much like a known one is a slip of the keys. Any other is matched by its meaning."""
+MOST_DEMONSTRATIONS = 8
+"""Of one task. The best ones count."""
 
 
-class UnknownTask(ValueError):
-    """No demonstration reads like the task. Its message takes a model, so it is worked out only when it is read."""
+@dataclass(eq=False)
+class Demonstration:
+    task: str
+    acts: list[Act]
+    given: Mapping[str, str] = field(default_factory=dict)
+    """What `record` was told of its parameters."""
+    is_preferred: bool = False
+    age: int = 0
+    """Higher for an older one."""
 
-    def __init__(self, known: list[str], task: str) -> None:
-        super().__init__(known, without_values(task))  # any of its values may be a password
+    @cached_property
+    def _parted(self) -> tuple[list[Event], list[tuple[Line, Event]]]:
+        own, cleared = without_interruptions(self.acts)
+        mark_saving(events := events_of(own))
+        return events, [found for act, calm in cleared if (found := handler_for(act, calm))]
 
-    def __str__(self) -> str:
-        known, task = self.args
-        bare = {without_values(each): each for each in known}
-        meant = nearest(task, list(bare)) if not get_close_matches(task, bare, cutoff=SLIP) else None
-        return f"The memory has no task like {quoted(task)}. {suggest(task, known, meant and bare[meant])}"
+    @property
+    def events(self) -> list[Event]:
+        return self._parted[0]
+
+    @cached_property
+    def named(self) -> dict[str, str]:
+        """The values that the recording gives a name; a secret's is its placeholder."""
+        read, found = {event.name for event in self.events if event.verb == "read"}, dict(self.given)
+        for event in (event for event in self.events if event.verb != "read"):
+            found |= {name: placeholder(name) for name in PLACEHOLDER.findall(event.text or "")}
+            if event.name and event.name not in read:
+                found[event.name] = event.label if event.is_click or is_a_tick(event) else event.text or ""
+        return {safe_name(name): value for name, value in found.items()}
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        taken = {*self.named, *(event.name for event in self.events if event.name)}
+        return mentions_in(self.task, self.events, self.given, taken)
 
 
-def routine(memory: Memory, task: str) -> Routine:
-    """What the agent has understood of a task. It is derived anew each time, so it follows edits of the memory.
+@dataclass
+class Learnt:
+    routine: Routine
+    sources: dict[Step, list[Event]] = field(default_factory=dict)
+    demonstrations: list[Demonstration] = field(default_factory=list)
 
-    Parameters
-    ----------
-    memory
-        It is only read.
-    task
-        A remembered task, or a wording like one with other values.
 
-    Returns
-    -------
-    Routine
-        Print it, or use `.params` and `.table()`.
+Group = dict[Demonstration, dict[str, str]]
+"""Each demonstration of one wording, with its values."""
 
-    Raises
-    ------
-    ValueError
-        If there is no such task.
 
-    Examples
-    --------
-    >>> "password" in mw.routine(memory, "export report").params
-    True
-    """
-    if not isinstance(memory, Memory):
-        raise TypeError(f"routine takes a mw.Memory and then a task, not a {type(memory).__name__}")
-    if not isinstance(task, str) or not task.strip():
-        raise ValueError(f"A task is named by a string. {suggest(task, memory.tasks)}")
-    if why := limits.too_long("The task", task, limits.TASK_CHARACTERS):
-        raise MemwError(why)
-    experience = Experience(memory)
-    similar = similar_demonstrations(experience, task)
-    if not (guides := _guides(similar, task)) and task not in memory.tasks:
-        raise UnknownTask(memory.tasks, task)
-    learnt = Routine(task, handlers=[Act(step) for shown in similar for step in shown.interruptions])
-    for shown in dict.fromkeys([guides[0][0], *similar]) if guides else ():
-        _name_slots(shown, guides[0][0])
-    paths = {
-        shown: path_of(shown, given, similar[:MOST_DEMONSTRATIONS], learnt.values) for shown, given in guides[::-1]
+def groups_for(task: str, shown: Sequence[Demonstration]) -> Iterator[tuple[Demonstration, list[Mention]]]:
+    """The wordings that the task fits, each as a demonstration and its values; the one that is meant first."""
+    found = []
+    for lead in sorted(shown, key=lambda each: -each.age):
+        mentions, group = group_of(lead, lead.mentions, shown)
+        if _read(wording_with(lead.task, mentions), task, mentions) is not None:
+            found.append((lead, mentions, set(group)))
+
+    def rank(each: tuple[Demonstration, list[Mention], set[Demonstration]]) -> tuple[object, ...]:
+        lead, mentions, group = each
+        is_widest = not any(group < other for _, _, other in found)
+        lists = sum(mention.listing is not None for mention in mentions)
+        return any(own.task == task for own in group), is_widest, lists, fixed_words(wording_with(lead.task, mentions))
+
+    yield from ((lead, mentions) for lead, mentions, _ in sorted(found, key=rank, reverse=True))
+
+
+def _read(wording: Value, task: str, mentions: Sequence[Mention]) -> dict[str, str] | None:
+    with suppress(ValueError):
+        return read_task(wording, task, {mention.name for mention in mentions if mention.listing == ""})
+    return {}
+
+
+def group_of(
+    lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]
+) -> tuple[list[Mention], Group]:
+    """The name of a button or a row, without quotes, is a value only if another wording has another there."""
+    wording, own = wording_with(lead.task, mentions), {mention.name: mention.text for mention in mentions}
+    read = {each: own if each is lead else _read(wording, each.task, mentions) for each in shown}
+    group = {
+        each: values for each, values in read.items() if values is not None and _is_member(each, values, own, lead)
     }
-    _add_experience(experience, list(paths.values()))
-    paths = {shown: path for shown, path in paths.items() if not is_refuted(path)} or paths
-    paths = {shown: with_loops(shown, dict(guides)[shown], path, learnt.values) for shown, path in paths.items()}
-    learnt.forks = forks_of(task, list(paths.values()))
-    # A demonstration in other words counts only as another branch.
-    leads = [path for shown, path in paths.items() if _is_direct(shown, dict(guides)[shown], task, similar)]
-    learnt.paths = [path for path in paths.values() if not leads or _joins(path, leads, learnt.forks)]
-    learnt.forks = [
-        f for f in learnt.forks if all(any(p is own for p in learnt.paths) for w in f.ways for own, _ in w.starts)
-    ]
-    for name, value in learnt.defaults.items():
-        if value is None and name in learnt.values:
-            learnt.task = _without(learnt.task, learnt.values[name], name)
-    learnt.wording = guides[0][0].pattern.template() if guides else task
-    return learnt
+    if lead in group and (values := _read(wording, lead.task, mentions)):
+        group[lead] = values
+    varied = [m for m in mentions if m.is_sure or len({values[m.name].casefold() for values in group.values()}) > 1]
+    return (mentions, group) if varied == mentions else group_of(lead, varied, shown)
 
 
-def routine_of_steps(memory: Memory, task: str, steps: list[Episode]) -> Routine:
-    """A routine of remembered steps, from any sessions."""
-    paths = [path] if (path := acts_from([(example, []) for example in examples_of(steps)])) else []
-    _add_experience(Experience(memory), paths)
-    return Routine(task, paths)
-
-
-def bare_routine(task: str) -> Routine:
-    """For a task that was never shown. What follows a word such as "password" in it is a secret."""
-    bare = Routine(task, values=named_secrets(task))
-    for name, secret in bare.values.items():
-        bare.task = _without(bare.task, secret, name)
-    return bare
-
-
-def _guides(similar: list[Demonstration], task: str) -> list[tuple[Demonstration, dict[Slot, str]]]:
-    """The task's own demonstrations, and those that read most like it; each with today's value for its slots."""
-    own = [(shown, {slot: slot.shown for slot in shown.pattern.slots}) for shown in similar if shown.task == task]
-    others = [shown for shown in similar if shown.task != task and (not own or _does_otherwise(shown, own[0][0]))]
-    read = [(*found, shown) for shown in others if (found := shown.pattern.read(task)) and not _has_typo(found[1])]
-    ranks = [
-        (
-            round(cost),
-            # One that pressed the very buttons which are named is the better guide; then one that shows a repeat.
-            sum(bool(s.steps) and not s.is_sure and v.casefold() != s.shown.casefold() for s, v in given.items()),
-            -sum(len(s.rounds) > 1 and len(items(v)) > 1 for s, v in given.items()),
+def _is_member(shown: Demonstration, values: dict[str, str], own: dict[str, str], lead: Demonstration) -> bool:
+    """Each of its values is one in its own right, and not a run of words that happens to stand there."""
+    said = {text.casefold() for mention in shown.mentions for text in (mention.text, *items(mention.text))}
+    apps = {act.step.app for each in (shown, lead) for act in each.acts[:1] if act.step}
+    return (
+        len(apps) < 2
+        and values.keys() == own.keys()
+        and all(
+            value.casefold() in (own[name].casefold(), *said)
+            or all(each.casefold() in said or len(words(each)) == 1 for each in items(value))
+            for name, value in values.items()
         )
-        for cost, given, _ in read
-    ]
-    best = [(shown, given) for (_, given, shown), rank in zip(read, ranks, strict=True) if rank == min(ranks)]
-    return own + sorted(best, key=lambda guide: any(slot.is_idle for slot in guide[1]))
-
-
-def _does_otherwise(shown: Demonstration, own: Demonstration) -> bool:
-    steps = [[each.role(step) for step in each.steps] + [each.steps[-1].label] for each in (shown, own)]
-    return shown.shape == own.shape and (steps[0] != steps[1] or shown.keyed != own.keyed)
-
-
-def _is_direct(shown: Demonstration, given: dict[Slot, str], task: str, similar: list[Demonstration]) -> bool:
-    """Whether it shows this very task; or, if none does, uses every value that the task names."""
-    if any(each.task == task for each in similar):
-        return shown.task == task
-    return not any(slot.is_idle and value != slot.shown for slot, value in given.items())
-
-
-def _joins(path: Path, leads: list[Path], forks: list[Fork]) -> bool:
-    return any(lead is path or any(fork.way_of(lead) and fork.way_of(path) for fork in forks) for lead in leads)
-
-
-def _has_typo(values: dict[Slot, str]) -> bool:
-    """ "reprot" is more likely a slip than another choice."""
-    chosen = [
-        (s.shown.casefold(), v.casefold())
-        for s, v in values.items()
-        if s.steps and isinstance(s.steps[0].action, Click)
-    ]
-    return any(
-        a != b and a.isalpha() and sorted(a) == sorted(b) and len(a) > 4 and OSA.distance(a, b) == 1 for a, b in chosen
     )
 
 
-def _name_slots(shown: Demonstration, lead: Demonstration) -> None:
-    """Each slot gets a name of its own, and the same one in every demonstration."""
-    taken = {name for step in shown.steps for name, _ in parameters(step.action, step.before)} | shown.given.keys()
-    for i, slot in enumerate(shown.pattern.slots):
-        if any(getattr(step.action, "name", None) for step in slot.steps) or slot.name in shown.given:
-            continue
-        base = lead.pattern.slots[i].name if shown.shape == lead.shape else slot.name
-        slot.name = next(
-            name for n in range(1, len(taken) + 2) if (name := base if n == 1 else f"{base}_{n}") not in taken
-        )
-        taken.add(slot.name)
-
-
-def _add_experience(experience: Experience, paths: list[Path]) -> None:
-    """Corrections, repeats, accepted alarms and edits."""
-    acts = [act for path in paths for act in path]
-    for fix in experience.corrections(act.shown.id for act in acts):
-        for act in [act for act in acts if _is_of(fix, act)]:
-            own = replace(fix, expects=act.shown.expects) if fix.role != FIRST and act.shown.expects else fix
-            act.corrections += [Act(e, earlier=act.earlier) for e in examples_of([own], act.example.values)]
-    acts += [fix for act in acts for fix in act.corrections]
-    edited = experience.edited(act.shown.id for act in acts)
-    repeats = experience.repeats(act.shown.id for act in acts)
-    for act in acts:
-        for repeat in [repeat for repeat in repeats if _is_of(repeat, act)][-RECENT_REPEATS:]:
-            (act.accepted if repeat.role == ACCEPTED else act.repeats).extend(examples_of([repeat], act.example.values))
-        if act.shown.id in edited and act.example.taken is None:
-            act.is_edited, act.peers = True, []
-        if edited.get(act.shown.id) and act.example.taken is None:
-            _follow_edit(act, next((path[path.index(act) :] for path in paths if act in path), [act]))
-
-
-def _is_of(later: Episode, act: Act) -> bool:
-    """A read that was learnt shares its stored step with the act after it."""
-    is_read = isinstance(act.example.action, Read)
-    return later.origin == act.shown.id and (
-        isinstance(later.action, Read) is is_read or (is_read and act.example.taken is None)
+def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]) -> Learnt:
+    """`shown` has the best first. A value that no step uses is no parameter, and becomes a word of the wording."""
+    mentions, group = group_of(lead, mentions, shown)
+    group = dict(list(group.items())[:MOST_DEMONSTRATIONS])
+    named = {name: value for each in list(group)[::-1] for name, value in each.named.items()}
+    search, shapes = Synthesis(), _shapes(group, mentions)
+    lines = search.block(
+        [_track(each, named | each.named | values, mentions, shapes) for each, values in group.items()]
     )
-
-
-def _follow_edit(act: Act, rest: Path) -> None:
-    """The screens after an edited step show what the old action did, so the words of that are only data now."""
-    old = [
-        change.token.text
-        for change in act.example.before.changes_to(act.example.after or act.example.before)
-        if change.kind == "ticked"
+    used, is_stopped = names_in(lines), any(step.verb == "stop" for step in _steps(lines[-1:]))
+    if (own := [m for m in mentions if m.name in used or is_stopped or "<secret:" in m.text]) != mentions:
+        return learn(lead, own, shown)
+    for handler, event in (pair for each in group for pair in each._parted[1]):
+        lines.append(handler)
+        search.sources.setdefault(handler.body[0].step, [event])  # type: ignore[attr-defined]
+    spoken = {mention.name for mention in mentions}
+    declared = {
+        name: None if value == placeholder(name) else value
+        for name, value in named.items()
+        if name in names_in(lines) and (name not in spoken or value == placeholder(name))
+    }
+    idle = [
+        f"No step uses {{{name}}}, so a run cannot be given it."
+        for name in named
+        if name not in (*names_in(lines), *spoken)
     ]
-    act.example, act.corrections = replace(act.example, after=None), []
-    for later in rest[1:]:
-        later.example.stale = [*later.example.stale, *old]
+    routine = assemble(
+        wording_with(lead.task, mentions), [*_anchor(lines, list(group)), *lines], declared, [*search.doubts, *idle]
+    )
+    return Learnt(routine, search.sources, list(group))
 
 
-def _without(task: str, secret: str, name: str) -> str:
-    found = [word for word in words(task) if word.text == secret]
-    word = max(found, key=lambda word: (word.quoted, word.start), default=None)
-    if word is None:
-        return task.replace(secret, placeholder(name))
-    return task[: word.start + word.quoted] + placeholder(name) + task[word.end - word.quoted :]
+def _steps(lines: list[Line]) -> list[Step]:
+    return [line.step for line in lines if isinstance(line, Do)]
+
+
+def _anchor(lines: list[Line], shown: list[Demonstration]) -> list[Line]:
+    """Keys go wherever the focus is, so a routine that begins with them first makes sure of its screen."""
+    if not any(step.verb in ("type", "press") for step in _steps(lines[:1])):
+        return []
+    screens = [each.events[0].before for each in shown if each.events]
+    texts = [
+        t
+        for t in screens[0].tokens
+        if t.kind in ("text", "button")
+        and not t.flags & {"data", "value", "outside", "behind", "notification", "content", "title"}
+    ]
+    common = [
+        t
+        for t in texts
+        if len(t.text) > 3 and t.text.replace(" ", "").isalpha() and all(s.find(t.text) for s in screens)
+    ]
+    best = max(common, key=lambda token: ("heading" in token.flags, len(token.text)), default=None)
+    return [Do(Step("wait"), check=(Test(Value.of(best.text), THERE),))] if best else []
+
+
+def _members(mention: Mention, values: Mapping[str, str]) -> list[str]:
+    try:
+        return members(mention.slot, values)
+    except Unfit:
+        return []
+
+
+def _shapes(group: Group, mentions: Sequence[Mention]) -> dict[Mention, Shape]:
+    """The demonstration with the most members shows best how a list's rounds lie."""
+    shapes = {}
+    for mention in (mention for mention in mentions if mention.listing is not None):
+        ranked = sorted(group, key=lambda each: -len(_members(mention, group[each])))
+        found = (shape_of(each.events, _members(mention, group[each])) for each in ranked)
+        shapes[mention] = next(filter(None, found), Shape())
+    return shapes
+
+
+def _track(
+    shown: Demonstration, values: dict[str, str], mentions: Sequence[Mention], shapes: Mapping[Mention, Shape]
+) -> Track:
+    events, atoms = shown.events, {name: value for name, value in values.items() if all(m.name != name for m in shapes)}
+    own: list[Event | Loop] = list(events)
+    for mention, shape in shapes.items():
+        listed = _members(mention, values)
+        own = folded(own, listed, shape, mention.slot, "part" if mention.listing else f"each_{mention.name}")
+        ends = (
+            {"last" if "last" in shape.mode else "first": listed[-1 if "last" in shape.mode else 0]} if listed else {}
+        )
+        atoms |= {f"{mention.slot.text}: {end}": member for end, member in ends.items() if shape.mode != ALL}
+    if not shapes and (rows := every_row(shown.task, events, list(values.values()))):
+        own = folded(own, rows[1], rows[2], rows[0], "row")
+    texts = [event.text for event in events if event.verb in ("set", "type") and event.text and not is_a_tick(event)]
+    typed = {name for name, value in values.items() if any(any(forms_that_give(text.strip(), value)) for text in texts)}
+    return Track(own, Env(values, shown.task), atoms, frozenset(typed), shown.is_preferred)

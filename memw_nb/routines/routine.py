@@ -1,166 +1,221 @@
-"""A routine: what the demonstrations and corrections of one task have in common, as a person can read it."""
+"""`Routine`: a task's program, as frozen data that prints as its own text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import unified_diff
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import count
+from typing import TYPE_CHECKING
 
-from memw_nb.display import counted
-from memw_nb.memory.experience import FIRST
-from memw_nb.perception.text import contains
-from memw_nb.routines.acts import Act, Path, standing
-from memw_nb.routines.branches import Fork
-from memw_nb.routines.examples import parameters, words_of
-from memw_nb.routines.vocabulary import headline
-from memw_nb.sessions.actions import Type
+from memw_nb.routines.parsing import parse
+from memw_nb.routines.syntax import (
+    ROW,
+    Block,
+    Do,
+    ForEach,
+    Line,
+    Target,
+    Value,
+    in_words,
+    look_name,
+    names_in,
+    parts_of,
+)
+from memw_nb.sessions.wording import sounds_secret
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DOUBTFUL = 0.3
+WIDEST = 64
+"""A longer step does not push the other lines' checks to the right."""
 
 
-class Line(NamedTuple):
-    action: str
-    then: str = ""
-    step: int | None = None
-    """Its id in the memory; None for the head of a loop or a branch."""
-
-
-@dataclass(repr=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Routine:
-    """What the demonstrations and corrections of one task have in common, as a program that a person can read."""
+    """A task's program. `str(routine)` is its text, and two routines are equal if they say the same.
 
-    task: str
-    """As it was asked for, with a placeholder where it names a secret."""
-    paths: list[Path] = field(default_factory=list)
-    """One for each demonstration that it follows, the preferred one last."""
-    values: dict[str, str] = field(default_factory=dict, repr=False)
-    """What the wording gives. It may hold secrets."""
-    handlers: list[Act] = field(default_factory=list)
-    """What demonstrations did about interruptions. They apply anywhere."""
-    wording: str = ""
-    forks: list[Fork] = field(default_factory=list)
-    unknown: Exception | None = None
-    """If no demonstration reads like the task: the error that says so."""
+    Parameters
+    ----------
+    text
+        The task's wording, and then its lines. docs/routines.md describes the language.
+
+    Raises
+    ------
+    ValueError
+        For a fault in the text, with its line and what would fit there.
+
+    Examples
+    --------
+    >>> mw.Routine("Archive {name}\\nclick the button 'Archive' in the row of {name}").params
+    ['name']
+    """
+
+    _wording: Value
+    _lines: tuple[Line, ...]
+    _handlers: tuple[Block, ...]
+    _declared: frozenset[tuple[str, str | None]]
+    _doubts: tuple[str, ...] = field(compare=False)
+    _spoken: tuple[tuple[str, str], ...] = field(compare=False)
+    """What the task's wording gave, where `mw.routine` was asked with one. It is not printed."""
+
+    def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"A routine is made of its text, not of a {type(text).__name__}. Try path.read_text()")
+        parsed = parse(text)
+        vars(self).update(vars(assemble(parsed.wording, parsed.lines, parsed.declared)))
+        if not self._lines:
+            raise ValueError("line 2: a step must follow the task's wording, such as: click the button 'Save'")
+        if idle := [name for name in names_in(self._wording) if name not in names_in([self._lines, self._handlers])]:
+            raise ValueError(f"line 1: no step uses {{{idle[0]}}}, so another value would change nothing")
 
     @property
-    def defaults(self) -> dict[str, str | None]:
-        """Each parameter's value as last shown; None for a secret."""
-        read = {name for act in self._acts for name in act.example.needs}
-        return {name: value for name, value in self._shown_values() if name not in read}
-
-    @property
-    def _acts(self) -> list[Act]:
-        return [own for path in self.paths for act in path for own in (act, *(act.loop.acts(2) if act.loop else ()))]
-
-    def fork_at(self, path: Path, at: int) -> Fork | None:
-        return next((fork for fork in self.forks if fork.is_at(path, at)), None)
-
-    def _shown_values(self) -> list[tuple[str, str | None]]:
-        examples = [way.example for act in self._acts for way in (act, *act.corrections)]
-        return [pair for e in examples for pair in (*parameters(e.action, e.before), *e.values.items())]
+    def task(self) -> str:
+        """Its wording, with a `{name}` for each value."""
+        return "".join(map(str, self._wording.parts))
 
     @property
     def params(self) -> list[str]:
         """The names of its parameters and secrets."""
-        return list(self.defaults)
+        own = {line.name for line in parts_of(self._lines, ForEach)}
+        own |= {name for line in parts_of(self._lines, Do) if line.step.verb == "read" for name in _read_as(line)}
+        return [name for name in names_in([self._wording, self._lines, self._handlers]) if name not in own]
 
     @property
-    def optional(self) -> set[str]:
-        """The parameters that may be empty: each only fills a field, and no record is looked up by it."""
-        filling, needed = set[str](), set[str]()
-        for path in self.paths:
-            end = max((at for at, act in enumerate(path) if act.check.commits), default=len(path))
-            for at, act in enumerate(path):
-                action, words = act.example.action, act.in_full()
-                names = {name for name in self.defaults if f"{{{name}}}" in words}
-                if isinstance(action, Type) and action.secret and action.name:
-                    filling.add(action.name)
-                elif isinstance(action, Type) and act.fills_field and len(names) == 1:
-                    later = (t for each in path[at + 1 : end + 1] for t in each.example.before.tokens)
-                    is_found = any("value" not in t.flags and contains(t.text, action.text.strip()) for t in later)
-                    (needed if is_found else filling).update(names)
-                else:
-                    needed |= names
-        return filling - needed
+    def defaults(self) -> dict[str, str | None]:
+        """The value of each parameter that has one; None for a secret."""
+        known = dict(self._spoken) | dict(self._declared)
+        secrets = [name for name in self.params if sounds_secret(name) and name not in _looked_for(self)]
+        known = dict.fromkeys(secrets) | known
+        return {name: known[name] for name in self.params if name in known}
 
     @property
-    def varying(self) -> frozenset[str]:
-        """The words that its parameters have had."""
-        repeats = [each.action for path in self.paths for act in path for each in (*act.repeats, *act.accepted)]
-        typed = [action.text for action in repeats if isinstance(action, Type) and action.name]
-        stale = [text for act in self._acts for text in act.example.stale]
-        return words_of([*typed, *stale, *(value for _, value in self._shown_values())])
-
-    @property
-    def best_path(self) -> Path:
-        return max(self.paths[::-1], key=standing, default=[])
+    def doubts(self) -> list[str]:
+        """What the demonstrations left open, each with the demonstration that would settle it."""
+        return list(self._doubts)
 
     def table(self) -> "pd.DataFrame":
-        """A row for each step, loop and branch: what it does, what it then checks for, and its id in the memory."""
+        """A row for each numbered line: what it does, whether it saves, and what it then checks."""
         import pandas as pd
 
-        rows = self.lines(self.best_path)
-        return pd.DataFrame(rows, columns=Line._fields, index=range(1, len(rows) + 1))
+        rows = {
+            line.number: (
+                text,
+                isinstance(line, Do) and line.saves,
+                in_words(line.check) if isinstance(line, Do) else "",
+            )
+            for text, line in outline(self._lines)
+            if line
+        }
+        return pd.DataFrame(list(rows.values()), list(rows), ["action", "saves", "then"])
 
-    def lines(self, path: Path) -> list[Line]:
-        return [Line(*line) for line in self._lines(path, 0)]
+    def diff(self, other: "Routine") -> str:
+        """The lines that `other` has changed, as a unified diff. It is empty if they are equal."""
+        return "\n".join(list(unified_diff(plain_lines(self), plain_lines(other), lineterm=""))[2:])
 
-    def _lines(self, path: Path, start: int, taken: Fork | None = None) -> Iterator[tuple[str, str, int | None]]:
-        for at in range(start, len(path) + 1):
-            if (fork := self.fork_at(path, at)) and fork is not taken:
-                for way in sorted(fork.ways, key=lambda way: (way is not fork.if_there, not way.signs)):
-                    yield f"{fork.condition(way)}:", "", None
-                    yield from _indented(list(self._lines(*way.start, fork)) or [("nothing more", "", None)])
-                return
-            for act in path[at : at + 1]:
-                line = _newest(act).in_full() + _author(_newest(act)), str(_newest(act).check), act.shown.id
-                if act.loop:
-                    yield f"{act.loop}:", "", None
-                    yield from _indented(self._lines([replace(own, lap=None) for own in act.loop.acts(1)], 0))
-                elif act.lap is None:
-                    yield line
-                elif act.lap.number == 0:
-                    if not at or path[at - 1].lap != act.lap:
-                        yield f"for each {{{act.lap.name}}} of the {act.lap.of} named:", "", None
-                    yield from _indented([line])
+    def __str__(self) -> str:
+        return "\n".join(_printed(self, numbered=True)) + "\n"
 
     def __repr__(self) -> str:
-        shown = len(self.paths)
-        runs = len({each.step.session for way in self.paths for act in way for each in act.repeats})
-        lines = [(self.wording or self.task, f"{counted(shown, 'demonstration')}, {counted(runs, 'run')}")]
-        lines += [(f"{i:<2} {action}", then and f"then {then}") for i, (action, then, _) in self.table().iterrows()]
-        wide = max(len(left) for left, _ in lines) + 3
-        return "\n".join([*(f"{left:<{wide}}{right}".rstrip() for left, right in lines), *self.handlers_in_words()])
-
-    def handlers_in_words(self) -> list[str]:
-        firsts = [fix for act in self.best_path for fix in act.corrections if fix.shown.role == FIRST]
-        acts = (*firsts, *self.handlers)
-        return list(
-            dict.fromkeys(f"whenever {headline(a.example.before)} is in the way: {a}{_author(a)}" for a in acts)
-        )
+        return str(self).rstrip()
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
 
-def _indented(lines: Iterable[tuple[str, str, int | None]]) -> list[tuple[str, str, int | None]]:
-    return [(f"  {action}", then, step) for action, then, step in lines]
+def _looked_for(routine: Routine) -> set[str]:
+    """The names by which a control or a way is chosen."""
+    lines = list(parts_of(lines_of(routine), Line))
+    targets = [(line.step.target, line.step.end) for line in lines if isinstance(line, Do)]
+    return set(names_in([targets, [line.check for line in lines if isinstance(line, Block)]]))
 
 
-def _author(act: Act) -> str:
-    step = act.shown
-    return f" [model: {step.model}{'' if step.trusted else ', not approved'}]" if step.model else ""
-
-
-def _newest(act: Act) -> Act:
-    return act.ways[0]
-
-
-def is_refuted(path: Path) -> bool:
-    """It has failed lately, and more often than it has worked. To join it where a sound path is stuck does harm."""
-    failing = any(
-        all(w.shown.value < DOUBTFUL and w.shown.failures > w.shown.successes for w in act.ways) for act in path
+def optional_params(routine: Routine) -> set[str]:
+    """Those that may be empty: each only fills a field, and no record is looked up by it."""
+    steps = [line.step for line in parts_of(routine._lines, Do)]
+    entered = names_in([step.value for step in steps if step.verb in ("set", "type")])
+    keys = names_in(
+        [target.scopes or (target.kind == ROW and target.label) for target in parts_of(routine._lines, Target)]
     )
-    return failing and not any(act.shown.pinned for act in path)
+    return set(entered) - _looked_for(routine) - set(keys) - set(names_in([s.value for s in steps if s.verb == "open"]))
+
+
+def _read_as(line: Do) -> list[str]:
+    return names_in(line.step.value)
+
+
+def assemble(
+    wording: Value,
+    lines: Iterable[Line] = (),
+    declared: Mapping[str, str | None] | None = None,
+    doubts: Iterable[str] = (),
+    spoken: Mapping[str, str] | None = None,
+) -> Routine:
+    """A routine of these parts. Its handlers are among the lines, which are numbered here."""
+    lines, routine = list(lines), object.__new__(Routine)
+    handlers = tuple(dict.fromkeys(line for line in lines if isinstance(line, Block) and line.keyword == "whenever"))
+    vars(routine).update(
+        _wording=wording,
+        _lines=_numbered([line for line in lines if line not in handlers], count(1)),
+        _handlers=handlers,
+        _declared=frozenset((declared or {}).items()),
+        _doubts=tuple(dict.fromkeys(doubts)),
+        _spoken=tuple((spoken or {}).items()),
+    )
+    return routine
+
+
+def revised(routine: Routine, lines: Iterable[Line] | None = None, doubts: Iterable[str] = ()) -> Routine:
+    """The routine with other lines and handlers, or with more doubts."""
+    lines = lines_of(routine) if lines is None else lines
+    return assemble(
+        routine._wording, lines, dict(routine._declared), [*routine._doubts, *doubts], dict(routine._spoken)
+    )
+
+
+def lines_of(routine: Routine) -> list[Line]:
+    """Its handlers come last."""
+    return [*routine._lines, *routine._handlers]
+
+
+def _numbered(lines: Iterable[Line], numbers: Iterator[int]) -> tuple[Line, ...]:
+    return tuple(
+        replace(
+            line,
+            number=next(numbers),
+            body=_numbered(line.body, numbers),
+            otherwise=_numbered(line.otherwise, numbers),
+        )
+        for line in lines
+    )
+
+
+def outline(lines: Iterable[Line], indent: str = "") -> Iterator[tuple[str, Line | None]]:
+    """Each line's text without its effect, indented. `otherwise:` is no line of its own."""
+    for line in lines:
+        yield f"{indent}{line}", line
+        yield from outline(line.body, indent + "  ")
+        if line.otherwise:
+            yield f"{indent}otherwise:", None
+            yield from outline(line.otherwise, indent + "  ")
+
+
+def plain_lines(routine: Routine) -> list[str]:
+    """Its text without numbers, padding and doubts, so that an edit changes only its own lines."""
+    return list(_printed(routine, numbered=False))
+
+
+def _printed(routine: Routine, numbered: bool) -> Iterator[str]:
+    wording = routine._wording.written("#")
+    yield (wording.replace(" ", "\\U00000020") if wording != wording.strip() else wording)
+    yield from (f"# Unsure: {' '.join(doubt.split())}" for doubt in routine._doubts if numbered)
+    for name, default in sorted(routine._declared):
+        yield f"{{{name}}} is secret" if default is None else f"{{{name}}} is {Value.of(default)} unless given"
+    steps = list(outline(routine._lines))
+    margin = len(str(len(steps))) + 2
+    rows = [(f"{line.number if line else '':<{margin}}" * numbered + text, line) for text, line in steps]
+    wide = numbered * max((len(text) for text, _ in rows if len(text) <= WIDEST), default=0)
+    for text, line in [*rows, *outline(routine._handlers)]:
+        ending = [line.effect if isinstance(line, Do) else "", f"# {line.note}" if line and line.note else ""]
+        yield "   ".join(filter(None, [text.ljust(wide), *ending])).rstrip()
+    for look in dict.fromkeys(target.look for target in parts_of(lines_of(routine), Target) if target.look):
+        yield f"{look_name(look)} = {look}"

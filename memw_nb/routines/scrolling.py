@@ -1,170 +1,157 @@
-"""Scrolling: to a target that is out of view, and through a list, to be sure that its record is there only once."""
+"""Moving through a list that is longer than its pane, and from one of its pages to another."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from statistics import median
 
 from memw_nb.perception.boxes import Box, area, centre, height, holds
-from memw_nb.perception.locate import Obstacle
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.pagers import Pager, pager_of
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import token_at
-from memw_nb.perception.text import same_wording
-from memw_nb.recorder.watching import differs
-from memw_nb.routines.examples import Example
-from memw_nb.routines.observation import Observation
-from memw_nb.routines.rows import column_of
-from memw_nb.routines.targets import Found, Target
-from memw_nb.sessions.actions import Scroll
-from memw_nb.sessions.tree import is_whole
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.driver import AID, Driver, Move, Moves, Stuck
+from memw_nb.routines.surroundings import in_order, is_exact, tables_of
+from memw_nb.sessions.actions import Click, Scroll
 
-MOST_SCROLLS = 30
-MOST_BEYOND = 6
-"""How many screens past a record are searched for a second one of its name."""
+MOST_SCROLLS, MOST_PAGES = 400, 200
 PAGE = 0.7
-"""The share of an area that one scroll moves it by, so that the two views have rows in common."""
+"""The share of a pane that one scroll moves it by, so that two views have rows in common."""
+TO_THE_END = 50
+"""In notches."""
 DOWN, UP = 1, -1
 _SIDES = {DOWN: "below", UP: "above"}
 
 
-@dataclass
-class Survey:
-    """What scrolling for one step has shown so far. Heights count from the first view."""
+class Scroller:
+    """Scrolls one pane, and keeps how far. Where the desktop gives the whole page, a view is all that is drawn."""
 
-    spot: tuple[int, int]
-    box: Box
-    rows: int
-    """The height of the records in view. A table may scroll within an area that is larger."""
-    offset: float = 0
-    notch: float = 0
-    """How far one notch moves it, once that is known."""
-    scrolls: int = 0
-    beyond: int = 0
-    ended: set[int] = field(default_factory=set)
-    sightings: list[float] = field(default_factory=list)
+    def __init__(self, driver: Driver, rows: Box | None) -> None:
+        self._driver, screen = driver, driver.screen
+        self.view: Scene = driver.desk.whole() or screen
+        self.is_whole = self.view is not screen
+        panes = [each.box for each in screen.layout.scroll_areas if each.more]
+        rows = rows or (None if screen.dialog else min(panes, key=area, default=None)) or front_box(screen)
+        self._rows = (rows[0], max(rows[1], 0), rows[2], min(rows[3], screen.frame.size[1]))
+        self._spot = _safe_spot(screen, self._rows if height(self._rows) > 0 else front_box(screen))
+        self.pane = min((b for b in panes if holds(b, self._spot)), key=area, default=front_box(screen))
+        self.offset, self._notch, self.scrolls = 0.0, 0.0, 0
+        self.ended: set[int] = set()
+        self.has_gap = False
+        """Whether two views had nothing in common."""
 
-    def note(self, scroll: Scroll, before: Screen, after: Screen) -> None:
-        way, moved = DOWN if (scroll.dy or scroll.dx) > 0 else UP, shift(before, after, self.box)
-        if moved is None and not differs(before.pixels, after.pixels):
-            self.ended |= set() if has_more(after, self.spot, way) and is_whole(after.frame.tree) else {way}
-        elif moved is None:  # the two views have nothing in common, or only a scroll bar has shown
-            moved = way * (abs(scroll.dy) * self.notch or height(self.box)) * _has_other_text(before, after)
-        elif scroll.dy:
-            self.notch = max(self.notch, abs(moved / scroll.dy))
-        self.offset += moved or 0
-        self.scrolls, self.beyond = self.scrolls + 1, self.beyond + bool(self.sightings)
-
-    def look(self, found: Found, screen: Screen) -> None:
-        for key in found.keys if len(self.ended) < len(_SIDES) or not self.sightings else ():  # not on the way back
-            if all(abs(key.point[1] + self.offset - y) > 1.2 * screen.phrases.unit for y in self.sightings):
-                self.sightings.append(key.point[1] + self.offset)
-        self.ended |= {way for way in _SIDES if has_more(screen, self.spot, way) is False}
-
-    def next(self, shown: Example | None, found: Found, screen: Screen) -> Scroll | None:
-        """None when the target is in view and nothing is left to look at, or when it is nowhere.
-
-        `shown` is the demonstration's scroll.
-        """
-        ways = [way for way in _SIDES if way not in self.ended]
-        hint = shown.action if shown and isinstance(shown.action, Scroll) else None
-        if self.scrolls >= MOST_SCROLLS:
-            return None
-        if hint and (hint.dx or found.obstacle is Obstacle.DISABLED):
-            way = DOWN if (hint.dy or hint.dx) > 0 else UP
-            return Scroll(*self.spot, hint.dy, hint.dx) if way in ways or (hint.dx and not self.scrolls) else None
-        if self.sightings:
-            self.ended |= {way for way in ways if self.beyond >= MOST_BEYOND or not _runs_on(screen, self, way)}
-            ways = [way for way in ways if way not in self.ended]
-            if not ways and not found.keys:
-                ways = [UP if self.sightings[0] < self.offset + centre(self.box)[1] else DOWN]
-        notches = int(PAGE * min(height(self.box), self.rows) / self.notch) if self.notch else 1
-        return Scroll(*self.spot, ways[0] * max(notches, 1)) if ways else None
-
-
-def survey_for(target: Target, shown: Example | None, found: Found, seen: Observation) -> Survey | None:
-    """Where to scroll for a target; None if there is nowhere, or if its place is in view and so it has gone."""
-    screen, example, search = seen.screen, target.example, seen.search(target.example.before)
-    x, y = found.keys[0].point if found.keys else search.alignment.guesses(example.point)[0, 0]
-    menu = [token for token in screen.tokens if "menu" in token.flags]
-    pane = front_box(screen)
-    spot: tuple[int, int] | None
-    if menu:
-        spot = menu[len(menu) // 2].point
-    elif target.is_record and (rows := _rows_like(target, screen, (x, y))):
-        spot = safe_spot(screen, rows, x)
-    elif shown:
-        x, y = search.find(shown.point) or search.alignment.guesses(shown.point)[0, 0]
-        spot = (int(x), int(y)) if holds(pane, (x, y)) else safe_spot(screen, pane, x)
-    elif holds(pane, (x, y), -screen.phrases.unit) and not is_whole(screen.frame.tree) and not target.is_record:
-        return None
-    else:
-        spot = safe_spot(screen, area_at(screen, (x, y)) or pane, x)
-    if spot is None or example.control is None:
-        return None
-    box = area_at(screen, spot) or pane
-    stacks = [each.box for each in screen.layout.tables if holds(each.box, spot)]
-    return Survey(spot, box, height(min([*stacks, box], key=height)))
-
-
-def area_at(screen: Screen, point: tuple[float, float]) -> Box | None:
-    return min((each.box for each in screen.layout.scroll_areas if holds(each.box, point)), key=area, default=None)
-
-
-def has_more(screen: Screen, spot: tuple[int, int], way: int) -> bool | None:
-    """From pixels, only a scroll bar can tell; and it may be hidden."""
-    around = [each for each in screen.layout.scroll_areas if holds(each.box, spot)]
-    if any(_SIDES[way] in each.more for each in around):
-        return True
-    return False if is_whole(screen.frame.tree) else None
-
-
-def _rows_like(target: Target, screen: Screen, near: tuple[float, float]) -> Box | None:
-    """Today's table with the column that named the demonstrated record; else the table or list nearest its place."""
-    key, layout = target.row_key[0] if target.row_key else target.example.control, screen.layout
-    column = column_of(target.example.before, key) if key else ""
-    named = [table.box for table in layout.tables if column and any(same_wording(c.text, column) for c in table.header)]
-    boxes = named or [table.box for table in layout.tables] + [each.box for each in layout.lists]
-    return max(boxes, key=lambda box: (box[0] <= near[0] < box[2], area(box)), default=None)
-
-
-def _runs_on(screen: Screen, survey: Survey, way: int) -> bool:
-    """Whether the records reach the edge of their area, so that more of them may lie beyond it."""
-    layout, more = screen.layout, has_more(screen, survey.spot, way)
-    stacks = [(t.box, len(t.rows)) for t in layout.tables if t.rows] + [
-        (each.box, len(each.items)) for each in layout.lists
-    ]
-    for box, count in (stack for stack in stacks if stack[0][0] <= survey.spot[0] < stack[0][2]):
-        room = survey.box[3] - box[3] if way == DOWN else box[1] - survey.box[1]
-        if -height(box) < room < 1.5 * height(box) / count + screen.phrases.unit and (
-            more or (more is None and way == DOWN)
-        ):
+    def has_more(self, way: int) -> bool | None:
+        """From pixels, only a scroll bar can tell; and it may be hidden."""
+        screen = self._driver.screen
+        if way in self.ended:
+            return False
+        if any(_SIDES[way] in each.more for each in screen.layout.scroll_areas if holds(each.box, self._spot)):
             return True
-    return False
+        return False if is_exact(screen) else None
+
+    def move(self, way: int, why: str, far: bool = False) -> Moves[bool]:
+        """One view further, or to the end. Gives whether that brought anything."""
+        if self.has_more(way) is False or not self._driver.desk.is_live:
+            return False
+        if self.scrolls >= MOST_SCROLLS:
+            raise Stuck(f"the list is longer than {MOST_SCROLLS} screens")
+        before, self.scrolls, self._driver.has_scrolled = self.view, self.scrolls + 1, True
+        tall = min(height(self.pane), max(height(self._rows), 1))
+        notches = TO_THE_END if far else max(int(PAGE * tall / self._notch), 1) if self._notch else 1
+        yield Move(Scroll(*self._spot, way * notches), why, AID, self._edge(way))
+        self.view = (self._driver.desk.whole() if self.is_whole else None) or self._driver.screen
+        is_new = len(texts_of(self.view) - texts_of(before)) > (0 if is_exact(self.view) else 1)
+        moved = _shift(before, self.view)
+        if moved is None and is_new and not self.is_whole:
+            moved, self.has_gap = way * (notches * self._notch or tall), not far
+        elif moved and not far:
+            self._notch = max(self._notch, abs(moved) / notches)
+        self.offset += moved or 0
+        went_on = is_new if self.is_whole else bool(moved)
+        self.ended = set() if went_on else self.ended | {way}
+        return went_on
+
+    def _edge(self, way: int) -> tuple[int, int] | None:
+        """The last row that is drawn. A virtual list draws more once that is in view."""
+        x = self._spot[0]
+        tables = [t for t in tables_of(self.view) if t.rows and t.box[0] <= x < t.box[2]] if self.is_whole else []
+        table = max(tables, key=lambda each: len(each.rows), default=None)
+        tokens = in_order(t for cell in table.rows[0 if way == UP else -1] for t in cell.tokens) if table else []
+        return tokens[0].point if tokens else None
 
 
-def shift(before: Screen, after: Screen, box: Box) -> float | None:
-    """How far the texts that both views have in an area went up. None if none of them moved."""
+def bring_into_view(driver: Driver, token: Token, why: str) -> Moves[Token | None]:
+    """Scroll to a token of the whole page, and give it as the screen then has it."""
+    x, y = _safe_spot(driver.screen, front_box(driver.screen))
+    driver.has_scrolled = True
+    yield Move(Scroll(x, y, DOWN if token.point[1] > y else UP), why, AID, token.point)
+    return token_at(driver.screen, point) if (point := driver.desk.revealed) else None
+
+
+def turn_page(driver: Driver, pick: Callable[[Scene], Token | None], why: str) -> Moves[bool | None]:
+    """Click what `pick` gives, wherever on the page it is. Gives whether the page changed; None without a control."""
+    if not driver.desk.is_live:
+        return None
+    if (
+        not pick(driver.screen)
+        and driver.screen.layout.scroll_areas
+        and (whole := driver.desk.whole())
+        and (control := pick(whole))
+    ):
+        yield from bring_into_view(driver, control, why)
+    if (control := pick(driver.screen)) is None:
+        return None
+    before = texts_of(driver.screen)
+    yield Move(Click(*control.point), why, AID)
+    return driver.wait(lambda: texts_of(driver.screen) != before)
+
+
+def to_first_page(driver: Driver) -> Moves[bool]:
+    """Gives whether it had to turn back."""
+    for turns in range(MOST_PAGES):
+        if not (yield from turn_page(driver, _way_back, "the list begins on an earlier page")):
+            return turns > 0
+    raise Stuck(f"the list has more than {MOST_PAGES} pages")
+
+
+def pager_on(scene: Scene) -> Pager | None:
+    """A wizard has a "Next" too, but no rows."""
+    return pager_of(scene) if tables_of(scene) or not any(t.kind == "field" for t in scene.tokens) else None
+
+
+def way_on(scene: Scene) -> Token | None:
+    return pager.next if (pager := pager_on(scene)) else None
+
+
+def _way_back(scene: Scene) -> Token | None:
+    return pager.first or pager.previous if (pager := pager_on(scene)) else None
+
+
+def texts_of(scene: Scene) -> frozenset[str]:
+    """What tells one view or page from another."""
+    return frozenset(t.text for t in scene.tokens if t.text and not t.flags & {"notification", "message"})
+
+
+def front_box(scene: Scene) -> Box:
+    windows = [t for t in scene.tokens if t.kind == "window" and "notification" not in t.flags]
+    front = scene.dialog or (windows[0] if len(windows) == 1 else None)
+    return front.box if front else (0, 0, *scene.frame.size)
+
+
+def _shift(before: Scene, after: Scene) -> float | None:
+    """How far the texts that both views have went up. None if none of them moved."""
     a, b = before.phrases, after.phrases
     single = [
         (a.centres[i[0]], b.centres[j[0]])
         for key, i in a.by_key.items()
         if len(i) == len(j := b.by_key.get(key, [])) == 1
     ]
-    moves = [p[1] - q[1] for p, q in single if holds(box, p) and abs(p[0] - q[0]) <= 2 and abs(p[1] - q[1]) > 2]
+    moves = [p[1] - q[1] for p, q in single if abs(p[0] - q[0]) <= 2 and abs(p[1] - q[1]) > 2]
     return float(median(moves)) if len(moves) > 1 else None
 
 
-def _has_other_text(before: Screen, after: Screen) -> bool:
-    return len(after.phrases.by_key.keys() - before.phrases.by_key.keys()) > 1
-
-
-def front_box(screen: Screen) -> Box:
-    windows = [t for t in screen.tokens if t.kind == "window" and "notification" not in t.flags]
-    front = screen.dialog or (windows[0] if len(windows) == 1 else None)
-    return front.box if front else (0, 0, *screen.frame.size)
-
-
-def safe_spot(screen: Screen, pane: Box, x: float) -> tuple[int, int] | None:
+def _safe_spot(scene: Scene, pane: Box) -> tuple[int, int]:
     """The wheel changes the value of a drop-down or a number under it."""
-    column = int(min(max(x, pane[0] + 8), pane[2] - 8))
-    spots = [(column, int(pane[1] + share * height(pane))) for share in (0.55, 0.65, 0.45, 0.75, 0.35)]
-    free = (spot for spot in spots if not any(holds(cover, spot) for cover in screen.phrases.covers))
-    return next((spot for spot in free if (under := token_at(screen, spot)) is None or under.kind != "field"), None)
+    x = int(centre(pane)[0])
+    spots = [(x, int(pane[1] + share * height(pane))) for share in (0.55, 0.65, 0.45, 0.75, 0.35)]
+    spots.append((pane[0] + 4, spots[0][1]))
+    free = (spot for spot in spots if not any(holds(cover, spot) for cover in scene.phrases.covers))
+    return next((spot for spot in free if (under := token_at(scene, spot)) is None or under.kind != "field"), spots[-1])

@@ -1,12 +1,116 @@
-"""The ways in which a value may be written differently when it is typed."""
+"""The forms of a value: another case, a part of it, or another spelling of a number, a date or a time."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from memw_nb.perception.text import same_value
+from memw_nb.routines.syntax import Slot, Value, ordinal
+from memw_nb.routines.wording import items
+
+Values = Mapping[str, str]
+
+ORDINALS = {
+    word: place
+    for spelling in (
+        [ordinal(n) for n in range(1, 21)],
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+    )
+    for place, word in enumerate(spelling)
+}
+"""Each with its position, counted from 0."""
+_ON = {
+    "on",
+    "yes",
+    "y",
+    "true",
+    "1",
+    "x",
+    "ticked",
+    "checked",
+    "ja",
+    "wahr",
+    "oui",
+    "vrai",
+    "sí",
+    "si",
+    "да",
+    "是",
+    "✓",
+}
+_OFF = {"off", "no", "n", "false", "0", "", "unticked", "unchecked", "nein", "falsch", "non", "faux", "нет", "否"}
+_FIELDS = {"YYYY": "%Y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
+_FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "A": "%p"}
+_FIELD = re.compile("|".join(_FIELDS))
+_PICTURE = rf"(?:{_FIELD.pattern}|[ ,./:T-]){{1,20}}"
+_CLEAR: tuple[str, ...] = (
+    "YYYY-MM-DD",
+    "DD.MM.YYYY",
+    "YYYY/MM/DD",
+    "MMMM D, YYYY",
+    "MMM D, YYYY",
+    "D MMMM YYYY",
+    "D MMM YYYY",
+)
+_CLEAR += ("MMMM YYYY", "MMM YYYY", "YYYY-MM-DDTHH:mm", "YYYY-MM-DD HH:mm", "h:mm A", "h:mmA", "HH:mm", "HH:mm:ss")
+_CLEAR += ("hhmmA", "YYYY MMMM")
+"""The spellings that can be read in one way only."""
+_AMBIGUOUS = ("MM/DD/YYYY", "DD/MM/YYYY", "MM-DD-YYYY", "DD-MM-YYYY", "MM/DD/YY", "DD/MM/YY", "MMDDYYYY", "DDMMYYYY")
+_WRITTEN = (*_CLEAR, *_AMBIGUOUS, "YYYYMMDD", "hh:mm A", "HHmm")
+_UNPADDED = ("M/D/YYYY", "D/M/YYYY", "D.M.YYYY", "H:mm", "DD.MM.YY")
+
+
+class Unfit(ValueError):
+    """A value is missing, or lacks the form that a routine asks for."""
+
+
+def number_in(text: str) -> Decimal | None:
+    """The number that a text is, perhaps with a unit. Commas count only between thousands."""
+    found = re.fullmatch(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", _number(text.strip()))
+    return Decimal(found[0].replace(",", "")) if found else None
+
+
+def state_in(text: str) -> bool | None:
+    """Whether a word says "on" or "off", as people and spreadsheets write them."""
+    word = text.strip().casefold()
+    return True if word in _ON else False if word in _OFF else None
+
+
+def place_in(word: str) -> int:
+    """The position that "3rd", "third" or "3" names, counted from 0; -1 for "last"."""
+    found = re.fullmatch(r"([1-9]\d{0,5})(?:st|nd|rd|th|\.)?", word := word.strip().casefold())
+    if not (found or word in ORDINALS or word == "last"):
+        raise Unfit(f"{word!r} is no count such as 2nd")
+    return int(found[1]) - 1 if found else ORDINALS.get(word, -1)
+
+
+def moment_in(text: str, picture: str | None = None) -> datetime | None:
+    """The date or time that a text is, in this spelling or in one that is clear by itself."""
+    for each in filter(None, (picture, *_CLEAR)) if len(text) < 40 and any(map(str.isdigit, text)) else ():
+        with suppress(ValueError, re.error):
+            return datetime.strptime(text.strip(), _FIELD.sub(lambda name: _FIELDS[name[0]], each))
+    return None
+
+
+def moments_in(text: str) -> set[datetime]:
+    """Each date that a text may be: 03/04/2026 is two."""
+    return {moment for picture in _AMBIGUOUS if (moment := moment_in(text, picture))}
+
+
+def _written(moment: datetime, picture: str) -> str:
+    def field(name: re.Match[str]) -> str:
+        text = moment.strftime(_FIELDS[name[0]])
+        return text.removeprefix("0") if len(name[0]) == 1 else text
+
+    return _FIELD.sub(field, picture)
 
 
 def _number(text: str) -> str:
     """Without a currency or a unit, and with its sign. A text that is more than one number stays as it is."""
-    found = re.fullmatch(r"([-\u2212]?)[^\d()-]{0,4}?([-\u2212]?\d[\d.,]*\d|-?\d)[^\d()-]{0,5}", text)
+    found = re.fullmatch(r"([-\u2212]?)[^\d()\u2212-]{0,4}?([-\u2212]?\d[\d.,]*\d|[-\u2212]?\d)[^\d()-]{0,5}", text)
     return (found[1] + found[2]).replace("\u2212", "-") if found else text
 
 
@@ -15,8 +119,124 @@ def _digits(text: str) -> str:
     return re.sub(r"\D", "", text) if re.fullmatch(r"\(?\d+(?:[/:\s)-]+\d+)+", text) else text
 
 
-SPELLINGS = (str, str.upper, str.lower, _number, _digits)
+def _decimals(text: str, count: str) -> str:
+    if (number := number_in(text)) is None or Decimal(written := f"{number:.{count}f}") != number:
+        raise Unfit(f"{text!r} is no number with at most {count} decimals")
+    return written
 
 
-def spelling_of(value: str, typed: str) -> Callable[[str], str] | None:
-    return next((spelling for spelling in SPELLINGS if spelling(value) == typed), None)
+def _respelt(text: str, source: str | None, picture: str) -> str:
+    if (moment := moment_in(text, source)) is None or (moment.year == 1900 and "D" in picture):
+        raise Unfit(f"{text!r} is no date or time like {source or 'YYYY-MM-DD or HH:mm'}")
+    return _written(moment, picture)
+
+
+def _words(text: str) -> list[str]:
+    return [word for each in text.split() if (word := each.strip(".,;:!?\"'()"))]
+
+
+def _nth(parts: list[str], place: str) -> str:
+    if not -len(parts) <= (at := place_in(place)) < len(parts):
+        raise Unfit(f"of {len(parts)} parts, none is the {place}")
+    return parts[at]
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return items(value) if isinstance(value, str) else value
+
+
+_FORMS: dict[str, Callable[..., Any]] = {
+    "upper case": str.upper,
+    "lower case": str.lower,
+    "number": _number,
+    "digits": _digits,
+    r"(\d) decimals": _decimals,
+    "decimal comma": lambda text: text.translate(str.maketrans(".,", ",.")),
+    r"(\w+|\{.+\}) word": lambda text, place: _nth(_words(text), place),
+    rf"(?:({_PICTURE}) )?as ({_PICTURE})": _respelt,
+    r"split at (\S)": lambda text, mark: [part.strip() for part in text.split(mark) if part.strip()],
+    "(first|last)": lambda value, place: _nth(_listed(value), place),
+    "all but the (first|last)": lambda value, end: _listed(value)[1:] if end == "first" else _listed(value)[:-1],
+}
+
+
+def require_form(form: str) -> None:
+    if len(form) > 60 or not any(re.fullmatch(pattern, form) for pattern in _FORMS):
+        raise ValueError(
+            f"{form[:30]!r} is no form of a value. What would fit there: upper case, lower case, number, digits, "
+            "2 decimals, decimal comma, 3rd word, last word, as DD.MM.YYYY, split at /, first, last, all but the last"
+        )
+
+
+def in_form(value: Any, form: str, values: Values) -> Any:
+    found, change = next((found, _FORMS[pattern]) for pattern in _FORMS if (found := re.fullmatch(pattern, form)))
+    if not isinstance(value, str) and "first" not in found.re.pattern:
+        raise Unfit(f"a list has no form {form!r}")
+    return change(value, *(values[each[1:-1]] if each and each[0] == "{" else each for each in found.groups()))
+
+
+def _evaluate(slot: Slot, values: Values) -> Any:
+    if missing := [name for name in slot.names if name not in values]:
+        raise Unfit(f"{{{missing[0]}}} has no value yet")
+    results = []
+    for name, *forms in slot.readings:
+        results.append(values[name])
+        for form in forms:
+            results[-1] = in_form(results[-1], form, values)
+    if any(result != results[0] for result in results):
+        raise Unfit(f"the demonstrations did not tell which of {slot} is meant, and today they differ")
+    return results[0]
+
+
+def fill(value: Value, values: Values) -> str:
+    """The text with today's values in its slots. A wildcard stays as it is written."""
+    parts = [
+        part if isinstance(part, str) else str(part) if part.is_wildcard else _evaluate(part, values)
+        for part in value.parts
+    ]
+    if not all(isinstance(part, str) for part in parts):
+        raise Unfit(f"{value} is a list, where one text is needed")
+    return "".join(parts)
+
+
+def members(slot: Slot, values: Values) -> list[str]:
+    return _listed(_evaluate(slot, values))
+
+
+def forms_that_give(wanted: str, value: str) -> Iterator[tuple[float, str]]:
+    """Each form in which a value is the wanted text, with its cost. The value itself has the form ""."""
+    if value == wanted:
+        yield 0, ""
+        return
+    forms = [(0.2, form) for form in ("upper case", "lower case")]
+    if any(map(str.isdigit, value)):
+        forms += [(0.3, "number"), (0.3, "digits"), (0.4, "decimal comma"), (0.5, "2 decimals")]
+        sources = [""] if moment_in(value) else [f"{each} " for each in _AMBIGUOUS if moment_in(value, each)]
+        forms += [
+            (0.6 + 0.1 * (to in _UNPADDED), f"{source}as {to}") for source in sources for to in (*_WRITTEN, *_UNPADDED)
+        ]
+    if wanted in (parts := _words(value)) and parts[1:]:
+        forms += [(0.8, "last word"), (0.9, f"{ordinal(parts.index(wanted) + 1)} word")]
+    for cost, form in forms:
+        with suppress(Unfit):
+            if in_form(value, form, {}) == wanted:
+                yield cost, form
+
+
+def is_reformatted(wanted: str, shown: str) -> bool:
+    """Whether a control shows the wanted value, as it is or in a format of its own, with nothing lost or gained."""
+    if same_value(wanted, shown, any_case=True):
+        return True
+    if re.fullmatch(r"-?[\d,]*\.?\d+", wanted) and (number := number_in(shown)) is not None:
+        return (
+            number == number_in(wanted)
+            and not re.match(r"-?0\d", wanted)
+            and not re.search(r"^[^\W\d]|\d[^\W\d]", shown)
+        )
+    if (moment := moment_in(wanted) or moment_in(shown)) and moment in moments_in(wanted) & moments_in(shown):
+        return True
+    if re.fullmatch(r"[\d\s()/+]+|\+?\d+(?:[\s-]\d+)+", wanted) and not re.fullmatch(r"-.*|\d*[.,]\d+", shown):
+        return re.sub(r"\D", "", wanted) == "".join(filter(str.isalnum, shown))
+    # A mask adds marks between the characters, and takes none away.
+    letters = re.sub(r"\s", "", wanted)
+    return wanted.isalnum() and not wanted.isdigit() and letters.casefold() == re.sub(r"[\s-]", "", shown).casefold()

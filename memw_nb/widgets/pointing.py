@@ -5,9 +5,8 @@ from collections.abc import Container
 from memw_nb.errors import MemwError
 from memw_nb.perception.labelled import labels_of, read_value, require_readable, value_at
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.loops import numbered
-from memw_nb.routines.rows import column_of
-from memw_nb.routines.wording import identifier
+from memw_nb.routines.surroundings import column_of
+from memw_nb.routines.wording import identifier, unused_name
 from memw_nb.sessions.actions import Read
 
 ACT, READ, TABLE, KEY = "Act", "Read value", "Read table", "Row key"
@@ -23,7 +22,7 @@ def default_name(screen: Screen, x: int, y: int, taken: Container[str], is_table
     value = None if is_table else value_at(screen, (x, y))
     label = value and (column_of(screen, value) or next((text for text, _ in labels_of(screen, value)), ""))
     base = "table" if is_table else identifier(label or "")
-    return next(name for name in (numbered(base, i) for i in range(1000)) if name not in taken)
+    return unused_name(base, taken)
 
 
 def text_at(screen: Screen, x: int, y: int) -> str:

@@ -8,7 +8,7 @@ from memw_nb.latent.generated.programs import Control, datum, phrase
 from memw_nb.latent.generated.tasks import Argument, Goal, Task
 from memw_nb.latent.trajectories import CLICKS, POINTED, TYPED, Move, Trajectory
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.rows import ORDINALS
+from memw_nb.routines.spellings import ORDINALS
 from memw_nb.sessions.actions import placeholder
 
 SCROLLED_ROWS = 6

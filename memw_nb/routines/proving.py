@@ -1,0 +1,99 @@
+"""Waiting for the evidence that a step took, and making sure that what was set still holds."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.text import plain
+from memw_nb.routines.checks import Moment, Verdict, failed_request, judge, prove, writes
+from memw_nb.routines.controls import LEAST_PART, shows
+from memw_nb.routines.driver import Driver, Moves
+from memw_nb.routines.finder import find, is_record, saying
+from memw_nb.routines.place import Held, Sent
+from memw_nb.routines.scrolling import UP, Scroller
+from memw_nb.routines.searching import search
+from memw_nb.routines.surroundings import held_by, is_exact
+from memw_nb.routines.syntax import GONE, Check, Do, Target, Test, Value, parts_of
+
+
+def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Moves[Verdict]:
+    """A request that is still to come is waited for. Evidence out of view is looked for only if none is in view."""
+    desk, appeared = driver.desk, dict[Test, Verdict]()
+
+    def moment() -> Moment:
+        downloads = desk.count_downloads() - sent.downloads if any(t.subject == "download" for t in check) else 0
+        requests = desk.requests(sent.since)
+        return Moment(
+            desk.screen, driver.env, sent.befores, requests, downloads, desk.expects_request(), appeared=appeared
+        )
+
+    def verdict() -> Verdict:
+        now, weigh = moment(), prove if saves else judge
+        found = failed_request(check, now) or weigh(check, now)
+        is_open = check and not found.holds and not found.is_refusal and now.after.layout.scroll_areas
+        found = weigh(check, replace(now, after=whole, is_whole=True)) if is_open and (whole := desk.whole()) else found
+        return sent.fault if sent.fault and found.holds is not False and not appeared else found
+
+    def is_final() -> bool:
+        now = moment()
+        if failed_request(check, now):
+            return True
+        own = writes(now.requests)
+        is_waiting = any(request.status is None for request in own) or (saves and not own and now.awaits_request)
+        last[:] = [verdict()]
+        return not is_waiting and (not check or bool(last[0].holds) or (not saves and last[0].holds is None))
+
+    last: list[Verdict] = []
+    if not desk.is_live:
+        return Verdict(True, "a remembered screen")
+    if driver.wait(is_final) and last and not failed_request(check, moment()):
+        return last[0]
+    found = verdict()
+    if not found.holds and not found.is_refusal and driver.has_scrolled and not is_exact(desk.screen):
+        yield from Scroller(driver, None).move(UP, "its message may be out of view", far=True)
+        found = verdict()
+    records = [
+        t.subject for t in check if isinstance(t.subject, Target) and is_record(t.subject) and t.relation != GONE
+    ]
+    if found.holds is None and records:
+        yield from search(driver, records[0], pages=True)
+        found = verdict()
+    if found.holds and any(request.status is None for request in writes(desk.requests(sent.since))):
+        return Verdict(None, "the server has not answered its request")
+    return found
+
+
+def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
+    """Whether its control still holds it, and what that holds. None if the control has gone."""
+    assert isinstance(held.todo.line, Do) and held.todo.line.step.target
+    target = held.todo.line.step.target
+    scene: Scene = driver.screen
+    env = replace(driver.env, values={**driver.env.values, **held.todo.values})
+    if (found := find(target, scene, env)).is_absent and scene.layout.scroll_areas and (whole := driver.desk.whole()):
+        scene, found = whole, find(target, whole, env)
+    if len(found.tokens) != 1:
+        return None
+    text = held_by(scene, found.token) if found.token.kind == "field" else ""
+    # Without the focus, a narrow field shows the start of its text.
+    is_start = (
+        not is_exact(scene) and len(plain(text)) >= LEAST_PART and plain(held.wanted).startswith(plain(text)[:-1])
+    )
+    return scene, is_start or shows(scene, found.token, held.wanted), text
+
+
+def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:
+    return next((each for each in held if (now := _now(driver, each)) and now[1] is False), None)
+
+
+def still_to_hold(driver: Driver, held: Iterable[Held], line: Do) -> tuple[Held, ...]:
+    """After a step that does not save: without what it has used up. A value that it only wiped must come back."""
+
+    def stays(each: Held) -> bool:
+        if (now := _now(driver, each)) is None:
+            return False
+        assert isinstance(each.todo.line, Do)
+        is_checked = each.todo.line.step.target in list(parts_of(line.check, Target))
+        is_wiped = now[2] in ("", each.earlier) and not saying(Value.of(each.wanted), now[0], driver.env)
+        return now[1] is not False or (is_wiped and line.step.is_click and not is_checked)
+
+    return tuple(filter(stays, held))

@@ -1,0 +1,181 @@
+"""Repeats in one demonstration: the same events for each member of a list or row of a table, or until a number fits."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from memw_nb.perception.boxes import distance, holds
+from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.layout import Row, Table
+from memw_nb.perception.screen import Screen
+from memw_nb.perception.text import same_value, same_wording, split_words
+from memw_nb.perception.tokens import Token
+from memw_nb.routines import surroundings as near
+from memw_nb.routines.events import Event
+from memw_nb.routines.expressions import whole_words
+from memw_nb.routines.spellings import number_in
+from memw_nb.routines.syntax import Rows, Slot, Value
+from memw_nb.routines.vocabulary import EVERY, says
+
+ALL, BUT_FIRST, BUT_LAST = "", "all but the first", "all but the last"
+OPPOSITE = {"left": "right", "right": "left", "up": "down", "down": "up"}
+NEAR = 12
+"""How far a number may stand from the arrow that changes it, in heights of text."""
+
+
+class Shape(NamedTuple):
+    """How a list's rounds lie: how many events each has, how many of them precede the first use of its member."""
+
+    period: int = 1
+    lead: int = 0
+    mode: str = ALL
+
+
+@dataclass(eq=False)
+class Loop:
+    source: Slot | Rows
+    name: str
+    rounds: list[tuple[str, list[Event]]]
+
+
+def row_texts(event: Event) -> list[Token]:
+    """The texts in the row or card of an event's control."""
+    control, screen = event.control, event.before
+    if control is None or "menu" in control.flags or control.kind in ("table", "pane"):
+        return []
+    if not screen.layout.records_at(control.point) and control.kind == "field":
+        return []
+    return [t for t in near.row_of(screen, control) if t.kind == "text" and "value" not in t.flags]
+
+
+def uses(event: Event, member: str) -> bool:
+    """Whether an event enters a value, clicks it, or acts in its row."""
+    entered = event.text if event.verb in ("set", "type", "open") and event.text else ""
+    texts = [event.label, *(token.text for token in row_texts(event) if event.before.layout.records_at(token.point))]
+    is_named = any(same_value(text, member, any_case=True) or same_wording(text, member) for text in texts if text)
+    return event.verb != "scroll" and (is_named or bool(member and re.search(whole_words([member]), entered)))
+
+
+def _aim(event: Event, member: str) -> object:
+    """Equal for two rounds' events that are aimed at the same sort of control."""
+    control = event.control
+    if control is None:
+        return event.detail
+    is_own = same_wording(control.text, member) or "data" in control.flags
+    is_nameless = control.kind == "field" and not control.text and not row_texts(event)
+    return control.kind, () if is_own else control.box if is_nameless else split_words(
+        control.text.replace(member, "")
+    )[0]
+
+
+def _places(events: Sequence[Event], members: Sequence[str]) -> list[tuple[int, str]] | None:
+    """Where each member is first used, in the order of the demonstration."""
+    places: dict[int, str] = {}
+    for member in members:
+        own = [i for i, event in enumerate(events) if i not in places and uses(event, member)]
+        direct = [i for i in own if same_wording(events[i].label, member)]
+        if not own:
+            return None
+        places[(direct if len(events[own[0]].label) and direct else own)[0]] = member
+    return sorted(places.items())
+
+
+def shape_of(events: Sequence[Event], members: Sequence[str]) -> Shape | None:
+    """None unless the same was done for each of two or more members; but for the first's or the last's verb or end."""
+    places = _places(events, members) if members[1:] else None
+    periods = {b[0] - a[0] for a, b in pairwise(places or ())}
+    if not places or len(periods) != 1 or len({_aim(events[i], member) for i, member in places}) != 1:
+        return None
+    period = periods.pop()
+
+    def repeats(shift: int, own: list[tuple[int, str]]) -> bool:
+        is_inside = all(0 <= i + shift < len(events) for i, _ in own)
+        return is_inside and len({(events[i + shift].verb, _aim(events[i + shift], member)) for i, member in own}) == 1
+
+    lead = next((n for n in range(period - 1) if not repeats(-1 - n, places)), period - 1)
+    modes = {ALL: places, BUT_LAST: places[:-1], BUT_FIRST: places[1:]}
+    order = [ALL, BUT_FIRST, BUT_LAST] if "+" in events[places[-1][0]].verb else list(modes)
+    order = order if [member for _, member in places] == list(members) else [ALL]
+    mode = next((mode for mode in order if all(repeats(n, modes[mode]) for n in range(-lead, period - lead))), None)
+    return None if mode is None else Shape(period, lead, mode)
+
+
+def folded(
+    items: list[Event | Loop], members: Sequence[str], shape: Shape, source: Slot | Rows, name: str
+) -> list[Event | Loop]:
+    """With one loop in the place of its rounds. Unchanged where they do not lie as the shape says."""
+    events = [item for item in items if isinstance(item, Event)]
+    places = _places(events, members) or []
+    places = places[1:] if shape.mode == BUT_FIRST else places[:-1] if shape.mode == BUT_LAST else places
+    rounds = [(member, events[max(i - shape.lead, 0) : i - shape.lead + shape.period]) for i, member in places]
+    own = [event for _, each in rounds for event in each]
+    if not own or len(set(own)) != len(rounds) * shape.period:
+        return items
+    at = items.index(own[0])
+    if items[at : at + len(own)] != own:
+        return items
+    source = Slot(f"{source.text}: {shape.mode}") if isinstance(source, Slot) and shape.mode else source
+    return [*items[:at], Loop(source, name, rounds), *items[at + len(own) :]]
+
+
+def key_column(rows: Sequence[Row]) -> int | None:
+    """The first column in which no two rows agree; one in words, if there is one."""
+    columns = [[row[i].text for row in rows] for i in range(len(rows[0]))]
+    distinct = [i for i, own in enumerate(columns) if all(own) and len(set(own)) == len(own)]
+    return next((i for i in distinct if any(map(str.isalpha, "".join(columns[i])))), next(iter(distinct), None))
+
+
+def every_row(task: str, events: Sequence[Event], named: Sequence[str]) -> tuple[Rows, list[str], Shape] | None:
+    """Rows that the wording does not name: all of a table's; or its first ones, if the wording says "every"."""
+    for first in (event for event in events[:-1] if row_texts(event)):
+        table = next((t for t in near.tables_of(first.before) if holds(t.box, first.point) and t.rows[1:]), None)
+        if table is None or not (table.header or says(task, EVERY)) or (column := key_column(table.rows)) is None:
+            continue
+        keys = [first.before.read(row[column]).text if table.header else row[column].text for row in table.rows]
+        done = [key for key in keys if any(event.is_aimed and uses(event, key) for event in events)]
+        shape = shape_of(events, done)
+        if not shape or shape.mode or any(same_value(key, value, any_case=True) for key in done for value in named):
+            continue
+        places = [keys.index(key) for key in done]
+        whose = _shared(task, table, places, first.label)
+        if len(done) == len(keys) or (says(task, EVERY) and (whose or max(places) < len(done))):
+            heading = near.heading(table.header[column]) if table.header else ""
+            return Rows(Value.of(heading) if heading else None, whose), done, shape
+    return None
+
+
+def _shared(task: str, table: Table, done: list[int], label: str) -> tuple[Value, Value] | None:
+    """The column and the value that pick just the rows which were done."""
+    found = []
+    for i, cell in enumerate(table.header):
+        value = table.rows[done[0]][i].text
+        alike = [n for n, row in enumerate(table.rows) if row[i].text == value]
+        if cell.text and value and value != label and alike[: len(done)] == done:
+            found.append((bool(says(task, [value])), Value.of(near.heading(cell)), Value.of(value)))
+    found = [each for each in found if each[0]] or (found if len(found) == 1 and max(done) >= len(done) else [])
+    return found[0][1:] if found else None
+
+
+def _numbers(screen: Screen) -> dict[Token, Decimal]:
+    texts = (token for token in open_to_clicks(screen) if token.kind == "text")
+    return {token: number for token in texts if (number := number_in(token.text)) is not None}
+
+
+def number_changed(event: Event) -> tuple[Token, Decimal, Decimal] | None:
+    """The one number that an arrow changed, on the screen or the keyboard, with its value before and after."""
+    is_key, control = event.verb == "press" and event.detail in OPPOSITE, event.control
+    is_worded = control is not None and control.kind != "icon" and any(map(str.isalnum, control.text))
+    if not (is_key or (event.verb == "click" and not is_worded)) or event.after is None:
+        return None
+    then, now, unit = _numbers(event.before), _numbers(event.after), event.before.phrases.unit
+    changed = [
+        (token, then[token], now[twin])
+        for token in then
+        for twin in now
+        if distance(token.box, twin.point) <= unit and then[token] != now[twin]
+        if is_key or distance(token.box, event.point) <= NEAR * unit
+    ]
+    return changed[0] if len(changed) == 1 else None
