@@ -325,8 +325,8 @@ def _chosen(act: Act, opener: Token) -> str | None:
     option = held_by(act.before, act.control) if act.control.kind == "field" else act.control.text
     if act.after is None:
         return option if "menu" in act.control.flags else None
-    if opener.kind == "button" and is_exact(act.before):
-        return None
+    if opener.kind == "button" and (is_exact(act.before) or same_label(opener.text, option)):
+        return None  # the tree tells a list from a button; and Delete, then a dialog's Delete, chose nothing
     held = held_by(act.after, _same_field(act.after, opener) or opener)
     if (calendar := calendar_on(act.before)) and act.control in calendar.days:
         date = calendar.month.replace(day=calendar.days.index(act.control) + 1)
