@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memw_nb.agent.working import Proposal
 from memw_nb.display import counted
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
@@ -13,6 +14,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, control_key
 from memw_nb.perception.text import contains, figures, plain, same_label
 from memw_nb.perception.tokens import Token, text_of
+from memw_nb.routines.driver import AID
 from memw_nb.routines.place import Lap
 from memw_nb.routines.recognition import is_same, resembles, shares
 from memw_nb.routines.vocabulary import DECLINING, dialog_text, foretells, says
@@ -49,6 +51,12 @@ def approval_key(action: Action, screen: Screen, row: Iterable[Token] = ()) -> A
     labels = [*(token.text for point in ends if (token := control_at(screen, point))), *(token.text for token in row)]
     names = [*(control_key(screen, point) for point in ends), *(plain(token.text) for token in row)]
     return ApprovalKey(" to ".join(names), str(action).split()[0], tuple(n for label in labels for n in figures(label)))
+
+
+def step_behind(proposal: Proposal) -> str | None:
+    """The text of the routine's step that a proposal carries out. Turning a page on the way to it is not that step."""
+    advice = proposal._advice
+    return str(advice.line) if advice and proposal._is_own and advice.role != AID else None
 
 
 def _row_of(action: Action, screen: Screen) -> list[Token]:

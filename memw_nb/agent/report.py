@@ -45,18 +45,25 @@ figure svg {{border: 1px solid #8886}} circle {{fill: none; stroke: #eb1e5a; str
 """
 
 
+def caption(step: RunStep) -> str:
+    """With the number of its routine's line. A handler's step, and a policy's own, have none."""
+    return f"{step.line}. {step.words}" if step.line else step.words
+
+
 def table(run: Reported) -> "pd.DataFrame":
     import pandas as pd
 
     columns, timings = ["words", "policy", "verified", "fault", "why"], ["look", "decide", "act", "wait"]
     rows = [[*(getattr(step, name) for name in columns), *map(step.timings.get, timings)] for step in run.steps]
-    return pd.DataFrame(rows, columns=["action", *columns[1:], *timings])
+    frame = pd.DataFrame(rows, columns=["action", *columns[1:], *timings])
+    frame.insert(0, "line", pd.array([step.line or None for step in run.steps], "Int64"))
+    return frame
 
 
 def summary(run: Reported) -> str:
     cards = [
-        card(partial(close_up, s.before, s.action, s.after), f"{i}. {s.words}", s.why, *filter(None, [s.fault]))
-        for i, s in list(enumerate(run.steps))[-MOST_CARDS:]
+        card(partial(close_up, s.before, s.action, s.after), caption(s), s.why, *filter(None, [s.fault]))
+        for s in run.steps[-MOST_CARDS:]
     ]
     cards += [card(run.steps[-1].after, "the last screen", width=450)] if run.steps else []
     return _verdict(run) + strip(f"{run.task}: {counted(len(run.steps), 'step')}", cards)
@@ -70,7 +77,7 @@ def save(run: Reported, path: Path, last: Frame | None) -> Path:
     frames = list(dict.fromkeys([*shown, *filter(None, [last])]))
     with ThreadPoolExecutor() as pool:
         pictures = "".join(pool.map(_definition, frames))
-    sections = [_section(i, step) for i, step in enumerate(run.steps)]
+    sections = [_section(step) for step in run.steps]
     if last:
         sections.append(f"<section><b>The last screen</b>{_figure(last, None, '')}</section>")
     page = PAGE.format(title=escape(run.task), verdict=_verdict(run), pictures=pictures, sections="".join(sections))
@@ -89,11 +96,11 @@ def _definition(frame: Frame) -> str:
     return f'<image id="s{escape(frame.key)}" width="{width}" height="{height}" href="{source}"/>'
 
 
-def _figure(frame: Frame, action: Action | None, caption: str) -> str:
+def _figure(frame: Frame, action: Action | None, words: str) -> str:
     radius = frame.size[0] // 40
     ring = f'<circle cx="{action.x}" cy="{action.y}" r="{radius}"/>' if isinstance(action, Pointed) else ""
     picture = '<svg viewBox="0 0 {} {}">'.format(*frame.size) + f'<use href="#s{escape(frame.key)}"/>{ring}</svg>'
-    return f"<figure>{picture}<figcaption>{escape(caption)}</figcaption></figure>"
+    return f"<figure>{picture}<figcaption>{escape(words)}</figcaption></figure>"
 
 
 def _verdict(run: Reported) -> str:
@@ -101,13 +108,13 @@ def _verdict(run: Reported) -> str:
     return f'<p style="white-space:pre-wrap"><b>{escape(run.status)}</b>: {escape(run.reason + files)}</p>'
 
 
-def _section(number: int, step: RunStep) -> str:
+def _section(step: RunStep) -> str:
     outcome = {True: "as expected", False: f"not as expected: {step.fault}", None: "not checked"}[step.verified]
     screens = _figure(step.before, step.action, f"Before. {step.policy}: {step.why}")
     screens += _figure(step.after, None, f"After: {outcome} {' '.join(map(repr, step.changes[:6]))}")
     timings = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in step.timings.items())
     recalled = "".join(_figure(hit.step.before, hit.step.action, ", ".join(captions_of(hit))) for hit in step.recalled)
     return (
-        f"<section><b>{number}. {escape(step.words)}</b><div>{screens}</div><p>{timings}</p>"
+        f"<section><b>{escape(caption(step))}</b><div>{screens}</div><p>{timings}</p>"
         f"<details><summary>{len(step.recalled)} recalled</summary><div>{recalled}</div></details></section>"
     )

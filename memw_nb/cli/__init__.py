@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from memw_nb import __version__
-from memw_nb.cli import demo, doctor, notebooks, run
+from memw_nb.cli import demo, doctor, notebooks, routine, run
 from memw_nb.errors import MemwError
 
-COMMANDS = {"demo": demo, "doctor": doctor, "notebooks": notebooks, "run": run}
+COMMANDS = {"demo": demo, "doctor": doctor, "notebooks": notebooks, "routine": routine, "run": run}
 FAILED, INTERRUPTED = 1, 130
 
 

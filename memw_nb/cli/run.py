@@ -1,16 +1,18 @@
-"""Open a program and run a remembered task in it, unattended."""
+"""Open a program and run a routine's file or a remembered task in it, unattended."""
 
 import argparse
 import json
 import re
 import shlex
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import memw_nb as mw
+from memw_nb import limits
+from memw_nb.errors import suggest
 
 EXIT_CODES = {"done": 0, "error": 1, "stuck": 3, "needs_approval": 4, "out_of_steps": 5, "stopped": 6, "paused": 130}
 BAD_USAGE, UNKNOWN = 2, 7
@@ -19,8 +21,8 @@ _STANDS_FOR = re.compile(r"\{.+\}|<secret:.+>")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("memory", type=Path, metavar="MEMORY", help="the memory's folder")
-    add("task", metavar="TASK")
+    add("source", type=Path, metavar="FILE|MEMORY", help="a routine's file, or a memory's folder")
+    add("task", nargs="?", metavar="TASK", help="the task's wording, with its values; a file needs none")
     add("--desktop", choices=["local", "virtual", "browser", "sandbox"], default="local", help="default: local")
     add("--url", metavar="ADDRESS", help="for the browser: the page to begin on")
     add("--profile", type=Path, metavar="FOLDER", help="for the browser: a profile that is logged in")
@@ -28,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-sandbox", action="store_true", help="for the browser: run without its sandbox, on pages that you trust")
     add("--launch", metavar="COMMAND", help="the program to open first; it is not given to a shell")
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="never a secret: use MEMW_SECRET_<NAME>")
+    add("--approve", action="append", default=[], metavar="STEP", help="for a file: allow the step of this text")
     add("--look", action="append", default=[], metavar="OPTION=VALUE", help="for the sandbox, such as theme=dark")
     add("--report", type=Path, metavar="FILE", help="write the run as an HTML page")
     add("--rows", type=Path, metavar="FILE", help="do the task for each row of a CSV or .xlsx file")
@@ -46,36 +49,88 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    if not (options.memory.expanduser() / "memory.sqlite").is_file():
-        return _refuse(f"{options.memory} is not a memory's folder")
-    with mw.Memory(options.memory) as memory:
+    with ExitStack() as stack:
         try:
+            memory = stack.enter_context(_memory(options))
             params = _checked_params(memory, options)
             batch = _checked_rows(memory, options, params)
             if batch and options.dry_run:
                 return _show_rows(batch)
-            desktop = _desktop(options)
+            desktop = stack.enter_context(_desktop(options))
         except (ValueError, TypeError, mw.MemwError) as error:
             if isinstance(error, RuntimeError):
                 raise
             return _refuse(str(error))
-        with desktop:
-            if options.launch:
-                desktop.launch(shlex.split(options.launch) if sys.platform != "win32" else options.launch)
-            agent = mw.Agent(memory, desktop, learn=not options.no_learn)
-            if batch:
-                return _run_rows(agent, batch, options)
-            try:
-                run = agent.run(
-                    options.task, params, options.max_steps, max_seconds=options.max_seconds, dry_run=options.dry_run
-                )
-            except KeyboardInterrupt:  # the steps so far are still reported
-                if (run := agent.last_run) is None:
-                    raise
+        if options.launch:
+            desktop.launch(shlex.split(options.launch) if sys.platform != "win32" else options.launch)
+        is_file = not is_memory(options.source)
+        approve = partial(_is_approved, options.approve) if is_file else None
+        agent = mw.Agent(memory, desktop, approve=approve, learn=not (options.no_learn or is_file))
+        return _run_rows(agent, batch, options) if batch else _run_once(agent, params, options)
+
+
+def is_memory(path: Path) -> bool:
+    return (path.expanduser() / "memory.sqlite").is_file()
+
+
+def _memory(options: argparse.Namespace) -> Any:
+    """For a file, one that holds its routine and nothing else. Without a task, the file's wording becomes the task."""
+    if is_memory(options.source):
+        if options.task is None or options.approve:
+            raise ValueError("A memory takes a TASK, and no --approve: it keeps the approvals that a person gave it")
+        return mw.Memory(options.source)
+    from memw_nb.routines.routine import steps_in
+
+    routine, memory = _read_routine(options.source.expanduser()), mw.Memory()
+    if stray := next((step for step in options.approve if step not in steps_in(routine)), None):
+        raise ValueError(f"--approve names no step of the routine: {stray}. {suggest(stray, steps_in(routine))}")
+    if options.dry_run and not options.rows:
+        raise ValueError("--dry-run goes through remembered screens, and a file has none. With --rows it checks those")
+    memory.add(routine)
+    options.task = options.task or routine.task
+    return memory
+
+
+def _read_routine(file: Path) -> Any:
+    if not file.is_file():
+        raise ValueError(f"{file} is not a memory's folder, and no routine's file")
+    if file.stat().st_size > 4 * limits.ROUTINE_CHARACTERS:  # UTF-8 has at most four bytes a character
+        raise ValueError(f"{file} is too long for a routine: the limit is {limits.ROUTINE_CHARACTERS:,} characters")
+    try:
+        return mw.Routine(file.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError(f"{file} is not UTF-8. Save it as plain text in that encoding") from None
+    except ValueError as error:
+        raise ValueError(f"{file}, {error}") from None
+
+
+def _is_approved(steps: list[str], proposal: Any) -> bool:
+    """A step is named by its text, since after an edit of the file its number may be another step's."""
+    from memw_nb.agent.guard import step_behind
+
+    if (step := step_behind(proposal)) and step not in steps:
+        print(f"To allow this step, add: --approve {_quoted(step)}", file=sys.stderr)
+    return step in steps
+
+
+def _quoted(step: str) -> str:
+    """For a shell. Double quotes keep a routine's single ones readable."""
+    return shlex.quote(step) if re.search(r'["$`\\!]', step) else f'"{step}"'
+
+
+def _run_once(agent: Any, params: dict[str, str], options: argparse.Namespace) -> int:
+    from memw_nb.agent.report import caption
     from memw_nb.agent.supervision import Supervision
 
-    for number, step in enumerate(run.steps):
-        print(f"{number}. {step.words}{f': {step.fault}' if step.fault else ''}")
+    try:
+        run = agent.run(
+            options.task, params, options.max_steps, max_seconds=options.max_seconds, dry_run=options.dry_run
+        )
+    except KeyboardInterrupt:  # the steps so far are still reported
+        if (run := agent.last_run) is None:
+            raise
+    for step in run.steps:
+        print(f"{caption(step)}{f': {step.fault}' if step.fault else ''}")
     for path in run.downloads:
         print(f"downloaded: {path}")
     print(f"{run.status}: {run.reason}", file=sys.stdout if run.status == "done" else sys.stderr)
@@ -87,25 +142,24 @@ def main(options: argparse.Namespace) -> int:
 def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
     """All that can be wrong is found before the program is opened."""
     from memw_nb.agent.agent import prepare
+    from memw_nb.routines.library import known
 
-    params, shown = _pairs(options.param, "--param"), mw.routine(memory, options.task).defaults
-    if secret := next((name for name in params if name in shown and shown[name] is None), None):
+    params, found = _pairs(options.param, "--param"), known(memory, options.task)
+    secrets = [name for name, default in found.routine.defaults.items() if default is None]
+    if secret := next((name for name in params if name in secrets), None):
         raise ValueError(
             f"{secret!r} is a secret, and others can read a command line. Set MEMW_SECRET_{secret.upper()}, "
             f"or store it with: keyring set memw_nb {secret}"
         )
-    if options.rows:  # a secret may come from a column
-        given = mw.routine(memory, options.task).values
-        spoken = [
-            text for name, text in given.items() if shown.get(name, "") is None and not _STANDS_FOR.fullmatch(text)
-        ]
-    else:
-        budget = options.max_steps, options.max_seconds
-        spoken = prepare(memory, options.task, params, [mw.policies.memory], *budget)[1].spoken
-    if spoken:
+    if any(name in secrets and not _STANDS_FOR.fullmatch(text) for name, text in found.values.items()):
         raise ValueError(
             "The task's words hold a secret, and others can read a command line. Write <secret:NAME> there."
         )
+    if not options.rows:
+        given = {*params, *found.values, *found.routine.defaults}
+        if lacking := next((name for name in found.routine.params if name not in given), None):
+            raise ValueError(f"{{{lacking}}} has no value. Give it in TASK, with --param {lacking}=VALUE, or in --rows")
+        prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)
     return params
 
 

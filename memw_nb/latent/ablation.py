@@ -92,7 +92,7 @@ def _cases(policy: LatentPolicy, memory: Memory, sessions: Session | Iterable[Se
             raise TypeError(f"Held-out sessions are recorded or loaded sessions; one is a {type(session).__name__}")
         if session.success is not False:
             yield from (
-                _Case(memory, f"{session.task}, step {i}", *row)
+                _Case(memory, f"{session.task}, step {i + 1}", *row)
                 for i, row in enumerate(policy._moments(memory, session))
             )
 

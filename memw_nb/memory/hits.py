@@ -61,7 +61,7 @@ def action_of(hit: Hit) -> str:
 
 def captions_of(hit: Hit) -> tuple[str, ...]:
     figures = f"score {hit.score:.2f}, value {hit.value:.2f}{', failed' if hit.failed else ''}"
-    return figures, f"{hit.task}, step {hit.position}", action_of(hit)
+    return figures, f"{hit.task}, step {hit.position + 1}", action_of(hit)
 
 
 def screen_of_hit(hit: Hit) -> Screen:

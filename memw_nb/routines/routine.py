@@ -177,6 +177,11 @@ def lines_of(routine: Routine) -> list[Line]:
     return [*routine._lines, *routine._handlers]
 
 
+def steps_in(routine: Routine) -> list[str]:
+    """The text of each step, without its check."""
+    return [str(line) for line in parts_of(lines_of(routine), Do)]
+
+
 def _numbered(lines: Iterable[Line], numbers: Iterator[int]) -> tuple[Line, ...]:
     return tuple(
         replace(
