@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memw_nb.perception.text import contains, same_label, same_value, same_wording
-from memw_nb.routines.checks import has_words
+from memw_nb.routines.parsing import value_of
+from memw_nb.routines.patterns import fits, matcher
 
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 numbers = st.from_regex(r"-?[0-9]{1,6}([.,][0-9]{1,3})?", fullmatch=True)
@@ -65,4 +66,4 @@ def test_labels_that_are_the_same(a, b):
     ],
 )
 def test_a_stated_check_wants_its_words_and_exactly_its_numbers(line, holds):
-    assert has_words(line, "Order 101 saved") is holds
+    assert bool(fits(matcher(value_of("{*}Order 101 saved{*}"), {}, from_pixels=False), line)) is holds

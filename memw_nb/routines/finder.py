@@ -263,6 +263,9 @@ class _Finder:
     def _controls(self, target: Target, tokens: list[Token]) -> list[Token]:
         kind = "checkbox" if target.kind == "checkbox" else "field"
         own = [t for t in tokens if t.kind == kind and (target.kind != "slider" or "slider" in t.flags)]
+        labels = [token for token in self.pool if token.kind == "text" and own[1:] and token.text == own[0].text]
+        if len(labels) == 1 and not self.exact:  # one label has one field: that beside it, before that under it
+            own = [token for token in own if same_row(token.box, labels[0].box)] or own
         if own or target.label is None:
             return own or [t for t in tokens if kind == "checkbox" and t.kind == "icon" and not self.exact]
         labels = [token for token in tokens if token.kind in ("text", "button") and "title" not in token.flags]

@@ -3,7 +3,8 @@
 import pytest
 
 import memw_nb as mw
-from memw_nb.routines.wording import Pattern, Slot, items, words
+from memw_nb.routines.parsing import value_of
+from memw_nb.routines.wording import items, read_task
 
 
 def retold(session, task):
@@ -88,28 +89,23 @@ def test_which_parameters_are_secrets(sandbox):
     assert run.propose().action.text == "ops\t<secret:pin>\n"
 
 
-def pattern(task, *values, is_list=False):
-    keys = [word.text for word in words(task)]
-    return Pattern(task, [Slot(keys.index(value), keys.index(value), value, is_list=is_list) for value in values])
-
-
 @pytest.mark.parametrize(
-    ("shown", "slots", "given", "values"),
+    ("wording", "given", "values"),
     [
-        ('Move "Acme" to Oslo', ["Acme", "Oslo"], "move Birch Dental to Cape Town.", ["Birch Dental", "Cape Town"]),
-        ('Save as "a.csv"', ["a.csv"], 'Save as "to and fro.csv" please', ["to and fro.csv"]),
-        ("导出 Today 的报表", ["Today"], "导出 Last week 的报表", ["Last week"]),
-        ("Enable alerts for ada", ["ada"], "Disable alerts for ada", None),
-        ("Open ada", ["ada"], "Open", None),
-        ("Email the report to ada", ["ada"], "Email the report to bob but do not send it", None),
+        ('Move "{who}" to {city}', "move Birch Dental to Cape Town.", ["Birch Dental", "Cape Town"]),
+        ('Save as "{path}"', 'Save as "to and fro.csv" please', ["to and fro.csv"]),
+        ("导出 {period} 的报表", "导出 Last week 的报表", ["Last week"]),
+        ("Enable alerts for {who}", "Disable alerts for ada", None),
+        ("Open {who}", "Open", None),
+        ("Email the report to {who}", "Email the report to bob but do not send it", None),
     ],
 )
-def test_reading_a_wording(shown, slots, given, values):
-    found = pattern(shown, *slots).read(given)
-    assert (found and list(found[1].values())) == values
+def test_reading_a_wording(wording, given, values):
+    found = read_task(value_of(wording), given)
+    assert (found and list(found.values())) == values
 
 
 def test_lists():
-    found = pattern("Select x and click Submit", "x", is_list=True).read("select a, b and c and click submit")
-    assert [items(value) for value in found[1].values()] == [["a", "b", "c"]]
+    found = read_task(value_of("Select {x} and click Submit"), "select a, b and c and click submit", {"x"})
+    assert items(found["x"]) == ["a", "b", "c"]
     assert (items('"Terms and conditions", news'), items("nothing")) == (["Terms and conditions", "news"], [])
