@@ -21,12 +21,15 @@ from memw_nb.sessions.frame import Frame, source_name
 _STEPS = "SELECT steps.*, (SELECT key FROM frames WHERE frames.id = before) AS key FROM steps ORDER BY id"
 _KEPT = ("session", "position", "action", "seconds", "outcome", "role", "value", "successes", "failures", "used")
 """With `archived` and `note`. Trust, approvals and pins are each memory's own: they say what its agent follows."""
+_TEXTS = "SELECT task, text FROM routines WHERE step IS NULL"
+"""They stay behind: a text runs without approval, and would take the place of this memory's own."""
 
 
 def merge(store: Store, encoder: Encoder, other: Store) -> int:
     """Gives the number of steps that arrived. They arrive in one transaction."""
     with other.reading():
         steps, sessions = other.rows(_STEPS), {row["id"]: row for row in other.rows("SELECT * FROM sessions")}
+        texts = other.rows(_TEXTS)
         names = other.rows("SELECT state, key FROM frames WHERE state IS NOT NULL")
         same_tokens = other.setting("tokens") == TOKENS_VERSION
         same_vectors = same_tokens and other.setting("encoder") == encoder.name
@@ -59,6 +62,9 @@ def merge(store: Store, encoder: Encoder, other: Store) -> int:
     for session in clashing:
         message = f"The session {session} differs here, as after mark_secret or blank. It stays as it is."
         warnings.warn(message, stacklevel=3)
+    for task in sorted({task for task, _ in set(map(tuple, texts)) - set(map(tuple, store.rows(_TEXTS)))}):
+        way = "Read it, and take it with memory.add(mw.routine(other, task))."
+        warnings.warn(f"What a person wrote of the routine {task!r} is not merged. {way}", stacklevel=3)
     return len(new)
 
 

@@ -11,6 +11,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
 from memw_nb import limits
+from memw_nb.errors import suggest
 from memw_nb.routines import syntax
 from memw_nb.routines.spellings import require_form
 from memw_nb.routines.syntax import Block, Do, ForEach, Line, Rows, Scope, Slot, Step, Target, Test, Value
@@ -21,7 +22,11 @@ MOST_WILDCARDS = 3
 """Of `{*}` in one text. Each more would multiply the time that a match can take."""
 NAME = r"[^\s{}'\"\\:#*](?:[^{}'\"\\:#]*[^\s{}'\"\\:#])?"
 _PIECE = re.compile(r"\\(U[0-9a-fA-F]{8}|.)|\{((?:[^{}]|\{[^{}]+\})+)\}|([^\\{}]+)|(.)", re.DOTALL)
-_CODE = re.compile(r"""(\s*(?:\d+[.)]?\s+)?)((?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\{[^{}]*\}|[^#])*)(?:#(.*))?""")
+_LITERAL = r"""'(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?|\{(?:[^{}]|\{[^{}]*+\})*+\}?"""
+"""A text or a slot. One that is not closed takes the rest of its line, so that nothing is read twice."""
+_CODE = re.compile(rf"(\s*(?:\d+[.)]?\s+)?)((?:{_LITERAL}|[^#])*+)(?:#(.*))?")
+_TYPOGRAPHIC = "‘’‚“”„«»"
+UNSURE = "# Unsure: "
 _LOOK = re.compile(r"(look[\w-]+) *= *([A-Za-z0-9+/]{171}=)\s*")
 _WOULD_FIT = {
     "SLOT": "a {name}",
@@ -55,6 +60,7 @@ class Parsed:
     wording: Value
     declared: dict[str, str | None] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
 
 class _Row(NamedTuple):
@@ -68,21 +74,29 @@ def parse(text: str) -> Parsed:
     """Raises ValueError, with the line of the text and what would fit there."""
     if why := limits.too_long("The routine", text, limits.ROUTINE_CHARACTERS):
         raise ValueError(why)
-    rows = [(i, row.rstrip()) for i, row in enumerate(text.removeprefix("\ufeff").split("\n"), 1) if row.strip()]
-    looks = {found[1]: found[2] for _, row in rows if (found := _LOOK.fullmatch(row))}
+    texts = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    rows = [(i, row.rstrip()) for i, row in enumerate(texts, 1) if row.strip() and not row.startswith(UNSURE)]
+    looks = {found[1].lower(): found[2] for _, row in rows if (found := _LOOK.fullmatch(row))}
     while rows and rows[0][1].lstrip().startswith("#"):
         del rows[0]
     if not rows:
         raise ValueError("line 1: a routine begins with its task's wording, such as: Archive {name}")
     try:
         parsed = Parsed(value_of(re.split(r"\s#(?:\s|$)", rows[0][1])[0].strip()))
-        if any(isinstance(part, Slot) and not re.fullmatch(NAME, part.text) for part in parsed.wording.parts):
+        if any(isinstance(part, Slot) and part.readings != [[part.text]] for part in parsed.wording.parts):
             raise ValueError("in the task's wording, only a plain {name} fits between braces")
     except ValueError as error:
         raise ValueError(f"line {rows[0][0]}: {error}") from None
     items = list(_rows([pair for pair in rows[1:] if not _LOOK.fullmatch(pair[1])], looks))
-    parsed.declared = dict(row.item for row in items if isinstance(row.item, Declaration))
+    parsed.doubts = [row.removeprefix(UNSURE).strip() for row in texts if row.startswith(UNSURE)]
     parsed.lines = _block([row for row in items if not isinstance(row.item, Declaration)][::-1], -1, 0)
+    used = syntax.names_in([parsed.wording, parsed.lines])
+    for place, _, item in items:
+        if isinstance(item, Declaration):
+            if parsed.declared.setdefault(item.name, item.default) != item.default:
+                raise ValueError(f"line {place}: an earlier line says otherwise of {{{item.name}}}")
+            if item.default is None and item.name not in used:  # the one that was meant would be kept in clear
+                raise ValueError(f"line {place}: no step uses {{{item.name}}}. {suggest(item.name, used)}")
     return parsed
 
 
@@ -102,13 +116,19 @@ def _rows(rows: list[tuple[int, str]], looks: dict[str, str]) -> Iterator[_Row]:
 
 
 def _parse_line(place: int, code: str, looks: dict[str, str]) -> Any:
+    """Outside texts and slots, case and the kind of space make no difference."""
+    code = re.sub(rf"({_LITERAL})|(\s)|.", lambda m: m[1] or (" " if m[2] else m[0].lower()), code)
     try:
         return _Builder(looks).transform(_parser().parse(code))
     except UnexpectedInput as error:
+        rest = code[error.pos_in_stream or 0 :]
+        if rest[0] in _TYPOGRAPHIC:
+            raise ValueError(f"line {place}: {rest[0]} is a typographic quote. What would fit there: ' or \"") from None
         names = getattr(error, "allowed", None) or getattr(error, "accepts", None) or error.expected  # type: ignore[attr-defined]
         fits = sorted({_WOULD_FIT.get(name) or _parser().get_terminal(name).pattern.value for name in names})
         at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
-        what = "it ends too soon" if at_end else f"{code[error.pos_in_stream or 0 :][:30]!r} is not understood"
+        what = "it ends too soon" if at_end else f"{rest[:30]!r} is not understood"
+        what = "a quote is not closed" if rest[0] in "'\"" and rest[0] not in rest[1:] else what
         raise ValueError(f"line {place}: {what}. What would fit there: {', '.join(fits)}") from None
     except VisitError as error:
         raise ValueError(f"line {place}: {error.orig_exc}") from None
@@ -173,6 +193,13 @@ def _slot(text: str) -> Slot:
     return slot
 
 
+def _plain(quoted: str, what: str) -> str:
+    parts = value_of(quoted[1:-1]).parts
+    if not all(isinstance(part, str) for part in parts):
+        raise ValueError(f"{what} is a plain text, without {{names}}")
+    return "".join(map(str, parts))
+
+
 def _given(value: Value) -> Value:
     if any(slot.is_wildcard for slot in syntax.parts_of(value, Slot)):
         raise ValueError("a wildcard fits only in what is looked for, not in what is entered")
@@ -210,10 +237,7 @@ class _Builder(Transformer[Token, Any]):
         return Declaration(name, None)
 
     def default(self, name: str, text: Token) -> Declaration:
-        parts = value_of(text[1:-1]).parts
-        if not all(isinstance(part, str) for part in parts):
-            raise ValueError("a default is a plain text, without {names}")
-        return Declaration(name, "".join(map(str, parts)))
+        return Declaration(name, _plain(text, "a default"))
 
     def aim(self, verb: Token, target: Target) -> Step:
         return Step(str(verb), target)
@@ -225,8 +249,9 @@ class _Builder(Transformer[Token, Any]):
         return Step(str(verb), value=_given(value))
 
     def press(self, keys: Token) -> Step:
-        require_known_keys(Key(str(keys)).parts)
-        return Step("press", detail=str(keys))
+        parts = Key(_plain(keys, "a key") if keys.type == "STRING" else str(keys)).parts
+        require_known_keys(parts)
+        return Step("press", detail="+".join(parts))
 
     def read(self, target: Target, name: str, pager: Target | None) -> Step:
         return Step("read", target, syntax.named(name), end=pager)
@@ -235,6 +260,8 @@ class _Builder(Transformer[Token, Any]):
         return Step("drag", target, end=end)
 
     def slide(self, target: Target, share: Token) -> Step:
+        if float(share) > 100:
+            raise ValueError("a track ends at 100%")
         return Step("drag", target, detail=str(share))
 
     def scroll(self, way: Token, notches: Token, target: Target) -> Step:
@@ -264,7 +291,9 @@ class _Builder(Transformer[Token, Any]):
         return Target(syntax.ROW, key)
 
     def nth(self, word: Token) -> int | str | Slot:
-        return Slot(self.name(word)) if word.type == "SLOT" else int(word[:-2]) if word[0].isdigit() else str(word)
+        if word.type == "SLOT":
+            return self.listed(word)
+        return int(word[:-2]) if word[0].isdigit() else str(word)
 
     def scope(self, relation: Token, value: Value) -> Scope:
         return Scope(str(relation), value)
@@ -285,7 +314,7 @@ class _Builder(Transformer[Token, Any]):
         return Test(subject, str(rest[0]) if rest[1:] else syntax.IS, rest[-1])
 
     def sent(self, method: Token, outcome: Token, count: Token | None) -> Test:
-        return Test(str(method), str(outcome), count=int(count or 1))
+        return Test(str(method) if method == syntax.DOWNLOAD else method.upper(), str(outcome), count=int(count or 1))
 
     def listed(self, slot: Token) -> Slot:
         _given(Value.of(listed := _slot(slot[1:-1])))
@@ -299,6 +328,6 @@ class _Builder(Transformer[Token, Any]):
 
     def name(self, slot: Token) -> str:
         found = _slot(slot[1:-1])
-        if found.is_wildcard or any(reading[1:] for reading in found.readings):
+        if found.readings != [[found.text]]:
             raise ValueError(f"only a plain {{name}} fits in the place of {slot}")
         return found.text

@@ -103,10 +103,9 @@ def merged(current: Routine, base: str, edited: Routine) -> Routine:
     except ValueError:
         result, conflicts = edited, [line for line in theirs if line not in ours]
     said = "; ".join(f"`{' '.join(line.split())}`" for line in conflicts[:3])
-    return revised(
-        result,
-        doubts=[f"The demonstrations now give {said}, where an edit says otherwise. The edit counts."] * bool(said),
-    )
+    doubts = [doubt for doubt in current.doubts if _is_still_about(doubt, result)]
+    conflict = f"The demonstrations now give {said}, where an edit says otherwise. The edit counts."
+    return revised(result, doubts=[*doubts, conflict] if said else doubts)
 
 
 def _is_still_about(doubt: str, routine: Routine) -> bool:

@@ -1,13 +1,14 @@
 """`Routine`: a task's program, as frozen data that prints as its own text."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from html import escape
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
-from memw_nb.routines.parsing import parse
+from memw_nb.routines.parsing import UNSURE, parse
 from memw_nb.routines.syntax import (
     ROW,
     Block,
@@ -62,10 +63,11 @@ class Routine:
         if not isinstance(text, str):
             raise TypeError(f"A routine is made of its text, not of a {type(text).__name__}. Try path.read_text()")
         parsed = parse(text)
-        vars(self).update(vars(assemble(parsed.wording, parsed.lines, parsed.declared)))
+        vars(self).update(vars(assemble(parsed.wording, parsed.lines, parsed.declared, parsed.doubts)))
         if not self._lines:
             raise ValueError("line 2: a step must follow the task's wording, such as: click the button 'Save'")
-        if idle := [name for name in names_in(self._wording) if name not in names_in([self._lines, self._handlers])]:
+        used = set(names_in(lines_of(self)))
+        if idle := [name for name in names_in(self._wording) if name not in used]:
             raise ValueError(f"line 1: no step uses {{{idle[0]}}}, so another value would change nothing")
 
     @property
@@ -152,16 +154,21 @@ def assemble(
 ) -> Routine:
     """A routine of these parts. Its handlers are among the lines, which are numbered here."""
     lines, routine = list(lines), object.__new__(Routine)
-    handlers = tuple(dict.fromkeys(line for line in lines if isinstance(line, Block) and line.keyword == "whenever"))
+    handlers = tuple(dict.fromkeys(filter(_is_handler, lines)))
+    used = names_in([wording, lines])
     vars(routine).update(
         _wording=wording,
-        _lines=_numbered([line for line in lines if line not in handlers], count(1)),
+        _lines=_numbered([line for line in lines if not _is_handler(line)], count(1)),
         _handlers=handlers,
-        _declared=frozenset((declared or {}).items()),
+        _declared=frozenset(pair for pair in (declared or {}).items() if pair[0] in used),
         _doubts=tuple(dict.fromkeys(doubts)),
         _spoken=tuple((spoken or {}).items()),
     )
     return routine
+
+
+def _is_handler(line: Line) -> TypeGuard[Block]:
+    return isinstance(line, Block) and line.keyword == "whenever"
 
 
 def revised(routine: Routine, lines: Iterable[Line] | None = None, doubts: Iterable[str] = ()) -> Routine:
@@ -211,8 +218,8 @@ def plain_lines(routine: Routine) -> list[str]:
 
 def _printed(routine: Routine, numbered: bool) -> Iterator[str]:
     wording = routine._wording.written("#")
-    yield (wording.replace(" ", "\\U00000020") if wording != wording.strip() else wording)
-    yield from (f"# Unsure: {' '.join(doubt.split())}" for doubt in routine._doubts if numbered)
+    yield re.sub("^ | $", r"\\U00000020", wording)
+    yield from (UNSURE + " ".join(doubt.split()) for doubt in routine._doubts if numbered)
     for name, default in sorted(routine._declared):
         yield f"{{{name}}} is secret" if default is None else f"{{{name}}} is {Value.of(default)} unless given"
     steps = list(outline(routine._lines))
@@ -220,7 +227,8 @@ def _printed(routine: Routine, numbered: bool) -> Iterator[str]:
     rows = [(f"{line.number if line else '':<{margin}}" * numbered + text, line) for text, line in steps]
     wide = numbered * max((len(text) for text, _ in rows if len(text) <= WIDEST), default=0)
     for text, line in [*rows, *outline(routine._handlers)]:
-        ending = [line.effect if isinstance(line, Do) else "", f"# {line.note}" if line and line.note else ""]
+        note = " ".join(line.note.split()) if line else ""  # a line break in it would begin a step
+        ending = [line.effect if isinstance(line, Do) else "", note and f"# {note}"]
         yield "   ".join(filter(None, [text.ljust(wide), *ending])).rstrip()
     for look in dict.fromkeys(target.look for target in parts_of(lines_of(routine), Target) if target.look):
         yield f"{look_name(look)} = {look}"

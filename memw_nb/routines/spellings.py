@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 from memw_nb.perception.text import same_value
@@ -22,45 +23,25 @@ ORDINALS = {
     for place, word in enumerate(spelling)
 }
 """Each with its position, counted from 0."""
-_ON = {
-    "on",
-    "yes",
-    "y",
-    "true",
-    "1",
-    "x",
-    "ticked",
-    "checked",
-    "ja",
-    "wahr",
-    "oui",
-    "vrai",
-    "sí",
-    "si",
-    "да",
-    "是",
-    "✓",
-}
+_ON = {"on", "yes", "y", "true", "1", "x", "ticked", "checked", "✓"}
+_ON |= {"ja", "wahr", "oui", "vrai", "sí", "si", "да", "是"}
 _OFF = {"off", "no", "n", "false", "0", "", "unticked", "unchecked", "nein", "falsch", "non", "faux", "нет", "否"}
 _FIELDS = {"YYYY": "%Y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
 _FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "A": "%p"}
 _FIELD = re.compile("|".join(_FIELDS))
-_PICTURE = rf"(?:{_FIELD.pattern}|[ ,./:T-]){{1,20}}"
-_CLEAR: tuple[str, ...] = (
-    "YYYY-MM-DD",
-    "DD.MM.YYYY",
-    "YYYY/MM/DD",
-    "MMMM D, YYYY",
-    "MMM D, YYYY",
-    "D MMMM YYYY",
-    "D MMM YYYY",
-)
+_PICTURE = rf"(?>{_FIELD.pattern}|[ ,./:T-]){{1,20}}"
+_CLEAR: tuple[str, ...] = ("YYYY-MM-DD", "DD.MM.YYYY", "YYYY/MM/DD", "MMMM D, YYYY", "MMM D, YYYY", "D MMMM YYYY")
 _CLEAR += ("MMMM YYYY", "MMM YYYY", "YYYY-MM-DDTHH:mm", "YYYY-MM-DD HH:mm", "h:mm A", "h:mmA", "HH:mm", "HH:mm:ss")
-_CLEAR += ("hhmmA", "YYYY MMMM")
+_CLEAR += ("hhmmA", "YYYY MMMM", "D MMM YYYY")
 """The spellings that can be read in one way only."""
 _AMBIGUOUS = ("MM/DD/YYYY", "DD/MM/YYYY", "MM-DD-YYYY", "DD-MM-YYYY", "MM/DD/YY", "DD/MM/YY", "MMDDYYYY", "DDMMYYYY")
 _WRITTEN = (*_CLEAR, *_AMBIGUOUS, "YYYYMMDD", "hh:mm A", "HHmm")
 _UNPADDED = ("M/D/YYYY", "D/M/YYYY", "D.M.YYYY", "H:mm", "DD.MM.YY")
+_DOTTED = r"(?<=[^\W\d])\."
+"""The dot of "Rs.50" is no decimal mark."""
+_MAGNITUDE = re.compile(r"\d\s?(?:(?:k|K|M|bn|Mio|Mrd|mln)\b|[千万萬亿億])")
+LEAST_PHONE_DIGITS = 9
+"""So long a number may be grouped in any way. Another grouping of a shorter one may be another date."""
 
 
 class Unfit(ValueError):
@@ -69,7 +50,7 @@ class Unfit(ValueError):
 
 def number_in(text: str) -> Decimal | None:
     """The number that a text is, perhaps with a unit. Commas count only between thousands."""
-    found = re.fullmatch(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", _number(text.strip()))
+    found = re.fullmatch(r"-?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)", _number(text.strip()))
     return Decimal(found[0].replace(",", "")) if found else None
 
 
@@ -89,10 +70,20 @@ def place_in(word: str) -> int:
 
 def moment_in(text: str, picture: str | None = None) -> datetime | None:
     """The date or time that a text is, in this spelling or in one that is clear by itself."""
+    return _read_moment(text, picture)[0]
+
+
+def _read_moment(text: str, picture: str | None = None) -> tuple[datetime | None, set[str]]:
+    """With the parts that the text states."""
     for each in filter(None, (picture, *_CLEAR)) if len(text) < 40 and any(map(str.isdigit, text)) else ():
         with suppress(ValueError, re.error):
-            return datetime.strptime(text.strip(), _FIELD.sub(lambda name: _FIELDS[name[0]], each))
-    return None
+            return datetime.strptime(text.strip(), _FIELD.sub(lambda name: _FIELDS[name[0]], each)), _stated(each)
+    return None, set()
+
+
+def _stated(picture: str) -> set[str]:
+    """Of year, month, day and hour."""
+    return set(picture.replace("h", "H")) & set("YMDH")
 
 
 def moments_in(text: str) -> set[datetime]:
@@ -109,9 +100,11 @@ def _written(moment: datetime, picture: str) -> str:
 
 
 def _number(text: str) -> str:
-    """Without a currency or a unit, and with its sign. A text that is more than one number stays as it is."""
-    found = re.fullmatch(r"([-\u2212]?)[^\d()\u2212-]{0,4}?([-\u2212]?\d[\d.,]*\d|[-\u2212]?\d)[^\d()-]{0,5}", text)
-    return (found[1] + found[2]).replace("\u2212", "-") if found else text
+    """Without a currency or a unit, and with its sign. A text that says more, as "<5" and "5k" do, stays as it is."""
+    unit = r"[^\d().,<>≤≥~±-]"
+    signed = text.translate(str.maketrans("\u2212\u2013", "--"))
+    found = re.fullmatch(rf"(-?){unit}{{0,4}}?(-?[\d.,]*\d)(?:{unit}|[.,]){{0,5}}", re.sub(_DOTTED, " ", signed))
+    return found[1] + found[2] if found and not _MAGNITUDE.search(text) else text
 
 
 def _digits(text: str) -> str:
@@ -126,8 +119,9 @@ def _decimals(text: str, count: str) -> str:
 
 
 def _respelt(text: str, source: str | None, picture: str) -> str:
-    if (moment := moment_in(text, source)) is None or (moment.year == 1900 and "D" in picture):
-        raise Unfit(f"{text!r} is no date or time like {source or 'YYYY-MM-DD or HH:mm'}")
+    moment, stated = _read_moment(text, source)
+    if moment is None or not _stated(picture) <= stated:
+        raise Unfit(f"{text!r} is no date or time like {source or 'YYYY-MM-DD or HH:mm'} that gives {picture}")
     return _written(moment, picture)
 
 
@@ -152,9 +146,11 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "digits": _digits,
     r"(\d) decimals": _decimals,
     "decimal comma": lambda text: text.translate(str.maketrans(".,", ",.")),
-    r"(\w+|\{.+\}) word": lambda text, place: _nth(_words(text), place),
+    rf"([1-9]\d{{0,3}}(?:st|nd|rd|th)|last|{'|'.join(ORDINALS)}|\{{[^{{}}]+\}}) word": lambda text, place: _nth(
+        _words(text), place
+    ),
     rf"(?:({_PICTURE}) )?as ({_PICTURE})": _respelt,
-    r"split at (\S)": lambda text, mark: [part.strip() for part in text.split(mark) if part.strip()],
+    r"split at ([^\s'\"{}])": lambda text, mark: [part.strip() for part in text.split(mark) if part.strip()],
     "(first|last)": lambda value, place: _nth(_listed(value), place),
     "all but the (first|last)": lambda value, end: _listed(value)[1:] if end == "first" else _listed(value)[:-1],
 }
@@ -234,9 +230,18 @@ def is_reformatted(wanted: str, shown: str) -> bool:
             and not re.search(r"^[^\W\d]|\d[^\W\d]", shown)
         )
     if (moment := moment_in(wanted) or moment_in(shown)) and moment in moments_in(wanted) & moments_in(shown):
-        return True
-    if re.fullmatch(r"[\d\s()/+]+|\+?\d+(?:[\s-]\d+)+", wanted) and not re.fullmatch(r"-.*|\d*[.,]\d+", shown):
-        return re.sub(r"\D", "", wanted) == "".join(filter(str.isalnum, shown))
+        months = [_read_moment(text)[1] == set("YM") for text in (wanted, shown)]
+        return months[0] == months[1]  # a month is not its first day
+    if re.fullmatch(r"[\d\s()/+]+|\+?\d+(?:[\s-]\d+)+", wanted):
+        return _is_regrouped(wanted, shown)
     # A mask adds marks between the characters, and takes none away.
-    letters = re.sub(r"\s", "", wanted)
-    return wanted.isalnum() and not wanted.isdigit() and letters.casefold() == re.sub(r"[\s-]", "", shown).casefold()
+    return wanted.isalnum() and wanted.casefold() == re.sub(r"(?<=\w)[\s-]+(?=\w)", "", shown).casefold()
+
+
+def _is_regrouped(wanted: str, shown: str) -> bool:
+    """The same digits in groups, as a date or a telephone number has them. A sign or a decimal mark is no grouping."""
+    ours, theirs = (re.findall(r"\d+", text) for text in (wanted, shown))
+    if "".join(ours) != "".join(theirs) or not re.fullmatch(r"[+(\d][\d\s()/:.-]*\d", shown) or shown.count(".") == 1:
+        return False
+    our_ends, their_ends = (set(accumulate(map(len, groups))) for groups in (ours, theirs))
+    return our_ends <= their_ends or max(our_ends) >= LEAST_PHONE_DIGITS

@@ -179,10 +179,11 @@ class Step:
             "read": "read {target} as {value}" + " paged by {end}" * bool(self.end),
             "drag": "drag {target} to {end}" if self.end else "drag {target} to {detail}% of its track",
             "scroll": "scroll {detail} over {target}",
-            "press": "press {detail}",
+            "press": "press {detail}" if re.fullmatch(r"[^\s#'\"{}\\‘’“”]+", self.detail) else "press {keys}",
             "wait": "wait {detail} seconds" if self.detail else "wait",
         }
-        return form.get(self.verb, "{verb} {target}" if self.target else "{verb} {value}").format(**vars(self))
+        usual = "{verb} {target}" if self.target else "{verb} {value}"
+        return form.get(self.verb, usual).format(**vars(self), keys=Value.of(self.detail))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from html import escape
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.texts import drop_version
-from memw_nb.routines.library import known
+from memw_nb.routines.library import UnknownTask, known
 from memw_nb.routines.routine import Routine
 
 
@@ -33,7 +33,10 @@ class Versions:
         known(memory, task)
 
     def _list(self) -> list[Version]:
-        own = known(self._memory, self._task).versions
+        try:
+            own = known(self._memory, self._task).versions
+        except UnknownTask:  # its only version has been undone
+            return []
         return [
             Version(
                 routine,

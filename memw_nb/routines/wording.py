@@ -17,9 +17,9 @@ LONGEST_VALUE = 40
 MOST_FILLERS = 4
 """In a row."""
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(
-    rf'"([^"]*)"|“([^”]*)”|「([^」]*)」|(?<!\w)\'([^\']*)\'(?!\w)|([,，、]|[{_CJK}]|[^\s,，、"。{_CJK}]*[^\s,，、"。.;:!?{_CJK}])'
-)
+_QUOTED = r'"([^"]*)"|“([^“”]*)”|„([^„“]*)“|«([^«»]*)»|「([^「」]*)」|(?<!\w)[\'‘]([^\'‘’]*)[\'’](?!\w)'
+_LETTER = rf'[^\s,，、"。.;:!?{_CJK}]|(?<=\d),(?=\d{{3}}\b)'
+_WORD = re.compile(rf"{_QUOTED}|(?P<plain>(?:(?<![.;:!?])[.;:!?]*+(?:{_LETTER}))+|[,，、{_CJK}])")
 _MARK = "\ue000"
 
 
@@ -36,7 +36,7 @@ class Word(NamedTuple):
 
 def words(text: str) -> list[Word]:
     """What stands in quotes is one word."""
-    return [Word(m[m.lastindex or 0], *m.span(), m.lastindex != 5) for m in _WORD.finditer(text)]
+    return [Word(m[m.lastindex or 0], *m.span(), m.lastgroup != "plain") for m in _WORD.finditer(text)]
 
 
 def text_of_words(wording: str, span: list[Word]) -> str:
