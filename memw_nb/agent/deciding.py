@@ -69,7 +69,7 @@ class Decider:
         hint = f"if it is now called {guess.text!r}, run.approve() clicks that" if guess else None
         reasons = [str(known.unknown or advice.why) if advice else None, hint, situation._passed]
         why = self.params.scrub("; ".join(filter(None, reasons))) or "every policy passed"
-        stuck = Proposal(Ask(why), why, situation.screen, lambda: situation.recalled, "", _advice=advice)
+        stuck = Proposal(Ask(why), why, situation.screen, situation._recollection(), "", _advice=advice)
         return replace(stuck, _guess=Click(*guess.point)) if guess else stuck
 
     def _renamed(self, advice: Advice, situation: Situation) -> Token | None:
@@ -114,7 +114,7 @@ class Decider:
         if isinstance(decision, Ask):
             decision = Ask(why := scrub(str(decision.reason)))
         proposal = Proposal(
-            decision, scrub(why), situation.screen, lambda: situation.recalled, name, None, advice, is_own
+            decision, scrub(why), situation.screen, situation._recollection(), name, None, advice, is_own
         )
         if isinstance(decision, Done | Ask):
             return proposal

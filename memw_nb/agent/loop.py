@@ -28,6 +28,9 @@ class Loop:
     journal: Journal
     history: History = field(default_factory=History)
 
+    def __post_init__(self) -> None:
+        self.history._session = self.journal.session
+
     def propose(self) -> Proposal:
         """Let the policies and the guard decide on the screen that was last seen."""
         began, timings = time.perf_counter(), self.desktop.timings

@@ -1,7 +1,7 @@
 """The one argument of a policy."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.params import Params
@@ -32,6 +32,7 @@ class Situation:
     ) -> None:
         self.task, self.history, self.params = interpreter.task, History(history), dict(params.public)
         self._known, self._interpreter, self._states, self._scrub = known, interpreter, states, params.scrub
+        self._session = history._session
         self._why: str | None = None
         self._source: Episode | None = None
         self._doubt: str | None = None
@@ -39,6 +40,7 @@ class Situation:
         self._advice: Advice | None = None
         """The routine's, once a policy has asked for it."""
         self._from_model = False
+        self._recalled: dict[object, Callable[[], Hits]] = {}
 
     @property
     def screen(self) -> Screen:
@@ -48,9 +50,18 @@ class Situation:
     def tokens(self) -> tuple[Token, ...]:
         return self.screen.tokens
 
-    @cached_property
+    @property
     def recalled(self) -> Hits:
-        return self._known.experience.memory.recall(self.screen, RECALLED)
+        return self._recollection()()
+
+    def _recollection(self) -> Callable[[], Hits]:
+        """Recall for the present screen, put off until someone asks. By then, this run's own steps are in the memory."""
+        memory, screen, session = self._known.experience.memory, self.screen, self._session
+
+        def recall() -> Hits:
+            return Hits([hit for hit in memory.recall(screen, 2 * RECALLED) if hit.session != session][:RECALLED])
+
+        return self._recalled.setdefault(screen.frame.key, cache(recall))
 
     @cached_property
     def state(self) -> State | None:

@@ -114,6 +114,9 @@ class RunStep:
 class History(list[RunStep]):
     """The steps of this run, the oldest first."""
 
+    _session: str | None = None
+    """Where the memory keeps them."""
+
     @property
     def typed(self) -> list[str]:
         return [step.action.text for step in self if isinstance(step.action, Type)]

@@ -119,7 +119,7 @@ class LatentPolicy:
         return story
 
     def _moment(self, situation: Situation, memory: Memory) -> Moment:
-        past = situation.history
+        past = [step for step in situation.history if not _only_prepared(step, memory)]
         known = recalling.stories(memory, situation.task, [hit.session for hit in situation.recalled], self.encoder)
         if not past or (story := self._runs.get(past[0])) is None:
             names = {name for story in known for name in story.trajectory.params}
@@ -155,6 +155,11 @@ class LatentPolicy:
 def _is_like(shown: Action | None, own: object) -> bool:
     """An action that only prepares a step may have no like in the demonstration."""
     return type(shown) is type(own)
+
+
+def _only_prepared(step: RunStep, memory: Memory) -> bool:
+    sources = Experience(memory).steps([step._source] if step._source else [])
+    return any(not _is_like(source.action, step.action) for source in sources)
 
 
 def _control_of(step: Episode) -> Token | None:

@@ -220,9 +220,9 @@ class Setting:
             and (not takes_keys or abs(calendar.months_to(date)) <= MOST_MONTHS)
         ):
             yield from self._pick(date)
-        elif not takes_keys or (not is_exact(before) and self._opened(before)):
+        elif not takes_keys:
             yield from self._choose(before)
-        else:
+        elif is_exact(before) or not self._opened(before) or not (yield from self._choose(before, may_type=True)):
             if "date" in flags and date:
                 self.keys = replace(self.keys, text=_iso(date, self.wanted))
             is_filled = bool(held_by(before, self.control)) or self.keys.secret or not _is_legible(self.wanted)
@@ -242,9 +242,11 @@ class Setting:
         old = {(token.text, token.point[1] // 8) for token in before.tokens}
         texts = [t for t in screen.tokens if t.kind in ("text", "button") and left - 40 <= t.box[0] < right]
         new = [t for t in texts if (t.text, t.point[1] // 8) not in old and not t.flags & {"notification", "alert"}]
+        new = [t for t in new if differs(*(each.pixels[region(t.box)] for each in (before, screen)))]
         return new if len([t for t in new if not holds(self.control.box, t.point)]) > 1 else []
 
-    def _choose(self, before: Scene) -> Moves[None]:
+    def _choose(self, before: Scene, may_type: bool = False) -> Moves[bool]:
+        """Gives False where the value is not offered, and the list may be one of suggestions."""
         option, driver = Target("option", Value((Slot(_GOAL),))), self.driver
         named = driver.find(replace(option, kind="text")).tokens
         options = [token for token in named if any(holds(own.box, token.point) for own in self._opened(before))]
@@ -252,10 +254,13 @@ class Setting:
             driver.wait(lambda: self._opened(before))
             options = (yield from search(driver, option, pages=False)).tokens
         options = [token for token in options if not holds(self.control.box, token.point)] or options
+        if may_type and not options and not held_by(before, self.control):
+            return False
         if len(options) != 1 or "disabled" in options[0].flags:
             how = "more than once" if options[1:] else "disabled" if options else "not"
             raise Stuck(f"{self.wanted!r} is {how} among the options of {with_values(self.target, driver)}")
         yield Move(Click(*options[0].point, name=self.keys.name), self._why())
+        return True
 
     def _settle_suggestions(self) -> Moves[None]:
         """The one that is the very value is taken. Others could take the next key, and change the text."""

@@ -79,6 +79,15 @@ def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
     return (has_entered or closes) and (has_message or closes or _is_alike_again(event))
 
 
+def asks(event: Event) -> bool:
+    """Whether a question came of it, which the next step answers."""
+    before, after, answer = event.before, event.after, event.following
+    if not (after and after.dialog and answer and answer.is_click and answer.saves):
+        return False
+    is_new = before.dialog is None or not same_label(before.dialog.text, after.dialog.text)
+    return is_new and sum(token.kind == "button" for token in open_to_clicks(after)) > 1
+
+
 def _is_alike_again(event: Event) -> bool:
     """Whether a later round of a loop does the same, as the task's last step."""
     last = event
@@ -106,6 +115,8 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
             *tests,
             *(_evidence(known, step) if first.following is None and not tests else ()),
         )
+    if first.saves and asks(first):  # the next step proves it, whether or not the question comes today
+        return tuple(_requests(examples))
     if first.saves or (first.following is None and step.verb != "set"):
         return (*_requests(examples), *_evidence(known, step))
     return () if step.verb == "set" else _arrival(known, step)

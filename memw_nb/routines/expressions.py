@@ -93,16 +93,18 @@ def safe_name(name: str) -> str:
 def with_any_numbers(value: Value, but_counts: bool = False) -> Value:
     """With a wildcard for each number; numbers that were equal must be equal again.
 
-    In a message, "1 record" and "0 errors" say more than that there is a number: `but_counts` keeps those two.
+    In a message, "1 record" and "0 errors" say more than that there is a number: `but_counts` keeps those two. Where
+    a word stands before it, a 1 may be an entry's number, and a plural would tell another count.
     """
     tags: dict[str, int] = {}
 
-    def slot(number: str) -> str | Slot:
-        is_fixed = (but_counts and (number == "1" or not number.strip("0.,"))) or len(tags) > 8
+    def slot(before: str, number: str, after: str) -> str | Slot:
+        is_one = number == "1" and (not before.strip() or re.match(r"\s*(\w+\(\w+\)|[^\x00-\u2fff])", after))
+        is_fixed = (but_counts and (is_one or not number.strip("0.,"))) or len(tags) > 8
         return number if is_fixed else Slot(f"#{tags.setdefault(number, len(tags) + 1)}")
 
     split = (re.split(rf"(?<!\w)({NUMBER})(?!\w)", part) if isinstance(part, str) else [part] for part in value.parts)
-    return Value.of(*(slot(str(piece)) if i % 2 else piece for pieces in split for i, piece in enumerate(pieces)))
+    return Value.of(*(slot(*map(str, own[i - 1 : i + 2])) if i % 2 else own[i] for own in split for i in range(len(own))))
 
 
 def values_for(example: Example) -> Costed:

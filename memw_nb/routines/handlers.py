@@ -1,5 +1,7 @@
 """Handlers: what cleared a pop-up away, as a `whenever` block."""
 
+from dataclasses import replace
+
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen
@@ -7,11 +9,11 @@ from memw_nb.perception.text import plain, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.effects import without_data
 from memw_nb.routines.events import Act, Event, events_of
-from memw_nb.routines.expressions import Example
+from memw_nb.routines.expressions import Example, hits
 from memw_nb.routines.finder import Env
 from memw_nb.routines.generalising import step_for
 from memw_nb.routines.recognition import is_same
-from memw_nb.routines.syntax import THERE, Block, Do, Test
+from memw_nb.routines.syntax import AFTER, THERE, Block, Do, Scope, Test, Value
 from memw_nb.routines.vocabulary import ACKNOWLEDGING, COMMITTING, DECLINING, DESTRUCTIVE, dialog_text, says
 from memw_nb.sessions.actions import Click, Key
 
@@ -95,5 +97,8 @@ def handler_for(
     if not signs or (step := step_for([example])) is None:
         return None
     check = [Test(without_data(text, example), THERE) for text in dict.fromkeys(signs)]
+    if step.target and not (step.target.label or step.target.scopes) and isinstance(sign := check[0].subject, Value):
+        own = replace(step.target, scopes=(Scope(AFTER, sign),))  # a window's own cross looks the same
+        step = replace(step, target=own) if hits(own, example) else step
     model = act.step.model if act.step else None
     return Block("whenever", tuple(check), body=(Do(step, note=f"model: {model}" if model else ""),)), event

@@ -11,7 +11,7 @@ from memw_nb.perception.text import split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.routines import surroundings as near
 from memw_nb.routines.checks import Moment, judge_test
-from memw_nb.routines.effects import check_for, subject_of_read
+from memw_nb.routines.effects import asks, check_for, subject_of_read
 from memw_nb.routines.events import Event
 from memw_nb.routines.expressions import ANY, Example, is_a_tick, template, with_any_numbers
 from memw_nb.routines.finder import Env, find, is_record, kind_of, look_of
@@ -139,7 +139,7 @@ class Synthesis:
             self.doubts.append(
                 f"`{line}` always takes that row. If it is a choice, quote it in the task and show that."
             )
-        if line.saves and line.step.verb != "set" and not line.check:
+        if line.saves and line.step.verb != "set" and not line.check and not asks(event):
             self.doubts.append(f"Nothing showed that `{line}` took. Show the task on to a screen that confirms it.")
         elif (
             line.saves

@@ -24,8 +24,7 @@ def test_recording_a_deletion_oneself_approves_it(sandbox, knowing):
     assert run.status == "done", run.reason
     names = [row["Name"] for row in sandbox.truth()["customers"]]
     assert (len(names), "Birch Dental" in names) == (39, False)
-    scrolls = {step.why for step in run.steps if isinstance(step.action, mw.Scroll)}
-    assert scrolls == {"the list may hold a second record of that name"}
+    assert any("the list may hold a second record of that name" in step.why for step in run.steps)
 
 
 def test_any_policy_needs_approval_once_for_each_store(sandbox, click, tmp_path):

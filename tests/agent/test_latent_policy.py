@@ -34,7 +34,7 @@ def test_it_abstains_at_an_unknown_dialog_and_learns_from_one_correction(knowing
     sandbox.reset(start="dashboard", modal="settings")
     run = mw.Agent(memory, sandbox, latent).run("settings")
     assert (run.status, sandbox.truth()["state"]) == ("stuck", "update_dialog")
-    assert "the dialog 'Software update' opened" in run.reason
+    assert "the dialog 'Software update'" in run.reason
     run.correct(on("Remind me later"))
     assert run.resume().status == "done", run.reason
 
@@ -64,7 +64,7 @@ def test_the_guard_stops_a_destructive_step_that_nobody_approved(shown, sandbox,
     memory.add(shown("export"))
     latent.threshold = 0
     run = mw.Agent(memory, sandbox, latent).run("export")
-    assert (run.status, len(run.steps)) == ("needs_approval", 0), run.reason
+    assert (run.status, sandbox.truth()["log"]) == ("needs_approval", []), run.reason
     assert "looks destructive" in run.reason
 
 

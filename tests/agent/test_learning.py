@@ -55,7 +55,7 @@ def test_the_misleading_memory_loses_value_and_a_new_process_knows_better(sandbo
     command += ["--look", "start=reports", "--look", 'relabel={"Export": "Download"}', "--param", "path=daily.xlsx"]
     assert subprocess.run(command, cwd=tmp_path).returncode == 0
     assert (tmp_path / "daily.xlsx").exists()
-    assert "correction" in (tmp_path / "r.html").read_text("utf-8")
+    assert "click Download" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_pop_up_dismissed_in_one_task_is_dismissed_in_all(sandbox, on, knowing):

@@ -46,7 +46,7 @@ def test_a_new_task_is_asked_once_and_then_needs_only_approval(sandbox, agent, m
     assert agent.run(BOOK.format("18.25", "Order teal"), success=lambda: booked(sandbox)).status == "done"
     routine = mw.routine(agent.memory, BOOK.format("1", "x"))
     assert sorted(routine.params) == ["amount", "reference"]
-    assert str(routine).count("[model: model, not approved]") == 5
+    assert str(routine).count("# model: model, not approved") == 3
 
     sandbox.reset(start="ledger", theme="dark", scale=1.25, release=2)
     run = agent.run(BOOK.format("7.10", "Paper"))
@@ -85,7 +85,7 @@ def test_after_a_change_the_model_is_asked_about_the_broken_step_alone(sandbox, 
         run = agent.run("export", {"path": path})
         assert run.status == "done" and (sandbox.folder / path).exists(), run.reason
         assert {step.policy for step in run.steps} == policies
-    assert "[model: model" in str(mw.routine(agent.memory, "export"))
+    assert "# model: model" in str(mw.routine(agent.memory, "export"))
 
 
 def test_a_rescue_that_did_nothing_is_not_learnt(sandbox, knowing, model):
