@@ -155,7 +155,7 @@ class Corrector:
                 loop.known.revise(routine, made.step._model or "correction", loop.journal.entries[made.step].id)
 
     def _go_on(self, act: Act, sent: Sent, role: str) -> str:
-        """Tell the interpreter what an action has done for the line that was due. Gives FIRST if it was not that line's."""
+        """Tell the interpreter what an action did for the line that was due. Gives FIRST if it was not that line's."""
         interpreter, line = self.loop.interpreter, self.loop.interpreter.due
         try:
             env = interpreter.env(interpreter.place.head) if line else None

@@ -144,7 +144,7 @@ class Decider:
         return question
 
     def _unless_repeated(self, proposal: Proposal, history: History) -> Proposal:
-        """No other policy goes round in a circle, or sends again what may have been sent. The routine sees to its own."""
+        """Stops any other policy than the routine from going in a circle, or from sending a step twice."""
         action, stuck = proposal.action, proposal._advice and proposal._advice.stuck
         if action is None or isinstance(action, Wait) or proposal._is_own or not history:
             return proposal

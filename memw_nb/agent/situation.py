@@ -55,7 +55,7 @@ class Situation:
         return self._recollection()()
 
     def _recollection(self) -> Callable[[], Hits]:
-        """Recall for the present screen, put off until someone asks. By then, this run's own steps are in the memory."""
+        """Recall for the present screen, put off until someone asks, and without this run's own steps."""
         memory, screen, session = self._known.experience.memory, self.screen, self._session
 
         def recall() -> Hits:

@@ -15,8 +15,6 @@ from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.step import Request, requests_from_json, requests_to_json
 
 SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
-ACCEPTED = "accepted"
-"""The role of a run's step that failed its check, and that a person called fine."""
 FIRST_VALUE = {None: 0.5, True: 0.5, False: 0.1}
 LEARNING_RATE = 0.25
 

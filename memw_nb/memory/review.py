@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import ACCEPTED, FIRST_VALUE, RUN, Episode, credit, episodes, log, requests_column
+from memw_nb.memory.episodes import FIRST_VALUE, RUN, Episode, credit, episodes, log, requests_column
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
 from memw_nb.memory.store import Store
 from memw_nb.sessions.actions import Action, Click, Key, Type, action_to_dict, redacted, require_action
@@ -83,9 +83,7 @@ def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: A
         if action is not None:
             _set_action(store, chosen, action, PERSON)
         if check is not None:
-            changed = _set(store, ids, "expects", check.strip() or None, PERSON, CHECK_EDITED)
-            excuses = [step.id for step in _repeats(store, chosen) if step.origin in changed and step.role == ACCEPTED]
-            archive(store, excuses, PERSON, "archived: it was accepted under another check")
+            _set(store, ids, "expects", check.strip() or None, PERSON, CHECK_EDITED)
         if value is not None:
             _set(store, ids, "value", float(value), PERSON, f"value set to {float(value):.2f}")
         if note is not None:

@@ -66,7 +66,8 @@ MIGRATIONS = {
     5: [
         "ALTER TABLE steps ADD COLUMN requests TEXT",
         "CREATE TABLE routines (id INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT NOT NULL, text TEXT NOT NULL, "
-        "base TEXT NOT NULL, who TEXT NOT NULL, step INTEGER REFERENCES steps ON DELETE CASCADE, created REAL NOT NULL)",
+        "base TEXT NOT NULL, who TEXT NOT NULL, step INTEGER REFERENCES steps ON DELETE CASCADE, "
+        "created REAL NOT NULL)",
     ],
 }
 """What makes each format of the one before. `TABLES` is format 1."""

@@ -104,7 +104,9 @@ def with_any_numbers(value: Value, but_counts: bool = False) -> Value:
         return number if is_fixed else Slot(f"#{tags.setdefault(number, len(tags) + 1)}")
 
     split = (re.split(rf"(?<!\w)({NUMBER})(?!\w)", part) if isinstance(part, str) else [part] for part in value.parts)
-    return Value.of(*(slot(*map(str, own[i - 1 : i + 2])) if i % 2 else own[i] for own in split for i in range(len(own))))
+    return Value.of(
+        *(slot(*map(str, own[i - 1 : i + 2])) if i % 2 else own[i] for own in split for i in range(len(own)))
+    )
 
 
 def values_for(example: Example) -> Costed:

@@ -84,7 +84,7 @@ def _clears_notification(act: Act) -> bool:
 def handler_for(
     act: Act, calm: Screen | None = None, values: dict[str, str] | None = None
 ) -> tuple[Block, Event] | None:
-    """It is known by its title, and by its longest text too if the title is one word. `calm` is the screen without it."""
+    """A pop-up is known by its title; after a title of one word, by a text too. `calm` is the screen without it."""
     event, popup, screen = events_of([act])[0], closed_by(act), act.before
     example = Example(event, Env(values or {}), values or {})
     known = {token.text for token in calm.tokens} if calm else set()

@@ -1,4 +1,4 @@
-"""The one interpreter. It decides from the routine and the present screen, and yields each action for others to send."""
+"""The one interpreter. It decides from the routine and the present screen, and yields each action to be sent."""
 
 from collections.abc import Callable, Container, Iterator
 from copy import copy
@@ -63,7 +63,7 @@ _PASSIVE = ("read", "wait", "hover", "scroll", "stop")
 
 
 class Guide(Protocol):
-    """What a memory adds to a routine's text. It can make a run stop or wait, but never accept what the text rejects."""
+    """What a memory adds to a routine's text. It can make a run stop or wait, but never go against the text."""
 
     @property
     def handlers(self) -> tuple[Block, ...]:

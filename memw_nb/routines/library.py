@@ -136,7 +136,7 @@ class Known:
 
 
 def acts_of(steps: Sequence[Episode], edited: dict[int, bool] | None = None, in_sequence: bool = True) -> list[Act]:
-    """An import may lack a step's action, or the screen after it. The screen after an edited action is the old one's."""
+    """An import may lack a step's action, or the screen after it. After an edited action, the screen is stale."""
     acts = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         after = step.after or (following.before if following and in_sequence else None)

@@ -24,7 +24,7 @@ SHORTEST = 3
 
 
 def link_for(places: Sequence[Example], entries: Sequence[Example]) -> tuple[list[Example], Step, Value] | None:
-    """A read on the screens of `places` that gives each entry's text: its examples, its step, and the entries' value."""
+    """A read on the screens of `places` that gives each entry's text: its examples, its step, and the value."""
     name = unused_name(identifier(entries[0].event.label), entries[0].env.values)
     is_proven = len({entry.event.text for entry in entries}) > 1
     options = [list(_sources(place, entry, name))[:MOST_SOURCES] for place, entry in zip(places, entries, strict=True)]
