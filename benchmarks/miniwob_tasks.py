@@ -134,12 +134,16 @@ def to_the_end(desk):
         yield mw.Scroll(*spot_on(desk, css("#text-area"))[:2], 3)
 
 
-def sliding(instruction):
+def slid(index, number, shown):
     def script(desk):
-        while gap := int(instruction.split()[1]) - int(desk.evaluate(f"{css('#val')}.textContent")):
+        while gap := number - int(desk.evaluate(f"{css(shown)}.textContent")):
             yield mw.Key("right" if gap > 0 else "left")
 
-    return [css(".ui-slider-handle"), script, SUBMIT]
+    return [css(".ui-slider-handle", index), script]
+
+
+def sliding(instruction):
+    return [*slid(0, int(instruction.split()[1]), "#val"), SUBMIT]
 
 
 def recased(instruction):
@@ -204,6 +208,59 @@ def styling(instruction):
     return [*chosen, css(f".ql-{name.removesuffix('s').replace('lined', 'line')}"), SUBMIT]
 
 
+def menu_item(instruction):
+    def script(desk):
+        icon = "document.querySelector('#query .ui-icon').classList[1]"
+        name = [*quoted(instruction), None][1] or desk.evaluate(
+            f"document.querySelector('#menu .' + {icon}).parentElement.textContent"
+        )
+        if not desk.evaluate(f"(e => {SHOWS})({text('#menu div', name)})"):
+            yield from (mw.Hover(*spot_on(desk, text("#menu div", "Playback"))[:2]), mw.Wait(0.5))
+        yield text("#menu div", name)
+
+    return [css("#open-menu"), script]
+
+
+def ordering(instruction):
+    if found := re.match(r"Order (\d+) items that are (.*)", instruction):
+        dishes = [css(f'.food-item img[alt="{found[2]}"]')] * int(found[1])
+    else:
+        dishes = [text(".item-name", name.strip()) for name in instruction.partition(": ")[2].split(",")]
+    return [*(f"{dish}.closest('.food-item').querySelector('.add')" for dish in dishes), css("#submit-order button")]
+
+
+def posts(instruction):
+    user = json.dumps(re.search(r"@[^\s,]+", instruction)[0])
+    return f"{every('.media')}.filter(e => e.querySelector('.username').textContent === {user})"
+
+
+def reacting(instruction):
+    post, name = f"{posts(instruction)}[0]", quoted(instruction)[0]
+    if name in ("Reply", "Retweet", "Like"):
+        return [f"{post}.querySelector('.{name.lower()}')"]
+    item = f"[...{post}.querySelectorAll('li')].find(e => e.textContent.startsWith({json.dumps(name)}))"
+    return [f"{post}.querySelector('.more')", item]
+
+
+def reacting_to_some(instruction):
+    count, icon = int(between(instruction.partition(" on ")[2], "", " ")), quoted(instruction)[0].lower()
+    return [*(f"{posts(instruction)}[{i}].querySelector('.{icon}')" for i in range(count)), css("#submitRow button")]
+
+
+def removing(instruction):
+    def script(desk):
+        ending = instruction.rpartition(" ")[2] if "ending with" in instruction else ""
+        names = desk.evaluate("currentFiles")
+        yield mw.Type(f"rm {next(name for name in names if (name.endswith(ending) if ending else '.' not in name))}")
+
+    return [css("#terminal"), mw.Type("ls"), mw.Key("enter"), script, mw.Key("enter")]
+
+
+def three_sliders(instruction):
+    numbers = re.findall(r"\d+", instruction)
+    return [*(line for i, n in enumerate(numbers) for line in slid(i, int(n), f"#val-{i + 1}")), SUBMIT]
+
+
 SUBMIT, SHOWS = css("#subbtn"), "e.offsetParent !== null"
 CLOSED_FOLDER = f"[...document.querySelectorAll('.expandable > .folder')].find(e => {SHOWS})"
 COPYING = [css("#to-copy"), mw.Key("ctrl+a"), mw.Key("ctrl+c"), css("#answer-input"), mw.Key("ctrl+v"), SUBMIT]
@@ -254,7 +311,7 @@ SCRIPTS = {
 }
 """Each gives the lines for an instruction: an element to click, one with the keys to hold, an action, or a function
 of the desktop that gives more lines when its turn comes."""
-UNTUNED = {
+FURTHER = {
     "enter-time": lambda said: in_parts("".join(said.split()[1:3]).replace(":", "").zfill(6)),
     "form-sequence": lambda said: [*sliding(said)[:-1], css("[type=checkbox]", places(said)[0]), SUBMIT],
     "form-sequence-2": two_of_three,
@@ -262,6 +319,16 @@ UNTUNED = {
     "use-spinner": spinning,
     "find-word": nth_word,
     "text-editor": styling,
+}
+"""More that are worked on, but kept out of the forty's figure."""
+UNTUNED = {
+    "choose-date-easy": lambda said: [css("#datepicker"), text("td a", str(int(said.split("/")[1]))), SUBMIT],
+    "click-menu-2": menu_item,
+    "order-food": ordering,
+    "social-media": reacting,
+    "social-media-some": reacting_to_some,
+    "terminal": removing,
+    "use-slider-2": three_sliders,
 }
 """Nothing is tuned to win these. Keep it so: they tell what to expect of a new task."""
 
@@ -326,6 +393,6 @@ def actions(desk, lines):
 
 def demonstrate(desk, task, instruction):
     with mw.record(desk, instruction) as recording:
-        for action in actions(desk, (SCRIPTS | UNTUNED)[task](instruction)):
+        for action in actions(desk, (SCRIPTS | FURTHER | UNTUNED)[task](instruction)):
             recording.do(action)
     return recording.session
