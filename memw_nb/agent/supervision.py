@@ -6,6 +6,8 @@ from memw_nb.agent.run import Run
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.surroundings import held_by
+from memw_nb.routines.syntax import names_in
+from memw_nb.sessions.actions import Action, Type
 
 
 class Supervision:
@@ -24,6 +26,11 @@ class Supervision:
     @property
     def can_skip(self) -> bool:
         return bool(self.interpreter.place.todo)
+
+    def may_be_about_the_record(self, correction: Action) -> bool:
+        """Whether a correction would hold for this run alone, unless the person says "always"."""
+        due = self.interpreter.due
+        return due is not None and (isinstance(correction, Type) or bool(names_in(due.step)))
 
     @property
     def session(self) -> str | None:

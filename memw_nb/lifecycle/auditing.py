@@ -9,7 +9,7 @@ from memw_nb.lifecycle.patterns import Patterns, control, wording
 from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.memory import Memory, store_of
-from memw_nb.memory.review import DISMISSED
+from memw_nb.memory.review import DISMISSED, RAISED
 from memw_nb.memory.store import Store
 
 if TYPE_CHECKING:
@@ -67,9 +67,9 @@ def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
 
 
 def _is_dismissed(store: Store, finding: Finding) -> bool:
-    sql = "SELECT what FROM log WHERE step = ? AND what IN (?, 'failed') ORDER BY id DESC LIMIT 1"
+    sql = "SELECT what FROM log WHERE step = ? AND what IN (?, ?, 'failed') ORDER BY id DESC LIMIT 1"
     what = DISMISSED.format(finding.kind)
-    return all(store.one(sql, step, what) == what for step in finding.blamed)
+    return all(store.one(sql, step, what, RAISED.format(finding.kind)) == what for step in finding.blamed)
 
 
 def _contradictions(routes: Routes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:

@@ -273,9 +273,9 @@ class Memory:
         with purging(self._store, self._recaller.index):
             review.replace_step(self._store, step, new, self._keep)
 
-    def dismiss(self, findings: "pd.DataFrame") -> None:
-        """Leave these rows of `mw.audit(memory)` out of later audits, until the step fails anew."""
-        review.dismiss(self._store, findings)
+    def dismiss(self, findings: "pd.DataFrame", dismissed: bool = True) -> None:
+        """Leave these rows of `mw.audit(memory)` out of later audits, until the step fails anew. False undoes it."""
+        review.dismiss(self._store, findings, dismissed)
 
     def archive(self, steps: Steps) -> None:
         """Put steps out of reach of recall and the agent, until `restore`."""

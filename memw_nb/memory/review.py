@@ -18,7 +18,7 @@ from memw_nb.sessions.step import Step
 
 PERSON = "person"
 ACTION_EDITED, TASK_EDITED, CHECK_EDITED, SHOWN_AGAIN = "action edited", "task edited", "check edited", "shown again"
-DISMISSED = "{} dismissed"
+DISMISSED, RAISED = "{} dismissed", "{} raised again"
 VERDICT_WEIGHT = {True: 1, False: 3}
 """In uses: a step that looked right has been credited already, and must end below where it began."""
 
@@ -130,12 +130,12 @@ def replace_step(store: Store, steps: Steps, new: Step, keep: Callable[[Frame], 
     archive(store, [step.id for step in episodes(store, "origin = ?", old.id)], PERSON, "archived: its step is new")
 
 
-def dismiss(store: Store, findings: Any) -> None:
+def dismiss(store: Store, findings: Any, dismissed: bool) -> None:
     if not {"kind", "steps"} <= set(getattr(findings, "columns", ())):
         raise TypeError("dismiss takes rows of mw.audit(memory), such as findings.iloc[[0]]")
     with store.writing():
         for kind, steps in zip(findings["kind"], findings["steps"], strict=True):
-            log(store, step_ids(store, steps), PERSON, DISMISSED.format(kind))
+            log(store, step_ids(store, steps), PERSON, (DISMISSED if dismissed else RAISED).format(kind))
 
 
 def _chosen(store: Store, steps: Steps) -> list[Episode]:

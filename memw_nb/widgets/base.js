@@ -2,10 +2,11 @@
 
 const GONE = "The kernel of this panel has ended or restarted. Run the cell again.";
 
-/** Makes `button` switch `node` between its place in the notebook and the whole browser window. */
-export function enlarges(button, node) {
-  const label = () => (button.textContent = node.popover ? "Shrink" : "Enlarge");
+/** Makes `button` switch a node between its place in the notebook and the whole browser window. */
+export function enlarges(button, nodeOf) {
+  const label = () => (button.textContent = nodeOf().popover ? "Shrink" : "Enlarge");
   button.onclick = () => {
+    const node = nodeOf();
     node.popover = node.popover ? null : "manual";
     if (node.popover) node.showPopover();
     label();

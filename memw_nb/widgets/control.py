@@ -12,13 +12,16 @@ import traitlets
 from PIL import Image
 
 from memw_nb.agent.agent import Agent, prepare_rows, row_hooks
+from memw_nb.agent.batch import UNKNOWN
 from memw_nb.agent.deciding import as_policies
 from memw_nb.agent.run import ENDED, Run
 from memw_nb.agent.supervision import Supervision, followed_by, has_suggestion
 from memw_nb.agent.working import Proposal
 from memw_nb.errors import MemwError
 from memw_nb.memory.hits import Hits
-from memw_nb.sessions.actions import Action, Hover
+from memw_nb.perception.targets import action_in_words
+from memw_nb.routines.library import routine
+from memw_nb.sessions.actions import Action, Hover, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
 from memw_nb.widgets.base import require_front_end
@@ -26,7 +29,7 @@ from memw_nb.widgets.control_view import SPEEDS, ControlView
 from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
-from memw_nb.widgets.row_queue import RowQueue
+from memw_nb.widgets.row_queue import RowQueue, cause_in
 from memw_nb.widgets.run_map import RunMap
 from memw_nb.widgets.worker import Worker
 
@@ -120,6 +123,10 @@ class ControlPanel(ipw.VBox):
         self._frame: Frame | None = None
         self._map: RunMap | None = None
         self._shown: int | None = None
+        self._failures: dict[int, tuple[str, str]] = {}
+        self._shown_row: int | None = None
+        self._held: list[Action] = []
+        """A correction that waits for "only this time" or "always"."""
         self._breakpoints: frozenset[str] = frozenset()
         self._verdicts: dict[int | None, bool] = {}
         self._policy = agent.policy
@@ -131,6 +138,7 @@ class ControlPanel(ipw.VBox):
         self._hovers = HoverPreview(agent.desktop)
         self._view = ControlView(self, LiveScreen(agent.desktop, self._hear, self._conceal, gathers_text=True))
         self._view.timeline.observe(self._scrubbed, "value")
+        self._view.failures.observe(self._row_chosen, "value")
         self._view.screen.observe(self._seen, "seen")
         self._view.map.value = line("Map", "head") + line("Discovering the states…", "quiet")
         styled(self, "panel").children = self._view.rows
@@ -173,6 +181,44 @@ class ControlPanel(ipw.VBox):
         """Give up the row that is stuck, and go on as `run_each` does after a failure."""
         self._submit(self._next_row)
 
+    def show_row(self, position: int | None) -> None:
+        """Show why a row failed, and its last screen. Give its position in `results`; None is the present."""
+        self._shown_row = None if position is None else self._failed(position)
+        self._draw_moment()
+
+    def retry_row(self, position: int) -> None:
+        """Begin a failed row anew, paused. That is your word that it was not saved; else it is entered twice."""
+
+        def begin() -> None:
+            assert self._queue is not None
+            if self._queue.batch.current and self.run.steps:
+                raise MemwError("Another row is under way. Finish it, or give it up, first.")
+            self.run.stop()
+            self._show_run(self._queue.begin(position) or self.run)
+
+        self._failed(position)
+        self._submit(begin)
+
+    def _failed(self, position: int) -> int:
+        if position not in self._failures:
+            raise IndexError(f"No row has failed at position {position}. Those that have: {list(self._failures)}")
+        return position
+
+    def edit_routine(self) -> None:
+        """Open the routine's editor, or close it. A run that has not begun then follows the new text."""
+
+        def toggle() -> None:
+            own = Supervision(self.run).known
+            self._view.editor.toggle(self.agent.memory, None, own.key)
+            if not self._view.editor.children and routine(self.agent.memory, own.key) != own.routine:
+                if self.run.steps:
+                    raise MemwError("This run keeps the text that it began with. The next one follows the new text.")
+                self.run.stop()
+                self._begin()
+
+        self.pause()
+        self._submit(toggle)
+
     @property
     def results(self) -> "pd.DataFrame":
         """What `run_each` would give for the rows so far."""
@@ -182,6 +228,8 @@ class ControlPanel(ipw.VBox):
 
     def _next_row(self) -> None:
         if self._queue and self._queue.batch.current:
+            if self.run.status != "done" and self._frame:
+                self._queue.keep_screen(self._frame)
             following = self._queue.advance()
             self.run.stop()
             self._show_run(following or self.run)
@@ -201,12 +249,13 @@ class ControlPanel(ipw.VBox):
             elif self._reset:
                 self._reset()
             self._map = None
-            self._show_run(
-                (self._queue.begin() or self.run) if self._queue else self.agent.start(self.task, self._params)
-            )
+            self._begin()
 
         self.stop()
         self._submit(start_again)
+
+    def _begin(self) -> None:
+        self._show_run((self._queue.begin() or self.run) if self._queue else self.agent.start(self.task, self._params))
 
     def approve(self) -> None:
         """Allow the action that awaits approval. The next step does it. A suggested control is clicked at once."""
@@ -228,13 +277,28 @@ class ControlPanel(ipw.VBox):
         """Forget the run's last correction. What it did on the desktop stays done."""
         self._submit(lambda: self.run.undo_correction())
 
-    def correct(self, action: Action) -> None:
-        """Do this action in place of the one shown, and remember it, as a click on the picture does."""
-        self._submit(lambda: self.run.correct(action), correcting=True)
+    def correct(self, action: Action, *, always: bool = False) -> None:
+        """Do this action in place of the one shown, as `run.correct` and a click on the picture do."""
+        self._submit(lambda: self.run.correct(action, always=always), correcting=True)
+
+    def _settle(self, always: bool | None) -> None:
+        """None drops the correction."""
+        held = self._held
+
+        def correct() -> None:
+            for action in held if always is not None else ():
+                for step in self._hovers.steps_for(action):
+                    self.run.correct(step, always=bool(always))
+
+        self._submit(correct, correcting=True)
 
     def _hear(self, action: Action) -> None:
         if not isinstance(action, Hover):
-            self._submit(lambda: [self.run.correct(step) for step in self._hovers.steps_for(action)], correcting=True)
+            self._held = [*self._held, action]
+            if self._held[1:] or Supervision(self.run).may_be_about_the_record(action):
+                self._draw()
+            else:
+                self._settle(False)
         elif self.run.status == "stuck" and not self._worker.busy and self._view.screen._can_follow:
             self._worker.submit(lambda: self._hovers.rest(action))  # at other times it would wipe the proposal's mark
 
@@ -308,7 +372,7 @@ class ControlPanel(ipw.VBox):
             finally:
                 self._look()
 
-        self._correcting, self._shown = correcting, shown
+        self._correcting, self._shown, self._shown_row, self._held = correcting, shown, None, []
         self._worker.submit(job)
         self._draw()
 
@@ -319,9 +383,10 @@ class ControlPanel(ipw.VBox):
             self._next_row()
             proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
-        interpreter = Supervision(self.run).interpreter
-        self._routine = run_html.place(interpreter, self.run.status == "done")
-        self._expected = run_html.expected(interpreter) if self.run.status == "stuck" else ""
+        supervision = Supervision(self.run)
+        self._routine = run_html.place(supervision, self.run.status == "done")
+        self._expected = run_html.expected(supervision) if self.run.status == "stuck" else ""
+        self._failures = self._queue.failures() if self._queue else {}
         self._table = self._queue.html() if self._queue else ""
         self._draw_moment()
 
@@ -357,10 +422,15 @@ class ControlPanel(ipw.VBox):
             if not self._redrawing:
                 self.seek(change["new"] if change["new"] < len(self.run.steps) else None)
 
+    def _row_chosen(self, change: Any) -> None:
+        with self._drawing:
+            if not self._redrawing:
+                self.show_row(change["new"])
+
     def _keep_error(self, error: Exception) -> None:
         self.pause()
         if (words := Supervision(self.run).scrub(in_words(error))) not in self.run.reason:  # else it is said already
-            self._error = words
+            self._error = run_html.with_buttons(words)
 
     def _keep_map_error(self, error: Exception) -> None:
         self._view.map.value = line("Map", "head") + line(in_words(error), "fault")
@@ -377,7 +447,9 @@ class ControlPanel(ipw.VBox):
             view, proposal, steps = self._view, self._proposal, self.run.steps
             if self._closed or self._frame is None:
                 return
-            if self._shown is not None:
+            if self._queue and self._shown_row in self._queue.screens:
+                view.screen.show(self._queue.screens[self._shown_row])
+            elif self._shown is not None:
                 step = steps[self._shown]
                 view.screen.show(step.before, step.action, run_html.with_value(step.words, step.action))
             else:
@@ -403,45 +475,61 @@ class ControlPanel(ipw.VBox):
             view.reason.value = self._reason(status)
             view.routine.value = self._routine
             set_visible(view.routine, bool(self._routine))
-            view.expected.value = expected = self._expected if status == "stuck" and shown is None else ""
+            is_present, held = shown is None and self._shown_row is None, bool(self._held)
+            view.expected.value = expected = self._expected if status == "stuck" and is_present else ""
             set_visible(view.expected, bool(expected))
             set_visible(view.atlas, not expected)
             view.history.value = run_html.history(run.steps, shown)
             self._redrawing = True
             view.timeline.max = len(run.steps)
             view.timeline.value = len(run.steps) if shown is None else shown
+            view.offer_failures(self._failures)
+            view.failures.value = self._shown_row
             self._redrawing = False
-            ready, verdict = status in ("paused", "stuck", "error") and shown is None, self._verdicts.get(shown)
+            ready, verdict = status in ("paused", "stuck", "error") and is_present, self._verdicts.get(shown)
             enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
-            enabled |= dict.fromkeys(("Approve", "Reject"), not busy and shown is None and status in _PROPOSING)
-            has_guess = status == "stuck" and has_suggestion(self._proposal)
-            enabled["Approve"] |= has_guess and shown is None
-            supervision = Supervision(run)
+            supervision, is_stuck = Supervision(run), status in ("stuck", "error")
+            has_row = bool(self._queue and self._queue.batch.current)
             offered = {
+                "Approve": status == "needs_approval" or (status == "stuck" and has_suggestion(self._proposal)),
+                "Reject": status in (*_PROPOSING, "running"),
                 "Accept": status == "stuck" and supervision.can_accept,
-                "Skip": status == "stuck" and supervision.can_skip,
-                "Next row": status in ("stuck", "error") and bool(self._queue and self._queue.batch.current),
+                "Skip step": status == "stuck" and supervision.can_skip,
+                "Retry": is_stuck,
+                "Start over": status in ("stuck", "error", "stopped", "out_of_steps") and not has_row,
+                "Give up row": is_stuck and has_row,
                 "Undo correction": not busy and supervision.can_undo,
             }
+            offered = {name: is_offered and is_present and not held for name, is_offered in offered.items()}
+            offered |= dict.fromkeys(("Only this time", "Always", "Cancel"), held)
+            offered["Redo row"] = self._shown_row is not None
             for name, is_offered in offered.items():
-                set_visible(view.buttons[name], is_offered and shown is None)
+                set_visible(view.buttons[name], is_offered)
+            set_visible(view.editor.button, not supervision.known.unknown)
+            enabled["Reject"] = not busy
             for name, good in (("Good", True), ("Bad", False)):
                 enabled[name] = bool(run.steps) and not busy and verdict is not good
                 view.buttons[name].button_style = ("success" if good else "danger") if verdict is good else ""
             for name, made in view.buttons.items():
                 made.disabled = not enabled.get(name, True)
-            set_visible(view.buttons["Approve"], status == "needs_approval" or has_guess)
-            set_visible(view.buttons["Reject"], status not in (*ENDED, "stuck", "error"))
-            view.screen.takes_input = live and shown is None and (self._correcting or not busy)
+            view.screen.takes_input = live and is_present and (self._correcting or not busy)
             if shown is not None:
-                view.screen.hint = f"The screen before step {shown}. Good and Bad now judge this step."
+                view.screen.hint = "The screen before this action. Good and Bad now judge it alone."
             else:
                 view.screen.hint = "To correct it, click on the screen or type." if view.screen.takes_input else ""
 
     def _reason(self, status: str) -> str:
+        if self._held:
+            # What a person types may be a password.
+            words = ("type a text" if isinstance(a, Type) else action_in_words(a, self.run.screen) for a in self._held)
+            return line(f"Your correction: {', '.join(words)}", "next") + note("Is it for this run alone, or for all?")
+        if self._shown_row in self._failures:
+            outcome, reason = self._failures[self._shown_row]
+            risk = "It may have been saved. Look in the program before you redo it." * (outcome == UNKNOWN)
+            return line(f"Row {self._shown_row + 1}", "next") + note(cause_in(reason), "stuck") + note(risk, "error")
         if self._shown is not None:
             step = self.run.steps[self._shown]
-            title = f"Step {self._shown}: {run_html.with_value(step.words, step.action)}"
+            title = f"{f'Step {step.line}' if step.line else 'Earlier'}: {run_html.with_value(step.words, step.action)}"
             return note(self._error, "error") + run_html.decision(title, step.policy, step.why) + note(step.fault or "")
         proposal, parts = self._proposal, [note(self._error, "error")]
         if proposal and proposal.action and status in (*_PROPOSING, "running"):
@@ -452,7 +540,7 @@ class ControlPanel(ipw.VBox):
         if status == "needs_approval" and proposal and proposal.approval:
             parts.append(note(f"It needs approval: {Supervision(self.run).scrub(proposal.approval)}", status))
         elif status not in ("paused", "running"):
-            parts.append(note(self.run.reason, status))
+            parts.append(note(run_html.with_buttons(self.run.reason), status))
         return "".join(parts) + note(self._broke_at and f"Breakpoint: {self._broke_at}", "breakpoint")
 
     def __repr__(self) -> str:

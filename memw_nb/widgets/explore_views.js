@@ -95,7 +95,7 @@ export class FrameView {
     const main = element("div", "main", this.root);
     const heading = element("div", "heading", main);
     this.drawHeading(heading, frame, tokens.length);
-    enlarges(button(heading, ""), main);
+    enlarges(button(heading, ""), () => main);
     const screen = element("div", "screen", main);
     data.picture(screen, frame, FULL);
     const boxes = shape("svg", "boxes", screen, { viewBox: `0 0 ${size[0]} ${size[1]}` });

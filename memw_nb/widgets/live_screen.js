@@ -183,7 +183,7 @@ function render({ model, el }) {
     reveal.textContent = field.classList.toggle("memw-masked") ? "Show" : "Hide";
     field.focus();
   };
-  enlarges(element("button", "memw-reveal", footer), root);
+  enlarges(element("button", "memw-reveal", footer), () => el.closest(".memw-panel") ?? root);
   let size = [1, 1];
   let visible = true;
   stage.hidden = true;

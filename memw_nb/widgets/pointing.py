@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from memw_nb.errors import MemwError
-from memw_nb.perception.labelled import labels_of, read_value, require_readable, value_at
+from memw_nb.perception.labelled import labels_of, read_value, require_readable, table_at, value_at
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.surroundings import column_of
 from memw_nb.routines.wording import identifier, unused_name
@@ -23,6 +23,13 @@ def default_name(screen: Screen, x: int, y: int, taken: Container[str], is_table
     label = value and (column_of(screen, value) or next((text for text, _ in labels_of(screen, value)), ""))
     base = "table" if is_table else identifier(label or "")
     return unused_name(base, taken)
+
+
+def reading_of(read: Read, screen: Screen) -> str:
+    """What a recorded read took, in a few words."""
+    if read.table:
+        return f"a table with {len(table.rows)} rows in view" if (table := table_at(screen, (read.x, read.y))) else "?"
+    return repr(read_value(screen, value).text) if (value := value_at(screen, (read.x, read.y))) else "?"
 
 
 def text_at(screen: Screen, x: int, y: int) -> str:

@@ -1,7 +1,8 @@
 // The review panel. The kernel sends one page as plain data.
 
 import { Detail } from "./review_detail.js";
-import { chip, counted, faint, fill, gap, h, labelled, marks, meter, number, stressed, thumbnail } from "./review_parts.js";
+import { Editor } from "./routine_editor.js";
+import { chip, counted, faint, fill, gap, h, labelled, marks, meter, number, stressed, thumbnail, toggle } from "./review_parts.js";
 
 const TABS = ["Tasks", "Memories", "Rules", "Consolidate", "Forget", "Audit", "Log"];
 const SHOWN = { active: "Active", archived: "Archived", all: "Active and archived", failed: "Failed", untrusted: "Not approved", pinned: "Pinned" };
@@ -13,11 +14,12 @@ class Panel {
   constructor(model, el) {
     this.model = model;
     const [head, tools, list, foot] = [".head", ".tools", ".list", ".foot"].map((name) => h(name));
-    Object.assign(this, { head, tools, list, foot, detail: new Detail(this), notice: h(".notice"), veil: h(".veil") });
+    Object.assign(this, { head, tools, list, foot, detail: new Detail(this), editor: new Editor(this), notice: h(".notice"), veil: h(".veil") });
     this.search = h("input.search", { type: "search", placeholder: "Search", ariaLabel: "Search" });
-    this.search.onkeydown = (event) => void (event.key === "Enter" && this.go({ search: this.search.value }));
+    this.search.onkeydown = (event) => void (event.key === "Enter" && this.go({ search: this.search.value, filters: { ...this.page.filters, show: "all" } }));
     this.search.oninput = () => !this.search.value && this.go({ search: "" });
-    this.root = h("div", { className: "memw-review" }, head, tools, h(".body", {}, list, this.detail.form), this.notice, foot, this.veil);
+    this.body = h(".body", {}, list, this.detail.form);
+    this.root = h("div", { className: "memw-review" }, head, tools, this.body, this.editor.root, this.notice, foot, this.veil);
     this.root.dataset.lmSuppressShortcuts = true; // or the notebook would take "d d" for a command
     el.append(this.root);
   }
@@ -34,10 +36,11 @@ class Panel {
     this.model.save_changes();
   }
 
-  confirm(question, consequence, act, verb = "Delete for good") {
+  /** Without `act`, it only tells. */
+  confirm(question, consequence, act, verb = "Delete for good", tone = "danger") {
     const close = () => fill(this.veil);
-    const cancel = this.button("Cancel", close);
-    const buttons = h(".line", {}, gap(), cancel, h("button.danger.solid", {}, verb));
+    const cancel = this.button(act ? "Cancel" : "Close", close);
+    const buttons = h(".line", {}, gap(), cancel, act && h(`button.solid.${tone}`, {}, verb));
     const onkeydown = (event) => void (event.key === "Escape" && close());
     const onsubmit = (event) => {
       event.preventDefault();
@@ -48,33 +51,21 @@ class Panel {
     (this.veil.querySelector("input") ?? cancel).focus();
   }
 
-  async drawReshown() {
-    const { model: id } = this.model.get("_reshown");
-    this.liveView?.remove();
-    this.liveView = null;
-    if (!id) return fill(this.veil);
-    const manager = this.model.widget_manager;
-    this.liveView = await manager.create_view(await manager.get_model(id));
-    const arm = this.button("Record the next action", () => { this.ask("arm"); arm.disabled = true; }, "solid");
-    const buttons = h(".line", {}, h("b", {}, `Show step ${this.page.detail.id} again`), gap(), this.button("Cancel", () => this.ask("reshow")), arm);
-    const dialog = h(".dialog.live", { role: "dialog" }, buttons, this.liveView.el);
-    dialog.classList.add("memw-panel");
-    fill(this.veil, dialog);
-  }
-
   draw() {
     const { page } = this;
     const tab = (name) => h("button.tab", { role: "tab", ariaSelected: page.tab === name.toLowerCase(), onclick: () => this.go({ tab: name.toLowerCase() }) }, name);
     fill(this.head, TABS.map(tab), gap(), faint(page.title), page.readOnly && chip("read-only", "amber"), this.button("Refresh", () => this.go({})));
-    const { tools, row, empty, below } = this[page.tab](page);
+    const { tools, row, empty } = this[page.tab](page);
     const typing = document.activeElement === this.search;
     fill(this.tools, tools);
     if (typing) this.search.focus();
-    const place = JSON.stringify([page.tab, page.page, page.filters, page.task]);
+    [this.body.hidden, this.editor.root.hidden] = [!row, !!row];
+    if (!row) this.editor.draw(page);
+    const place = JSON.stringify([page.tab, page.page, page.filters]);
     const scrolled = place === this.place ? this.list.scrollTop : 0;
-    fill(this.list, page.rows.length ? page.rows.map((data, i) => row(data, page.first + i, page.rows[i - 1])) : h(".empty", {}, empty), below);
+    fill(this.list, page.rows.length ? page.rows.map((data, i) => row(data, page.first + i, page.rows[i - 1])) : h(".empty", {}, empty));
     [this.place, this.list.scrollTop] = [place, scrolled];
-    this.detail.draw(page.detail, page.tab === "tasks");
+    this.detail.draw(page.detail);
     this.drawFoot();
   }
 
@@ -85,32 +76,25 @@ class Panel {
     return h(`.row.step.${id === this.page.detail.id ? "open" : ""}`, { onclick: open, onkeydown, tabIndex: 0 }, children, unsaved);
   }
 
-  tasks({ task, tasks, params, uses, handlers }) {
+  tasks({ task, tasks, params, uses }) {
     const onchange = (event) => this.go({ task: event.target.value });
     const session = (id) => () => this.go({ tab: "memories", among: null, filters: { task: "", session: id, kind: "", show: "all", order: "oldest" } });
     return {
-      tools: tasks.length > 0 && [
+      tools: !tasks.length ? faint("This memory has no task yet. Add a session with memory.add(session), or write a routine here.") : [
         faint(counted(tasks.length, "task")),
         h("select.task", { ariaLabel: "task", onchange }, tasks.map((name) => h("option", { value: name, selected: name === task }, name))),
         faint(params.length && `Parameters: ${params.join(", ")}`), gap(),
         uses.length > 0 && faint("It follows"), uses.map(([id, name]) => this.button(name, session(id))),
       ],
-      empty: tasks.length ? "This task has no step that a run could follow." : "This memory has no task yet. Add a session with memory.add(session).",
-      below: handlers.map((words) => h(".row", {}, faint(words))),
-      row: ({ action, then, step, picture }, i) => {
-        const words = [h("span.place", {}, `${i + 1}`), step && thumbnail(picture), h(".words.line-of", {}, h("b", { title: action }, action), faint(then && `then ${then}`))];
-        return step ? this.openable(step, words) : h(".row", {}, words);
-      },
     };
   }
 
   divider(step, { task, name }) {
-    const consequence = "This cannot be undone. The agent's repeats of it and your corrections go too.";
-    const remove = () => this.confirm(`Delete ${name} of “${task}”?`, consequence, () => this.ask("delete_session", { id: step.id }));
+    const remove = () => this.ask("weigh_session", { id: step.id });
     return h(".row.divider", {}, h("b.words", {}, `${task}: ${name}`), this.change("Delete session", remove, "danger"));
   }
 
-  memories({ filters, tasks, sessions, searched, among }) {
+  memories({ filters, tasks, sessions, searched, among, total, routines }) {
     const choice = (name, options) => {
       const onchange = (event) => this.go({ filters: { ...filters, ...(name === "task" && { session: "" }), [name]: event.target.value } });
       return h("select", { ariaLabel: name, onchange }, options.map(([value, text]) => h("option", { value, selected: value === filters[name] }, text)));
@@ -125,16 +109,17 @@ class Panel {
         choice("task", [["", "All tasks"], ...taskNames]),
         choice("session", [["", "All sessions"], ...Object.entries(sessions).filter(([, { task }]) => [task, ""].includes(filters.task)).map(([id, { task, name }]) => [id, `${task}: ${name}`])]),
         ...Object.entries({ kind: KINDS, show: SHOWN, order: ORDERS }).map(([name, options]) => choice(name, Object.entries(options))),
+        searched && h(".found.line", {}, faint(`Found in ${counted(total, "step")} and ${counted(routines.length, "routine")}`), routines.map((task) => this.button(task, () => this.go({ tab: "tasks", task })))),
       ],
       empty: tasks.length ? "No step fits these filters." : "This memory is empty. Add a session with memory.add(session).",
       row: (step, _, above) => {
-        const toggle = (event) => {
+        const tick = (event) => {
           event.stopPropagation();
           this.select(event.target.checked ? [...this.selection, step.id] : this.selection.filter((id) => id !== step.id));
         };
         const isInOrder = ["oldest", "newest"].includes(filters.order);
         const about = faint(`#${step.id}`, !isInOrder && step.task, step.found && `found: ${step.found}`, step.note);
-        const box = h("input", { type: "checkbox", value: step.id, ariaLabel: `Select step ${step.id}`, onclick: toggle });
+        const box = h("input", { type: "checkbox", value: step.id, ariaLabel: `Select step ${step.id}`, onclick: tick });
         return [
           isInOrder && step.session !== above?.session && this.divider(step, sessions[step.session]),
           this.openable(step.id, box, thumbnail(step.picture), h(".words", {}, h("b", {}, step.words), about), marks(step), meter("Value", step.value)),
@@ -191,15 +176,15 @@ class Panel {
     };
   }
 
-  audit() {
+  audit({ dismissed }) {
     return {
-      tools: faint("Steps that contradict each other, and memories that look wrong. Nothing is changed."),
-      empty: "No contradiction, and no suspect memory.",
+      tools: [faint("Steps that contradict each other, and memories that look wrong. Nothing is changed."), gap(), toggle("Dismissed ones", dismissed, false, () => this.go({ dismissed: !dismissed }))],
+      empty: dismissed ? "No finding is dismissed." : "No contradiction, and no suspect memory.",
       row: (finding, row) => h(".row", {},
         chip(finding.kind, finding.kind === "suspect" ? "red" : "amber"),
         h(".words", {}, h("div", {}, "In ", h("b", {}, finding.state), ", ", stressed(finding.reason)), faint(finding.task, finding.advice)),
-        this.button(`Show ${counted(finding.steps, "step")}`, () => this.ask("follow", { row })),
-        this.change("Dismiss", () => this.ask("dismiss", { row }))),
+        this.button(`Show ${counted(finding.ids.length, "step")}`, () => this.ask("follow", { row })),
+        this.change(dismissed ? "Bring back" : "Dismiss", () => this.ask("dismiss", { kind: finding.kind, steps: finding.ids, dismissed: !dismissed }))),
     };
   }
 
@@ -207,7 +192,7 @@ class Panel {
     return {
       tools: faint("Every change to a step, the latest first. Times are in UTC."),
       empty: "Nothing has happened yet.",
-      row: (entry) => h(".row.entry", {}, faint(entry.time), h("span", {}, entry.count > 1 ? counted(entry.count, "step") : entry.step && `step ${entry.step}`),
+      row: (entry) => h(".row.entry", {}, faint(entry.time), h("span", {}, entry.count > 1 ? counted(entry.count, "step") : entry.step && `step #${entry.step}`),
         h("span", {}, entry.who), h("b", {}, entry.what), entry.undo > 0 && this.change(`Restore ${counted(entry.undo, "step")}`, () => this.ask("undo", { change: entry.change }))),
     };
   }
@@ -228,52 +213,50 @@ class Panel {
       turn("«", "First page", 0, atStart), turn("‹", "Previous page", page.page - 1, atStart),
       turn("›", "Next page", page.page + 1, atEnd), turn("»", "Last page", page.total, atEnd),
     ];
-    const buttons = page.detail && (page.tab === "tasks" ? this.lineButtons(page.detail) : this.stepButtons(selection.length ? selection : [page.detail.id]));
+    const buttons = page.tab === "tasks" ? this.editor.buttons : page.detail && this.stepButtons(selection.length ? selection : [page.detail.id]);
     fill(this.foot, buttons, gap(), pager);
-  }
-
-  lineButtons({ id, twins = [] }) {
-    return [
-      this.change("Drop step", () => this.ask("drop", { ids: [id, ...twins] })),
-      this.change("Show again", () => this.ask("reshow", { id })),
-      faint("To change the target, click the picture and save."),
-    ];
   }
 
   stepButtons(ids) {
     const some = this.selection.length > 0;
     const { pinned, trusted, archived } = this.page.detail;
     const offered = some ? Object.keys(STEP_VERBS) : [pinned ? "Unpin" : "Pin", trusted ? "Unapprove" : "Approve", archived ? "Restore" : "Archive"];
-    const subject = ids.length === 1 ? `step ${ids[0]}` : counted(ids.length, "step");
+    const subject = ids.length === 1 ? `step #${ids[0]}` : counted(ids.length, "step");
     const consequence = "This cannot be undone. The agent's repeats and your corrections go too. To keep a way back, archive instead.";
     const remove = () => this.confirm(`Delete ${subject}?`, consequence, () => this.ask("delete", { ids }));
     return [
       some ? this.button("Select none", () => this.select([])) : this.button("Select all", () => this.ask("select_all")),
-      h("b.subject", {}, some ? `${number(ids.length)} selected` : `Step ${ids[0]}`),
+      h("b.subject", {}, some ? `${number(ids.length)} selected` : `#${ids[0]}`),
       offered.map((text) => this.change(text, () => this.ask("steps", { verb: STEP_VERBS[text], ids }))),
       this.change("Delete", remove, "danger"),
     ];
   }
 
+  hear({ question, consequence, request, saved, ...answer }) {
+    if (question) this.confirm(question, consequence, () => this.model.send(request));
+    else if (saved !== undefined) this.editor.discard(saved);
+    else this.editor.hear(answer);
+  }
+
   drawNotice() {
     const { text, error, undo } = this.model.get("_notice");
     this.notice.role = error ? "alert" : "status";
-    fill(this.notice, text && [h("span", {}, text), undo && this.button("Restore them", () => this.ask("undo", { change: undo }))]);
+    fill(this.notice, text && [h("span", {}, text), undo && this.button("Undo", () => this.model.send(undo))]);
   }
 }
 
 function render({ model, el }) {
   const panel = new Panel(model, el);
   const watchers = {
-    _page: () => panel.draw(),
-    selection: () => panel.drawFoot(),
-    _notice: () => panel.drawNotice(),
-    _reshown: () => panel.drawReshown(),
-    _busy: () => (panel.root.ariaBusy = model.get("_busy")),
+    "change:_page": () => panel.draw(),
+    "change:selection": () => panel.drawFoot(),
+    "change:_notice": () => panel.drawNotice(),
+    "change:_busy": () => (panel.root.ariaBusy = model.get("_busy")),
+    "msg:custom": (message) => message && panel.hear(message),
   };
-  for (const [name, watcher] of Object.entries(watchers)) {
-    model.on(`change:${name}`, watcher);
+  for (const [event, watcher] of Object.entries(watchers)) {
+    model.on(event, watcher);
     watcher();
   }
-  return () => Object.entries(watchers).forEach(([name, watcher]) => model.off(`change:${name}`, watcher));
+  return () => Object.entries(watchers).forEach(([event, watcher]) => model.off(event, watcher));
 }

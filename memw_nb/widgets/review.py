@@ -2,23 +2,28 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import traitlets
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.display import counted
-from memw_nb.errors import MemwError
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
 from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.selecting import step_ids
-from memw_nb.sessions.actions import Action, Hover, action_from_dict, action_to_dict
+from memw_nb.perception.screen import perceive
+from memw_nb.routines.library import known
+from memw_nb.routines.routine import Routine, plain_lines
+from memw_nb.routines.versions import versions
+from memw_nb.sessions.frame import Frame
+from memw_nb.widgets import routine_editor
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 from memw_nb.widgets.parts import in_words
-from memw_nb.widgets.reshowing import Reshowing
-from memw_nb.widgets.review_pages import Pages
+from memw_nb.widgets.review_pages import Pages, picture
 from memw_nb.widgets.worker import Worker
 
 STEP_CALLS: dict[str, Callable[[Memory, list[int]], object]] = {
@@ -36,11 +41,11 @@ RULE_CALLS: dict[str, Callable[[Any], object]] = {
     "Restored": lambda rule: rule.restore(),
     "Deleted": lambda rule: rule.delete(),
 }
-UNDONE = ("steps", "drop", "consolidate", "forget")
+UNDONE = ("steps", "consolidate", "forget")
 """The calls whose archiving the notice offers to take back."""
 
 
-def review(memory: Memory, desktop: Desktop | None = None) -> "Review":
+def review(memory: Memory, desktop: Desktop | None = None, *, task: str | None = None) -> "Review":
     """Show a panel to read and edit a memory's routines, steps and rules, and to consolidate, forget and audit.
 
     Parameters
@@ -48,7 +53,9 @@ def review(memory: Memory, desktop: Desktop | None = None) -> "Review":
     memory
         On a read-only one, the buttons that would change it are off.
     desktop
-        Where a step can be shown again.
+        The routine's editor can then show its present screen too, to point at.
+    task
+        The one whose routine is shown first.
 
     Returns
     -------
@@ -65,26 +72,26 @@ def review(memory: Memory, desktop: Desktop | None = None) -> "Review":
         raise TypeError(f"review takes a memory, not a {type(memory).__name__}. For a folder, pass mw.Memory(path).")
     if desktop is not None:
         require_desktop(desktop)
-    return Review(memory, desktop)
+    return Review(memory, desktop, None if task is None else known(memory, task).key)
 
 
 class Review(ScriptedWidget):
     """`selection` holds the ids of the ticked steps; read it, set it or observe it."""
 
-    _esm = bundle("review_parts.js", "review_detail.js", "review.js")
+    _esm = bundle("review_parts.js", "review_detail.js", "routine_editor.js", "review.js")
     _css = Path(__file__).with_suffix(".css")
 
     selection = traitlets.Any([]).tag(sync=True)
     _page: Any = traitlets.Dict().tag(sync=True)
     _notice: Any = traitlets.Dict().tag(sync=True)
     _busy = traitlets.Bool(False).tag(sync=True)
-    _reshown: Any = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, memory: Memory, desktop: Desktop | None = None) -> None:
-        self.memory, self._desktop, self._pages = memory, desktop, Pages(memory)
-        self._reshowing: Reshowing | None = None
+    def __init__(self, memory: Memory, desktop: Desktop | None = None, task: str | None = None) -> None:
+        self.memory, self._desktop, self._pages = memory, desktop, Pages(memory, task)
+        self._undo: dict[str, Any] | None = None
+        """The request that takes the present call back."""
         self._worker = Worker(self._report, lambda: self.set_trait("_busy", False))
-        super().__init__(selection=[], _page=self._pages.read())
+        super().__init__(selection=[], _page=self._read())
         self.on_msg(lambda _widget, request, _buffers: self._ask(**request))
 
     def refresh(self) -> None:
@@ -99,9 +106,12 @@ class Review(ScriptedWidget):
     def _ids(self, proposal: Any) -> list[int]:
         return step_ids(store_of(self.memory), proposal["value"], deleted_too=True)
 
+    def _read(self) -> dict[str, Any]:
+        return self._pages.read() | {"hasDesktop": self._desktop is not None}
+
     def _ask(self, do: str, **arguments: Any) -> None:
         def job() -> None:
-            self._busy = True
+            self._busy, self._undo = True, None
             self._notice = self._notice if do in ("go", "follow") and self._notice.get("undo") else {}
             try:
                 last = self._pages.last_change()
@@ -109,12 +119,13 @@ class Review(ScriptedWidget):
                     warnings.simplefilter("always", UserWarning)
                     said = getattr(self, f"_do_{do}")(**arguments)
             finally:
-                self._page = self._pages.read()
+                self._page = self._read()
             if said:
                 text = " ".join([said, *(str(each.message) for each in caught if each.category is UserWarning)])
-                self._notice = {"text": text, "undo": self._pages.archiving_since(last) if do in UNDONE else None}
+                change = self._pages.archiving_since(last) if do in UNDONE else None
+                self._notice = {"text": text, "undo": {"do": "undo", "change": change} if change else self._undo}
 
-        self._worker.submit(job)
+        self._worker.submit(partial(self._check_draft, **arguments) if do == "draft" else job)
 
     def _report(self, error: Exception) -> None:
         self._notice = {"text": str(error) if isinstance(error, TypeError) else in_words(error), "error": True}
@@ -142,68 +153,74 @@ class Review(ScriptedWidget):
         more = len(set(gone) - set(ids))
         return f"Deleted {counted(len(gone), 'step')}" + (f", {more} of them repeats or corrections." if more else ".")
 
-    def _do_edit(self, id: int, action: dict[str, Any] | None = None, **changes: Any) -> str:
-        new = None
-        if action:
-            old = self._pages.step(id).action
-            new = action_from_dict((action_to_dict(old) if old else {}) | action)
-        self.memory.edit(id, action=new, **changes)
-        return f"Saved step {id}."
+    def _do_edit(self, id: int, **changes: Any) -> str:
+        self.memory.edit(id, **changes)
+        return f"Saved step #{id}."
 
     def _do_rule(self, verb: str, id: int) -> str:
         RULE_CALLS[verb](self._pages.rule(id))
         return f"{verb} rule {id}."
 
-    def _do_drop(self, ids: list[int]) -> str:
-        self.memory.archive(ids)
-        return "Dropped the step from the routine."
+    def _check_draft(
+        self, asked: float, text: str, row: int, side: str, has: str | None = None, point: list[Any] | None = None
+    ) -> None:
+        """A draft and its screens travel as messages, so that a saved notebook holds neither."""
+        found, rows = self._pages.known, text.split("\n")
+        screen, action = routine_editor.screen_at(found, rows, row, side == "After") if found else (None, None)
+        if side == "Now" and self._desktop:
+            tree = getattr(self._desktop, "tree", lambda: None)()
+            screen, action = perceive(Frame(self._desktop.screenshot(), tree)), None
+        answer = {"asked": asked, "numbers": routine_editor.numbers_of(rows)}
+        answer |= routine_editor.verdict_on(text, found.routine if found else None)
+        if (key := f"{screen.frame.key} {action}" if screen else None) != has:
+            answer["picture"] = screen and picture(screen.frame, action) | {"key": key}
+        self.send(answer)
+        if point and screen:
+            self._notice = {}
+            self.send({"asked": asked, "pointed": routine_editor.rows_for(found, screen, *point)})
+
+    def _do_save(self, text: str) -> str:
+        self.memory.add(routine := Routine(text))
+        self.send({"saved": self._pages.task})
+        self._pages.go(task=(task := known(self.memory, routine.task).key))
+        self._undo = {"do": "undo_version", "task": task}
+        return f"Saved version {len(versions(self.memory, task))} of {routine.task!r}. New runs follow it."
+
+    def _do_undo_version(self, task: str) -> str:
+        undone = versions(self.memory, task).undo()
+        self._undo = {"do": "save", "text": "\n".join(plain_lines(undone))}
+        return "Took the newest version back."
+
+    def _do_weigh_session(self, id: int) -> None:
+        """Ask before it is deleted, and say what goes with it. That is found out on a copy."""
+        session = self._pages.step(id).session
+        about, own = self._pages.sessions()[session], self.memory.table(session=session, archived=None)
+        with self.memory.copy() as trial:
+            more, lost = len(trial.delete(own)) - len(own), set(self.memory.tasks) - set(trial.tasks)
+        consequence = f"Its {counted(len(own), 'step')} and their pictures go for good"
+        consequence += f", and so do {counted(more, 'step')} of runs and corrections that followed it." if more else "."
+        consequence += "".join(f" The memory will no longer know {task!r}." for task in lost)
+        question = f"Delete {about['name']} of “{about['task']}”?"
+        self.send({"question": question, "consequence": consequence, "request": {"do": "delete_session", "id": id}})
 
     def _do_delete_session(self, id: int) -> str:
         return self._do_delete(self.memory.table(session=self._pages.step(id).session, archived=None).index.tolist())
 
     def _do_blank(self, id: int, box: list[float]) -> str:
+        last = self._pages.last_change()
         self.memory.blank(box, self._pages.step(id).session)
-        return "Blanked that region in every picture of the session."
+        return f"Blanked that region in the pictures of {counted(self._pages.changed_since(last), 'step')}."
 
     def _do_secret(self, text: str, name: str) -> str:
+        last, routines = self._pages.last_change(), self._pages.routines_with(text)
         self.memory.mark_secret(text, name)
-        return f"Marked the secret {name!r}."
+        steps = counted(self._pages.changed_since(last), "step")
+        return f"Erased the secret {name!r} from {steps} and {counted(len(routines), 'edited routine')}."
 
-    def _do_dismiss(self, row: int) -> str:
-        self.memory.dismiss(self._pages.found.iloc[[row]])
-        return "Dismissed the finding. It comes back if the step fails anew."
-
-    def _do_reshow(self, id: int | None = None) -> None:
-        """Without an id, it ends."""
-        self._reshown = {}
-        if self._reshowing:
-            self._reshowing.close()
-            self._reshowing = None
-        if id is not None:
-            if self._desktop is None:
-                raise MemwError("To show a step again, give the panel a desktop: mw.review(memory, desk)")
-            step = self._pages.step(id)
-            self._reshowing = Reshowing(self.memory, self._desktop, step, self._hear)
-            self._reshown = {"model": self._reshowing.screen.model_id}
-
-    def _hear(self, action: Action) -> None:
-        if not isinstance(action, Hover):
-            self._ask("act", action=action)
-
-    def _do_arm(self) -> None:
-        if self._reshowing:
-            self._reshowing.arm()
-
-    def _do_act(self, action: Action) -> str | None:
-        if (reshowing := self._reshowing) is None:
-            return None
-        is_over = True
-        try:
-            is_over = reshowing.do(action)
-        finally:
-            if is_over:
-                self._do_reshow()
-        return f"Replaced step {reshowing.step.id}." if is_over else None
+    def _do_dismiss(self, kind: str, steps: list[int], dismissed: bool) -> str:
+        self.memory.dismiss(pd.DataFrame({"kind": [kind], "steps": [steps]}), dismissed)
+        self._undo = {"do": "dismiss", "kind": kind, "steps": steps, "dismissed": not dismissed}
+        return "Dismissed the finding. It comes back if the step fails anew." if dismissed else "The finding is back."
 
     def _do_consolidate(self) -> str:
         found = consolidate(self.memory)

@@ -1,7 +1,7 @@
-// Beside review's list: one step's pictures, and the form that edits it.
+// Beside review's list: one step's pictures, and the form that edits its value, task and note.
 
 import { enlarges } from "./base.js";
-import { faint, fill, gap, h, labelled } from "./review_parts.js";
+import { faint, fill, gap, h, labelled, pointOf, screenOf, toggle } from "./review_parts.js";
 
 const LEAST_DRAG = 4;
 
@@ -14,8 +14,8 @@ export class Detail {
     this.form = h("form.detail");
   }
 
-  draw(step, isInRoutine) {
-    const key = JSON.stringify([step, isInRoutine]);
+  draw(step) {
+    const key = JSON.stringify(step);
     if (key === this.key) return; // keeps what is being typed
     Object.assign(this, { key, step, isBlanking: false });
     if (!step) return fill(this.form);
@@ -25,70 +25,48 @@ export class Detail {
       const kind = typeof value === "number" ? { type: "number", step: "any", required: true } : { type: "text" };
       return h("input", { name, ...kind, defaultValue: value, ...(name in draft && { value: draft[name] }), disabled: panel.page.readOnly, ...more });
     };
-    const action = (this.action = Object.fromEntries(Object.entries(step.action).map(([name, value]) => [name, input(name, value)])));
-    const own = isInRoutine
-      ? [input("check", step.check, { placeholder: "as learnt; or a text that must appear, such as Saved {name}" })]
-      : [input("value", +step.value.toFixed(2), { min: 0, max: 1 }), input("task", step.task, { title: "Renames the whole session" }), input("note", step.note)];
+    const own = [input("value", +step.value.toFixed(2), { min: 0, max: 1 }), input("task", step.task, { title: "Renames the whole session" }), input("note", step.note)];
     const changed = (box) => box.value !== box.defaultValue.replace(/[\r\n]/g, "");
-    const edits = (inputs) => Object.fromEntries(inputs.filter(changed).map((box) => [box.name, box.type === "number" ? box.valueAsNumber : box.value]));
+    const edits = () => Object.fromEntries(own.filter(changed).map((box) => [box.name, box.type === "number" ? box.valueAsNumber : box.value]));
     const save = h("button.solid", {}, "Save");
-    this.ring = h(".ring");
     this.form.oninput = () => {
-      const unsaved = edits([...own, ...Object.values(action)]);
+      const unsaved = edits();
       save.disabled = !Object.keys(unsaved).length;
       if (save.disabled) drafts.delete(step.id);
       else drafts.set(step.id, unsaved);
-      if (action.x) this.ring.style.cssText = `left:${(100 * action.x.value) / step.size[0]}%;top:${(100 * action.y.value) / step.size[1]}%`;
     };
     this.form.onsubmit = (event) => {
       event.preventDefault();
       drafts.delete(step.id);
-      panel.ask("edit", { id: step.id, action: edits(Object.values(action)), ...edits(own) });
+      panel.ask("edit", { id: step.id, ...edits() });
     };
-    const fields = (inputs) => inputs.map((box) => labelled(box.name.replace("_", " "), box));
+    const [value, task, note] = own.map((box) => labelled(box.name, box));
     [this.stage, this.switches] = [h(".stage"), h(".line")];
-    const upper = [...Object.values(action), ...own.filter((box) => box.type === "number")];
-    fill(this.form, this.switches, this.stage, h(".line", {}, fields(upper)), h(".line", {}, fields(own.filter((box) => !upper.includes(box))), save));
+    fill(this.form, this.switches, this.stage, h(".line", {}, value, task), h(".line", {}, note, save));
     this.show("before");
     this.form.oninput();
   }
 
   show(side) {
-    const { step, panel, action, isBlanking } = this;
+    const { step, panel, isBlanking } = this;
     const { url, error } = step[side];
-    const aims = side === "before" && action.x && !isBlanking;
-    const title = isBlanking ? "Drag over what is to be painted out" : aims ? "Click to aim the action elsewhere" : "";
+    const title = isBlanking ? "Drag over what is to be painted out" : "";
     const image = h("img", { src: url, alt: `The screen ${side}`, title, draggable: false, style: title && "cursor:crosshair;touch-action:none" });
-    const style = `aspect-ratio:${step.size[0]}/${step.size[1]};width:min(100cqw,${(100 * step.size[0]) / step.size[1]}cqh)`;
-    fill(this.stage, url ? h(".screen", { style }, image, aims && this.ring) : faint(error));
+    fill(this.stage, url ? screenOf(step.size, image) : faint(error));
     if (isBlanking) image.onpointerdown = (event) => this.drag(event);
-    else if (aims && !panel.page.readOnly) image.onclick = (event) => this.aim(event);
-    const toggle = (text, ariaPressed, disabled, onclick) => h("button", { type: "button", ariaPressed, disabled, onclick }, text);
     const blank = () => {
       this.isBlanking = !isBlanking;
       this.show(side);
     };
-    fill(this.switches, h("b", { title: `It worked ${step.successes} times, and failed ${step.failures}` }, `Step ${step.id}`), gap(),
+    fill(this.switches, h("b", { title: `It worked ${step.successes} times, and failed ${step.failures}` }, `#${step.id}`), gap(),
       ["Before", "After"].map((text) => toggle(text, text.toLowerCase() === side, !step[text.toLowerCase()], () => this.show(text.toLowerCase()))),
-      toggle("Blank", isBlanking, panel.page.readOnly, blank), panel.change("Secret", () => this.markSecret()), enlarges(panel.button(""), this.form));
-  }
-
-  /** In the screenshot's pixels. */
-  pointOf({ clientX, clientY, target }) {
-    const { left, top, width, height } = target.getBoundingClientRect();
-    const shares = [(clientX - left) / width, (clientY - top) / height];
-    return shares.map((share, axis) => Math.round(Math.min(1, Math.max(0, share)) * this.step.size[axis]));
-  }
-
-  aim(event) {
-    [this.action.x.value, this.action.y.value] = this.pointOf(event);
-    this.form.oninput();
+      toggle("Blank", isBlanking, panel.page.readOnly, blank), panel.change("Secret", () => this.markSecret()), enlarges(panel.button(""), () => panel.root));
   }
 
   drag(down) {
     const { step, panel } = this;
-    const [image, start, region] = [down.target, this.pointOf(down), h(".region")];
-    const boxTo = (event) => [Math.min, Math.max].flatMap((pick) => this.pointOf(event).map((place, axis) => pick(place, start[axis])));
+    const [image, start, region] = [down.target, pointOf(down, step.size), h(".region")];
+    const boxTo = (event) => [Math.min, Math.max].flatMap((pick) => pointOf(event, step.size).map((place, axis) => pick(place, start[axis])));
     down.preventDefault();
     image.setPointerCapture(down.pointerId);
     image.after(region);
@@ -101,24 +79,19 @@ export class Detail {
       image.onpointermove = image.onpointerup = null;
       region.remove();
       if (Math.min(box[2] - box[0], box[3] - box[1]) < LEAST_DRAG) return;
-      const consequence = `The region ${box.join(", ")} is painted over in every picture of this session. This cannot be undone.`;
-      this.confirm("Blank this region?", consequence, () => panel.ask("blank", { id: step.id, box }), "Blank for good");
+      const consequence = `The region ${box.join(", ")} is painted over in every picture of this session. A text that was typed or is in a routine stays there: use Secret for that. This cannot be undone.`;
+      this.panel.confirm("Blank this region?", consequence, () => panel.ask("blank", { id: step.id, box }), "Blank for good");
     };
   }
 
   markSecret() {
-    const text = h("input", { type: "password", required: true, autocomplete: "off", value: this.step.action.text ?? "" });
+    const text = h("input", { type: "password", required: true, autocomplete: "off", value: this.step.typed });
     const name = h("input", { type: "text", required: true, placeholder: "password" });
-    const consequence = "It is erased from every step and picture of the memory. A run is then given it by its name.";
+    const consequence = "It is erased from every step, picture, routine, task and note of the memory. A run is then given it by its name.";
     const act = () => {
-      this.drafts.clear();
+      for (const { drafts } of [this, this.panel.editor]) drafts.clear();
       this.panel.ask("secret", { text: text.value, name: name.value.trim() });
     };
-    this.confirm("Mark a text secret", [labelled("The text", text), labelled("Its name", name), consequence], act, "Erase for good");
-  }
-
-  confirm(...question) {
-    this.form.popover = null; // or it would cover the question
-    this.panel.confirm(...question);
+    this.panel.confirm("Mark a text secret", [labelled("The text", text), labelled("Its name", name), consequence], act, "Erase for good");
   }
 }

@@ -1,11 +1,12 @@
 """What the review panel shows: one page of one tab, as plain data."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from memw_nb.display import counted
-from memw_nb.errors import MemwError
+from memw_nb.display import counted, jpeg_url
+from memw_nb.errors import FormatError, MemwError
 from memw_nb.lifecycle.auditing import audit
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
@@ -14,12 +15,16 @@ from memw_nb.memory.episodes import SHOWN as SHOWN_KIND
 from memw_nb.memory.episodes import Episode
 from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.selecting import step_ids
+from memw_nb.memory.texts import versions as stored_versions
 from memw_nb.perception.targets import action_in_words
-from memw_nb.routines.acts import Act
-from memw_nb.routines.learning import routine
-from memw_nb.routines.routine import Line, Routine
-from memw_nb.sessions.actions import action_to_dict
-from memw_nb.widgets.review_pictures import close_up, picture
+from memw_nb.routines.library import Known, known
+from memw_nb.routines.routine import plain_lines
+from memw_nb.routines.syntax import escaped
+from memw_nb.routines.versions import versions
+from memw_nb.sessions import marking
+from memw_nb.sessions.actions import Action, Type
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Step
 
 PAGE = 20
 SHOWN: dict[str, dict[str, Any]] = {
@@ -34,17 +39,16 @@ NO_FILTERS = {"task": "", "session": "", "kind": "", "show": "active", "order": 
 STEP_COLUMNS = ("value", "kind", "session", "note", "model", "failed", "trusted", "pinned", "archived")
 MOST_SESSIONS = 200
 """Of runs, the filter offers the latest so many."""
-EDITABLE = ("x", "y", "to_x", "to_y", "dx", "dy", "text", "keys", "url", "seconds")
 
 
 class Pages:
     """Where the reader is. A tab's rows are fetched once, and again only when the memory or the question changes."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, task: str | None = None) -> None:
         self._memory = memory
         self.tab, self.page, self.filters = "tasks", 0, NO_FILTERS
-        self.task: str | None = None
-        self._routine = Routine("")
+        self.task, self.dismissed = task, False
+        self.known: Known | None = None
         self.opened: int | None = None
         self.search = ""  # never a part of a page, which is saved with the notebook: one may search for a secret
         self.among: list[int] | None = None
@@ -76,6 +80,9 @@ class Pages:
     def last_change(self) -> int:
         return store_of(self._memory).one("SELECT coalesce(max(id), 0) FROM log")
 
+    def changed_since(self, change: int) -> int:
+        return store_of(self._memory).one("SELECT count(DISTINCT step) FROM log WHERE id > ?", change)
+
     def archived_by(self) -> dict[int, list[int]]:
         """For each logged archiving, the steps that are still archived because of it."""
         log = self._memory.log()
@@ -87,7 +94,8 @@ class Pages:
 
     def read(self) -> dict[str, Any]:
         memory = self._memory
-        asked = (store_of(memory).revision, self.tab, self.task, self.filters, self.search, self.among, self.limits)
+        place = (self.tab, self.task, self.filters, self.search, self.among, self.limits, self.dismissed)
+        asked = (store_of(memory).revision, *place)
         if asked != self._asked:
             try:
                 self.found, self._asked = self._fetch(), asked
@@ -112,8 +120,10 @@ class Pages:
         match self.tab:
             case "tasks":
                 self.task = self.task if self.task in memory.tasks else next(iter(memory.tasks), None)
-                self._routine = routine(memory, self.task) if self.task else Routine("")
-                return self._routine.lines(self._routine.best_path)
+                self.known = None
+                with suppress(ValueError):  # its steps may be mere screenshots
+                    self.known = known(memory, self.task) if self.task else None
+                return []
             case "rules":
                 return rules(memory, archived=True)
             case "consolidate":
@@ -121,7 +131,11 @@ class Pages:
             case "forget":
                 return forget(memory, **self.limits, preview=True) if self.limits else pd.DataFrame()
             case "audit":
-                return audit(memory).sort_values("kind", ascending=False, kind="stable")  # the few suspects first
+                findings = audit(memory)
+                if self.dismissed:
+                    every = audit(memory, dismissed=True)
+                    findings = every[~every.steps.map(tuple).isin(set(findings.steps.map(tuple)))]
+                return findings.sort_values("kind", ascending=False, kind="stable")  # the few suspects first
             case "log":
                 firsts = dict.fromkeys(("time", "who", "what", "step"), "first")
                 changes = memory.log().assign(count=1).groupby("change").agg(firsts | {"count": "sum"})
@@ -138,7 +152,7 @@ class Pages:
     def _content(self, part: Any) -> dict[str, Any]:
         match self.tab:
             case "tasks":
-                return self._lines(part)
+                return self._routine()
             case "rules":
                 return {"rows": self._rules(part)}
             case "consolidate":
@@ -147,16 +161,13 @@ class Pages:
             case "forget":
                 return {"rows": self._steps(part, "value", "kind", "reason"), "limits": self.limits}
             case "audit":
-                return {
-                    "rows": part.assign(steps=part.steps.map(len))
-                    .drop(columns=["session", "blamed"])
-                    .to_dict("records")
-                }
+                findings = part.assign(ids=part.steps.map(list)).drop(columns=["session", "blamed", "steps"])
+                return {"rows": findings.to_dict("records"), "dismissed": self.dismissed}
             case "log":
                 times = part.time.dt.strftime("%Y-%m-%d %H:%M:%S")
                 return {"rows": part.assign(time=times, step=part.step.astype("string").fillna("")).to_dict("records")}
         rows = self._steps(part, *STEP_COLUMNS, *(["found"] if "found" in part else []))
-        sessions = self._sessions()
+        sessions = self.sessions()
         return {
             "rows": rows,
             "detail": self._detail([row["id"] for row in rows]),
@@ -170,31 +181,34 @@ class Pages:
                 or key in {self.filters["session"], *part.session}
             },
             "searched": bool(self.search.strip()),
+            "routines": self.routines_with(self.search.strip()) if self.search.strip() else [],
             "among": self.among is not None,
         }
 
-    def _lines(self, part: list[Line]) -> dict[str, Any]:
-        learnt, ids = self._routine, [line.step for line in part if line.step]
-        steps = steps_with_ids(store_of(self._memory), ids)
-        close_ups = dict(zip((step.id for step in steps), self._pictures(steps), strict=True))
-        detail, sessions = self._detail(ids), self._sessions()
-        for act in (act for act in learnt.best_path if detail and act.shown.id == detail["id"]):
-            # Left in the other demonstrations, the step would come back from there.
-            twins = [peer.step.id for peer in act.peers if peer.step.task == self.task and str(Act(peer)) == str(act)]
-            detail = detail and detail | {"twins": twins}
-        return {
-            "rows": [line._asdict() | {"picture": close_ups.get(line.step or 0)} for line in part],
-            "detail": detail,
-            "task": self.task,
-            "tasks": self._memory.tasks,
-            "params": learnt.params,
-            "uses": [
-                [key, sessions[key]["name"]] for key in dict.fromkeys(p[0].shown.session for p in learnt.paths if p)
+    def _routine(self) -> dict[str, Any]:
+        page: dict[str, Any] = {"task": self.task, "tasks": self._memory.tasks, "text": ""}
+        page |= {name: [] for name in ("rows", "params", "doubts", "uses", "versions")}
+        if (found := self.known) is None:
+            return page
+        shown = (act.step.session for each in found.demonstrations for act in each.acts[:1] if act.step)
+        sessions = self.sessions()
+        return page | {
+            "text": "\n".join(plain_lines(found.routine)),
+            "params": found.routine.params,
+            "doubts": found.routine.doubts,
+            "uses": [[key, sessions[key]["name"]] for key in shown],
+            "versions": [
+                {"who": each.who, "time": f"{each.time:%Y-%m-%d %H:%M}" if each.time else "", "diff": each.diff}
+                for each in versions(self._memory, found.key)
             ],
-            "handlers": learnt.handlers_in_words(),
         }
 
-    def _sessions(self) -> dict[str, dict[str, str]]:
+    def routines_with(self, text: str) -> list[str]:
+        """The tasks with this text in any stored version of their routines."""
+        chains, wanted = stored_versions(store_of(self._memory)).items(), escaped(text, "'").casefold()
+        return [task for task, chain in chains if any(wanted in (v.text + v.base).casefold() for v in chain)]
+
+    def sessions(self) -> dict[str, dict[str, str]]:
         """Each goes by its kind and its number within its task: "demonstration 2"."""
         nth = "row_number() OVER (PARTITION BY task, kind ORDER BY rowid)"
         rows = store_of(self._memory).rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
@@ -206,15 +220,12 @@ class Pages:
             return None
         episode = self.step(self.opened if self.opened in ids else ids[0])
         step, note = episode.step, store_of(self._memory).one("SELECT note FROM steps WHERE id = ?", episode.id)
-        action = action_to_dict(step.action) if step.action else {}
         plain = ("id", "task", "value", "position", "successes", "failures", "pinned", "trusted", "archived")
         return {
-            "before": picture(step.before),
+            "before": picture(step.before, step.action),
             "after": step.after and picture(step.after),
             "size": step.before.size,
-            # A secret's text is given when a run starts, never here.
-            "action": {} if action.get("secret") else {name: action[name] for name in EDITABLE if name in action},
-            "check": episode.expects or "",
+            "typed": step.action.text if isinstance(step.action, Type) and not step.action.secret else "",
             "note": note or "",
             **{name: getattr(episode, name) for name in plain},
         }
@@ -239,8 +250,23 @@ class Pages:
     def _pictures(self, episodes: list[Episode]) -> list[str]:
         """Only this page's are kept, so that none outlives the deletion of its step."""
         steps = [episode.step for episode in episodes]
-        self._close_ups = {step: self._close_ups.get(step) or close_up(step) for step in steps}
+        self._close_ups = {step: self._close_ups.get(step) or _close_up(step) for step in steps}
         return [self._close_ups[step] for step in steps]
+
+
+def picture(frame: Frame, action: Action | None = None) -> dict[str, Any]:
+    """With the action drawn on it; or the error, if the image is lost."""
+    try:
+        return {"url": jpeg_url(marking.marked(frame, action), 1280), "size": frame.size}
+    except FormatError as error:
+        return {"error": str(error)}
+
+
+def _close_up(step: Step) -> str:
+    try:
+        return jpeg_url(marking.close_up(step.before, step.action, step.after), marking.CLOSE_UP[0])
+    except FormatError:
+        return ""
 
 
 def _words(step: Episode) -> str:

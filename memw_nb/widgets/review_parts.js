@@ -28,6 +28,16 @@ export const stressed = (text) => text.split(/\*([^*]+)\*/).map((part, i) => (i 
 export const thumbnail = (url) => (url ? h("img.thumb", { src: url, alt: "" }) : h(".thumb", {}, "no image"));
 export const labelled = (text, input, unit) => h("label.field", {}, h("span.faint", {}, text), input, unit && h("span.faint", {}, unit));
 
+export const toggle = (text, ariaPressed, disabled, onclick) => h("button", { type: "button", ariaPressed, disabled, onclick }, text);
+export const screenOf = ([width, height], image) => h(".screen", { style: `aspect-ratio:${width}/${height};width:min(100cqw,${(100 * width) / height}cqh)` }, image);
+
+/** In the pixels of a screenshot of this size. */
+export function pointOf({ clientX, clientY, target }, size) {
+  const { left, top, width, height } = target.getBoundingClientRect();
+  const shares = [(clientX - left) / width, (clientY - top) / height];
+  return shares.map((share, axis) => Math.round(Math.min(1, Math.max(0, share)) * size[axis]));
+}
+
 export function meter(title, share) {
   const level = h(`.level.${share < 0.3 ? "low" : ""}`, { style: `width:${100 * share}%` });
   return h(".meter", { role: "meter", ariaLabel: title, ariaValueMax: 1, ariaValueNow: share }, faint(title.toLowerCase()), share.toFixed(2), h(".track", {}, level));

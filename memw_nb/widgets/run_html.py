@@ -4,19 +4,36 @@ import uuid
 from collections.abc import Sequence
 from html import escape
 
+import pandas as pd
+
+from memw_nb.agent.supervision import Supervision
 from memw_nb.agent.working import RunStep
 from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
 from memw_nb.memory.hits import Hit, action_of
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.interpreter import Interpreter
-from memw_nb.routines.routine import Line
+from memw_nb.routines.routine import Routine, lines_of, outline
+from memw_nb.routines.syntax import Do
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.marking import marked
 from memw_nb.widgets.parts import line
 
-MAX_STEPS = 200
+MAX_STEPS, MAX_ROWS = 200, 50
 THUMBNAIL_WIDTH = 240
+BUTTONS = {
+    "call run.accept()": "press Accept",
+    "with run.correct(action)": "on the picture",
+    "with run.skip()": "with Skip step",
+    "call run.skip()": "press Skip step",
+    "run.approve() clicks": "Approve clicks",
+}
+"""What a run's reason advises in a cell, and the same in the panel."""
+
+
+def with_buttons(reason: str) -> str:
+    for call, button in BUTTONS.items():
+        reason = reason.replace(call, button)
+    return reason
 
 
 def with_value(words: str, action: Action | None) -> str:
@@ -37,7 +54,7 @@ def recalled(hits: Sequence[Hit], followed: int | None) -> str:
 
 def _hit(hit: Hit, followed: bool) -> str:
     words = f"{'failed: ' if hit.failed else ''}{action_of(hit)}"
-    title = f"{words}\n{hit.task}, step {hit.position}" + ("\nThe action follows this memory." if followed else "")
+    title = f"{words}\n{hit.task}, step #{hit.id}" + ("\nThe action follows this memory." if followed else "")
     gauges = "".join(
         f'<div class="memw-gauge">{name} {share:.2f}<i style="--memw-share:{share:.0%}"></i></div>'
         for name, share in (("score", hit.score), ("value", hit.value))
@@ -56,51 +73,62 @@ def _thumbnail(screen: Screen, action: Action | None, width: int) -> str:
         return ""
 
 
-def expected(interpreter: Interpreter) -> str:
+def expected(run: Supervision) -> str:
     """The demonstration's screen: after the step that is in doubt, or else before the one that is due."""
-    if (due := interpreter.due) is None:
+    if (due := run.interpreter.due) is None or (event := run.known.event_of(due)) is None:
         return ""
-    example, name = due.act.example, f"memw-{uuid.uuid4().hex}"
-    after = example.after if interpreter.place.pending else None
-    title = f"Expected {'after' if after else 'before'}: {due.act}"
-    picture = _thumbnail(after, None, 1280) if after else _thumbnail(example.before, example.action, 1280)
+    after, name = event.after if run.interpreter.place.head.sent else None, f"memw-{uuid.uuid4().hex}"
+    title = f"Expected {'after' if after else 'before'}: {due}"
+    picture = _thumbnail(after, None, 1280) if after else _thumbnail(event.before, event.acts[0].action, 1280)
     return (
         f'{line(title, "head memw-line")}<img popover id="{name}" alt="The expected screen" src="{picture}">'
         f'<button popovertarget="{name}" aria-label="Enlarge the expected screen"></button>'
     )
 
 
-def place(interpreter: Interpreter, is_done: bool) -> str:
-    """What has been read, and the routine from just before the step that is due."""
-    learnt, due = interpreter.routine, None if is_done else interpreter.due
-    lines = learnt.lines(interpreter.place.path or learnt.best_path)
-    at = next((i for i, each in enumerate(lines) if due and each.step == due.act.shown.id), None)
-    read = "".join(
-        line(f"{name} = {repr(value) if isinstance(value, str) else f'a table of {len(value)} rows'}", "line")
-        for name, value in interpreter.readings.items()
-    )
-    return (read and line("Read", "head") + read) + routine(lines, at, max((at or 0) - 1, 0), checks=False)
+def place(run: Supervision, is_done: bool) -> str:
+    """What has been read, what corrections have changed, and the routine from just before the line that is due."""
+    own, todo = run.interpreter.routine, () if is_done else run.interpreter.place.todo
+    read = "".join(_reading(name, value) for name, value in run.interpreter.place.readings.items())
+    changes = [row for row in own.diff(run.known.routine).splitlines() if row[0] in "+-"]
+    learnt = line("Learnt from your corrections", "head") + line("\n".join(changes), "code") if changes else ""
+    at = next((each.line.number for each in todo if each.line.number), 0)
+    return (read and line("Read", "head") + read) + routine(own, at) + learnt
 
 
-def routine(lines: list[Line], at: int | None = None, first: int = 0, checks: bool = True) -> str:
-    items = "".join(
-        f"<li{' aria-current=step' * (i == at)}>{escape(each.action)}"
-        f"{line(f'then {each.then}', 'quiet') if each.then and (checks or i == at) else ''}</li>"
-        for i, each in enumerate(lines[first : first + MAX_STEPS], first)
-    )
-    return items and f'{line("Routine", "head")}<ol class="memw-routine" start="{first + 1}">{items}</ol>'
+def _reading(name: str, value: str | pd.DataFrame) -> str:
+    if isinstance(value, str):
+        return line(f"{name} = {value!r}", "line")
+    table = value.head(MAX_ROWS).to_html(index=False, border=0)
+    return line(f"{name} = a table of {len(value)} rows", "line") + f'<div class="memw-rows">{table}</div>'
+
+
+def routine(shown: Routine, at: int = 0) -> str:
+    """Its lines under their numbers. With `at`, that line is marked, and only the one before it is kept above it."""
+    rows = list(outline(lines_of(shown)))
+    first = next((i for i, (_, each) in enumerate(rows) if at and each and each.number == at - 1), 0)
+    items = ""
+    for text, each in rows[first : first + MAX_STEPS]:
+        number, effect = each.number if each else 0, each.effect if isinstance(each, Do) else ""
+        is_due = bool(at) and number == at
+        items += _item(number, escape(text) + (line(effect, "quiet") if effect and (is_due or not at) else ""), is_due)
+    return items and f'{line("Routine", "head")}<ol class="memw-routine">{items}</ol>'
 
 
 def history(steps: Sequence[RunStep], shown: int | None) -> str:
-    """The latest first, so that it is in view. Numbers are positions in `run.steps`."""
+    """The latest first, so that it is in view. Each action has the number of its line in the routine."""
     items = "".join(_step(step, i == shown) for i, step in reversed(list(enumerate(steps))[-MAX_STEPS:]))
-    listed = f'<ol class="memw-history" reversed start="{len(steps) - 1}">{items}</ol>'
+    listed = f'<ol class="memw-history">{items}</ol>'
     return line("Working memory", "head") + (listed if steps else line("No steps yet.", "quiet"))
+
+
+def _item(number: int | None, html: str, is_current: bool, title: str = "") -> str:
+    value = f' value="{number}"' if number else ""
+    return f'<li title="{escape(title)}"{value}{" aria-current=step" * is_current}>{html}</li>'
 
 
 def _step(step: RunStep, shown: bool) -> str:
     tick = ' <span class="memw-tick">✓</span>' if step.verified else ""
     who = ' <span class="memw-quiet">by you</span>' if step.policy == "person" else ""
-    opening = f'<li title="{escape(step.why)}"{" aria-current=step" if shown else ""}>'
     fault = line(step.fault, "fault") if step.fault else ""
-    return f"{opening}{escape(with_value(step.words, step.action))}{tick}{who}{fault}</li>"
+    return _item(step.line, f"{escape(with_value(step.words, step.action))}{tick}{who}{fault}", shown, step.why)

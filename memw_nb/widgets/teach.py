@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from itertools import count
 from weakref import WeakSet
 
 import ipywidgets as ipw
@@ -15,8 +17,7 @@ from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.recording import Recording, end_of_listening, record_opens
 from memw_nb.recorder.secrets import SecretMask
-from memw_nb.routines.learning import routine
-from memw_nb.routines.routine import Routine
+from memw_nb.routines.library import UnknownTask, routine
 from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Read, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
@@ -32,7 +33,7 @@ from memw_nb.widgets.worker import Worker
 
 UNNAMED = "unnamed task"
 NOT_RECORDING = "Nothing is being recorded. Press Record, or call start()."
-IN_MEMORY = "This session is in the memory now: edit it there, with mw.review(memory)."
+IN_MEMORY = "This session is in the memory now: press Edit routine, or use mw.review(memory)."
 _panels: WeakSet["TeachPanel"] = WeakSet()
 
 
@@ -82,7 +83,10 @@ class TeachPanel(ipw.VBox):
         self._by_hand = hasattr(desktop, "listen") and not isinstance(desktop, VirtualDesktop)
         self._session, self._added = Session(UNNAMED), Session(UNNAMED)
         self._recording: Recording | None = None
-        self._earlier: list[Session] = []
+        self._earlier: list[tuple[Session, int]] = []
+        """The session before each edit or new start, with its `_settled`."""
+        self._settled = 0
+        """How many steps the last edit left. Undo takes back those that were recorded since, and then that edit."""
         self._aims: dict[object, str] = {}
         self._secrets, self._routine = SecretMask(), ""
         self._understood: object = None
@@ -136,6 +140,22 @@ class TeachPanel(ipw.VBox):
 
         self._submit(mark)
 
+    def unmark_key(self, name: str) -> None:
+        """Remove a row's key that `mark_key` made."""
+
+        def unmark() -> None:
+            if self._session is self._added:
+                raise MemwError(IN_MEMORY)
+            if name not in self._session.values:
+                raise ValueError(f"There is no key {name!r}. There are: {list(self._session.values)}")
+            self._session.values = {own: value for own, value in self._session.values.items() if own != name}
+
+        self._submit(unmark)
+
+    def edit_routine(self) -> None:
+        """Open the editor of the routine that the memory has for this task, or close it."""
+        self._submit(lambda: self._view.slot.toggle(self._memory, None, self._added.task))
+
     def _name_at(self, x: int, y: int, is_table: bool = False) -> str:
         taken = [*self._session.params, *(getattr(step.action, "name", "") for step in self._session.steps)]
         return pointing.default_name(self._screen(), x, y, taken, is_table)
@@ -181,7 +201,7 @@ class TeachPanel(ipw.VBox):
         self._edit(mark, final=True)
 
     def undo(self) -> None:
-        """Take back the last edit, or the last `start()`."""
+        """Take back the last step, edit or `start()`. A recording goes on; the program is not put back."""
         self._submit(self._undo)
 
     def add(self) -> None:
@@ -210,7 +230,14 @@ class TeachPanel(ipw.VBox):
             raise MemwError(IN_MEMORY)
         desktop, earlier = self._desktop if self._by_hand else self._echo, self._session if goes_on else None
         self._recording = Recording(desktop, self.task or UNNAMED, earlier=earlier, secrets=self._secrets)
-        self._earlier += [self._session] if self._session.steps and self._session is not self._added else []
+        if not goes_on:
+            is_unsaved = self._session.steps and self._session is not self._added
+            self._earlier += [(self._session, self._settled)] if is_unsaved else []
+            self._settled, self._routine = 0, ""
+            self._view.clear_names()
+            if self._view.slot.children:
+                self._view.slot.toggle(self._memory, None, self._added.task)
+        self._recording.session.values = self._session.values if goes_on else {}  # also where no step is left
         self._session = self._recording.session
         record_opens(self._recording, self._desktop)
         if ended := end_of_listening(self._recording):
@@ -268,17 +295,30 @@ class TeachPanel(ipw.VBox):
             if self._session is self._added:
                 raise MemwError(IN_MEMORY)
             edited = change(self._named())
-            self._earlier = [] if final else [*self._earlier, self._session]
+            self._earlier = [] if final else [*self._earlier, (self._session, self._settled)]
+            self._settled = len(edited)
             self._routine = "" if final else self._routine
             self._session, self.task = edited, edited.task if self.task else ""
 
         self._submit(edit)
 
     def _undo(self) -> None:
-        if not self._earlier:
+        self._end_typing()
+        if not self._can_undo:
             raise MemwError("There is nothing to undo.")
+        goes_on = self._recording is not None
         self._stop()
-        self._session = self._earlier.pop()
+        if len(self._session) <= self._settled:
+            self._session, self._settled = self._earlier.pop()
+            return
+        del self._session.steps[-1]
+        if goes_on:
+            self._start(goes_on=True)
+
+    @property
+    def _can_undo(self) -> bool:
+        has_new_step = len(self._session) > self._settled or bool(self._echo.text)
+        return self._session is not self._added and (has_new_step or bool(self._earlier))
 
     def _add(self) -> None:
         self._end_typing()
@@ -332,21 +372,22 @@ class TeachPanel(ipw.VBox):
             return f"type the secret {{{action.name}}}" if action.secret else str(action)
         if isinstance(action, Pointed) and key not in self._aims:
             self._aims[key] = str(action)  # until its screen has been read, which must not hold up the next click
-            self._reader.submit(lambda: self._aims.update({key: action_in_words(action, perceive(step.before))}))
+            self._reader.submit(lambda: self._aims.update({key: _aim_in_words(action, perceive(step.before))}))
         name = f" as {action.name}" if isinstance(action, Click) and action.name else ""
         return self._aims.get(key, str(action)) + name
 
     def _understand(self, shown: Session, version: object) -> None:
         """The routine that this demonstration alone would give."""
         if version == self._understood:  # else it has grown meanwhile
-            with Memory(encoder=self._memory.encoder) as scratch:
+            html = ""
+            with Memory(encoder=self._memory.encoder) as scratch, suppress(UnknownTask):  # no step may count yet
                 scratch.add(shown, trusted=True)
-                learnt = routine(scratch, shown.task) if shown.steps else Routine(shown.task)
-                self._routine = run_html.routine(learnt.lines(learnt.best_path))
-                given = [
-                    f"{name} = {value!r}" if value else name for name, value in (shown.values | learnt.defaults).items()
-                ]
-                self._routine += line(f"Parameters: {', '.join(given)}", "quiet") if given else ""
+                learnt = routine(scratch, shown.task)
+                given = [f"{name} = {value!r}" if value else name for name, value in learnt.defaults.items()]
+                html = run_html.routine(learnt) + (line(f"Parameters: {', '.join(given)}", "quiet") if given else "")
+                html += "".join(note(f"Unsure: {doubt}", "stuck") for doubt in learnt.doubts)
+            with self._drawing:
+                self._routine = html if version == self._understood else self._routine
 
     def _draw(self) -> None:
         with self._drawing:
@@ -360,14 +401,12 @@ class TeachPanel(ipw.VBox):
             self._view.routine.value = self._routine
             idle = "added" if added else "stopped" if steps else "ready"
             self._view.status.value = pill("recording" if recording else "working" if busy else idle)
-            labels = (
-                *(f"{i}. {self._words(step)}" for i, step in enumerate(steps)),
-                *["typing…"][: len(self._echo.text)],
-            )
-            if labels != self._view.steps.options:
+            labels = (*map(self._words, steps), *["typing…"][: len(self._echo.text)])
+            if (options := tuple(zip(labels, count()))) != self._view.steps.options:
                 chosen, self._relisting = self._view.steps.index, True
-                self._view.steps.options = labels
-                self._view.steps.index = None if recording or chosen is None or chosen >= len(steps) else chosen
+                self._view.steps.options = options
+                chosen = len(labels) - 1 if recording else chosen  # which scrolls the newest into view
+                self._view.steps.index = chosen if chosen in range(len(labels)) else None
                 self._relisting = False
             chosen = self._view.steps.index
             action = steps[chosen].action if chosen is not None and chosen < len(steps) else None
@@ -379,12 +418,14 @@ class TeachPanel(ipw.VBox):
                 "Record": not recording,
                 "Continue": editing,
                 "Stop": recording,
-                "Undo": bool(self._earlier),
+                "Undo": self._can_undo,
                 "Add to memory": bool(labels) and not added,
             }
             for name, made in self._view.buttons.items():
                 made.disabled = not enabled[name] or (busy and not recording)
             set_visible(self._view.editor, editing)
+            set_visible(self._view.slot.button, added)
+            self._view.offer_keys({} if added else session.values)
             set_visible(self._view.tools, recording and not self._by_hand)
             self._view.task.disabled = added
             self._view.screen.takes_input = recording and not self._by_hand
@@ -403,3 +444,8 @@ class TeachPanel(ipw.VBox):
 
     def __repr__(self) -> str:
         return f"<Teaching {self.task or UNNAMED!r}: {len(self._session)} steps>"
+
+
+def _aim_in_words(action: Action, screen: Screen) -> str:
+    words = action_in_words(action, screen)
+    return f"{words} = {pointing.reading_of(action, screen)}" if isinstance(action, Read) else words

@@ -16,6 +16,7 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 PATIENCE = int(os.environ.get("MEMW_PATIENCE", 60))
 LAPTOP = {"width": 1366, "height": 768}
+IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 QUIET_SETTINGS = {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 
 
@@ -56,6 +57,10 @@ class Lab:
         answer = reply["user_expressions"]["value"] if reply["status"] == "ok" else reply
         assert answer["status"] == "ok", f"{answer['ename']}: {answer['evalue']}"
         return json.loads(bytes.fromhex(answer["data"]["text/plain"].strip("'")))
+
+    def restart(self) -> None:
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self.page.wait_for_function(IS_IDLE)
 
     def point_at(self, output: Locator, x: float, y: float) -> tuple[float, float]:
         """Where on the page a pixel of a 1280x800 desktop's live picture is."""
@@ -140,9 +145,7 @@ def open_lab(lab_url: str) -> Iterator[Lab]:
         page = browser.new_page(viewport=LAPTOP)
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(lab_url)
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
-        )
+        page.wait_for_function(IS_IDLE)
         expect(page.locator("#jupyterlab-splash")).to_have_count(0)
         yield Lab(page)
 

@@ -1,7 +1,9 @@
 """The run panel, in Python and in JupyterLab."""
 
 import json
+import re
 import threading
+from pathlib import Path
 
 import pytest
 from ipywidgets.embed import dependency_state
@@ -9,6 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import memw_nb as mw
+from memw_nb.widgets.run_html import with_buttons
 
 PATIENCE = 60
 HOSTILE = "<img src=x onerror=window.hacked=1>"
@@ -110,7 +113,7 @@ def test_a_run_is_scrubbed_judged_and_started_again(open_panel, desk):
     panel.resume()
     panel.wait(PATIENCE)
     panel.seek(-2)
-    assert "Step 1: click" in widget_state(panel)
+    assert "Earlier: click" in widget_state(panel)
     with pytest.raises(IndexError, match="has taken 3"):
         panel.seek(3)
     panel.verdict(False)
@@ -141,6 +144,38 @@ def test_rows_that_were_begun_are_not_done_again_by_a_restart_or_a_new_panel(des
     assert open_rows().run.status == "stopped"
 
 
+def test_a_failed_row_shows_its_reason_and_is_done_again_only_on_a_persons_word(desk):
+    def type_it(situation):
+        if not situation.history:
+            return mw.Type(situation.params["name"])
+        return mw.Ask("the shop is closed") if len(desk.done) == 1 else mw.Done()
+
+    agent, rows = mw.Agent(mw.Memory(), desk, type_it, approve=lambda _: True), [{"name": name} for name in "abc"]
+    panel = mw.control(agent, 'add "{name}"', rows=rows, reset=lambda: None)
+    for call in (panel.step, panel.next_row, panel.step):
+        call()
+        panel.wait(PATIENCE)
+    assert [">failed<" in widget_state(panel), "not_run" in widget_state(panel)] == [True, False]
+    with pytest.raises(IndexError, match="No row has failed at position 1"):
+        panel.retry_row(1)
+    panel.show_row(0)
+    assert "the shop is closed" in panel._view.reason.value
+    panel.speed = "fast"
+    panel.retry_row(0)
+    panel.resume()
+    panel.wait(PATIENCE)
+    assert [action.text for action in desk.done] == ["a", "b", "a", "c"]
+    assert panel.results.status.tolist() == ["done"] * 3
+    panel.close()
+
+
+def test_no_advice_of_a_run_reaches_the_panel_as_a_call():
+    package = Path(mw.__file__).parent
+    files = [package / "routines/interpreter.py", package / "agent/deciding.py", package / "agent/run.py"]
+    advice = [row for file in files for row in file.read_text("utf-8").splitlines() if re.search(r'".*run\.\w+\(', row)]
+    assert advice and [row for row in advice if re.search(r"run\.\w+\(", with_buttons(row))] == []
+
+
 def test_the_value_about_to_be_typed_is_shown_unless_secret(open_panel):
     panel = open_panel(lambda situation: mw.Type(situation.params["user"], "user"), user="ops", password="tangerine-42")
     assert "type {user} = &#x27;ops&#x27;" in widget_state(panel)
@@ -166,8 +201,12 @@ def show_panel(lab):
     lab.ask("None", first="panel.close(); panel.wait()")
 
 
+def button(output, name):
+    return output.get_by_role("button", name=re.compile(rf"^\W*{name}$"))  # after its icon
+
+
 def press(output, name):
-    output.get_by_role("button", name=name).click()
+    button(output, name).click()
 
 
 LOOK_AROUND = """
@@ -198,7 +237,7 @@ def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_
     press(output, "Step")
     expect(status).to_have_text("stuck")
     expect(output.locator(".memw-minimap")).to_contain_text("an unknown screen")
-    expect(output.locator(".memw-expected")).to_contain_text("Expected after: click Reports")
+    expect(output.locator(".memw-expected")).to_contain_text("Expected after: click the")
     lab.photograph("control-stuck")
 
     lab.click_control(output, "Remind me later")
@@ -216,7 +255,7 @@ def test_step_get_stuck_correct_break_finish_scrub_and_repeat_unaided(lab, show_
     output.get_by_role("checkbox", name="preferences").uncheck()
     press(output, "Run")
     expect(status).to_have_text("done")
-    expect(output.get_by_role("button", name="Step")).to_be_disabled()
+    expect(button(output, "Step")).to_be_disabled()
     output.get_by_role("slider").press("ArrowLeft")
     expect(output).to_contain_text("Step 4: click Customers")
     press(output, "Good")
@@ -326,13 +365,13 @@ def test_the_routine_its_values_and_the_ways_on_from_a_stop(lab, show_panel):
     output = show_panel(LEDGER + "desk.reset(start='invoices', seed=1, relabel={'Invoices': 'Xyzzy'})")
     due, status = output.locator(".memw-routine [aria-current]"), output.get_by_role("status")
     expect(due).to_contain_text("as {total}")
-    output.get_by_role("button", name="Step").dblclick()
+    button(output, "Step").dblclick()
     expect(output).to_contain_text(f"total = {lab.ask('desk.truth()')['total_due']!r}")
     expect(due).to_contain_text("'Ledger'")
     assert lab.ask("len(panel.run.steps)", first="panel.wait()") == 1
 
     output.get_by_role("slider").press("ArrowLeft")
-    expect(output.get_by_role("button", name="Step")).to_be_disabled()
+    expect(button(output, "Step")).to_be_disabled()
     output.get_by_role("slider").press("ArrowRight")
     press(output, "Run")
     expect(status).to_have_text("stuck")
@@ -355,11 +394,68 @@ def test_accept_and_skip(lab, show_panel):
     output = show_panel(LOOK_AROUND, "look around")
     press(output, "Step")
     expect(output.get_by_role("status")).to_have_text("stuck")
+    expect(output).to_contain_text("press Accept")
+    expect(output).not_to_contain_text("run.")
     press(output, "Accept")
     expect(output.locator(".memw-routine [aria-current]")).to_contain_text("'Settings'")
-    press(output, "Skip")
+    press(output, "Skip step")
     expect(output.locator(".memw-routine [aria-current]")).to_contain_text("'Dashboard'")
     assert lab.ask("desk.truth()['log']") == ["Reports"]
+
+
+NAME_A_FILE = """
+import tempfile
+def reset():
+    desk.reset(start="reports", folder=folder)
+
+folder, memory = tempfile.mkdtemp(dir={folder!r}), mw.Memory()
+reset()
+with mw.record(desk, task="a task") as recording:
+    for label in ("Export", "Path"):
+        recording.click(label)
+    recording.do(mw.Type("first", name="path"))
+    recording.click("Save")
+memory.add(recording.session)
+reset()
+agent, rows = mw.Agent(memory, desk), [dict(path=name) for name in ("north", "south", "east")]
+"""
+
+
+@pytest.mark.needs("chromium")
+def test_one_row_is_corrected_and_the_others_keep_their_own_values(lab, show_panel, tmp_path):
+    output = show_panel(NAME_A_FILE.format(folder=str(tmp_path)), more="rows=rows, reset=reset")
+    output.get_by_label("Speed").select_option("fast")
+    while "type" not in lab.ask("str(panel.run.propose())", first="panel.wait()"):
+        lab.ask("None", first="panel.step()")
+    expect(output.locator(".memw-routine [aria-current]")).to_have_attribute("value", "2")
+    output.get_by_label("Keys for the desktop").fill("west")
+    output.get_by_label("Keys for the desktop").press("Enter")
+    expect(button(output, "Always")).to_be_visible()
+    lab.expect_whole(output.locator(".memw-panel"))
+    lab.photograph("control-asks")
+    press(output, "Only this time")
+    expect(output.locator(".memw-history li").first).to_contain_text("type 'west'")
+    press(output, "Run")
+    expect(output).to_contain_text("Rows: 3 of 3 done")
+    saved = lab.ask("sorted(file.stem for file in __import__('pathlib').Path(folder).iterdir())")
+    assert saved == ["east", "first", "south", "west"]
+    assert lab.ask("len(mw.versions(memory, 'a task'))") == 1
+
+
+@pytest.mark.needs("chromium")
+def test_a_run_that_has_not_begun_follows_an_edit_and_shows_the_table_that_it_reads(lab, show_panel):
+    output = show_panel(LEDGER + "desk.reset(start='invoices')")
+    press(output, "Edit routine")
+    output.get_by_role("textbox", name="Routine").fill("a task\nread the table as {invoices}")
+    press(output, "Save")
+    press(output, "Save as a new version")
+    expect(output).to_contain_text("Saved version 2")
+    press(output, "Close editor")
+    expect(output.locator(".memw-routine li")).to_have_text(["read the table as {invoices}"])
+    press(output, "Run")
+    expect(output.get_by_role("status")).to_have_text("done")
+    expect(output.get_by_role("columnheader")).to_have_text(lab.ask("list(panel.run.values['invoices'])"))
+    lab.photograph("control-table")
 
 
 @pytest.mark.needs("chromium")
@@ -381,6 +477,6 @@ desk = types.SimpleNamespace(screenshot=lambda: PIL.Image.new("RGB", (160, 100))
 mw.control(mw.Agent(mw.Memory(), desk, lambda situation: "click"), "a task")""")
     expect(output.get_by_role("alert")).to_contain_text("returned")
     expect(output).not_to_contain_text("Traceback")
-    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    lab.restart()
     expect(output).to_contain_text("Run the cell again")
-    expect(output.get_by_role("button", name="Step")).to_be_hidden()
+    expect(button(output, "Step")).to_be_hidden()

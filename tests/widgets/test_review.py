@@ -1,6 +1,7 @@
 """The review panel, in Python and in JupyterLab."""
 
 import json
+import re
 
 import pytest
 import tiny
@@ -9,6 +10,7 @@ from tiny import tiny_screens  # noqa: F401
 
 import memw_nb as mw
 from memw_nb.widgets.review_pages import NO_FILTERS, PAGE
+from memw_nb.widgets.routine_editor import numbers_of
 
 HOSTILE = "<img src=x onerror=window.hacked=1>"
 EXAMPLE = f"""
@@ -39,6 +41,13 @@ def press(panel, do, **arguments):
     return panel.get_state()["_page"]
 
 
+def answer_to(panel, do, **arguments):
+    sent = []
+    panel.send = sent.append
+    press(panel, do, **arguments)
+    return sent[-1]
+
+
 def ids(page):
     return [row["id"] for row in page["rows"]]
 
@@ -57,7 +66,12 @@ def test_sessions_are_filtered_and_deleted(panel):
     second = panel.memory.sessions[1].id
     page = press(panel, "go", tab="memories", filters=NO_FILTERS | {"session": second})
     assert ids(page) == [PAGE + 6, PAGE + 7, PAGE + 8] and page["sessions"][second]["name"] == "demonstration 2"
-    press(panel, "delete_session", id=PAGE + 7)
+    tiny.follow(panel.memory, PAGE + 7, panel.memory.sessions[1].steps[1])
+    question = answer_to(panel, "weigh_session", id=PAGE + 7)
+    assert question["question"] == "Delete demonstration 2 of “tour”?"
+    assert "Its 3 steps" in question["consequence"] and "1 step of runs" in question["consequence"]
+    assert "no longer know" not in question["consequence"] and len(panel.memory.sessions) == 4
+    press(panel, **question["request"])
     assert [len(session) for session in panel.memory.sessions] == [PAGE + 5, 2]
 
 
@@ -76,8 +90,8 @@ def test_buttons_change_the_memory(panel):
     press(panel, "steps", verb="Pinned", ids=[1, 2])
     press(panel, "steps", verb="Approved", ids=[2])
     assert panel.memory.table(pinned=True, trusted=True).index.tolist() == [2]
-    press(panel, "edit", id=3, action={"text": "anew"}, value=0.9)
-    assert panel.memory.table().loc[3, ["action", "value"]].tolist() == ["type 'anew'", 0.9]
+    press(panel, "edit", id=3, note="anew", value=0.9)
+    assert panel.memory.table().loc[3, ["note", "value"]].tolist() == ["anew", 0.9]
     press(panel, "select_all")
     assert press(panel, "steps", verb="Archived", ids=panel.selection)["rows"] == []
     assert len(panel.memory) == 0
@@ -91,7 +105,7 @@ def test_forgetting_is_previewed_applied_and_undone(panel):
     press(panel, "forget")
     assert panel.memory.table(archived=True).index.tolist() == previewed
     press(panel, "go", tab="log")
-    press(panel, "undo", change=panel._notice["undo"])
+    press(panel, **panel._notice["undo"])
     assert len(panel.memory) == before
 
 
@@ -106,12 +120,59 @@ def test_rules_are_previewed_made_and_changed(panel):
     assert ids(press(panel, "follow", row=0)) == rule.evidence
 
 
+BLOCKS = """# before the wording
+Tidy {names}
+{names} is 'a, b' unless given
+
+for each {name} in {names}:
+  # a comment
+  if {name} is there:
+    click the link {name}
+  otherwise:
+    press f5
+whenever 'Update' is there:
+  click the button 'Later'
+press enter"""
+
+
+def test_the_editor_numbers_rows_as_a_routine_prints_them():
+    rows = BLOCKS.split("\n")
+    numbered = {number: row for number, row in zip(numbers_of(rows), rows, strict=True) if number}
+    assert numbered == mw.Routine(BLOCKS).table().action.to_dict()
+    printed = str(mw.Routine(BLOCKS)).splitlines()
+    assert numbers_of(printed) == [int(row[0]) if row[0].isdigit() else None for row in printed]
+
+
+def test_a_draft_has_its_fault_at_its_row_and_a_saved_one_can_be_undone_and_redone(panel):
+    text = press(panel, "go", task="tour")["text"]
+    answer = answer_to(panel, "draft", asked=1, text=f"{text}\n\nclick Save", row=0, side="Before")
+    assert answer["faultRow"] == text.count("\n") + 2 and "What would fit there: the" in answer["fault"]
+    press(panel, "save", text=f"{text}\nclick Save")
+    assert panel._notice["error"] and len(mw.versions(panel.memory, "tour")) == 1
+
+    draft = f"{text}\npress f5"
+    assert answer_to(panel, "draft", asked=2, text=draft, row=0, side="Before")["diff"].endswith("\n+press f5")
+    assert [version["who"] for version in press(panel, "save", text=draft)["versions"]] == ["demonstration", "person"]
+    assert press(panel, **panel._notice["undo"])["text"] == text
+    assert press(panel, **panel._notice["undo"])["text"] == draft
+
+
+def test_a_text_in_an_edited_routine_is_found_and_erased(panel, monkeypatch):
+    monkeypatch.setattr("memw_nb.memory.redacting.hidden", lambda frame, *_: frame)
+    press(panel, "save", text="unlock\ntype 'Ann\\'s word'")
+    page = press(panel, "go", tab="memories", search="ann's word")
+    assert (page["total"], page["routines"]) == (0, ["unlock"])
+    press(panel, "secret", text="Ann's word", name="word")
+    assert panel._notice["text"] == "Erased the secret 'word' from 0 steps and 1 edited routine."
+    assert press(panel, "go")["routines"] == []
+
+
 def test_errors_show_and_the_panel_goes_on(panel):
     press(panel, "go", tab="forget", limits={"below": 7})
     assert "from 0 to 1" in panel._notice["text"]
     panel.memory.delete(1)
     assert press(panel, "go", tab="log")["rows"][0]["what"] == "deleted"
-    press(panel, "edit", id=1, action={"text": "late"})
+    press(panel, "edit", id=1, note="late")
     assert "It was deleted" in panel._notice["text"]
     panel.memory.close()
     press(panel, "go")
@@ -143,21 +204,19 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     def click(name, role="button"):
         output.get_by_role(role, name=name, exact=True).first.click()
 
-    expect(output.get_by_text(f"type '{HOSTILE}'")).to_be_visible()
+    expect(output.get_by_role("textbox", name="Routine")).to_have_value(re.compile(re.escape(HOSTILE)))
     click("Memories", "tab")
     expect(output.get_by_text("export report: demonstration 1").last).to_be_visible()
     steps = lab.ask("len(memory)")
     output.get_by_text("click Log in").first.click()
-    expect(output.locator("form").get_by_text("Step 5")).to_be_visible()
+    expect(output.locator("form").get_by_text("#5")).to_be_visible()
     output.get_by_label("note").press_sequentially("add a note")  # each letter is a shortcut of the notebook
-    output.get_by_alt_text("The screen before").click(position={"x": 20, "y": 20})
     output.get_by_text("click Reports").first.click()
     output.get_by_text("unsaved", exact=True).click()
     expect(output.get_by_label("note")).to_have_value("add a note")
     output.get_by_label("note").press("Enter")
-    expect(output.get_by_role("status")).to_have_text("Saved step 5.")
+    expect(output.get_by_role("status")).to_have_text("Saved step #5.")
     assert lab.ask("memory.table().note[5]") == "add a note"
-    assert lab.ask("memory.sessions[0].steps[4].action.x") < 100
     lab.photograph("review")
 
     output.get_by_label("Select step 3", exact=True).check()
@@ -190,12 +249,16 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     lab.photograph("review-forget")
     output.get_by_role("button", name="Archive").click()
     click("Audit", "tab")
-    click("Restore them")
+    click("Undo")
     expect(output.get_by_text("contradiction", exact=True).first).to_be_visible()
     lab.photograph("review-audit")
     findings = lab.ask("len(mw.audit(memory))")
     click("Dismiss")
-    expect(output.get_by_role("button", name="Dismiss")).to_have_count(findings - 1)
+    expect(output.get_by_role("button", name="Dismiss", exact=True)).to_have_count(findings - 1)
+    click("Dismissed ones")
+    click("Bring back")
+    expect(output).to_contain_text("No finding is dismissed.")
+    assert lab.ask("len(mw.audit(memory))") == findings
     click("Log", "tab")
     expect(output.get_by_text("deleted", exact=True)).to_be_visible()
     lab.photograph("review-log")
@@ -204,76 +267,80 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
 
 EXPORT = """
 import memw_nb as mw, tempfile
-if "sandbox" not in globals(): sandbox = mw.Sandbox()
-desk, memory = sandbox, mw.Memory()
+desk, memory = mw.Sandbox(), mw.Memory({folder!r} + "/memory")
 def begin():
     desk.reset(start="reports", folder=tempfile.mkdtemp(dir={folder!r}))
 begin()
-with mw.record(desk, "export") as recording:
-    for text in ("Period", "Yesterday", "Export", "Excel", "Path"):
-        recording.click(text)
-    recording.do(mw.Type("sales"))
-    recording.click("Save")
-memory.add(recording.session)
-def outcome():
-    begin()
-    run = mw.Agent(memory, desk, learn=False).run("export")
-    return [run.status, *([f["period"], f["format"], f["path"].split("/")[-1]] for f in desk.truth()["files"])]
-panel = mw.review(memory, desk)
+"""
+TEACH = """
+panel = mw.teach(desk, memory, "export")
+for text in ("Period", "Yesterday", "Export", "Path", None, "Save"):
+    panel.wait()
+    panel.do(mw.Click(*mw.perceive(desk.screenshot()).find(text).point) if text else mw.Type("sales"))
+panel.add()
 panel
+"""
+OUTCOME = """
+run = mw.Agent(memory, desk, learn=False).run("export")
+files = [[file["period"], file["format"], file["path"].split("/")[-1]] for file in desk.truth()["files"]]
+mw.review(memory, desk)
 """
 
 
 @pytest.mark.needs("chromium")
-def test_a_routine_is_edited_in_review_and_the_run_does_what_it_now_says(lab, tmp_path):
-    output = lab.show(EXPORT.format(folder=str(tmp_path)))
-    lines, status = output.locator(".memw-review-step"), output.get_by_role("status")
-
-    def open_line(text, step):
-        lines.filter(has_text=text).first.click()
-        expect(output.locator("form").get_by_text(f"Step {step}")).to_be_visible()
-
-    def enter(field, text, step):
-        output.get_by_label(field).fill(text)
-        output.get_by_label(field).press("Enter")
-        expect(status).to_contain_text(f"Saved step {step}")
+def test_a_taught_routine_is_edited_and_after_a_restart_the_run_follows_the_text(lab, tmp_path):
+    output = lab.show(EXPORT.format(folder=str(tmp_path)) + TEACH)
+    text, keyboard = output.get_by_role("textbox", name="Routine"), lab.page.keyboard
 
     def click(name):
         output.get_by_role("button", name=name, exact=True).click()
 
-    for text, step in (("Yesterday", 2), ("Period", 1)):
-        open_line(f"click the {'text' if step == 2 else 'field'} '{text}'", step)
-        click("Drop step")
-        expect(lines).to_have_count(4 + step)
-    open_line("type 'sales'", 6)
-    enter("text", "daily", 6)
-    open_line("button 'Save'", 7)
-    enter("check", "Sent by post", 7)
-    expect(lines.last).to_contain_text("then 'Sent by post' appears")
-    lab.photograph("review-routine")
-    assert lab.ask("outcome()")[0] == "stuck"
-    enter("check", "", 7)
-    open_line("button 'Export'", 3)
-    enter("check", "export report", 3)
+    def select(pattern):
+        span = re.search(pattern, text.input_value()).span()
+        text.evaluate("(input, span) => (input.focus(), input.setSelectionRange(...span))", list(span))
 
-    lab.ask("None", first="begin()")
-    open_line("'Excel'", 4)
-    click("Show again")
-    lab.click_control(output, "Export")
-    lab.page.wait_for_timeout(600)  # until it is no double click
-    click("Record the next action")
-    expect(output).to_contain_text("Now do the one step")
-    lab.photograph("review-show-again")
-    lab.click_control(output, "CSV")
-    expect(status).to_contain_text("Replaced step 4")
-    expect(lines.nth(1)).to_contain_text("'CSV'")
-    assert lab.ask("outcome()") == ["done", ["Today", "CSV", "daily.csv"]]
+    output.get_by_role("button", name="Edit routine").click()
+    expect(text).to_have_value(re.compile("Yesterday"))
+    select("'sales'")
+    keyboard.type("daily")
+    expect(output.get_by_role("note").last).to_contain_text("""Step 3: 'daily""")
+    expect(output.locator(".memw-review-mirror .memw-review-removed")).to_contain_text("daily")
+    expect(output.get_by_role("button", name="Save", exact=True)).to_be_disabled()
+    lab.photograph("editor-fault")
+    select("daily")
+    keyboard.type("'daily'")
+    select(".*Yesterday.*\n")
+    keyboard.press("Delete")
+    keyboard.press("ArrowDown")
+    expect(output.locator(".memw-review-detail").last).to_contain_text("Step 2")
+    x, y = lab.ask("mw.perceive(memory.sessions[0].steps[3].before).find('Excel').point")
+    box = output.get_by_alt_text("The step's screen").bounding_box()
+    lab.page.mouse.click(box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 800)
+    expect(text).to_have_value(re.compile("'Export'.*\n.*'Excel'.*\n.*'daily'"))
+    lab.expect_whole(output.locator(".memw-panel"))
+    lab.photograph("editor")
+    click("Save")
+    expect(output.locator(".memw-review-diff .memw-review-removed").first).to_contain_text("Yesterday")
+    lab.photograph("editor-diff")
+    click("Save as a new version")
+    expect(output).to_contain_text("Saved version 2")
 
-    open_line("type 'daily'", 6)
+    lab.restart()
+    output = lab.show(EXPORT.format(folder=str(tmp_path)) + OUTCOME)
+    assert lab.ask("[run.status, files]") == ["done", [["Today", "Excel", "daily.xlsx"]]], lab.ask("run.reason")
+    status = output.get_by_role("status")
+    click("Versions (2)")
+    lab.photograph("editor-versions")
+    click("Undo version 2")
+    expect(text).to_have_value(re.compile("Yesterday"))
+
+    output.get_by_role("tab", name="Memories").click()
+    output.get_by_text("type 'sales'").click()
+    expect(output.locator("form").get_by_text("#5")).to_be_visible()
     click("Secret")
     output.get_by_label("Its name").fill("file")
     output.get_by_label("Its name").press("Enter")
-    expect(lines.nth(3)).to_contain_text("type {file}")
+    expect(status).to_contain_text("Erased the secret 'file' from")
     click("Blank")
     box = output.get_by_alt_text("The screen before").bounding_box()
     lab.page.mouse.move(box["x"] + 1, box["y"] + 1)
@@ -281,5 +348,6 @@ def test_a_routine_is_edited_in_review_and_the_run_does_what_it_now_says(lab, tm
     lab.page.mouse.move(box["x"] + box["width"] + 9, box["y"] + box["height"] / 2)
     lab.page.mouse.up()
     click("Blank for good")
-    expect(status).to_contain_text("Blanked")
+    expect(status).to_contain_text("Blanked that region in the pictures of 6 steps")
     assert lab.ask("len(memory.sessions[0].frames[0].image.crop((9, 9, 1280, 390)).getcolors())") == 1
+    lab.ask("None", first="desk.close()")

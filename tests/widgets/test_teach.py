@@ -71,6 +71,26 @@ def test_a_stopped_recording_goes_on_and_leaves_its_steps_as_they_are(panel):
     assert keys(panel) == "abd" and panel.session.steps[:2] == earlier
     panel.undo()
     assert keys(panel) == "ab"
+    panel.undo()
+    assert keys(panel) == "abc"
+
+
+def test_undo_takes_back_the_steps_of_a_new_recording_before_the_new_start(panel):
+    panel.start()
+    panel.do(mw.Key("x"))
+    panel.do(mw.Key("y"))
+    panel.undo()
+    panel.do(mw.Key("z"))
+    assert keys(panel) == "xz"
+    for left in ("x", "", "abc", "ab"):
+        panel.undo()
+        assert keys(panel) == left
+
+
+def test_a_new_start_keeps_no_name_of_the_last_task(panel):
+    panel._view._name.value = panel._view._value_name.value = "customer"
+    panel.start()
+    assert "customer" not in widget_state(panel)
 
 
 def test_a_refusal_shows_in_the_panel_and_loses_nothing(panel):
@@ -142,22 +162,30 @@ def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
     keyboard.type("demo-password")
     lab.click_control(output, "Log in")
     expect(steps).to_have_text(
-        ["0. click User name", "1. type 'ada'", "2. press tab", "3. type the secret {password}", "4. click Log in"]
+        ["click User name", "type 'ada'", "press tab", "type the secret {password}", "click Log in"]
     )
+    for count, label in enumerate(("Reports", "Customers"), 6):
+        lab.click_control(output, label)
+        expect(steps).to_have_count(count)
+    for count in (6, 5):
+        lab.page.wait_for_timeout(500)  # until it is no double click
+        press(output, "Undo")
+        expect(steps).to_have_count(count)
+    expect(output.get_by_role("status")).to_have_text("recording")
     lab.click_control(output, "Settings")
-    expect(steps.last).to_have_text("5. click Settings")
+    expect(steps.last).to_have_text("click Settings")
     lab.expect_whole(output.locator(".memw-panel"))
     lab.photograph("teach")
 
     press(output, "Stop")
     expect(output.get_by_role("status")).to_have_text("stopped")
     name_step(output, 1, "user", "Parameter")
-    expect(steps.nth(1)).to_have_text("1. type 'ada' as user")
+    expect(steps.nth(1)).to_have_text("type 'ada' as user")
     output.get_by_role("listbox").select_option(index=4)
     expect(output.locator(".memw-caption")).to_have_text("click Log in")
     lab.photograph("teach-edit")
     output.get_by_role("button", name="Drop").dblclick()
-    expect(steps.last).to_have_text("4. click Settings")
+    expect(steps.last).to_have_text("click Settings")
     assert lab.ask("len(panel.session)") == 5
     press(output, "Undo")
     expect(steps).to_have_count(6)
@@ -213,9 +241,9 @@ def test_typed_markup_stays_text_and_a_secret_marked_later_leaves_the_widgets(la
     output.get_by_label("Keys for the desktop").click()
     lab.page.keyboard.insert_text(HOSTILE)
     press(output, "Stop")
-    expect(output.get_by_role("option")).to_have_text([f"0. type '{HOSTILE}'"])
+    expect(output.get_by_role("option")).to_have_text([f"type '{HOSTILE}'"])
     name_step(output, 0, "key", "Secret")
-    expect(output.get_by_role("option")).to_have_text(["0. type the secret {key}"])
+    expect(output.get_by_role("option")).to_have_text(["type the secret {key}"])
     expect(output.get_by_role("button", name="Undo")).to_be_disabled()
     assert "window.hacked" not in lab.ask("str(__import__('ipywidgets.embed').embed.dependency_state(panel))")
     press(output, "Continue")
@@ -238,14 +266,14 @@ panel""")
         lab.page.wait_for_timeout(2000)
     lab.photograph("teach-hover")
     mouse.click(*lab.point_at(output, 240, 95))
-    expect(output).to_contain_text("2. click Privacy")
+    expect(output).to_contain_text("click Privacy")
     mouse.move(*lab.point_at(output, 450, 220))
     lab.page.wait_for_timeout(1500)
     lab.page.keyboard.down("Control")
     mouse.click(*lab.point_at(output, 450, 220))
     lab.page.keyboard.up("Control")
-    expect(output).to_contain_text("3. ctrl+click Plain")
-    expect(output).to_contain_text("1. hover Settings")
+    expect(output).to_contain_text("ctrl+click Plain")
+    expect(output).to_contain_text("hover Settings")
     assert lab.ask("(desk.evaluate('done'), panel.close(), desk.close())[0]") == ["privacy", "ctrl"]
 
 
@@ -271,13 +299,18 @@ panel = mw.teach(desk, memory)
 panel""")
         steps, routine = output.get_by_role("option"), output.locator(".memw-understood")
         choose("Row key")
+        click_text("Turin")
+        press(output, "city = 'Turin'")
+        expect(output).not_to_contain_text("Turin")
+        choose("Row key")
         click_text("Bo Chen")
-        expect(routine).to_contain_text("customer = 'Bo Chen'")
+        expect(output).to_contain_text("customer = 'Bo Chen'")
         click_text("2")
         expect(routine).to_contain_text("in the row of {customer}")
         choose("Read value")
         click_text("905.00")
         expect(routine).to_contain_text("as {total}")
+        expect(steps.last).to_contain_text("= '905.00'")
         press(output, "Stop")
         press(output, "Continue")
         expect(output.get_by_role("status")).to_have_text("recording")
@@ -299,8 +332,13 @@ panel""")
         expect(output.get_by_alt_text("The expected screen")).to_be_visible()
         assert output.locator(".memw-panel").bounding_box()["height"] < 620
         lab.photograph("control-rows")
-        press(output, "Next row")
+        press(output, "Give up row")
         expect(output.locator("tr[aria-current]")).to_contain_text("Ada Moss")
+        output.get_by_label("Failed rows").select_option("row 2")
+        expect(output.locator(".memw-reason")).to_contain_text("Nobody")
+        expect(output.get_by_role("button", name="Redo row")).to_be_visible()
+        lab.photograph("control-failed-row")
+        output.get_by_label("Failed rows").select_option(index=0)
         press(output, "Run")
         expect(output).to_contain_text("Rows: 3 of 4 done")
         results = lab.ask("panel.results[['status', 'total']].fillna('').to_numpy().tolist()", first="panel.wait()")
@@ -319,13 +357,14 @@ panel = mw.teach(desk, mw.Memory(), "write")
 panel""")
     expect(output.get_by_role("status")).to_have_text("recording")
     output.get_by_role("button", name="Enlarge").click()
-    assert output.get_by_alt_text("The desktop").bounding_box()["width"] > 1000
+    assert output.get_by_alt_text("The desktop").bounding_box()["width"] > 950
     lab.page.mouse.click(*lab.point_at(output, 600, 400))
     lab.page.keyboard.type("buy milk")
     lab.page.keyboard.press("Control+s")
+    expect(output.get_by_role("option").last).to_have_text("press ctrl+s")
+    expect(output.get_by_role("option").last).to_be_in_viewport()
     lab.photograph("teach-enlarged")
     press(output, "Shrink")
-    expect(output.get_by_role("option").last).to_have_text("2. press ctrl+s")
-    expect(output.locator(".memw-understood")).to_contain_text("type 'buy milk'")
+    expect(output.locator(".memw-understood")).to_contain_text("'buy milk'")
     lab.ask("None", first="panel.close(); panel.wait(); desk.close()")
     assert file.read_text() == "buy milk"
