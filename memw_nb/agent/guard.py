@@ -8,12 +8,13 @@ from memw_nb.agent.working import Proposal
 from memw_nb.display import counted
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
+from memw_nb.agent.bins import is_bin
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.records import row_keys
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, control_key
 from memw_nb.perception.text import contains, figures, plain, same_label
-from memw_nb.perception.tokens import Token, text_of
+from memw_nb.perception.tokens import Token, face, text_of
 from memw_nb.routines.driver import AID
 from memw_nb.routines.place import Lap
 from memw_nb.routines.recognition import is_same, resembles, shares
@@ -101,18 +102,7 @@ def danger(action: Action, screen: Screen, words: Iterable[str], tree: Iterable[
     asked = foretells(dialog_text(screen), words)
     if isinstance(action, Click | Drag):
         point = (action.to_x, action.to_y) if isinstance(action, Drag) else (action.x, action.y)
-        token, names = (
-            control_at(screen, point),
-            [n.name for n in tree or () if n.role in ("icon", "button") and holds(n.box, point)],
-        )
-        if not (token and token.text) and names and (word := says(names[-1], words)):
-            return f"{names[-1]!r} looks destructive ({word})"
-        if token is None or token.kind == "field" or token.flags & {"title", "heading"}:
-            return None
-        if word := says(token.text, words):
-            return f"{token.text!r} looks destructive ({word})"
-        agrees = token.text and token.kind != "checkbox" and not says(token.text, DECLINING)
-        return f"{token.text!r} answers a dialog that says {asked!r}" if asked and agrees else None
+        return _danger_at(point, screen, words, tree, asked)
     if isinstance(action, Key) and set(action.parts) in DESTRUCTIVE_KEYS and words:
         return f"{action.keys} can delete or send"
     if not isinstance(action, Key | Type) or (isinstance(action, Key) and HARMLESS_KEYS.issuperset(action.parts)):
@@ -123,6 +113,24 @@ def danger(action: Action, screen: Screen, words: Iterable[str], tree: Iterable[
     chosen = [t for t in screen.tokens if t.kind == "button" or "highlighted" in t.flags]
     risky = next((t for t in chosen if not t.flags & {"behind", "disabled"} and says(t.text, words)), None)
     return f"it can press {risky.text!r}" if risky and _enters(action) else None
+
+
+def _danger_at(
+    point: tuple[int, int], screen: Screen, words: list[str], tree: Iterable[Node] | None, asked: str | None
+) -> str | None:
+    """`asked` is the destructive word of the dialog in front."""
+    token = control_at(screen, point)
+    names = [node.name for node in tree or () if node.role in ("icon", "button") and holds(node.box, point)]
+    if not (token and token.text) and names and (word := says(names[-1], words)):
+        return f"{names[-1]!r} looks destructive ({word})"
+    if token is None or token.kind == "field" or token.flags & {"title", "heading"}:
+        return None
+    if word := says(token.text, words):
+        return f"{token.text!r} looks destructive ({word})"
+    if words and (token.kind == "icon" or len(token.text) <= 2) and is_bin(screen.pixels, face(token)):
+        return "its icon looks like a bin"  # OCR may read one as a character or two
+    agrees = token.text and token.kind != "checkbox" and not says(token.text, DECLINING)
+    return f"{token.text!r} answers a dialog that says {asked!r}" if asked and agrees else None
 
 
 def same_action(a: Action, b: Action, screen: Screen) -> bool:
