@@ -1,16 +1,14 @@
-"""The demo app and the agent's body without the waiting, so that thousands of steps take a minute."""
+"""The demo app and the agent's desktop without the waiting, so that thousands of steps take a minute."""
 
 import sys
 from collections import namedtuple
 from contextlib import ExitStack, contextmanager
-from typing import ClassVar
 from unittest.mock import patch
 
 import memw_nb as mw
 from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.perception import cache, matching
 from memw_nb.recorder.watching import Watcher
-from memw_nb.routines.observation import Observation
 
 Moment = namedtuple("Moment", "screen truth")
 
@@ -53,21 +51,17 @@ class Replay:
 
 
 class Unwaiting(LiveDesktop):
-    """The replayed screen is settled at once. An observation keeps its comparisons, so it is kept too."""
-
-    observations: ClassVar = {}
+    """The replayed screen is settled at once, and has been read already."""
 
     def look(self):
-        screen = self.watcher.desktop.now.screen
-        key = screen.frame, frozenset(self._varying)
-        self.seen = self.observations.get(key) or self.observations.setdefault(key, Observation(screen, self._varying))
+        self.seen = self.watcher.desktop.now.screen
         return self.seen
 
-    def _await(self, accept, usual, quiet):
-        return self.look(), 0.0
+    def settle(self, step, usual, quiet=0):
+        return self.look()
 
-    def changes_soon(self, seconds):
-        return False
+    def wait_for(self, test, seconds):
+        return bool(test())
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from memw_nb.routines import syntax
 from memw_nb.routines.spellings import require_form
 from memw_nb.routines.syntax import Block, Do, ForEach, Line, Rows, Scope, Slot, Step, Target, Test, Value
 from memw_nb.sessions.actions import Key
+from memw_nb.sessions.editing import PLACEHOLDER
 from memw_nb.sessions.keys import require_known_keys
 
 MOST_WILDCARDS = 3
@@ -97,6 +98,7 @@ def parse(text: str) -> Parsed:
                 raise ValueError(f"line {place}: an earlier line says otherwise of {{{item.name}}}")
             if item.default is None and item.name not in used:  # the one that was meant would be kept in clear
                 raise ValueError(f"line {place}: no step uses {{{item.name}}}. {suggest(item.name, used)}")
+    parsed.declared |= dict.fromkeys(PLACEHOLDER.findall(text))
     return parsed
 
 
@@ -203,7 +205,9 @@ def _plain(quoted: str, what: str) -> str:
 def _given(value: Value) -> Value:
     if any(slot.is_wildcard for slot in syntax.parts_of(value, Slot)):
         raise ValueError("a wildcard fits only in what is looked for, not in what is entered")
-    return value
+    # Where `mark_secret` has taken a secret out of a text, its name is left.
+    pieces = (PLACEHOLDER.split(part) if isinstance(part, str) else [part] for part in value.parts)
+    return Value.of(*(_slot(str(piece)) if i % 2 else piece for own in pieces for i, piece in enumerate(own)))
 
 
 @cache
@@ -237,7 +241,7 @@ class _Builder(Transformer[Token, Any]):
         return Declaration(name, None)
 
     def default(self, name: str, text: Token) -> Declaration:
-        return Declaration(name, _plain(text, "a default"))
+        return Declaration(name, None if PLACEHOLDER.search(text) else _plain(text, "a default"))
 
     def aim(self, verb: Token, target: Target) -> Step:
         return Step(str(verb), target)

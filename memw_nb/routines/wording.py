@@ -86,8 +86,8 @@ def read_task(wording: Value, task: str, lists: Container[str] = ()) -> dict[str
     def best(i: int, j: int) -> tuple[int, frozenset[tuple[tuple[int, int], ...]]]:
         """The fewest fillers passed over, and up to two ways to the end that pass over so many."""
         if i == len(parts):
-            rest = given[j:]
-            return len(rest), frozenset([()] if all(_is_filler(word) for word in rest) else [])
+            is_over = len(given) - j <= MOST_FILLERS and all(map(_is_filler, given[j:]))
+            return len(given) - j, frozenset([()] if is_over else [])
         ways = [
             (cost + later[0], (*span, *way))
             for cost, span, step in _moves(parts, i, given, j, lists)
@@ -117,9 +117,10 @@ def _moves(
     if word and _is_filler(word) and (j < MOST_FILLERS or not all(map(_is_filler, given[j - MOST_FILLERS : j]))):
         yield 1, (), (i, j + 1)
     if not isinstance(part, str):
-        ahead = given[j:] if part[0] in lists else given[j : j + LONGEST_VALUE]
-        most = len(ahead) if part[0] in lists else next((n or 1 for n, w in enumerate(ahead) if w.quoted), len(ahead))
-        yield from ((0, ((j, j + n),), (i + 1, j + n)) for n in range(1, most + 1))
+        ahead, left = given[j : j + LONGEST_VALUE], len(given) - j
+        most = left if part[0] in lists else next((n or 1 for n, w in enumerate(ahead) if w.quoted), len(ahead))
+        least = max(1, left - MOST_FILLERS) if i == len(parts) - 1 else 1
+        yield from ((0, ((j, j + n),), (i + 1, j + n)) for n in range(least, most + 1))
         return
     parts_values = 0 < i < len(parts) - 1 and not isinstance(parts[i - 1], str) and not isinstance(parts[i + 1], str)
     if word and (word.key == part or (parts_values and {part, word.key} <= JOINERS)):

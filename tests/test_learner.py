@@ -1,0 +1,270 @@
+"""The learner and the interpreter, on made-up screens."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from stockroom import PARTS, Stockroom, demonstration
+
+import memw_nb as mw
+from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.routines.library import known
+
+TASK = 'Set the price of "{}" to "{}"'.format
+ANY = TASK("Yew box", "5.00")
+WRITTEN = """Stock {name}
+click the button 'Edit' in the row of {name}   then 'Edit part' appears
+set the checkbox 'In stock' to {stocked}
+click the button 'Save'   saves, then a POST succeeds
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_patience(monkeypatch):
+    """The stockroom answers at once, so what is not there now never comes."""
+    monkeypatch.setattr(LiveDesktop, "wait_for", lambda self, test, seconds: bool(test()))
+
+
+def memory_with(*things):
+    memory = mw.Memory()
+    for thing in things:
+        memory.add(mw.Routine(thing) if isinstance(thing, str) else thing)
+    return memory
+
+
+@pytest.fixture(scope="module")
+def shown():
+    return memory_with(demonstration())
+
+
+@pytest.fixture
+def memory(shown):
+    return shown.copy()
+
+
+def run(memory, task, desk=None, **options):
+    desk = desk or Stockroom(**options)
+    return mw.Agent(memory, desk).run(task), desk
+
+
+def paused_before(memory, task, words, **options):
+    desk = Stockroom(**options)
+    own = mw.Agent(memory, desk).start(task)
+    while not str(own.propose()).startswith(words):
+        assert own.step(), own.reason
+    return own, desk
+
+
+def edit(memory, old, new):
+    text = str(mw.routine(memory, ANY))
+    assert old in text
+    memory.add(mw.Routine(text.replace(old, new, 1)))
+
+
+def with_cost(memory):
+    edit(memory, "click the button 'Save'", "set the field 'Cost' to '2.00'\n4  click the button 'Save'")
+
+
+def test_a_demonstration_gives_a_program_without_its_record(shown):
+    routine = mw.routine(shown, ANY)
+    name, price = routine.params
+    assert list(routine.table().action) == [
+        f"click the button 'Edit' in the row of {{{name}}}",
+        f"set the field 'Price' to {{{price}}}",
+        "click the button 'Save'",
+    ]
+    assert list(routine.table().saves) == [False, False, True]
+    assert "Elm bench" not in " ".join(routine.table().then)
+
+
+prices = st.integers(1, 200_000).map(lambda cents: f"{cents / 100:.2f}")
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@settings(max_examples=12, derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck])
+@given(
+    order=st.permutations([*PARTS, "Save", "101"]),
+    held=st.lists(prices, min_size=7, max_size=7),
+    at=st.integers(0, 6),
+    price=prices,
+    corner=st.tuples(st.integers(5, 270), st.integers(5, 105)),
+)
+def test_it_changes_the_named_record_alone_wherever_things_stand(shown, as_text, order, held, at, price, corner):
+    memory = memory_with(str(mw.routine(shown, ANY))) if as_text else shown
+    desk = Stockroom(dict(zip(order, held, strict=True)), corner)
+    done = mw.Agent(memory, desk, learn=False).run(TASK(order[at], price))
+    assert (done.status, desk.saved) == ("done", [(order[at], price, "1.00", False)]), done.reason
+
+
+@pytest.mark.parametrize("name", ["Oak", "Oak shelf 3", "Elm benches"])
+def test_a_record_that_is_only_like_one_is_not_taken(memory, name):
+    stuck, desk = run(memory, TASK(name, "5.00"))
+    assert (stuck.status, desk.actions_done) == ("stuck", 0)
+
+
+def test_steps_are_shown_with_their_lines_numbers(memory, tmp_path):
+    done, _ = run(memory, ANY)
+    assert list(done.table().line.unique()) == list(mw.routine(memory, ANY).table().index) == [1, 2, 3]
+    assert "<b>3. click Save</b>" in done.save(tmp_path / "run.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("always", [False, True])
+def test_a_typed_correction_stays_with_its_record_unless_always(memory, always):
+    own, desk = paused_before(memory, ANY, "type")
+    own.correct(mw.Type("6.66"), always=always)
+    own.resume()
+    assert desk.saved == [("Yew box", "6.66", "1.00", False)]
+    assert ("'6.66'" in str(mw.routine(memory, ANY))) == always
+    if not always:
+        assert run(memory, TASK("Ash tray", "7.00"))[1].saved == [("Ash tray", "7.00", "1.00", False)]
+
+
+def test_to_skip_the_step_that_saves_is_never_done(memory):
+    own, desk = paused_before(memory, ANY, "click Save")
+    assert (own.skip().resume().status, desk.saved) == ("stuck", [])
+    later, desk = run(memory, ANY)
+    assert (later.status, len(desk.saved)) == ("done", 1)
+
+
+def test_a_refusal_cannot_be_accepted_now_or_later(memory):
+    refused, desk = run(memory, TASK("Yew box", "0"))
+    assert (refused.status, "422" in refused.reason) == ("stuck", True)
+    assert (refused.accept().status, desk.saved) == ("stuck", [])
+    assert sum(map(len, desk.requests())) == 1
+    assert run(memory, ANY, locked=["Yew box"])[0].status == "stuck"
+
+
+def test_a_forgotten_step_is_added_as_a_version_and_undone(memory):
+    before = mw.routine(memory, ANY)
+    with_cost(memory)
+    assert run(memory, ANY)[1].saved == [("Yew box", "5.00", "2.00", False)]
+    versions = mw.versions(memory, ANY)
+    assert [version.who for version in versions] == ["demonstration", "person"]
+    assert [line for line in versions[-1].diff.split("\n") if line[0] in "+-"] == ["+set the field 'Cost' to '2.00'"]
+    versions.undo()
+    assert (mw.routine(memory, ANY), len(versions)) == (before, 1)
+    assert run(memory, ANY)[1].saved == [("Yew box", "5.00", "1.00", False)]
+
+
+def test_a_correction_gives_a_version_that_later_runs_follow(memory):
+    stuck, desk = run(memory, ANY, save="Apply")
+    stuck.correct(desk.on("Apply"))
+    assert stuck.resume().status == "done"
+    assert [version.who for version in mw.versions(memory, ANY)] == ["demonstration", "correction"]
+    assert [run(memory, ANY, save=label)[0].status for label in ("Apply", "Save")] == ["done", "done"]
+    mw.versions(memory, ANY).undo()
+    assert run(memory, ANY, save="Apply")[0].status == "stuck"
+
+
+def test_an_edit_survives_a_new_demonstration(memory):
+    with_cost(memory)
+    memory.add(demonstration(TASK("Ash tray", "4.00"), "Ash tray", Price="4.00"))
+    assert run(memory, ANY)[1].saved == [("Yew box", "5.00", "2.00", False)]
+
+
+def test_an_edit_counts_against_a_new_demonstration_and_the_conflict_is_told(memory):
+    edit(memory, "the button 'Save'", "the button 'Apply'")
+    memory.archive(memory.table())
+    memory.add(demonstration(desk=Stockroom(save="Submit")))
+    routine = mw.routine(memory, ANY)
+    assert routine.table().action[3] == "click the button 'Apply'"
+    assert any("'Submit'" in doubt for doubt in routine.doubts)
+
+
+def test_loops_nest():
+    memory = memory_with("""Give {names} the prices {prices}
+for each {name} in {names}:
+  for each {price} in {prices}:
+    click the button 'Edit' in the row of {name}
+    set the field 'Price' to {price}
+    click the button 'Save'   saves, then the 'Price' in the row of {name} is {price}""")
+    done, desk = run(memory, 'Give "Yew box" and "Oak shelf" the prices 2.00 and 3.00')
+    wanted = [(name, price) for name in ("Yew box", "Oak shelf") for price in ("2.00", "3.00")]
+    assert (done.status, [each[:2] for each in desk.saved]) == ("done", wanted), done.reason
+
+
+def test_a_checkbox_is_set_from_a_column():
+    desk, cells = Stockroom(), ["yes", "x", "FALSE", "", "1", "perhaps"]
+    rows = [{"name": "Yew box", "stocked": cell} for cell in cells]
+    results = mw.Agent(memory_with(WRITTEN), desk).run_each("Stock {name}", rows)
+    assert list(results.status) == ["done"] * 5 + ["stuck"]
+    assert [each[-1] for each in desk.saved] == [True, True, False, False, True]
+
+
+def test_two_parameters_that_had_one_value_stay_two():
+    entries = {"Price": mw.Type("9.00", name="price"), "Cost": mw.Type("9.00", name="cost")}
+    desk, memory = Stockroom(), memory_with(demonstration("reprice", **entries))
+    assert mw.Agent(memory, desk).run("reprice", {"price": "8.00", "cost": "3.00"}).status == "done"
+    assert desk.saved == [("Elm bench", "8.00", "3.00", False)]
+
+
+def test_where_the_wording_had_one_value_twice_it_says_so_and_never_mixes_them_up():
+    task = 'Sell at "{}" and buy at "{}"'.format
+    memory = memory_with(demonstration(task("9.00", "9.00"), Price="9.00", Cost="9.00"))
+    routine = mw.routine(memory, task("9.00", "9.00"))
+    assert len(routine.params) == 2 and routine.doubts
+    stuck, desk = run(memory, task("8.00", "3.00"))
+    assert (stuck.status, desk.saved) == ("stuck", [])
+    memory.add(demonstration(task("7.00", "2.00"), Price="7.00", Cost="2.00"))
+    assert run(memory, task("8.00", "3.00"))[1].saved == [("Elm bench", "8.00", "3.00", False)]
+
+
+def test_a_policy_finds_a_control_or_a_cell_by_its_row():
+    def policy(situation):
+        found.extend(situation.find(text, row=row) for text, row in asked)
+        return mw.Done()
+
+    desk, found, asked = Stockroom(), [], [("Edit", "Oak shelf"), ("Price", "Oak shelf 2"), ("Edit", "Oak")]
+    mw.Agent(mw.Memory(), desk, policy).run("look")
+    desk.do(mw.Click(*found[0].point))
+    assert (desk.editing, found[1].text, found[2]) == ("Oak shelf", "101.00", None)
+
+
+@pytest.mark.parametrize("secret", ["hunter-2039", "it's {a} #1"])
+def test_mark_secret_reaches_the_stored_routines(tmp_path, secret):
+    quoted = "'" + secret.replace("'", "\\'").replace("{", "\\{").replace("}", "\\}") + "'"
+    text = WRITTEN.replace("the checkbox 'In stock' to {stocked}", f"the field 'Cost' to {quoted}")
+    with mw.Memory(tmp_path) as memory:
+        memory.add(mw.Routine(text))
+        memory.add(mw.Routine(text.replace("a POST succeeds", "'The part was saved' appears")))
+        memory.mark_secret(secret, "token")
+        desk = Stockroom()
+        assert mw.routine(memory, "Stock Yew box").defaults["token"] is None
+        mw.Agent(memory, desk, learn=False).run("Stock Yew box", {"token": "other-77"})
+        assert desk.saved == [("Yew box", "1010.00", "other-77", False)]
+    stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+    assert secret.encode() not in stored and quoted.encode() not in stored
+
+
+def test_consolidation_shares_what_dismissed_a_pop_up_in_other_tasks(memory):
+    memory.add([demonstration(task, desk=Stockroom(popup=True), In_stock=True) for task in ("stock it", "list it")])
+    assert run(memory, ANY, popup=True)[0].status == "stuck"
+    mw.consolidate(memory)
+    done, desk = run(memory, ANY, popup=True)
+    assert (done.status, desk.saved) == ("done", [("Yew box", "5.00", "1.00", False)]), done.reason
+
+
+def test_consolidation_gives_a_line_the_wait_that_its_runs_have_had(memory, monkeypatch):
+    def usual():
+        found = known(memory, ANY)
+        return found.usual_seconds(found.routine._lines[0])
+
+    def slowly(self, step, *rest, settle=LiveDesktop.settle, **more):
+        screen = settle(self, step, *rest, **more)
+        step.seconds = 4.0
+        return screen
+
+    monkeypatch.setattr(LiveDesktop, "settle", slowly)
+    assert [run(memory, ANY)[0].status for _ in range(2)] == ["done", "done"]
+    assert usual() < 4
+    mw.consolidate(memory)
+    assert usual() == 4
+
+
+def test_a_merge_names_the_written_routines_that_it_leaves_behind(memory):
+    other = memory_with(WRITTEN)
+    with pytest.warns(UserWarning, match=r"'Stock \{name\}' is not merged"):
+        memory.merge(other)
+    with pytest.raises(ValueError, match="no task like"):
+        mw.routine(memory, "Stock Yew box")
+    memory.add(mw.routine(other, "Stock {name}"))
+    assert mw.routine(memory, "Stock Yew box") == mw.Routine(WRITTEN)
