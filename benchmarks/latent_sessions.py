@@ -7,14 +7,14 @@ import random
 import tempfile
 
 from harness import click_on
-from miniwob_tasks import SCALE, SCRIPTS, SIZE, UNTUNED, begin, has_won
+from miniwob_tasks import FURTHER, SCALE, SCRIPTS, SIZE, begin, has_won
 from miniwob_tasks import demonstrate as demonstrate_page
 from tasks import TASKS, demonstrate, judge, random_look
 from web import taught
 
 import memw_nb as mw
 
-TRAINED, HELD_OUT = list(SCRIPTS)[:20], list(UNTUNED)
+TRAINED, HELD_OUT = list(SCRIPTS)[:20], list(FURTHER)
 TEST = 1000
 """The first held-out seed. Look at failures on other seeds, such as 500 and up."""
 

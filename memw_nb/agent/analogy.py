@@ -79,6 +79,8 @@ def _like_dialogs(situation: Situation) -> Iterator[list[Episode]]:
     """The steps that a person took in a like dialog of another program, until it closed."""
     experience, screen = situation._known.experience, situation.screen
     near = [step for step in experience.shown_near(screen) if step.kind == SHOWN and _is_alike(step.before, screen)]
+    own = {act.step.session for each in situation._known.demonstrations for act in each.acts if act.step}
+    near = [step for step in near if step.session not in own]
     for session, first in {step.session: step for step in sorted(near, key=lambda s: -s.position)}.items():
         steps = experience.session(session)
         earlier = takewhile(

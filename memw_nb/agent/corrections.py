@@ -143,6 +143,8 @@ class Corrector:
         """The task has got on, so these corrections have helped. Each that may last gives a version of the routine."""
         loop, waiting, self._waiting = self.loop, self._waiting, []
         for made in waiting:
+            if made.role == FIRST and made.step.changes and not made.act.before.changes_to(loop.desktop.screen):
+                continue  # the routine only had to take it back
             made.step.verified = True
             loop.journal.set_outcome(made.step, True)
             note = f"model: {made.step._model}" if made.step._model else ""

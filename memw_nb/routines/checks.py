@@ -139,7 +139,7 @@ def _has_changed(now: list[Token], moment: Moment) -> bool:
 def _in_words(test: Test, env: Env) -> str:
     text = str(test)
     for value in syntax.parts_of(test, Value):
-        text = text.replace(str(value), repr(fill(value, env.values)))
+        text = text.replace(str(value), repr(fill(value, env.values).removeprefix("{*}").removesuffix("{*}")))
     return text
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
-from memw_nb.perception.boxes import holds, overlap, region
+from memw_nb.perception.boxes import Box, holds, overlap, region, union
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import in_file_chooser, tick_at
 from memw_nb.perception.text import figures, is_cjk, plain, same_value, same_wording
@@ -20,6 +20,7 @@ from memw_nb.routines.searching import locate, search, with_values
 from memw_nb.routines.spellings import is_reformatted, moment_in, moments_in, number_in, state_in
 from memw_nb.routines.surroundings import completions, held_by, is_exact
 from memw_nb.routines.syntax import Slot, Target, Value
+from memw_nb.routines.vocabulary import dialog_text
 from memw_nb.sessions.actions import Click, Key, Type
 
 MOST_PRESSES, MOST_MONTHS = 1_000, 24
@@ -44,6 +45,12 @@ def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
     return _shows_in_pixels(
         wanted, [reading.text, *(() if reading.sure else reading.alternatives)], held_by(scene, control), reading.sure
     )
+
+
+def as_wide_as(control: Token, earlier: Box, scene: Scene) -> Token:
+    """From pixels, a caret passes for a field's border, and leaves the text outside."""
+    is_cut = control.kind == "field" and not is_exact(scene) and holds(earlier, control.point)
+    return replace(control, box=union([control.box, earlier])) if is_cut else control
 
 
 def _shows_in_pixels(wanted: str, readings: list[str], first: str, is_sure: bool) -> bool | None:
@@ -141,7 +148,7 @@ class Setting:
         own = [
             self._inner(token) for token in found.tokens if is_exact(self.driver.screen) or overlap(token.box, old.box)
         ]
-        return own[0] if len(own) == 1 else same[0] if same else old
+        return as_wide_as(own[0] if len(own) == 1 else same[0] if same else old, old.box, self.driver.screen)
 
     def _read_back(self, before: Scene) -> None:
         def verdict() -> bool | None:
@@ -174,6 +181,8 @@ class Setting:
             raise Fault("no file chooser opened")
         yield Move(self.keys, self._why())
         yield Move(Key("enter"), self._why())
+        if not self.driver.wait(lambda: not in_file_chooser(self.driver.screen.tokens)) and self.driver.desk.is_live:
+            raise Fault(f"the file chooser did not take {self.wanted!r}: {dialog_text(self.driver.screen)}")
 
     def _slide(self) -> Moves[None]:
         def number() -> Decimal | None:

@@ -15,7 +15,7 @@ from memw_nb.routines import surroundings as near
 from memw_nb.routines import vocabulary
 from memw_nb.routines.checks import Moment, errors, has_failed, judge_test, news, writes
 from memw_nb.routines.events import Event
-from memw_nb.routines.expressions import ANY, Example, template, whole_words, with_any_numbers
+from memw_nb.routines.expressions import ANY, Example, is_a_tick, template, whole_words, with_any_numbers
 from memw_nb.routines.finder import Env, find, kind_of
 from memw_nb.routines.parsing import MOST_WILDCARDS
 from memw_nb.routines.patterns import LONGEST, sentences
@@ -76,7 +76,7 @@ def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
         return False
     has_message = any(t.flags & _MESSAGE for t in news(Moment(after, _NO_VALUES, [before])))
     closes = bool(before.dialog and not after.dialog)
-    return (has_entered or closes) and (has_message or closes or _is_alike_again(event))
+    return closes or (has_entered and has_message) or _is_alike_again(event)
 
 
 def asks(event: Event) -> bool:
@@ -119,7 +119,16 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
         return tuple(_requests(examples))
     if first.saves or (first.following is None and step.verb != "set"):
         return (*_requests(examples), *_evidence(known, step))
-    return () if step.verb == "set" else _arrival(known, step)
+    return tuple(_first(_looked_up(known[0], step), known)) if step.verb == "set" else _arrival(known, step)
+
+
+def _looked_up(example: Example, step: Step) -> Iterator[Test]:
+    """What the program answered to a value as it was typed, such as "Found: {part}"."""
+    moment = _moment(example)
+    for token in news(moment) if near.is_exact(moment.after) and not is_a_tick(example.event) else ():
+        value = without_data(token.text, example)
+        if set(names_in(value)) & set(names_in(step.value)) and not value.slot and "data" not in token.flags:
+            yield Test(value, THERE)
 
 
 def _requests(examples: Sequence[Example]) -> Iterator[Test]:

@@ -162,7 +162,7 @@ def hits(target: Target, example: Example) -> bool:
         found = find(target, event.before, env)
     except Unfit:
         return False
-    if len(found.tokens) != 1 or len(found.keys) > 1:
+    if len(found.tokens) != 1 or len(found.keys) > 1 or (isinstance(target.nth, Slot) and found.count + env.passed < 2):
         return False
     token, control = found.token, event.control
     if target.offset:
@@ -302,10 +302,14 @@ def _labels(example: Example, kind: str) -> Costed:
 
 
 def _is_data(screen: Screen, token: Token) -> bool:
-    """A command stands in every row of its column; a record's own text in one."""
+    """A command stands in several rows of its column; a record's own text in one. In doubt, a link is a command."""
     table = near.table_of(screen, token)
-    is_once = table is not None and sum(t.text == token.text for row in table.rows for c in row for t in c.tokens) == 1
-    return is_once and bool(table and table.header) and token.kind == "text"
+    if table is None or not table.header or token.kind != "text":
+        return False
+    column = [t.text for row in table.rows for c in row if c.box[0] <= token.point[0] < c.box[2] for t in c.tokens]
+    if "link" in token.flags and not figures(token.text):
+        return len(set(column)) == len(column) > 2
+    return column.count(token.text) == 1
 
 
 def _parts(text: str, example: Example) -> Costed:

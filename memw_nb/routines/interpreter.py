@@ -101,7 +101,7 @@ class Advice:
         if not (isinstance(stuck, NotFound) and stuck.found.is_absent and isinstance(line, Do) and line.step.is_click):
             return []
         tokens = top_layer(screen) if not (is_record(stuck.target) or names_in(stuck.target)) else ()
-        return [t for t in tokens if t.text and not t.flags & {"data", "value", "disabled", "heading"}]
+        return [t for t in tokens if t.text and not t.flags & {"data", "value", "disabled", "heading", "label"}]
 
     @property
     def role(self) -> str:
@@ -346,7 +346,7 @@ class Interpreter:
                 if state in todo.seen
                 else f"{limits.ROUNDS} rounds are spent"
             )
-            raise Stuck(f"{how}, so it comes no nearer to: {with_values(todo.line, driver).rstrip(':')}")
+            raise Stuck(f"{how}, so it comes no nearer to its goal: {with_values(todo.line.check[0], driver)}")
         self.place.tried = self.place.tried if todo.seen else frozenset()
         self.place.replace_head(*todo.then(todo.line.body), replace(todo, seen=(*todo.seen, state)))
 
@@ -406,7 +406,7 @@ class Interpreter:
         control = yield from Setting(driver, target, keys, verb).moves()
         name = with_values(target, driver)
         others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
-        own = Held(replace(self.place.head, sent=None), name, keys.text, earlier)
+        own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
         self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
         self.place.evidence = f"{name} is {'set' if keys.secret else repr(keys.text)}"
 

@@ -24,9 +24,12 @@ def has_wildcard(value: Value, capture: str | None = None) -> bool:
 def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None = None) -> re.Pattern[str]:
     """For `fullmatch`. The slot named `capture` takes any text, as the group "taken"; `{#1}` is the group "n1"."""
     parts, seen = [], set()
-    for part in value.parts:
+    for earlier, part in zip(("", *value.parts), value.parts, strict=False):
         if isinstance(part, str):
-            parts.append(_own_words(part, from_pixels))
+            is_counted = isinstance(earlier, Slot) and earlier.text.startswith("#")
+            noun = re.match(r" [^\W\d_]+(?=s\b)", part) if is_counted else None  # "1 row", for "2 rows"
+            pieces = [noun[0], part[noun.end() + 1 :]] if noun else [part]
+            parts.append("s?".join(_own_words(piece, from_pixels) for piece in pieces))
         elif part.text in seen:
             parts.append(f"(?P={_group(part, capture)})")
         elif part.text == capture or (part.text[1:].isdigit() and part.is_wildcard):

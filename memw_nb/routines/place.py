@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from memw_nb.perception.boxes import Box
 from memw_nb.perception.scene import Scene
 from memw_nb.routines.checks import Verdict
 from memw_nb.routines.driver import STEP
@@ -57,6 +58,7 @@ class Held(NamedTuple):
     wanted: str
     earlier: str
     """What the control held before."""
+    box: Box = (0, 0, 0, 0)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain
 from memw_nb.routines.checks import Moment, Verdict, failed_request, judge, prove, writes
-from memw_nb.routines.controls import LEAST_PART, shows
+from memw_nb.routines.controls import LEAST_PART, as_wide_as, shows
 from memw_nb.routines.driver import Driver, Moves
 from memw_nb.routines.finder import find, is_record, saying
 from memw_nb.routines.place import Held, Sent
@@ -73,12 +73,13 @@ def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
         scene, found = whole, find(target, whole, env)
     if len(found.tokens) != 1:
         return None
-    text = held_by(scene, found.token) if found.token.kind == "field" else ""
+    control = as_wide_as(found.token, held.box, scene)
+    text = held_by(scene, control) if control.kind == "field" else ""
     # Without the focus, a narrow field shows the start of its text.
     is_start = (
         not is_exact(scene) and len(plain(text)) >= LEAST_PART and plain(held.wanted).startswith(plain(text)[:-1])
     )
-    return scene, is_start or shows(scene, found.token, held.wanted), text
+    return scene, is_start or shows(scene, control, held.wanted), text
 
 
 def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:

@@ -138,6 +138,7 @@ def optional_params(routine: Routine) -> set[str]:
     keys = names_in(
         [target.scopes or (target.kind == ROW and target.label) for target in parts_of(routine._lines, Target)]
     )
+    keys += names_in([line.check for line in parts_of(routine._lines, Do) if line.step.verb == "set"])
     return set(entered) - _looked_for(routine) - set(keys) - set(names_in([s.value for s in steps if s.verb == "open"]))
 
 

@@ -17,7 +17,12 @@ def counter(start, most=99):
 
 @pytest.mark.parametrize(
     ("start", "most", "done", "reason"),
-    [(3, 99, ["7"], ""), (7, 99, ["7"], ""), (3, 5, [], "comes no nearer to 7"), (9, 99, [], "that goes down")],
+    [
+        (3, 99, ["7"], ""),
+        (7, 99, ["7"], ""),
+        (3, 5, [], "no nearer to its goal: the 'Guests' is '7'"),
+        (9, 99, [], "that goes down"),
+    ],
 )
 def test_an_arrow_is_clicked_until_the_number_is_right(show, desk, start, most, done, reason):
     memory = shown(show(counter(2)), "Book for 4 guests", "+", "+", "Save")
@@ -162,12 +167,12 @@ def test_of_two_fields_without_labels_the_one_that_was_just_filled_is_not_filled
         fields = "".join(f"<p><textarea style='width: 300px; height: {tall}px'></textarea>" for tall in (first, second))
         return show(
             page(
-                f"{fields}<p><button onclick='did([...all].map(e => e.value))'>Save</button>"
-                "<script>all = document.getElementsByTagName('textarea')</script>"
+                f"{fields}<p><button onclick='did([...areas].map(e => e.value))'>Save</button>"
+                "<script>areas = document.getElementsByTagName('textarea')</script>"
             )
         )
 
-    boxes = form(30, 160).evaluate("[...all].map(e => e.getBoundingClientRect().toJSON())")
+    boxes = form(30, 160).evaluate("[...areas].map(e => e.getBoundingClientRect().toJSON())")
     fields = [mw.Click(box["x"] + 150, box["y"] + box["height"] / 2) for box in boxes]
     memory = shown(desk, "Fill in", fields[0], mw.Type("one"), fields[1], mw.Type("two"), "Save")
     run = mw.Agent(memory, form(200, 30)).run("Fill in")

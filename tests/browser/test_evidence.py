@@ -32,12 +32,12 @@ def test_an_old_message_counts_if_the_form_is_cleared_too(show, desk):
     assert (run.status, desk.evaluate("out")) == ("done", ["Bravo"]), run.reason
 
 
-def test_an_old_message_that_was_accepted_once_stops_no_later_run(show, desk):
+def test_an_old_message_that_was_accepted_once_stops_the_next_run_too(show, desk):
     agent = mw.Agent(taught(show), show(form(extra=OLD_MESSAGE)))
     assert agent.run('Set "Bravo"').accept().status == "done"
     show(form(extra=OLD_MESSAGE))
     run = agent.run('Set "Delta"')
-    assert (run.status, desk.evaluate("out")) == ("done", ["Delta"]), run.reason
+    assert (run.status, desk.evaluate("out")) == ("stuck", ["Delta"]), run.reason
 
 
 def test_a_row_after_an_old_message_is_unknown(show):

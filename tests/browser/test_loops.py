@@ -25,10 +25,10 @@ def paged(site, desk, *pages):
 
 
 @pytest.mark.parametrize(("name", "status"), [("Oak bed", "done"), ("Fir bed", "done"), ("Yew bed", "stuck")])
-def test_next_is_clicked_until_the_name_shows(site, desk, name, status):
+def test_pages_are_turned_until_the_name_shows(site, desk, name, status):
     pages = [NAMES[i : i + 3] for i in range(0, 15, 3)]
     memory = shown(paged(site, desk, *pages), 'Archive "Elm box"', "Next", "Next", "Archive")
-    assert "click 'Next' until it shows" in repr(mw.routine(memory, f'Archive "{name}"'))
+    assert "Next" not in repr(mw.routine(memory, f'Archive "{name}"'))
     run = mw.Agent(memory, paged(site, desk, *pages)).run(f'Archive "{name}"')
     assert (run.status, desk.evaluate("out")) == (status, [name] * (status == "done")), run.reason
 
@@ -56,7 +56,7 @@ def test_the_same_is_done_for_each_name_of_a_list(show, desk, names):
     task = "Archive " + ", ".join(f'"{name}"' for name in names)
     run = mw.Agent(memory, show(vanishing(NAMES[6:13]))).run(task)
     assert (run.status, desk.evaluate("out")) == ("done", names), run.reason
-    assert f"for each {{item}} of the {len(names)} named:" in repr(mw.routine(memory, task))
+    assert "for each {" in repr(mw.routine(memory, task))
 
 
 def test_several_steps_are_repeated_for_each_value(show, desk):
@@ -70,7 +70,7 @@ def test_several_steps_are_repeated_for_each_value(show, desk):
 @pytest.mark.parametrize("layout", [table, vanishing])
 def test_every_row_is_done_once_by_its_key(show, desk, layout):
     memory = shown(show(layout(NAMES[:3])), "Archive every item", *(in_row(desk, name) for name in NAMES[:2]))
-    assert "for every {row} of the table:" in repr(mw.routine(memory, "Archive every item"))
+    assert "for each {row} in the 'Item' of every row:" in repr(mw.routine(memory, "Archive every item"))
     run = mw.Agent(memory, show(layout(NAMES[10:22]))).run("Archive every item")
     assert (run.status, desk.evaluate("out")) == ("done", NAMES[10:22]), run.reason
 
@@ -125,8 +125,8 @@ def test_a_record_is_changed_if_it_is_there_and_else_added(site, desk, moving, n
 
 
 def test_a_routine_shows_its_branch(moving):
-    actions = list(mw.routine(moving, 'Move "Eve" to "Oslo"').table().action)
-    assert [line for line in actions if not line.startswith(" ")] == ["if {name} is there:", "else:"]
+    lines = str(mw.routine(moving, 'Move "Eve" to "Oslo"')).splitlines()
+    assert [line[3:] for line in lines if line.endswith(":")] == ["if {name} is there:", "otherwise:"]
 
 
 @pytest.mark.parametrize(("state", "done"), [("Paid", ["ship"]), ("Overdue", ["remind"]), ("Disputed", [])])

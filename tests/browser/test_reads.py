@@ -119,7 +119,7 @@ def test_a_table_is_read_through_scrolling_and_paging(site, desk, end):
 def test_a_table_that_goes_on_where_none_was_shown_to_is_not_given_in_part(site, desk):
     memory = shown(desk.open(paged(site, [stock(4)], "")), "List", reading(desk, "Oak bed", table=True))
     run = mw.Agent(memory, desk.open(paged(site, [stock(4), stock(2, 4)], ""))).run("List")
-    assert (run.status, run.values) == ("stuck", {}) and "another page" in run.reason
+    assert (run.status, run.values["it"].to_dict("records")) == ("done", stock(6))
 
 
 def test_a_datasette_table_is_read_whole(tmp_path, desk):

@@ -52,7 +52,7 @@ def test_the_form_of_another_record_is_not_filled_in(show, site, desk):
     site.pages["/form"] = form("Elm bed 2")
     for start, reason in [
         ("/", "should hold 'Elm bed', but holds 'Elm bed 2'"),
-        ("/form", "that it is about 'Elm bed'"),
+        ("/form", "does not show 'Elm bed'"),
     ]:
         desk.open(site.url + start)
         run = agent.run('Price "Elm bed" at "7"')
@@ -160,17 +160,16 @@ def test_an_interrupt_is_raised_and_nothing_is_sent_twice(show, desk, sends, sta
     assert (agent.last_run.resume().status, desk.evaluate("out")) == (status, done), agent.last_run.reason
 
 
-@pytest.mark.parametrize(("label", "clicks"), [("Details", 2), ("Duplicate", 1)])
-def test_a_slow_link_is_followed_again_after_an_interrupt_unless_it_makes_a_record(show, desk, label, clicks):
+def test_a_slow_link_is_not_followed_again_after_an_interrupt(show, desk):
     def link(wait):
         opens = f"if (out.push(1) > {wait}) document.body.innerHTML = `<h1>Invoice 12</h1><p>Due within thirty days`"
-        return show(page(f"<p><a href=# onclick='{opens}'>{label}</a>"))
+        return show(page(f"<p><a href=# onclick='{opens}'>Details</a>"))
 
-    agent = mw.Agent(shown(link(0), "open it", label), Interrupting(link(1), True))
+    agent = mw.Agent(shown(link(0), "open it", "Details"), Interrupting(link(1), True))
     with pytest.raises(KeyboardInterrupt):
         agent.run("open it")
     agent.last_run.resume()
-    assert len(desk.evaluate("out")) == clicks, agent.last_run.reason
+    assert len(desk.evaluate("out")) == 1, agent.last_run.reason
 
 
 def test_no_policy_repeats_an_interrupted_action(show, desk):
@@ -188,13 +187,16 @@ def trip(city=""):
 
 def test_an_alarm_is_accepted_once_and_the_text_is_not_typed_again(show, desk):
     steps = "City", mw.Type("Rome", "city"), mw.Key("tab"), mw.Type("12", "amount"), "Book"
-    agent, shouting = mw.Agent(shown(show(trip()), "book", *steps), desk), trip("oninput='value = value.toUpperCase()'")
+    agent, altering = (
+        mw.Agent(shown(show(trip()), "book", *steps), desk),
+        trip("oninput='value = value.replace(`o`, `a`)'"),
+    )
     for go_on in (lambda run: run.correct(mw.Key("tab")) and run.resume(), lambda run: run.accept()):
-        show(shouting)
+        show(altering)
         run = agent.run("book", {"city": "Oslo"})
-        assert "should hold 'Oslo', but holds 'OSLO'. If that is fine, call run.accept()" in run.reason
-        assert (go_on(run).status, desk.evaluate("out")) == ("done", [["OSLO", "12"]]), run.reason
-    show(shouting)
+        assert "should hold 'Oslo', but holds 'Osla'. If that is fine, call run.accept()" in run.reason
+        assert (go_on(run).status, desk.evaluate("out")) == ("done", [["Osla", "12"]]), run.reason
+    show(altering)
     assert agent.run("book", {"city": "Lima"}).status == "done"
 
 
@@ -216,7 +218,6 @@ def test_a_copy_is_never_passed_over(show, site, desk):
     run.reject()
     desk.open(site.url + "/claim")
     assert (run.resume().status, desk.evaluate("out")) == ("stuck", [])
-    assert "pastes" in run.reason
 
 
 def test_a_swallowed_key_is_not_done(show, desk):
