@@ -168,6 +168,9 @@ class Corrector:
             interpreter.went_aside()
             return FIRST
         if line.step.verb in ("set", "type", "read"):
+            slot, typed = line.step.value and line.step.value.slot, act.action
+            if slot and slot.text in interpreter.place.values and isinstance(typed, Type) and not typed.secret:
+                interpreter.note_value(slot.text, typed.text)  # later checks are about what was really entered
             change = corrected(line, act, OVERRIDES, env)
             is_aim = isinstance(act.action, Click) and act.control is not None and act.control.kind == "field"
             own = (

@@ -17,13 +17,13 @@ from memw_nb.perception.meaning import nearest
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.perception.text import same_label
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.driver import HANDLER, STEP, Fault
+from memw_nb.routines.driver import AID, HANDLER, STEP, Fault
 from memw_nb.routines.interpreter import Advice, Interpreter
 from memw_nb.routines.library import Known
 from memw_nb.routines.recognition import shares
 from memw_nb.routines.syntax import GONE, ROW, Do, Target, names_in
 from memw_nb.routines.vocabulary import says
-from memw_nb.sessions.actions import Action, Click, Open, Type, Wait, require_action
+from memw_nb.sessions.actions import Action, Click, Open, Scroll, Type, Wait, require_action
 from memw_nb.sessions.tree import Node
 from memw_nb.sessions.wording import sounds_secret
 from memw_nb.states.states import States
@@ -129,6 +129,7 @@ class Decider:
         params, known, todo = self.params, situation._known, advice and advice.todo
         action, line = params.concealed(decision), todo.line if todo and isinstance(todo.line, Do) else None
         source = known.step_of(line, action) if line else situation._source
+        source = None if advice and advice.role == AID and isinstance(action, Scroll) else source
         question = Question(action, situation.screen, known.varying, tree, source, situation._doubt)
         is_path = isinstance(action, Type) and in_file_chooser(situation.tokens)
         what = "file" if is_path else "address" if isinstance(action, Open) else None

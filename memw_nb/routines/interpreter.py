@@ -238,7 +238,12 @@ class Interpreter:
     def note_reading(self, name: str, value: str | Cells) -> None:
         for place in (self.place, self._kept):
             place.readings = {**place.readings, name: value if isinstance(value, str) else as_dataframe(value)}
-            place.values = {**place.values, name: value} if isinstance(value, str) else place.values
+        if isinstance(value, str):
+            self.note_value(name, value)
+
+    def note_value(self, name: str, value: str) -> None:
+        for place in (self.place, self._kept):
+            place.values = {**place.values, name: value}
 
     def env(self, todo: Todo) -> Env:
         return Env({**self.place.values, **todo.values}, self.task, tried=self.place.tried)

@@ -39,7 +39,10 @@ def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None
             parts.append(
                 {"*": "(.*?)", "#": NUMBER}.get(part.text) or _exactly(fill(Value((part,)), values), from_pixels)
             )
-    return _compiled(r"[^\w\u2212-]*?" + "".join(parts) + r"[\s.!:…]*")
+    # Wildcards backtrack into each other, so a text that lacks one of the words is turned away first.
+    words = (word for part in value.parts if isinstance(part, str) for word in re.findall(r"[^\W\d_]+", part))
+    guards = "".join(f"(?=.*?{_own_words(word.removesuffix('s'), from_pixels)})" for word in words)
+    return _compiled(guards + r"[^\w\u2212-]*?" + "".join(parts) + r"[\s.!:…]*")
 
 
 def _group(slot: Slot, capture: str | None) -> str:

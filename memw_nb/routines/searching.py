@@ -101,7 +101,7 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
 def _on_page(driver: Driver, target: Target) -> Moves[Found]:
     found, screen = driver.find(target), driver.screen
     is_settled = found.obstacle is Obstacle.SEVERAL or not (found.is_absent or is_record(target) or target.nth)
-    if is_settled or (is_exact(screen) and not screen.layout.scroll_areas):
+    if is_settled or ((is_exact(screen) or screen.dialog) and not screen.layout.scroll_areas):
         return found
     scroller = Scroller(driver, _rows_for(screen, target, found))
     _keep_header(driver)
