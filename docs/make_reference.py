@@ -9,22 +9,22 @@ from pkgutil import resolve_name
 
 import memw_nb as mw
 
-# What the public calls give back. Only these members of a routine are public.
-RESULTS = {
-    "recorder.recording:Recording": None,
-    "agent.run:Run": None,
-    "routines.routine:Routine": ("params", "defaults", "table"),
-    "agent.situation:Situation": None,
-    "memory.hits:Hit": None,
-    "perception.screen:Screen": None,
-    "states.states:States": None,
-    "states.state:State": None,
-    "states.graph:StateGraph": None,
-    "lifecycle.rules:Rule": None,
-    "latent.policy:LatentPolicy": None,
-    "widgets.teach:TeachPanel": None,
-    "widgets.control:ControlPanel": None,
-}
+# What the public calls give back.
+RESULTS = (
+    "recorder.recording:Recording",
+    "agent.run:Run",
+    "routines.versions:Versions",
+    "agent.situation:Situation",
+    "memory.hits:Hit",
+    "perception.screen:Screen",
+    "states.states:States",
+    "states.state:State",
+    "states.graph:StateGraph",
+    "lifecycle.rules:Rule",
+    "latent.policy:LatentPolicy",
+    "widgets.teach:TeachPanel",
+    "widgets.control:ControlPanel",
+)
 SETUP = """import memw_nb as mw
 
 desk = mw.Sandbox()
@@ -86,11 +86,10 @@ def markdown(thing: object) -> str:
     return "\n\n".join(parts)
 
 
-def entry(heading: str, owner: object, only: tuple[str, ...] | None = None) -> Iterator[str]:
+def entry(heading: str, owner: object) -> Iterator[str]:
     yield f"### `{heading}`\n\n{markdown(owner)}\n"
     for name, member in members(owner).items():
-        if only is None or name in only:
-            yield f"**`.{name}{arguments(member)}`** {markdown(member)}\n"
+        yield f"**`.{name}{arguments(member)}`** {markdown(member)}\n"
 
 
 def reference() -> str:
@@ -98,8 +97,8 @@ def reference() -> str:
     for name, thing in public():
         parts += entry(name + arguments(thing), thing)
     parts.append("## What you get back\n")
-    for name, only in RESULTS.items():
-        parts += entry(name.partition(":")[2], resolve_name(f"memw_nb.{name}"), only)
+    for name in RESULTS:
+        parts += entry(name.partition(":")[2], resolve_name(f"memw_nb.{name}"))
     return "\n".join(parts)
 
 

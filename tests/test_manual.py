@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import memw_nb as mw
+
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page: page.read_text("utf-8")
@@ -23,7 +25,7 @@ def test_the_readmes_chore_is_done_in_the_shop_of_lesson_10(tmp_path, monkeypatc
     exec(README_CODE.replace("http://localhost:8001/shop/add", shop.add_page), names)
     names["desk"].close()
     assert shop.parts()[12:] == [("Elm bench", "75.00"), ("Yew box", "21.00")]
-    assert capsys.readouterr().out.partition("\n")[2] in PAGES[ROOT / "README.md"]
+    assert capsys.readouterr().out.strip() in PAGES[ROOT / "README.md"]
 
 
 @pytest.mark.needs("Xvfb", "mousepad")
@@ -38,6 +40,19 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     finally:
         if "desk" in names:
             names["desk"].close()
+
+
+def test_each_example_in_the_page_on_routines_is_of_the_language():
+    text = PAGES[ROOT / "docs/routines.md"]
+    [whole] = re.findall(r"```routine\n(.*?)```", text, re.DOTALL)
+    assert str(mw.Routine(whole)).split() == whole.split()
+    places = {"Step": "{}", "Target": "click {}", "Form": "type {}", "Check": "wait then {}"}
+    for heading, place in places.items():
+        table = re.search(rf"^\| {heading} \|.*?\n\n", text, re.MULTILINE | re.DOTALL)[0]
+        examples = [code for cell in re.findall(r"^\| (`.*?`) \|", table, re.M) for code in cell.split("`")[1::2]]
+        assert len(examples) > 5
+        for line in map(place.format, examples):
+            assert str(mw.Routine(f"Try\n{line}")).split() == ["Try", "1", *line.split()]
 
 
 def anchors(text):

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes, binary_opening
+from scipy.ndimage import binary_fill_holes
 
 from memw_nb.perception.boxes import Box, grown, height, region, width
 
@@ -21,8 +21,7 @@ def is_bin(pixels: np.ndarray, box: Box) -> bool:
     contrast = np.abs(crop - ground).max(2).astype(np.float32)
     zoom = 2 * SIDE / len(crop)
     ink = cv2.resize(contrast, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) > 0.4 * contrast.max()
-    holes = binary_opening(binary_fill_holes(ink) & ~ink, iterations=2)  # without the specks of a disc's rim
-    return _has_the_outline(ink) or _has_the_outline(holes)
+    return _has_the_outline(ink) or _has_the_outline(binary_fill_holes(ink) & ~ink)
 
 
 def _has_the_outline(ink: np.ndarray) -> bool:
@@ -35,7 +34,7 @@ def _has_the_outline(ink: np.ndarray) -> bool:
     filled, spans, skew = shape.mean(1), (1 - left - right) * shape.any(1), np.abs(left - right)
     body, lid = spans[BODY], int(filled[LID].argmax())
     has_lid = filled[lid] >= 0.9 and np.median(skew[: lid + 1]) <= 0.1
-    has_handle = 0.1 <= spans[1] <= 0.65 and lid > 2
+    has_handle = 0.1 <= spans[1:3].max() <= 0.65 and lid > 2
     is_straight = np.abs(body - np.linspace(body[0], body[-1], len(body))).max() <= 0.06 and skew[BODY].max() <= 0.09
     is_narrower = body.min() >= 0.5 and body.max() <= 0.93 and -0.04 <= body[0] - body[-1] <= 0.18
     has_bottom = filled[-4:].max() >= 0.7 * body[-1]
