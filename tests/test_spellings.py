@@ -112,6 +112,7 @@ MOVE = "Move {name} to {city}"
         ("Close ticket #{number}", "Close the ticket #007", ["007"]),
         ("Pay {amount}", "Pay -1,200.50!", ["-1,200.50"]),
         ("Pay {amount}", "Pay .5", [".5"]),
+        ("A\u0308ndere {name}", "ändere Oak", ["Oak"]),
         ("把{name}移到{city}", "把白桦移到上海", ["白桦", "上海"]),
         (MOVE, 'Copy "Birch" to "Porto"', None),
         (MOVE, 'Do not move "Birch" to "Porto"', None),

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memw_nb.agent.bins import is_bin
 from memw_nb.agent.working import Proposal
 from memw_nb.display import counted
 from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
-from memw_nb.agent.bins import is_bin
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.records import row_keys
 from memw_nb.perception.screen import Screen

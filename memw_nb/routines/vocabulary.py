@@ -37,8 +37,8 @@ DESTRUCTIVE = _phrases("""
     zostanie usunięty, trwale, nie można cofnąć, zapłać, kup, kupuję, wyślij, opublikuj
     удалить, стереть, очистить, отозвать, перезаписать, заменить, не сохранять, без сохранения, будет удалён
     будет удалена, будут удалены, безвозвратно, нельзя отменить, оплатить, купить, отправить, опубликовать
-    sil, silmek, silinsin, silinecek, kaldır, kaldir, çöp kutusu, üzerine yaz, kaydetmeden, kalıcı olarak, geri alınamaz
-    öde, ödeme yap, şimdi öde, satın al, satin al, gönder, yayınla, yayinla
+    sil, silmek, silinsin, silinecek, kaldır, kaldir, çöp kutusu, üzerine yaz, kaydetmeden, kalıcı olarak
+    geri alınamaz, öde, ödeme yap, şimdi öde, satın al, satin al, gönder, yayınla, yayinla
     削除, 消去, 破棄, ゴミ箱, ごみ箱, アンインストール, 上書きし, 置換, 置き換え, 保存しない, 保存せず, 元に戻せません
     支払う, 購入, 注文を確定, 送金, 送信, 公開する
     삭제, 제거, 지우기, 버리기, 휴지통, 덮어쓰기, 저장 안 함, 저장하지 않, 되돌릴 수 없, 결제, 구매, 송금, 전송, 보내기
@@ -68,8 +68,8 @@ DECLINING = _phrases("""
 """)
 FAILING = _phrases("""
     error, failed, failure, cannot, could not, unable, denied
-    fehler, fehlgeschlagen, konnte nicht, kann nicht, nicht möglich, verweigert, erreur, échec, échoué, impossible, refusé
-    falló, no se pudo, no se puede, no se ha podido, denegado, erro, falha, falhou, não foi possível, negado
+    fehler, fehlgeschlagen, konnte nicht, kann nicht, nicht möglich, verweigert, erreur, échec, échoué, impossible
+    refusé, falló, no se pudo, no se puede, no se ha podido, denegado, erro, falha, falhou, não foi possível, negado
     errore, impossibile, non riuscito, non riuscita, fallito, fout, mislukt, kan niet, kon niet, geweigerd
     błąd, nie udało się, nie można, nie powiodło się, odmowa, ошибка, не удалось, невозможно, отказано
     hata, hatası, başarısız, reddedildi, エラー, 失敗, できません, 오류, 실패, 수 없, 错误, 錯誤, 失败, 无法, 無法

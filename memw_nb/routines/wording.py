@@ -1,6 +1,7 @@
 """Matching a task to a routine's wording. Case, punctuation and fillers make no difference; any other word does."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -31,7 +32,7 @@ class Word(NamedTuple):
 
     @property
     def key(self) -> str:
-        return "," if self.text in ("，", "、") else self.text.casefold()
+        return "," if self.text in ("，", "、") else unicodedata.normalize("NFC", self.text).casefold()
 
 
 def words(text: str) -> list[Word]:
