@@ -49,8 +49,8 @@ COMMITTING = _phrases("""
     save, apply, submit, install, create, duplicate, clone
     speichern, übernehmen, anwenden, einreichen, installieren, erstellen, anlegen, duplizieren
     enregistrer, sauvegarder, appliquer, soumettre, valider, installer, créer, dupliquer
-    guardar, aplicar, instalar, crear, duplicar, salvar, gravar, submeter, criar, salva, applica, installa, crea, duplica
-    opslaan, toepassen, indienen, installeren, aanmaken, zapisz, zastosuj, zatwierdź, zainstaluj, utwórz
+    guardar, aplicar, instalar, crear, duplicar, salvar, gravar, submeter, criar, salva, applica, installa, crea
+    duplica, opslaan, toepassen, indienen, installeren, aanmaken, zapisz, zastosuj, zatwierdź, zainstaluj, utwórz
     сохранить, применить, установить, создать, kaydet, uygula, oluştur
     適用, 登録, 作成, インストール, 複製, 저장, 적용, 제출, 등록, 설치, 만들기
     保存, 儲存, 应用, 提交, 安装, 创建, 克隆
