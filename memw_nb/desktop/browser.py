@@ -17,6 +17,7 @@ from memw_nb.desktop.child import Child
 from memw_nb.desktop.served import PATIENCE, ServedDesktop
 from memw_nb.desktop.web.installed import find_browser
 from memw_nb.errors import DesktopError
+from memw_nb.sessions.frame import Frame, frame_from_png
 from memw_nb.sessions.step import Request
 from memw_nb.sessions.tree import Node, tree_from_json
 
@@ -223,6 +224,14 @@ def route_opens(desktop: object, opener: Opener) -> None:
     """Give each `open` of a browser to this method, with the address and the call that loads it, while it lives."""
     if isinstance(desktop, BrowserDesktop):
         desktop._opener = weakref.WeakMethod(opener)
+
+
+def frame_of(desktop: object) -> Frame | None:
+    """A browser's screenshot and tree in one exchange, with its PNG kept for storing. None for another desktop."""
+    if type(desktop) is not BrowserDesktop:  # a subclass may have its own screenshot() or tree()
+        return None
+    tree, png = desktop._ask("look" if desktop._accessibility else "screenshot")
+    return frame_from_png(png, tree_from_json(tree))
 
 
 def shows_alert(desktop: object) -> bool:

@@ -13,7 +13,6 @@ from pathlib import Path
 from types import TracebackType
 
 import numpy as np
-from PIL import Image
 
 from memw_nb import limits
 from memw_nb.desktop.browser import route_opens
@@ -262,7 +261,7 @@ class Recording:
                 warnings.warn(f"This page is opened, but cannot be a step of the recording. {error}", stacklevel=3)
                 load()
                 return
-            self._transcript.end_with(before := self._look())
+            self._transcript.end_with(before := self._watcher.bare_frame())
             self._note_downloads()
             self._put(action, before, *self._act(action, before, load))
             self._transcript.set_requests(self._requests.by_step())
@@ -277,7 +276,7 @@ class Recording:
         return None
 
     def _do(self, action: Action) -> None:
-        before, transcript = self._look(), self._transcript
+        before, transcript = self._watcher.bare_frame(), self._transcript
         require_action(action, before.size)
         if why := unsupported(self._watcher.desktop, action):
             raise DesktopError(why)
@@ -330,12 +329,7 @@ class Recording:
             self._requests.count_action()
         actions = range(first, self._requests.actions)
         settled = self._watcher.settle(np.asarray(before.image), 0 if isinstance(action, Wait) else PATIENCE, QUIET)
-        return self._look(settled.pixels), settled.seconds, actions
-
-    def _look(self, pixels: np.ndarray | None = None) -> Frame:
-        """The screen as it is; the transcript paints secrets out."""
-        image, tree = self._watcher.grab() if pixels is None else pixels, getattr(self._watcher.desktop, "tree", None)
-        return Frame(Image.fromarray(image), tree and tree())
+        return self._watcher.bare_frame(settled.pixels), settled.seconds, actions
 
     def __enter__(self) -> "Recording":
         return self

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from memw_nb.desktop.browser import frame_of
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.errors import DesktopError
 from memw_nb.recorder.secrets import SecretMask
@@ -50,6 +51,7 @@ class Watcher:
         self.secrets = SecretMask()
         self.restless: np.ndarray | None = None
         """The part of the screen that never holds still."""
+        self._settled: tuple[np.ndarray, Frame] | None = None
 
     def grab(self) -> np.ndarray:
         image = self.desktop.screenshot()
@@ -58,9 +60,17 @@ class Watcher:
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
     def frame(self, pixels: np.ndarray | None = None) -> Frame:
+        return self.secrets.hide(self.bare_frame(pixels))
+
+    def bare_frame(self, pixels: np.ndarray | None = None) -> Frame:
+        """The screen now, or these pixels of it, with its tree and with any secret that it shows."""
+        settled, self._settled = self._settled, None
+        if settled and settled[0] is pixels:
+            return settled[1]
+        if pixels is None and (frame := frame_of(self.desktop)):
+            return frame
         image = Image.fromarray(self.grab() if pixels is None else pixels)
-        tree = self.desktop.tree() if hasattr(self.desktop, "tree") else None
-        return self.secrets.hide(Frame(image, tree))
+        return Frame(image, self.desktop.tree() if hasattr(self.desktop, "tree") else None)
 
     def is_busy(self) -> bool:
         """Whether something like a spinner is turning."""
@@ -107,7 +117,9 @@ class Watcher:
         while True:
             while not (is_ready(TURN) or cancelled() or time.monotonic() - began > max(RESTLESS, patience)):
                 pass
-            seconds, pixels = time.monotonic() - began, self.grab()
+            seconds, frame = time.monotonic() - began, frame_of(self.desktop)
+            pixels = np.asarray(frame.image) if frame else self.grab()
+            self._settled = (pixels, frame) if frame else None
             if differs(since, pixels):
                 return Settled(pixels, True, round(seconds, 3))
             if cancelled() or time.monotonic() - began >= patience:

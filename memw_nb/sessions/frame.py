@@ -38,6 +38,7 @@ class Frame:
     """
 
     _foreign = False  # its bytes are somebody's file: of any format, and with metadata that is not ours to pass on
+    _png: bytes | None = None
 
     def __init__(self, image: Image.Image, tree: Sequence[Node] | None = None) -> None:
         pixels = _opaque(image)
@@ -91,6 +92,13 @@ def stored_frame(
     return frame
 
 
+def frame_from_png(png: bytes, tree: Sequence[Node] | None) -> Frame:
+    """A frame of a screenshot that came as a PNG without metadata, and so need not be encoded again."""
+    frame = Frame(Image.open(io.BytesIO(png)), tree)
+    frame._png = png
+    return frame
+
+
 def undrawn_frame(tree: Sequence[Node]) -> Frame:
     """A frame for a tree of which there is no screenshot. Its picture is one blank pixel."""
     return Frame(Image.new("RGB", (1, 1), "white"), tree)
@@ -113,6 +121,8 @@ def source_name(frame: Frame) -> str:
 
 
 def png_of(frame: Frame) -> bytes:
+    if frame._png:
+        return frame._png
     if not isinstance(frame._source, Image.Image) and not frame._foreign:
         return frame._read(frame._source)
     buffer = io.BytesIO()

@@ -5,7 +5,7 @@
   const SHORT = 1000, LATE = 15_500, ECHO = 3000, QUIET = 25, LONGEST_BUSY = 10_000; // milliseconds
   const BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate";
   const { now } = Date, later = setTimeout.bind(window), nextFrame = requestAnimationFrame.bind(window);
-  const timers = new Map(), indicators = new WeakMap(), shadows = new Set(), added = new WeakSet();
+  const timers = new Map(), indicators = new WeakMap(), shadows = new Set(), added = new WeakSet(), skipped = [];
   const page = { added, input };
   let latest = { at: performance.timeOrigin, fresh: now(), trail: [], isLoad: true };
   let running, inputAt = 0, enteredAt = now(), busyUntil = 0;
@@ -47,12 +47,14 @@
       const delay = Number(rest[0]) || 0, own = next(cause(), `${delay} ${Function.prototype.toString.call(callback)}`);
       if (own && isInterval) own.repeats = true;
       const isKept = own && !(own.isLoad && (own.repeats || delay > SHORT)) && !(own.repeats && now() - own.at > LATE);
-      const id = original.call(self, function (...given) {
+      const run = (...given) => {
         if (!isInterval) timers.delete(keyOf(id));
         enter(isKept ? own : null);
-        return callback.apply(this, given);
-      }, ...rest);
-      if (own) timers.set(keyOf(id), Object.assign(own, { delay, due: now() + delay, interval: isInterval ? id : own.interval }));
+        return callback.apply(window, given);
+      };
+      const id = original.call(self, run, ...rest);
+      const hasten = () => later(() => timers.has(id) && [clearTimeout(id), run(...rest.slice(1))]);
+      if (own) timers.set(keyOf(id), Object.assign(own, { delay, due: now() + delay, hasten, interval: isInterval ? id : own.interval }));
       return id;
     });
     wrap(window, clear, (original, self, [id]) => [timers.delete(keyOf(id)), original.call(self, id)][1]);
@@ -123,11 +125,15 @@
   function isBusy() {
     const roots = [document, ...[...shadows].flatMap((root) => root.deref() ?? (shadows.delete(root), []))];
     const signs = roots.flatMap((root) => [...root.querySelectorAll(BUSY)]), waits = pending().filter((own) => !own.repeats);
+    // A timer that is set to just after the end of an animation stands in for that end, and is skipped with it.
+    for (const own of waits) if (own.delay % 10 && skipped.some((end) => own.delay > end && own.delay < end + 10)) own.hasten();
+    skipped.length = 0;
     for (const animation of roots.flatMap((root) => root.getAnimations()).filter((each) => each.playState === "running")) {
       const { endTime } = animation.effect.getComputedTiming();
       if (endTime === Infinity) signs.push(animation.effect.target);
       if (!(endTime <= SHORT && animation.playbackRate && now() - latest.fresh < SHORT)) continue; // a longer one is a toast's clock
       animation.finish();
+      skipped.push(endTime);
       hold(0);
     }
     // A spinner that has outlasted all that the input set off is an ornament.

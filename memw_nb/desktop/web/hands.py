@@ -10,6 +10,8 @@ from playwright.async_api import Error, Page
 from memw_nb.errors import DesktopError
 
 NOTCH = 100
+PIECE = 40
+"""How many characters are sent at a time, each as a key of its own."""
 _KEYS = {
     **{name: name.capitalize() for name in ("enter", "tab", "backspace", "delete", "insert", "home", "end", "space")},
     **{name: f"Arrow{name.capitalize()}" for name in ("up", "down", "left", "right")},
@@ -22,7 +24,7 @@ _SIGNS = "Backquote Minus Equal BracketLeft BracketRight Backslash Semicolon Quo
 _CODES = {char: f"Key{char.upper()}" for char in ascii_lowercase} | {digit: f"Digit{digit}" for digit in digits}
 _CODES |= dict(zip("`-=[]\\;',./", _SIGNS.split(), strict=True))
 """Playwright applies Shift only to a key that is named by its place."""
-ISO_DATE = re.compile(r"\d{4}-W?\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?|\d\d:\d\d(:\d\d)?")
+_ISO_DATE = re.compile(r"\d{4}-W?\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?|\d\d:\d\d(:\d\d)?")
 _FILL_DATE = """(text) => {
   let field = document.hasFocus() && document.activeElement;
   while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
@@ -66,8 +68,8 @@ async def scroll(page: Page, x: float, y: float, dy: int, dx: int) -> None:
 
 
 async def type_piece(page: Page, piece: str) -> None:
-    """One character, or an ISO date: key by key, a date field would take its year for a month and a day."""
-    for frame in page.frames if len(piece) > 1 else ():
+    """Key by key, but for an ISO date in a date field, which would take its year for a month and a day."""
+    for frame in page.frames if _ISO_DATE.fullmatch(piece) else ():
         with suppress(Error):
             filled = await frame.evaluate(_FILL_DATE, piece) if frame.url else None
             if filled is False:

@@ -149,6 +149,15 @@ class Server:
     async def screenshot(self) -> Reply:
         return Reply(None, await self._see(Tab.screenshot))
 
+    async def look(self) -> Reply:
+        """A screenshot and its tree, which is read while the picture is drawn."""
+
+        async def both(tab: Tab) -> Reply | None:
+            seen = await tab.look(lambda: asyncio.gather(tab.capture(), read_tree(tab.page.main_frame, self._scale)))
+            return seen and Reply(seen[1], seen[0])
+
+        return await self._see(both)
+
     async def tree(self, whole: bool = False) -> list[dict[str, Any]]:
         rows = await self._see(lambda tab: tab.look(lambda: read_tree(tab.page.main_frame, self._scale, whole)))
         if whole:
@@ -183,8 +192,8 @@ class Server:
 
     async def type(self, text: str) -> None:
         for part in re.split(r"([\t\n])", text):
-            for piece in [part] if hands.ISO_DATE.fullmatch(part) else part:
-                await self._send(hands.type_piece, piece)
+            for start in range(0, len(part), hands.PIECE):
+                await self._send(hands.type_piece, part[start : start + hands.PIECE])
 
     async def key(self, names: list[str]) -> None:
         keys, chromium = "+".join(hands.key_names(names)), self._chromium

@@ -114,14 +114,13 @@ class Tab:
             return self.question is not None
         return all(answers) and time.monotonic() - self.opened_at > SLOW_PARTS
 
-    async def screenshot(self) -> bytes | None:
-        async def capture() -> bytes:
-            shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-            return base64.b64decode(shot["data"])
+    async def capture(self) -> bytes:
+        shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+        self.picture = base64.b64decode(shot["data"])
+        return self.picture
 
-        picture = await self.look(capture)
-        self.picture = picture or self.picture
-        return picture
+    async def screenshot(self) -> bytes | None:
+        return await self.look(self.capture)
 
     async def look(self, ask: Callable[[], Awaitable[Any]]) -> Any:
         """Ask until an answer comes that no navigation has met. None if the tab is held up, or its server is slow."""

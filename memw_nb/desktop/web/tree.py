@@ -12,6 +12,8 @@ from memw_nb.errors import DesktopError
 MAX_NODES, MAX_WHOLE_NODES = 20_000, 200_000
 Row = dict[str, Any]
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_FIRST = f"(given) => ((window[Symbol.for('memw')] ?? {{}}).read = (\n{_SCRIPT}))(given)"
+_AGAIN = "(given) => window[Symbol.for('memw')]?.read?.(given)"
 _UNCOVERED = """(frame, points) => points.map(([x, y]) => frame.getRootNode().elementFromPoint(x, y) === frame)"""
 _CONTAINERS = ("scroll", "table", "cell", "list", "item", "window", "menu")
 
@@ -30,7 +32,8 @@ async def _rows_of(frame: Frame, view: list[float] | None, whole: bool) -> list[
     children = [child for child in frame.child_frames if child.url]
     elements = [await child.frame_element() for child in children]
     most = MAX_WHOLE_NODES if whole else MAX_NODES
-    rows = json.loads(await frame.evaluate(_SCRIPT, [elements, view, most, whole]))
+    given = [elements, view, most, whole]
+    rows = json.loads(await frame.evaluate(_AGAIN, given) or await frame.evaluate(_FIRST, given))
     if rows is None:
         raise DesktopError(f"The page shows more than {most:,} things. Use a smaller size or accessibility=False.")
     for position, row in enumerate(rows if whole else ()):
