@@ -13,6 +13,7 @@ from memw_nb.cli import main
 from memw_nb.perception import screen as screens
 from memw_nb.perception import tokenise
 from memw_nb.perception.cache import Recent
+from memw_nb.perception.records import row_keys
 
 
 @pytest.fixture
@@ -96,3 +97,10 @@ def test_notebooks_are_copied_and_nothing_is_overwritten(tmp_path, capsys):
     assert main(["notebooks", str(folder / "01_tour.ipynb")]) == 1
     assert "is a file" in capsys.readouterr().err
     assert (folder / "01_tour.ipynb").read_text() == "mine"
+
+
+def test_a_dialog_is_found_in_every_look_and_is_in_no_row_behind_it():
+    screens = [mw.perceive(frame) for session in mw.datasets.sessions() for frame in session.frames]
+    editing = [(screen, screen.find("Cancel")) for screen in screens if screen.find("Edit customer")]
+    assert len(editing) > 10
+    assert all(screen.dialog and row_keys(screen, cancel) == [] for screen, cancel in editing)

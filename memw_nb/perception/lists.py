@@ -1,14 +1,17 @@
-"""Lists from pixels: repeated cards, and lines that follow each other evenly."""
+"""Lists from pixels: repeated cards, and lines that follow each other evenly. And cards as a table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
 from memw_nb.perception.bands import WIDEST_ROW_GAP
 from memw_nb.perception.boxes import Box, grown, inside, overlap, union, width
 from memw_nb.perception.columns import ALIGNED, aligned_runs
-from memw_nb.perception.layout import Cell, ItemList
+from memw_nb.perception.layout import Cell, ItemList, Table
 from memw_nb.perception.tokens import Token, TokenIndex, in_lines
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.tree import is_whole
 
 LONGEST_CARD = 8
 """In lines. A longer one is a pane."""
@@ -53,3 +56,50 @@ def find_lists(tokens: Sequence[Token], unit: float) -> list[ItemList]:
             rows = [(max(0, left - int(2 * unit)), box[1] - 1, right + 1, box[3] + 1) for box in boxes]
             lists.append(ItemList(union(rows), tuple(Cell(row, index.within(row)) for row in rows)))
     return lists
+
+
+def table_of_cards(cards: ItemList, frame: Frame) -> Table | None:
+    """Cards that all have the same labels, each before its value. What stands before the first label has no name."""
+    if len(cards.items) < 2 or any(token.kind == "field" for card in cards.items for token in card.tokens):
+        return None
+    texts = [_card_texts(card, is_whole(frame.tree)) for card in cards.items]
+    common = set.intersection(*({token.text for token in own} for own in texts))
+    labels: list[Token] = []
+    for before, token in pairwise([None, *max(texts, key=len)[:-1]]):
+        if token and token.text in common and before not in labels and any(map(str.isalpha, token.text)):
+            labels.append(token)
+    names = [label.text for label in labels]
+    if len(names) < 2 or any([token.text for token in own if token.text in names] != names for own in texts):
+        return None
+    rows = []
+    for card, own in zip(cards.items, texts, strict=True):
+        groups: list[list[Token]] = [[]]
+        for token in own:
+            groups.append([]) if token.text in names else groups[-1].append(token)
+        groups.append([token for token in card.tokens if token.kind != "text"])
+        nowhere = (*card.box[:2], *card.box[:2])
+        rows.append(
+            [Cell(grown(union(t.box for t in group), 1), tuple(group)) if group else Cell(nowhere) for group in groups]
+        )
+    header = [
+        Cell(cards.box),
+        *(Cell(t.box, (replace(t, text=t.text.rstrip(":： ")),)) for t in labels),
+        Cell(cards.box),
+    ]
+    kept = [i for i, name in enumerate(header) if name.tokens or any(row[i].tokens for row in rows)]
+    return Table(cards.box, tuple(header[i] for i in kept), tuple(tuple(row[i] for i in kept) for row in rows), frame)
+
+
+def _card_texts(card: Cell, is_exact: bool) -> list[Token]:
+    """In reading order. An exact "Price: 7" is two, whose boxes are shared out by their lengths."""
+    found = []
+    for token in (token for line in in_lines(card.tokens) for token in line if token.kind == "text"):
+        label, _, value = token.text.partition(": ")
+        left, top, right, bottom = token.box
+        cut = left + (right - left) * (len(label) + 1) // len(token.text)
+        pair = [
+            replace(token, text=f"{label}:", box=(left, top, cut - 2, bottom)),
+            replace(token, text=value, box=(cut, top, right, bottom)),
+        ]
+        found += pair if value and is_exact else [token]
+    return found

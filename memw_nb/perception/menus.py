@@ -16,7 +16,7 @@ WIDEST, SEPARATOR, MOST_PITCH, INDENT = 45, 1.5, 3.6, 1.5
 
 def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list[Part]:
     """Flag what is in a menu. Its rows are shaped like buttons and fields, but are texts."""
-    for stack in _stacks(surfaces, edges.unit):
+    for stack in stacks_of(surfaces, edges.unit):
         box = _with_borderless_rest(union(stack), parts, edges.unit)
         if opener := _begins_with_opener(stack, parts, edges.unit):
             box = (box[0], stack[0][3], *box[2:])
@@ -27,7 +27,7 @@ def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list
         ):
             continue
         has_shortcuts = sum(is_shortcut(part.text) for part in held) >= 2
-        floats = width(box) <= WIDEST * edges.unit and (has_shortcuts or _hides_a_line(edges, box))
+        floats = width(box) <= WIDEST * edges.unit and (has_shortcuts or hides_a_line(edges, box))
         if opener and not any(part.kind == "field" and part.box == stack[0] for part in parts):
             for part in (part for part in parts if holds(stack[0], centre(part.box))):
                 part.flags.add("value")
@@ -41,7 +41,7 @@ def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list
     return parts
 
 
-def _stacks(surfaces: Sequence[Box], unit: float) -> list[list[Box]]:
+def stacks_of(surfaces: Sequence[Box], unit: float) -> list[list[Box]]:
     """A highlighted row and separators cut a menu into surfaces of one width."""
     stacks: list[list[Box]] = []
     last: dict[tuple[int, int], list[Box]] = {}
@@ -125,7 +125,7 @@ def _hangs_from_opener(box: Box, held: list[Part], parts: list[Part], unit: floa
     return False
 
 
-def _hides_a_line(edges: Edges, box: Box) -> bool:
+def hides_a_line(edges: Edges, box: Box) -> bool:
     """A line of the page runs into one side and out of the other."""
     left, top, right, bottom = box
     margin, reach = ALIGNED + 2, int(edges.unit)

@@ -7,7 +7,7 @@ from memw_nb.perception.boxes import Box, area, grown, holds, overlap, union
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.edges import find_edges
 from memw_nb.perception.layout import Cell, Field, ItemList, Layer, Layout, Row, ScrollArea, Table
-from memw_nb.perception.lists import find_cards, find_lists
+from memw_nb.perception.lists import find_cards, find_lists, table_of_cards
 from memw_nb.perception.scrollbars import find_scroll_areas
 from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.tables import find_tables
@@ -30,7 +30,8 @@ def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
         more = [(n.box, {f.removeprefix("more_") for f in n.flags if f.startswith("more_")}) for n in tree]
         scroll_areas = [ScrollArea(box, frozenset(sides)) for box, sides in more if sides]
     else:
-        ground = [token for token in shown if not token.flags & {"menu", "notification"}]
+        floating = {i for i, token in enumerate(tokens) if "popover" in token.flags}
+        ground = [t for t in shown if not t.flags & {"menu", "notification"} and t.window not in floating]
         edges = find_edges(pixels_of(frame))
         panels = find_panels(edges)
         tables, lists = find_tables(frame, edges, ground), find_cards(panels, TokenIndex(ground))
@@ -39,6 +40,8 @@ def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
         taken = [cards.box for cards in lists] + [table.box for table in tables]
         lists += find_lists(_outside(shown, taken), edges.unit)
         scroll_areas = find_scroll_areas(edges, panels)
+    loose = [cards for cards in lists if not any(overlap(cards.box, table.box) for table in tables)]
+    tables += filter(None, (table_of_cards(cards, frame) for cards in loose))
     return Layout(tuple(tables), tuple(lists), _fields(shown, index), tuple(scroll_areas), find_layers(frame, tokens))
 
 

@@ -34,7 +34,7 @@ def classify(detection: Detection, parts: list[Part]) -> list[Part]:
     edges = detection.edges
     parts = mark_menus(edges, add_controls(edges, parts, detection.surfaces), detection.surfaces)
     label_controls(parts, edges.unit, edges.region_under)
-    return add_windows(edges, parts)
+    return add_windows(edges, parts, detection.surfaces)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,39 @@
 """Which panels are windows, which one is in front, and which are only notifications."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, centre, grown, height, holds, inside, overlap, region, same_row, width
+from memw_nb.perception.boxes import (
+    Box,
+    area,
+    centre,
+    grown,
+    height,
+    holds,
+    inside,
+    overlap,
+    region,
+    same_row,
+    union,
+    width,
+)
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
+from memw_nb.perception.menus import hides_a_line, stacks_of
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import strokes
 from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.text import plain, split_words
 
+OPENER_GAP = 1.5
+"""In heights of text, the widest gap between a pop-over and the control that opened it."""
+LARGEST_POPOVER = 0.4
+"""As a share of its window. A larger box is a tab's page."""
 
-def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
+
+def add_windows(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list[Part]:
     panels, windows = find_panels(edges), list[Part]()
     # A card cuts a status bar into pieces that are shaped like cards, but are lower.
     for box in sorted(panels, key=height, reverse=True):
@@ -22,7 +42,9 @@ def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
             windows.append(card)
     covers = [window.box for window in windows]
     uncovered = [part for part in parts if not any(inside(part.box, cover, 2) for cover in covers)]
-    for box in find_panels(edges, covers) if covers else panels:
+    # Round corners, or a border as dark as what is behind it, break an outline. What floats still cuts lines off.
+    floating = [box for box in map(union, stacks_of(surfaces, edges.unit)) if hides_a_line(edges, box)]
+    for box in [*(find_panels(edges, covers) if covers else panels), *floating]:
         content = [part for part in uncovered if inside(part.box, box, 2)]
         window = _titled(edges, box, content, covers) or _lit(edges, box, content, uncovered)
         if window and not any(_part_of(window, other, windows, edges.unit) for other in windows):
@@ -34,9 +56,23 @@ def add_windows(edges: Edges, parts: list[Part]) -> list[Part]:
         on_top = any(overlap(window.box, other.box) > 0.5 * area(window.box) for other in under)
         if "notification" not in window.flags and (on_top or (alone and _can_be_cancelled(window, parts, edges.unit))):
             window.flags.add("modal")
+    for box in [*(box for box in panels if hides_a_line(edges, box)), *floating]:
+        around = [window.box for window in windows if overlap(window.box, box) > 0.5 * area(box)]
+        if area(box) < LARGEST_POPOVER * min([edges.ink.size, *map(area, around)]):
+            windows += _popover(box, parts, edges.unit)
     assign_windows(parts, windows)
     _mark_outside(edges, parts, windows, panels)
     return parts + windows
+
+
+def _popover(box: Box, parts: list[Part], unit: float) -> list[Part]:
+    """A box that floats right under a control, and has a button of its own."""
+    own = [part for part in parts if inside(part.box, box, 2)]
+    over = (box[0], int(box[1] - OPENER_GAP * unit), box[2], box[1])
+    hangs = any(part.kind in ("button", "icon") and part not in own and overlap(part.box, over) for part in parts)
+    if not hangs or len(own) < 2 or any("menu" in p.flags for p in own) or all(p.kind != "button" for p in own):
+        return []
+    return [Part("window", min(own, key=lambda part: (part.kind != "text", part.box[1])).text, box, {"popover"})]
 
 
 def _can_be_cancelled(window: Part, parts: list[Part], unit: float) -> bool:
@@ -63,7 +99,7 @@ def assign_windows(parts: list[Part], windows: list[Part]) -> None:
         part.window = min(around, key=lambda window: area(window.box), default=None)
         if part.window and "notification" in part.window.flags:
             part.flags |= {"notification", "message"}
-        elif dialog and part.window is not dialog:
+        elif dialog and part.window is not dialog and not (part.window and "popover" in part.window.flags):
             part.flags.add("behind")
 
 

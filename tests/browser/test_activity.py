@@ -8,6 +8,8 @@ import pytest
 from sites import on
 
 import memw_nb as mw
+from memw_nb.recorder.watching import Watcher
+from memw_nb.sessions.frame import packed
 from memw_nb.sessions.step import Request
 
 pytestmark = pytest.mark.needs("chromium")
@@ -36,6 +38,8 @@ def sent(desk, back=1):
         "out.ariaBusy = true; out.textContent = '.'; setTimeout(() => { out.ariaBusy = false; out.textContent = 'Here' }, 1800)",
         "out.innerHTML = '<i></i>'; setTimeout(() => out.textContent = 'Here', 1800)",
         "out.animate({opacity: [0, 1]}, 700).onfinish = () => out.textContent = 'Here'",
+        "soon = f => setTimeout(() => f(), 0); soon(() => soon(() => setTimeout(() => out.textContent = 'Here', 500)))",
+        "with (new MessageChannel) { port1.onmessage = () => fetch('/slow').then(() => out.textContent = 'Here'); port2.postMessage(0) }",
         "location = '/next'",
         "window.open('/next')",
     ],
@@ -62,10 +66,18 @@ def test_not_ready_while_an_answer_is_held_back(site, show):
 
 
 def test_a_page_that_never_rests_is_ready_and_its_polls_belong_to_no_action(site, show):
-    site.pages["/poll"] = slow(0.1)
+    def stream(request):
+        request.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
+        while True:  # until the browser hangs up
+            request.wfile.write(b"data: tick\n\n")
+            time.sleep(0.01)
+
+    site.pages |= {"/poll": slow(0.1), "/stream": stream}
     desk = show(f"""{SPINNER}<i></i>{button("out.textContent = 'Saved'; setTimeout(() => out.remove(), 12000)")}
     <p id=clock><script>setInterval(() => fetch('/poll', {{method: 'POST', body: 'x'}}), 50)
     ;(async () => {{ for (;;) clock.textContent = await (await fetch('/poll?again')).text() + Date.now() }})()
+    new EventSource('/stream').onmessage = () => {{ clock.title = Date.now(); setTimeout(() => 0, 900 * Math.random()) }}
+    ;(function tick() {{ setTimeout(tick, 500 * Math.random()) }})()
     ;(function draw() {{ clock.style.margin = Math.random() + 'px'; requestAnimationFrame(draw) }})()</script>""")
     assert desk.wait_until_ready(20)
     desk.do(on(desk, "Go"))
@@ -85,6 +97,25 @@ def test_forms_redirects_beacons_and_failures(site, show):
     desk.do(mw.Wait(0.01))
     assert sent(desk, 3) == [("POST", 303), ("GET", 200)]
     assert sorted(sent(desk, 2)) == [("GET", 0), ("POST", 200)] and sent(desk) == []
+
+
+def test_several_requests_to_one_address_are_no_poll(show):
+    desk = show(button(f"{SAVE}.then(() => {SAVE}).then(() => {SAVE})"))
+    desk.do(on(desk, "Go"))
+    assert desk.wait_until_ready(20) and sent(desk) == [("POST", 200)] * 3
+
+
+def test_a_timer_that_waits_for_an_animation_runs_once(show):
+    desk = show(button("out.animate({opacity: [0, 1]}, 900); setTimeout(() => out.textContent += 'Here', 901)"))
+    desk.do(on(desk, "Go"))
+    assert desk.wait_until_ready(20) and desk.evaluate("out.textContent") == "Here"
+    assert desk.evaluate("new Promise(go => setTimeout(() => go(out.textContent), 1000))") == "Here"
+
+
+def test_a_look_in_one_exchange_is_the_screenshot_and_the_tree(show):
+    desk = show(button(""))
+    frame = Watcher(desk).frame()
+    assert frame == mw.Frame(desk.screenshot()) == mw.Frame(packed(frame).image) and list(frame.tree) == desk.tree()
 
 
 def test_what_follows_a_confirmation_belongs_to_its_answer(show):

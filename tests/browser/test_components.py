@@ -216,3 +216,31 @@ def test_a_field_is_named_by_the_text_before_it_and_an_editor_by_its_column(show
     desk = show("""<div><div>Town</div><input placeholder="Such as Oslo"></div>
     <table><tr><th>Name<th>Price<tr><td>Oak<td>Ask<tr><td>Ash<td><input value=7></table>""")
     assert [(field.label, field.value) for field in seen(desk).layout.fields] == [("Town", ""), ("Price", "7")]
+
+
+@pytest.mark.parametrize("pair", ["<div>{}</div><div>{}</div>", "<div><b>{}:</b> {}</div>"])
+def test_cards_with_labels_are_a_table(show, pair):
+    rows = [[name, "Office", price, "Edit"] for name, price, _ in records(30)]
+    cards = (
+        f"<div><h4>{n}</h4>{pair.format('Kind', k)}{pair.format('Price', p)}<button>Edit</button></div>"
+        for n, k, p, _ in rows
+    )
+    desk = show(f"<div style='display: grid; grid: auto / 1fr 1fr 1fr'>{''.join(cards)}</div>")
+    assert [content(table) for table in whole_scene(desk.whole_tree()).layout.tables] == [
+        (["", "Kind", "Price", ""], rows)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layer", "kind"),
+    [
+        ("<div class=dim></div><div class=card style='border-radius: 16px; left: 230px'>", "dialog"),
+        ("<div class=card style='top: 50px; box-shadow: none; border: 1px solid #888'>", "popover"),
+    ],
+)
+def test_layers_from_pixels(show, layer, kind):
+    desk = show(f"""{STYLE}<style>td {{ border-top: 1px solid #999 }}</style><button style="margin-left: 200px">Open</button>
+    <table>{HEADER}{body(8)}</table>{layer}<p>Change the price</p><p><button>Keep</button></p>""")
+    scene = mw.perceive(desk.screenshot())
+    assert texts(token for token in top_layer(scene) if token.text) == ["Change the price", "Keep"]
+    assert layer_of(scene, scene.find("Keep")).kind == kind and row_keys(scene, scene.find("Keep")) == []

@@ -3,6 +3,7 @@
 // Code that runs without one, as a poll does, is the page's own business.
 (() => {
   const SHORT = 1000, LATE = 15_500, ECHO = 3000, QUIET = 25, LONGEST_BUSY = 10_000; // milliseconds
+  const MOST_ALIKE = 5; // requests to one path, each after the last, before they count as a poll
   const BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate";
   const { now } = Date, later = setTimeout.bind(window), nextFrame = requestAnimationFrame.bind(window);
   const timers = new Map(), indicators = new WeakMap(), shadows = new Set(), added = new WeakSet(), skipped = [];
@@ -15,7 +16,8 @@
   const { port1: taskEnd, port2: taskStart } = new MessageChannel();
   let unended = 0;
   taskEnd.onmessage = () => { if (!--unended) running = undefined; };
-  const cause = () => running !== undefined ? running : now() - enteredAt < ECHO || document.readyState !== "complete" ? latest : null;
+  const echoes = () => document.readyState !== "complete" || (now() - enteredAt < ECHO && now() - latest.at < LATE);
+  const cause = () => running !== undefined ? running : echoes() ? latest : null;
   function enter(own) {
     running = own;
     if (own && !own.repeats) [latest, enteredAt, own.fresh] = [own, now(), now()];
@@ -28,7 +30,12 @@
   }
   const hold = (time) => { busyUntil = Math.max(busyUntil, now() + time); };
   const wrap = (owner, name, apply) => { if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply }); };
-  const next = (own, step) => own && (own.trail.includes(step) ? { ...own, repeats: true } : { ...own, trail: [...own.trail, step] });
+  // The cause of a step that follows. It repeats if it has been taken before, or thrice with other delays, as by a clock.
+  function next(own, step, delay) {
+    const earlier = own?.trail.filter((each) => each.step === step);
+    const repeats = own && Boolean(own.interval || earlier.length > 2 || earlier.some((each) => each.delay === delay));
+    return own && { ...own, repeats, trail: repeats ? own.trail : [...own.trail, { step, delay }] };
+  }
 
   for (const kind of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup", "input", "wheel"]) {
     addEventListener(kind, (event) => {
@@ -44,9 +51,9 @@
     const isInterval = set === "setInterval", keyOf = (id) => set === "requestAnimationFrame" ? -id : id;
     wrap(window, set, (original, self, [callback, ...rest]) => {
       if (typeof callback !== "function") return original.call(self, callback, ...rest);
-      const delay = Number(rest[0]) || 0, own = next(cause(), `${delay} ${Function.prototype.toString.call(callback)}`);
+      const delay = Number(rest[0]) || 0, own = next(cause(), Function.prototype.toString.call(callback), delay);
       if (own && isInterval) own.repeats = true;
-      const isKept = own && !(own.isLoad && (own.repeats || delay > SHORT)) && !(own.repeats && now() - own.at > LATE);
+      const isKept = own && !(own.isLoad && (isInterval || delay > SHORT)) && !(own.repeats && now() - own.at > LATE);
       const run = (...given) => {
         if (!isInterval) timers.delete(keyOf(id));
         enter(isKept ? own : null);
@@ -70,10 +77,11 @@
 
   // Tells whose request is about to go, and gives the cause of its answer. A countdown's request is its input's;
   // that of an interval which goes on, or one that a loop has sent before, is a poll.
-  function announce(address) {
-    const url = URL.parse(address, document.baseURI), own = cause(), step = url?.pathname;
-    const isPoll = !own || own.trail.filter((each) => each === step).length >= (own.repeats ? 1 : 2);
-    const answer = isPoll ? null : { ...own, trail: [...own.trail, step] };
+  function announce(address, method = "GET") {
+    const url = URL.canParse(address, document.baseURI) && new URL(address, document.baseURI), own = cause();
+    const step = `${method} ${url.pathname}`, times = own?.trail.filter((each) => each.step === step).length;
+    const isPoll = !own || times >= (own.repeats || now() - own.at > LATE ? 1 : MOST_ALIKE);
+    const answer = isPoll ? null : { ...own, repeats: Boolean(own.interval) && timers.has(own.interval), trail: [...own.trail, { step }] };
     const tell = () => url && window.memwRequest?.(url.href.split("#")[0], isPoll || timers.has(own.interval) ? null : own.at / 1000);
     if (own?.interval) queueMicrotask(tell);
     else tell();
@@ -82,25 +90,33 @@
   const resumed = (promise, own) => promise.finally(() => enter(own));
   const answers = new WeakMap(), addresses = new WeakMap();
   wrap(window, "fetch", (original, self, given) => {
-    const own = announce(given[0]?.url ?? given[0]);
+    const own = announce(given[0]?.url ?? given[0], given[1]?.method ?? given[0]?.method);
     return resumed(original.apply(self, given).then((response) => [answers.set(response, own), response][1]), own);
   });
   for (const name of ["json", "text", "blob", "arrayBuffer"]) {
     wrap(Response.prototype, name, (original, self) => resumed(original.call(self), answers.has(self) ? answers.get(self) : cause()));
   }
-  wrap(XMLHttpRequest.prototype, "open", (original, self, given) => [addresses.set(self, given[1]), original.apply(self, given)][1]);
+  wrap(XMLHttpRequest.prototype, "open", (original, self, given) => [addresses.set(self, [given[1], given[0]]), original.apply(self, given)][1]);
   wrap(XMLHttpRequest.prototype, "send", (original, self, given) => {
     if (!answers.has(self)) self.addEventListener("readystatechange", () => enter(answers.get(self)), true);
-    answers.set(self, announce(addresses.get(self)));
+    answers.set(self, announce(...addresses.get(self) ?? []));
     return original.apply(self, given);
   });
-  wrap(Navigator.prototype, "sendBeacon", (original, self, given) => [announce(given[0]), original.apply(self, given)][1]);
+  wrap(Navigator.prototype, "sendBeacon", (original, self, given) => [announce(given[0], "POST"), original.apply(self, given)][1]);
   wrap(WebSocket.prototype, "send", (original, self, given) => { // its answer is waited for as a timer is
     const own = next(cause(), "socket");
     if (own) timers.set(self, { ...own, delay: SHORT, due: now() + SHORT });
-    if (own) self.addEventListener("message", () => [timers.delete(self), enter(own)], { once: true, capture: true });
     return original.apply(self, given);
   });
+  for (const name of ["WebSocket", "EventSource"]) {
+    window[name] = new Proxy(window[name], {
+      construct(...call) {
+        const stream = Reflect.construct(...call);
+        stream.addEventListener("message", () => [enter(timers.get(stream) ?? null), timers.delete(stream)]);
+        return stream;
+      },
+    });
+  }
   window.navigation?.addEventListener("navigate", ({ destination }) => {
     if (!destination.sameDocument) announce(destination.url);
     hold(destination.sameDocument ? 0 : 4 * QUIET); // until the browser reports it
