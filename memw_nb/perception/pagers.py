@@ -57,7 +57,11 @@ def pager_of(scene: Scene) -> Pager | None:
         return None
     found = [(len(run), i, pager) for i, run in enumerate(runs) if (pager := _pager_in(scene, lines[i], run))]
     found = found if len(found) <= 2 else [each for each in found if each[0] or each[2].page]  # an arrow on each card
-    stated = _only(total for line in lines for text in _phrases(line) if (total := _stated(text)) is not None)
+    plain = [
+        [token for token in line if token.kind == "text" and not token.flags & {"value", "link"}] for line in lines
+    ]
+    texts = (text for line in plain for text in (*_phrases(line), *(token.text for token in line)))
+    stated = _only(total for text in texts if (total := _stated(text)) is not None)
     if not found:
         return None if stated is None else Pager(total=stated)
     pager = max(found, key=lambda each: each[:2])[2]

@@ -244,3 +244,10 @@ def test_layers_from_pixels(show, layer, kind):
     scene = mw.perceive(desk.screenshot())
     assert texts(token for token in top_layer(scene) if token.text) == ["Change the price", "Keep"]
     assert layer_of(scene, scene.find("Keep")).kind == kind and row_keys(scene, scene.find("Keep")) == []
+
+
+def test_a_whole_tree_leaves_out_what_cannot_be_scrolled_to(show):
+    desk = show("""<a href=# style="position: absolute; top: -99px">Skip</a><p style="margin-bottom: 900px">Top</p>
+    <nav style="position: fixed; top: 0; left: 100%">Shut</nav><div style="height: 0; overflow: hidden">Folded</div>
+    <div style="overflow: auto"><p style="text-indent: -999px">Aside</div><p>End""")
+    assert texts(whole_scene(desk.whole_tree()).tokens) == ["End", "Top"]

@@ -53,7 +53,7 @@ def test_pagers(show, kind):
 @pytest.mark.parametrize(
     "html",
     [
-        TABLE + "<p>Total 6</p><p>Delivered 1-10-2031</p><p>2 rows selected</p>",
+        TABLE + "<p>Total 6</p><p>Delivered 1-10-2031</p><p>2 rows selected</p><select><option>10 rows</select>",
         "<p>Step 1 of 3</p><input aria-label=Name><p><button>Back</button> <button>Next</button>",
         "".join("<p>" + "".join(f"<button>{7 * week + day}</button>" for day in range(1, 8)) for week in range(4)),
     ],

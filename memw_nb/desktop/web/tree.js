@@ -277,7 +277,12 @@
     };
   }
 
-  const extentOf = (element, box) => [box[1] - element.scrollTop, box[1] - element.scrollTop + element.scrollHeight];
+  // All that an element can be scrolled to, where it is now.
+  function extentOf(element, [left, top]) {
+    const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth } = element;
+    const start = left - scrollLeft - (getComputedStyle(element).direction === "rtl" ? scrollWidth - clientWidth : 0);
+    return [start, top - scrollTop, start + scrollWidth + element.clientLeft, top - scrollTop + scrollHeight + element.clientTop];
+  }
   const isLeaf = (row) => ["text", "button", "icon", "field", "checkbox", "picture", "frame"].includes(row.role);
   const isDocked = (box) => wide(box) > 0.95 * innerWidth || (box[3] >= innerHeight - 1 && (box[0] <= 1 || box[2] >= innerWidth - NEAR));
   let focus = document.activeElement === document.body ? null : document.activeElement;
@@ -393,9 +398,8 @@
     const isPage = element === document.documentElement ||
       (element === document.body && outer.style.overflow === "visible");
     const escapes = style.position === "fixed" || element.matches(":modal, :popover-open");
-    const clip = escapes ? (unfolds ? EVERYWHERE : view) : style.position === "absolute" ? outer.placedClip : outer.clip;
+    const clip = escapes ? view : style.position === "absolute" ? outer.placedClip : outer.clip;
     const box = meet(whole, clip);
-    if (unfolds && escapes && hasSize(whole) && !hasSize(meet(whole, view))) return; // a drawer that is shut
     if (hasSize(whole) && !hasSize(box) && element.matches("tr, li, p, option, [role=row]")) return void (run = null);
     const isUnseen = style.opacity < 0.05 || /^rect\((\dpx,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath);
     if (isTick && (isUnseen || !hasSize(whole)) && element.matches("input:not([aria-hidden=true])")) addDrawnTick(element, whole, clip, outer);
@@ -407,10 +411,13 @@
 
     const at = { ...outer, element, style, clip, isPage, combo: outer.combo || isCombo };
     if (!isPage && style.display !== "inline" && style.display !== "contents") {
-      // A grid's header does not scroll by itself, but is moved with its body.
-      const opens = (overflow, across) => unfolds && hasSize(box) && (overflow === "auto" || overflow === "scroll" ||
-        (across && !outer.cell && element.querySelector("th, [role=columnheader]")));
-      const sides = [style.overflowX, style.overflowY].map((own, i) => own === "visible" ? clip : opens(own, !i) ? EVERYWHERE : box);
+      const limit = (overflow, isAcross) => {
+        if (overflow === "visible") return clip;
+        if (!unfolds || !hasSize(box)) return box;
+        if (overflow === "auto" || overflow === "scroll") return extentOf(element, whole);
+        return isAcross && !outer.cell && element.querySelector("th, [role=columnheader]") ? EVERYWHERE : box; // it is moved with its body
+      };
+      const sides = [limit(style.overflowX, true), limit(style.overflowY, false)];
       at.clip = [sides[0][0], sides[1][1], sides[0][2], sides[1][3]];
     }
     if (escapes || style.position === "absolute") at.float = whole;
@@ -533,7 +540,7 @@
 
   function read(starts) {
     rows.splice(0, Infinity, page);
-    const clip = unfolds ? EVERYWHERE : view;
+    const clip = unfolds ? join(page.extent, view) : view;
     for (const [element, outer] of starts) visit(element, { style: {}, paper, ...outer, layer: null, parent: page, clip, placedClip: clip });
     labelControls();
     fillCombos();
@@ -570,7 +577,7 @@
     }
     if (starts[0][0] !== root) return void (page.flags = {});
     for (const row of rows.filter((row) => row.at?.fixed)) {
-      const shift = rectOf(row.at.fixed)[1] > innerHeight / 2 ? page.extent[1] - innerHeight : page.extent[0];
+      const shift = rectOf(row.at.fixed)[1] > innerHeight / 2 ? page.extent[3] - innerHeight : page.extent[1];
       for (const key of ["box", "ink"]) row[key] &&= row[key].map((side, i) => side + (i % 2) * shift);
     }
   }

@@ -7,8 +7,8 @@ from playwright.async_api import Frame
 
 Place = tuple[list[int], Frame, int]
 """A box of a whole tree, its frame, and its position among that frame's rows."""
-PADDING = 24
-"""Pixels at the end of a scroll area that may be blank. More is room for rows that are not rendered yet."""
+PADDING, MARGIN = 24, 120
+"""Pixels that may be blank at the end of a scroll area, and of a page. More is room for unrendered rows."""
 _SPANNING = ("page", "scroll", "frame", "table", "list", "window", "menu")
 _CENTRE = """([element, dx, dy]) => {
   if (!element.isConnected) return null;
@@ -33,10 +33,12 @@ def unfold(rows: list[dict[str, Any]]) -> None:
         boxes = [rows[i]["box"] for i in held[area] if rows[i]["role"] not in _SPANNING]
         if boxes and (extent := rows[area].get("extent")):
             blank = {
-                "more_above": min(b[1] for b in boxes) - extent[0],
-                "more_below": extent[1] - max(b[3] for b in boxes),
+                "more_above": min(b[1] for b in boxes) - extent[1],
+                "more_below": extent[3] - max(b[3] for b in boxes),
             }
-            rows[area]["flags"] = [flag for flag in rows[area]["flags"] if blank.get(flag, 0) > PADDING]
+            rows[area]["flags"] = [
+                flag for flag in rows[area]["flags"] if blank.get(flag, 0) > (PADDING if area else MARGIN)
+            ]
     for area in reversed(areas[1:]):
         for axis in (0, 1):
             start, end = rows[area]["box"][axis::2]
