@@ -1,4 +1,4 @@
-"""Every lesson runs once, from a copy of its folder. After Run All, each exercise is answered wrongly and rightly.
+"""Every lesson runs from a copy of its folder, each cell twice. Then each exercise is answered wrongly and rightly.
 
 An exercise is three cells with the ids NAME-exercise, NAME-check and NAME-solution. The last is folded Markdown.
 """
@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -32,6 +33,7 @@ CLAIMS = {
         "run": "assert run.status == 'done', run.reason",
         "states": "assert len(states) >= 5, states",
         "result": "assert len(pd.read_excel(report)) > 0",
+        "keep": "assert mw.Routine(text) == mw.routine(memory, TASK) and \"'Yesterday'\" in text",
         "control": "panel.step(); panel.wait(); assert (panel.run.status, len(panel.run.steps)) == ('paused', 1)",
     },
     "02_capturing_sessions": {
@@ -97,6 +99,8 @@ CLAIMS = {
 NEAR_MISSES = {
     "unseen": [('"customers"', '"reports"')],
     "changed": [('relabel={"Export": "Delete"}', 'modal="reports"')],
+    "written": [("click the button 'Apply'\n", ""), ("'on'", "'off'")],
+    "repair": [("'name' to {name}", "'name' to '{name} {price}'")],
     "backup": [('    recording.click("Apply")\n', "")],
     "tidy": [("name_param(-1", "name_param(1")],
     "private": [("800, 600", "755, 600"), ("800, 600", "800, 570"), ("(700, 240", "(300, 240")],
@@ -146,6 +150,8 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
         stored["train"].source = stored["train"].source.replace('"lesson"', '"tiny"')
     for name, cell in stored.items():
         notebook.cells.append(cell)
+        if cell.cell_type == "code" and name not in ("train", "yours"):  # these are slow, and change nothing else
+            notebook.cells.append(new_code_cell(cell.source, id=f"{name}-twice"))
         if name in claims:
             notebook.cells.append(new_code_cell(claims[name]))
     for name in reversed(names):
@@ -178,6 +184,41 @@ def test_it_is_stored_without_outputs_and_with_folded_solutions(path):
 
 
 @each_lesson
+def test_no_check_holds_a_line_of_its_solution(path):
+    stored = {cell.id: cell for cell in nbformat.read(path, as_version=4).cells}
+    for name in exercises(nbformat.read(path, as_version=4)):
+        given = stored[f"{name}-exercise"].source
+        lines = [line.strip() for line in solution(stored[f"{name}-solution"]).splitlines() if line not in given]
+        answers = [
+            re.sub(r"^(return|[\w, ]+ =) ", "", line) for line in lines if not line.startswith(("print", "desk"))
+        ]
+        assert [answer for answer in answers if len(answer) > 12 and answer in stored[f"{name}-check"].source] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_the_shop_outlives_an_interrupt_but_not_its_kernel(wait_until):
+    code = """
+import os, signal, time, urllib.request, shop
+own = shop.Shop()
+signal.signal(signal.SIGINT, lambda *_: None)
+os.killpg(0, signal.SIGINT)
+time.sleep(1)
+print(urllib.request.urlopen(own.list_page).status, own.list_page.split(":")[2].split("/")[0], flush=True)
+own._temporary.cleanup()
+os._exit(0)
+"""
+    command = [sys.executable, "-B", "-c", code]
+    kernel = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True, start_new_session=True, timeout=120)
+    assert kernel.stdout.startswith("200 "), kernel.stderr
+
+    def is_gone():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", int(kernel.stdout.split()[1]))) != 0
+
+    wait_until(is_gone)
+
+
+@each_lesson
 def test_its_solutions_pass_ruff(path):
     notebook = nbformat.read(path, as_version=4)
     stored = {cell.id: cell for cell in notebook.cells}
@@ -199,7 +240,7 @@ def test_it_runs_and_each_check_tells_right_from_wrong(path, tmp_path):
 
     shown = {cell.id: cell.get("outputs", []) for cell in notebook.cells}
     for name in exercises(notebook):
-        hint, praise = (shown[f"{name}-{stage}"][-1].data["text/plain"] for stage in ("check", "solved"))
+        hint, praise = (shown[f"{name}-{stage}"][-1].data["text/plain"] for stage in ("check-twice", "solved"))
         assert hint.startswith("Not yet.") and "Error" not in hint, f"{name}, unsolved: {hint}"
         assert praise.startswith("Right."), f"{name}, solved: {praise}"
         for i, change in enumerate(NEAR_MISSES[name]):

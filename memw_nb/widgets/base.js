@@ -15,6 +15,13 @@ export function enlarges(button, nodeOf) {
   return button;
 }
 
+/** For what a timer sends: the kernel may just have gone, which the panel is about to say. */
+export function sendUnlessGone(model, message) {
+  try {
+    model.send(message);
+  } catch {}
+}
+
 // If a module is not loaded within 2 s, as in a stalled tab, anywidget drops every later message to its model.
 // By the time of `render` it is loaded, so messages go straight to ipywidgets' own handler.
 function hearAgain(own) {

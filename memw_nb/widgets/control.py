@@ -494,7 +494,7 @@ class ControlPanel(ipw.VBox):
                 "Approve": status == "needs_approval" or (status == "stuck" and has_suggestion(self._proposal)),
                 "Reject": status in (*_PROPOSING, "running"),
                 "Accept": status == "stuck" and supervision.can_accept,
-                "Skip step": status == "stuck" and supervision.can_skip,
+                "Skip step": status in (*_PROPOSING, "stuck") and supervision.can_skip,
                 "Retry": is_stuck,
                 "Start over": status in ("stuck", "error", "stopped", "out_of_steps") and not has_row,
                 "Give up row": is_stuck and has_row,

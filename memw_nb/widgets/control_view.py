@@ -80,13 +80,14 @@ class ControlView:
         speed = ipw.Dropdown(options=list(SPEEDS), description="Speed", layout={"width": "136px", "flex": "none"})
         ipw.link((panel, "speed"), (speed, "value"))
         breakpoints = column([ipw.HTML(line("Break on", "head"), layout={"flex": "none"}), self.boxes], "breaks")
-        main = column([screen, row([self.timeline, self.failures, *for_rows, *made[-2:]]), self.recalled], "main")
+        timeline, row_bar = row([self.timeline, speed, *made[-2:]]), row([self.failures, *for_rows], "row-bar")
+        main = column([screen, timeline, row_bar, self.recalled], "main")
         self.atlas, self.expected = row([self.map, breakpoints], "atlas"), styled(ipw.HTML(), "expected")
         answers = styled(row(made[5:-2]), "wrap")
         aside = column([self.reason, answers, self.expected, self.routine, self.history, self.atlas], "aside")
         body = ipw.HBox([main, aside])
         self.editor = EditorSlot(body, panel.edit_routine)
-        toolbar = row([self.heading, *made[:5], self.editor.button, speed, self.policies], "toolbar")
+        toolbar = row([self.heading, *made[:5], self.editor.button, self.policies], "toolbar")
         self.rows = [toolbar, body, self.editor]
 
     def offer_failures(self, positions: Iterable[int]) -> None:

@@ -1,6 +1,6 @@
 // A desktop's picture that reports a person's input as actions, in the screenshot's pixels.
 
-import { enlarges } from "./base.js";
+import { enlarges, sendUnlessGone } from "./base.js";
 
 const SLIP = 5; // how far, in the page's pixels, a click may move before it is a drag
 const PAUSE = 280; // ms after which a click is not a double click, and a scroll has ended
@@ -207,11 +207,7 @@ function render({ model, el }) {
     reveal.hidden = !(takes && gathers);
     field.placeholder = gathers ? "Type, then Enter" : "Keyboard";
   }
-  function beat() {
-    try {
-      if (visible && !document.hidden) model.send({});
-    } catch {} // the kernel has just gone, which the panel is about to say
-  }
+  const beat = () => visible && !document.hidden && sendUnlessGone(model, {});
 
   listen(model, { root, stage, picture, field }, () => size);
   model.on("msg:custom", (message, buffers) => {

@@ -1,6 +1,6 @@
 // Review's Tasks tab: a routine's text, beside the demonstrated screen of the row at the cursor.
 
-import { enlarges } from "./base.js";
+import { enlarges, sendUnlessGone } from "./base.js";
 import { faint, fill, gap, h, pointOf, screenOf, toggle } from "./review_parts.js";
 
 const TYPING_PAUSE = 150; // ms
@@ -51,7 +51,7 @@ export class Editor {
     this.askedRow = this.row;
     const asked = (this.asked = Math.random());
     const question = { asked, text: this.input.value, row: this.row, side: this.side, has: this.picture?.key, point };
-    this.timer = setTimeout(() => this.panel.ask("draft", question), point ? 0 : TYPING_PAUSE);
+    this.timer = setTimeout(() => sendUnlessGone(this.panel.model, { do: "draft", ...question }), point ? 0 : TYPING_PAUSE);
     this.drawText();
   }
 

@@ -444,17 +444,17 @@ def test_one_row_is_corrected_and_the_others_keep_their_own_values(lab, show_pan
 
 @pytest.mark.needs("chromium")
 def test_a_run_that_has_not_begun_follows_an_edit_and_shows_the_table_that_it_reads(lab, show_panel):
-    output = show_panel(LEDGER + "desk.reset(start='invoices')")
+    output = show_panel(LEDGER + "desk.reset(start='reports')")
     press(output, "Edit routine")
-    output.get_by_role("textbox", name="Routine").fill("a task\nread the table as {invoices}")
+    output.get_by_role("textbox", name="Routine").fill("a task\nread the table as {sales}")
     press(output, "Save")
     press(output, "Save as a new version")
     expect(output).to_contain_text("Saved version 2")
     press(output, "Close editor")
-    expect(output.locator(".memw-routine li")).to_have_text(["read the table as {invoices}"])
+    expect(output.locator(".memw-routine li")).to_have_text(["read the table as {sales}"])
     press(output, "Run")
     expect(output.get_by_role("status")).to_have_text("done")
-    expect(output.get_by_role("columnheader")).to_have_text(lab.ask("list(panel.run.values['invoices'])"))
+    expect(output.get_by_role("columnheader")).to_have_text(lab.ask("list(panel.run.values['sales'])"))
     lab.photograph("control-table")
 
 

@@ -309,6 +309,8 @@ def test_a_taught_routine_is_edited_and_after_a_restart_the_run_follows_the_text
     lab.photograph("editor-fault")
     select("daily")
     keyboard.type("'daily'")
+    select(r"\.csv")
+    keyboard.press("Delete")
     select(".*Yesterday.*\n")
     keyboard.press("Delete")
     keyboard.press("ArrowDown")
