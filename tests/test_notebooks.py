@@ -29,8 +29,14 @@ each_lesson = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.s
 # What the prose says of the outputs. It runs in the lesson's own kernel, after the cell with that id.
 CLAIMS = {
     "01_tour": {
-        "routine": "assert '{path}' in repr(mw.routine(memory, TASK))",
+        "ahead": "assert len(mw.datasets.memory().tasks) == 4",
+        "record": "assert len(recording.session) == 14",
+        "routine": "assert \"set the field 'Path' to {path}\" in repr(mw.routine(memory, TASK))",
+        "recall": "assert all(h.score >= 0.5 == h.value and h.position > 5 for h in memory.recall(desk.screenshot(), 3))",
         "run": "assert run.status == 'done', run.reason",
+        "next-text": "desk.reset(**TOMORROW, scale=1.25, release=2)\n"
+        "other = mw.Agent(memory, desk, learn=False).run(TASK, {'password': password, 'path': 'other.xlsx'})\n"
+        "assert other.status == 'done', other.reason",
         "states": "assert len(states) >= 5, states",
         "result": "assert len(pd.read_excel(report)) > 0",
         "keep": "assert mw.Routine(text) == mw.routine(memory, TASK) and \"'Yesterday'\" in text",
@@ -59,9 +65,10 @@ CLAIMS = {
         "by-screen": "assert all(hit.score >= 0.5 for hit in hits)",
         "unknown": "assert strangers[0].score < 0.5",
         "ambiguous": "assert {hit.position for hit in by_screen} == {0, 2, 4}",
-        "by-sequence": "assert by_sequence[0].position == 2",
+        "by-sequence": "assert by_sequence[0].step.action == recording.session.steps[2].action",
         "resume": "assert run.status == 'done', run.reason",
-        "stuck": "assert unaided.status == 'stuck', unaided.reason",
+        "stuck": "assert unaided.status == 'stuck' and 'Accept' in unaided.reason, unaided.reason\n"
+        "assert desk.truth()['checkboxes']['Back up every night'] and 'Accept' not in desk.truth()['log']",
     },
     "06_writing_policies": {
         "first-run": "assert run.status == 'done' and desk.truth()['settings'][BACKUP], run.reason",
@@ -69,6 +76,7 @@ CLAIMS = {
         "guard": "assert run.status == 'needs_approval' and len(desk.truth()['customers']) == 40, run.reason",
         "evaluate": "assert (list(scores.right), list(scores.wrong)) == ([1, 0.5], [0, 0.5]), scores.trials",
         "prompt": "assert (first.status, len(prompts)) == ('done', 3), first.reason",
+        "remember": "assert 'not approved' in str(mw.routine(learnt, first.task))",
         "again": "assert (second.status, prompts, desk.truth()['settings'][BACKUP]) == ('done', [], True), second",
     },
     "07_memory_life": {
@@ -99,7 +107,7 @@ CLAIMS = {
 NEAR_MISSES = {
     "unseen": [('"customers"', '"reports"')],
     "changed": [('relabel={"Export": "Delete"}', 'modal="reports"')],
-    "written": [("click the button 'Apply'\n", ""), ("'on'", "'off'")],
+    "written": [("   then 'Settings applied' appears", ""), ("'on'", "'off'")],
     "repair": [("'name' to {name}", "'name' to '{name} {price}'")],
     "backup": [('    recording.click("Apply")\n', "")],
     "tidy": [("name_param(-1", "name_param(1")],

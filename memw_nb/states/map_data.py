@@ -48,6 +48,8 @@ def overview(states: States) -> dict[str, Any]:
         "edits": len(states._history),
         "named": sum(source.names[i] is not None for i in source.order),
         "saved": source.memory is not None and source.memory.path is not None,
+        "hasMemory": source.memory is not None,
+        "files": source.files if any(source.files) else [],
         "refined": states._is_refined,
     }
 

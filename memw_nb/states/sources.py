@@ -46,6 +46,8 @@ class Source:
     walks: list[Walk] = field(default_factory=list)
     encoding: object = None
     """The memory's, when all these screens were last known to be in it."""
+    files: list[str | None] = field(default_factory=list)
+    """For each frame as given, the name of the file that it was imported from."""
 
     def screen(self, picture: Any) -> Screen:
         if self.memory and self.memory.encoder.name == self.encoder.name and not store_of(self.memory).closed:
@@ -107,13 +109,14 @@ def _from_items(source: Any, encoder: Encoder | None) -> Source:
     encoder = require_encoder(encoder)
     pictures = [picture for item in items for picture in (item.frames if isinstance(item, Session) else [item])]
     position: dict[Frame, int] = {}
-    screens, order = [], []
+    screens, order, files = [], [], []
     for picture in progress(pictures, "Encoding screens"):
         frame = picture.frame if isinstance(picture, Screen) else as_frame(picture)
         if frame not in position:
             screens.append(perceive(frame, encoder))
             position[packed(frame)] = len(position)
         order.append(position[frame])
+        files.append(frame.file)
     moves = [
         Move(position[step.before], step.action, position[step.after], step.seconds, item.success is False)
         for item in items
@@ -122,7 +125,7 @@ def _from_items(source: Any, encoder: Encoder | None) -> Source:
         if step.action and step.after
     ]
     walks = {item.id: walk_of_session(item, position) for item in items if isinstance(item, Session) and item.steps}
-    return Source(encoder, screens, order, [None] * len(screens), moves, walks=list(walks.values()))
+    return Source(encoder, screens, order, [None] * len(screens), moves, walks=list(walks.values()), files=files)
 
 
 def _take_names(found: Source, names: list[str | None]) -> None:

@@ -98,8 +98,9 @@ class Explorer {
 
   make(done, call, args, options) {
     this.say("Working…");
-    const lasts = this.data.saved && call !== "recluster";
-    return this.attempt(this.data.kernel.ask(call, args, options).then(() => this.say(`${done}${lasts ? ", and saved" : ""}.`)));
+    const { saved, hasMemory } = this.data;
+    const fate = call === "recluster" ? "" : saved ? ", and saved" : hasMemory ? "" : ", in this map only. To keep it, explore a mw.Memory";
+    return this.attempt(this.data.kernel.ask(call, args, options).then(() => this.say(`${done}${fate}.`)));
   }
 
   async search() {

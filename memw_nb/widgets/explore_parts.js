@@ -135,7 +135,7 @@ export class Data {
     return box;
   }
 
-  caption(parent, frame, note = `frame ${frame}`, { name, colour } = this.state(frame)) {
+  caption(parent, frame, note = this.files[frame] ?? `frame ${frame}`, { name, colour } = this.state(frame)) {
     const caption = Object.assign(element("div", "caption", parent), { title: name });
     swatch(caption, colour);
     element("span", "words", caption, name);

@@ -21,7 +21,7 @@ export class Side {
       button(heading, "Clear", () => data.select([]));
       this.editor();
       const width = data.selection.length === 1 ? LARGE : undefined;
-      this.gallery(data.selection, (frame) => [frame, { width, note: `#${frame}`, onclick: open(frame) }]);
+      this.gallery(data.selection, (frame) => [frame, { width, note: data.files[frame] ?? `#${frame}`, onclick: open(frame) }]);
       element("div", "note", root, "Click a picture for its tokens and neighbours.");
     } else if (data.path.length) {
       this.heading(`A path of ${counted(data.path.length, "frame")}`);
@@ -94,14 +94,15 @@ export class Side {
     } else if (names.length) {
       const done = `Merged ${counted(names.length, "state")}`;
       const merge = (name) => this.edit.make(done, "merge", names, { name: name || null });
-      offers.push(offer(`Merge ${names.length}`, `Make one state of all of: ${names.join(", ")}`, merge));
+      offer(`Merge ${names.length}`, `Make one state of all of: ${names.join(", ")}`, merge);
     }
     if (!whole) {
       const split = (name) => this.edit.make(`Split off “${name}”`, "split", [selection, name]);
       offers.push(offer("Split off", "Make a new state of just the selected frames", named(split)));
     }
-    // Enter does what changes the selected frames and no others.
-    offers.at(-1).classList.add("explore-default");
-    onEnter(input, () => offers.at(-1).click());
+    // Enter does what changes the selected frames and no others. It never merges: one may only mean to name a program.
+    const refusal = `These are ${names.length} states, and only a state takes a name. Merge would make them one.`;
+    offers.at(-1)?.classList.add("explore-default");
+    onEnter(input, () => (offers.length ? offers.at(-1).click() : this.edit.refuse(refusal, input)));
   }
 }

@@ -108,7 +108,7 @@ export class FrameView {
 
   drawHeading(heading, frame, tokens) {
     const { data } = this;
-    data.caption(heading, frame, `frame ${frame}, ${counted(tokens, "token")}`);
+    data.caption(heading, frame, `${data.files[frame] ?? `frame ${frame}`}, ${counted(tokens, "token")}`);
     const choices = [data.selection, data.path.map((stop) => stop.frame)];
     const row = [...new Set(choices.find((frames) => frames.length > 1 && frames.includes(frame)) ?? data.labels.keys())];
     for (const [text, step] of [["Previous", -1], ["Next", 1]]) {

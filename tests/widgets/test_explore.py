@@ -158,6 +158,12 @@ def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
 def test_the_map_goes_from_programs_to_screens_to_states(lab):
     output = lab.show("import memw_nb as mw\nview = mw.explore(mw.datasets.states())\nview.colour = 'program'\nview")
     cards = output.locator(".explore-side .explore-card")
+    output.locator(".explore-shade", has_text="salesdataprocessor").click()
+    output.get_by_label("New name").fill("sales")
+    output.get_by_label("New name").press("Enter")
+    expect(output.get_by_role("status")).to_contain_text("only a state takes a name")
+    assert lab.ask("len(view.states) == len(mw.datasets.states())")
+    output.get_by_role("button", name="Clear").click()
     cards.filter(has_text="salesdataprocessor").click()
     expect(name_on_map(output, "customer list")).to_be_visible()
     expect(name_on_map(output, "edit customer")).to_have_count(0)
@@ -239,3 +245,16 @@ def test_an_empty_memory_says_what_to_do(lab):
     expect(output).to_contain_text("Add a session")
     output.get_by_role("tab", name="Graph").click()
     expect(output).to_contain_text("No step joins")
+
+
+@pytest.mark.needs("chromium")
+def test_a_folders_screenshots_have_their_names_and_an_edit_says_that_it_is_not_kept(lab, tmp_path):
+    for colour in ("red", "green"):
+        Image.new("RGB", (64, 40), colour).save(tmp_path / f"{colour} page.png")
+    output = lab.show(f"import memw_nb as mw\nview = mw.explore({str(tmp_path)!r})\nview.selection = [0, 1]\nview")
+    expect(output.locator(".explore-gallery .explore-position")).to_have_text(["green page.png", "red page.png"])
+    lab.ask("None", first="view.selection = [0]")
+    expect(output.locator(".explore-side")).to_contain_text("1 frame selected")
+    output.get_by_label("New name").fill("meadow")
+    output.get_by_label("New name").press("Enter")
+    expect(output.get_by_role("status")).to_contain_text("in this map only")

@@ -39,11 +39,34 @@ def test_the_panels_work_in_notebook_7(lab, lab_url):
     output.get_by_role("button", name="Add to memory").click()
     expect(output).to_contain_text("now knows")
     notebook.show("desk.reset(start='dashboard')\npanel = mw.control(mw.Agent(memory, desk), 'look')\npanel")
-    output.get_by_role("button", name="Step").click()
+    output.get_by_role("button", name="Step").first.click()
     expect(output.get_by_role("status")).to_have_text("done")
     expect(notebook.show("panel.close(); desk.close(); mw.review(memory)")).to_contain_text("click the text 'Reports'")
     expect(notebook.show("mw.explore(memory)").locator(".explore-gallery img")).to_have_count(2)
     page.close()
+
+
+ALL_PANELS = """
+import memw_nb as mw
+memory, desk = mw.datasets.memory(), mw.Sandbox(start="dashboard")
+panel = mw.control(mw.Agent(memory, desk), "change settings")
+display(panel, mw.review(memory), mw.explore(mw.datasets.states()))"""
+
+
+@pytest.mark.needs("chromium")
+def test_the_panels_come_back_after_the_page_is_reloaded(lab):
+    output = lab.show(ALL_PANELS)
+    for is_reloaded in (False, True):
+        expect(output.get_by_alt_text("The desktop")).to_be_visible()
+        expect(output.get_by_alt_text("The step's screen")).to_be_attached()
+        expect(output.locator(".explore-gallery img").first).to_be_attached()
+        if not is_reloaded:
+            lab.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+            lab.page.reload()
+    output.get_by_role("button", name="Step").first.click()
+    expect(output.locator(".memw-history li")).to_have_count(1)
+    lab.photograph("reloaded")
+    lab.ask("None", first="panel.close(); panel.wait(); desk.close()")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
