@@ -32,7 +32,8 @@ CLAIMS = {
         "ahead": "assert len(mw.datasets.memory().tasks) == 4",
         "record": "assert len(recording.session) == 14",
         "routine": "assert \"set the field 'Path' to {path}\" in repr(mw.routine(memory, TASK))",
-        "recall": "assert all(h.score >= 0.5 == h.value and h.position > 5 for h in memory.recall(desk.screenshot(), 3))",
+        "recall": "hits = memory.recall(desk.screenshot(), k=3)\n"
+        "assert all(hit.score >= 0.5 == hit.value and hit.position > 5 for hit in hits)",
         "run": "assert run.status == 'done', run.reason",
         "next-text": "desk.reset(**TOMORROW, scale=1.25, release=2)\n"
         "other = mw.Agent(memory, desk, learn=False).run(TASK, {'password': password, 'path': 'other.xlsx'})\n"
@@ -55,10 +56,13 @@ CLAIMS = {
         "locate": "assert found['dark, moved'] and found['relabelled'] is None",
     },
     "04_discovering_states": {
-        "score": "assert agreement(states) > 0.8 and (len(states), truth.state.nunique()) == (14, 13)",
+        "score": "assert 0.8 < round(agreement(states), 3) < 1 and (len(states), truth.state.nunique()) == (14, 13)",
         "count-text": "assert frames[frames.state == 'period_list'].found.nunique() == 2",
         "resnet": "assert compared.ari.iloc[1] < compared.ari.iloc[0] - 0.1",
         "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 1.4 * len(states)",
+        "graph": "rates = states.graph.table().set_index(['start', 'action', 'end']).success_rate\n"
+        "chance = states.graph.predict('welcome back', 'click Log in')['sales overview']\n"
+        "assert chance > rates['welcome back', 'click Log in', 'sales overview']",
         "identify": "assert known is not None and unknown is None",
     },
     "05_recall_and_runs": {
@@ -93,6 +97,8 @@ CLAIMS = {
         "last": "import sys; assert not USE_MY_DESKTOP and 'pyautogui' not in sys.modules",
     },
     "09_latent_memory": {
+        "attention-text": "assert all('confidence' in s.why for s in run.steps if not s.words.startswith('scroll'))",
+        "attention": "assert (len(sessions[0]), ready.tokens(sessions[0]).shape[:2]) == (14, (3, 8))",
         "train": "curve = policy.losses.imitation.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
         "ablation": "right = scores.right.droplevel(1); assert right['both memories'] > 0.9 > 2 * right.iloc[-1]",
         "run": "assert run.status == 'done' and 'Porto' in str(desk.truth()['customers']), run.reason",
