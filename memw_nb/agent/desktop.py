@@ -120,6 +120,8 @@ class LiveDesktop:
         """Write into a step what has come of it."""
         known = len(self.downloads)
         step.after, step.downloads = self.screen.frame, self.count_downloads() - known
+        own = self.requests(self.sent - (not isinstance(step.action, Wait | Read)))
+        step.requests = None if own is None else tuple(own)
         step.changes = before.changes_to(self.screen)
         step.timings = {name: self.timings.pop(name, 0.0) for name in ("look", "decide", "act", "wait")}
         packed(before.frame)

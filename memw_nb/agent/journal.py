@@ -144,7 +144,7 @@ class Journal:
             experience.set_outcome(entry.id, entry.outcome)
             return entry.id
         session = self._sessions[entry.kind]
-        session.steps.append(Step(step.before, step.action, step.after, step.seconds, downloads=step.downloads))
+        session.steps.append(step._as_step())
         return experience.keep_last(session, entry.kind, entry.outcome, entry.origin, entry.role, step._model)
 
     def end(self, success: bool) -> None:

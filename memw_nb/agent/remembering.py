@@ -65,7 +65,7 @@ def _taken(loop: Loop, ending: Screen) -> list[Taken]:
         model = own._model or (source.model if source and not source.trusted else None)
         if line and isinstance(action, Click | Type) and action.name not in loop.decider.params.public:
             action = replace(action, name=None) if action.name not in loop.interpreter.place.readings else action
-        each = Taken(Step(own.before, action, after.frame, own.seconds, downloads=own.downloads), before, after, model)
+        each = Taken(replace(own._as_step(), action=action, after=after.frame), before, after, model)
         is_idle = changed_nothing(own, before, after) and not each.may_last
         is_aside = role == HANDLER or (role == AID and str(line).startswith("read the table"))
         is_needed = line is not None or own is loop.history[-1] or isinstance(action, Scroll)

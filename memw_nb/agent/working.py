@@ -14,6 +14,7 @@ from memw_nb.routines.interpreter import Advice
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.marking import marked
+from memw_nb.sessions.step import Request, Step
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +86,7 @@ class RunStep:
     """Whether the expected change came; None if nothing was expected, or if it cannot be told."""
     fault: str | None = None
     downloads: int = field(default=0, kw_only=True)
+    requests: tuple[Request, ...] | None = field(default=None, kw_only=True)
     line: int | None = field(default=None, kw_only=True)
     """The number of the routine's line that was due, as it is printed. A line may take several actions."""
     _source: int | None = None
@@ -106,6 +108,11 @@ class RunStep:
     @property
     def recalled(self) -> Hits:
         return self._recall()
+
+    def _as_step(self) -> Step:
+        return Step(
+            self.before, self.action, self.after, self.seconds, downloads=self.downloads, requests=self.requests
+        )
 
     def __repr__(self) -> str:
         return f"<{self.words}{f': {self.fault}' if self.fault else ''}>"

@@ -19,13 +19,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
-    options = parser.parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = parser.parse_known_args(arguments)[0].command
+    # Only a parser without commands finds an optional argument that stands after an option.
+    options = commands.choices[command].parse_intermixed_args(arguments[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name from a sheet or a screen may be beyond the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return COMMANDS[options.command].main(options)
+        return COMMANDS[command].main(options)
     except (MemwError, OSError) as error:
-        print(f"memw {options.command}: {error}", file=sys.stderr)
+        print(f"memw {command}: {error}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -246,7 +246,7 @@ class Setting:
     def _opened(self, before: Scene) -> list[Token]:
         """The texts of a list that has opened. From pixels, they are the new ones in line with the field."""
         screen, (left, _, right, _) = self.driver.screen, self.control.box
-        if listed := [token for token in screen.tokens if "menu" in token.flags and token.text]:
+        if listed := [t for t in screen.tokens if t.flags & {"menu", "behind"} == {"menu"} and t.text]:
             return listed
         old = {(token.text, token.point[1] // 8) for token in before.tokens}
         texts = [t for t in screen.tokens if t.kind in ("text", "button") and left - 40 <= t.box[0] < right]

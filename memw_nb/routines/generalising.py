@@ -72,6 +72,12 @@ def _under_several_names(examples: Sequence[Example]) -> Target | None:
     targets = list(dict.fromkeys(target for target in own if target and target.label and not names_in(target)))
     if not all(target in targets for target in own) or len(targets) > MOST_NAMES:
         return None
+    rivals = {
+        frozenset(t.text for t in e.event.before.tokens if t.kind == "button" and t != e.event.control)
+        for e in examples
+    }
+    if examples[0].event.is_click and len(rivals) > 1:
+        return None  # each chose among others, which is no renaming
     pairs = (
         (target, example) for target in targets for example, its in zip(examples, own, strict=True) if its != target
     )

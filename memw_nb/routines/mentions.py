@@ -103,7 +103,8 @@ def _mention(task: str, span: list[Word], uses: list[_Use], events: Sequence[Eve
     own = [use for use in uses if _is_said(text, use)]
     if own:
         is_sure = span[0].quoted or any(use.is_sure for use in own)
-        return Mention(*place, text, own[0].name, is_sure, "" if all(use.is_tick for use in own) else None)
+        is_ticked = any(use.is_tick for use in own) and all(use.is_tick or not use.is_sure for use in own)
+        return Mention(*place, text, own[0].name, is_sure, "" if is_ticked else None)
     for mark in (mark for mark in _SEPARATORS if mark in text.strip(mark)):
         if shape_of(events, [part.strip() for part in text.split(mark)]):
             return Mention(*place, text, "path", listing=f"split at {mark}")

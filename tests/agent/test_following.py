@@ -19,7 +19,7 @@ def test_the_daily_job_under_another_look(sandbox, export_session):
     assert len(pd.read_excel(sandbox.folder / "q.xlsx")) > 3
     assert [(file["format"], file["period"]) for file in sandbox.truth()["files"]] == [("Excel", "Yesterday")]
     assert all(step.verified for step in run.steps)
-    assert memory.table().query("kind == 'run'").shape[0] == len(run.steps) == 14
+    assert memory.table().query("kind == 'run'").shape[0] == len(run.steps) == 15
     assert (memory.table().query("kind == 'demonstration'").value > 0.5).all()
 
 

@@ -224,7 +224,7 @@ def test_from_pixels_a_lone_suggestion_is_no_field_and_the_next_is_chosen_by_its
         f"<input id=f oninput='suggest()' style='{style}; top: 60px; height: 34px'>"
         f"<div id=u hidden style='{style}; top: 98px; border: 1px solid #888; line-height: 34px; padding-left: 4px' "
         "onclick='f.value = event.target.innerText; f.blur(); u.hidden = true'></div>"
-        "<button onclick='did(f.value); note.innerText = `Saved`' style='margin: 10px 320px'>Save</button><script>"
+        "<button onclick='did(f.value); this.after(`Order saved`)' style='margin: 10px 20px 10px 320px'>Save</button><script>"
         "suggest = () => { u.hidden = false; u.innerHTML = ['Walnut', 'Maple', 'Mahogany', 'Magnolia']"
         ".filter(n => n.startsWith(f.value)).map(n => `<div>${n}</div>`).join('') }</script>"
     )

@@ -54,7 +54,7 @@ def test_the_same_is_done_for_each_name_of_a_list(show, desk, names):
     clicks = [in_row(desk, name) for name in ("Oak bed", "Oak door")]
     memory = shown(show(vanishing(NAMES[:5])), 'Archive "Oak bed" and "Oak door"', *clicks)
     task = "Archive " + ", ".join(f'"{name}"' for name in names)
-    run = mw.Agent(memory, show(vanishing(NAMES[6:13]))).run(task)
+    run = mw.Agent(memory, show(vanishing(NAMES[6:13])), approve=lambda _: True).run(task)
     assert (run.status, desk.evaluate("out")) == ("done", names), run.reason
     assert "for each {" in repr(mw.routine(memory, task))
 
@@ -71,14 +71,15 @@ def test_several_steps_are_repeated_for_each_value(show, desk):
 def test_every_row_is_done_once_by_its_key(show, desk, layout):
     memory = shown(show(layout(NAMES[:3])), "Archive every item", *(in_row(desk, name) for name in NAMES[:2]))
     assert "for each {row} in the 'Item' of every row:" in repr(mw.routine(memory, "Archive every item"))
-    run = mw.Agent(memory, show(layout(NAMES[10:22]))).run("Archive every item")
+    run = mw.Agent(memory, show(layout(NAMES[10:22])), approve=lambda _: True).run("Archive every item")
     assert (run.status, desk.evaluate("out")) == ("done", NAMES[10:22]), run.reason
 
 
 def test_only_the_rows_that_the_wording_names_are_done(show, desk):
     task, clicks = "Archive all late items", [in_row(desk, name) for name in NAMES[:4:2]]
     memory = shown(show(vanishing(NAMES[:4], states=["late", "open"] * 2)), task, *clicks)
-    run = mw.Agent(memory, show(vanishing(NAMES[6:11], states=["open", "late", "late", "open", "late"]))).run(task)
+    show(vanishing(NAMES[6:11], states=["open", "late", "late", "open", "late"]))
+    run = mw.Agent(memory, desk, approve=lambda _: True).run(task)
     assert (run.status, desk.evaluate("out")) == ("done", [NAMES[i] for i in (7, 8, 10)]), run.reason
 
 
