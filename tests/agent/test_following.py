@@ -141,3 +141,13 @@ def test_a_dialogs_button_that_has_moved_is_not_rivalled_by_its_namesake_behind(
     sandbox.reset(start="customers", release=2, scale=1.25)
     run = mw.Agent(knowing("delete"), sandbox, approve=lambda _: True).run("delete", {"who": "Birch Dental"})
     assert (run.status, len(sandbox.truth()["customers"])) == ("done", 39), run.reason
+
+
+@pytest.mark.parametrize("task", ["export report", "move customer", "change settings", "delete customer"])
+def test_every_example_task_runs_on_the_default_sandbox(sandbox, task):
+    memory = mw.datasets.memory()
+    assert task in memory.tasks and len(memory.tasks) == 4
+    sandbox.reset(**({} if task == "export report" else {"start": "dashboard"}))
+    params = {"password": "demo-password"} if task == "export report" else {}
+    run = mw.Agent(memory, sandbox, learn=False).run(task, params)
+    assert run.status == "done", run.reason
