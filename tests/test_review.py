@@ -71,6 +71,16 @@ def test_search_looks_at_screens_typing_tasks_and_notes(memory):
     assert memory.search("button").empty
 
 
+def test_search_looks_at_the_other_texts_that_a_step_keeps(memory):
+    memory.add(tiny.session(20, 1, values={"customer": "Zoë Marsh"}))
+    memory.edit(2, check="Sent by post")
+    name_state(memory, 0, "front door")
+    assert memory.search("zoë marsh").found.to_dict() == {6: "parameter"}
+    assert memory.search("by post").found.to_dict() == {2: "check"}
+    assert memory.search("front door").found.to_dict() == {1: "state"}
+    assert memory.search("sales").found.to_dict() == dict.fromkeys((1, 2, 3), "app")
+
+
 def test_search_finds_an_action_by_its_words_and_a_screenshot_by_its_file(memory, tmp_path):
     (folder := tmp_path / "shots").mkdir()
     frame(50).image.save(folder / "Invoice 7.png")

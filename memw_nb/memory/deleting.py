@@ -16,11 +16,15 @@ _WITH_COPIES = (
 )
 
 
+def with_copies(store: Store, steps: Steps) -> list[Episode]:
+    """The steps, and those of runs and corrections that stem from them."""
+    return episodes(store, f"steps.id IN ({_WITH_COPIES})", json.dumps(step_ids(store, steps, deleted_too=True)))
+
+
 def delete(store: Store, index: FrameIndex, steps: Steps, who: str = PERSON) -> list[int]:
     """Gives the ids of all that went: the steps, and those of runs and corrections that stem from them."""
     with purging(store, index) as db:
-        asked = json.dumps(step_ids(store, steps, deleted_too=True))
-        gone = episodes(store, f"steps.id IN ({_WITH_COPIES})", asked)
+        gone = with_copies(store, steps)
         among = json.dumps(ids := sorted(step.id for step in gone))
         rules = json.dumps([row[0] for row in store.rows(f"SELECT rule FROM evidence WHERE step {AMONG}", among)])
         db.execute(f"INSERT OR IGNORE INTO deleted SELECT session, position FROM steps WHERE id {AMONG}", (among,))

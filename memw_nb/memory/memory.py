@@ -232,7 +232,10 @@ class Memory:
         return StepDataset(self.steps(**filters), self.embeddings(**filters), transform)
 
     def search(self, text: str, **filters: Any) -> "pd.DataFrame":
-        """The steps, archived ones too, with this text on a screen, in the action, the task or the note."""
+        """The steps, archived ones too, with this text. The column `found` says where.
+
+        It looks at their screens, actions, tasks, notes, apps, checks, parameters and states' names.
+        """
         return tables.search(self._store, text, filters)
 
     def log(self, steps: Steps | None = None) -> "pd.DataFrame":

@@ -33,6 +33,16 @@ _COLUMNS = {
 _FILTERS = ["task", "app", "kind", "session", "state", *_TRUTHS]
 _KINDS = [SHOWN, RUN, CORRECTION]
 _FROM = "FROM steps JOIN sessions ON sessions.id = session"
+_TEXTS = {
+    "typed": "json_extract(action, '$.text')",
+    "task": "task",
+    "note": "note",
+    "app": "app",
+    "check": "expects",
+    "parameter": "(SELECT group_concat(value, char(10)) FROM json_each(params))",
+    "state": "(SELECT group_concat(state, char(10)) FROM frames WHERE frames.id IN (before, after))",
+}
+"""Besides its screens and its action, the places where a step keeps a text."""
 
 
 def table(store: Store, filters: dict[str, Any], ids: list[int] | None = None) -> "pd.DataFrame":
@@ -65,11 +75,11 @@ def search(store: Store, text: str, filters: dict[str, Any]) -> "pd.DataFrame":
             said = _folded(" ".join(token[1] for token in json.loads(tokens)))
             screens |= {frame_id} if wanted in said else set()
             aimed_at |= {frame_id} if target in said else set()
-        sql = f"SELECT steps.id, before, after, action, json_extract(action, '$.text') AS typed, task, note {_FROM}"
+        sql = f"SELECT steps.id, before, after, action, {', '.join(f'{s} AS [{n}]' for n, s in _TEXTS.items())} {_FROM}"
         found = {}
         for row in store.rows(f"{sql} WHERE {where}", *values):
             places = [place for place in ("before", "after") if row[place] in screens]
-            places += [place for place in ("typed", "task", "note") if wanted in _folded(row[place] or "")]
+            places += [place for place in _TEXTS if wanted in _folded(row[place] or "")]
             if not places and row["action"]:
                 action = action_from_dict(json.loads(row["action"]))
                 is_aimed = row["before"] in aimed_at and _folded(str(action)).startswith(verb)

@@ -474,11 +474,12 @@ class ControlPanel(ipw.VBox):
             view.heading.value = f'<div class="memw-line memw-task">{pill(status)}<b>{escape(self.task)}</b></div>'
             view.reason.value = self._reason(status)
             view.routine.value = self._routine
-            set_visible(view.routine, bool(self._routine))
+            set_visible(view.routine, bool(self._routine) and self._shown_row is None)
+            set_visible(view.history, self._shown_row is None)
             is_present, held = shown is None and self._shown_row is None, bool(self._held)
             view.expected.value = expected = self._expected if status == "stuck" and is_present else ""
             set_visible(view.expected, bool(expected))
-            set_visible(view.atlas, not expected)
+            set_visible(view.atlas, not expected and self._shown_row is None)
             view.history.value = run_html.history(run.steps, shown)
             self._redrawing = True
             view.timeline.max = len(run.steps)

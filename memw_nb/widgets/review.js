@@ -234,7 +234,7 @@ class Panel {
 
   hear({ question, consequence, request, saved, ...answer }) {
     if (question) this.confirm(question, consequence, () => this.model.send(request));
-    else if (saved !== undefined) this.editor.discard(saved);
+    else if (saved === this.editor.input.value) this.editor.discard();
     else this.editor.hear(answer);
   }
 

@@ -13,6 +13,8 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.display import counted
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
+from memw_nb.memory.deleting import with_copies
+from memw_nb.memory.episodes import SHOWN
 from memw_nb.memory.memory import Memory, store_of
 from memw_nb.memory.selecting import step_ids
 from memw_nb.perception.screen import perceive
@@ -181,7 +183,7 @@ class Review(ScriptedWidget):
 
     def _do_save(self, text: str) -> str:
         self.memory.add(routine := Routine(text))
-        self.send({"saved": self._pages.task})
+        self.send({"saved": text})
         self._pages.go(task=(task := known(self.memory, routine.task).key))
         self._undo = {"do": "undo_version", "task": task}
         return f"Saved version {len(versions(self.memory, task))} of {routine.task!r}. New runs follow it."
@@ -192,14 +194,14 @@ class Review(ScriptedWidget):
         return "Took the newest version back."
 
     def _do_weigh_session(self, id: int) -> None:
-        """Ask before it is deleted, and say what goes with it. That is found out on a copy."""
+        """Ask before it is deleted, and say what goes with it."""
         session = self._pages.step(id).session
         about, own = self._pages.sessions()[session], self.memory.table(session=session, archived=None)
-        with self.memory.copy() as trial:
-            more, lost = len(trial.delete(own)) - len(own), set(self.memory.tasks) - set(trial.tasks)
+        more = len(with_copies(store_of(self.memory), own)) - len(own)
+        shown = self.memory.table(task=about["task"], kind=SHOWN, failed=False).session
         consequence = f"Its {counted(len(own), 'step')} and their pictures go for good"
         consequence += f", and so do {counted(more, 'step')} of runs and corrections that followed it." if more else "."
-        consequence += "".join(f" The memory will no longer know {task!r}." for task in lost)
+        consequence += " It is the task's only demonstration." * (set(shown) == {session})
         question = f"Delete {about['name']} of “{about['task']}”?"
         self.send({"question": question, "consequence": consequence, "request": {"do": "delete_session", "id": id}})
 

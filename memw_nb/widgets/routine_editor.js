@@ -92,8 +92,8 @@ export class Editor {
       panel.button(`Versions (${panel.page.versions?.length ?? 0})`, () => this.showVersions(), "", !panel.page.versions?.length));
   }
 
-  discard(task = this.task) {
-    this.drafts.delete(task);
+  discard() {
+    this.drafts.delete(this.task);
     if (this.panel.page.tab === "tasks") this.draw(this.panel.page);
   }
 

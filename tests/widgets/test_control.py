@@ -169,6 +169,22 @@ def test_a_failed_row_shows_its_reason_and_is_done_again_only_on_a_persons_word(
     panel.close()
 
 
+def test_always_changes_the_routine_and_cancel_does_nothing(desk):
+    memory = mw.Memory()
+    memory.add(mw.Routine("greet\ntype 'hello'\npress enter"))
+    panel = mw.control(mw.Agent(memory, desk), "greet")
+    for text, always in (("never mind", None), ("hi", True)):
+        panel.wait(PATIENCE)
+        panel._hear(mw.Type(text))
+        assert desk.done == [] and text not in panel._view.reason.value
+        panel._view.buttons["Always" if always else "Cancel"].click()
+    panel.step()
+    panel.wait(PATIENCE)
+    assert mw.routine(memory, "greet").table().action.tolist() == ["type 'hi'", "press enter"]
+    assert "Learnt from your corrections" in widget_state(panel)
+    panel.close()
+
+
 def test_no_advice_of_a_run_reaches_the_panel_as_a_call():
     package = Path(mw.__file__).parent
     files = [package / "routines/interpreter.py", package / "agent/deciding.py", package / "agent/run.py"]
@@ -337,7 +353,8 @@ agent.run("a task").remember()
 agent.policy = None
 desk.reset(start="reports", relabel={"Export": "Download report"})
 """)
-    expect(output).to_contain_text("if it is now called 'Download report'")
+    press(output, "Run")
+    expect(output).to_contain_text("if it is now called 'Download report', Approve clicks that")
     lab.photograph("control-renamed")
     press(output, "Approve")
     expect(output.get_by_role("status")).to_have_text("done")

@@ -70,7 +70,7 @@ def test_sessions_are_filtered_and_deleted(panel):
     question = answer_to(panel, "weigh_session", id=PAGE + 7)
     assert question["question"] == "Delete demonstration 2 of “tour”?"
     assert "Its 3 steps" in question["consequence"] and "1 step of runs" in question["consequence"]
-    assert "no longer know" not in question["consequence"] and len(panel.memory.sessions) == 4
+    assert "only demonstration" not in question["consequence"] and len(panel.memory.sessions) == 4
     press(panel, **question["request"])
     assert [len(session) for session in panel.memory.sessions] == [PAGE + 5, 2]
 
