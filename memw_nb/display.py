@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from PIL import Image
 
@@ -61,41 +61,47 @@ def strip(title: str, cards: Iterable[str], more: int = 0) -> str:
     return f"<div><b>{escape(title)}</b>{row}</div>"
 
 
+class _CellLine(io.TextIOBase):
+    """One line of a cell's output, for a bar to write over. A closed widget would be an error once the page reloads."""
+
+    encoding = "utf-8"
+    _handle: Any = None
+
+    def write(self, text: str) -> int:
+        from IPython.display import display
+
+        if self._handle and text:
+            self._handle.update({"text/plain": text.strip()}, raw=True)
+        elif text.strip():
+            self._handle = display({"text/plain": text.strip()}, raw=True, display_id=True)
+        return len(text)
+
+
+def _bar(what: str, **options: Any) -> Any:
+    from tqdm import tqdm
+
+    place = {"file": _CellLine(), "position": 0} if _in_notebook() else {}
+    return tqdm(desc=what, leave=False, **place, **options)
+
+
 def progress(items: Sequence[T], what: str) -> Iterable[T]:
     """Iterate, with a bar once the work has lasted a second."""
-    from tqdm.auto import tqdm
-
-    return tqdm(items, desc=what, delay=1, leave=False) if len(items) >= 3 and _watched() else items
+    return _bar(what, iterable=items, delay=1) if len(items) >= 3 and _watched() else items
 
 
 @contextmanager
 def counter(what: str) -> Iterator[Callable[[], object]]:
     """Gives a function to call after each step. The count shows in a cell that has lasted three seconds."""
-    from tqdm.auto import tqdm
-
     is_shown = _in_notebook() and _watched() and threading.current_thread() is threading.main_thread()
-    with tqdm(desc=what, unit=" steps", delay=3, leave=False, disable=not is_shown) as bar:
+    with _bar(what, unit=" steps", delay=3, disable=not is_shown) as bar:
         yield bar.update
 
 
 @contextmanager
 def notice(text: str) -> Iterator[None]:
     """Show a line for as long as a wait lasts that has no steps to count."""
-    if not _watched():
+    with _bar(text, bar_format="{desc}", disable=not _watched()):
         yield
-    elif _in_notebook():
-        from IPython.display import display
-
-        line = display({"text/plain": text}, raw=True, display_id=True)
-        try:
-            yield
-        finally:
-            line.update({"text/plain": ""}, raw=True)
-    else:
-        from tqdm import tqdm
-
-        with tqdm(desc=text, bar_format="{desc}", leave=False, disable=False):
-            yield
 
 
 def _watched() -> bool:

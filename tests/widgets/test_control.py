@@ -173,14 +173,16 @@ def test_always_changes_the_routine_and_cancel_does_nothing(desk):
     memory = mw.Memory()
     memory.add(mw.Routine("greet\ntype 'hello'\npress enter"))
     panel = mw.control(mw.Agent(memory, desk), "greet")
-    for text, always in (("never mind", None), ("hi", True)):
+    for text, always in (("never mind", None), ("howdy", True)):
         panel.wait(PATIENCE)
         panel._hear(mw.Type(text))
         assert desk.done == [] and text not in panel._view.reason.value
         panel._view.buttons["Always" if always else "Cancel"].click()
     panel.step()
+    panel.accept()  # a correction is kept once it has helped
     panel.wait(PATIENCE)
-    assert mw.routine(memory, "greet").table().action.tolist() == ["type 'hi'", "press enter"]
+    assert panel.run.status == "done", panel.run
+    assert mw.routine(memory, "greet").table().action.tolist() == ["type 'howdy'", "press enter"]
     assert "Learnt from your corrections" in widget_state(panel)
     panel.close()
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -47,7 +48,10 @@ def test_the_panels_work_in_notebook_7(lab, lab_url):
 
 
 ALL_PANELS = """
-import memw_nb as mw
+import time, memw_nb as mw
+from memw_nb.display import progress
+for _ in progress(range(4), "Waiting"):
+    time.sleep(0.5)
 memory, desk = mw.datasets.memory(), mw.Sandbox(start="dashboard")
 panel = mw.control(mw.Agent(memory, desk), "change settings")
 display(panel, mw.review(memory), mw.explore(mw.datasets.states()))"""
@@ -60,6 +64,7 @@ def test_the_panels_come_back_after_the_page_is_reloaded(lab):
         expect(output.get_by_alt_text("The desktop")).to_be_visible()
         expect(output.get_by_alt_text("The step's screen")).to_be_attached()
         expect(output.locator(".explore-gallery img").first).to_be_attached()
+        expect(output).not_to_contain_text(re.compile("Error|Waiting"))
         if not is_reloaded:
             lab.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
             lab.page.reload()
