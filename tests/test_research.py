@@ -40,6 +40,7 @@ def test_arrays_come_from_the_store(export_session, tmp_path, monkeypatch):
     with mw.Memory(tmp_path / "memory") as memory:
         memory.add(export_session)
     last = mw.perceive(export_session.steps[-1].before)
+    embedding = last.embedding
     for cache in Recent._all:
         monkeypatch.setattr(cache, "_entries", type(cache._entries)(cache._entries.maxsize))
     monkeypatch.setattr(tokenise, "tokenise", None)
@@ -49,7 +50,7 @@ def test_arrays_come_from_the_store(export_session, tmp_path, monkeypatch):
         assert steps.before.iloc[-1].image.tobytes() == last.frame.image.tobytes()
         assert [len(each(task="other")) for each in (memory.steps, memory.embeddings, memory.tokens)] == [0, 0, 0]
     assert (vectors.dtype, len(vectors)) == (np.float32, 14)
-    assert vectors[-1] == pytest.approx(last.embedding, abs=2e-3)
+    assert vectors[-1] == pytest.approx(embedding, abs=2e-3)
     assert list(tokens.text[tokens.frame == steps.frame.iloc[-1]]) == [token.text for token in last.tokens]
     assert list(steps.text[steps.verb == "type"]) == ["auto_bot", "<secret:password>", "sales.xlsx"]
     assert (steps.x.dtype, steps.x.iloc[0]) == ("Int64", export_session.steps[0].action.x)

@@ -305,7 +305,9 @@ class Run:
         if isinstance(proposal.decision, Done):
             return self._ending(proposal)
         if proposal.action is None:
-            return "stuck", proposal.why
+            is_over = self._fault is not None and not self._loop.interpreter.place.todo
+            is_proven = is_over and self._success is not None and self._success()
+            return ("done", "the evidence: it passes the success test") if is_proven else ("stuck", proposal.why)
         if why := unsupported(self._loop.desktop.watcher.desktop, proposal.action):
             return "stuck", why
         key = approval_key(proposal.action, proposal.screen) if self._rejected else None

@@ -44,14 +44,17 @@ class Situation:
 
     @property
     def screen(self) -> Screen:
+        """The present screen."""
         return self._interpreter.desk.screen
 
     @property
     def tokens(self) -> tuple[Token, ...]:
+        """The tokens of the present screen."""
         return self.screen.tokens
 
     @property
     def recalled(self) -> Hits:
+        """The five remembered steps whose screens are most like this one."""
         return self._recollection()()
 
     def _recollection(self) -> Callable[[], Hits]:

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.situation import Consultation, Situation
+from memw_nb.agent.supervision import followed_by
 from memw_nb.agent.working import RunStep
 from memw_nb.latent import files, plotting, recalling
 from memw_nb.latent.encoder import EncoderNetwork, LatentEncoder
@@ -158,7 +159,7 @@ def _is_like(shown: Action | None, own: object) -> bool:
 
 
 def _only_prepared(step: RunStep, memory: Memory) -> bool:
-    sources = Experience(memory).steps([step._source] if step._source else [])
+    sources = Experience(memory).steps([source] if (source := followed_by(step)) else [])
     return any(not _is_like(source.action, step.action) for source in sources)
 
 

@@ -222,6 +222,8 @@ class Setting:
             yield Move(Click(*self.control.point), self._why(), AID if takes_keys else "step")
         if not takes_keys:
             driver.wait(lambda: self._opened(before))
+        elif is_exact(before) and driver.desk.is_live and not driver.wait(self._has_focus):
+            raise Stuck(f"{with_values(self.target, driver)} did not take the focus, so keys could go astray")
         date = self._date()
         if (
             date
@@ -237,6 +239,11 @@ class Setting:
             is_filled = bool(held_by(before, self.control)) or self.keys.secret or not _is_legible(self.wanted)
             yield from self._replace(is_filled and "date" not in flags)
             yield from self._settle_suggestions()
+
+    def _has_focus(self) -> bool:
+        """An editor or a list may hand the focus to a field of its own. A secret is typed only where it belongs."""
+        flags = self._refound().flags
+        return "focused" in flags or not (self.keys.secret or flags & {"disabled", "behind"})
 
     def _replace(self, is_filled: bool) -> Moves[None]:
         if is_filled:

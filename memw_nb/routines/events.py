@@ -458,7 +458,9 @@ def _is_means(event: Event, goal: Event) -> bool:
 def _turns_page(event: Event) -> bool:
     pager = pager_on(event.before) if event.verb == "click" and event.control and not event.name else None
     arrows = [token for token in (pager.next, pager.previous) if token] if pager else []
-    is_number = event.label.isdecimal() and any(event.control and same_row(a.box, event.control.box) for a in arrows)
+    is_number = not any(map(str.isalpha, event.label or "a")) and any(
+        event.control and same_row(a.box, event.control.box) for a in arrows
+    )
     return is_number or any(holds(arrow.box, event.point, 3) for arrow in arrows)
 
 

@@ -18,7 +18,7 @@ from memw_nb.perception.text import figures, same_value, same_wording, split_wor
 from memw_nb.perception.tokens import Token
 from memw_nb.routines import surroundings as near
 from memw_nb.routines.events import Event
-from memw_nb.routines.finder import Env, anchor_of, find, kind_of, look_of
+from memw_nb.routines.finder import Env, anchor_of, find, kind_of, kinds_of, look_of
 from memw_nb.routines.patterns import NUMBER
 from memw_nb.routines.reading import taken_from
 from memw_nb.routines.spellings import ORDINALS, Unfit, fill, forms_that_give, state_in
@@ -198,7 +198,9 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
                 )
         bare = [(cost, head) for cost, head in heads if not names_in(head) and head.kind]
         for name in _counts(example):
-            yield from ((cost + USE, replace(head, nth=Slot(name))) for cost, head in bare)
+            # A count that names no control outweighs a label that only echoes what was typed.
+            gain = USE if name in names_in([head for _, head in heads]) else 2 * USE
+            yield from ((cost + gain, replace(head, nth=Slot(name))) for cost, head in bare if head.kind != "control")
         return
     for cost, head in (pair for pair in heads if pair[1].kind):
         yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in _neighbours_of(example))
@@ -225,11 +227,15 @@ def _heads(example: Example) -> Iterator[tuple[float, Target]]:
         yield from _value_heads(example)
     if control.kind == "cell" and event.verb != "read":
         return
-    kind = "option" if "menu" in control.flags and _follows_typing(example) else kind_of(control)
+    kind = "option" if _is_suggested(example) else kind_of(control)
     kind = "slider" if "slider" in control.flags else "checkbox" if is_a_tick(event) else kind.replace("cell", "text")
     yield from ((cost, Target(kind, label)) for cost, label in _labels(example, kind))
     if not (event.name and event.is_click):
         yield NAMELESS + (kind in ("text", "button")), Target(kind)
+        yield from [(NAMELESS + 1.1, Target("button"))] * (kind == "link")
+        for sort in kinds_of(control) if near.is_exact(screen) else ():
+            costed = _texts(sort, example, -NAMELESS / 2)
+            yield from ((cost + NAMELESS, Target("control", label)) for cost, label in costed)
         yield from [(2.0, Target(kind, look=look_of(control)))] * (kind == "icon" and len(control.shape) == 128)
 
 
@@ -238,8 +244,15 @@ def _is_plain_cell(example: Example) -> bool:
     return control is not None and kind_of(control) == "text" and bool(near.column_of(example.event.before, control))
 
 
-def _follows_typing(example: Example) -> bool:
-    return any(event.verb in ("set", "type") and not event.is_choice for event in example.earlier[-1:])
+def _is_suggested(example: Example) -> bool:
+    """Whether it stands in a list that came of what was just typed."""
+    control = example.event.control
+    assert control is not None
+    return any(
+        "menu" in control.flags or control in near.completions(example.event.before, event.text or "")
+        for event in example.earlier[-1:]
+        if event.verb in ("set", "type") and not event.is_choice
+    )
 
 
 def _value_heads(example: Example) -> Iterator[tuple[float, Target]]:
@@ -321,6 +334,7 @@ def _parts(text: str, example: Example) -> Costed:
         yield CONSTANT + USE + 0.1, Value.of(Slot(start), " " * is_word, ANY)
         yield CONSTANT + USE + 0.2, Value.of(Slot(start), ANY)
         yield from ((CONSTANT + 2 * USE, Value.of(Slot(start), ANY, Slot(end))) for end in ends if end != start)
+    yield from ((CONSTANT + USE + 0.05, Value.of(ANY, Slot(end))) for end in ends)
     yield from ((CONSTANT + USE + 0.3, Value.of(ANY, Slot(name), ANY)) for name in atoms if atoms[name] in folded)
 
 

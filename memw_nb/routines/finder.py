@@ -53,8 +53,8 @@ class Env:
     task: str = ""
     capture: str | None = None
     """The name that is being read. In a label it stands for any text."""
-    tried: frozenset[tuple[str, int]] = frozenset()
-    """What this loop has clicked, by `mark`."""
+    tried: frozenset[Token] = frozenset()
+    """What this loop has clicked."""
     passed: int = 0
     """How many of the target's kind the earlier pages had."""
     header: Row = ()
@@ -106,9 +106,16 @@ def is_record(target: Target) -> bool:
     return in_row or is_named or isinstance(target.nth, Slot)
 
 
-def mark(token: Token) -> tuple[str, int]:
-    """What tells a control from its like while things open and close round it."""
-    return token.text, token.box[0] // 4 if token.text else hash(token.box)
+def kinds_of(token: Token) -> set[str]:
+    """The words for a control's sort, for `the control {sort}`."""
+    if token.kind == "field":
+        return {"textarea"} if "multiline" in token.flags else {"list"} if "choice" in token.flags else {"text"}
+    return {"radio"} if "radio" in token.flags else {kind_of(token)} - {"text", "window"}
+
+
+def _is_same(a: Token, b: Token, unit: float) -> bool:
+    """While things open and close above it, a text keeps only its left edge."""
+    return a.text == b.text and abs(a.box[0] - b.box[0]) < unit / 2 and bool(a.text or same_row(a.box, b.box))
 
 
 def look_of(token: Token) -> str:
@@ -240,6 +247,9 @@ class _Finder:
         if target.kind in ("table", "pane", "dialog"):
             return self._areas(target)
         own = _Finder(self.scene, near.row_of(self.scene, key), self.env) if key else self
+        if target.kind == "control":
+            sort = target.label and fill(target.label, self.env.values).casefold()
+            return [token for token in own.pool if (sort in kinds_of(token) if sort else kinds_of(token))]
         tokens = own.saying(target.label) if target.label else own.pool
         if target.kind == "word" and target.label:
             return own._words(fill(target.label, self.env.values))
@@ -248,7 +258,8 @@ class _Finder:
         if target.kind == "option":
             return own._options(target, tokens)
         loosely = target.label is not None or bool(target.look)
-        return [t for t in tokens if self._passes_for(t, target.kind, loosely) and t not in self._echo]
+        found = [t for t in tokens if self._passes_for(t, target.kind, loosely) and t not in self._echo]
+        return found or [t for t in tokens if target.kind == "button" and not loosely and kind_of(t) == "link"]
 
     def _passes_for(self, token: Token, kind: str, loosely: bool) -> bool:
         """A library may draw a button as a link; and from pixels, any of them can pass for another."""
@@ -303,7 +314,7 @@ class _Finder:
         tokens = [token for token in tokens if token.kind in ("text", "button")]
         listed = [token for token in tokens if "menu" in token.flags]
         if listed or self.exact or any("menu" in token.flags for token in self.pool) or target.label is None:
-            return listed or [t for t in tokens if self.exact and t.kind == "button" and target.label]
+            return listed or [t for t in tokens if self.exact and kind_of(t) != "text" and target.label]
         typed = [self.env.values[name] for name in names_in(target.label)]
         offered = [token for text in typed for token in near.completions(self.scene, text)]
         return [t for t in tokens if t in offered] or [
@@ -323,7 +334,10 @@ class _Finder:
                 rows = [row for row in table.rows if key is None or holds(union(c.box for c in row), key.point)]
                 return [as_token(cell) for row in rows if (cell := near.beneath(row, head))]
         box = union(token.box for token in near.row_of(self.scene, key)) if key else None
-        values = values_of(self.scene, fill(label, self.env.values))
+        values = values_of(self.scene, text := fill(label, self.env.values))
+        beside = values_of(self.scene, text, AFTER) if self.env.capture else []
+        if len(beside) == len(values) == 1 and not same_row(beside[0].box, values[0].box):
+            values = beside  # a label that has a value beside it is not that of the field below
         return [
             t
             for t in values
@@ -384,7 +398,8 @@ class _Finder:
 
     def _nth(self, nth: int | str | Slot, tokens: list[Token]) -> list[Token]:
         if nth == NEXT:
-            return [token for token in tokens if mark(token) not in self.env.tried][:1]
+            unit = self.scene.phrases.unit
+            return [token for token in tokens if not any(_is_same(token, own, unit) for own in self.env.tried)][:1]
         at = place_in(fill(Value((nth,)), self.env.values) if isinstance(nth, Slot) else str(nth))
         return tokens[-1:] if nth == LAST or at < 0 else tokens[at - self.env.passed :][: at >= self.env.passed]
 

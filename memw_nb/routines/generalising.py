@@ -51,7 +51,7 @@ def with_rivals(found: list[Expression]) -> Expression | None:
 
 def _swapped(whole: Expression, old: Slot, new: Slot) -> Expression:
     if isinstance(whole, Value):
-        return replace(whole, parts=tuple(new if part == old else part for part in whole.parts))
+        return Value(tuple(new if part == old else part for part in whole.parts))  # type: ignore[return-value]
     scopes = tuple(replace(scope, value=_swapped(scope.value, old, new)) for scope in whole.scopes)
     label = whole.label and _swapped(whole.label, old, new)
     return replace(whole, label=label, scopes=scopes, nth=new if whole.nth == old else whole.nth)

@@ -102,3 +102,15 @@ def handler_for(
         step = replace(step, target=own) if hits(own, example) else step
     model = act.step.model if act.step else None
     return Block("whenever", tuple(check), body=(Do(step, note=f"model: {model}" if model else ""),)), event
+
+
+def joined(handlers: list[tuple[Block, Event]]) -> list[tuple[Block, Event]]:
+    """Pop-ups that were closed alike, and have a text in common, are one: that text tells it."""
+    found = {}
+    for handler, event in handlers:
+        alike = [(own, each) for own, each in handlers if own.body == handler.body]
+        gone = [{t.text for t in e.before.tokens} - {t.text for t in (e.after or e.before).tokens} for _, e in alike]
+        common = max(sorted(text for text in set.intersection(*gone) if " " in text), key=len, default="")
+        is_one = common and len({own.check for own, _ in alike}) > 1
+        found[replace(handler, check=(Test(Value.of(common), THERE),)) if is_one else handler] = event
+    return list(found.items())

@@ -28,7 +28,7 @@ from memw_nb.routines.driver import (
     NotFound,
     Stuck,
 )
-from memw_nb.routines.finder import Env, is_record, mark
+from memw_nb.routines.finder import Env, is_record
 from memw_nb.routines.place import Held, Lap, Place, Sent, Todo
 from memw_nb.routines.reading import Cells, Unreadable, as_dataframe, read_table, sure_text, taken_from
 from memw_nb.routines.resuming import lines_done
@@ -189,7 +189,7 @@ class Interpreter:
         if advice.role != AID and place.head.sent is None:
             place.replace_head(replace(place.head, sent=self.mark()))
         if isinstance(click := advice.action, Click) and (control := control_at(self.desk.screen, (click.x, click.y))):
-            place.tried |= {mark(control)}
+            place.tried |= {control}
         place.is_lost, self._advice = False, None
         self._keep()
 

@@ -9,12 +9,12 @@ from memw_nb.routines.effects import mark_saving
 from memw_nb.routines.events import Act, Event, events_of
 from memw_nb.routines.expressions import is_a_tick, safe_name
 from memw_nb.routines.finder import Env
-from memw_nb.routines.handlers import handler_for, without_interruptions
+from memw_nb.routines.handlers import handler_for, joined, without_interruptions
 from memw_nb.routines.mentions import Mention, mentions_in, wording_with
 from memw_nb.routines.repeats import ALL, Loop, Shape, every_row, folded, shape_of
 from memw_nb.routines.routine import Routine, assemble
 from memw_nb.routines.spellings import Unfit, forms_that_give, members
-from memw_nb.routines.syntax import THERE, Do, Line, Step, Test, Value, names_in
+from memw_nb.routines.syntax import THERE, Block, Do, Line, Step, Test, Value, names_in
 from memw_nb.routines.synthesis import Synthesis, Track
 from memw_nb.routines.wording import fixed_words, items, read_task, words
 from memw_nb.sessions.actions import placeholder
@@ -35,7 +35,7 @@ class Demonstration:
     """Higher for an older one."""
 
     @cached_property
-    def _parted(self) -> tuple[list[Event], list[tuple[Line, Event]]]:
+    def _parted(self) -> tuple[list[Event], list[tuple[Block, Event]]]:
         own, cleared = without_interruptions(self.acts)
         mark_saving(events := events_of(own))
         return events, [found for act, calm in cleared if (found := handler_for(act, calm))]
@@ -136,7 +136,7 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
     used, is_stopped = names_in(lines), any(step.verb == "stop" for step in _steps(lines[-1:]))
     if (own := [m for m in mentions if m.name in used or is_stopped or "<secret:" in m.text]) != mentions:
         return learn(lead, own, shown)
-    for handler, event in (pair for each in group for pair in each._parted[1]):
+    for handler, event in joined([pair for each in group for pair in each._parted[1]]):
         lines.append(handler)
         search.sources.setdefault(handler.body[0].step, [event])  # type: ignore[attr-defined]
     spoken = {mention.name for mention in mentions}

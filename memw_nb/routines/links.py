@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.labelled import value_at
@@ -28,7 +28,8 @@ def link_for(places: Sequence[Example], entries: Sequence[Example]) -> tuple[lis
     name = unused_name(identifier(entries[0].event.label), entries[0].env.values)
     is_proven = len({entry.event.text for entry in entries}) > 1
     options = [list(_sources(place, entry, name))[:MOST_SOURCES] for place, entry in zip(places, entries, strict=True)]
-    for _, reads in zip(range(MOST_TRIED), product(*options), strict=False):
+    alike = zip(*options, strict=False), zip(*(own[::-1] for own in options), strict=False)
+    for _, reads in zip(range(MOST_TRIED), chain(*alike, product(*options)), strict=False):
         bound = [_with(entry, name, read.event.text or "") for entry, read in zip(entries, reads, strict=True)]
         value, step = value_for(bound), step_for(reads, by_place=is_proven)
         if value and step and name in names_in(value) and (is_proven or _is_firm(reads[0], step, value)):

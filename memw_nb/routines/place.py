@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from memw_nb.perception.boxes import Box
 from memw_nb.perception.scene import Scene
+from memw_nb.perception.tokens import Token
 from memw_nb.routines.checks import Verdict
 from memw_nb.routines.driver import STEP
 from memw_nb.routines.syntax import Do, Line
@@ -70,7 +71,7 @@ class Place:
     readings: Mapping[str, Any] = field(default_factory=dict)
     held: tuple[Held, ...] = ()
     set_again: frozenset[str] = frozenset()
-    tried: frozenset[tuple[str, int]] = frozenset()
+    tried: frozenset[Token] = frozenset()
     """What the present `until` has clicked."""
     handled: int = 0
     """How many handlers have run since the last step."""

@@ -24,7 +24,7 @@ from memw_nb.routines.scrolling import (
 )
 from memw_nb.routines.spellings import fill
 from memw_nb.routines.surroundings import is_exact, table_of, tables_of
-from memw_nb.routines.syntax import Slot, Target, Value, names_in, parts_of
+from memw_nb.routines.syntax import NEXT, Slot, Target, Value, names_in, parts_of
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
 """In seconds."""
@@ -42,7 +42,7 @@ def locate(driver: Driver, target: Target, may_be_disabled: bool = False) -> Mov
 
     screen = driver.screen
     looks_first = (is_record(target) and tables_of(screen)) or (is_exact(screen) and screen.layout.scroll_areas)
-    if not looks_first and target.nth != "next":
+    if not looks_first and target.nth != NEXT:
         driver.wait(is_there)
     found = yield from search(driver, target, pages=is_record(target))
     if found.is_absent and looks_first and driver.wait(is_there):
@@ -100,7 +100,9 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
 
 def _on_page(driver: Driver, target: Target) -> Moves[Found]:
     found, screen = driver.find(target), driver.screen
-    is_settled = found.obstacle is Obstacle.SEVERAL or not (found.is_absent or is_record(target) or target.nth)
+    is_settled = found.obstacle is Obstacle.SEVERAL or not (
+        found.is_absent or is_record(target) or target.nth not in (None, NEXT)
+    )
     if is_settled or ((is_exact(screen) or screen.dialog) and not screen.layout.scroll_areas):
         return found
     scroller = Scroller(driver, _rows_for(screen, target, found))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 KINDS = (
     *("button", "link", "text", "field", "checkbox", "option", "icon"),
-    *("slider", "word", "number", "table", "pane", "dialog"),
+    *("slider", "word", "number", "table", "pane", "dialog", "control"),
 )
 ROW = "row"
 ROW_OF, ROW_WHOSE, NTH_ROW, IN_DIALOG = "in the row of", "in the row whose", "in row", "in the dialog"

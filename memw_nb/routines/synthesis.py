@@ -268,7 +268,9 @@ class Synthesis:
     def _part(self, tracks: list[Track]) -> list[Line]:
         """Where the tracks no longer agree."""
         groups = _groups(tracks)
-        if len(groups) > 1 and (lines := self._branch(groups)) is not None:
+        is_entry = all(isinstance(t.head, Event) and t.head.text and not is_a_tick(t.head) for t in tracks)
+        is_rote = is_entry and len({t.example().event.label for t in tracks}) == 1 and min(map(len, groups)) == 1
+        if len(groups) > 1 and not is_rote and (lines := self._branch(groups)) is not None:
             return lines
         is_majority = len(max(groups, key=len)) > len(tracks) / 2 or tracks[0].is_preferred
         head = tracks[0].head
