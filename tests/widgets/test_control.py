@@ -169,22 +169,30 @@ def test_a_failed_row_shows_its_reason_and_is_done_again_only_on_a_persons_word(
     panel.close()
 
 
-def test_always_changes_the_routine_and_cancel_does_nothing(desk):
+SAVE = """save
+click the button 'Export'
+set the field 'Path' to 'hello'
+click the button 'Save'   then 'Report exported to {*}' appears"""
+
+
+def test_always_changes_the_routine_and_cancel_does_nothing():
     memory = mw.Memory()
-    memory.add(mw.Routine("greet\ntype 'hello'\npress enter"))
-    panel = mw.control(mw.Agent(memory, desk), "greet")
-    for text, always in (("never mind", None), ("howdy", True)):
+    memory.add(mw.Routine(SAVE))
+    with mw.Sandbox(start="reports") as desk:
+        panel = mw.control(mw.Agent(memory, desk), "save")
+        panel.step()
+        panel.step()
+        for text, answer in (("never mind", "Cancel"), ("howdy", "Always")):
+            panel.wait(PATIENCE)
+            panel._hear(mw.Type(text))
+            assert len(panel.run.steps) == 2 and text not in panel._view.reason.value
+            panel._view.buttons[answer].click()
+        panel.resume()
         panel.wait(PATIENCE)
-        panel._hear(mw.Type(text))
-        assert desk.done == [] and text not in panel._view.reason.value
-        panel._view.buttons["Always" if always else "Cancel"].click()
-    panel.step()
-    panel.accept()  # a correction is kept once it has helped
-    panel.wait(PATIENCE)
-    assert panel.run.status == "done", panel.run
-    assert mw.routine(memory, "greet").table().action.tolist() == ["type 'howdy'", "press enter"]
-    assert "Learnt from your corrections" in widget_state(panel)
-    panel.close()
+        assert mw.routine(memory, "save") == mw.Routine(SAVE.replace("hello", "howdy"))
+        assert "Learnt from your corrections" in widget_state(panel)
+        panel.close()
+        panel.wait(PATIENCE)
 
 
 def test_no_advice_of_a_run_reaches_the_panel_as_a_call():
