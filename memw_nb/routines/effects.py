@@ -1,6 +1,7 @@
 """What a demonstrated step did: whether it saves, and the check that tells whether it did so again."""
 
 import re
+from calendar import month_abbr, month_name
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -54,6 +55,8 @@ def mark_saving(events: list[Event]) -> None:
     by_requests, has_entered = any(writes(event.requests) for event in events), False
     acting = [event for event in events if event.verb not in ("read", "wait", "scroll", "hover")]
     for event in acting:
+        if event.is_click and event.control and event.control.kind == "field":
+            continue  # a draft that is saved meanwhile is none of its doing
         if by_requests or any(act.downloads for act in event.acts):
             event.saves = bool(writes(event.requests)) or any(act.downloads for act in event.acts)
         elif event.verb in ("set", "type"):
@@ -65,7 +68,7 @@ def mark_saving(events: list[Event]) -> None:
 
 def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
     before, after, control = event.before, event.after, event.control
-    if event.verb == "open" or (control and control.kind == "field"):
+    if event.verb == "open":
         return False
     if after and after.dialog and not before.dialog and not is_last:
         buttons = [t for t in open_to_clicks(after) if t.kind in ("button", "field", "checkbox")]
@@ -274,9 +277,10 @@ def _sayings(token: Token, example: Example) -> Iterator[Test]:
     """A message without its data; and, should other examples differ, with less and less of its own words."""
     after = _moment(example).after
     value = without_data(says(after, token) if token in after.tokens else token.text, example)
-    words = [part for part in value.parts if isinstance(part, str) and any(map(str.isalpha, part))]
-    if words or names_in(value):
-        yield Test(value, APPEARS)
+    words = "".join(part for part in value.parts if isinstance(part, str))
+    if sum(map(str.isalpha, words)) < 1 + 2 * (ANY in value.parts) and not names_in(value):
+        return  # it is all data, as a date is
+    yield Test(value, APPEARS)
     pieces = re.split(r"(\s+)", token.text)
     for at in range(0, len(pieces), 2) if len(pieces) > 4 else ():
         around = (
@@ -302,7 +306,8 @@ def without_data(text: str, example: Example) -> Value:
     pattern = "|".join(
         [
             *([whole_words(data)] if data else []),
-            r"\S*(?:\w[/\\]\w|[/\\]\w+[/\\]|\w@\w|\d[^\W\d_]+\d|[^\W\d_]-?\d{2})\S*",
+            rf"\b(?:\d\d?(?:st|nd|rd|th)? )?(?:{'|'.join([*month_name[1:], *month_abbr[1:]])})\b(?= \d)",
+            r"\S*(?:\d:\d\d|\w[/\\]\w|[/\\]\w+[/\\]|\w@\w|\d[^\W\d_]+\d|[^\W\d_]-?\d{2})\S*",
         ]
     )
     parts: list[str | Slot] = []

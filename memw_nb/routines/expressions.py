@@ -177,11 +177,21 @@ def hits(target: Target, example: Example) -> bool:
 def _is_beside(event: Event) -> bool:
     """A click beside a text was meant for something that is not made out; but a row is clicked anywhere."""
     control, screen = event.control, event.before
+    if _places_the_caret(event):
+        return True
     if control is None or control.kind != "text" or "menu" in control.flags or holds(control.box, event.point, 4):
         return False
     return (
         event.point[0] < control.box[0] - screen.phrases.unit or "label" in control.flags or control.text.endswith(":")
     )
+
+
+def _places_the_caret(event: Event) -> bool:
+    """In a text of several lines that stays, it matters where the click was."""
+    field, keys = event.control, event.following
+    if not (event.is_click and field and "multiline" in field.flags and near.held_by(event.before, field)):
+        return False
+    return keys is not None and keys.verb in ("type", "press") and keys.detail[-2:] != "+a"
 
 
 def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Target]]:
@@ -308,6 +318,8 @@ def _labels(example: Example, kind: str) -> Costed:
             yield cost + DATA * (not names_in(label) and _is_data(screen, control)), label
     if figures(text) and split_words(text)[0] and not event.name:
         yield (0.9 if re.search(r"\(\d+\)$", text) else 2.2), with_any_numbers(Value.of(text))
+    if kind == "link" and figures(text) and not event.name and screen.layout.records_at(control.point):
+        yield 0.8, Value.of(*(Slot("#") if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", text))))
     if kind == "field":
         yield from ((2.6 - len(word) / 99, Value.of(ANY, word, ANY)) for word in re.findall(r"[^\W\d_]{3,}", text))
     if kind == "option":
@@ -348,6 +360,7 @@ def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
         t for t in row if t.kind in ("text", "button") and not holds(control.box, t.point) and t.text != control.text
     ]
     texts = [t for t in texts if record or "value" not in t.flags]
+    texts = [t for t in texts if record or control.kind != "field" or t.box[0] < control.box[0]]
     keys = [
         (cost - CONSTANT + i / 100, _row_scope(label, token, example))
         for i, token in enumerate(texts)
@@ -414,11 +427,13 @@ def _offsets(example: Example) -> Iterator[tuple[float, Target]]:
     event, screen = example.event, example.event.before
     texts = [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
     nearest = sorted(texts, key=lambda token: distance(union([token.box]), event.point))[:6]
+    nearest = [event.control] if event.control and _places_the_caret(event) else nearest
     for rank, token in enumerate(nearest if event.verb != "read" else ()):
         right, down = (
             round((end - start) / screen.phrases.unit, 1)
             for start, end in zip(anchor_of(token), event.point, strict=True)
         )
-        for cost, label in _texts(token.text, example):
+        yield from [(6.5, Target("field", offset=(right, down)))] * (token.kind == "field")
+        for cost, label in _texts(token.text, example) if token.text else ():
             is_data = not names_in(label) and (bool(split_words(token.text)[1]) or _is_data(screen, token))
             yield 6 + cost + rank / 10 + DATA * is_data, Target(kind_of(token), label, offset=(right, down))

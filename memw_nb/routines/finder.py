@@ -416,8 +416,8 @@ def kind_of(token: Token) -> str:
 
 
 def anchor_of(token: Token) -> tuple[int, int]:
-    """What an offset starts from: the middle of the left side, which stays when a text grows."""
-    return token.box[0], token.point[1]
+    """What an offset starts from: the left side, which stays when a text grows. A field may grow downwards too."""
+    return token.box[0], token.box[1] if token.kind == "field" else token.point[1]
 
 
 def _is_one_line(tokens: list[Token]) -> bool:

@@ -130,7 +130,8 @@ def _uses(events: Sequence[Event]) -> Iterator[_Use]:
             yield _Use(event.text.rstrip("\n\t"), name or identifier(_label_of_entry(event)), True, True)
         elif event.control and event.label and event.control.kind not in ("field", "cell") and event.verb != "read":
             column = near.column_of(event.before, event.control)
-            is_tick = is_a_tick(event) and "radio" not in event.control.flags and not name
+            is_row = (table := near.table_of(event.before, event.control)) is not None and bool(table.header)
+            is_tick = is_a_tick(event) and "radio" not in event.control.flags and not (name or is_row)
             yield _Use(
                 says(event.before, event.control), name or identifier(column), _is_a_choice(event), is_tick=is_tick
             )
