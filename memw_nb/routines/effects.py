@@ -181,7 +181,10 @@ def _evidence(examples: Sequence[Example], step: Step) -> list[Test]:
     sure, unsure = _messages(example)
     is_inner = example.event.following is not None and bool(writes(example.event.requests))
     tests = _first(_records(example), examples, 3) + _first(iter(sure), examples)
-    tests += [] if tests or is_inner else _first(iter(unsure), examples)
+    is_weak = all(test.relation == GONE for test in tests)  # on an error's page, every row is gone
+    tests += (
+        _first(iter(unsure), examples) if is_weak and not (is_inner or (tests and any(_requests(examples)))) else []
+    )
     tests += [test for token in errors(moment) for test in _first(_sayings(token, example), examples)]
     if step.verb != "set":
         tests += _first(_emptied(example), examples) or (
@@ -241,7 +244,7 @@ def _messages(example: Example) -> tuple[list[Test], list[Test]]:
 
     def rank(token: Token) -> tuple[object, ...]:
         words = split_words(token.text)[0]
-        is_sentence = len(words) > 1 and not token.flags & {"heading", "title", "label", "link"}
+        is_sentence = len(words) > 1 + 2 * ("label" in token.flags) and not token.flags & {"heading", "title", "link"}
         is_new = words not in seen or bool(token.flags & _MESSAGE)
         is_sure = (
             bool(words)

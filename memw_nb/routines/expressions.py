@@ -64,7 +64,7 @@ class Example:
     @cached_property
     def header(self) -> Row:
         views = [*self.event.views, self.event.before]
-        return next((t.header for view in views[::-1] for t in view.layout.tables if t.header), ())
+        return next(filter(None, map(near.main_header, views[::-1])), ())
 
     def env_for(self, target: Target) -> Env:
         env = replace(self.env, header=self.header, capture=self.event.name if self.event.verb == "read" else None)

@@ -71,8 +71,8 @@ def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
     env = replace(driver.env, values={**driver.env.values, **held.todo.values})
     if (found := find(target, scene, env)).is_absent and scene.layout.scroll_areas and (whole := driver.desk.whole()):
         scene, found = whole, find(target, whole, env)
-    if len(found.tokens) != 1:
-        return None
+    if len(found.tokens) != 1 or (found.token.kind == "icon" and abs(found.token.box[0] - held.box[0]) > 3):
+        return None  # a picture passes for the checkbox only in its place
     control = as_wide_as(found.token, held.box, scene)
     text = held_by(scene, control) if control.kind == "field" else ""
     # Without the focus, a narrow field shows the start of its text.

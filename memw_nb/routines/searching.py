@@ -23,7 +23,7 @@ from memw_nb.routines.scrolling import (
     way_on,
 )
 from memw_nb.routines.spellings import fill
-from memw_nb.routines.surroundings import is_exact, table_of, tables_of
+from memw_nb.routines.surroundings import is_exact, main_header, table_of, tables_of
 from memw_nb.routines.syntax import NEXT, Slot, Target, Value, names_in, parts_of
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
@@ -176,9 +176,7 @@ def _rows_for(screen: Scene, target: Target, found: Found) -> Box | None:
 
 
 def _keep_header(driver: Driver, scene: Scene | None = None) -> None:
-    headed = [table for table in (scene or driver.screen).layout.tables if table.header]
-    if headed:
-        driver.env = replace(driver.env, header=max(headed, key=lambda table: area(table.box)).header)
+    driver.env = replace(driver.env, header=main_header(scene or driver.screen) or driver.env.header)
 
 
 def doubtful_twin(driver: Driver, name: str) -> str | None:

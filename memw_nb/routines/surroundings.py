@@ -1,10 +1,11 @@
 """What stands round a token: its row, its column, its neighbours, and what a field holds."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import height, holds, same_row, union
+from memw_nb.perception.boxes import area, height, holds, same_row, union
 from memw_nb.perception.columns import offset
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
@@ -41,6 +42,13 @@ def table_of(scene: Scene, token: Token) -> Table | None:
     """The table in whose rows a token stands."""
     tables = (table for table in scene.layout.tables if table.rows and "menu" not in token.flags)
     return next((t for t in tables if holds(union(c.box for row in t.rows for c in row), token.point)), None)
+
+
+def main_header(scene: Scene) -> Row:
+    """That of the largest table."""
+    return max(((area(table.box), table.header) for table in scene.layout.tables), key=itemgetter(0), default=(0, ()))[
+        1
+    ]
 
 
 def heading(cell: Cell) -> str:
