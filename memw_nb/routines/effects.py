@@ -68,7 +68,7 @@ def mark_saving(events: list[Event]) -> None:
 
 def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
     before, after, control = event.before, event.after, event.control
-    if event.verb == "open":
+    if event.verb == "open" or (event.label.endswith(("...", "…")) and not is_last):
         return False
     if after and after.dialog and not before.dialog and not is_last:
         buttons = [t for t in open_to_clicks(after) if t.kind in ("button", "field", "checkbox")]
@@ -306,6 +306,7 @@ def without_data(text: str, example: Example) -> Value:
     }
     data |= {word for each in example.earlier for word in each.stale}
     data = {each for each in data if len(each) > 2 and any(map(str.isalpha, each)) and len(each) < 0.7 * len(text)}
+    data |= {found[1] for value in example.atoms.values() if (found := re.search(r"[/\\](\w[^/\\]+)$", value))}
     pattern = "|".join(
         [
             *([whole_words(data)] if data else []),

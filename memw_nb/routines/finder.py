@@ -259,6 +259,8 @@ class _Finder:
             return own._options(target, tokens)
         loosely = target.label is not None or bool(target.look)
         found = [t for t in tokens if self._passes_for(t, target.kind, loosely) and t not in self._echo]
+        if not (found or self.exact) and target.label and not names_in(target.label):
+            return [t for t in tokens if t.kind == "text" and "value" in t.flags]  # a menu's rules pass for a field
         return found or [t for t in tokens if target.kind == "button" and not loosely and kind_of(t) == "link"]
 
     def _passes_for(self, token: Token, kind: str, loosely: bool) -> bool:
