@@ -14,7 +14,7 @@ from memw_nb.perception.text import figures, same_label, same_value, same_wordin
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
 from memw_nb.routines.calendars import calendar_on
-from memw_nb.routines.controls import shows
+from memw_nb.routines.controls import as_wide_as, shows
 from memw_nb.routines.scrolling import pager_on, texts_of
 from memw_nb.routines.spellings import moments_in
 from memw_nb.routines.steps import track_at
@@ -233,7 +233,9 @@ def _same_field(screen: Screen | None, field: Token) -> Token | None:
     fields = [t for t in (screen.tokens if screen else ()) if t.kind == "field" and "behind" not in t.flags]
     named = [t for t in fields if t.text == field.text != ""]
     same = [t for t in fields if holds(t.box, field.point)] or named[: len(named) == 1]
-    return same[0] if same else None if screen is None or is_exact(screen) else field
+    if screen is None or not same:
+        return None if screen is None or is_exact(screen) else field
+    return as_wide_as(same[0], field.box, screen)
 
 
 def _is_editing(act: Act) -> bool:

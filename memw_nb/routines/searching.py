@@ -28,8 +28,6 @@ from memw_nb.routines.syntax import NEXT, Slot, Target, Value, names_in, parts_o
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
 """In seconds."""
-MOST_BEYOND = 6
-"""How many screens past a record are searched for its namesake, where the desktop cannot give the whole page."""
 NEAR_TWIN = 80
 """How alike, of 100, a doubtful text must be to a name for it to be perhaps that name."""
 
@@ -140,12 +138,11 @@ def _by_scrolling(driver: Driver, target: Target, scroller: Scroller) -> Moves[F
 
     found = look()
     for way in () if target.nth else (UP, DOWN):
-        beyond = 0
-        while not sightings or (is_record(target) and beyond < MOST_BEYOND and _runs_on(scroller, way)):
+        while not sightings or (is_record(target) and _runs_on(scroller, way)):
             why = "the list may hold a second record of that name" if sightings else "it may be out of view"
             if sightings[1:] or not (yield from scroller.move(way, why)):
                 break
-            beyond, found = beyond + bool(sightings), look()
+            found = look()
     if sightings[1:]:
         return replace(found, obstacle=Obstacle.SEVERAL)
     while sightings and found.is_absent:
