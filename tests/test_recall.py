@@ -72,7 +72,7 @@ def test_recall_follows_what_another_kernel_archives_restores_and_deletes(either
         assert frames[10] not in [past.before for past in reader.recall(frames[8:13])[0].stretch]
         writer.restore(step)
         assert found() == [True, True]
-        deleted = mw.perceive(frames[10])
+        deleted = Screen(frames[10], (screen := mw.perceive(frames[10])).tokens, screen.embedding)
         writer.delete(step)
         remember(deleted, DEFAULT_ENCODER)  # deleting clears the caches, and this frame has no real pixels
         assert found() == [False, False]

@@ -116,7 +116,7 @@ def test_a_miniwob_environment_is_a_desktop_and_its_reward_the_outcome(monkeypat
         memory.add(recording.session)
         run = mw.Agent(memory, desk).run(desk.reset(seed=1))
         assert (run.status, desk.reward > 0) == ("done", True), run.reason
-        desk.reset(seed=2)
+        desk.reset(seed=1)
         run = mw.Agent(memory, desk).run(task.replace(task.split('"')[1], "Nobody"))
         assert run.status != "done" and desk.reward < 0
         with pytest.raises(DesktopError, match="episode is over"):
