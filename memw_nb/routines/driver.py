@@ -106,7 +106,12 @@ class Driver:
 
     def wait(self, test: Callable[[], object], seconds: float | None = None) -> bool:
         """Whether the test passes in time. Raises Interruption if a handler is due first."""
-        self.desk.wait_for(lambda: test() or self.is_interrupted(), self.patience if seconds is None else seconds)
-        if (passes := bool(test())) or not self.is_interrupted():
+        passes = False
+
+        def is_over() -> bool:
+            nonlocal passes
+            return (passes := bool(test())) or bool(self.is_interrupted())
+
+        if not self.desk.wait_for(is_over, self.patience if seconds is None else seconds) or passes:
             return passes
         raise Interruption

@@ -23,12 +23,11 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
     def moment() -> Moment:
         downloads = desk.count_downloads() - sent.downloads if any(t.subject == "download" for t in check) else 0
         requests = desk.requests(sent.since)
-        return Moment(
-            desk.screen, driver.env, sent.befores, requests, downloads, desk.expects_request(), appeared=appeared
-        )
+        awaits = (saves or any(isinstance(test.subject, str) for test in check)) and desk.expects_request()
+        return Moment(desk.screen, driver.env, sent.befores, requests, downloads, awaits, appeared=appeared)
 
-    def verdict() -> Verdict:
-        now, weigh = moment(), prove if saves else judge
+    def verdict(now: Moment | None = None) -> Verdict:
+        now, weigh = now or moment(), prove if saves else judge
         found = failed_request(check, now) or weigh(check, now)
         is_open = check and not found.holds and not found.is_refusal and now.after.layout.scroll_areas
         found = weigh(check, replace(now, after=whole, is_whole=True)) if is_open and (whole := desk.whole()) else found
@@ -36,17 +35,17 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
 
     def is_final() -> bool:
         now = moment()
+        last[:] = [verdict(now)]
         if failed_request(check, now):
             return True
         own = writes(now.requests)
         is_waiting = any(request.status is None for request in own) or (saves and not own and now.awaits_request)
-        last[:] = [verdict()]
         return not is_waiting and (not check or bool(last[0].holds) or (not saves and last[0].holds is None))
 
     last: list[Verdict] = []
     if not desk.is_live:
         return Verdict(True, "a remembered screen")
-    if driver.wait(is_final) and last and not failed_request(check, moment()):
+    if driver.wait(is_final):
         return last[0]
     found = verdict()
     if not found.holds and not found.is_refusal and driver.has_scrolled and not is_exact(desk.screen):
