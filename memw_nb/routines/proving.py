@@ -22,8 +22,8 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
 
     def moment() -> Moment:
         downloads = desk.count_downloads() - sent.downloads if any(t.subject == "download" for t in check) else 0
-        requests = desk.requests(sent.since)
         awaits = (saves or any(isinstance(test.subject, str) for test in check)) and desk.expects_request()
+        requests = desk.requests(sent.since)  # asked last, so that none ends unseen in between
         return Moment(desk.screen, driver.env, sent.befores, requests, downloads, awaits, appeared=appeared)
 
     def verdict(now: Moment | None = None) -> Verdict:
