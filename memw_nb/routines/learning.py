@@ -105,7 +105,14 @@ def group_of(
     }
     if lead in group and (values := _read(wording, lead.task, mentions)):
         group[lead] = values
-    varied = [m for m in mentions if m.is_sure or len({values[m.name].casefold() for values in group.values()}) > 1]
+
+    def varies(mention: Mention) -> bool:
+        start = lead.task[: mention.start]
+        alike = (m.text for each in shown for m in each.mentions if each.task[: m.start] == start)
+        texts = [*(values[mention.name] for values in group.values()), *(alike if len(words(start)) > 2 else ())]
+        return len({text.casefold() for text in texts}) > 1
+
+    varied = [mention for mention in mentions if mention.is_sure or varies(mention)]
     return (mentions, group) if varied == mentions else group_of(lead, varied, shown)
 
 
