@@ -474,6 +474,8 @@ class Interpreter:
         if sent is None and verb == "set":  # it held the value already
             return self._finish(Verdict(True, place.evidence))
         sent = sent or Sent((), self.desk.sent, self.desk.count_downloads(), True)
+        if line.step.target and line.step.target.kind == "option" and sent.befores:
+            proving.require_choice(driver, line.step.target, sent.befores[0])
         verdict = yield from proving.await_evidence(driver, line.check, sent, saves)
         if verdict.holds is False or (verdict.holds is None and saves and (line.check or verdict.why)):
             if saves and verdict.holds is False:

@@ -7,7 +7,7 @@ from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain
 from memw_nb.routines.checks import Moment, Verdict, failed_request, judge, prove, writes
 from memw_nb.routines.controls import LEAST_PART, as_wide_as, shows
-from memw_nb.routines.driver import Driver, Moves
+from memw_nb.routines.driver import Driver, Fault, Moves
 from memw_nb.routines.finder import find, is_record, saying
 from memw_nb.routines.place import Held, Sent
 from memw_nb.routines.scrolling import UP, Scroller
@@ -60,6 +60,16 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
     if found.holds and any(request.status is None for request in writes(desk.requests(sent.since))):
         return Verdict(None, "the server has not answered its request")
     return found
+
+
+def require_choice(driver: Driver, option: Target, before: Scene) -> None:
+    """A list may move under the click, and put another of its options into the field."""
+    chosen, screen = driver.find(option, before).tokens, driver.screen
+    others = {t.text for t in before.tokens if "value" not in t.flags and t.kind != "field"} - {t.text for t in chosen}
+    earlier = {held_by(before, token) for token in before.tokens if token.kind == "field"}
+    held = {held_by(screen, token) for token in screen.tokens if token.kind == "field"}
+    if chosen and chosen[0].text not in held and (wrong := sorted(held & others - earlier - {""})):
+        raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
 
 
 def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:

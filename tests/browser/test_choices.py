@@ -53,6 +53,30 @@ def test_the_one_suggestion_for_what_was_typed_is_chosen(show, desk, typed, done
     assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
 
 
+def test_another_suggestion_than_the_one_clicked_is_not_saved(show, desk):
+    memory = shown(show(SUGGESTING), 'Order "Oak la"', "Item", mw.Type("Oak la"), "Oak lamp", "Save")
+    slipping = SUGGESTING.replace("event.target.innerText", "u.lastChild.innerText")
+    slipping = slipping.replace("n.startsWith(f.value)", "n.startsWith(f.value) || n == `Elm desk`")
+    run = mw.Agent(memory, show(slipping)).run('Order "Oak tr"')
+    assert (run.status, desk.evaluate("out")) == ("stuck", []) and "in place of 'Oak tray'" in run.reason
+
+
+def test_a_password_is_not_typed_where_its_field_did_not_take_the_focus(show, desk):
+    form = "<input id=o aria-label=Chat><p><label>Password <input type=password {}></label><button onclick=did(1)>Go</button>"
+    memory = shown(show(page(form.format(""))), "enter", "Password", mw.Type("Zq81-canary", "password", True), "Go")
+    run = mw.Agent(memory, show(page(form.format("onfocus='o.focus()'")))).run("enter", {"password": "Zq81-canary"})
+    assert (run.status, desk.evaluate("o.value")) == ("stuck", "") and "did not take the focus" in run.reason
+
+
+def test_a_control_is_chosen_by_its_sort(show, desk):
+    sorts = {"textarea": "<textarea", "text": "<input", "radio": "<input type=radio"}
+    form = page("".join(f"<p>{tag} onclick='did(`{sort}`)'></textarea>" for sort, tag in sorts.items()))
+    (memory := mw.Memory()).add(mw.Routine("Take a {sort}\nclick the control {sort}   then 'Changes saved' appears"))
+    for sort in sorts:
+        run = mw.Agent(memory, show(form)).run(f"Take a {sort}")
+        assert (run.status, desk.evaluate("out")) == ("done", [sort]), run.reason
+
+
 def test_a_text_that_no_rule_explains_is_not_typed_again(show, desk):
     def question(a):
         return show(
