@@ -208,7 +208,14 @@ class Synthesis:
                 rounds[-1].bind(name, member)
                 earlier = (*earlier, *events)
             track.advance()
-        return [ForEach(name, loop.source, body=tuple(self.block(rounds)))]
+        body = self.block(rounds)
+        if name not in names_in(body):
+            body = [self._give_up("no rule was found by which each value picks its control")]
+        return [ForEach(name, loop.source, body=tuple(body))]
+
+    def _give_up(self, why: str) -> Do:
+        self.doubts.append(f"It stops, as {why}. Name the value in the task, or write the step.")
+        return _stop(why)
 
     def _count(self, tracks: list[Track]) -> list[Line] | None:
         """Arrows that are pressed until a number is one of the values."""
@@ -270,6 +277,7 @@ class Synthesis:
         groups = _groups(tracks)
         is_entry = all(isinstance(t.head, Event) and t.head.text and not is_a_tick(t.head) for t in tracks)
         is_rote = is_entry and len({t.example().event.label for t in tracks}) == 1 and min(map(len, groups)) == 1
+        is_rote |= len({isinstance(track.head, Loop) for track in tracks if track.head}) > 1
         if len(groups) > 1 and not is_rote and (lines := self._branch(groups)) is not None:
             return lines
         is_majority = len(max(groups, key=len)) > len(tracks) / 2 or tracks[0].is_preferred
@@ -277,7 +285,8 @@ class Synthesis:
         is_one_sort = isinstance(head, Event) and all(
             getattr(track.head, "verb", None) == head.verb for track in tracks
         )
-        if len(groups) > 1 and (is_majority or len(tracks) < LEAST_TO_DOUBT or not is_one_sort):
+        is_whim = len(tracks) < LEAST_TO_DOUBT or not is_one_sort
+        if len(groups) > 1 and (is_majority or (is_whim and not _end_apart(tracks))):
             self.doubts.append(
                 "The demonstrations differ, and nothing on their screens tells why. It follows the best."
             )
@@ -288,8 +297,7 @@ class Synthesis:
             if groups[1:]
             else "its control cannot be described"
         )
-        self.doubts.append(f"It stops, as {why}. Name the value in the task, or write the step.")
-        return [_stop(why)]
+        return [self._give_up(why)]
 
     def _branch(self, groups: list[list[Track]]) -> list[Line] | None:
         """`if` for each group that a test tells from the rest. What all ways end with follows the blocks."""
@@ -305,6 +313,14 @@ class Synthesis:
                 [Block("if", (test,), body=tuple(own or [Do(Step("wait"))]), otherwise=tuple(lines))] if test else own
             )
         return lines + bodies[0][len(bodies[0]) - shared :]
+
+
+def _end_apart(tracks: list[Track]) -> bool:
+    """Whether they began on screens that differ, and ended on other controls. Something there may have decided it."""
+    own = [[item for item in track.items if isinstance(item, Event)] for track in tracks]
+    ends = {events[-1].label for events in own if events and events[-1].is_click}
+    ends -= {value for track in tracks for value in track.atoms.values()}
+    return len(ends) > 1 and len({events[0].before.frame.key for events in own if events}) > 1
 
 
 def _stop(why: str) -> Do:

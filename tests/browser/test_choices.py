@@ -99,6 +99,16 @@ def test_a_choice_that_no_rule_explains_is_not_guessed(show, desk):
     assert (run.status, desk.evaluate("out")) == ("stuck", []) and "chose another control" in run.reason
 
 
+def test_of_two_choices_that_the_screen_may_have_decided_neither_is_repeated(show, desk):
+    def lamp(colour):
+        buttons = "".join(f"<button onclick=\"did('{name}')\">{name}</button>" for name in ("Ship", "Hold"))
+        return show(page(f"<p style='background: {colour}; height: 30px'></p>{buttons}"))
+
+    memory = memory_of(recorded(lamp("green"), "Decide", "Ship"), recorded(lamp("red"), "Decide", "Hold"))
+    run = mw.Agent(memory, lamp("green")).run("Decide")
+    assert (run.status, desk.evaluate("out")) == ("stuck", []), run.reason
+
+
 def test_the_tasks_own_words_on_the_screen_are_no_target(show, desk):
     def ticket(name):
         links = "".join(f"<p><a href=# onclick=\"did('{each}')\">{each}</a>" for each in ("Ann", "Bob"))
