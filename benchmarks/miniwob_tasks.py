@@ -234,12 +234,25 @@ def posts(instruction):
     return f"{every('.media')}.filter(e => e.querySelector('.username').textContent === {user})"
 
 
+def pointed(icon):
+    """An icon whose picture changes under the mouse has no size until the new one has loaded."""
+
+    def script(desk):
+        for _ in range(MOST_SCROLLS):
+            if not (spot := spot_on(desk, icon))[2]:
+                break
+            yield mw.Scroll(*spot)
+        yield mw.Hover(*spot[:2])
+
+    return [script, icon]
+
+
 def reacting(instruction):
     post, name = f"{posts(instruction)}[0]", quoted(instruction)[0]
     if name in ("Reply", "Retweet", "Like"):
-        return [f"{post}.querySelector('.{name.lower()}')"]
+        return pointed(f"{post}.querySelector('.{name.lower()}')")
     item = f"[...{post}.querySelectorAll('li')].find(e => e.textContent.startsWith({json.dumps(name)}))"
-    return [f"{post}.querySelector('.more')", item]
+    return [*pointed(f"{post}.querySelector('.more')"), item]
 
 
 def reacting_to_some(instruction):
