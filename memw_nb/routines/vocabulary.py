@@ -77,8 +77,7 @@ FAILING = _phrases("""
 ACKNOWLEDGING = ("ok", "got it", "continue", "确定", "確定", "知道了", "好")
 _FALSE_FRIENDS = {"bin", "wissen", "öde", "no", "non", "não", "nie", "否"}
 """Within a sentence, or in another language, they mean something else: "ich bin", "salvar no disco", "是否"."""
-DENYING = ("not", "no", "never", "wasn't", "weren't", "couldn't", "can't", "未", "没有")
-COPYING, PASTING = ("copy", "cut", "复制", "剪切"), ("paste", "粘贴")
+COPYING = ("copy", "cut", "复制", "剪切")
 _PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "bought": "buy", "transferred": "transfer"}
 NEXT = ("next", "load more", "show more", "older", "下一页", "下一頁", "加载更多")
 BACKWARD = ("back", "返回")
