@@ -140,7 +140,8 @@ class LiveDesktop:
             assert self._pixels is not None
             settled = self.watcher.settle(self._pixels, TURN, QUIET, self._cancelled)
             self.timings["wait"] += time.monotonic() - began - waited
-            if settled.changed:
+            # A page may have changed between the last tree and its screenshot, so that no pixel tells of it.
+            if settled.changed or (self._has_events and self.uses_tree and self.tree):
                 self._read(settled.pixels)
         return True
 
