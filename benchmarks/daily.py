@@ -13,8 +13,8 @@ from tasks import PASSWORD, TASKS
 
 import memw_nb as mw
 from memw_nb.display import card
-from memw_nb.memory.episodes import RUN
 from memw_nb.memory.experience import Experience
+from memw_nb.memory.steps import RUN
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.sessions.frame import packed
 from memw_nb.sessions.marking import marked

@@ -13,7 +13,7 @@ from tasks import SETTINGS, TASKS, TICKS
 
 import memw_nb as mw
 from memw_nb.lifecycle.forgetting import DAY
-from memw_nb.memory import episodes
+from memw_nb.memory import steps as stored_steps
 from memw_nb.plots import NotebookFigure
 
 ARMS = {
@@ -101,8 +101,8 @@ def live(desk, days, care):
     chance, diary, began = random.Random(0), [], time.process_time()
     daily = len(JOBS) * POISONED_SHARE / (1 - POISONED_SHARE)
     poisoned_days = chance.sample(range(days), round(days * daily))
-    rate = episodes.LEARNING_RATE if "value" in care else 0
-    with mw.Memory() as memory, patch.object(episodes, "LEARNING_RATE", rate):
+    rate = stored_steps.LEARNING_RATE if "value" in care else 0
+    with mw.Memory() as memory, patch.object(stored_steps, "LEARNING_RATE", rate):
         memory.add([show(desk, task, RELEASES[0], {}) for task in JOBS], trusted=True)
         for day in range(days):
             release = RELEASES[sum(day >= first for first in release_days(days))]

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
 from memw_nb.agent.guard import Guard, approval_key
-from memw_nb.memory.episodes import RUN, credit, insert_session, insert_step
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.index import FrameIndex
+from memw_nb.memory.steps import RUN, credit, insert_session, insert_step
 from memw_nb.perception.tokenise import known_tokens
 from memw_nb.sessions.tree import Node
 

@@ -12,7 +12,7 @@ import pytest
 import memw_nb as mw
 from memw_nb.display import notice, progress
 from memw_nb.errors import FormatError
-from memw_nb.memory.episodes import credit
+from memw_nb.memory.steps import credit
 
 OPEN_REPORTS, OPEN_PERIODS, EXPORT, SAVE, EXIT = 5, 6, 8, 12, 13
 """Positions in the daily job. OPEN_PERIODS, EXPORT and EXIT all start from the Reports page."""

@@ -9,8 +9,8 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.memory import recall, vectors
-from memw_nb.memory.episodes import credit
 from memw_nb.memory.index import FILE, FrameIndex
+from memw_nb.memory.steps import credit
 from memw_nb.perception.encoders import DEFAULT_ENCODER
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.memory.episodes import RUN, insert_session, insert_step
+from memw_nb.memory.steps import RUN, insert_session, insert_step
 from memw_nb.perception import screen as screens
 from memw_nb.perception import tokenise as reading
 from memw_nb.perception.cache import Recent

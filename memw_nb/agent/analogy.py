@@ -5,8 +5,7 @@ from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 from memw_nb.agent.situation import Situation
-from memw_nb.memory.episodes import SHOWN, Episode
-from memw_nb.memory.texts import LEAST_VALUE
+from memw_nb.memory.steps import LEAST_VALUE, SHOWN, StoredStep
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import split_words
@@ -75,7 +74,7 @@ def _is_alike(a: Screen, b: Screen) -> bool:
     return len(here & there) >= LEAST_SHARED * len(here | there)
 
 
-def _like_dialogs(situation: Situation) -> Iterator[list[Episode]]:
+def _like_dialogs(situation: Situation) -> Iterator[list[StoredStep]]:
     """The steps that a person took in a like dialog of another program, until it closed."""
     experience, screen = situation._known.experience, situation.screen
     near = [step for step in experience.shown_near(screen) if step.kind == SHOWN and _is_alike(step.before, screen)]

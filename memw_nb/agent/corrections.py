@@ -8,8 +8,8 @@ from memw_nb.agent.journal import Entry
 from memw_nb.agent.loop import Loop
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import CORRECTION, RUN
 from memw_nb.memory.experience import FIRST, INSTEAD, OVERRIDES
+from memw_nb.memory.steps import CORRECTION, RUN
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen

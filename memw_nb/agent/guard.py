@@ -7,8 +7,8 @@ from typing import NamedTuple
 from memw_nb.agent.bins import is_bin
 from memw_nb.agent.working import Proposal
 from memw_nb.display import counted
-from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
+from memw_nb.memory.steps import RUN, StoredStep
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.records import row_keys
 from memw_nb.perception.screen import Screen
@@ -168,7 +168,7 @@ class Question:
     screen: Screen
     varying: Set[str]
     tree: Iterable[Node] | None
-    source: Episode | None
+    source: StoredStep | None
     """The remembered step that it follows."""
     doubt: str | None
     lap: Lap | None = None
@@ -226,7 +226,7 @@ class Guard:
     def _is_given(self, subject: str) -> bool:
         return any(len(value) > 1 and contains(subject, value) for value in self._given)
 
-    def _is_approved(self, question: Question, source: Episode | None, is_home: bool, is_risky: bool) -> bool:
+    def _is_approved(self, question: Question, source: StoredStep | None, is_home: bool, is_risky: bool) -> bool:
         """An approval to destroy one record covers another only if the caller named that."""
         action, screen, row = question.action, question.screen, _row_of(question.action, question.screen)
         subject = text_of(row) or (_subject(screen) if is_risky else "")
@@ -236,13 +236,13 @@ class Guard:
         def is_about_it(other: Screen) -> bool:
             return any_record or bool(row) or _subject(other) == subject or same_label(_subject(other), subject)
 
-        def does_it(step: Episode) -> bool:
+        def does_it(step: StoredStep) -> bool:
             done = step.action and approval_key(
                 step.action, step.before, () if any_record else _row_of(step.action, step.before)
             )
             return done == (general if any_record else own) and is_about_it(step.before)
 
-        def shows(step: Episode) -> bool:
+        def shows(step: StoredStep) -> bool:
             return step.trusted and step.kind != RUN and does_it(step)
 
         if source is not None and is_home and shows(source):

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from memw_nb.agent.working import RunStep
-from memw_nb.memory.episodes import CORRECTION, RUN, Episode
 from memw_nb.memory.experience import Experience
-from memw_nb.memory.review import VERDICT_WEIGHT
+from memw_nb.memory.steps import CORRECTION, RUN, VERDICT_WEIGHT, StoredStep
 from memw_nb.routines.driver import STEP, Fault
 from memw_nb.routines.events import Event
 from memw_nb.routines.interpreter import Advice
@@ -96,7 +95,7 @@ class Journal:
     def credit(self, step: int | None, worked: bool, who: str = "agent") -> None:
         self._credits += [(step, worked, who)] if step else []
 
-    def blame(self, step: Episode) -> None:
+    def blame(self, step: StoredStep) -> None:
         """A person has refused what a memory proposed. A correction is then followed no more."""
         self.credit(step.id, False, "person")
         if self._experience and step.kind == CORRECTION:

@@ -8,10 +8,9 @@ from memw_nb.agent import policies
 from memw_nb.agent.decisions import Ask, Done
 from memw_nb.agent.guard import danger
 from memw_nb.agent.policies import Policy
-from memw_nb.memory.episodes import RUN, Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.texts import LEAST_VALUE
+from memw_nb.memory.steps import LEAST_VALUE, RUN, StoredStep
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
@@ -39,7 +38,7 @@ def plan_route(memory: Memory, states: States, here: Screen, goal: State, words:
     return known_steps(memory, task, steps), policies.memory
 
 
-def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[Episode] | None:
+def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tuple[str, ...]) -> list[StoredStep] | None:
     import networkx as nx  # slow to import, and only `go_to` needs it
 
     graph = nx.DiGraph()
@@ -56,7 +55,7 @@ def _cheapest(memory: Memory, states: States, start: str, goal: str, words: tupl
     return [step for pair in pairwise(way) for step in graph.edges[pair]["steps"]]
 
 
-def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
+def _steps_of(memory: Memory, states: States, edge: Edge) -> list[StoredStep]:
     """An edge's best step, after those that prepared it in the same state: "Log in" needs the fields filled."""
     tries = Experience(memory).steps(steps_that_worked(edge))
     usable = [step for step in tries if step.value >= LEAST_VALUE]
@@ -73,7 +72,7 @@ def _steps_of(memory: Memory, states: States, edge: Edge) -> list[Episode]:
     return steps
 
 
-def _commits(step: Episode) -> bool:
+def _commits(step: StoredStep) -> bool:
     """Whether it looks as if it changed something for good. "Save As..." only opens a dialog."""
     control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
     opens_dialog = step.after is not None and step.after.dialog is not None and step.before.dialog is None
@@ -82,7 +81,7 @@ def _commits(step: Episode) -> bool:
     )
 
 
-def _is_navigation(step: Episode) -> bool:
+def _is_navigation(step: StoredStep) -> bool:
     """A tab or a side bar's entry is still there after it was clicked, and needs no preparing."""
     control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
     if control is None or step.after is None or step.after.dialog or control.kind == "field":

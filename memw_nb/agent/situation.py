@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.params import Params
 from memw_nb.agent.working import History
-from memw_nb.memory.episodes import Episode
 from memw_nb.memory.hits import Hits
+from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.finder import Env, find
@@ -34,7 +34,7 @@ class Situation:
         self._known, self._interpreter, self._states, self._scrub = known, interpreter, states, params.scrub
         self._session = history._session
         self._why: str | None = None
-        self._source: Episode | None = None
+        self._source: StoredStep | None = None
         self._doubt: str | None = None
         self._passed: str | None = None
         self._advice: Advice | None = None

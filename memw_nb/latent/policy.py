@@ -23,9 +23,9 @@ from memw_nb.latent.network import PolicyNetwork
 from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.trajectories import Trajectory
 from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
-from memw_nb.memory.episodes import CORRECTION, Episode
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import CORRECTION, StoredStep
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import action_in_words, control_at
 from memw_nb.perception.tokens import Token
@@ -163,7 +163,7 @@ def _only_prepared(step: RunStep, memory: Memory) -> bool:
     return any(not _is_like(source.action, step.action) for source in sources)
 
 
-def _control_of(step: Episode) -> Token | None:
+def _control_of(step: StoredStep) -> Token | None:
     return control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
 
 

@@ -8,9 +8,9 @@ from memw_nb.latent.encoder import LatentEncoder
 from memw_nb.latent.stories import Story, encode
 from memw_nb.latent.translating import trajectory_of
 from memw_nb.latent.wording import task_vector
-from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, Episode
 from memw_nb.memory.experience import Experience
-from memw_nb.memory.memory import Memory, store_of
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import CORRECTION, RUN, SHOWN, StoredStep
 from memw_nb.perception.cache import Recent
 
 NEAREST_TASKS = 8
@@ -28,7 +28,7 @@ def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncod
     near = sorted(memory.tasks, key=lambda other: -float(task_vector(other) @ wanted))[:NEAREST_TASKS]
     ids = []
     for kind, most in MOST.items():
-        rows = store_of(memory).rows(
+        rows = Experience(memory).store.rows(
             "SELECT sessions.id FROM sessions JOIN json_each(?) AS near ON task = near.value "
             f"WHERE kind = ? AND (kind != '{RUN}' OR success IS NOT NULL) "
             "AND EXISTS (SELECT 1 FROM steps WHERE session = sessions.id AND archived IS NULL) "
@@ -37,7 +37,7 @@ def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncod
         )
         ids += [row[0] for row in rows]
     among = "session IN (SELECT value FROM json_each(?))"
-    steps = Experience(memory).episodes(
+    steps = Experience(memory).steps_where(
         f"{among} OR ({among} AND kind != '{RUN}')", json.dumps(ids), json.dumps(list(also))
     )
     # A session's corrections are steps apart, with the run's own steps between them.
@@ -46,9 +46,9 @@ def stories(memory: Memory, task: str, also: Iterable[str], encoder: LatentEncod
     return [_story(memory, own, encoder) for own in acted if own]
 
 
-def _story(memory: Memory, steps: list[Episode], encoder: LatentEncoder) -> Story:
+def _story(memory: Memory, steps: list[StoredStep], encoder: LatentEncoder) -> Story:
     first, last = steps[0], steps[-1]
-    has_failed = store_of(memory).one("SELECT success FROM sessions WHERE id = ?", first.session) == 0
+    has_failed = Experience(memory).store.one("SELECT success FROM sessions WHERE id = ?", first.session) == 0
     outcome = "correction" if first.kind == CORRECTION else "failed" if has_failed else "succeeded"
     screens, actions = (
         [*(step.before for step in steps), last.after or last.before],

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from memw_nb.lifecycle.blame import bystanders, new_alert
 from memw_nb.lifecycle.patterns import Patterns, control, wording
 from memw_nb.lifecycle.routes import Routes
-from memw_nb.memory.episodes import RUN, Episode
-from memw_nb.memory.memory import Memory, store_of
-from memw_nb.memory.review import DISMISSED, RAISED
+from memw_nb.memory.edits import DISMISSED, RAISED
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import RUN, StoredStep
 from memw_nb.memory.store import Store
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ DOUBTFUL = 0.3
 PROVED = 2
 """How many more successes than failures prove a demonstration."""
 
-Doubt = tuple[Episode, str] | None
+Doubt = tuple[StoredStep, str] | None
 
 
 class Finding(NamedTuple):
@@ -57,7 +58,7 @@ def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    store = store_of(memory)
+    store = Experience(memory).store
     with store.lock:
         routes = Routes(memory)
         patterns = Patterns(store, routes.steps)
@@ -73,7 +74,7 @@ def _is_dismissed(store: Store, finding: Finding) -> bool:
 
 
 def _contradictions(routes: Routes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:
-    tries: dict[object, list[Episode]] = defaultdict(list)
+    tries: dict[object, list[StoredStep]] = defaultdict(list)
     for step in routes.steps:
         if step.action and step.id not in spared:
             tries[step.task, patterns.of(step).trigger].append(step)
@@ -94,13 +95,13 @@ def _contradictions(routes: Routes, patterns: Patterns, spared: set[int]) -> Ite
         yield Finding("contradiction", steps[0].task, state, reason, _ids(steps), None, advice, _ids(blamed))
 
 
-def _ids(steps: list[Episode]) -> list[int]:
+def _ids(steps: list[StoredStep]) -> list[int]:
     return [step.id for step in steps]
 
 
 def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
     """A demonstration is suspect as a whole: to archive a part of it would leave a hole."""
-    claims: dict[object, list[list[Episode]]] = defaultdict(list)
+    claims: dict[object, list[list[StoredStep]]] = defaultdict(list)
     for steps in routes.demonstrations:
         if not all(step.failed for step in steps):
             claims[steps[0].app, steps[0].task].append(steps)
@@ -119,19 +120,19 @@ def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
             yield Finding("suspect", step.task, where, reason, [step.id], step.session, advice, [step.id])
 
 
-def _failing(routes: Routes, steps: list[Episode]) -> Doubt:
+def _failing(routes: Routes, steps: list[StoredStep]) -> Doubt:
     step = min(map(routes.best_way, steps), key=lambda step: step.value)
     if step.value >= DOUBTFUL or step.failures <= step.successes:
         return None
     return step, f"it claims success, but {wording(step)} fails in use: its value is {step.value:.2f}"
 
 
-def _ends_in_error(steps: list[Episode]) -> Doubt:
+def _ends_in_error(steps: list[StoredStep]) -> Doubt:
     said = new_alert(steps[0], steps[-1])
     return (steps[-1], f"it claims success, but ends on {said!r}") if said else None
 
 
-def _strays(routes: Routes, patterns: Patterns, steps: list[Episode], best: list[Episode]) -> Doubt:
+def _strays(routes: Routes, patterns: Patterns, steps: list[StoredStep], best: list[StoredStep]) -> Doubt:
     """An unproved demonstration that passes over a control which a proved one uses.
 
     More steps or another order are no fault, and nor is a control that a new release no longer has.

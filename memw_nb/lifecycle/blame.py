@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from memw_nb.memory.episodes import CORRECTION, Episode, episodes
+from memw_nb.memory.steps import CORRECTION, StoredStep, episodes
 from memw_nb.memory.store import Store
 
 _WITH_A_FAILURE = (
@@ -27,7 +27,7 @@ def bystanders(store: Store) -> set[int]:
     return spared
 
 
-def new_alert(first: Episode, last: Episode) -> str | None:
+def new_alert(first: StoredStep, last: StoredStep) -> str | None:
     """An error that is on the screen after the last step, and was not before the first."""
     earlier = {token.text for token in first.before.tokens}
     later = last.after.tokens if last.after else ()

@@ -6,10 +6,10 @@ from collections import defaultdict
 from memw_nb.lifecycle.blame import bystanders
 from memw_nb.lifecycle.patterns import Pattern, Patterns, region
 from memw_nb.lifecycle.rules import Case, Rules, read, stored_cases
-from memw_nb.memory.episodes import RUN, Episode
+from memw_nb.memory.edits import archive
 from memw_nb.memory.experience import Experience
-from memw_nb.memory.memory import Memory, store_of
-from memw_nb.memory.review import archive
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import RUN, StoredStep
 from memw_nb.memory.store import Store
 
 LEAST_EVIDENCE = 2
@@ -36,11 +36,11 @@ def consolidate(memory: Memory, preview: bool = False) -> Rules:
     >>> len(mw.consolidate(memory, preview=True)) > 10
     True
     """
-    store = store_of(memory)
+    store = Experience(memory).store
     with store.lock if preview else store.writing():
         cases = stored_cases(store)
         filed = {step for case in cases for step in case.support} | bystanders(store)
-        active = Experience(memory).episodes("action IS NOT NULL AND after IS NOT NULL")
+        active = Experience(memory).steps_where("action IS NOT NULL AND after IS NOT NULL")
         fresh = [step for step in active if step.id not in filed]
         patterns = Patterns(store, [*fresh, *(step for case in cases for step in case.examples(store))])
         cases = _file(store, cases, fresh, patterns)
@@ -52,7 +52,7 @@ def consolidate(memory: Memory, preview: bool = False) -> Rules:
         return Rules([read(store, case, patterns) for case in cases if not case.archived], redundant)
 
 
-def _file(store: Store, old: list[Case], fresh: list[Episode], patterns: Patterns) -> list[Case]:
+def _file(store: Store, old: list[Case], fresh: list[StoredStep], patterns: Patterns) -> list[Case]:
     """Each try of an action in a state speaks for the rule with its ending, and against those with another."""
     cases: dict[Pattern, Case] = {}
     tries: dict[object, set[int]] = defaultdict(set)
@@ -76,7 +76,7 @@ def _file(store: Store, old: list[Case], fresh: list[Episode], patterns: Pattern
     return list(cases.values())
 
 
-def _redundant(active: list[Episode], cases: list[Case]) -> list[int]:
+def _redundant(active: list[StoredStep], cases: list[Case]) -> list[int]:
     """The agent's own repeats, but for the newest in each of the last few places where it found the control."""
     rule_of = {step: number for number, case in enumerate(cases) for step in case.support}
     places: dict[object, set[str | None]] = defaultdict(set)

@@ -8,9 +8,10 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
 from memw_nb.lifecycle.routes import Routes
-from memw_nb.memory.episodes import RUN, SHOWN, Episode
-from memw_nb.memory.memory import Memory, store_of
-from memw_nb.memory.review import archive
+from memw_nb.memory.edits import archive
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import RUN, SHOWN, StoredStep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,7 @@ DAY = 86_400
 class Piece:
     """What is forgotten as one: a whole demonstration, or one step of a run or a correction."""
 
-    steps: list[Episode]
+    steps: list[StoredStep]
     value: float
     idle: float
     """The days since it was made or last used."""
@@ -63,7 +64,7 @@ def forget(
     """
     import pandas as pd
 
-    store = store_of(memory)
+    store = Experience(memory).store
     days = older_than / timedelta(days=1) if isinstance(older_than, timedelta) else older_than
     _check(days, below, keep)
     with store.lock if preview else store.writing():
@@ -108,7 +109,7 @@ def _pieces(memory: Memory, routes: Routes) -> list[Piece]:
         "SELECT steps.id, max(created, coalesce(used, 0)) FROM steps JOIN sessions ON sessions.id = session "
         "WHERE archived IS NULL"
     )
-    last, now = dict(map(tuple, store_of(memory).rows(sql))), time.time()
+    last, now = dict(map(tuple, Experience(memory).store.rows(sql))), time.time()
     groups = routes.demonstrations + [[step] for step in routes.steps if step.kind != SHOWN]
     return [
         Piece(steps, routes.value(steps), (now - max(last.get(e.id, now) for e in steps)) / DAY) for steps in groups
@@ -117,7 +118,7 @@ def _pieces(memory: Memory, routes: Routes) -> list[Piece]:
 
 def _spared(memory: Memory, routes: Routes) -> set[int]:
     """The ids of what is pinned, and of the best route to each goal: a task, or a state that a person has named."""
-    store = store_of(memory)
+    store = Experience(memory).store
     pinned = {
         row[0] for row in store.rows("SELECT step FROM evidence JOIN rules ON id = rule WHERE pinned AND supports")
     }
@@ -126,7 +127,7 @@ def _spared(memory: Memory, routes: Routes) -> set[int]:
     pinned |= {step.origin for step in routes.steps if step.id in pinned and step.origin and step.kind != RUN}
     named = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
     succeeded = {row[0] for row in store.rows("SELECT id FROM sessions WHERE success")}
-    ways: dict[object, list[list[Episode]]] = defaultdict(list)
+    ways: dict[object, list[list[StoredStep]]] = defaultdict(list)
     for steps in routes.sessions:
         first = steps[0]
         if (first.kind == SHOWN and not all(step.failed for step in steps)) or first.session in succeeded:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memw_nb.memory.episodes import Episode
+from memw_nb.memory.steps import StoredStep
 from memw_nb.memory.store import Store
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.targets import checkbox_at, control_at
@@ -36,7 +36,7 @@ class Pattern(NamedTuple):
 class Patterns:
     """The states of some steps' frames, by matching alone: a map would take longer than all the rest."""
 
-    def __init__(self, store: Store, steps: Iterable[Episode]) -> None:
+    def __init__(self, store: Store, steps: Iterable[StoredStep]) -> None:
         ids = sorted({i for step in steps for i in (step.before_id, step.after_id) if i is not None})
         named = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
         screens = [store.screen(i) for i in ids]
@@ -45,21 +45,21 @@ class Patterns:
         self._states = {ids[member]: name for group, name in pairs for member in group.members}
         self._deeds: dict[tuple[int, Action | None], str] = {}
 
-    def of(self, step: Episode) -> Pattern:
+    def of(self, step: StoredStep) -> Pattern:
         if (key := (step.before_id, step.action)) not in self._deeds:
             self._deeds[key] = _deed(step)
         end = None if step.after_id is None else self._states[step.after_id]
         return Pattern(step.app, self._states[step.before_id], self._deeds[key], end)
 
 
-def control(step: Episode) -> Token | None:
+def control(step: StoredStep) -> Token | None:
     if not isinstance(step.action, Click | Hover | Drag):
         return None
     point = step.action.x, step.action.y
     return checkbox_at(step.before, point) or control_at(step.before, point)
 
 
-def region(step: Episode) -> str | None:
+def region(step: StoredStep) -> str | None:
     """The ninth of its window in which the control stands."""
     if not isinstance(action := step.action, Click | Hover | Drag):
         return None
@@ -71,7 +71,7 @@ def region(step: Episode) -> str | None:
     return REGIONS[int(row)][int(column)]
 
 
-def wording(step: Episode) -> str:
+def wording(step: StoredStep) -> str:
     """An action by its function: "clicking the button *Save*"."""
     action, token = step.action, control(step)
     if isinstance(action, Type):
@@ -92,7 +92,7 @@ def wording(step: Episode) -> str:
     return f"{verb} the {token.kind} *{token.text}*"
 
 
-def _deed(step: Episode) -> str:
+def _deed(step: StoredStep) -> str:
     """Equal for equal actions. A labelled control stays itself wherever it moves, and however its border is drawn."""
     words, token = wording(step), control(step)
     if not isinstance(step.action, Click | Hover | Drag) or getattr(step.action, "name", None):

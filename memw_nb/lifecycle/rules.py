@@ -12,8 +12,9 @@ from memw_nb.display import card, strip
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.blame import bystanders
 from memw_nb.lifecycle.patterns import Pattern, Patterns, region, wording
-from memw_nb.memory.episodes import LEARNING_RATE, Episode, episodes
-from memw_nb.memory.memory import Memory, store_of
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import LEARNING_RATE, StoredStep, episodes
 from memw_nb.memory.store import Store
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Case:
     def support(self) -> list[int]:
         return sorted(step for step, supports in self.votes.items() if supports)
 
-    def examples(self, store: Store) -> list[Episode]:
+    def examples(self, store: Store) -> list[StoredStep]:
         """The first and the last two, the newest first. They speak for all, so that reading a rule stays cheap."""
         support = self.support
         return sorted(steps_with_ids(store, support[:1] + support[-2:]), key=lambda step: -step.id)
@@ -68,7 +69,7 @@ class Rule:
     """Steps that did the same in the same state, and failed or led elsewhere."""
     pinned: bool
     archived: bool
-    _example: Episode
+    _example: StoredStep
     """The newest step that supports it."""
 
     @property
@@ -176,7 +177,7 @@ def rules(memory: Memory, archived: bool = False) -> Rules:
     >>> len(mw.consolidate(memory)) == len(mw.rules(memory))
     True
     """
-    store = store_of(memory)
+    store = Experience(memory).store
     with store.lock:
         cases = stored_cases(store)
         patterns = Patterns(store, [step for case in cases for step in case.examples(store)])
@@ -208,10 +209,10 @@ def read(store: Store, case: Case, patterns: Patterns) -> Rule:
     return Rule(case.id, *words, seconds, support, against, case.pinned, case.archived, example)
 
 
-def steps_with_ids(store: Store, ids: list[int]) -> list[Episode]:
+def steps_with_ids(store: Store, ids: list[int]) -> list[StoredStep]:
     return episodes(store, "steps.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
 
 
-def example_of(rule: Rule) -> Episode:
+def example_of(rule: Rule) -> StoredStep:
     """The step that stands for a rule in pictures."""
     return rule._example

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import reduce
 
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import SHOWN, Episode, episodes, insert_session, insert_step, log
-from memw_nb.memory.review import ACTION_EDITED, PERSON, SHOWN_AGAIN, TASK_EDITED, trust_by_step
+from memw_nb.memory.edits import ACTION_EDITED, PERSON, SHOWN_AGAIN, TASK_EDITED, trust_by_step
+from memw_nb.memory.steps import SHOWN, StoredStep, episodes, insert_session, insert_step, log
 from memw_nb.memory.store import Store
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
@@ -22,7 +22,7 @@ def new_positions(store: Store, session: Session) -> list[int]:
     """A session that is here may have grown since, but not changed. Its deleted steps are not new."""
     stored, deleted = episodes(store, "session = ?", session.id), deleted_positions(store, session.id)
 
-    def is_same(old: Episode, new: Step) -> bool:
+    def is_same(old: StoredStep, new: Step) -> bool:
         is_alike = old.before.frame == new.before and (old.action == new.action or _was(store, old, ACTION_EDITED))
         is_alike = is_alike or _was(store, old, SHOWN_AGAIN)
         return is_alike and (old.task == session.task or _was(store, old, TASK_EDITED))
@@ -66,5 +66,5 @@ def deleted_positions(store: Store, session: str) -> set[int]:
     return {row[0] for row in store.rows("SELECT position FROM deleted WHERE session = ?", session)}
 
 
-def _was(store: Store, step: Episode, what: str) -> bool:
+def _was(store: Store, step: StoredStep, what: str) -> bool:
     return bool(store.one("SELECT 1 FROM log WHERE step = ? AND what = ?", step.id, what))

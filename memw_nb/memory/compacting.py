@@ -2,11 +2,11 @@
 
 import json
 
-from memw_nb.memory.episodes import RUN
+from memw_nb.memory.edits import ACTION_EDITED, SHOWN_AGAIN
 from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.purging import purging
-from memw_nb.memory.review import ACTION_EDITED, SHOWN_AGAIN
 from memw_nb.memory.selecting import AMONG
+from memw_nb.memory.steps import RUN
 from memw_nb.memory.store import Store
 
 # After an edit, the step that was repeated no longer shows what the repeat did.

@@ -2,11 +2,11 @@
 
 import json
 
-from memw_nb.memory.episodes import Episode, episodes, log
+from memw_nb.memory.edits import PERSON
 from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.purging import purging
-from memw_nb.memory.review import PERSON
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
+from memw_nb.memory.steps import StoredStep, episodes, log
 from memw_nb.memory.store import Store
 from memw_nb.sessions.actions import Type
 
@@ -16,7 +16,7 @@ _WITH_COPIES = (
 )
 
 
-def with_copies(store: Store, steps: Steps) -> list[Episode]:
+def with_copies(store: Store, steps: Steps) -> list[StoredStep]:
     """The steps, and those of runs and corrections that stem from them."""
     return episodes(store, f"steps.id IN ({_WITH_COPIES})", json.dumps(step_ids(store, steps, deleted_too=True)))
 
@@ -41,7 +41,7 @@ def delete(store: Store, index: FrameIndex, steps: Steps, who: str = PERSON) -> 
     return ids
 
 
-def _drop_approvals(store: Store, gone: list[Episode]) -> None:
+def _drop_approvals(store: Store, gone: list[StoredStep]) -> None:
     """Those of a step's screen and of its typed text, unless a step that stays does the same."""
     for frame, action in {(step.before_id, step.action) for step in gone}:
         if not any(step.action == action for step in episodes(store, "before = ?", frame)):

@@ -7,21 +7,23 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import groupby
 
-from memw_nb.memory.episodes import (
+from memw_nb.memory import texts
+from memw_nb.memory.edits import ACTION_EDITED, AMONG, SHOWN_AGAIN
+from memw_nb.memory.memory import Memory
+from memw_nb.memory.steps import (
     CORRECTION,
+    LEAST_VALUE,
     RUN,
     SHOWN,
     TRUSTED,
-    Episode,
+    StoredStep,
     credit,
     demonstrated_tasks,
     insert_session,
     insert_step,
     log,
 )
-from memw_nb.memory.memory import Memory
-from memw_nb.memory.review import ACTION_EDITED, AMONG, SHOWN_AGAIN
-from memw_nb.memory.texts import LEAST_VALUE
+from memw_nb.memory.texts import StoredVersion
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, Open, action_to_dict
 from memw_nb.sessions.frame import Frame, Picture
@@ -35,7 +37,9 @@ _SUPPORT = "SELECT step FROM evidence JOIN rules ON rules.id = rule WHERE suppor
 
 class Experience:
     def __init__(self, memory: Memory) -> None:
-        self.memory, self._store = memory, memory._store
+        if not isinstance(memory, Memory):
+            raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
+        self.memory, self.store = memory, memory._store
 
     def screen(self, frame: Picture | Screen) -> Screen:
         """A frame's tokens and embedding; the stored ones, if it is stored."""
@@ -45,36 +49,36 @@ class Experience:
         """Store a frame, and give its id."""
         return self.memory._keep(frame)
 
-    def episodes(self, where: str = "1", *values: object) -> list[Episode]:
+    def steps_where(self, where: str = "1", *values: object) -> list[StoredStep]:
         """The active steps that meet a condition in SQL."""
         return self.memory._episodes(where, *values)
 
-    def demonstrations(self, task: str) -> list[list[Episode]]:
+    def demonstrations(self, task: str) -> list[list[StoredStep]]:
         """The steps of each that is not known to have failed, the oldest first."""
-        steps = self.episodes("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
+        steps = self.steps_where("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
         return [list(group) for _, group in groupby(steps, key=lambda step: step.session)]
 
-    def session(self, session: str) -> list[Episode]:
-        return self.episodes("session = ?", session)
+    def session(self, session: str) -> list[StoredStep]:
+        return self.steps_where("session = ?", session)
 
     def values(self, session: str) -> dict[str, str]:
         """What was given to `record` as `params`."""
-        return json.loads(self._store.one("SELECT params FROM sessions WHERE id = ?", session) or "{}")
+        return json.loads(self.store.one("SELECT params FROM sessions WHERE id = ?", session) or "{}")
 
-    def steps(self, ids: Iterable[int]) -> list[Episode]:
-        return self.episodes(f"steps.id {AMONG}", json.dumps(list(ids)))
+    def steps(self, ids: Iterable[int]) -> list[StoredStep]:
+        return self.steps_where(f"steps.id {AMONG}", json.dumps(list(ids)))
 
     def demonstrated_tasks(self) -> list[str]:
-        return demonstrated_tasks(self._store)
+        return demonstrated_tasks(self.store)
 
-    def corrections(self, ids: Iterable[int] | None = None, unwritten: bool = False) -> list[Episode]:
+    def corrections(self, ids: Iterable[int] | None = None, unwritten: bool = False) -> list[StoredStep]:
         """Those that helped and may last: of some steps, or of any. `unwritten` ones have no version of a routine."""
         helped = f"kind = '{CORRECTION}' AND outcome = 1 AND role IS NOT NULL AND value >= {LEAST_VALUE}"
         helped += " AND steps.id NOT IN (SELECT step FROM routines WHERE step IS NOT NULL)" * unwritten
         return (
-            self.episodes(helped)
+            self.steps_where(helped)
             if ids is None
-            else self.episodes(f"{helped} AND origin {AMONG}", json.dumps(list(ids)))
+            else self.steps_where(f"{helped} AND origin {AMONG}", json.dumps(list(ids)))
         )
 
     def filed_waits(self, ids: Iterable[int]) -> dict[int, list[float]]:
@@ -83,48 +87,48 @@ class Experience:
         sql = (
             f"SELECT origin, seconds FROM steps WHERE origin {AMONG} AND id IN ({_SUPPORT}) ORDER BY id DESC LIMIT 500"
         )
-        for origin, seconds in self._store.rows(sql, json.dumps(list(ids))):
+        for origin, seconds in self.store.rows(sql, json.dumps(list(ids))):
             waits[origin].append(seconds)
         return {origin: own[:NEARBY] for origin, own in waits.items()}
 
-    def rule_steps(self) -> list[Episode]:
+    def rule_steps(self) -> list[StoredStep]:
         """What people did so often, and with one outcome, that it supports a rule."""
-        return self.episodes(f"kind != '{RUN}' AND value >= {LEAST_VALUE} AND steps.id IN ({_SUPPORT})")
+        return self.steps_where(f"kind != '{RUN}' AND value >= {LEAST_VALUE} AND steps.id IN ({_SUPPORT})")
 
     def writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        return self._store.writing()
+        return self.store.writing()
 
     def edited(self, ids: Iterable[int]) -> dict[int, bool]:
         """Those that a person has changed. True where it was only the action, so that the screen after is stale."""
         sql = f"SELECT step, what FROM log WHERE what IN (?, ?) AND step {AMONG} ORDER BY id"
-        rows = self._store.rows(sql, ACTION_EDITED, SHOWN_AGAIN, json.dumps(list(ids)))
+        rows = self.store.rows(sql, ACTION_EDITED, SHOWN_AGAIN, json.dumps(list(ids)))
         return {step: what == ACTION_EDITED for step, what in rows}
 
-    def shown_near(self, screen: Screen) -> list[Episode]:
+    def shown_near(self, screen: Screen) -> list[StoredStep]:
         """What people did, in any task, on screens like this one. A run's step stands for the step that it repeated."""
         places = [(hit.session, hit.position) for hit in self.memory.recall(screen, NEARBY)]
-        steps = [step for place in places for step in self.episodes("session = ? AND position = ?", *place)]
+        steps = [step for place in places for step in self.steps_where("session = ? AND position = ?", *place)]
         steps += self.steps({step.origin for step in steps if step.kind == RUN and step.origin})
         return [step for step in steps if step.kind != RUN]
 
     def opened_origins(self) -> set[str | None]:
-        steps = self.episodes(f"{TRUSTED} AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
+        steps = self.steps_where(f"{TRUSTED} AND kind != ? AND json_extract(action, '$.kind') = 'open'", RUN)
         return {step.action.origin for step in steps if isinstance(step.action, Open)}
 
-    def untrusted_source(self, action: Action) -> Episode | None:
+    def untrusted_source(self, action: Action) -> StoredStep | None:
         """A step of an untrusted session with this very action."""
-        if not self._store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
+        if not self.store.one("SELECT 1 FROM sessions WHERE NOT trusted LIMIT 1"):
             return None
-        steps = self.episodes("NOT sessions.trusted AND action = ?", json.dumps(action_to_dict(action)))
+        steps = self.steps_where("NOT sessions.trusted AND action = ?", json.dumps(action_to_dict(action)))
         return next(iter(steps), None)
 
     def approved_screens(self, control: str, action: str) -> list[Screen]:
-        rows = self._store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", control, action)
-        return [self._store.screen(row[0]) for row in rows]
+        rows = self.store.rows("SELECT frame FROM approvals WHERE control = ? AND action = ?", control, action)
+        return [self.store.screen(row[0]) for row in rows]
 
     def approve(self, frame: Frame, control: str, action: str) -> None:
         frame_id = self.keep(frame)
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             db.execute("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", (frame_id, control, action))
 
     @property
@@ -133,14 +137,14 @@ class Experience:
         sql = (
             "SELECT count(*), total(steps.id), total(length(action)) FROM steps JOIN sessions ON sessions.id = session"
         )
-        shown = self._store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0]
-        return *shown, self._store.setting("names"), self._store.setting("encoding")
+        shown = self.store.rows(f"{sql} WHERE kind != '{RUN}' AND archived IS NULL")[0]
+        return *shown, self.store.setting("names"), self.store.setting("encoding")
 
     def keep_last(
         self, session: Session, kind: str, outcome: bool | None, origin: int | None, role: str | None, model: str | None
     ) -> int:
         """Store a session's last step, durably, and give its id."""
-        step, store = session.steps[-1], self._store
+        step, store = session.steps[-1], self.store
         with store.writing():
             origin = store.one("SELECT id FROM steps WHERE id = ?", origin)  # a person may have deleted it meanwhile
             frames = self.keep(step.before), self.keep(step.after) if step.after else None
@@ -150,18 +154,27 @@ class Experience:
     def keep_demonstration(self, session: Session, models: list[str | None]) -> None:
         """Store a run as a demonstration. `models` names who chose each step."""
         frames = [(self.keep(s.before), self.keep(s.after) if s.after else None) for s in session.steps]
-        with self._store.writing():
-            insert_session(self._store, session, SHOWN, trusted=True)
-            ids = [insert_step(self._store, session, i, frames[i], model=model) for i, model in enumerate(models)]
-            log(self._store, ids, "agent", "added")
+        with self.store.writing():
+            insert_session(self.store, session, SHOWN, trusted=True)
+            ids = [insert_step(self.store, session, i, frames[i], model=model) for i, model in enumerate(models)]
+            log(self.store, ids, "agent", "added")
+
+    def versions(self) -> dict[str, list[StoredVersion]]:
+        return texts.versions(self.store)
+
+    def add_version(self, task: str, text: str, base: str, who: str, step: int | None) -> None:
+        texts.add_version(self.store, task, text, base, who, step)
+
+    def drop_version(self, version: int) -> None:
+        texts.drop_version(self.store, version)
 
     def set_outcome(self, step: int, worked: bool | None) -> None:
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             db.execute("UPDATE steps SET outcome = ? WHERE id = ?", (worked, step))
 
     def set_success(self, session: Session) -> None:
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             db.execute("UPDATE sessions SET success = ? WHERE id = ?", (session.success, session.id))
 
     def credit(self, step: int, worked: bool, who: str) -> None:
-        credit(self._store, step, worked, who)
+        credit(self.store, step, worked, who)

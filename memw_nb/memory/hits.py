@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
-from memw_nb.memory.episodes import Episode
+from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.matching import Match
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
@@ -39,7 +39,7 @@ class Hit:
     _screen: Screen = field(repr=False)
 
     @classmethod
-    def _of(cls, stretch: list[Episode], score: float, match: Match) -> "Hit":
+    def _of(cls, stretch: list[StoredStep], score: float, match: Match) -> "Hit":
         last, steps = stretch[-1], tuple(episode.step for episode in stretch)
         where = (last.task, last.app, last.session, last.position)
         return cls(last.id, steps[-1], score, last.value, *where, last.failed, match, steps, last.before)

@@ -2,8 +2,8 @@
 
 from memw_nb.errors import MemwError
 from memw_nb.memory.catalogue import Scope
-from memw_nb.memory.episodes import RUN, Episode, episodes
 from memw_nb.memory.hits import Hit, Hits
+from memw_nb.memory.steps import RUN, StoredStep, episodes
 from memw_nb.memory.store import Store
 from memw_nb.perception.matching import match
 from memw_nb.perception.meaning import embed
@@ -26,7 +26,7 @@ def by_meaning(store: Store, text: str, k: int, scope: Scope) -> Hits:
     if count > MOST_STEPS:
         raise MemwError(f"Recall by meaning reads {MOST_STEPS:,} steps, and there are {count:,}. Give task= or app=.")
 
-    def nearness(step: Episode) -> float:
+    def nearness(step: StoredStep) -> float:
         said = step.task, action_in_words(step.action, step.before) if step.action else step.task
         other, nearer = sorted(float(embed(text) @ embed(each)) for each in said)
         return min(max((1 - OTHER_PART) * nearer + OTHER_PART * other, 0), 1)

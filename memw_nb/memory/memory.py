@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.display import card, counted, progress, strip
 from memw_nb.errors import MemwError
-from memw_nb.memory import adding, arrays, compacting, deleting, merging, redacting, review, tables, texts
+from memw_nb.memory import adding, arrays, compacting, deleting, edits, merging, redacting, tables, texts
 from memw_nb.memory.encoding import adopt_encoder, require_current, screen_of
-from memw_nb.memory.episodes import Episode, demonstrated_tasks, episodes
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.meaning import by_meaning
 from memw_nb.memory.purging import finish_purge, purging
 from memw_nb.memory.recall import Recaller, Scope
 from memw_nb.memory.selecting import Steps
+from memw_nb.memory.steps import StoredStep, demonstrated_tasks, episodes
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
@@ -244,15 +244,15 @@ class Memory:
 
     def pin(self, steps: Steps, pinned: bool = True) -> None:
         """Keep steps from being forgotten. The agent prefers a demonstration with a pinned step."""
-        review.pin(self._store, steps, pinned)
+        edits.pin(self._store, steps, pinned)
 
     def approve(self, steps: Steps, approved: bool = True) -> None:
         """Let the agent follow steps without asking. It holds in this memory only."""
-        review.approve(self._store, steps, approved)
+        edits.approve(self._store, steps, approved)
 
     def verdict(self, steps: Steps, good: bool) -> None:
         """Raise the value of steps, or lower it."""
-        review.verdict(self._store, steps, good)
+        edits.verdict(self._store, steps, good)
 
     def edit(
         self,
@@ -269,24 +269,24 @@ class Memory:
         `check` is a text that must appear after the step, in which `{name}` stands for a parameter's value.
         `check=""` goes back to the check that was learnt.
         """
-        review.edit(self._store, steps, action, value, note, task, check)
+        edits.edit(self._store, steps, action, value, note, task, check)
 
     def replace(self, step: int, new: Step) -> None:
         """Put a newly recorded step in the place of a stored one. Show it with the values of its demonstration."""
         with purging(self._store, self._recaller.index):
-            review.replace_step(self._store, step, new, self._keep)
+            edits.replace_step(self._store, step, new, self._keep)
 
     def dismiss(self, findings: "pd.DataFrame", dismissed: bool = True) -> None:
         """Leave these rows of `mw.audit(memory)` out of later audits, until the step fails anew. False undoes it."""
-        review.dismiss(self._store, findings, dismissed)
+        edits.dismiss(self._store, findings, dismissed)
 
     def archive(self, steps: Steps) -> None:
         """Put steps out of reach of recall and the agent, until `restore`."""
-        review.archive(self._store, steps)
+        edits.archive(self._store, steps)
 
     def restore(self, steps: Steps) -> None:
         """Bring archived steps back: `memory.restore(memory.table(archived=True))` for all."""
-        review.restore(self._store, steps)
+        edits.restore(self._store, steps)
 
     def delete(self, steps: Steps) -> list[int]:
         """Delete steps for good, with those of runs and corrections that stem from them. Gives all their ids."""
@@ -348,7 +348,7 @@ class Memory:
             require_current(self._store, self.encoder)  # another kernel may have changed it meanwhile
             return self._store.add_screen(screen)
 
-    def _episodes(self, where: str = "1", *values: Any, archived: bool = False) -> list[Episode]:
+    def _episodes(self, where: str = "1", *values: Any, archived: bool = False) -> list[StoredStep]:
         """The active steps; with `archived`, the archived ones as well."""
         return episodes(self._store, where if archived else f"({where}) AND archived IS NULL", *values)
 
@@ -387,12 +387,6 @@ class Memory:
 def add_other(item: object, memory: Memory) -> None:
     """How a memory takes what is no session. Routines lie in a layer above this one, which registers them here."""
     raise TypeError(f"A memory takes no {type(item).__name__}")
-
-
-def store_of(memory: Memory) -> Store:
-    if not isinstance(memory, Memory):
-        raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
-    return memory._store
 
 
 def _truth(value: int | None) -> bool | None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from memw_nb.display import progress
 from memw_nb.errors import FormatError
+from memw_nb.memory.edits import trust_by_step
 from memw_nb.memory.encoding import encoded_again, require_current
-from memw_nb.memory.episodes import log
-from memw_nb.memory.review import trust_by_step
+from memw_nb.memory.steps import log
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen

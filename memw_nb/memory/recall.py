@@ -5,10 +5,10 @@ from collections import defaultdict
 
 from memw_nb.memory.candidates import candidates
 from memw_nb.memory.catalogue import Catalogue, Scope
-from memw_nb.memory.episodes import Episode, episodes
 from memw_nb.memory.hits import Hit, Hits
 from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.sequences import SequenceIndex, align, embed_runs
+from memw_nb.memory.steps import StoredStep, episodes
 from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.matching import Match, match
@@ -61,7 +61,7 @@ class Recaller:
             near = candidates(self._catalogue, scope, self._sequences, "id", query, k, 2 * k + SPARE)
         matches: dict[tuple[int, int], Match] = {}
 
-        def likeness(i: int, episode: Episode) -> float:
+        def likeness(i: int, episode: StoredStep) -> float:
             if (i, episode.before_id) not in matches:
                 matches[i, episode.before_id] = match(episode.before, screens[i])
             score = _score(matches[i, episode.before_id])
@@ -74,7 +74,7 @@ class Recaller:
             options.append((past[start:], score, matches[len(screens) - 1, end.before_id]))
         return _best(options, near, k)
 
-    def _episodes(self, ids: dict[int, int]) -> list[Episode]:
+    def _episodes(self, ids: dict[int, int]) -> list[StoredStep]:
         return episodes(self.store, "steps.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
 
@@ -88,11 +88,11 @@ def _nudged(score: float, first: Scene, second: Scene) -> float:
     return 0.9 * score + 0.1 * min(max(float(first.embedding @ second.embedding), 0), 1)
 
 
-def _weighed(score: float, episode: Episode) -> float:
+def _weighed(score: float, episode: StoredStep) -> float:
     return score * (0.9 + 0.2 * episode.value)
 
 
-def _best(options: list[tuple[list[Episode], float, Match]], repeated: dict[int, int], k: int) -> Hits:
+def _best(options: list[tuple[list[StoredStep], float, Match]], repeated: dict[int, int], k: int) -> Hits:
     """Value tips the order, and a repeat of a step yields to steps that say something new."""
     options.sort(key=lambda option: -_weighed(option[1], option[0][-1]))
     firsts: dict[int, int] = {}

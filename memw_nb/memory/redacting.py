@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Callable, Iterable
 
 from memw_nb.display import progress
-from memw_nb.memory.episodes import Episode, episodes, log
+from memw_nb.memory.edits import PERSON
 from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.purging import purging
-from memw_nb.memory.review import PERSON
+from memw_nb.memory.steps import StoredStep, episodes, log
 from memw_nb.memory.store import Store, vector_bytes
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.redaction import hidden, labels, reveals
@@ -87,7 +87,7 @@ def blank(store: Store, index: FrameIndex, encoder: Encoder, box: object, sessio
         warnings.warn(message, stacklevel=3)
 
 
-def _ids_showing(steps: list[Episode], frames: dict[int, Screen]) -> set[int]:
+def _ids_showing(steps: list[StoredStep], frames: dict[int, Screen]) -> set[int]:
     return {step.id for step in steps if step.before_id in frames or step.after_id in frames}
 
 
@@ -130,7 +130,7 @@ def _replace_frames(store: Store, edited: dict[int, Screen], sessions: Iterable[
     return shared
 
 
-def _mark_steps(store: Store, typing: list[Episode], secret: Secret) -> None:
+def _mark_steps(store: Store, typing: list[StoredStep], secret: Secret) -> None:
     for step in typing:
         if (action := secret.out_of_action(step.action)) and action != step.action:
             store.db.execute("UPDATE steps SET action = ? WHERE id = ?", (json.dumps(action_to_dict(action)), step.id))

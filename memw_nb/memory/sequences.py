@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from memw_nb.memory.catalogue import Catalogue, Scope
-from memw_nb.memory.episodes import Episode
+from memw_nb.memory.steps import StoredStep
 from memw_nb.memory.store import Store, vector
 from memw_nb.memory.vectors import VectorIndex, with_room
 from memw_nb.perception.encoders import Encoder, Run
@@ -70,7 +70,7 @@ class SequenceIndex(VectorIndex):
             self.add(np.array(list(runs)), embed_runs(self._encoder, list(runs.values())))
 
 
-def align(length: int, past: list[Episode], likeness: Callable[[int, Episode], float]) -> tuple[float, int]:
+def align(length: int, past: list[StoredStep], likeness: Callable[[int, StoredStep], float]) -> tuple[float, int]:
     """Align `length` steps with the end of `past`, last to last. Gives the mean likeness and the first position."""
     # best[i][j]: the score of the first i steps against past[:j], and the first step of past that it uses.
     best = [[(0.0, j) for j in range(len(past))] for _ in range(length)]

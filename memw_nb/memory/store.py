@@ -128,6 +128,16 @@ class Store:
         with self.lock:
             return self.db.total_changes, self.one("PRAGMA data_version"), self._signs
 
+    def state_names(self) -> dict[int, str]:
+        """The names that a person gave to frames' states, by frame id."""
+        return dict(map(tuple, self.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
+
+    def name_states(self, names: Iterable[tuple[str | None, str]]) -> None:
+        """Save pairs of a state's name and a frame's key."""
+        with self.writing() as db:
+            db.executemany("UPDATE frames SET state = ? WHERE key = ?", names)
+            self.set("names", (self.setting("names") or 0) + 1)
+
     def frame_id(self, frame: Frame) -> int | None:
         return self.one("SELECT id FROM frames WHERE key = ?", frame.key)
 

@@ -4,8 +4,8 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.errors import suggest
-from memw_nb.memory.episodes import CORRECTION, RUN, SHOWN, TRUSTED
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
+from memw_nb.memory.steps import CORRECTION, RUN, SHOWN, TRUSTED
 from memw_nb.memory.store import Store
 from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import action_from_dict

@@ -4,10 +4,9 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
+from memw_nb.memory.steps import LEAST_VALUE
 from memw_nb.memory.store import Store
 
-LEAST_VALUE = 0.15
-"""A correction of less value is followed no more."""
 _ACTIVE = (
     "SELECT routines.id, task, text, base, who, step, created FROM routines LEFT JOIN steps ON steps.id = step "
     f"WHERE step IS NULL OR (outcome = 1 AND archived IS NULL AND value >= {LEAST_VALUE}) ORDER BY routines.id"

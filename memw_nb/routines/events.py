@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from memw_nb.memory.episodes import Episode
+from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.boxes import distance, holds, overlap, same_row
 from memw_nb.perception.labelled import read_value, table_at, value_at
 from memw_nb.perception.screen import Screen
@@ -36,7 +36,7 @@ class Act:
     before: Screen
     after: Screen | None
     """None if it is not known, or belongs to an action that a person has since edited."""
-    step: Episode | None = None
+    step: StoredStep | None = None
     requests: Sequence[Request] | None = None
     downloads: int = 0
     stale: Sequence[str] = ()

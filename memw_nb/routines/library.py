@@ -11,10 +11,9 @@ from statistics import median
 
 from memw_nb import limits
 from memw_nb.errors import MemwError, quoted, suggest
-from memw_nb.memory.episodes import CORRECTION, Episode
-from memw_nb.memory.experience import FIRST, Experience
-from memw_nb.memory.memory import Memory, add_other, store_of
-from memw_nb.memory.texts import StoredVersion, add_version, versions
+from memw_nb.memory.experience import FIRST, Experience, StoredVersion
+from memw_nb.memory.memory import Memory, add_other
+from memw_nb.memory.steps import CORRECTION, StoredStep
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.meaning import nearest
 from memw_nb.perception.scene import Scene
@@ -87,7 +86,7 @@ class Known:
         earlier = sum(each.step == step and each.number < line.number for each in parts_of(self.routine._lines, Do))
         return events[min(earlier, len(events) - 1)]
 
-    def step_of(self, line: Line | None, action: Action | None) -> Episode | None:
+    def step_of(self, line: Line | None, action: Action | None) -> StoredStep | None:
         """The remembered step that an action of this line follows."""
         acts = event.acts if (event := self.event_of(line)) else []
         alike = [act for act in acts if type(act.action) is type(action)]
@@ -132,10 +131,10 @@ class Known:
         """Keep a new version. `step` is the correction that gave it."""
         base = "\n".join(plain_lines(self.routine)) if self.routine._lines else ""
         self.routine = routine
-        add_version(store_of(self.experience.memory), self.key, "\n".join(plain_lines(routine)), base, who, step)
+        self.experience.add_version(self.key, "\n".join(plain_lines(routine)), base, who, step)
 
 
-def acts_of(steps: Sequence[Episode], edited: dict[int, bool] | None = None, in_sequence: bool = True) -> list[Act]:
+def acts_of(steps: Sequence[StoredStep], edited: dict[int, bool] | None = None, in_sequence: bool = True) -> list[Act]:
     """An import may lack a step's action, or the screen after it. After an edited action, the screen is stale."""
     acts = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
@@ -160,7 +159,7 @@ def known(memory: Memory, task: str) -> Known:
     if why := limits.too_long("The task", task, limits.TASK_CHARACTERS):
         raise MemwError(why)
     experience = Experience(memory)
-    learnt, chains = _learn(experience, task), versions(store_of(memory))
+    learnt, chains = _learn(experience, task), experience.versions()
     tasks = {each.task for each in learnt.demonstrations} if learnt else set()
     written = [
         (own, key) for key, chain in chains.items() if (own := _last(chain)) and (key in tasks or _fits(own, task))
@@ -247,7 +246,7 @@ def _ids(event: Event | None) -> list[int]:
     return [act.step.id for act in event.acts if act.step] if event else []
 
 
-def _note(step: Episode) -> str:
+def _note(step: StoredStep) -> str:
     return f"model: {step.model}" if step.model else ""
 
 
@@ -290,7 +289,7 @@ def _similar(experience: Experience, task: str) -> list[Demonstration]:
     return [_demonstration(experience, steps, edited) for steps in found]
 
 
-def _standing(steps: list[Episode], edited: dict[int, bool], fixed: set[int | None]) -> tuple[object, ...]:
+def _standing(steps: list[StoredStep], edited: dict[int, bool], fixed: set[int | None]) -> tuple[object, ...]:
     """A demonstration is as good as its weakest step. One that a person has edited or pinned need not be proved."""
     weakest = min((step.value for step in steps if step.id not in fixed), default=0.5)
     is_trusted = all(step.trusted for step in steps)
@@ -298,13 +297,13 @@ def _standing(steps: list[Episode], edited: dict[int, bool], fixed: set[int | No
     return *own, round(min(weakest, 0.5), 1), is_trusted, 0 if is_trusted else weakest, steps[0].id
 
 
-def _is_refuted(steps: list[Episode], fixed: set[int | None]) -> bool:
+def _is_refuted(steps: list[StoredStep], fixed: set[int | None]) -> bool:
     """It has failed lately, and more often than it has worked."""
     is_failing = any(s.value < DOUBTFUL and s.failures > s.successes and s.id not in fixed for s in steps)
     return is_failing and not any(step.pinned for step in steps)
 
 
-def _demonstration(experience: Experience, steps: list[Episode], edited: dict[int, bool]) -> Demonstration:
+def _demonstration(experience: Experience, steps: list[StoredStep], edited: dict[int, bool]) -> Demonstration:
     """The same object for the same stored steps, so that a batch learns its routine once."""
     given = experience.values(steps[0].session)
     facts = [
@@ -318,7 +317,7 @@ def _demonstration(experience: Experience, steps: list[Episode], edited: dict[in
     return shown
 
 
-def known_steps(memory: Memory, task: str, steps: list[Episode]) -> Known:
+def known_steps(memory: Memory, task: str, steps: list[StoredStep]) -> Known:
     """A routine of remembered steps, from any sessions."""
     shown = Demonstration(task, acts_of(steps, in_sequence=False))
     learnt = learn(shown, [], [shown])

@@ -6,8 +6,8 @@ from datetime import datetime
 from html import escape
 
 from memw_nb.errors import MemwError
-from memw_nb.memory.memory import Memory, store_of
-from memw_nb.memory.texts import drop_version
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory
 from memw_nb.routines.library import UnknownTask, known
 from memw_nb.routines.routine import Routine
 
@@ -52,7 +52,7 @@ class Versions:
         found = known(self._memory, self._task)
         if (stored := found.versions[-1][0]) is None:
             raise MemwError("There is no version to undo: the routine is as its demonstrations give it")
-        drop_version(store_of(self._memory), stored.id)
+        Experience(self._memory).drop_version(stored.id)
         return found.routine
 
     def __getitem__(self, position: int) -> Version:

@@ -12,7 +12,7 @@ from memw_nb.display import progress
 from memw_nb.errors import MemwError
 from memw_nb.importers.loading import load
 from memw_nb.memory.experience import Experience
-from memw_nb.memory.memory import Memory, store_of
+from memw_nb.memory.memory import Memory
 from memw_nb.memory.schema import DATABASE
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
@@ -50,13 +50,17 @@ class Source:
     """For each frame as given, the name of the file that it was imported from."""
 
     def screen(self, picture: Any) -> Screen:
-        if self.memory and self.memory.encoder.name == self.encoder.name and not store_of(self.memory).closed:
+        if self.memory and self.memory.encoder.name == self.encoder.name and not Experience(self.memory).store.closed:
             return Experience(self.memory).screen(picture)
         return perceive(picture, self.encoder)
 
     def require_current(self) -> None:
         """Raise if frames have been erased from the memory since. A part of a state must not be renamed."""
-        if self.memory and not (store := store_of(self.memory)).closed and store.setting("encoding") != self.encoding:
+        if (
+            self.memory
+            and not (store := Experience(self.memory).store).closed
+            and store.setting("encoding") != self.encoding
+        ):
             if not {screen.frame.key for screen in self.screens} <= {
                 key for (key,) in store.rows("SELECT key FROM frames")
             }:
@@ -65,11 +69,9 @@ class Source:
 
     def save_names(self, positions: Iterable[int]) -> None:
         if self.memory:
-            with store_of(self.memory).writing() as db:
+            with (store := Experience(self.memory).store).writing():
                 self.require_current()
-                rows = [(self.names[i], self.screens[i].frame.key) for i in positions]
-                db.executemany("UPDATE frames SET state = ? WHERE key = ?", rows)
-                store_of(self.memory).set("names", (store_of(self.memory).setting("names") or 0) + 1)
+                store.name_states((self.names[i], self.screens[i].frame.key) for i in positions)
 
 
 def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | None) -> Source:
@@ -85,7 +87,7 @@ def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | N
 
 
 def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
-    store, episodes = store_of(memory), Experience(memory).episodes()
+    store, episodes = Experience(memory).store, Experience(memory).steps_where()
     ids = list(dict.fromkeys(i for e in episodes for i in (e.before_id, e.after_id) if i is not None))
     stored, position = store.screens(ids), {frame_id: i for i, frame_id in enumerate(ids)}
     screens = [stored[frame_id] for frame_id in ids]
@@ -94,7 +96,7 @@ def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
         for i in progress(range(len(screens)), "Encoding screens"):
             remember(screens[i], None)
             screens[i] = perceive(screens[i].frame, encoder)
-    saved = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
+    saved = store.state_names()
     moves = [
         Move(position[e.before_id], e.action, position[e.after_id], e.seconds, e.failed, e.id)
         for e in episodes

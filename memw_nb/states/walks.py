@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memw_nb.errors import suggest
-from memw_nb.memory.episodes import Episode
+from memw_nb.memory.steps import StoredStep
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
@@ -38,8 +38,8 @@ def walk_of_session(session: Session, position: Mapping[Frame, int]) -> Walk:
     return Walk(session.id, session.task, session.app, _stops(steps))
 
 
-def walks_of_episodes(episodes: list[Episode], position: Mapping[int, int]) -> list[Walk]:
-    sessions: dict[str, list[Episode]] = defaultdict(list)
+def walks_of_episodes(episodes: list[StoredStep], position: Mapping[int, int]) -> list[Walk]:
+    sessions: dict[str, list[StoredStep]] = defaultdict(list)
     for episode in episodes:
         sessions[episode.session].append(episode)
     walks = []

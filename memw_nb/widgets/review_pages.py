@@ -11,11 +11,11 @@ from memw_nb.lifecycle.auditing import audit
 from memw_nb.lifecycle.consolidating import consolidate
 from memw_nb.lifecycle.forgetting import forget
 from memw_nb.lifecycle.rules import Rule, example_of, rules, steps_with_ids
-from memw_nb.memory.episodes import SHOWN as SHOWN_KIND
-from memw_nb.memory.episodes import Episode
-from memw_nb.memory.memory import Memory, store_of
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.memory import Memory
 from memw_nb.memory.selecting import step_ids
-from memw_nb.memory.texts import versions as stored_versions
+from memw_nb.memory.steps import SHOWN as SHOWN_KIND
+from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.targets import action_in_words
 from memw_nb.routines.library import Known, known
 from memw_nb.routines.routine import plain_lines
@@ -73,15 +73,15 @@ class Pages:
             raise MemwError(f"Rule {rule_id} is no longer in the memory.")
         return rule
 
-    def step(self, step_id: int) -> Episode:
-        store = store_of(self._memory)
+    def step(self, step_id: int) -> StoredStep:
+        store = Experience(self._memory).store
         return steps_with_ids(store, step_ids(store, step_id))[0]
 
     def last_change(self) -> int:
-        return store_of(self._memory).one("SELECT coalesce(max(id), 0) FROM log")
+        return Experience(self._memory).store.one("SELECT coalesce(max(id), 0) FROM log")
 
     def changed_since(self, change: int) -> int:
-        return store_of(self._memory).one("SELECT count(DISTINCT step) FROM log WHERE id > ?", change)
+        return Experience(self._memory).store.one("SELECT count(DISTINCT step) FROM log WHERE id > ?", change)
 
     def archived_by(self) -> dict[int, list[int]]:
         """For each logged archiving, the steps that are still archived because of it."""
@@ -95,7 +95,7 @@ class Pages:
     def read(self) -> dict[str, Any]:
         memory = self._memory
         place = (self.tab, self.task, self.filters, self.search, self.among, self.limits, self.dismissed)
-        asked = (store_of(memory).revision, *place)
+        asked = (Experience(memory).store.revision, *place)
         if asked != self._asked:
             try:
                 self.found, self._asked = self._fetch(), asked
@@ -104,7 +104,7 @@ class Pages:
                 raise
         self.page = max(0, min(self.page, (len(self.found) - 1) // PAGE))
         first = self.page * PAGE
-        with store_of(memory).reading():
+        with Experience(memory).store.reading():
             content = self._content(self.found[first : first + PAGE])
         return content | {
             "tab": self.tab,
@@ -205,13 +205,13 @@ class Pages:
 
     def routines_with(self, text: str) -> list[str]:
         """The tasks with this text in any stored version of their routines."""
-        chains, wanted = stored_versions(store_of(self._memory)).items(), escaped(text, "'").casefold()
+        chains, wanted = Experience(self._memory).versions().items(), escaped(text, "'").casefold()
         return [task for task, chain in chains if any(wanted in (v.text + v.base).casefold() for v in chain)]
 
     def sessions(self) -> dict[str, dict[str, str]]:
         """Each goes by its kind and its number within its task: "demonstration 2"."""
         nth = "row_number() OVER (PARTITION BY task, kind ORDER BY rowid)"
-        rows = store_of(self._memory).rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
+        rows = Experience(self._memory).store.rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
         return {key: {"task": task, "kind": kind, "name": f"{kind} {number}"} for key, task, kind, number in rows}
 
     def _detail(self, ids: list[int]) -> dict[str, Any] | None:
@@ -219,7 +219,7 @@ class Pages:
         if not ids:
             return None
         episode = self.step(self.opened if self.opened in ids else ids[0])
-        step, note = episode.step, store_of(self._memory).one("SELECT note FROM steps WHERE id = ?", episode.id)
+        step, note = episode.step, Experience(self._memory).store.one("SELECT note FROM steps WHERE id = ?", episode.id)
         plain = ("id", "task", "value", "position", "successes", "failures", "pinned", "trusted", "archived")
         return {
             "before": picture(step.before, step.action),
@@ -231,7 +231,7 @@ class Pages:
         }
 
     def _steps(self, part: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
-        steps = steps_with_ids(store_of(self._memory), part.index.tolist())
+        steps = steps_with_ids(Experience(self._memory).store, part.index.tolist())
         values, close_ups = part.reindex(columns=columns).to_dict("index"), self._pictures(steps)
         rows = {
             step.id: {"id": step.id, "task": step.task, "words": _words(step), "picture": close_up, **values[step.id]}
@@ -247,7 +247,7 @@ class Pages:
             for rule, close_up in zip(part, self._pictures([example_of(rule) for rule in part]), strict=True)
         ]
 
-    def _pictures(self, episodes: list[Episode]) -> list[str]:
+    def _pictures(self, episodes: list[StoredStep]) -> list[str]:
         """Only this page's are kept, so that none outlives the deletion of its step."""
         steps = [episode.step for episode in episodes]
         self._close_ups = {step: self._close_ups.get(step) or _close_up(step) for step in steps}
@@ -269,7 +269,7 @@ def _close_up(step: Step) -> str:
         return ""
 
 
-def _words(step: Episode) -> str:
+def _words(step: StoredStep) -> str:
     if step.action is None:
         return "a screenshot"
     return str(step.action) if hasattr(step.action, "text") else action_in_words(step.action, step.before)

@@ -17,6 +17,10 @@ from memw_nb.sessions.step import Request, requests_from_json, requests_to_json
 SHOWN, RUN, CORRECTION = "demonstration", "run", "correction"
 FIRST_VALUE = {None: 0.5, True: 0.5, False: 0.1}
 LEARNING_RATE = 0.25
+LEAST_VALUE = 0.15
+"""A correction of less value is followed no more."""
+VERDICT_WEIGHT = {True: 1, False: 3}
+"""In uses: a step that looked right has been credited already, and must end below where it began."""
 
 TRUSTED = f"(approved OR (trusted AND (model IS NULL OR kind = '{RUN}')))"
 """A model's step is followed only once a person has approved it, whatever its session."""
@@ -28,7 +32,7 @@ _SELECT = (
 
 
 @dataclass(frozen=True, eq=False)
-class Episode:
+class StoredStep:
     id: int
     session: str
     position: int
@@ -73,7 +77,7 @@ class Episode:
         return Step(before, self.action, after, self.seconds, downloads=self.downloads, requests=self.requests)
 
 
-def episodes(store: Store, where: str = "1", *values: Any) -> list[Episode]:
+def episodes(store: Store, where: str = "1", *values: Any) -> list[StoredStep]:
     return [_episode(store, row) for row in store.rows(_SELECT.format(where), *values)]
 
 
@@ -83,9 +87,9 @@ def demonstrated_tasks(store: Store) -> list[str]:
     return [row[0] for row in store.rows(sql, SHOWN)]
 
 
-def _episode(store: Store, row: sqlite3.Row) -> Episode:
+def _episode(store: Store, row: sqlite3.Row) -> StoredStep:
     plain = ("id", "session", "position", "task", "app", "kind", "seconds", "value", "successes", "failures")
-    return Episode(
+    return StoredStep(
         **{name: row[name] for name in (*plain, "origin", "role", "downloads", "model", "expects")},
         trusted=bool(row["trusted"]),
         pinned=bool(row["pinned"]),

@@ -8,8 +8,8 @@ from numbers import Real
 from typing import Any
 
 from memw_nb.errors import MemwError
-from memw_nb.memory.episodes import FIRST_VALUE, RUN, Episode, credit, episodes, log, requests_column
 from memw_nb.memory.selecting import AMONG, Steps, step_ids
+from memw_nb.memory.steps import FIRST_VALUE, RUN, VERDICT_WEIGHT, StoredStep, credit, episodes, log, requests_column
 from memw_nb.memory.store import Store
 from memw_nb.sessions.actions import Action, Click, Key, Type, action_to_dict, redacted, require_action
 from memw_nb.sessions.frame import Frame
@@ -19,8 +19,6 @@ from memw_nb.sessions.step import Step
 PERSON = "person"
 ACTION_EDITED, TASK_EDITED, CHECK_EDITED, SHOWN_AGAIN = "action edited", "task edited", "check edited", "shown again"
 DISMISSED, RAISED = "{} dismissed", "{} raised again"
-VERDICT_WEIGHT = {True: 1, False: 3}
-"""In uses: a step that looked right has been credited already, and must end below where it began."""
 
 
 def archive(store: Store, steps: Steps, who: str = PERSON, what: str = "archived") -> list[int]:
@@ -94,7 +92,7 @@ def edit(store: Store, steps: Steps, action: Any, value: Any, note: Any, task: A
             log(store, [step.id for step in episodes(store, f"session {AMONG}", sessions)], PERSON, TASK_EDITED)
 
 
-def _set_action(store: Store, steps: list[Episode], action: Action, who: str) -> None:
+def _set_action(store: Store, steps: list[StoredStep], action: Action, who: str) -> None:
     for step in steps:
         require_action(action, step.before.frame.size)
     if isinstance(action, Key):
@@ -138,11 +136,11 @@ def dismiss(store: Store, findings: Any, dismissed: bool) -> None:
             log(store, step_ids(store, steps), PERSON, (DISMISSED if dismissed else RAISED).format(kind))
 
 
-def _chosen(store: Store, steps: Steps) -> list[Episode]:
+def _chosen(store: Store, steps: Steps) -> list[StoredStep]:
     return episodes(store, f"steps.id {AMONG}", json.dumps(step_ids(store, steps)))
 
 
-def _repeats(store: Store, steps: list[Episode]) -> list[Episode]:
+def _repeats(store: Store, steps: list[StoredStep]) -> list[StoredStep]:
     return episodes(store, f"kind = ? AND origin {AMONG}", RUN, json.dumps([step.id for step in steps]))
 
 
