@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from contextlib import closing
 from itertools import pairwise
@@ -137,7 +138,13 @@ def test_visits_to_the_notebook_are_left_out(desk, tmp_path, wait_until):
     person(desk, f"windowsize --sync {notebook} 400 500 windowmove {notebook} 0 0")
     open_mousepad(desk, tmp_path / "program.txt")
     program, in_program = person(desk, "getactivewindow"), desk.front_window()
-    person(desk, f"windowsize --sync {program} 400 500 windowmove {program} 480 0 windowactivate --sync {notebook}")
+    person(desk, f"windowsize --sync {program} 400 500 windowmove --sync {program} 480 0")
+    for window in map(int, [notebook, program] * 5 + [notebook]):
+        desk._ask("activate", window=window)
+        deadline = time.monotonic() + 20
+        while (front := desk.front_window()) != window:
+            assert front is not None, "no window was in front while the focus moved"
+            assert time.monotonic() < deadline
     with mw.record(desk, "write") as recording:
         person(desk, "type first")
         wait_until(lambda: len(recording.session) == 1)

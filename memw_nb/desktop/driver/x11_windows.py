@@ -36,8 +36,19 @@ class Windows:
 
     def front(self) -> int | None:
         if self.managed():
-            return (self._property(self._root, "_NET_ACTIVE_WINDOW") or [0])[0] or None
+            return (self._property(self._root, "_NET_ACTIVE_WINDOW") or [0])[0] or self._focused()
         return next((window.id for window in reversed(self.listed())), None)
+
+    def _focused(self) -> int | None:
+        """The managed window that holds the X server's focus. While that moves, the manager names no window."""
+        managed = self._property(self._root, "_NET_CLIENT_LIST") or ()
+        window = self._display.get_input_focus().focus
+        with suppress(XError):
+            while not isinstance(window, int):  # a number stands for no window, and for the root's parent
+                if window.id in managed:
+                    return window.id
+                window = window.query_tree().parent
+        return None
 
     def activate(self, window_id: int) -> None:
         window = self._window(window_id)
