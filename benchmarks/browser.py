@@ -14,9 +14,9 @@ from harness import Results, against, hardware, options, seconds
 from playwright.sync_api import sync_playwright
 
 import memw_nb as mw
-from memw_nb.desktop.web.installed import find_browser
+from memw_nb.desktop.web.executable import find_browser
 from memw_nb.perception.tokenise import forget_screens, tokens_of
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from sites import HEAD, Site, datasette, on

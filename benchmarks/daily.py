@@ -17,7 +17,7 @@ from memw_nb.memory.experience import Experience
 from memw_nb.memory.steps import RUN
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.sessions.frame import packed
-from memw_nb.sessions.marking import marked
+from memw_nb.sessions.markers import marked
 
 DAY, STEPS_SAVED = 86_400, 150
 

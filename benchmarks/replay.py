@@ -8,7 +8,7 @@ from unittest.mock import patch
 import memw_nb as mw
 from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.perception import cache, matching
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 
 Moment = namedtuple("Moment", "screen truth")
 

@@ -25,7 +25,7 @@ _HOMES = {
     "Frame": "sessions.frame",
     "Session": "sessions.session",
     "Step": "sessions.session",
-    "load": "importers.loading",
+    "load": "importers.loader",
     "MemwError": "errors",
     "DesktopError": "errors",
     "FormatError": "errors",

@@ -17,7 +17,7 @@ from memw_nb.perception.tokens import tokens_from_json
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.frame import Frame, stored_frame
 from memw_nb.sessions.session import Session, Step
-from memw_nb.sessions.writing import FRAMES, HEADER, STEPS
+from memw_nb.sessions.writer import FRAMES, HEADER, STEPS
 from memw_nb.states.discovery import discover
 from memw_nb.states.groups import Group
 from memw_nb.states.sources import gather

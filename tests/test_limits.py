@@ -9,7 +9,7 @@ from tiny import tiny_screens  # noqa: F401
 
 import memw_nb as mw
 from memw_nb import limits
-from memw_nb.rows.reading import FileOptions, read_rows
+from memw_nb.rows.reader import FileOptions, read_rows
 
 
 class Desktop:

@@ -17,7 +17,7 @@ from memw_nb.errors import DesktopError, Stopped
 from memw_nb.recorder.passwords import is_secret
 from memw_nb.recorder.timeline import Shot, Timeline
 from memw_nb.recorder.transcript import Transcript
-from memw_nb.sessions import writing as folder
+from memw_nb.sessions import writer as folder
 
 SECRET = mw.Type("<secret:password>", "password", secret=True)
 

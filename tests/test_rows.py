@@ -17,7 +17,7 @@ from memw_nb.agent.batch import Batch
 from memw_nb.errors import FormatError
 from memw_nb.rows.jobs import plan
 from memw_nb.rows.log import Outcome, RowLog
-from memw_nb.rows.reading import FileOptions
+from memw_nb.rows.reader import FileOptions
 from memw_nb.rows.results import write_results
 
 SHOWN = {"name": "Oak frame", "code": "17"}

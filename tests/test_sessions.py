@@ -13,7 +13,7 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.errors import FormatError
-from memw_nb.sessions import writing as session_folder
+from memw_nb.sessions import writer as session_folder
 from memw_nb.sessions.actions import action_from_dict, action_to_dict
 from memw_nb.sessions.frame import as_frame
 from memw_nb.sessions.tree import Node

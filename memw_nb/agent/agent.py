@@ -22,7 +22,7 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 from memw_nb.routines.interpreter import Interpreter
 from memw_nb.routines.library import Known, UnknownTask, known
 from memw_nb.routines.routine import assemble, optional_params
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
     from memw_nb.agent.batch import Batch, Hooks
     from memw_nb.rows.jobs import Job
-    from memw_nb.rows.reading import Rows
+    from memw_nb.rows.reader import Rows
 
 OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 
@@ -348,7 +348,7 @@ def prepare_rows(
     from memw_nb.agent.batch import Batch
     from memw_nb.rows.jobs import COLUMN, plan
     from memw_nb.rows.log import RowLog
-    from memw_nb.rows.reading import FileOptions
+    from memw_nb.rows.reader import FileOptions
 
     try:
         found = known(memory, task)

@@ -16,7 +16,7 @@ from memw_nb.memory.experience import Experience
 from memw_nb.perception.pages import whole_scene
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
-from memw_nb.recorder.watching import Watcher, differs
+from memw_nb.recorder.watcher import Watcher, differs
 from memw_nb.routines.vocabulary import WAITING, says
 from memw_nb.sessions.actions import Action, Hover, Read, Scroll, Wait, require_action
 from memw_nb.sessions.frame import Frame, packed

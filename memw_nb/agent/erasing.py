@@ -6,7 +6,7 @@ from memw_nb.agent.working import RunStep
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.memory import Memory
 from memw_nb.recorder.secrets import SecretMask, erased, types_secret
-from memw_nb.sessions.editing import Secret
+from memw_nb.sessions.edits import Secret
 
 
 def erase_earlier(text: str, name: str, steps: Sequence[RunStep], mask: SecretMask, memory: Memory | None) -> None:

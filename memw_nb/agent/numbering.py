@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from memw_nb.perception.boxes import grown
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import MARK
+from memw_nb.sessions.markers import MARK
 
 
 def numbered(frame: Frame, controls: Sequence[Token], hidden: Sequence[Token]) -> Image.Image:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from memw_nb import limits
 from memw_nb.errors import MemwError, suggest
 from memw_nb.sessions.actions import Action, Open, Type, placeholder, redacted
-from memw_nb.sessions.editing import PLACEHOLDER, without_secret
+from memw_nb.sessions.edits import PLACEHOLDER, without_secret
 from memw_nb.sessions.wording import sounds_secret
 
 KEYRING_SERVICE = "memw_nb"

@@ -15,7 +15,7 @@ from memw_nb.files import write_atomically
 from memw_nb.memory.hits import captions_of
 from memw_nb.sessions.actions import Action, Pointed
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import close_up
+from memw_nb.sessions.markers import close_up
 
 if TYPE_CHECKING:
     import pandas as pd

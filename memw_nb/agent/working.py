@@ -13,7 +13,7 @@ from memw_nb.routines.driver import HANDLER
 from memw_nb.routines.interpreter import Advice
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import marked
+from memw_nb.sessions.markers import marked
 from memw_nb.sessions.step import Request, Step
 
 

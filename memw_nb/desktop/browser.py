@@ -15,7 +15,7 @@ from PIL import Image
 
 from memw_nb.desktop.child import Child
 from memw_nb.desktop.served import PATIENCE, ServedDesktop
-from memw_nb.desktop.web.installed import find_browser
+from memw_nb.desktop.web.executable import find_browser
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.frame import Frame, frame_from_png
 from memw_nb.sessions.step import Request

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memw_nb.importers.hands import Hands
+from memw_nb.importers.input_state import Hands
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Type

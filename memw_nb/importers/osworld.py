@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image
 
-from memw_nb.importers.hands import Hands
+from memw_nb.importers.input_state import Hands
 from memw_nb.importers.script import WAIT_SECONDS, read_script
 from memw_nb.importers.source import IMAGES, Source
 from memw_nb.importers.timeline import Timeline

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from memw_nb.importers.hands import Hands
+from memw_nb.importers.input_state import Hands
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait

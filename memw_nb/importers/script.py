@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memw_nb import limits
-from memw_nb.importers.hands import MAX_REPEATS, Hands
+from memw_nb.importers.input_state import MAX_REPEATS, Hands
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memw_nb.importers.hands import Hands
+from memw_nb.importers.input_state import Hands
 from memw_nb.importers.source import Source
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame

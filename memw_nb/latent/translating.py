@@ -12,7 +12,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Click, Key, Open, Scroll, Type, Wait, placeholder
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 NOTCHES, WAIT_SECONDS = 3, 1.0
 _PRESSES = dict(zip(CLICKS, [("left", 1), ("left", 2), ("left", 3), ("right", 1)], strict=True))

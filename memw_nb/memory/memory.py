@@ -24,7 +24,7 @@ from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action
-from memw_nb.sessions.editing import Secret
+from memw_nb.sessions.edits import Secret
 from memw_nb.sessions.frame import Frame, as_frame
 from memw_nb.sessions.session import Session, Step, is_recorded_here
 

@@ -14,7 +14,7 @@ from memw_nb.memory.store import Store
 from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokenise import TOKENS_VERSION
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 from memw_nb.sessions.frame import Frame, source_name
 
 # An origin is older than its followers, so this order meets it first.

@@ -18,7 +18,7 @@ from memw_nb.perception.screen import Screen, perceive, remember
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import tokens_to_json
 from memw_nb.sessions.actions import Open, Type, action_to_dict
-from memw_nb.sessions.editing import Secret, blanked, require_region
+from memw_nb.sessions.edits import Secret, blanked, require_region
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import tree_to_json
 

@@ -12,7 +12,7 @@ from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import plain, shows
 from memw_nb.perception.tokenise import known_tokens, tokens_of
 from memw_nb.perception.tokens import face
-from memw_nb.sessions.editing import SHORT, painted
+from memw_nb.sessions.edits import SHORT, painted
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 

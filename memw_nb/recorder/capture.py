@@ -14,7 +14,7 @@ from memw_nb.desktop.events import Listener
 from memw_nb.errors import DesktopError
 from memw_nb.recorder.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
 from memw_nb.recorder.transcript import Transcript
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 from memw_nb.sessions.actions import Type
 from memw_nb.sessions.frame import Frame, packed
 

@@ -13,7 +13,7 @@ from memw_nb.perception.edges import changed_pixels
 from memw_nb.perception.text import plain, shows
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.perception.tokens import Token
-from memw_nb.recorder.watching import differs
+from memw_nb.recorder.watcher import differs
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 from memw_nb.sessions.wording import sounds_secret

@@ -29,12 +29,12 @@ from memw_nb.recorder.requests import RequestLog
 from memw_nb.recorder.secrets import SecretMask
 from memw_nb.recorder.timeline import PATIENCE, QUIET
 from memw_nb.recorder.transcript import Transcript
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 from memw_nb.sessions.actions import Action, Click, Key, Open, Read, Type, Wait, placeholder, require_action
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step, mark_recorded_here
 from memw_nb.sessions.wording import sounds_secret
-from memw_nb.sessions.writing import require_unused
+from memw_nb.sessions.writer import require_unused
 
 TIME_TO_APPEAR = 5.0
 _FIELD_ENDS = {"\t": Key("tab"), "\n": Key("enter")}

@@ -8,7 +8,7 @@ from memw_nb.perception.redaction import hidden
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokenise import tokens_of
 from memw_nb.sessions.actions import Action, Type
-from memw_nb.sessions.editing import SHORT, Secret
+from memw_nb.sessions.edits import SHORT, Secret
 from memw_nb.sessions.frame import Frame
 
 DISTINCT = 6

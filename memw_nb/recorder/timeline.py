@@ -10,8 +10,8 @@ import numpy as np
 from memw_nb.desktop.events import InputEvent
 from memw_nb.perception.boxes import holds
 from memw_nb.recorder.gestures import Gesture, GestureReader, switches_windows
-from memw_nb.recorder.hovering import Point, Stir, new_outlines, revealing
-from memw_nb.recorder.watching import differs
+from memw_nb.recorder.hovers import Point, Stir, new_outlines, revealing
+from memw_nb.recorder.watcher import differs
 from memw_nb.sessions.actions import MODIFIERS, Action, Click, Drag, Hover, Key, Pointed, Scroll, Type
 from memw_nb.sessions.tree import Node
 

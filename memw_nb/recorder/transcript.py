@@ -13,11 +13,11 @@ from memw_nb.perception.tokenise import tokens_of
 from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import SecretMask, erased, holds_secret
 from memw_nb.sessions.actions import Action, Open, Type
-from memw_nb.sessions.editing import SHORT, Secret, without_secret
+from memw_nb.sessions.edits import SHORT, Secret, without_secret
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.step import Request
-from memw_nb.sessions.writing import SessionWriter
+from memw_nb.sessions.writer import SessionWriter
 
 
 class Transcript:

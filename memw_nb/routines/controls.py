@@ -12,7 +12,7 @@ from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import in_file_chooser, tick_at
 from memw_nb.perception.text import figures, is_cjk, plain, same_value, same_wording
 from memw_nb.perception.tokens import Token
-from memw_nb.recorder.watching import differs
+from memw_nb.recorder.watcher import differs
 from memw_nb.routines.calendars import calendar_on
 from memw_nb.routines.driver import AID, Driver, Fault, Move, Moves, Stuck
 from memw_nb.routines.reading import reading_of

@@ -39,7 +39,7 @@ from memw_nb.routines.syntax import (
     ordinal,
 )
 from memw_nb.routines.wording import identifier
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 CONSTANT, DATA, NAMELESS, USE = 1.0, 2.0, 2.8, -2.0
 """The cost of a fixed text; more for one that is data; that of no label at all; and the gain of using a parameter."""

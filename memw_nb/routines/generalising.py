@@ -12,7 +12,7 @@ from memw_nb.routines.steps import address
 from memw_nb.routines.syntax import Slot, Step, Target, Value, named, names_in, parts_of
 from memw_nb.sessions.actions import Open
 from memw_nb.sessions.addresses import split_address
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 MOST_SOURCES, MOST_NAMES = 3, 3
 """How many examples are asked for expressions; and how many labels one control may have had."""

@@ -18,7 +18,7 @@ from memw_nb.routines.syntax import THERE, Block, Do, Line, Step, Test, Value, n
 from memw_nb.routines.synthesis import Synthesis, Track
 from memw_nb.routines.wording import fixed_words, items, read_task, words
 from memw_nb.sessions.actions import placeholder
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 MOST_DEMONSTRATIONS = 8
 """Of one task. The best ones count."""

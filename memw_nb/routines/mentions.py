@@ -17,7 +17,7 @@ from memw_nb.routines.syntax import Slot, Value
 from memw_nb.routines.wording import FILLERS, JOINERS, Word, identifier, text_of_words, unused_name, words
 from memw_nb.sessions.actions import Open
 from memw_nb.sessions.addresses import values_in
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 LONGEST = 8
 """In words, of a value without quotes."""

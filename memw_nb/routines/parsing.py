@@ -16,7 +16,7 @@ from memw_nb.routines import syntax
 from memw_nb.routines.spellings import require_form
 from memw_nb.routines.syntax import Block, Do, ForEach, Line, Rows, Scope, Slot, Step, Target, Test, Value
 from memw_nb.sessions.actions import Key
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 from memw_nb.sessions.keys import require_known_keys
 
 MOST_WILDCARDS = 3

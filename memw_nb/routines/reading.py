@@ -32,7 +32,7 @@ from memw_nb.routines.searching import locate
 from memw_nb.routines.surroundings import held_by, is_exact, tables_of
 from memw_nb.routines.syntax import Target
 from memw_nb.sessions.actions import Read
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 if TYPE_CHECKING:
     import pandas as pd

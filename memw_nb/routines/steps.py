@@ -13,7 +13,7 @@ from memw_nb.routines.searching import locate, with_values
 from memw_nb.routines.spellings import Unfit, Values, fill
 from memw_nb.routines.syntax import Slot, Step, Value
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, placeholder
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 SHORTEST_TRACK, CONTRAST = 6, 8
 """In heights of text; and as a step in colour, of 255."""

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
 from memw_nb.rows.cells import IS_ERROR, Unclear
-from memw_nb.rows.reading import FileOptions, Row, Rows, read_rows
+from memw_nb.rows.reader import FileOptions, Row, Rows, read_rows
 from memw_nb.sessions.delimited import plain_heading
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 from memw_nb.sessions.wording import sounds_secret
 
 COLUMN = re.compile(r"\{([^{}\"]+)\}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from memw_nb.files import errors_naming
 from memw_nb.sessions.script import script_of
 from memw_nb.sessions.step import Recorded
-from memw_nb.sessions.writing import write_session
+from memw_nb.sessions.writer import write_session
 
 
 def export(session: Recorded, path: Path, overwrite: bool) -> Path:

@@ -14,7 +14,7 @@ from memw_nb.sessions.frame import Frame, decode, png_of, stored_frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.step import requests_from_json
 from memw_nb.sessions.tree import tree_from_json
-from memw_nb.sessions.writing import FORMAT, FRAMES, HEADER, STEPS, VERSION
+from memw_nb.sessions.writer import FORMAT, FRAMES, HEADER, STEPS, VERSION
 
 
 def read_session(path: Path) -> Session:

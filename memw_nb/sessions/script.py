@@ -3,8 +3,8 @@
 import re
 
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Scroll, Type, Wait
-from memw_nb.sessions.editing import PLACEHOLDER
-from memw_nb.sessions.reader import label_at
+from memw_nb.sessions.edits import PLACEHOLDER
+from memw_nb.sessions.screen_reader import label_at
 from memw_nb.sessions.step import Recorded, Step
 
 HEAD = '''"""Repeats a recorded task blindly: the program must look as it did then, and stand in the same place.

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from memw_nb.display import card, counted, progress, strip
 from memw_nb.sessions.actions import Click, Open, Type
-from memw_nb.sessions.editing import PLACEHOLDER, Secret, blanked, require_region
+from memw_nb.sessions.edits import PLACEHOLDER, Secret, blanked, require_region
 from memw_nb.sessions.exporting import export
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import close_up
-from memw_nb.sessions.reader import reader
+from memw_nb.sessions.markers import close_up
+from memw_nb.sessions.screen_reader import reader
 from memw_nb.sessions.step import Step
 from memw_nb.sessions.wording import sounds_secret
-from memw_nb.sessions.writing import write_session
+from memw_nb.sessions.writer import write_session
 
 MAX_CARDS = 30
 

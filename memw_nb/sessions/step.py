@@ -12,7 +12,7 @@ from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
 from memw_nb.sessions.actions import Action, Click, Hover, redacted, require_action
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.reader import label_at
+from memw_nb.sessions.screen_reader import label_at
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
-from memw_nb.importers.loading import load
+from memw_nb.importers.loader import load
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.schema import DATABASE

@@ -36,7 +36,7 @@ from memw_nb.widgets.worker import Worker
 if TYPE_CHECKING:
     import pandas as pd
 
-    from memw_nb.rows.reading import Rows
+    from memw_nb.rows.reader import Rows
 
 _PROPOSING = ("paused", "needs_approval")
 _panels: WeakSet["ControlPanel"] = WeakSet()

@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from memw_nb.desktop.protocol import Desktop, unsupported
-from memw_nb.recorder.hovering import Stir, revealing
+from memw_nb.recorder.hovers import Stir, revealing
 from memw_nb.recorder.timeline import MOST_STIRS, QUIET
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 from memw_nb.sessions.actions import Action, Click, Hover, Pointed
 
 

@@ -17,10 +17,10 @@ from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
-from memw_nb.recorder.watching import differs
+from memw_nb.recorder.watcher import differs
 from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.marking import target_box
+from memw_nb.sessions.markers import target_box
 from memw_nb.widgets.base import ScriptedWidget, bundle
 
 PICTURE_WIDTH = 1280

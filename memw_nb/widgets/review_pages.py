@@ -21,7 +21,7 @@ from memw_nb.routines.library import Known, known
 from memw_nb.routines.routine import plain_lines
 from memw_nb.routines.syntax import escaped
 from memw_nb.routines.versions import versions
-from memw_nb.sessions import marking
+from memw_nb.sessions import markers
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Step
@@ -257,14 +257,14 @@ class Pages:
 def picture(frame: Frame, action: Action | None = None) -> dict[str, Any]:
     """With the action drawn on it; or the error, if the image is lost."""
     try:
-        return {"url": jpeg_url(marking.marked(frame, action), 1280), "size": frame.size}
+        return {"url": jpeg_url(markers.marked(frame, action), 1280), "size": frame.size}
     except FormatError as error:
         return {"error": str(error)}
 
 
 def _close_up(step: Step) -> str:
     try:
-        return jpeg_url(marking.close_up(step.before, step.action, step.after), marking.CLOSE_UP[0])
+        return jpeg_url(markers.close_up(step.before, step.action, step.after), markers.CLOSE_UP[0])
     except FormatError:
         return ""
 

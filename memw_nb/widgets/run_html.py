@@ -15,7 +15,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.routines.routine import Routine, lines_of, outline
 from memw_nb.routines.syntax import Do
 from memw_nb.sessions.actions import Action, Type
-from memw_nb.sessions.marking import marked
+from memw_nb.sessions.markers import marked
 from memw_nb.widgets.parts import line
 
 MAX_STEPS, MAX_ROWS = 200, 50

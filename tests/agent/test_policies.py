@@ -10,7 +10,7 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.errors import Stopped
-from memw_nb.sessions.marking import CLOSE_UP, marked
+from memw_nb.sessions.markers import CLOSE_UP, marked
 
 
 def test_a_step_at_a_time(sandbox, knowing):

@@ -8,7 +8,7 @@ import pytest
 from sites import on
 
 import memw_nb as mw
-from memw_nb.recorder.watching import Watcher
+from memw_nb.recorder.watcher import Watcher
 from memw_nb.sessions.frame import packed
 from memw_nb.sessions.step import Request
 

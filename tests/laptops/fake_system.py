@@ -14,7 +14,7 @@ from functools import partial
 from types import SimpleNamespace
 from unittest.mock import MagicMock, patch
 
-from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.router import Hearing
 from memw_nb.recorder.gestures import gestures
 
 SHIFT, CTRL, ALT, CAPS_LOCK, LEFT_SHIFT, LEFT_CTRL, RIGHT_ALT = 0x10, 0x11, 0x12, 0x14, 0xA0, 0xA2, 0xA5

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 import pyautogui
 from pynput import keyboard, mouse
 
-from memw_nb.desktop.driver.hearing import Hearing, plain_key
 from memw_nb.desktop.driver.native_listener import KEY_NAMES, US_KEYS, Listener
+from memw_nb.desktop.driver.router import Hearing, plain_key
 from memw_nb.errors import DesktopError, suggest
 
 if sys.platform == "darwin":

@@ -7,7 +7,7 @@ from typing import Any
 
 from pynput import keyboard, mouse
 
-from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.router import Hearing
 
 KEY_NAMES = {"cmd": "command" if sys.platform == "darwin" else "win", "menu": "apps", "altgr": "alt"}
 US_KEYS = {char.lower(): ord(char) for char in string.ascii_uppercase + string.digits}

@@ -12,7 +12,7 @@ import pyautogui
 
 from memw_nb.desktop.area import Area, choose_box, primary_first
 from memw_nb.desktop.child import Reply
-from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.router import Hearing
 from memw_nb.errors import Stopped
 
 if sys.platform == "linux":

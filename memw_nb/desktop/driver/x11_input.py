@@ -9,7 +9,7 @@ from Xlib import X
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
-from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.router import Hearing
 from memw_nb.desktop.driver.x11_layout import CAPS_LOCK, GROUP, NUM_LOCK, SHIFT, Layout, char_of, keysym_of
 from memw_nb.desktop.driver.x11_listener import BUTTONS, WHEEL, Listener
 from memw_nb.desktop.driver.x11_windows import Windows

@@ -11,7 +11,7 @@ from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.ext import record
 
-from memw_nb.desktop.driver.hearing import Hearing
+from memw_nb.desktop.driver.router import Hearing
 from memw_nb.desktop.driver.x11_layout import ALT_GR, GROUP, NUM_LOCK, Layout, char_of
 
 BUTTONS = {1: "left", 2: "middle", 3: "right"}

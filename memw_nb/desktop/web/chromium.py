@@ -9,9 +9,9 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, Error, Page, Playwright
 
+from memw_nb.desktop.web.dialogs import QuestionPage
 from memw_nb.desktop.web.downloads import Downloads
-from memw_nb.desktop.web.installed import shared_folder
-from memw_nb.desktop.web.questions import QuestionPage
+from memw_nb.desktop.web.executable import shared_folder
 from memw_nb.desktop.web.tab import Tab
 from memw_nb.desktop.web.traffic import Traffic
 from memw_nb.errors import DesktopError

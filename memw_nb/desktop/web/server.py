@@ -11,13 +11,13 @@ from urllib.request import url2pathname
 from playwright.async_api import Dialog, Error, Page, async_playwright
 
 from memw_nb.desktop.child import Reply
-from memw_nb.desktop.web import hands
+from memw_nb.desktop.web import input as hands
 from memw_nb.desktop.web.chromium import Chromium
+from memw_nb.desktop.web.dialogs import reply
 from memw_nb.desktop.web.downloads import Downloads
-from memw_nb.desktop.web.questions import reply
 from memw_nb.desktop.web.tab import PATIENCE, SLOW_PARTS, Tab, race, until
 from memw_nb.desktop.web.tree import read_tree
-from memw_nb.desktop.web.unfolding import Place, reveal
+from memw_nb.desktop.web.whole_page import Place, reveal
 from memw_nb.errors import DesktopError
 
 LEAST_WAIT, LAST_WAIT = 0.1, 1.2

@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.async_api import Frame
 
-from memw_nb.desktop.web.unfolding import unfold
+from memw_nb.desktop.web.whole_page import unfold
 from memw_nb.errors import DesktopError
 
 MAX_NODES, MAX_WHOLE_NODES = 20_000, 200_000

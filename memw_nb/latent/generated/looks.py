@@ -8,7 +8,7 @@ from random import Random
 from memw_nb.latent.generated.programs import Control, Page, Program, datum, labels, phrase, word
 from memw_nb.perception.boxes import Box, overlap
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.editing import PLACEHOLDER
+from memw_nb.sessions.edits import PLACEHOLDER
 
 ROWS_IN_VIEW, LETTER, LINE = 8, 7, 26
 STRAY_FLAGS = ["highlighted", "label", "content", "heading", "data", "faint", "value"]

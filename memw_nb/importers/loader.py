@@ -6,11 +6,11 @@ from pathlib import Path
 
 from memw_nb.errors import FormatError
 from memw_nb.importers.archive import unpacked
-from memw_nb.importers.finding import read_file, read_tree
+from memw_nb.importers.formats import read_file, read_tree
 from memw_nb.importers.source import Source
 from memw_nb.sessions.delimited import require_encoding
 from memw_nb.sessions.session import Session
-from memw_nb.sessions.writing import HEADER
+from memw_nb.sessions.writer import HEADER
 
 PROBLEMS_SHOWN = 5
 

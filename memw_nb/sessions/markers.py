@@ -6,7 +6,7 @@ from PIL import Image, ImageChops, ImageDraw
 
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Pointed, Read, Scroll
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.reader import label_box_at
+from memw_nb.sessions.screen_reader import label_box_at
 
 MARK = (235, 30, 90)
 CLOSE_UP = 330, 135

@@ -9,7 +9,7 @@ from memw_nb.importers import agentnet, droidbot, osworld, screenagent, screensh
 from memw_nb.importers.source import IMAGES, Source
 from memw_nb.sessions.folder import read_session
 from memw_nb.sessions.session import Session
-from memw_nb.sessions.writing import FRAMES, HEADER, STEPS
+from memw_nb.sessions.writer import FRAMES, HEADER, STEPS
 
 LOGS = (".json", ".jsonl")
 PEEK_BYTES = 2**18
