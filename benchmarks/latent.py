@@ -35,7 +35,7 @@ def recorded(folder, tasks, shown=None):
     for task in tasks:
         held_out = mw.Memory(folder / str(TEST) / task, read_only=True)
         for frame in (frame for session in held_out.sessions for frame in session.frames):
-            held_out._screen(frame)
+            held_out._store.screen_of(frame)
         found.append((memories[shown or task], held_out.sessions))
     return found
 

@@ -47,7 +47,7 @@ class Replay:
             sandbox.do(action)
         self._sandbox_at = self._path
         frame = self._watcher.frame(self._watcher.settle(self._watcher.grab(), 0.02, 0.05).pixels)
-        return Moment(self._screens._store.screen(self._screens._keep(frame)), sandbox.truth())
+        return Moment(self._screens._store.screen(self._screens._store.keep(frame)), sandbox.truth())
 
 
 class Unwaiting(LiveDesktop):

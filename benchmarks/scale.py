@@ -26,8 +26,7 @@ from PIL import Image
 import memw_nb as mw
 from memw_nb.display import progress
 from memw_nb.memory import vectors
-from memw_nb.memory.catalogue import Scope
-from memw_nb.memory.store import vector, vector_bytes
+from memw_nb.memory.store import vector
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised, tokens_from_json, tokens_to_json
 from memw_nb.sessions.frame import png_of, stored_frame
@@ -109,7 +108,7 @@ def build(folder: Path, size: int) -> None:
         names = [uuid.uuid4().hex for _ in apps]
         tasks, buttons = world.common(TASKS, len(apps)), world.common(BUTTONS, len(ids)).tolist()
         frames = [
-            (i, hashlib.sha256(b"%d" % i).hexdigest()[:32], vector_bytes(embedding), tokens)
+            (i, hashlib.sha256(b"%d" % i).hexdigest()[:32], embedding.astype("<f4").tobytes(), tokens)
             for i, embedding, tokens in zip(ids, *world.frames(apps.repeat(SESSION_LENGTH)), strict=True)
         ]
         clicks = [json.dumps({"kind": "click", "x": 520 + 140 * button, "y": 608}) for button in range(BUTTONS)]
@@ -251,7 +250,7 @@ def compare(folder: Path, chroma_seconds: float) -> dict[str, Any]:
             only = faiss.SearchParameters(sel=(selector := faiss.IDSelectorBitmap(bits)))
             nearest = set(clock(f"flat within {kind}", flat.search, query[None], K, params=only)[1][0].tolist())
             del selector
-            subset = memory._recaller._catalogue.subset(Scope(**scope), memory._recaller.index, "frame")
+            subset = memory._frames.subset(scope)
             found[f"recall {kind}"].append(len(nearest & set((subset.search(query, K)[0] - 1).tolist())) / K)
             if chroma and held == len(places):
                 answer = clock(f"chroma {kind}", chroma.query, query, n_results=K, where=scope or None, include=[])

@@ -15,7 +15,7 @@ from tiny import contents, frame, holds, tiny_screens  # noqa: F401
 
 import memw_nb as mw
 from memw_nb.errors import FormatError
-from memw_nb.memory import purging, schema
+from memw_nb.memory import erasure, schema
 
 TESTS = Path(__file__).parent
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
@@ -77,7 +77,7 @@ def test_a_delete_that_is_cut_short_is_completed_on_opening(folder, monkeypatch)
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch, tiny.memory(folder) as memory:
-        patch.setattr(purging, "_remove_files", fail)
+        patch.setattr(erasure, "_remove_files", fail)
         with pytest.raises(mw.MemwError, match="may still hold the old content"):
             memory.delete(1)
     assert holds(folder, frame(0).key)

@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw, ImageFont
 import memw_nb as mw
 from memw_nb.agent.guard import Guard, approval_key
 from memw_nb.memory.experience import Experience
-from memw_nb.memory.index import FrameIndex
 from memw_nb.memory.steps import RUN, credit, insert_session, insert_step
 from memw_nb.perception.tokenise import known_tokens
 from memw_nb.sessions.tree import Node
@@ -140,9 +139,9 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         store, typed = memory._store, session.steps[0].after
         run = mw.Session(session.task, [mw.Step(typed, mw.Type(CANARY), drawn("Failed", CANARY.upper()))])
         insert_session(store, run, RUN, True)
-        insert_step(store, run, 0, (memory._keep(typed), memory._keep(run.steps[0].after)), origin=1, role="instead")
+        insert_step(store, run, 0, origin=1, role="instead")
         credit(store, 1, True)
-        memory._keep(drawn("Left by an interrupted add", CANARY))
+        memory._store.keep(drawn("Left by an interrupted add", CANARY))
         store.db.execute("UPDATE frames SET state = ? WHERE key = ?", (f"typed {CANARY}", typed.key))
         for action in (mw.Type(CANARY), mw.Click(50, 132), mw.Click(50, 82)):
             Guard(Experience(memory), ()).approve(action, mw.perceive(typed))
@@ -154,14 +153,14 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         assert known_tokens(typed) is None
         assert_gone("kumquat", tmp_path)
         assert memory.table().drop(columns=["task", "action", "state"]).equals(before)
-        first, *_, last = memory._episodes()
+        first, *_, last = Experience(memory).steps_where()
         assert (last.origin, last.action.secret, memory.tasks) == (1, True, ["connect with <secret:key>"])
         assert store.one("SELECT state FROM frames WHERE id = ?", first.after_id) == "typed <secret:key>"
         approved = {
             (first.after_id, *approval_key(action, first.after)[:2]) for action in (first.action, mw.Click(50, 132))
         }
         assert set(map(tuple, store.rows("SELECT * FROM approvals"))) == approved
-        assert len(FrameIndex(store)) == store.one("SELECT count(*) FROM frames") == len([*tmp_path.rglob("*.png")])
+        assert store.one("SELECT count(*) FROM frames") == len([*tmp_path.rglob("*.png")])
         assert other.recall(first.after.frame)[0].score > 0.99
         assert other.recall(memory.sessions[0].steps[:2])[0].position == 1
         with pytest.raises(mw.MemwError, match=r"memory\.mark_secret"):
@@ -170,7 +169,7 @@ def test_a_memory_loses_a_secret_and_keeps_the_rest(session, tmp_path):
         assert len(memory) == 4
 
 
-def test_a_memory_blanks_the_sessions_given_and_warns_of_others(tmp_path):
+def test_a_memory_blanks_the_sessions_given_and_warns_of_others(tmp_path, monkeypatch):
     step = mw.Step(drawn("Patient", "Grace Hopper"), mw.Key("enter"), drawn("Saved", "Grace Hopper"))
     one, two = mw.Session("one", [step]), mw.Session("two", [step])
     with mw.Memory(tmp_path) as memory:
@@ -185,6 +184,7 @@ def test_a_memory_blanks_the_sessions_given_and_warns_of_others(tmp_path):
             assert len(twin._store._images) == 2
 
         memory._store.db.execute("PRAGMA busy_timeout = 10")
+        monkeypatch.setattr("memw_nb.memory.schema.PATIENCE", 0.05)
         with closing(sqlite3.connect(tmp_path / "memory.sqlite", isolation_level=None)) as reader:
             reader.execute("BEGIN").execute("SELECT * FROM steps").fetchall()
             with pytest.raises(mw.MemwError, match="repeat the call"):

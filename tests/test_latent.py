@@ -146,7 +146,7 @@ def test_memory_and_discover_accept_the_encoder(policy, tmp_path):
         assert memory.recall(sessions[6].steps[1].before)[0].task == "change settings"
         best = memory.recall(sessions[4].steps[6:10])[0]
         assert (best.task, best.position) == ("export report", 9)
-        assert memory._recaller._sequences._encoder.name == policy.encoder.name
+        assert memory._store.encoder.name == policy.encoder.name
     states = mw.discover(sessions, encoder=policy.encoder)
     assert adjusted_rand_score([mw.datasets.truth().state[frame.key] for frame in states.frames], states.labels) > 0.9
     assert np.linalg.norm(mw.perceive(Image.new("RGB", (50, 50)), policy.encoder).embedding) == pytest.approx(1)

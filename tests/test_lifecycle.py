@@ -235,7 +235,7 @@ def test_compacting_drops_the_pictures_of_old_repeats_and_keeps_their_evidence(m
     dated = memory.sessions[1].steps[0].before.image
     dated.putpixel((0, 0), (1, 2, 3))
     with memory._store.writing() as db:
-        db.execute("UPDATE steps SET before = ? WHERE id = 4", (memory._keep(dated := mw.Frame(dated)),))
+        db.execute("UPDATE steps SET before = ? WHERE id = 4", (memory._store.keep(dated := mw.Frame(dated)),))
     rules = mw.consolidate(memory).table()
     assert memory.compact() == 0
     age(memory, 31)

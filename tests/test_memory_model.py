@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from tiny import tiny_screens  # noqa: F401
 
 import memw_nb as mw
+from memw_nb.memory.steps import select
 
 SESSIONS, LONGEST = 3, 3
 sides, picks = st.integers(0, 1), st.integers(0, 20)
@@ -104,7 +105,7 @@ class TwoStores(RuleBasedStateMachine):
     @invariant()
     def agrees(self):
         for memory, model in zip(self.memories, self.models, strict=True):
-            steps = memory._episodes(archived=True)
+            steps = select(memory._store)
             places = {step.id: (step.session, step.position) for step in steps}
             assert model == {
                 places[s.id]: Row(int(s.action.text[5:9]), s.trusted, s.value, s.archived, places.get(s.origin))

@@ -128,7 +128,7 @@ def test_a_large_store_finds_the_nearest_and_a_narrow_scope_anywhere(large, fram
         memory.add(session("browse", frames[start : start + 50]))
         assert memory.recall(frames[start])[0].step.before == frames[start]
     memory.add(session("rare", [frame(state) for state in (3, 9, 17)]))
-    assert memory._recaller.index.cells > 1
+    assert memory._frames.cells > 1
     stored = np.stack([mw.perceive(known).embedding for known in frames])
     for state in range(20):
         query = frame(state)
@@ -142,7 +142,7 @@ def test_a_large_index_is_saved_on_closing_refitted_when_outgrown_and_rebuilt_if
     with mw.Memory(tmp_path) as memory:
         memory.add(session("first", frames[:64]))
         memory.add(session("second", frames[64:]))
-        assert (memory._recaller.index.cells, file.exists()) == (8, False)
+        assert (memory._frames.cells, file.exists()) == (8, False)
     with mw.Memory(tmp_path) as memory:
         index = FrameIndex(memory._store)
         assert (index.cells, len(index)) == (16, 260)
@@ -172,5 +172,5 @@ def test_a_read_only_memory_recalls_and_writes_no_index(frame, tmp_path):
     (tmp_path / FILE).unlink()
     with mw.Memory(tmp_path, read_only=True) as memory:
         assert len(memory.recall(screen)) == 1
-        memory._recaller.index.save(closing=True)
+        memory._frames.save(closing=True)
     assert not (tmp_path / FILE).exists()

@@ -12,8 +12,10 @@ from tiny import contents, follow, frame, holds, label, tiny_screens  # noqa: F4
 
 import memw_nb as mw
 from memw_nb.errors import FormatError
+from memw_nb.memory.experience import Experience
 from memw_nb.perception import tokenise
 from memw_nb.sessions.frame import png_of
+from memw_nb.sessions.tree import Node
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def approvals(memory):
 
 
 def approve_on(memory, number, action):
-    row = (memory._keep(frame(number)), action)
+    row = (memory._store.keep(frame(number)), action)
     with memory._store.writing() as db:
         db.execute("INSERT INTO approvals VALUES (?, '', ?)", row)
 
@@ -47,6 +49,35 @@ def approve_on(memory, number, action):
 def name_state(memory, number, name):
     with memory._store.writing() as db:
         db.execute("UPDATE frames SET state = ? WHERE key = ?", (name, frame(number).key))
+
+
+def with_tree(number, name):
+    return mw.Frame(frame(number).image, [Node("button", name, (2, 2, 38, 28))])
+
+
+def test_screens_with_equal_pixels_keep_their_own_trees_and_share_their_image_and_name(memory):
+    name_state(memory, 1, "reports")
+    shown = [with_tree(1, "Save"), with_tree(1, "Delete"), frame(1)]
+    memory.add(mw.Session("twins", [mw.Step(each, mw.Key("enter")) for each in shown]))
+    (merged := tiny.memory()).merge(memory)
+    for source in (memory, merged):
+        assert [step.before.tree for step in source.sessions[-1].steps] == [each.tree for each in shown]
+        assert list(source.table(task="twins").state) == ["reports"] * 3
+    assert len(memory.tokens(task="twins")) == 1
+    memory.delete([6, 8])
+    assert memory.sessions[-1].steps[0].before.image.size == (40, 30)
+
+
+@pytest.mark.parametrize("call", ["withdraw", "delete", "blank"])
+def test_an_approval_on_the_same_pixels_with_another_tree_goes_as_well(memory, call):
+    Experience(memory).approve(with_tree(10, "Save"), "save", "click")
+    if call == "blank":
+        memory.blank((0, 0, 40, 30), memory.sessions[1])
+    elif call == "delete":
+        memory.delete(4)
+    else:
+        memory.approve(4, False)
+    assert not memory._store.one("SELECT 1 FROM approvals JOIN frames ON id = frame WHERE tree LIKE '%Save%'")
 
 
 def test_the_table_filters(memory, tour):
@@ -164,7 +195,7 @@ def test_the_log_says_who_changed_what_and_quotes_nothing(memory):
 
 
 def test_secrets_reach_neither_edited_actions_nor_notes(memory, monkeypatch):
-    monkeypatch.setattr("memw_nb.memory.redacting.hidden", lambda frame, *_: frame)
+    monkeypatch.setattr("memw_nb.memory.redaction.hidden", lambda frame, *_: frame)
     memory.edit(1, action=mw.Type("hunter2", name="password", secret=True))
     assert not holds(memory.path, "hunter2")
     memory.edit(2, note="the PIN is swordfish")
@@ -216,7 +247,7 @@ def test_delete_leaves_no_trace(memory):
     approve_on(memory, 22, "press tab")
     approve_on(memory, 0, "type 'typed0020x'")
     approve_on(memory, 0, "press esc")
-    vector = memory._screen(frame(21)).embedding.tobytes()
+    vector = memory._store.screen_of(frame(21)).embedding.tobytes()
     traces = ["confidential", "remark", "typed0020x", label(21), frame(20).key, frame(22).key]
     assert all(holds(memory.path, trace) for trace in traces)
     assert memory.delete(doomed) == [6, 7]
@@ -242,8 +273,8 @@ def test_delete_takes_what_stems_from_a_step_and_spares_the_rest(memory, tour):
     memory.add([tour, *memory.sessions])
     assert ids(memory.table()) == [1, 3, 4, 5]
     assert memory.sessions[0].steps[0].after.image.size == (40, 30)
-    with pytest.raises(mw.MemwError, match="deleted while this run"):
-        follow(memory, 2, tour.steps[1])
+    late = follow(memory, 2, tour.steps[1])  # by a run that was under way
+    assert memory.table().origin.isna()[late]
 
 
 def test_deleting_a_repeat_keeps_the_approval_of_what_it_repeated(memory, tour):
@@ -287,7 +318,7 @@ def test_a_merge_brings_back_neither_a_deleted_step_nor_its_repeats(memory, tour
 
 
 def test_a_merge_does_not_undo_mark_secret(memory, tour, monkeypatch):
-    monkeypatch.setattr("memw_nb.memory.redacting.hidden", lambda frame, *_: frame)
+    monkeypatch.setattr("memw_nb.memory.redaction.hidden", lambda frame, *_: frame)
     other = memory.copy()
     follow(other, 1, tour.steps[0])
     memory.mark_secret("typed0000x", "password")

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.memory.steps import RUN, insert_session, insert_step
+from memw_nb.memory.experience import Experience
+from memw_nb.memory.steps import RUN
 from memw_nb.perception import screen as screens
 from memw_nb.perception import tokenise as reading
 from memw_nb.perception.cache import Recent
@@ -57,9 +58,7 @@ def memory(path=None, **options):
 
 def follow(memory, origin, step, kind=RUN, role=None):
     """Store a step as the agent stores one that follows `origin`, and give its id."""
-    run = mw.Session("tour", [step])
-    insert_session(memory._store, run, kind, trusted=True)
-    return insert_step(memory._store, run, 0, (memory._keep(step.before), memory._keep(step.after)), True, origin, role)
+    return Experience(memory).keep_last(mw.Session("tour", [step]), kind, True, origin, role, None)
 
 
 def contents(folder):

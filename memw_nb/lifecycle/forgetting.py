@@ -2,31 +2,19 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
 
-from memw_nb.lifecycle.routes import Routes
+import pandas as pd
+
+from memw_nb.lifecycle.outcomes import Outcomes
 from memw_nb.memory.edits import archive
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import RUN, SHOWN, StoredStep
-
-if TYPE_CHECKING:
-    import pandas as pd
+from memw_nb.memory.steps import JOINED, RUN, SHOWN, StoredStep
+from memw_nb.memory.store import Store
 
 DAY = 86_400
-
-
-@dataclass(eq=False)
-class Piece:
-    """What is forgotten as one: a whole demonstration, or one step of a run or a correction."""
-
-    steps: list[StoredStep]
-    value: float
-    idle: float
-    """The days since it was made or last used."""
 
 
 def forget(
@@ -35,7 +23,7 @@ def forget(
     below: float | None = None,
     keep: int | None = None,
     preview: bool = False,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Archive steps. Give one or more of `older_than`, `below` and `keep`.
 
     Parameters
@@ -62,28 +50,32 @@ def forget(
     >>> len(memory) + len(gone)
     148
     """
-    import pandas as pd
-
     store = Experience(memory).store
     days = older_than / timedelta(days=1) if isinstance(older_than, timedelta) else older_than
     _check(days, below, keep)
     with store.lock if preview else store.writing():
-        routes = Routes(memory)
-        spared, reasons = _spared(memory, routes), dict[Piece, str]()
-        pieces = [piece for piece in _pieces(memory, routes) if spared.isdisjoint(step.id for step in piece.steps)]
-        for piece in pieces:
-            if below is not None and piece.value < below:
-                whose = "the value of its demonstration" if piece.steps[0].kind == SHOWN else "its value"
-                reasons[piece] = f"{whose}, {piece.value:.2f}, is below {below:g}"
-            elif days is not None and piece.idle > days:
-                reasons[piece] = f"not used for {piece.idle:.0f} days"
-        left = len(routes.steps) - sum(len(piece.steps) for piece in reasons)
-        # What a person showed is harder to come by than what the agent did.
-        for piece in sorted(pieces, key=lambda piece: (piece.steps[0].kind != RUN, piece.value, -piece.idle)):
-            if keep is not None and left > keep and piece not in reasons:
-                reasons[piece] = f"over the budget of {keep} steps"
-                left -= len(piece.steps)
-        rows = [(e.id, e.task, e.kind, e.session, e.value, p.idle, why) for p, why in reasons.items() for e in p.steps]
+        outcomes, now = Outcomes(store), time.time()
+        spared = _spared(store, outcomes)
+        used = dict(map(tuple, store.rows(f"SELECT steps.id, max(created, coalesce(used, 0)) FROM {JOINED}")))
+
+        def idle_days(steps: list[StoredStep]) -> float:
+            return (now - max(used.get(step.id, now) for step in steps)) / DAY
+
+        def reason(steps: list[StoredStep]) -> str:
+            if below is not None and (value := outcomes.value(steps)) < below:
+                whose = "the value of its demonstration" if steps[0].kind == SHOWN else "its value"
+                return f"{whose}, {value:.2f}, is below {below:g}"
+            return f"not used for {idle_days(steps):.0f} days" if days is not None and idle_days(steps) > days else ""
+
+        # A demonstration goes whole, and after the agent's own steps, which are easier to come by.
+        units = outcomes.demonstrations + [[step] for step in outcomes.steps if step.kind != SHOWN]
+        units.sort(key=lambda unit: (not reason(unit), unit[0].kind != RUN, outcomes.value(unit), -idle_days(unit)))
+        rows: list[tuple] = []
+        for steps in units:
+            is_over = keep is not None and len(outcomes.steps) - len(rows) > keep
+            if (reason(steps) or is_over) and spared.isdisjoint(step.id for step in steps):
+                why = reason(steps) or f"over the budget of {keep} steps"
+                rows += [(s.id, s.task, s.kind, s.session, s.value, idle_days(steps), why) for s in steps]
         if not preview:
             archive(store, [row[0] for row in rows], "forgetting")
     columns = ["id", "task", "kind", "session", "value", "idle_days", "reason"]
@@ -104,39 +96,28 @@ def _check(days: object, below: object, keep: object) -> None:
         raise ValueError(f"keep is a whole number of steps from 0 up, not {keep!r}")
 
 
-def _pieces(memory: Memory, routes: Routes) -> list[Piece]:
-    sql = (
-        "SELECT steps.id, max(created, coalesce(used, 0)) FROM steps JOIN sessions ON sessions.id = session "
-        "WHERE archived IS NULL"
-    )
-    last, now = dict(map(tuple, Experience(memory).store.rows(sql))), time.time()
-    groups = routes.demonstrations + [[step] for step in routes.steps if step.kind != SHOWN]
-    return [
-        Piece(steps, routes.value(steps), (now - max(last.get(e.id, now) for e in steps)) / DAY) for steps in groups
-    ]
-
-
-def _spared(memory: Memory, routes: Routes) -> set[int]:
-    """The ids of what is pinned, and of the best route to each goal: a task, or a state that a person has named."""
-    store = Experience(memory).store
-    pinned = {
-        row[0] for row in store.rows("SELECT step FROM evidence JOIN rules ON id = rule WHERE pinned AND supports")
-    }
-    pinned |= {step.id for step in routes.steps if step.pinned}
+def _spared(store: Store, outcomes: Outcomes) -> set[int]:
+    """The ids of what is pinned, and of the best way to each goal: a task, or a state that a person has named."""
+    pinned = set(store.column("SELECT step FROM evidence JOIN rules ON id = rule WHERE pinned AND supports"))
+    pinned |= {step.id for step in outcomes.steps if step.pinned}
     # A correction is of no use without the demonstration that it corrects.
-    pinned |= {step.origin for step in routes.steps if step.id in pinned and step.origin and step.kind != RUN}
-    named = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
-    succeeded = {row[0] for row in store.rows("SELECT id FROM sessions WHERE success")}
+    pinned |= {step.origin for step in outcomes.steps if step.id in pinned and step.origin and step.kind != RUN}
+    named, succeeded = store.state_names(), set(store.column("SELECT id FROM sessions WHERE success"))
     ways: dict[object, list[list[StoredStep]]] = defaultdict(list)
-    for steps in routes.sessions:
+    for steps in outcomes.sessions:
         first = steps[0]
         if (first.kind == SHOWN and not all(step.failed for step in steps)) or first.session in succeeded:
             ways[first.app, first.task].append(steps)
-        arrivals = {named[e.after_id]: i for i, e in enumerate(steps) if e.after_id in named and not e.failed}
+        arrivals = {named[s.after_id]: i for i, s in enumerate(steps) if s.after_id in named and not s.failed}
         for state, position in arrivals.items():
             ways[state].append(steps[: position + 1])
-    kept = [max(found, key=routes.standing) for found in ways.values()]
-    # An untried newcomer stands well, but must not push out the one route that is known to work.
-    kept += [best for found in ways.values() if routes.record(best := max(found, key=routes.record)) > 0]
-    kept += [steps for steps in routes.demonstrations if any(step.id in pinned for step in steps)]
-    return pinned | {way.id for steps in kept for step in steps for way in [step, *routes.corrections[step.id]]}
+
+    def rank(steps: list[StoredStep]) -> tuple[bool, float, bool, int]:
+        """The agent follows only what a person showed, so that comes first. Of equals, the newer is the better."""
+        return steps[0].kind == SHOWN, outcomes.value(steps), all(step.trusted for step in steps), steps[0].id
+
+    kept = [max(found, key=rank) for found in ways.values()]
+    # An untried newcomer ranks well, but must not push out the one way that is known to work.
+    kept += [best for found in ways.values() if outcomes.record(best := max(found, key=outcomes.record)) > 0]
+    kept += [steps for steps in outcomes.demonstrations if any(step.id in pinned for step in steps)]
+    return pinned | {way.id for steps in kept for step in steps for way in outcomes.with_corrections(step)}

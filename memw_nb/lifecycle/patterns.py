@@ -15,17 +15,14 @@ from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scro
 from memw_nb.states.naming import name_groups
 from memw_nb.states.refining import refine
 
-REGIONS = (
-    ("top left", "top", "top right"),
-    ("left", "centre", "right"),
-    ("bottom left", "bottom", "bottom right"),
-)
+REGIONS = ["top left", "top", "top right"], ["left", "centre", "right"], ["bottom left", "bottom", "bottom right"]
 
 
 class Pattern(NamedTuple):
     app: str | None
     start: str
     deed: str
+    """The action in words that are equal for equal actions."""
     end: str | None
 
     @property
@@ -34,11 +31,11 @@ class Pattern(NamedTuple):
 
 
 class Patterns:
-    """The states of some steps' frames, by matching alone: a map would take longer than all the rest."""
+    """The patterns of some steps. Their states come from matching alone: UMAP would take longer than all the rest."""
 
     def __init__(self, store: Store, steps: Iterable[StoredStep]) -> None:
         ids = sorted({i for step in steps for i in (step.before_id, step.after_id) if i is not None})
-        named = dict(map(tuple, store.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
+        named = store.state_names()
         screens = [store.screen(i) for i in ids]
         groups = refine(screens, np.zeros(len(ids), int), [named.get(i) for i in ids]) if ids else []
         pairs = zip(groups, name_groups(groups), strict=True)
@@ -97,8 +94,6 @@ def _deed(step: StoredStep) -> str:
     words, token = wording(step), control(step)
     if not isinstance(step.action, Click | Hover | Drag) or getattr(step.action, "name", None):
         return words
-    return (
-        " ".join([words.split()[0], plain(token.text), *figures(token.text)])
-        if token and token.text
-        else f"{words} {region(step)}"
-    )
+    if token and token.text:
+        return " ".join([words.split()[0], plain(token.text), *figures(token.text)])
+    return f"{words} {region(step)}"

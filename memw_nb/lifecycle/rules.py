@@ -1,76 +1,50 @@
 """Rules. The store keeps only which steps speak for and against each; the words are read from those steps."""
 
-import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from statistics import median
-from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from memw_nb.display import card, strip
 from memw_nb.errors import MemwError
-from memw_nb.lifecycle.blame import bystanders
+from memw_nb.lifecycle.outcomes import bystanders
 from memw_nb.lifecycle.patterns import Pattern, Patterns, region, wording
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import LEARNING_RATE, StoredStep, episodes
+from memw_nb.memory.steps import FAILED, JOINED, LEARNING_RATE, StoredStep, with_ids
 from memw_nb.memory.store import Store
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-MAX_CARDS = 24
-RECENT = 20
+MAX_CARDS, RECENT = 24, 20
 
 
-@dataclass
-class Case:
-    """A rule as it is stored."""
-
-    id: int | None
-    pinned: bool = False
-    archived: bool = False
-    votes: dict[int, bool] = field(default_factory=dict)
-    """For each step's id, whether it supports the rule."""
-
-    @property
-    def support(self) -> list[int]:
-        return sorted(step for step, supports in self.votes.items() if supports)
-
-    def examples(self, store: Store) -> list[StoredStep]:
-        """The first and the last two, the newest first. They speak for all, so that reading a rule stays cheap."""
-        support = self.support
-        return sorted(steps_with_ids(store, support[:1] + support[-2:]), key=lambda step: -step.id)
-
-    def pattern(self, store: Store, patterns: Patterns) -> Pattern:
-        return Counter(map(patterns.of, self.examples(store))).most_common(1)[0][0]
-
-
-@dataclass(eq=False, repr=False)
 class Rule:
     """Two or more steps with one `app`, `start` state, `action` and `end` state.
 
     `region` is the ninth of the window where the control stood last, and `seconds` the median of the last 20 waits.
     `evidence` and `against` hold the ids of the steps that support it, and of those that failed there or led elsewhere.
+    `id` is None for a rule that only a preview has shown.
     """
 
-    id: int | None
-    """None for a rule that only a preview has shown."""
-    app: str | None
-    start: str
-    action: str
-    region: str | None
-    """Where in its window the control stood last."""
-    end: str | None
-    seconds: float
-    evidence: list[int]
-    against: list[int]
-    """Steps that did the same in the same state, and failed or led elsewhere."""
-    pinned: bool
-    archived: bool
-    _example: StoredStep
-    """The newest step that supports it."""
+    def __init__(self, store: Store, id: int | None = None, pinned: bool = False, archived: bool = False) -> None:
+        self._store, self.id, self.pinned, self.archived = store, id, pinned, archived
+        self.evidence: list[int] = []
+        self.against: list[int] = []
+
+    def _examples(self) -> list[StoredStep]:
+        """The first and the last two that support it, the newest first. They stand for all, to keep reading cheap."""
+        return sorted(with_ids(self._store, self.evidence[:1] + self.evidence[-2:]), key=lambda step: -step.id)
+
+    def _describe(self, patterns: Patterns) -> Pattern:
+        """Take its words from its examples, and give their commonest pattern."""
+        examples = self._examples()
+        [(pattern, _)] = Counter(map(patterns.of, examples)).most_common(1)
+        self._example = next(step for step in examples if patterns.of(step) == pattern)
+        self.app, self.start, _, self.end = pattern
+        self.action, self.region = wording(self._example), region(self._example)
+        self.seconds = median(step.seconds for step in with_ids(self._store, self.evidence[-RECENT:]))
+        return pattern
 
     @property
     def strength(self) -> float:
@@ -82,29 +56,28 @@ class Rule:
 
     def pin(self, pinned: bool = True) -> None:
         """`forget` spares the evidence of a pinned rule."""
-        self._change("UPDATE rules SET pinned = ? WHERE id = ?", bool(pinned))
+        self._change("UPDATE rules SET pinned = ?", bool(pinned))
         self.pinned = bool(pinned)
 
     def archive(self) -> None:
         """Take it off the list. It goes on gathering evidence."""
-        self._change("UPDATE rules SET archived = coalesce(archived, ?) WHERE id = ?", time.time())
+        self._change("UPDATE rules SET archived = coalesce(archived, ?)", time.time())
         self.archived = True
 
     def restore(self) -> None:
         """Put it back on the list."""
-        self._change("UPDATE rules SET archived = NULL WHERE id = ?")
+        self._change("UPDATE rules SET archived = NULL")
         self.archived = False
 
     def delete(self) -> None:
         """Its steps stay, and may teach it again. To be rid of those too: `memory.delete(rule.evidence)`."""
-        self._change("DELETE FROM rules WHERE id = ?")
+        self._change("DELETE FROM rules")
 
-    def _change(self, sql: str, *values: Any) -> None:
+    def _change(self, sql: str, *values: object) -> None:
         if self.id is None:
             raise MemwError("This rule is only a preview. Call mw.consolidate(memory) to keep it.")
-        with self._example.store.writing() as db:
-            if not db.execute(sql, (*values, self.id)).rowcount:
-                raise MemwError(f"Rule {self.id} is no longer in the memory. See mw.rules(memory).")
+        if not self._store.write(f"{sql} WHERE id = ? RETURNING id", *values, self.id):
+            raise MemwError(f"Rule {self.id} is no longer in the memory. See mw.rules(memory).")
 
     def __str__(self) -> str:
         place = f" ({self.region})" if self.region else ""
@@ -120,41 +93,25 @@ class Rule:
         return strip(str(self).replace("*", ""), [card(step.before, self.start), card(step.after, self.end or "")])
 
 
-class Rules:
-    """A list of rules, those with the most evidence first."""
+class Rules(list[Rule]):
+    """Those with the most evidence come first. `redundant` holds the ids of the repeats that `consolidate` archives."""
 
-    def __init__(self, found: list[Rule], redundant: Sequence[int] = ()) -> None:
-        self._rules = sorted(found, key=lambda rule: -len(rule.evidence))
+    def __init__(self, found: Iterable[Rule], redundant: Iterable[int] = ()) -> None:
+        super().__init__(sorted(found, key=lambda rule: -len(rule.evidence)))
         self.redundant = list(redundant)
-        """The ids of the repeats that this consolidation archived, or would."""
+        self._title = f"{len(self)} rules" + (f", {len(self.redundant)} redundant steps" if self.redundant else "")
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def table(self) -> pd.DataFrame:
         plain = ["id", "app", "start", "action", "region", "end", "seconds", "strength", "pinned", "archived"]
         rows = [[*(getattr(r, name) for name in plain), len(r.evidence), len(r.against), str(r)] for r in self]
         return pd.DataFrame(rows, columns=[*plain, "evidence", "against", "rule"])
 
-    def __getitem__(self, position: Any) -> Any:
-        return self._rules[position]
-
-    def __iter__(self) -> Iterator[Rule]:
-        return iter(self._rules)
-
-    def __len__(self) -> int:
-        return len(self._rules)
-
-    def _title(self) -> str:
-        return f"{len(self)} rules" + (f", {len(self.redundant)} redundant steps" if self.redundant else "")
-
     def __repr__(self) -> str:
-        return "\n  ".join([self._title(), *map(str, self._rules[:MAX_CARDS])])
+        return "\n  ".join([self._title, *map(str, self[:MAX_CARDS])])
 
     def _repr_html_(self) -> str:
-        cards = [
-            card(rule._example.before.frame, rule.start, str(rule).replace("*", "")) for rule in self._rules[:MAX_CARDS]
-        ]
-        return strip(self._title(), cards, more=len(self) - MAX_CARDS)
+        cards = [card(rule._example.before.frame, rule.start, str(rule).replace("*", "")) for rule in self[:MAX_CARDS]]
+        return strip(self._title, cards, more=len(self) - MAX_CARDS)
 
 
 def rules(memory: Memory, archived: bool = False) -> Rules:
@@ -177,42 +134,22 @@ def rules(memory: Memory, archived: bool = False) -> Rules:
     >>> len(mw.consolidate(memory)) == len(mw.rules(memory))
     True
     """
-    store = Experience(memory).store
-    with store.lock:
-        cases = stored_cases(store)
-        patterns = Patterns(store, [step for case in cases for step in case.examples(store)])
-        return Rules([read(store, case, patterns) for case in cases if archived or not case.archived])
+    with (store := Experience(memory).store).lock:
+        found = stored_rules(store)
+        patterns = Patterns(store, [step for rule in found for step in rule._examples()])
+        for rule in found:
+            rule._describe(patterns)
+    return Rules(rule for rule in found if archived or not rule.archived)
 
 
-def stored_cases(store: Store) -> list[Case]:
-    """Those with some support left. A step that was judged a failure after it was filed counts against its rule."""
-    cases = {
-        row["id"]: Case(row["id"], bool(row["pinned"]), row["archived"] is not None)
-        for row in store.rows("SELECT * FROM rules ORDER BY id")
-    }
-    spared = bystanders(store) if cases else set()
-    for rule, step, supports in store.rows(
-        "SELECT rule, step, supports AND coalesce(outcome, success, 1) FROM evidence "
-        "JOIN steps ON steps.id = step JOIN sessions ON sessions.id = session"
-    ):
-        if rule in cases and step not in spared:  # another kernel may have just made it
-            cases[rule].votes[step] = bool(supports)
-    return [case for case in cases.values() if case.support]
-
-
-def read(store: Store, case: Case, patterns: Patterns) -> Rule:
-    pattern, support = case.pattern(store, patterns), case.support
-    example = next(step for step in case.examples(store) if patterns.of(step) == pattern)
-    seconds = median(step.seconds for step in steps_with_ids(store, support[-RECENT:]))
-    against = sorted(case.votes.keys() - support)
-    words = pattern.app, pattern.start, wording(example), region(example), pattern.end
-    return Rule(case.id, *words, seconds, support, against, case.pinned, case.archived, example)
-
-
-def steps_with_ids(store: Store, ids: list[int]) -> list[StoredStep]:
-    return episodes(store, "steps.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
-
-
-def example_of(rule: Rule) -> StoredStep:
-    """The step that stands for a rule in pictures."""
-    return rule._example
+def stored_rules(store: Store) -> list[Rule]:
+    """Those with some support left, not yet described. A step that was later judged a failure counts against."""
+    with store.reading():
+        rows = store.rows("SELECT id, pinned, archived FROM rules ORDER BY id")
+        found = {id: Rule(store, id, bool(pinned), bool(archived)) for id, pinned, archived in rows}
+        spared = bystanders(store) if found else set()
+        sql = f"SELECT rule, step, supports AND NOT {FAILED} FROM {JOINED} JOIN evidence ON step = steps.id"
+        for rule, step, supports in store.rows(f"{sql} ORDER BY step"):
+            if step not in spared:
+                (found[rule].evidence if supports else found[rule].against).append(step)
+    return [rule for rule in found.values() if rule.evidence]

@@ -4,32 +4,32 @@ from collections import Counter
 
 import numpy as np
 
-from memw_nb.memory.catalogue import Catalogue, Column, Scope
-from memw_nb.memory.vectors import VectorIndex
+from memw_nb.memory.index import Scope, StoreIndex
+from memw_nb.memory.steps import FAILED
 
 ALIKE = 0.97
 """From this cosine up, two steps with one task, action and outcome are repeats."""
 REACHES = 4, 512, 4096
 """The search widens while it finds only repeats, to these multiples of the vectors wanted."""
+_STEP = np.dtype([("id", "i8"), ("rank", "i8"), ("value", "f4"), ("deed", "i8")])
+"""`rank` is the place of its vector among the nearest, and `deed` a hash of its task, action and outcome."""
 
 
-def candidates(
-    catalogue: Catalogue, scope: Scope, index: VectorIndex, column: Column, query: np.ndarray, k: int, most: int
-) -> dict[int, int]:
+def candidates(index: StoreIndex, scope: Scope, query: np.ndarray, k: int, most: int) -> dict[int, int]:
     """Steps on about `most` vectors, k of them distinct if there are so many. Each maps to the step that it repeats."""
-    subset = catalogue.subset(scope, index, column)
+    subset = index.subset(scope)
+    sql = f"SELECT steps.id, listed.key, steps.value, task, action, {FAILED} FROM {index.steps_on(scope)}"
     for reach in (most * multiple for multiple in REACHES):
         ids, cosines = subset.search(query, reach)
-        steps, by_id = catalogue.find(scope, column, ids), ids.argsort()
-        ranks = by_id[ids[by_id].searchsorted(steps[column])]
-        order = np.lexsort((-steps["value"], ranks))
-        steps, ranks = steps.take(order), ranks[order]
-        groups = _groups(steps, steps[column], cosines[ranks], index, k, most)
+        rows = index.store.rows(sql, ids.tolist(), *scope.values())
+        steps = np.array([(*row[:3], hash(row[3:])) for row in rows], _STEP)
+        steps = steps[np.lexsort((steps["id"], -steps["value"], steps["rank"]))]
+        groups = _repeats(steps, ids[steps["rank"]], cosines[steps["rank"]], index, k, most)
         if len(groups) >= k or len(ids) < reach:
             break
     # A group is stood for by its nearest step and by its most valued.
     chosen = {i: group[0] for group in groups for i in (group[0], group[steps["value"][group].argmax()])}
-    leader = np.full(len(steps), -1)
+    ranks, leader = steps["rank"], np.full(len(steps), -1)
     for group in groups:
         leader[group] = group[0]
     # Then repeats take what room is left: the tokens may tell apart what the embeddings do not.
@@ -43,10 +43,10 @@ def candidates(
     return {int(steps["id"][i]): int(steps["id"][first]) for i, first in chosen.items()}
 
 
-def _groups(
-    steps: np.ndarray, ids: np.ndarray, cosines: np.ndarray, index: VectorIndex, k: int, most: int
+def _repeats(
+    steps: np.ndarray, ids: np.ndarray, cosines: np.ndarray, index: StoreIndex, k: int, most: int
 ) -> list[np.ndarray]:
-    """Given steps from the nearest on, the positions of those that repeat each other, up to `most` leading vectors."""
+    """Group the positions of steps that repeat each other, the nearest first, until `most` vectors lead a group."""
     groups: list[np.ndarray] = []
     free, led = np.ones(len(steps), bool), Counter[int]()
     while free.any():
@@ -58,7 +58,7 @@ def _groups(
         group = np.flatnonzero(free & in_reach & (steps["deed"] == steps["deed"][first]))
         if len(group) > 1:
             starts = np.diff(ids[group], prepend=-1) != 0
-            vectors = index.vectors(ids[group][starts])
+            vectors = index.faiss.reconstruct_batch(ids[group][starts])
             alike = (np.einsum("ij,j", vectors, vectors[0]) >= ALIKE)[starts.cumsum() - 1]
             group = group[alike | (ids[group] == ids[first])]
         groups.append(group)

@@ -1,7 +1,8 @@
 """What a recall returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
@@ -10,9 +11,6 @@ from memw_nb.perception.matching import Match
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.session import Step
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,7 @@ class Hit:
 
     @classmethod
     def _of(cls, stretch: list[StoredStep], score: float, match: Match) -> "Hit":
-        last, steps = stretch[-1], tuple(episode.step for episode in stretch)
+        last, steps = stretch[-1], tuple(each.step for each in stretch)
         where = (last.task, last.app, last.session, last.position)
         return cls(last.id, steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
 
@@ -61,7 +59,7 @@ def action_of(hit: Hit) -> str:
 
 def captions_of(hit: Hit) -> tuple[str, ...]:
     figures = f"score {hit.score:.2f}, value {hit.value:.2f}{', failed' if hit.failed else ''}"
-    return figures, f"{hit.task}, step {hit.position + 1}", action_of(hit)
+    return figures, f"{hit.task}, position {hit.position}", action_of(hit)
 
 
 def screen_of_hit(hit: Hit) -> Screen:
@@ -71,9 +69,7 @@ def screen_of_hit(hit: Hit) -> Screen:
 class Hits(list[Hit]):
     """The best first."""
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def table(self) -> pd.DataFrame:
         columns = ["score", "value", "task", "app", "session", "position", "failed"]
         rows = [[*(getattr(hit, name) for name in columns), action_of(hit)] for hit in self]
         return pd.DataFrame(rows, columns=[*columns, "action"])

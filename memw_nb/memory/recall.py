@@ -1,81 +1,100 @@
-"""Recall: FAISS proposes, and the match of tokens ranks."""
+"""Recall by a screen, by steps and by meaning. For the first two, FAISS proposes and the match of tokens ranks."""
 
-import json
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 
+from memw_nb.errors import MemwError
 from memw_nb.memory.candidates import candidates
-from memw_nb.memory.catalogue import Catalogue, Scope
 from memw_nb.memory.hits import Hit, Hits
-from memw_nb.memory.index import FrameIndex
-from memw_nb.memory.sequences import SequenceIndex, align, embed_runs
-from memw_nb.memory.steps import StoredStep, episodes
+from memw_nb.memory.index import FrameIndex, Scope, SequenceIndex, in_scope
+from memw_nb.memory.steps import JOINED, RUN, StoredStep, select, with_ids
 from memw_nb.memory.store import Store
-from memw_nb.perception.encoders import Encoder
 from memw_nb.perception.matching import Match, match
+from memw_nb.perception.meaning import embed
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
+from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import Action
 
 SPARE = 8
 """How many more frames than were asked for FAISS proposes."""
 TIE = 0.001
 """Scores this close are as good as equal."""
+GAP = 0.25
+"""What it costs an alignment to pass over a step that only one of the sequences has."""
+MOST_STEPS, LONGEST_TEXT = 10_000, 1_000
+OTHER_PART = 0.2
+"""A text may mean a step's task or its action. The nearer one counts most, and the other this much."""
 
 
-class Recaller:
-    def __init__(self, store: Store, encoder: Encoder) -> None:
-        self.store, self._encoder = store, encoder
-        self.index = FrameIndex(store)
-        self._sequences = SequenceIndex(store, encoder)
-        self._catalogue = Catalogue(store)
+def by_screen(index: FrameIndex, screen: Screen, k: int, scope: Scope) -> Hits:
+    near = candidates(index, scope, screen.embedding, k, k + SPARE)
+    match_with = cache(lambda frame_id: match(index.store.screen(frame_id), screen))
+    # Matching is most of the cost, so it stops once even a perfect match could not enter the best k.
+    ceilings = {step: _weighed(_nudged(1, step.before, screen), step) for step in with_ids(index.store, near)}
+    options, distinct = [], defaultdict[int, float](float)
+    enough = len(set(near.values())) >= k
+    for step, ceiling in sorted(ceilings.items(), key=lambda pair: -pair[1]):
+        if sum(best > ceiling - TIE for best in distinct.values()) >= k:
+            break
+        if enough and distinct[near[step.id]] > ceiling - TIE:  # nor could it outdo what it repeats
+            continue
+        options.append(([step], score := _score(found := match_with(step.before_id)), found))
+        distinct[near[step.id]] = max(distinct[near[step.id]], _weighed(score, step))
+    return _best(options, near, k)
 
-    def by_screen(self, screen: Screen, k: int, scope: Scope) -> Hits:
-        with self.store.lock:
-            self._catalogue.catch_up()
-            self.index.catch_up()
-            near = candidates(self._catalogue, scope, self.index, "frame", screen.embedding, k, k + SPARE)
-            found = self._episodes(near)
-            seen = {i: self.store.screen(i) for i in {episode.before_id for episode in found}}
-        # Matching is most of the cost, so it stops once even a perfect match could not enter the best k.
-        ceilings = {e: _weighed(_nudged(1, seen[e.before_id], screen), e) for e in found}
-        matches: dict[int, Match] = {}
-        options, distinct = [], defaultdict[int, float](float)
-        enough = len(set(near.values())) >= k
-        for episode in sorted(found, key=lambda e: -ceilings[e]):
-            if sum(best > ceilings[episode] - TIE for best in distinct.values()) >= k:
-                break
-            if enough and distinct[near[episode.id]] > ceilings[episode] - TIE:  # nor could it outdo what it repeats
-                continue
-            if (frame := episode.before_id) not in matches:
-                matches[frame] = match(seen[frame], screen)
-            options.append(([episode], score := _score(matches[frame]), matches[frame]))
-            distinct[near[episode.id]] = max(distinct[near[episode.id]], _weighed(score, episode))
-        return _best(options, near, k)
 
-    def by_sequence(self, screens: list[Screen], actions: list[Action | None], k: int, scope: Scope) -> Hits:
-        kinds = [type(action).__name__.lower() if action else None for action in actions]
-        query = embed_runs(self._encoder, [([screen.embedding for screen in screens], kinds)])[0]
-        with self.store.lock:
-            self._catalogue.catch_up()
-            self._sequences.catch_up(self._catalogue, scope)
-            near = candidates(self._catalogue, scope, self._sequences, "id", query, k, 2 * k + SPARE)
-        matches: dict[tuple[int, int], Match] = {}
+def by_sequence(
+    index: SequenceIndex, screens: list[Screen], actions: list[Action | None], k: int, scope: Scope
+) -> Hits:
+    kinds = [type(action).__name__.lower() if action else None for action in actions]
+    [query] = index.embed([([screen.embedding for screen in screens], kinds)])
+    near = candidates(index, scope, query, k, 2 * k + SPARE)
+    match_with = cache(lambda i, frame_id: match(index.store.screen(frame_id), screens[i]))
 
-        def likeness(i: int, episode: StoredStep) -> float:
-            if (i, episode.before_id) not in matches:
-                matches[i, episode.before_id] = match(episode.before, screens[i])
-            score = _score(matches[i, episode.before_id])
-            return score * (1 if actions[i] is None or type(actions[i]) is type(episode.action) else 0.7)
+    def likeness(i: int, step: StoredStep) -> float:
+        does_alike = actions[i] is None or type(actions[i]) is type(step.action)
+        return _score(match_with(i, step.before_id)) * (1 if does_alike else 0.7)
 
-        options, earlier = [], "session = ? AND position >= ? AND position < ? AND archived IS NULL"
-        for end in self._episodes(near):
-            past = [*episodes(self.store, earlier, end.session, end.position - 2 * len(screens), end.position), end]
-            score, start = align(len(screens), past, likeness)
-            options.append((past[start:], score, matches[len(screens) - 1, end.before_id]))
-        return _best(options, near, k)
+    options, stretch = [], "session = ? AND position BETWEEN ? AND ? AND archived IS NULL"
+    for end in with_ids(index.store, near):
+        past = select(index.store, stretch, end.session, end.position - 2 * len(screens), end.position)
+        score, start = _align(len(screens), past, likeness)
+        options.append((past[start:], score, match_with(len(screens) - 1, end.before_id)))
+    return _best(options, near, k)
 
-    def _episodes(self, ids: dict[int, int]) -> list[StoredStep]:
-        return episodes(self.store, "steps.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+def by_meaning(store: Store, text: str, k: int, scope: Scope) -> Hits:
+    """Runs' repeats say nothing new, and are left out. No vector is stored, so none has to be purged."""
+    if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_TEXT:
+        raise ValueError(f"text= takes a few words, of at most {LONGEST_TEXT:,} characters")
+    where = f"{in_scope(scope)} AND (kind != '{RUN}' OR origin IS NULL)"
+    if (count := store.one(f"SELECT count(*) FROM {JOINED} WHERE {where}", *scope.values())) > MOST_STEPS:
+        raise MemwError(f"Recall by meaning reads {MOST_STEPS:,} steps, and there are {count:,}. Give task= or app=.")
+
+    def nearness(step: StoredStep) -> float:
+        said = step.task, action_in_words(step.action, step.before) if step.action else step.task
+        other, nearer = sorted(float(embed(text) @ embed(each)) for each in said)
+        return min(max((1 - OTHER_PART) * nearer + OTHER_PART * other, 0), 1)
+
+    scores = {step: nearness(step) for step in select(store, where, *scope.values())}
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:k]
+    return Hits(Hit._of([step], scores[step], match(step.before, step.before)) for step in best)
+
+
+def _align(length: int, past: list[StoredStep], likeness: Callable[[int, StoredStep], float]) -> tuple[float, int]:
+    """Align `length` steps with the end of `past`, last to last. Gives the mean likeness and the first position."""
+    # best[i][j]: the score of the first i steps against past[:j], and the first step of past that it uses.
+    best = [[(0.0, j) for j in range(len(past))] for _ in range(length)]
+    for i in range(1, length):
+        for j in range(1, len(past)):
+            score, start = best[i - 1][j - 1]
+            alike = likeness(i - 1, past[j - 1])
+            options = [best[i - 1][j], (best[i][j - 1][0] - GAP, best[i][j - 1][1])]
+            best[i][j] = max(options + ([(score + alike, start)] if alike >= 0.3 else []))
+    score, start = best[-1][-1]
+    return (score + likeness(length - 1, past[-1])) / length, start
 
 
 def _score(tokens: Match) -> float:
@@ -88,12 +107,12 @@ def _nudged(score: float, first: Scene, second: Scene) -> float:
     return 0.9 * score + 0.1 * min(max(float(first.embedding @ second.embedding), 0), 1)
 
 
-def _weighed(score: float, episode: StoredStep) -> float:
-    return score * (0.9 + 0.2 * episode.value)
+def _weighed(score: float, step: StoredStep) -> float:
+    return score * (0.9 + 0.2 * step.value)
 
 
 def _best(options: list[tuple[list[StoredStep], float, Match]], repeated: dict[int, int], k: int) -> Hits:
-    """Value tips the order, and a repeat of a step yields to steps that say something new."""
+    """The best k, by score and value. A repeat of a better one is taken only if nothing else is left."""
     options.sort(key=lambda option: -_weighed(option[1], option[0][-1]))
     firsts: dict[int, int] = {}
     is_repeat = [firsts.setdefault(repeated[option[0][-1].id], i) != i for i, option in enumerate(options)]

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from memw_nb.errors import FormatError
 
-VERSION = 5
+VERSION = 6
 APPLICATION_ID = 0x4D454D57  # "MEMW"
 DATABASE = "memory.sqlite"
 PATIENCE = 30
@@ -69,8 +70,16 @@ MIGRATIONS = {
         "base TEXT NOT NULL, who TEXT NOT NULL, step INTEGER REFERENCES steps ON DELETE CASCADE, "
         "created REAL NOT NULL)",
     ],
+    6: [  # a key is no longer unique: screens with equal pixels may have different trees
+        "CREATE TABLE new (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, width INTEGER NOT NULL, "
+        "height INTEGER NOT NULL, state TEXT, embedding BLOB NOT NULL, tokens TEXT NOT NULL, tree TEXT)",
+        "INSERT INTO new SELECT * FROM frames",
+        "DROP TABLE frames",
+        "ALTER TABLE new RENAME TO frames",
+        "CREATE INDEX frames_by_key ON frames (key)",
+    ],
 }
-"""What makes each format of the one before. `TABLES` is format 1."""
+"""For each format, the statements that upgrade the one before it. `TABLES` is format 1."""
 
 # Triggers name the steps that changed, so that every kernel's recall can catch up without reading them all.
 _CHANGED = "BEGIN DELETE FROM changes WHERE step IN ({0}); INSERT INTO changes (step) {0}; END"
@@ -85,64 +94,52 @@ _CHANGES = [
 ]
 
 
-def connect(folder: Path | None) -> sqlite3.Connection:
-    """Open a store's database, making it if the folder is new or empty."""
-    if folder is not None:
-        _check_folder(folder)
-    file = folder / DATABASE if folder else ":memory:"
-    db = sqlite3.connect(file, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+def connect(folder: Path | None, read_only: bool = False) -> sqlite3.Connection:
+    """Open a store's database in today's format. A new or empty folder gets one, and None gives one in RAM.
+
+    A read-only connection is good until `signs_of_writing` change. If its format is older, it is to an upgraded copy.
+    """
+    file = folder / DATABASE if folder else None
+    uri = file.as_uri() if file else ":memory:"
+    if folder:
+        _check_folder(folder, read_only)
+        # Unless it is told that a database is immutable, SQLite makes files beside it even to read it.
+        uri += f"?mode=ro&immutable={int(not signs_of_writing(folder)[0])}" if read_only else ""
     try:
-        _check_format(db, file)
-        _use_log(db)
-        db.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
-        _upgrade(db)
+        with ExitStack() as cleanup:
+            db = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+            cleanup.callback(db.close)
+            version = _format_of(db, file)
+            if read_only and not version:
+                raise FormatError(f"{file} is empty")
+            if read_only and version < VERSION:
+                db.backup(copy := connect(None))
+                _upgrade(copy)
+                return copy
+            if not read_only:
+                _retry(lambda: db.execute("PRAGMA journal_mode=WAL"))
+                db.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
+            if version < VERSION:
+                _upgrade(db)
+            cleanup.pop_all()
     except sqlite3.DatabaseError as error:
-        db.close()
-        locked = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+        locked = not read_only and error_code(error) in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
         hint = ". If the folder may not be written to, pass read_only=True." if locked else ""
         raise FormatError(f"{file} cannot be opened as a memory: {error}{hint}") from None
-    except FormatError:
-        db.close()
-        raise
     db.row_factory = sqlite3.Row
     return db
 
 
 def _upgrade(db: sqlite3.Connection) -> None:
     """Bring a new or an older database to today's format, in one transaction."""
-    if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
-        return  # without the lock, which another kernel may hold for long
-    db.execute("BEGIN IMMEDIATE")
-    if (version := db.execute("PRAGMA user_version").fetchone()[0]) < VERSION:
+    db.executescript("PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE")  # so that a table can be made anew
+    if (version := db.execute("PRAGMA user_version").fetchone()[0]) < VERSION:  # else another kernel was first
         statements = [] if version else [*TABLES.split(";"), f"PRAGMA application_id={APPLICATION_ID}"]
         statements += [statement for newer, own in MIGRATIONS.items() if newer > version for statement in own]
         for statement in [*statements, *_CHANGES, f"PRAGMA user_version={VERSION}"]:
             db.execute(statement)
-    db.execute("COMMIT")
-
-
-def connect_read_only(folder: Path) -> sqlite3.Connection:
-    """Good until `signs_of_writing` change. An older format is upgraded in a copy in RAM."""
-    if not (file := folder / DATABASE).is_file():
-        raise FormatError(f"{folder} is not a memory: it has no {DATABASE}")
-    # Unless it is told that a database is immutable, SQLite makes files beside it even to read it.
-    uri = f"{file.as_uri()}?mode=ro&immutable={int(not signs_of_writing(folder)[0])}"
-    try:
-        db = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
-        try:
-            if not (version := _check_format(db, file)):
-                raise FormatError(f"{file} is empty")
-            if version < VERSION:
-                with closing(db) as original:
-                    original.backup(db := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
-                _upgrade(db)
-        except BaseException:
-            db.close()
-            raise
-    except sqlite3.DatabaseError as error:
-        raise FormatError(f"{file} cannot be opened as a memory: {error}") from None
-    db.row_factory = sqlite3.Row
-    return db
+    db.commit()
+    db.execute("PRAGMA foreign_keys=ON")
 
 
 def signs_of_writing(folder: Path) -> tuple[bool, int, int]:
@@ -155,29 +152,34 @@ def signs_of_writing(folder: Path) -> tuple[bool, int, int]:
     return logged, status.st_mtime_ns, status.st_size
 
 
-def _use_log(db: sqlite3.Connection) -> None:
-    """SQLite does not wait for this lock, which two kernels that make one store at once both want."""
-    deadline = time.monotonic() + PATIENCE
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode=WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def error_code(error: BaseException) -> int:
+    """SQLite's primary code of an error, or 0."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def empty_log(db: sqlite3.Connection) -> None:
-    """SQLite waits for readers here, but not for another kernel that is emptying the log too."""
+    """Move SQLite's log into the database, and cut it to nothing."""
+    _retry(lambda: not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+
+
+def _retry(attempt: Callable[[], object]) -> None:
+    """Call it until it gives true. SQLite does not wait for another kernel that is starting or emptying the log."""
     deadline = time.monotonic() + PATIENCE
-    while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    while True:
+        try:
+            if attempt():
+                return
+        except sqlite3.OperationalError as error:
+            if error_code(error) != sqlite3.SQLITE_BUSY:
+                raise
         if time.monotonic() > deadline:
             raise sqlite3.OperationalError("another program is reading the database")
         time.sleep(0.01)
 
 
-def _check_folder(folder: Path) -> None:
+def _check_folder(folder: Path, read_only: bool) -> None:
+    if read_only and not (folder / DATABASE).is_file():
+        raise FormatError(f"{folder} is not a memory: it has no {DATABASE}")
     if folder.is_file():
         raise FormatError(f"{folder} is a file; a memory is a folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -190,7 +192,7 @@ def _check_folder(folder: Path) -> None:
         raise FormatError(f"{folder / DATABASE} is empty, though the memory has images. Restore it from a backup.")
 
 
-def _check_format(db: sqlite3.Connection, file: object) -> int:
+def _format_of(db: sqlite3.Connection, file: object) -> int:
     version, owner, tables = db.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
     ).fetchone()

@@ -1,9 +1,9 @@
-"""Rows and images. SQLite is the one source of truth; an image is on disk before a row names it."""
+"""Rows, images and stored screens. SQLite is the one source of truth; an image is on disk before a row names it."""
 
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,37 +13,44 @@ import numpy as np
 
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
-from memw_nb.memory.schema import DATABASE, connect, connect_read_only, signs_of_writing
+from memw_nb.memory.schema import DATABASE, connect, error_code, signs_of_writing
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.encoders import Encoder
+from memw_nb.perception.screen import Screen, perceive, remember
+from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
 from memw_nb.sessions.frame import Frame, png_of, stored_frame
 from memw_nb.sessions.tree import tree_from_json, tree_to_json
 
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""SQL that tests for being in a list, which is given as one value."""
 _screens: Recent[tuple[object, int, str], Screen] = Recent(1000)
 
 
 class Store:
+    """A memory's database and images, in a folder or in RAM. Threads may share it."""
+
+    encoder: Encoder
+    """That of its vectors, once `adopt_encoder` has chosen it."""
+
     def __init__(self, folder: Path | None, read_only: bool = False) -> None:
         if read_only and folder is None:
             raise ValueError("A read-only memory needs a folder: mw.Memory(path, read_only=True)")
-        self.folder, self.read_only = folder, read_only
+        self.folder, self.read_only, self.closed = folder, read_only, False
         self._signs = signs_of_writing(folder) if folder and read_only else None
         self.lock = threading.RLock()
-        self._db: sqlite3.Connection | None = connect_read_only(folder) if folder and read_only else connect(folder)
+        self._db = connect(folder, read_only)
         self._images: dict[str, bytes] = {}
         self._identity = object()
-        if folder and not read_only:
-            (folder / "images").mkdir(exist_ok=True)
 
     @property
     def db(self) -> sqlite3.Connection:
-        if self._db is None:
+        if self.closed:
             raise MemwError("This memory is closed. Open it again with mw.Memory(...).")
         if self.folder and self._signs and not self._db.in_transaction:
             with self.lock:
                 if (signs := signs_of_writing(self.folder)) != self._signs:
-                    old, self._db, self._signs = self._db, connect_read_only(self.folder), signs
+                    old, self._db, self._signs = self._db, connect(self.folder, read_only=True), signs
                     old.close()
         return self._db
 
@@ -53,31 +60,44 @@ class Store:
 
     def close(self) -> None:
         with self.lock:
-            if self._db is not None:
-                self._db.close()
-                self._db = None
-
-    @property
-    def closed(self) -> bool:
-        return self._db is None
+            self.closed = True
+            self._db.close()
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        """Run a statement. Lists and sets among the values go as JSON, for `AMONG`."""
+        given = [json.dumps(list(value)) if isinstance(value, list | set) else value for value in values]
         with self.lock:
             try:
-                return self.db.execute(sql, values).fetchall()
+                return self.db.execute(sql, given).fetchall()
             except sqlite3.DatabaseError as error:
                 self._report_damage(error)
                 raise
 
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def one(self, sql: str, *values: Any) -> Any:
+        """The first value of the first row, or None."""
+        return next(iter(self.column(sql, *values)), None)
+
+    def write(self, sql: str, *values: Any) -> list[Any]:
+        """Run a statement that changes the store. Gives the column of its RETURNING clause, if it has one."""
+        with self.writing():
+            return self.column(sql, *values)
+
+    def insert(self, table: str, **row: Any) -> int:
+        """Add a row, and give its id."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) RETURNING rowid"
+        return self.write(sql, *row.values())[0]
+
+    def update(self, table: str, row_id: object, **row: Any) -> None:
+        self.write(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE id = ?", *row.values(), row_id)
+
     def _report_damage(self, error: BaseException) -> None:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise FormatError(
                 f"The database of the memory {self.folder} is damaged: {error}. Restore {DATABASE} from a backup."
             ) from error
-
-    def one(self, sql: str, *values: Any) -> Any:
-        found = self.rows(sql, *values)
-        return found[0][0] if found else None
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -93,24 +113,21 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction: all of it is durable at the end, or none of it happened."""
+        """One transaction: all of it is durable at the end, or none of it happened. It may be nested."""
         self.require_writable()
         with self.lock:
-            db = self.db
-            if db.in_transaction:
+            if (db := self.db).in_transaction:
                 yield db
                 return
             try:
-                db.execute("BEGIN IMMEDIATE")
-                yield db
-                db.execute("COMMIT")
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    yield db
             except BaseException as error:
-                if db.in_transaction:
-                    db.execute("ROLLBACK")
                 self._identity = object()  # ids handed out in the transaction will be handed out again
                 self._report_damage(error)
                 if isinstance(error, sqlite3.OperationalError | OSError):
-                    busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+                    busy = error_code(error) == sqlite3.SQLITE_BUSY
                     cause = "another program is writing to it, so try again later" if busy else error
                     raise MemwError(f"Cannot write to the memory {self.folder}: {cause}. It is as it was.") from error
                 raise
@@ -119,8 +136,7 @@ class Store:
         return self.one("SELECT value FROM meta WHERE key = ?", key)
 
     def set(self, key: str, value: Any) -> None:
-        with self.writing() as db:
-            db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+        self.write("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
     @property
     def revision(self) -> tuple[object, ...]:
@@ -133,31 +149,57 @@ class Store:
         return dict(map(tuple, self.rows("SELECT id, state FROM frames WHERE state IS NOT NULL")))
 
     def name_states(self, names: Iterable[tuple[str | None, str]]) -> None:
-        """Save pairs of a state's name and a frame's key."""
+        """Save pairs of a state's name and a frame's key, and count that as an edit of the names."""
         with self.writing() as db:
             db.executemany("UPDATE frames SET state = ? WHERE key = ?", names)
             self.set("names", (self.setting("names") or 0) + 1)
 
     def frame_id(self, frame: Frame) -> int | None:
-        return self.one("SELECT id FROM frames WHERE key = ?", frame.key)
+        """Of the stored frame with these pixels and this tree."""
+        return self.one("SELECT id FROM frames WHERE key = ? AND tree IS ?", frame.key, _tree_column(frame))
+
+    def with_same_image(self, frame_ids: Collection[int | None]) -> list[int]:
+        """These frames' ids, and those of the frames that differ from them only in their trees."""
+        return self.column(
+            f"SELECT id FROM frames WHERE key IN (SELECT key FROM frames WHERE id {AMONG})", [*frame_ids]
+        )
+
+    def screen_of(self, frame: Frame) -> Screen:
+        """A frame's tokens and embedding. One that the store holds is not encoded again."""
+        with self.reading():
+            self._require_encoder()
+            frame_id = self.frame_id(frame) if self.setting("tokens") == TOKENS_VERSION else None
+            if known := frame_id and self.screen(frame_id):
+                remember(screen := Screen(frame, known.tokens, known.embedding), self.encoder)
+                return screen
+        return perceive(frame, self.encoder)
+
+    def keep(self, frame: Frame) -> int:
+        """Store a frame unless it is here, and give its id."""
+        return self.frame_id(frame) or self.add_screen(self.screen_of(frame))
 
     def add_screen(self, screen: Screen, with_image: bool = True) -> int:
+        """As `keep`, for a frame that is encoded already."""
         frame = screen.frame
-        with self.writing() as db:
-            if (known := self.frame_id(frame)) is not None:
+        with self.writing():
+            self._require_encoder()
+            if known := self.frame_id(frame):
                 return known
             if with_image:
                 self.put_image(frame.key, png_of(frame))
-            tree = frame.tree and json.dumps(tree_to_json(frame.tree))
-            row = (frame.key, *frame.size, vector_bytes(screen.embedding), tokens_to_json(screen.tokens), tree)
-            sql = "INSERT INTO frames (key, width, height, embedding, tokens, tree) VALUES (?, ?, ?, ?, ?, ?)"
-            return db.execute(sql, row).lastrowid or 0
+            state = self.one("SELECT max(state) FROM frames WHERE key = ?", frame.key)
+            row = {"key": frame.key, "width": frame.size[0], "height": frame.size[1], "tree": _tree_column(frame)}
+            return self.insert("frames", **row, state=state, **encoding_columns(screen))
+
+    def _require_encoder(self) -> None:
+        if (current := self.setting("encoder")) != self.encoder.name:
+            raise MemwError(f"The memory {self.folder} has since been encoded with {current!r}. Open it again.")
 
     def put_image(self, key: str, data: bytes) -> None:
         if self.folder is None:
             self._images[key] = data
         else:
-            self.image_path(key).parent.mkdir(exist_ok=True)
+            self.image_path(key).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.image_path(key), data)
 
     def image_path(self, key: str) -> Path:
@@ -166,13 +208,12 @@ class Store:
         return (self.folder or Path()) / "images" / key[:2] / f"{key}.png"
 
     def image(self, key: str) -> bytes:
-        if self.folder is not None:
-            return self.image_path(key).read_bytes()
-        if key not in self._images:
+        if self.folder is None and key not in self._images:
             raise FileNotFoundError("it was missing from the memory that this is a copy of")
-        return self._images[key]
+        return self.image_path(key).read_bytes() if self.folder else self._images[key]
 
     def screen(self, frame_id: int) -> Screen:
+        """A stored screen, through a cache."""
         key = (self._identity, frame_id, self.setting("encoding"))
         if (screen := _screens.get(key)) is None:
             if (screen := self.screens([frame_id]).get(frame_id)) is None:
@@ -181,12 +222,9 @@ class Store:
         return screen
 
     def screens(self, frame_ids: Iterable[int]) -> dict[int, Screen]:
-        rows = self.rows(
-            "SELECT * FROM frames WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(frame_ids))
-        )
         return {
             row["id"]: Screen(self.frame(row), tokens_from_json(row["tokens"]), vector(row["embedding"]))
-            for row in rows
+            for row in self.rows(f"SELECT * FROM frames WHERE id {AMONG}", list(frame_ids))
         }
 
     def frame(self, row: sqlite3.Row) -> Frame:
@@ -195,8 +233,12 @@ class Store:
         return stored_frame(partial(self.image, key), name, key, (row["width"], row["height"]), tree)
 
 
-def vector_bytes(embedding: np.ndarray) -> bytes:
-    return embedding.astype("<f4").tobytes()
+def _tree_column(frame: Frame) -> str | None:
+    return json.dumps(tree_to_json(frame.tree)) if frame.tree else None
+
+
+def encoding_columns(screen: Screen) -> dict[str, Any]:
+    return {"tokens": tokens_to_json(screen.tokens), "embedding": screen.embedding.astype("<f4").tobytes()}
 
 
 def vector(data: bytes) -> np.ndarray:

@@ -1,21 +1,20 @@
-"""A store's steps and its log as DataFrames."""
+"""A store's steps, tokens and log as DataFrames, and its vectors as an array. Nothing is encoded again."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from memw_nb.errors import suggest
-from memw_nb.memory.selecting import AMONG, Steps, step_ids
-from memw_nb.memory.steps import CORRECTION, RUN, SHOWN, TRUSTED
-from memw_nb.memory.store import Store
+from memw_nb.memory.steps import CORRECTION, FAILED, JOINED, RUN, SHOWN, TRUSTED, Steps, step_ids
+from memw_nb.memory.store import AMONG, Store, vector
 from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.session import Session
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _TRUTHS = {
-    "failed": "coalesce(outcome, success) IS 0",
+    "failed": FAILED,
     "trusted": TRUSTED,
     "approved": "approved",
     "pinned": "pinned",
@@ -32,83 +31,24 @@ _COLUMNS = {
 }
 _FILTERS = ["task", "app", "kind", "session", "state", *_TRUTHS]
 _KINDS = [SHOWN, RUN, CORRECTION]
-_FROM = "FROM steps JOIN sessions ON sessions.id = session"
 _TEXTS = {
     "typed": "json_extract(action, '$.text')",
-    "task": "task",
-    "note": "note",
-    "app": "app",
-    "check": "expects",
+    **{name: _COLUMNS[name] for name in ("task", "note", "app", "check")},
     "parameter": "(SELECT group_concat(value, char(10)) FROM json_each(params))",
     "state": "(SELECT group_concat(state, char(10)) FROM frames WHERE frames.id IN (before, after))",
 }
 """Besides its screens and its action, the places where a step keeps a text."""
+_ACTION_FIELDS = {
+    **dict.fromkeys(("kind", "text", "name", "keys", "button", "url"), "string"),
+    **dict.fromkeys(("x", "y", "to_x", "to_y", "dx", "dy", "count"), "Int64"),
+    **dict.fromkeys(("secret", "table"), "boolean"),
+    "seconds": "Float64",
+}
 
 
-def table(store: Store, filters: dict[str, Any], ids: list[int] | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
-    where, values = _where(filters)
-    if ids is not None:
-        where, values = f"{where} AND steps.id {AMONG}", [*values, json.dumps(ids)]
-    sql = f"SELECT {', '.join(_COLUMNS.values())} {_FROM} WHERE {where} ORDER BY sessions.rowid, position"
-    steps = pd.DataFrame(map(tuple, store.rows(sql, *values)), columns=list(_COLUMNS))
-    steps = steps.fillna({"action": "", "note": "", "model": "", "check": ""}).astype(
-        {"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)}
-    )
-    words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps["action"])}
-    return steps.assign(
-        action=steps["action"].map(words), created=_times(steps["created"]), used=_times(steps["used"])
-    ).set_index("id")
-
-
-def search(store: Store, text: str, filters: dict[str, Any]) -> "pd.DataFrame":
-    """Nothing is indexed for this, so that no second copy of the text has to be purged."""
-    if not isinstance(text, str) or not text.strip():
-        raise ValueError(f"search needs some text to look for, not {text!r}")
-    where, values = _where(filters)
-    wanted = _folded(text)
-    verb, target = _folded(text.split()[0]), _folded("".join(text.split()[1:]))  # as in "click Export"
-    with store.reading():
-        screens, aimed_at = set(), set()
-        for frame_id, tokens in store.db.execute("SELECT id, tokens FROM frames"):
-            said = _folded(" ".join(token[1] for token in json.loads(tokens)))
-            screens |= {frame_id} if wanted in said else set()
-            aimed_at |= {frame_id} if target in said else set()
-        sql = f"SELECT steps.id, before, after, action, {', '.join(f'{s} AS [{n}]' for n, s in _TEXTS.items())} {_FROM}"
-        found = {}
-        for row in store.rows(f"{sql} WHERE {where}", *values):
-            places = [place for place in ("before", "after") if row[place] in screens]
-            places += [place for place in _TEXTS if wanted in _folded(row[place] or "")]
-            if not places and row["action"]:
-                action = action_from_dict(json.loads(row["action"]))
-                is_aimed = row["before"] in aimed_at and _folded(str(action)).startswith(verb)
-                words = [str(action), action_in_words(action, store.screen(row["before"])) if is_aimed else ""]
-                places = ["action"] * any(wanted in _folded(each) for each in words)
-            if places:
-                found[row["id"]] = ", ".join(places)
-        steps = table(store, {}, list(found))
-    return steps.assign(found=steps.index.map(found))
-
-
-def log_table(store: Store, steps: Steps | None) -> "pd.DataFrame":
-    import pandas as pd
-
-    sql = (
-        "SELECT time, step, who, what, change FROM "
-        "(SELECT *, min(id) OVER (PARTITION BY time, who, what) AS change FROM log) WHERE {} ORDER BY id"
-    )
-    if steps is None:
-        rows = store.rows(sql.format(1))
-    else:
-        rows = store.rows(sql.format(f"step {AMONG}"), json.dumps(step_ids(store, steps, deleted_too=True)))
-    entries = pd.DataFrame(map(tuple, rows), columns=["time", "step", "who", "what", "change"]).astype(
-        {"step": "Int64"}
-    )
-    return entries.assign(time=_times(entries["time"]))
-
-
-def _where(filters: dict[str, Any]) -> tuple[str, list[Any]]:
+def _select(store: Store, columns: dict[str, str], filters: dict[str, Any]) -> list[Any]:
+    """Columns, given as names with their SQL, of the steps that pass a user's filters. By default those are active."""
+    filters = {"archived": False} | filters
     given = {name: v.id if isinstance(v, Session) else v for name, v in filters.items() if v is not None}
     if unknown := [name for name in filters if name not in _FILTERS]:
         raise TypeError(f"There is no filter {unknown[0]!r}. {suggest(unknown[0], _FILTERS)}")
@@ -117,13 +57,86 @@ def _where(filters: dict[str, Any]) -> tuple[str, list[Any]]:
             raise TypeError(f"{name}= takes {'True or False' if name in _TRUTHS else 'a string'}, not {value!r}")
     if given.get("kind", SHOWN) not in _KINDS:
         raise ValueError(f"There is no kind {given['kind']!r}. {suggest(given['kind'], _KINDS)}")
+    listed = ", ".join(f"{sql} AS [{name}]" for name, sql in columns.items())
+    where = " AND ".join(f"({_COLUMNS[name]}) = ?" for name in given) or "1"
     values = [bool(value) if name in _TRUTHS else value for name, value in given.items()]
-    return " AND ".join(f"({_COLUMNS[name]}) = ?" for name in given) or "1", values
+    return store.rows(f"SELECT {listed} FROM {JOINED} WHERE {where} ORDER BY sessions.rowid, position", *values)
 
 
-def _times(seconds: "pd.Series") -> "pd.Series":
-    import pandas as pd
+def table(store: Store, filters: dict[str, Any]) -> pd.DataFrame:
+    steps = pd.DataFrame(map(tuple, _select(store, _COLUMNS, filters)), columns=list(_COLUMNS)).set_index("id")
+    steps = steps.fillna(dict.fromkeys(("action", "note", "model", "check"), ""))
+    steps = steps.astype({"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)})
+    words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps["action"])}
+    return steps.assign(action=steps["action"].map(words), created=_times(steps["created"]), used=_times(steps["used"]))
 
+
+def wide_table(store: Store, filters: dict[str, Any], states: Any) -> pd.DataFrame:
+    """As `Memory.steps`."""
+    if states is not None and not hasattr(states, "identify"):
+        raise TypeError(f"states= takes what mw.discover(memory) gives, not a {type(states).__name__}")
+    with store.reading():
+        steps = table(store, filters)
+        rows = _select(store, {name: name for name in ("before", "after", "action", "seconds")}, filters)
+        sql = f"SELECT id, key, width, height, tree FROM frames WHERE id {AMONG}"
+        frames = {row["id"]: store.frame(row) for row in store.rows(sql, {i for row in rows for i in row[:2]})}
+    actions = pd.DataFrame([json.loads(row["action"] or "{}") for row in rows], steps.index, list(_ACTION_FIELDS))
+    # A step has a kind and takes seconds too.
+    steps = steps.join(actions.astype(_ACTION_FIELDS).rename(columns={"kind": "verb", "seconds": "wait"}))
+    before, after = [frames[row["before"]] for row in rows], [frames.get(row["after"]) for row in rows]
+    keys, seconds = [frame.key for frame in before], [row["seconds"] for row in rows]
+    steps = steps.assign(seconds=seconds, frame=keys, before=before, after=after)
+    if states is None:
+        return steps
+    names = {frame: state.name for state in states for frame in state.frames}
+    return steps.assign(state=[names.get(each) for each in before], next_state=[names.get(each) for each in after])
+
+
+def embeddings(store: Store, filters: dict[str, Any]) -> np.ndarray:
+    rows = _select(store, {"embedding": "(SELECT embedding FROM frames WHERE frames.id = before)"}, filters)
+    return np.array([vector(row[0]) for row in rows], np.float32) if rows else np.zeros((0, 0), np.float32)
+
+
+def tokens(store: Store, filters: dict[str, Any]) -> pd.DataFrame:
+    """Of frames that share a key, the first stands for all, so that the table can be joined by key."""
+    ids = {i for row in _select(store, {"before": "before", "after": "after"}, filters) for i in row}
+    frames = store.rows(f"SELECT min(id), key, tokens FROM frames WHERE id {AMONG} GROUP BY key ORDER BY 1", ids)
+    rows = [(key, kind, text, *box, flags) for _, key, own in frames for kind, text, box, flags, *_ in json.loads(own)]
+    return pd.DataFrame(rows, columns=["frame", "kind", "text", "left", "top", "right", "bottom", "flags"])
+
+
+def search(store: Store, text: str, filters: dict[str, Any]) -> pd.DataFrame:
+    """As `Memory.search`. Nothing is indexed for this, so that no second copy of the text has to be purged."""
+    if not isinstance(text, str) or not text.strip():
+        raise ValueError(f"search needs some text to look for, not {text!r}")
+    filters, wanted = {"archived": None} | filters, _folded(text)
+    verb, target = _folded(text.split()[0]), _folded("".join(text.split()[1:]))  # as in "click Export"
+    with store.reading():
+        frames = store.db.execute("SELECT id, tokens FROM frames")
+        said = {frame_id: _folded(" ".join(token[1] for token in json.loads(own))) for frame_id, own in frames}
+        found = []
+        for row in _select(store, {name: name for name in ("before", "after", "action")} | _TEXTS, filters):
+            places = [place for place in ("before", "after") if wanted in said.get(row[place], "")]
+            places += [place for place in _TEXTS if wanted in _folded(row[place] or "")]
+            if not places and row["action"]:
+                action = action_from_dict(json.loads(row["action"]))
+                is_aimed = target in said[row["before"]] and _folded(str(action)).startswith(verb)
+                words = [str(action), action_in_words(action, store.screen(row["before"])) if is_aimed else ""]
+                places = ["action"] * any(wanted in _folded(each) for each in words)
+            found.append(", ".join(places))
+        return table(store, filters).assign(found=found).query("found != ''")
+
+
+def log_table(store: Store, steps: Steps | None) -> pd.DataFrame:
+    """As `Memory.log`. The rows of one call have one time, by which they are known as one change."""
+    sql = "SELECT time, step, who, what, min(id) OVER (PARTITION BY time, who, what) FROM log ORDER BY id"
+    entries = pd.DataFrame(map(tuple, store.rows(sql)), columns=["time", "step", "who", "what", "change"])
+    if steps is not None:
+        entries = entries[entries["step"].isin(step_ids(store, steps, deleted_too=True))].reset_index(drop=True)
+    return entries.astype({"step": "Int64"}).assign(time=_times(entries["time"]))
+
+
+def _times(seconds: pd.Series) -> pd.Series:
     return pd.to_datetime(seconds.astype(float), unit="s", utc=True).dt.floor("s")
 
 

@@ -11,13 +11,12 @@ import traitlets
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.display import counted
-from memw_nb.lifecycle.consolidating import consolidate
+from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.memory.deleting import with_copies
+from memw_nb.memory.erasure import with_followers
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.selecting import step_ids
-from memw_nb.memory.steps import SHOWN
+from memw_nb.memory.steps import SHOWN, step_ids
 from memw_nb.perception.screen import perceive
 from memw_nb.routines.library import known
 from memw_nb.routines.routine import Routine, plain_lines
@@ -198,7 +197,7 @@ class Review(ScriptedWidget):
         """Ask before it is deleted, and say what goes with it."""
         session = self._pages.step(id).session
         about, own = self._pages.sessions()[session], self.memory.table(session=session, archived=None)
-        more = len(with_copies(Experience(self.memory).store, own)) - len(own)
+        more = len(with_followers(Experience(self.memory).store, own)) - len(own)
         shown = self.memory.table(task=about["task"], kind=SHOWN, failed=False).session
         consequence = f"Its {counted(len(own), 'step')} and their pictures go for good"
         consequence += f", and so do {counted(more, 'step')} of runs and corrections that followed it." if more else "."

@@ -7,15 +7,14 @@ import pandas as pd
 
 from memw_nb.display import counted, jpeg_url
 from memw_nb.errors import FormatError, MemwError
-from memw_nb.lifecycle.auditing import audit
-from memw_nb.lifecycle.consolidating import consolidate
+from memw_nb.lifecycle.audit import audit
+from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.lifecycle.rules import Rule, example_of, rules, steps_with_ids
+from memw_nb.lifecycle.rules import Rule, rules
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.selecting import step_ids
 from memw_nb.memory.steps import SHOWN as SHOWN_KIND
-from memw_nb.memory.steps import StoredStep
+from memw_nb.memory.steps import StoredStep, step_ids, with_ids
 from memw_nb.perception.targets import action_in_words
 from memw_nb.routines.library import Known, known
 from memw_nb.routines.routine import plain_lines
@@ -75,7 +74,7 @@ class Pages:
 
     def step(self, step_id: int) -> StoredStep:
         store = Experience(self._memory).store
-        return steps_with_ids(store, step_ids(store, step_id))[0]
+        return with_ids(store, step_ids(store, step_id))[0]
 
     def last_change(self) -> int:
         return Experience(self._memory).store.one("SELECT coalesce(max(id), 0) FROM log")
@@ -231,7 +230,7 @@ class Pages:
         }
 
     def _steps(self, part: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
-        steps = steps_with_ids(Experience(self._memory).store, part.index.tolist())
+        steps = with_ids(Experience(self._memory).store, part.index.tolist())
         values, close_ups = part.reindex(columns=columns).to_dict("index"), self._pictures(steps)
         rows = {
             step.id: {"id": step.id, "task": step.task, "words": _words(step), "picture": close_up, **values[step.id]}
@@ -244,7 +243,11 @@ class Pages:
         return [
             {name: getattr(rule, name) for name in plain}
             | {"picture": close_up, "evidence": len(rule.evidence), "against": len(rule.against)}
-            for rule, close_up in zip(part, self._pictures([example_of(rule) for rule in part]), strict=True)
+            for rule, close_up in zip(
+                part,
+                self._pictures([with_ids(Experience(self._memory).store, rule.evidence[-1:])[0] for rule in part]),
+                strict=True,
+            )
         ]
 
     def _pictures(self, episodes: list[StoredStep]) -> list[str]:

@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from memw_nb.lifecycle.blame import bystanders, new_alert
+import pandas as pd
+
+from memw_nb.lifecycle.outcomes import Outcomes, bystanders, new_alert
 from memw_nb.lifecycle.patterns import Patterns, control, wording
-from memw_nb.lifecycle.routes import Routes
 from memw_nb.memory.edits import DISMISSED, RAISED
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import RUN, StoredStep
 from memw_nb.memory.store import Store
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DOUBTFUL = 0.3
 """A value that takes two failures in a row, or one verdict against."""
@@ -22,6 +20,7 @@ PROVED = 2
 """How many more successes than failures prove a demonstration."""
 
 Doubt = tuple[StoredStep, str] | None
+"""The step to blame, and why."""
 
 
 class Finding(NamedTuple):
@@ -36,7 +35,7 @@ class Finding(NamedTuple):
     """Those of the steps that are at fault."""
 
 
-def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
+def audit(memory: Memory, *, dismissed: bool = False) -> pd.DataFrame:
     """Find the contradictions and suspect demonstrations among the active steps.
 
     Parameters
@@ -56,26 +55,24 @@ def audit(memory: Memory, *, dismissed: bool = False) -> "pd.DataFrame":
     >>> set(mw.audit(memory).kind) <= {"contradiction", "suspect"}
     True
     """
-    import pandas as pd
-
-    store = Experience(memory).store
-    with store.lock:
-        routes = Routes(memory)
-        patterns = Patterns(store, routes.steps)
-        found = [*_contradictions(routes, patterns, bystanders(store)), *_suspects(routes, patterns)]
+    with (store := Experience(memory).store).lock:
+        outcomes = Outcomes(store)
+        patterns = Patterns(store, outcomes.steps)
+        found = [*_contradictions(outcomes, patterns, bystanders(store)), *_suspects(outcomes, patterns)]
         found = [finding for finding in found if dismissed or not _is_dismissed(store, finding)]
     return pd.DataFrame(found, columns=Finding._fields)
 
 
 def _is_dismissed(store: Store, finding: Finding) -> bool:
+    """Whether a person has dismissed it, and none of its blamed steps has failed since."""
     sql = "SELECT what FROM log WHERE step = ? AND what IN (?, ?, 'failed') ORDER BY id DESC LIMIT 1"
     what = DISMISSED.format(finding.kind)
     return all(store.one(sql, step, what, RAISED.format(finding.kind)) == what for step in finding.blamed)
 
 
-def _contradictions(routes: Routes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:
+def _contradictions(outcomes: Outcomes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:
     tries: dict[object, list[StoredStep]] = defaultdict(list)
-    for step in routes.steps:
+    for step in outcomes.steps:
         if step.action and step.id not in spared:
             tries[step.task, patterns.of(step).trigger].append(step)
     for steps in tries.values():
@@ -99,48 +96,44 @@ def _ids(steps: list[StoredStep]) -> list[int]:
     return [step.id for step in steps]
 
 
-def _suspects(routes: Routes, patterns: Patterns) -> Iterator[Finding]:
+def _suspects(outcomes: Outcomes, patterns: Patterns) -> Iterator[Finding]:
     """A demonstration is suspect as a whole: to archive a part of it would leave a hole."""
     claims: dict[object, list[list[StoredStep]]] = defaultdict(list)
-    for steps in routes.demonstrations:
+    for steps in outcomes.demonstrations:
         if not all(step.failed for step in steps):
             claims[steps[0].app, steps[0].task].append(steps)
     for rivals in claims.values():
-        best = max(rivals, key=routes.record)
+        best = max(rivals, key=outcomes.record)
         for steps in rivals:
-            if doubt := _failing(routes, steps) or _ends_in_error(steps) or _strays(routes, patterns, steps, best):
+            if doubt := _failing(outcomes, steps) or _strays(outcomes, patterns, steps, best):
                 step, reason = doubt
                 advice = "If the demonstration is wrong, archive it. If one step is out of date, show that again."
                 where, blamed = patterns.of(step).start, _ids([step] if step in steps else steps)
                 yield Finding("suspect", step.task, where, reason, _ids(steps), steps[0].session, advice, blamed)
-    for step in routes.steps:
+    for step in outcomes.steps:
         if step.kind != RUN and step.origin and step.value < DOUBTFUL:
             reason = f"the correction, {wording(step)}, fails in use: its value is {step.value:.2f}"
             where, advice = patterns.of(step).start, "Archive it, and correct the next run that stops here."
             yield Finding("suspect", step.task, where, reason, [step.id], step.session, advice, [step.id])
 
 
-def _failing(routes: Routes, steps: list[StoredStep]) -> Doubt:
-    step = min(map(routes.best_way, steps), key=lambda step: step.value)
-    if step.value >= DOUBTFUL or step.failures <= step.successes:
-        return None
-    return step, f"it claims success, but {wording(step)} fails in use: its value is {step.value:.2f}"
-
-
-def _ends_in_error(steps: list[StoredStep]) -> Doubt:
+def _failing(outcomes: Outcomes, steps: list[StoredStep]) -> Doubt:
+    step = min(map(outcomes.best_way, steps), key=lambda step: step.value)
+    if step.value < DOUBTFUL and step.failures > step.successes:
+        return step, f"it claims success, but {wording(step)} fails in use: its value is {step.value:.2f}"
     said = new_alert(steps[0], steps[-1])
     return (steps[-1], f"it claims success, but ends on {said!r}") if said else None
 
 
-def _strays(routes: Routes, patterns: Patterns, steps: list[StoredStep], best: list[StoredStep]) -> Doubt:
+def _strays(outcomes: Outcomes, patterns: Patterns, steps: list[StoredStep], best: list[StoredStep]) -> Doubt:
     """An unproved demonstration that passes over a control which a proved one uses.
 
     More steps or another order are no fault, and nor is a control that a new release no longer has.
     """
-    if routes.record(best) < PROVED or routes.record(steps) >= PROVED:
+    if outcomes.record(best) < PROVED or outcomes.record(steps) >= PROVED:
         return None
     done = {patterns.of(step).deed for step in steps}
-    for ways in ([step, *routes.corrections[step.id]] for step in best):
+    for ways in map(outcomes.with_corrections, best):
         if done.isdisjoint(patterns.of(way).deed for way in ways):
             for way in (way for way in ways if way.role != "first"):
                 if (token := control(way)) and token.text and any(step.before.find(token.text) for step in steps):
