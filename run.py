@@ -3,7 +3,7 @@
 python run.py               open JupyterLab on the first notebook
 python run.py demo [ARGS]   do the main job without a browser
 python run.py doctor        check this computer, and fetch what a room without a network needs
-python run.py test [ARGS]   run the tests
+python run.py test [ARGS]   run the tests, on every core; `-n 0` runs them in one process
 python run.py python [ARGS] run the environment's Python
 """
 
@@ -27,6 +27,14 @@ CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 NO_TORCH = {
     ("darwin", "x86_64"): "Intel Macs. On Apple silicon, start this with an arm64 Python",
     ("win32", "ARM64"): "Windows on ARM",
+}
+MOST_WORKERS = 5
+FOR_TESTS = {
+    # The workers fill the cores, and more threads would only compete.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"),
+    # glibc then uses a screenshot's memory again.
+    "MALLOC_TOP_PAD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
 WINDOWS = os.name == "nt"
 BINS = [ENV, ENV / "Library" / "bin", ENV / "Scripts"] if WINDOWS else [ENV / "bin"]
@@ -113,13 +121,19 @@ def ensure_environment(extras: str) -> str:
     return str(find_python())
 
 
+def test_workers() -> int:
+    """One more than the cores, since a test often waits for a screen. Each takes up to 2 GB."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores + 1, MOST_WORKERS)
+
+
 def main(args: list[str]) -> int:
     as_root = ["--allow-root"] if sys.platform != "win32" and os.geteuid() == 0 else []
     commands = {
         "": ["-m", "jupyter", "lab", "notebooks/01_tour.ipynb", *as_root],
         "demo": ["-m", "memw_nb.cli", "demo"],
         "doctor": ["-m", "memw_nb.cli", "doctor"],
-        "test": ["-m", "pytest"],
+        "test": ["-m", "pytest", "-n", str(test_workers()), "--dist", "loadgroup", "--no-loadscope-reorder"],
         "python": [],
     }
     name = args[0] if args else ""
@@ -128,6 +142,9 @@ def main(args: list[str]) -> int:
         return 0 if name in ("-h", "--help") else 2
     command = [ensure_environment(DEVELOPMENT if name in ("test", "python") else USE), *commands[name], *args[1:]]
     os.environ["PATH"] = os.pathsep.join([*map(str, BINS), os.environ.get("PATH", os.defpath)])
+    if name == "test":
+        os.environ.update(FOR_TESTS)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each child process compiles the package again
     if name in ("", "test"):
         os.chdir(ROOT)
     if not WINDOWS:

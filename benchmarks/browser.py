@@ -14,7 +14,7 @@ from harness import Results, against, hardware, options, seconds
 from playwright.sync_api import sync_playwright
 
 import memw_nb as mw
-from memw_nb.desktop.web.executable import find_browser
+from memw_nb.desktop.web.settings import find_browser
 from memw_nb.perception.tokenise import forget_screens, tokens_of
 from memw_nb.recorder.watcher import Watcher
 

@@ -1,5 +1,6 @@
 """The errors that a user can do something about."""
 
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -39,13 +40,24 @@ class Stopped(DesktopError):
     """The person has taken the desktop back, by the hotkey or by the fail-safe corner."""
 
 
+def cause(error: Exception) -> str:
+    """In plain words, what is wrong with the data whose reading raised this."""
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg})"
+    if isinstance(error, SyntaxError):
+        return f"not valid Python ({error.msg})"
+    if isinstance(error, TypeError | AttributeError):
+        return f"a value is missing or of the wrong type ({error})"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+
+
 def quoted(text: str) -> str:
-    """For a message, which must stay short whatever it quotes."""
+    """The text's repr, cut to 200 characters, for an error message."""
     return repr(text if len(text) <= 200 else f"{text[:200]}…")
 
 
 def suggest(name: object, known: Iterable[str], likeliest: str | None = None) -> str:
-    """The second sentence of an error about a wrong name. Without `likeliest`, it goes by the spelling."""
+    """ "Did you mean …? Known: …", for an error about a wrong name. `likeliest` replaces the nearest spelling."""
     known = list(known)
     close = [likeliest] if likeliest else get_close_matches(str(name), known, n=1, cutoff=0.5)
     listed = f"Known: {', '.join(map(quoted, known[:20]))}." if known else "There are none."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def errors_naming(path: Path) -> Iterator[None]:
-    """An error names the path that the user gave, and not the hidden one that stands in for it."""
+    """Make an OSError in the block name `path`, and not the temporary file that stands in for it."""
     try:
         yield
     except OSError as error:

@@ -26,7 +26,7 @@ SCRIPT_CHARACTERS = 100_000
 
 
 def too_long(what: str, text: str, limit: int) -> str | None:
-    """The refusal, if there is one. It never quotes the text."""
+    """An error message if the text is past the limit, else None. It never quotes the text."""
     return f"{what} has {len(text):,} characters, and the limit is {limit:,}" if len(text) > limit else None
 
 

@@ -12,7 +12,7 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-LIBRARY, KEPT_AS = "libomp.dylib", "libomp.dylib.own"
+LIBRARY = "libomp.dylib"
 GUESTS = ("faiss", "sklearn")
 
 
@@ -36,17 +36,7 @@ def keep_runtimes_apart() -> None:
         os.environ.update({"OMP_NUM_THREADS": threads} if threads else {})
 
 
-def restore_libraries() -> list[Path]:
-    """Put back the libraries that an earlier release replaced by links, and give them."""
-    restored = []
-    for kept in (file for name in GUESTS for file in _copies(name, ".dylibs", KEPT_AS)):
-        if (own := kept.with_name(LIBRARY)).is_symlink():
-            restored.append(kept.replace(own))
-        else:  # the package has been installed anew
-            kept.unlink()
-    return restored
-
-
-def _copies(package: str, folder: str, name: str = LIBRARY) -> list[Path]:
+def _copies(package: str, folder: str) -> list[Path]:
     spec = find_spec(package)
-    return [file for root in (spec and spec.submodule_search_locations) or () for file in Path(root, folder).glob(name)]
+    roots = (spec and spec.submodule_search_locations) or ()
+    return [file for root in roots for file in Path(root, folder).glob(LIBRARY)]

@@ -14,7 +14,7 @@ CJK_FONTS = (
 
 
 class NotebookFigure(Figure):
-    """Shows itself in a notebook although pyplot has never heard of it."""
+    """A figure that displays in a notebook without pyplot."""
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
@@ -30,12 +30,12 @@ def axes(ax: Any, size: tuple[float, float]) -> tuple[Figure, Any]:
 
 
 def label(ax: Any, x: float, y: float, text: str, **style: Any) -> Any:
-    """Screen text is data: a pair of dollar signs in it is no formula."""
+    """Write text at a point. Dollar signs in it are not read as a formula."""
     return ax.annotate(text, (x, y), parse_math=False, family=families(), **style)
 
 
 @cache
 def families() -> list[str]:
-    """matplotlib's own font has no Chinese, so those of the system's fonts that do stand behind it."""
+    """The default font family, then the installed ones that have Chinese and Japanese glyphs."""
     installed = {font.name for font in fontManager.ttflist}
     return ["sans-serif", *(name for name in CJK_FONTS if name in installed)]

@@ -171,7 +171,18 @@ def test_the_person_is_heard_in_order_and_we_are_not(app, hear):
     assert mouse[:3] == [("press", 20, 30, 0, 0), ("move", 100, 30, 0, 0), ("release", 100, 30, 0, 0)]
     assert mouse[3:] == [("scroll", 100, 30, 0, 1), ("scroll", 100, 30, -1, 0)]
     assert [e.key for e in events if e.kind == "key_down"] == ["ctrl", "c", "报"]
-    assert listener.poll() == []
+    assert listener.poll() == [] and events == sorted(events, key=lambda event: event.time)
+
+
+def test_events_keep_their_times_when_the_listener_is_held_up(app, hear):
+    with contextlib.closing(app.desk.listen()) as listener:
+        os.kill(app.desk._child.pid, signal.SIGSTOP)
+        try:
+            person(app.desk, "mousemove", 20, 30, "click", 1, "sleep", 0.6, "click", 1)
+        finally:
+            os.kill(app.desk._child.pid, signal.SIGCONT)
+        first, second = (event.time for event in hear(app.desk, listener) if event.kind == "press")
+    assert second - first > 0.45  # or they would be recorded as a double click
 
 
 @pytest.mark.needs("setxkbmap")

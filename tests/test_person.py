@@ -200,11 +200,12 @@ def test_a_full_disk_loses_no_step(tmp_path, monkeypatch):
 def test_a_replaced_step_leaves_nothing_behind(tmp_path):
     a, b, c = (mw.Frame(Image.fromarray(grey(level))) for level in (0, 1, 2))
     writer, first = folder.SessionWriter(mw.Session("grow"), tmp_path), mw.Step(a, mw.Key("esc"), a)
-    writer.append(first)
-    writer.append(draft := mw.Step(a, mw.Type("a long beginning"), b))
-    writer.replace_last(final := replace(draft, action=mw.Type("short"), after=c))
+    [kept, draft] = writer.write([first, mw.Step(a, mw.Type("a long beginning"), b)])
+    [kept, final] = writer.write([kept, replace(draft, action=mw.Type("short"), after=c)])
     assert mw.load(tmp_path)[0].steps == [first, final]
-    writer.replace_last(None)
+    writer.write([slow := replace(kept, seconds=2), final])
+    assert mw.load(tmp_path)[0].steps == [slow, final]
+    writer.write([first])
     assert mw.load(tmp_path)[0].steps == [first]
     assert [file.stem for file in (tmp_path / "frames").iterdir()] == [a.key]
 

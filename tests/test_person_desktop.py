@@ -18,6 +18,7 @@ from sites import HEAD, MENUS
 
 import memw_nb as mw
 from memw_nb.perception.text import shows
+from memw_nb.recorder.watcher import differs
 
 pytestmark = pytest.mark.needs("Xvfb", "openbox", "xdotool", "mousepad")
 CANARY = "Kanarie-7391vogel!"
@@ -94,12 +95,12 @@ def test_a_task_done_by_hand_is_repeated_by_the_agent(editor, click, tmp_path, w
 
 def test_the_mouse_and_code_are_recorded_in_order(editor):
     with mw.record(editor, "point") as recording:
-        person(editor, "mousemove 400 300 click --repeat 2 --delay 120 1")
+        person(editor, "mousemove 400 300 click --repeat 2 --delay 10 1")
         person(editor, "mousemove 450 300 click --repeat 2 --delay 700 1")
         recording.do(mw.Key("end"))
         person(editor, "mousemove 300 350 mousedown 1 mousemove 340 350 mousemove 380 350 mouseup 1")
         person(editor, "mousemove 500 350 mousedown 1 mousemove 502 350 mouseup 1")
-        person(editor, "click --repeat 3 --delay 20 5 key ctrl+a")
+        person(editor, "click --repeat 3 --delay 1 5 key ctrl+a")
     assert actions(recording) == [
         *(mw.Click(400, 300, count=2), mw.Click(450, 300), mw.Click(450, 300), mw.Key("end")),
         *(mw.Drag(300, 350, 380, 350), mw.Click(500, 350), mw.Scroll(502, 350, 3), mw.Key("ctrl+a")),
@@ -137,24 +138,30 @@ def test_visits_to_the_notebook_are_left_out(desk, tmp_path, wait_until):
     notebook = person(desk, "getactivewindow")
     person(desk, f"windowsize --sync {notebook} 400 500 windowmove {notebook} 0 0")
     open_mousepad(desk, tmp_path / "program.txt")
-    program, in_program = person(desk, "getactivewindow"), desk.front_window()
+    program = person(desk, "getactivewindow")
     person(desk, f"windowsize --sync {program} 400 500 windowmove --sync {program} 480 0")
     for window in map(int, [notebook, program] * 5 + [notebook]):
-        desk._ask("activate", window=window)
+        desk._ask("windows.activate", window_id=window)
         deadline = time.monotonic() + 20
         while (front := desk.front_window()) != window:
             assert front is not None, "no window was in front while the focus moved"
             assert time.monotonic() < deadline
+
+    def click_into(x, is_notebook):
+        """Then wait until the recorder has seen that, as it has by the time that a person goes on."""
+        person(desk, f"mousemove {x} 300 click 1")
+        wait_until(lambda: recording._capture._timeline.latest.in_notebook == is_notebook)
+        time.sleep(0.1)
+
     with mw.record(desk, "write") as recording:
         person(desk, "type first")
         wait_until(lambda: len(recording.session) == 1)
-        person(desk, "mousemove 200 300 click 1")
-        wait_until(lambda: desk.front_window() != in_program)
-        person(desk, "sleep 1 type recording.session; mousemove 680 300 click 1")
-        wait_until(lambda: desk.front_window() == in_program)
-        person(desk, "sleep 1 type second")
-        wait_until(lambda: len(recording.session) >= 2)
-        person(desk, "mousemove 200 300 click 1")
+        click_into(200, is_notebook=True)
+        person(desk, "type recording.session")
+        click_into(680, is_notebook=False)
+        person(desk, "type second")
+        wait_until(lambda: mw.Type("second") in actions(recording))
+        click_into(200, is_notebook=True)
     assert actions(recording) == [mw.Type("first"), mw.Type("second")]
 
 
@@ -215,15 +222,29 @@ def test_a_typed_password_is_in_no_file(click, desk, tmp_path, tmp_path_factory,
 
 
 @pytest.mark.needs("chromium")
-def test_a_hover_is_kept_only_if_it_revealed_what_was_clicked(desk, tmp_path, wait_until):
+def test_a_hover_is_kept_only_if_it_revealed_what_was_clicked(desk, tmp_path, wait_until, monkeypatch):
+    def change_by(script):
+        """Then rest until the recorder has seen the page's answer, however long a busy machine takes to draw it."""
+        timeline = recording._capture._timeline
+        before = timeline.latest.pixels
+        person(desk, script)
+        wait_until(lambda: differs(before, timeline.latest.pixels))
+        time.sleep(0.6)
+
+    monkeypatch.setattr("memw_nb.recorder.timeline.MENU_DELAY", 20)
     (page := tmp_path / "menus.html").write_text(HEAD + MENUS)
     options = ["--kiosk", "--no-sandbox", "--test-type", "--no-first-run", "--disable-background-networking"]
     desk.launch(["chromium", *options, "--window-size=900,640", f"--user-data-dir={tmp_path}/p", page.as_uri()])
     person(desk, "mousemove 700 500")
     wait_until(lambda: "Account" in texts(desk.screenshot()), 60)
     with mw.record(desk, "privacy") as recording:
-        person(desk, "mousemove 70 55 sleep 0.8 mousemove 450 220 sleep 0.8 keydown ctrl click 1 keyup ctrl sleep 1")
-        person(desk, "mousemove 70 55 sleep 0.8 mousemove 80 95 sleep 0.8 mousemove 240 95 sleep 0.5 click 1")
+        for point in ("70 55", "450 220"):
+            change_by(f"mousemove {point}")
+        person(desk, "keydown ctrl click 1 keyup ctrl")
+        wait_until(lambda: len(recording.session) == 1)
+        for point in ("70 55", "80 95"):
+            change_by(f"mousemove {point}")
+        person(desk, "mousemove 240 95 sleep 0.2 click 1")
     expected = [mw.Click(450, 220, keys="ctrl"), mw.Hover(70, 55), mw.Hover(80, 95), mw.Click(240, 95)]
     assert actions(recording) == expected
     assert ["Settings" in texts(step.before) for step in recording.session.steps] == [False, False, True, True]

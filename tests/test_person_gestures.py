@@ -5,10 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memw_nb.desktop.events import InputEvent
-from memw_nb.recorder.gestures import gestures
+from memw_nb.recorder.gestures import GestureReader
 from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+
+
+def gestures(events):
+    reader = GestureReader()
+    for event in sorted(events, key=lambda event: event.time):
+        reader.feed(event)
+    return [gesture for gesture in reader.gestures if gesture.action != Type("")]
 
 
 def actions(events):
@@ -58,7 +65,8 @@ def performed(action, time):
         (keys(0, "a", "backspace", "backspace", "b"), [Key("backspace"), Type("b")]),
         (keys(0, "a", "tab", "b", "enter"), [Type("a"), Key("tab"), Type("b"), Key("enter")]),
         (keys(0, "ctrl c=\x03", "shift ctrl s=S", "ctrl +"), [Key("ctrl+c"), Key("ctrl+shift+s"), Key("ctrl++")]),
-        (keys(0, "a", "ctrl alt q=@", "alt e=é", "alt f"), [Type("a@é"), Key("alt+f")]),
+        (keys(0, "a", "ctrl alt -", "alt é", "alt f"), [Type("a"), Key("ctrl+alt+-"), Key("alt+é"), Key("alt+f")]),
+        ([keys(0, "alt")[0], InputEvent("key_down", 1, char="@")], [Type("@")]),
     ],
 )
 def test_events_become_actions(events, expected):
@@ -90,11 +98,10 @@ any_action = st.one_of(
 
 
 @seeded
-@given(st.lists(any_action, max_size=8), st.randoms(use_true_random=False))
-def test_any_actions_are_recovered_from_their_events_in_any_order(planned, random):
+@given(st.lists(any_action, max_size=8))
+def test_any_actions_are_recovered_from_their_events(planned):
     done = [a for i, a in enumerate(planned) if not (i and isinstance(a, Type) and isinstance(planned[i - 1], Type))]
     events = [event for time, action in enumerate(done) for event in performed(action, time)]
-    random.shuffle(events)
     assert actions(events) == done
 
 

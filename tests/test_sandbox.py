@@ -110,7 +110,7 @@ def test_the_tree_holds_what_is_visible_and_no_values(sandbox, click):
 
 @pytest.mark.parametrize(
     ("action", "message"),
-    [(Click(1280, 0), "off the 1280x800"), (Drag(0, 0, 0, -1), "off the"), (Key("ctrl+entr"), "did you mean 'enter'")],
+    [(Click(1280, 0), "off the 1280x800"), (Drag(0, 0, 0, -1), "off the"), (Key("ctrl+entr"), "Did you mean 'enter'")],
 )
 def test_a_bad_action_is_refused_and_the_sandbox_lives(sandbox, action, message):
     with pytest.raises(DesktopError, match=message):

@@ -27,6 +27,6 @@ jobs:
       - run: python run.py doctor
       - run: python run.py demo
       - run: python run.py python -m playwright install chromium
-      - run: python run.py test --numprocesses 2 --dist loadfile
+      - run: python run.py test
         env:
           CI: ""  # tests that need X11 skip

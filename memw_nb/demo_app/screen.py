@@ -1,12 +1,14 @@
 """A screen without a display: it paints the windows into one image and routes input, as a window manager would."""
 
+from typing import Any
+
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from .inspection import FRAME, is_framed, outer_rect, windows
-from .keys import Stroke, character_stroke, shortcut_strokes
+from .inspection import FRAME, is_framed, outer_rect, tree, truth, windows
+from .keys import MODIFIERS, Stroke, character_stroke, shortcut_strokes
 from .look import SCREEN, Look
 from .theme import draw_icon
 from .window import MainWindow
@@ -17,12 +19,6 @@ _BUTTONS = {
     "right": Qt.MouseButton.RightButton,
 }
 _PLAIN = Qt.KeyboardModifier.NoModifier
-_HELD = {
-    **dict.fromkeys(("ctrl", "command"), Qt.KeyboardModifier.ControlModifier),
-    "alt": Qt.KeyboardModifier.AltModifier,
-    "shift": Qt.KeyboardModifier.ShiftModifier,
-    "win": Qt.KeyboardModifier.MetaModifier,
-}
 
 
 def _title_bar(window: QWidget) -> QRect:
@@ -69,7 +65,14 @@ class Screen:
             window.activateWindow()
         QApplication.processEvents()
 
-    def paint(self) -> QImage:
+    def truth(self) -> dict[str, Any]:
+        return truth(self.main)
+
+    def tree(self) -> list[dict[str, Any]]:
+        return tree(self.main, self.rect)
+
+    def screenshot(self) -> bytes:
+        """The pixels as BGRX."""
         self.settle()
         colours, active = self.main.ui.colours, self.active()
         self.image.fill(QColor(colours.desktop))
@@ -88,7 +91,7 @@ class Screen:
                 window.render(painter, window.geometry().topLeft())
                 if is_framed(window) and window is not active:
                     painter.fillRect(outer_rect(window), QColor(0, 0, 0, 60))
-        return self.image
+        return bytes(self.image.constBits())
 
     def _point(self, x: int, y: int) -> QPoint:
         return QPoint(int(x / self.scale), int(y / self.scale))
@@ -108,7 +111,7 @@ class Screen:
     def click(self, x: int, y: int, button: str, count: int, keys: list[str]) -> None:
         point, held = self._point(x, y), _PLAIN
         for key in keys:
-            held |= _HELD[key]
+            held |= MODIFIERS[key]
         for remaining in reversed(range(count)):
             window = self._press_target(point)
             if window and window.geometry().contains(point):

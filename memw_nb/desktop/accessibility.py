@@ -2,12 +2,11 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from memw_nb.desktop.area import Area
-from memw_nb.desktop.child import serve
 from memw_nb.sessions.tree import Node, tree_to_json
 
 Box = tuple[int, int, int, int]
@@ -44,7 +43,7 @@ class Reader:
         self._asked: set[int] = set()
 
     def tree(self, pid: int, titles: list[str], area: dict[str, Any]) -> list[dict[str, Any]] | None:
-        """`titles` are those of the program's windows, from back to front."""
+        """The program's visible nodes as JSON, or None. `titles` are its windows', from back to front."""
         import xa11y
 
         self._area = Area(**area)
@@ -137,5 +136,5 @@ def _uncovered(layers: list[_Layer]) -> list[Node]:
     return nodes
 
 
-if __name__ == "__main__":
+def main(serve: Callable[..., None]) -> None:
     serve(Reader())

@@ -13,9 +13,9 @@ from typing import Any, Self
 
 from PIL import Image
 
+from memw_nb.desktop.base import PATIENCE, ChildDesktop
 from memw_nb.desktop.child import Child
-from memw_nb.desktop.served import PATIENCE, ServedDesktop
-from memw_nb.desktop.web.executable import find_browser
+from memw_nb.desktop.web.settings import Settings, find_browser
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.frame import Frame, frame_from_png
 from memw_nb.sessions.step import Request
@@ -27,7 +27,7 @@ LONGEST_DOWNLOAD = 600
 Opener = Callable[[str, Callable[[], object]], None]
 
 
-class BrowserDesktop(ServedDesktop):
+class BrowserDesktop(ChildDesktop):
     """A page in the system's Chromium, Chrome or Edge; the variable MEMW_BROWSER names another.
 
     Parameters
@@ -58,7 +58,7 @@ class BrowserDesktop(ServedDesktop):
     """
 
     select_all = "ctrl+a"
-    supports = ServedDesktop.supports | {"open"}
+    supports = ChildDesktop.supports | {"open"}
 
     def __init__(
         self,
@@ -80,9 +80,16 @@ class BrowserDesktop(ServedDesktop):
         if find_spec("playwright") is None:
             raise DesktopError("BrowserDesktop needs Playwright. In the project's folder: pip install '.[browser]'")
         self._size, self._accessibility = (round(size[0] * scale), round(size[1] * scale)), accessibility
-        self._settings = {"browser": find_browser(), "size": size, "scale": scale, "dark": dark, "headless": headless}
-        self._settings |= {"profile": _folder("profile", profile, 0o700), "downloads": _folder("downloads", downloads)}
-        self._settings["sandbox"] = sandbox and getattr(os, "geteuid", lambda: None)() != 0
+        self._settings = Settings(
+            find_browser(),
+            {"width": size[0], "height": size[1]},
+            scale,
+            dark,
+            _folder("profile", profile, 0o700),
+            headless,
+            _folder("downloads", downloads),
+            sandbox and getattr(os, "geteuid", lambda: None)() != 0,
+        )
         self._downloads: list[Path] = []
         self._closed = False
         self.actions_done = 0
@@ -97,8 +104,8 @@ class BrowserDesktop(ServedDesktop):
 
     def _start(self) -> None:
         # Playwright's own loop cannot share a thread with Jupyter's, and a child ends with a killed kernel.
-        self._child = Child("memw_nb.desktop.web", "The browser")
-        self._ask("start", 120, **self._settings)
+        self._child = Child("memw_nb.desktop.web.server", "The browser")
+        self._ask("start", 120, **self._settings._asdict())
 
     def open(self, url: str | os.PathLike[str]) -> Self:
         """Load an address, or a file by its path, whatever the page asks. A dead browser is started again."""
@@ -169,7 +176,7 @@ class BrowserDesktop(ServedDesktop):
         super()._wait(seconds)
 
     def _question(self) -> str | None:
-        """ "alert", "confirm", "prompt", "beforeunload" or "file", if the picture shows one."""
+        """The kind of the dialog that is shown: "alert", "confirm", "prompt", "beforeunload", "file" or None."""
         return self._ask("question").result
 
     @property
@@ -221,7 +228,7 @@ def _folder(name: str, path: str | os.PathLike[str] | None, mode: int = 0o777) -
 
 
 def route_opens(desktop: object, opener: Opener) -> None:
-    """Give each `open` of a browser to this method, with the address and the call that loads it, while it lives."""
+    """Make a browser's `open(url)` call `opener(address, load)`, for as long as that method's object lives."""
     if isinstance(desktop, BrowserDesktop):
         desktop._opener = weakref.WeakMethod(opener)
 

@@ -1,25 +1,29 @@
 """A Python child process that answers requests over its pipes.
 
-A request is one JSON line: `{"id": 1, "op": "click", "args": {...}}`. Its reply is one JSON line with the same `id`,
-and `result` or `error`; if it has a `size`, that many raw bytes follow. The child must exit when its input ends:
-that is what ends it when this process is killed.
+A request is a JSON line, `{"op": "click", "args": {...}}`. Its reply is a JSON line with `result` or `error`, and
+then `size` raw bytes. The child exits when its input ends, so it does not outlive a killed kernel.
 """
 
-import contextlib
 import json
 import os
 import queue
 import subprocess
 import sys
 import threading
-import time
-import weakref
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from operator import attrgetter, call
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from memw_nb.errors import DesktopError, Stopped
+from memw_nb.desktop.processes import Process
+from memw_nb.errors import DesktopError, MemwError, Stopped
+
+# The child finds this very package, installed or not.
+_LAUNCH = "import sys; sys.path.append(sys.argv[2]); from memw_nb.desktop.child import host; host(sys.argv[1])"
 
 
 class Reply(NamedTuple):
@@ -27,140 +31,97 @@ class Reply(NamedTuple):
     payload: bytes
 
 
-class Child:
-    """Runs `python -m module`; errors call it `name`. It is thread-safe, and ends when closed or collected."""
+class Child(Process):
+    """Runs `main(serve)` of a module: see `host`. It is thread-safe, and ends when closed or collected."""
 
     def __init__(self, module: str, name: str, env: Mapping[str, str] | None = None) -> None:
-        self._name, self._lock, self._last_id = name, threading.Lock(), 0
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[tuple[dict[str, Any], bytes] | None] = queue.SimpleQueue()
-        self._stderr: deque[bytes] = deque(maxlen=20)
-        # The child finds this very package, installed or not, and no module of the working directory.
-        launch = (
-            "import runpy, sys; sys.path.append(sys.argv.pop()); runpy.run_module(sys.argv.pop(), run_name='__main__')"
-        )
-        root = str(Path(__file__).parents[2])
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "faulthandler", "-c", launch, module, root],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=env,
-            # A group of its own, so that interrupting a cell does not end it.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        self._stop = weakref.finalize(self, _stop, process, self._requests, os.getpid())
-        # Threads give timeouts on every system. They must not refer to self, or it would never be collected.
-        threads = [
-            threading.Thread(target=_write_requests, args=(process.stdin, self._requests), daemon=True),
-            threading.Thread(target=_read_replies, args=(process.stdout, self._replies), daemon=True),
-            threading.Thread(target=read_lines, args=(process.stderr, self._stderr), daemon=True),
-        ]
-        for thread in threads:
-            thread.start()
-        self._stderr_reader = threads[-1]
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
-    def running(self) -> bool:
-        return self._process.poll() is None
+        words = [sys.executable, "-P", "-X", "faulthandler", "-c", _LAUNCH, module, str(Path(__file__).parents[2])]
+        # In a session of its own, so that interrupting a cell does not end it.
+        super().__init__(name, words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, start_new_session=True)
+        self._lock, self._requests = threading.Lock(), queue.SimpleQueue[tuple[str, Future] | None]()
+        self._end_by(_stop, self._requests)
+        # A thread gives timeouts on every system, and finishes an exchange whose caller was interrupted.
+        threading.Thread(target=_exchange, args=(self._process, self._requests), daemon=True).start()
 
     def request(self, op: str, args: Mapping[str, Any] | None = None, timeout: float = 30) -> Reply:
-        """Ask and wait. A refusal, a crash and a timeout are each a DesktopError; a timeout also ends the child."""
+        """Call the server's method `op`. A refusal, a crash and a timeout raise DesktopError; a timeout also kills."""
         with self._lock:
-            if not self._stop.alive:
-                raise DesktopError(f"{self._name} is closed; make a new one")
-            self._last_id += 1
-            self._requests.put(json.dumps({"id": self._last_id, "op": op, "args": args or {}}).encode() + b"\n")
-            deadline = time.monotonic() + timeout
-            while True:
-                try:
-                    received = self._replies.get(timeout=max(0, deadline - time.monotonic()))
-                except queue.Empty:
-                    self._process.kill()
-                    raise self._failure(f"gave no answer to {op!r} in {timeout:g} s, and was stopped") from None
-                if received is None:
-                    self._replies.put(None)  # for the next request
-                    raise self._failure("has ended unexpectedly")
-                header, payload = received
-                if header["id"] != self._last_id:  # the answer to an interrupted request
-                    continue
-                if "error" in header:
-                    raise (Stopped if header.get("stopped") else DesktopError)(header["error"])
-                return Reply(header.get("result"), payload)
-
-    def close(self) -> None:
-        self._stop()
-
-    def _failure(self, what: str) -> DesktopError:
-        code = _reap(self._process)
-        self._stderr_reader.join(1)
-        output = b"".join(list(self._stderr)).decode(errors="replace").strip()[-2000:]
-        return DesktopError(
-            f"{self._name} {what} (exit code {code})." + (f" Its last output:\n{output}" if output else "")
-        )
-
-
-def serve(server: object) -> None:
-    """The child's side: answer each request with the server's method of that name, until the input ends."""
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    for line in sys.stdin.buffer:
-        request, payload = json.loads(line), b""
-        try:
-            result = getattr(server, request["op"])(**request["args"])
-            if isinstance(result, Reply):
-                result, payload = result
-            header = {"result": result, "size": len(payload)}
-        except DesktopError as error:
-            header = {"error": str(error), "stopped": isinstance(error, Stopped)}
-        except Exception as error:
-            detail = "" if "text" in request["args"] else f": {error}"  # it could quote a secret
-            header = {"error": f"The desktop failed at {request['op']!r} with {type(error).__name__}{detail}"}
-        replies.write(json.dumps({"id": request["id"], **header}).encode() + b"\n")
-        replies.write(payload)
-        replies.flush()
-
-
-def _write_requests(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes | None]") -> None:
-    with contextlib.suppress(OSError), pipe:  # the reader reports a dead child
-        for request in iter(requests.get, None):
-            pipe.write(request)
-            pipe.flush()
-
-
-def _read_replies(pipe: IO[bytes], replies: "queue.SimpleQueue[tuple[dict[str, Any], bytes] | None]") -> None:
-    with pipe:
-        for line in pipe:
+            if not self._end.alive:
+                raise DesktopError(f"{self.name} is closed; make a new one")
+            self._requests.put((json.dumps({"op": op, "args": args or {}}), answer := Future[Any]()))
             try:
-                header = json.loads(line)
-            except ValueError:
-                continue  # a library's greeting, printed on import
-            if isinstance(header, dict) and "id" in header:
-                payload = pipe.read(header.get("size", 0))
-                if len(payload) == header.get("size", 0):
-                    replies.put((header, payload))
-    replies.put(None)
+                header, payload = answer.result(timeout)
+            except TimeoutError:
+                _reap(self._process, 0)
+                raise self.failure(f"gave no answer to {op!r} in {timeout:g} s, and was stopped") from None
+        if header is None:
+            _reap(self._process)
+            raise self.failure("has ended unexpectedly")
+        if "error" in header:
+            raise (Stopped if header["stopped"] else DesktopError)(header["error"])
+        return Reply(header["result"], payload)
 
 
-def read_lines(pipe: IO[bytes], lines: deque[bytes]) -> None:
-    with pipe:
-        for line in pipe:
-            lines.append(line)
+def _exchange(process: Any, requests: queue.SimpleQueue) -> None:
+    """Resolve each request's future with its reply's header and payload. The header is None if the child has died."""
+    with process.stdout, suppress(OSError), process.stdin:
+        for line, answer in iter(requests.get, None):
+            try:
+                process.stdin.write(f"{line}\n".encode())
+                process.stdin.flush()
+                while not (reply := process.stdout.readline()).startswith(b'{"size"') and reply:
+                    pass  # a site's start-up script may print
+                header = json.loads(reply)
+                if len(payload := process.stdout.read(header["size"])) < header["size"]:
+                    raise BrokenPipeError
+                answer.set_result((header, payload))
+            except (OSError, ValueError):
+                answer.set_result((None, b""))
 
 
-def _reap(process: subprocess.Popen[bytes]) -> int:
+def _reap(process: subprocess.Popen[bytes], seconds: float = 2) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    process.kill()
+    process.wait()
+
+
+def _stop(process: subprocess.Popen[bytes], requests: queue.SimpleQueue) -> None:
+    requests.put(None)
+    _reap(process)
+
+
+def host(module: str) -> None:
+    """The child's side. The module's `main` is given `serve(server, run=call)`, which returns when the input ends.
+
+    `serve` answers each request with `run(method)`, where the method is the server's attribute of that dotted name,
+    with its arguments bound. A result may be JSON, bytes, or a `Reply` with both.
+    """
+    # Private copies of the pipes: a stray print cannot corrupt a reply, and on Windows a blocking read of the standard
+    # input can deadlock the loading of a DLL.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def serve(server: object, run: Callable[[Callable[[], Any]], Any] = call) -> None:
+        for request in map(json.loads, requests):
+            header, payload = _answer(server, run, **request)
+            replies.write(json.dumps({"size": len(payload), **header}).encode() + b"\n")
+            replies.write(payload)
+            replies.flush()
+
+    import_module(module).main(serve)
+    os._exit(0)  # a listener's thread may wait for input for ever
+
+
+def _answer(server: object, run: Callable[..., Any], op: str, args: dict[str, Any]) -> tuple[dict[str, Any], bytes]:
     try:
-        return process.wait(2)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        return process.wait()
-
-
-def _stop(process: subprocess.Popen[bytes], requests: "queue.SimpleQueue[bytes | None]", owner: int) -> None:
-    if os.getpid() == owner:  # not in a fork of ours
-        requests.put(None)
-        _reap(process)
+        result = run(partial(attrgetter(op)(server), **args))
+    except MemwError as error:
+        return {"error": str(error), "stopped": isinstance(error, Stopped)}, b""
+    except Exception as error:
+        detail = "" if "text" in args else f": {error}"  # it could quote a secret
+        return {"error": f"{op!r} failed with {type(error).__name__}{detail}", "stopped": False}, b""
+    if isinstance(result, Reply):
+        return {"result": result.result}, result.payload
+    return ({"result": None}, result) if isinstance(result, bytes) else ({"result": result}, b"")

@@ -8,9 +8,10 @@ from PIL import Image
 
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type, Wait, require_action
+from memw_nb.sessions.keys import key_name
 
 _PREFIXES = {"ctrl": "C", "shift": "S", "alt": "A", "command": "M", "win": "M"}
-_SPELLINGS = {"esc": "escape", "return": "enter", **{way: f"arrow{way}" for way in ("up", "down", "left", "right")}}
+_SPELLINGS = {"esc": "escape", **{way: f"arrow{way}" for way in ("up", "down", "left", "right")}}
 
 
 class GymDesktop:
@@ -107,7 +108,7 @@ class GymDesktop:
             case Wait():
                 return []
             case Key():
-                *held, key = action.parts
+                *held, key = map(key_name, action.parts)
                 wanted = "-".join([*(_PREFIXES.get(each, each) for each in held), _SPELLINGS.get(key, key)]).lower()
                 keys = [name.replace("<", "").replace(">", "").lower() for name in env.action_space_config.allowed_keys]
                 if wanted in keys:

@@ -8,14 +8,14 @@ from numbers import Real
 
 from PIL import Image
 
-from memw_nb.desktop.driven import DrivenDesktop
-from memw_nb.desktop.programs import Window
+from memw_nb.desktop.display import DisplayDesktop
+from memw_nb.desktop.processes import Window
 from memw_nb.errors import DesktopError, suggest
 
 _OTHERS = "mw.Sandbox() and mw.VirtualDesktop() need no display of yours."
 
 
-class LocalDesktop(DrivenDesktop):
+class LocalDesktop(DisplayDesktop):
     """Your own screen, mouse and keyboard.
 
     Parameters

@@ -1,4 +1,4 @@
-"""What counts as a desktop."""
+"""The protocol that a desktop follows."""
 
 from typing import Protocol, runtime_checkable
 
@@ -32,7 +32,7 @@ class Desktop(Protocol):
     - `select_all`: the keys that select a field's text, if not "ctrl+a".
     - `is_rewarded()`: whether the task has been done. It is a recording's outcome, and a run's `success=`.
 
-    Either method raises `memw_nb.errors.Stopped` to say that a person has taken the desktop back.
+    `screenshot` and `do` raise `memw_nb.errors.Stopped` to say that a person has taken the desktop back.
     """
 
     def screenshot(self) -> Image.Image: ...
@@ -46,7 +46,7 @@ def require_desktop(desktop: object) -> None:
 
 
 def unsupported(desktop: object, action: Action) -> str | None:
-    """Why an action must not be sent to this desktop, if it must not."""
+    """The reason why this desktop cannot be sent the action, or None if it can."""
     if isinstance(action, Type):
         return limits.too_long("The text to be typed", action.text, limits.TYPED_CHARACTERS)
     holds_keys = isinstance(action, Click) and action.keys

@@ -13,15 +13,16 @@ from typing import Any
 from PIL import Image
 
 from memw_nb.demo_app.look import SCREEN, Look
+from memw_nb.desktop.base import PATIENCE, ChildDesktop
 from memw_nb.desktop.child import Child
-from memw_nb.desktop.served import ServedDesktop
 from memw_nb.errors import DesktopError
+from memw_nb.sessions.keys import key_name, require_known_keys
 from memw_nb.sessions.tree import Node, tree_from_json
 
 _QT_PACKAGES = "libegl1 libgl1 libglib2.0-0 libxkbcommon0 libfontconfig1 libdbus-1-3"
 
 
-class Sandbox(ServedDesktop):
+class Sandbox(ChildDesktop):
     """SalesDataProcessor, a program to practise on, on a 1280x800 screen that exists only in memory.
 
     Its accounts are auto_bot, ops and ada. The same options give the same pixels.
@@ -95,7 +96,7 @@ class Sandbox(ServedDesktop):
         if self._remove_folder.alive:
             folder.mkdir(parents=True, exist_ok=True)
         try:
-            self._child.request("reset", asdict(look), timeout=60)
+            self._ask("reset", **asdict(look))
         except DesktopError as error:
             if missing := re.search(r"(lib\S+): cannot open shared object file", str(error)):
                 raise DesktopError(
@@ -105,13 +106,20 @@ class Sandbox(ServedDesktop):
             raise
         self.folder, self._look = folder, look
 
+    def _act(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> None:
+        self._ask(f"screen.{op}", timeout, **args)
+
+    def _press(self, names: list[str]) -> None:
+        require_known_keys(names, DesktopError)
+        super()._press([key_name(name) for name in names])
+
     def screenshot(self) -> Image.Image:
         """The screen as it is, as a PIL image."""
-        return Image.frombytes("RGB", SCREEN, self._child.request("screenshot").payload, "raw", "BGRX")
+        return Image.frombytes("RGB", SCREEN, self._ask("screen.screenshot").payload, "raw", "BGRX")
 
     def tree(self) -> list[Node] | None:
         """What is visible, or None unless the sandbox was made with `accessibility=True`."""
-        return (tree_from_json(self._ask("tree").result) or []) if self._accessibility else None
+        return (tree_from_json(self._ask("screen.tree").result) or []) if self._accessibility else None
 
     def truth(self) -> dict[str, Any]:
         """The program's true state. It is for tests and benchmarks: an agent must not look.
@@ -120,7 +128,7 @@ class Sandbox(ServedDesktop):
         fields and update_installed; settings (as applied) and checkboxes (as shown); log (the controls used); and
         controls and window (boxes).
         """
-        truth = self._child.request("truth").result
+        truth = self._ask("screen.truth").result
         controls = {label: tuple(box) for label, box in truth["controls"].items()}
         return {**truth, "controls": controls, "window": truth["window"] and tuple(truth["window"])}
 
@@ -140,4 +148,4 @@ class Sandbox(ServedDesktop):
 def _start_child() -> Child:
     # The user's Qt settings would change the look, and importing OpenCV points Qt at plugins of its own.
     env = {name: value for name, value in os.environ.items() if not name.startswith("QT_")}
-    return Child("memw_nb.demo_app.server", "The sandbox", env)
+    return Child("memw_nb.demo_app.offscreen", "The sandbox", env)

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from memw_nb.desktop.driven import DrivenDesktop, wait_until
-from memw_nb.desktop.programs import Program
+from memw_nb.desktop.display import DisplayDesktop, wait_until
+from memw_nb.desktop.processes import Program
 from memw_nb.errors import DesktopError
 
 _WINDOW_MANAGERS = ("openbox", "xfwm4", "metacity", "fluxbox", "icewm")
@@ -21,7 +21,7 @@ _OF_THE_USERS_SESSION = (
 )  # fmt: skip
 
 
-class VirtualDesktop(DrivenDesktop):
+class VirtualDesktop(DisplayDesktop):
     """A private screen for any Linux program. It cannot touch your mouse. `.display` is its DISPLAY.
 
     Parameters
@@ -83,9 +83,9 @@ class VirtualDesktop(DrivenDesktop):
         name = next(filter(shutil.which, _WINDOW_MANAGERS), None)
         manager = self._run([name]) if name else None
         self._connect()
-        self._ask("admit_own_user")
+        self._ask("windows.admit_own_user")
         if manager:
-            wait_until(lambda: manager.exit_code is not None or self._ask("set_up_manager").result, 20)
+            wait_until(lambda: not manager.running or self._ask("windows.set_up_manager").result, 20)
 
     def _run(self, command: list[str], *fds: int) -> Program:
         program = Program(command, self._env, fds=fds)

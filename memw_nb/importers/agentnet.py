@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memw_nb.importers.script import read_script
+from memw_nb.importers.pyautogui_calls import read_script
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.session import Session

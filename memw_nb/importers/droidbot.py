@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memw_nb.importers.input_state import Hands
+from memw_nb.importers.input_state import InputState
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Type
@@ -48,8 +48,8 @@ def read(source: Source, folder: Path) -> list[Session]:
             start = next((state for state in reversed(starts) if state.tag <= tag), starts[0])
             stop = next((state for state in stops if state.tag > tag), stops[-1] if stops else None)
             timeline.see(start.frame)
-            with timeline.acting(where) as hands:
-                _act(record["event"], hands, start.scale)
+            with timeline.acting(where) as inputs:
+                _act(record["event"], inputs, start.scale)
             timeline.see(stop.frame if stop else None)
             shown.add(start.frame)
             if stop is None:
@@ -77,7 +77,7 @@ def _read_states(source: Source, folder: Path) -> tuple[dict[str, list[_State]],
 
 
 def _scale(state: dict[str, Any], frame: Frame) -> float:
-    """Stated sizes may be wrong, so a screenshot counts as shrunk only if the outermost view overflows it evenly."""
+    """The screenshot's pixels to one of the device. Stated sizes may be wrong, so it goes by the outermost view."""
     match state.get("views"):
         case [{"bounds": [[0, 0], [int(right), int(bottom)]]}, *_] if right > frame.size[0]:
             scale = frame.size[0] / right
@@ -85,7 +85,7 @@ def _scale(state: dict[str, Any], frame: Frame) -> float:
     return 1
 
 
-def _act(event: dict[str, Any], hands: Hands, scale: float) -> None:
+def _act(event: dict[str, Any], inputs: InputState, scale: float) -> None:
     def point(prefix: str = "") -> tuple[int, int]:
         x, y = event.get(f"{prefix}x"), event.get(f"{prefix}y")
         if x is None or y is None:
@@ -99,22 +99,22 @@ def _act(event: dict[str, Any], hands: Hands, scale: float) -> None:
         raise ValueError("the event is empty")
     match kind := event["event_type"].strip().lower():
         case "touch" | "select" | "unselect":
-            hands.click(*point())
+            inputs.click(*point())
         case "long_touch":
-            hands.click(*point(), "right")
+            inputs.click(*point(), "right")
         case "swipe" | "drag":
-            hands.move(*point("start_"))
-            hands.drag_to(*point("end_"))
+            inputs.move(*point("start_"))
+            inputs.drag_to(*point("end_"))
         case "scroll":
             dy, dx = _DIRECTIONS[event.get("direction", "DOWN").upper()]
-            hands.pointer = point() if event.get("view") or event.get("x") is not None else None
-            hands.scroll(dy * SCROLL_NOTCHES, dx * SCROLL_NOTCHES)
+            inputs.pointer = point() if event.get("view") or event.get("x") is not None else None
+            inputs.scroll(dy * SCROLL_NOTCHES, dx * SCROLL_NOTCHES)
         case "set_text":
-            hands.click(*point())
+            inputs.click(*point())
             secret = bool((event.get("view") or {}).get("is_password"))
-            hands.do(Type(event["text"], "password" if secret else None, secret))
+            inputs.do(Type(event["text"], "password" if secret else None, secret))
         case "key":
             name = event["name"].upper().removeprefix("KEYCODE_").removeprefix("DPAD_")
-            hands.press(_KEYS.get(name, name.lower()))
+            inputs.press(_KEYS.get(name, name.lower()))
         case _:
             raise ValueError(f"no action stands for an event of the type {kind!r}")

@@ -1,4 +1,4 @@
-"""Telling which format a folder or a file is in."""
+"""Detect the format of a folder or a file, and read it with that format's importer."""
 
 import json
 import warnings
@@ -82,7 +82,7 @@ def _holds_images_of_a_log(source: Source, folder: Path) -> bool:
 
 
 def _is_ours(source: Source, folder: Path) -> bool:
-    """Other tools also write a session.json beside their screenshots."""
+    """Whether the folder's session.json is ours. Other tools write a file of that name too."""
     return (
         (folder / STEPS).exists() or (folder / FRAMES).exists() or "memw_nb" in source.text(folder / HEADER, PEEK_BYTES)
     )

@@ -1,17 +1,17 @@
-"""A mouse and a keyboard on paper: moves, presses and releases in, our actions out."""
+"""Convert a log's moves, presses and releases to actions. Unlike a person's events, they have no times."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from memw_nb.importers.keys import MODIFIERS, key_names
-from memw_nb.sessions.actions import Action, Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.actions import MODIFIERS, Action, Click, Drag, Key, Scroll, Type
+from memw_nb.sessions.keys import key_name
 
 MAX_REPEATS = 1000
 SLIP_PIXELS = 3
 
 
-class Hands:
-    """The pointer and held keys last from one row of a log to the next, as they did on the desktop."""
+class InputState:
+    """The pointer, held keys and clipboard, which last from row to row of a log. Actions are appended to `done`."""
 
     def __init__(self) -> None:
         self.size = (0, 0)
@@ -120,3 +120,9 @@ class Hands:
         if not self._chord_sent and set(released) & set(self.held):
             self.press([])
         self.held = [key for key in self.held if key not in released]
+
+
+def key_names(keys: str | Iterable[str]) -> list[str]:
+    """The keys of "Ctrl+S" or of ["Control_L", "s"]."""
+    chords = [keys] if isinstance(keys, str) else keys
+    return [key_name(part) for chord in chords for part in (Key(chord).parts if len(chord) > 1 else [chord])]

@@ -6,8 +6,8 @@ from typing import Any
 
 from PIL import Image
 
-from memw_nb.importers.input_state import Hands
-from memw_nb.importers.script import WAIT_SECONDS, read_script
+from memw_nb.importers.input_state import InputState
+from memw_nb.importers.pyautogui_calls import WAIT_SECONDS, apply_call, read_script
 from memw_nb.importers.source import IMAGES, Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait
@@ -78,7 +78,7 @@ def _opening(source: Source, folder: Path, stamp: str) -> Frame | None:
 
 
 def _stand_in(source: Source, folder: Path, rows: list[tuple[str, dict[str, Any]]]) -> Frame | None:
-    """The usual runner keeps no picture from before the first action. A blank one claims nothing."""
+    """A blank frame for before the first action, of which the usual runner keeps no picture."""
     where, row = rows[0]
     is_opening = row.get("step_num") == 0 or str(row.get("action")).upper() in (*_OPENINGS, "NONE")
     file = None if is_opening else source.find_image(folder, str(row.get("screenshot_file")), where)
@@ -101,43 +101,25 @@ def _act(action: Any, timeline: Timeline, where: str) -> str | None:
         if code := action.get("command") or action.get("action"):
             return _act(code, timeline, where)
         if (kind := action["action_type"].upper()) not in ("DONE", "FAIL", "WAIT"):
-            _act_structured(kind, action | (action.get("parameters") or {}), timeline.hands)
+            _act_structured(kind, action | (action.get("parameters") or {}), timeline.inputs)
             return None
         action = kind
     if not isinstance(action, str) or not action.strip():
         raise ValueError("the action is empty")
     word = re.sub(r"(?m)^\s*#.*$", "", action).strip("` \n").upper()
     if word == "WAIT":
-        timeline.hands.do(Wait(WAIT_SECONDS))
+        timeline.inputs.do(Wait(WAIT_SECONDS))
     elif word not in ("DONE", "FAIL", *_OPENINGS):
         read_script(action, timeline, where)
     return word
 
 
-def _act_structured(kind: str, given: dict[str, Any], hands: Hands) -> None:
-    """OSWorld's computer_13 action space."""
-    x, y, button = given.get("x"), given.get("y"), given.get("button")
-    match kind:
-        case "MOVE_TO":
-            hands.move(x, y)
-        case "CLICK" | "DOUBLE_CLICK" | "RIGHT_CLICK":
-            count = 2 if kind == "DOUBLE_CLICK" else given.get("num_clicks", 1)
-            hands.click(x, y, "right" if kind == "RIGHT_CLICK" else button, count)
-        case "MOUSE_DOWN":
-            hands.button_down()
-        case "MOUSE_UP":
-            hands.button_up(button=button)
-        case "DRAG_TO":
-            hands.drag_to(x, y)
-        case "SCROLL":
-            hands.scroll(-given.get("dy", 0), given.get("dx", 0))
-        case "TYPING":
-            hands.write(given["text"])
-        case "PRESS" | "HOTKEY":
-            hands.press(given.get("keys") or given["key"])
-        case "KEY_DOWN":
-            hands.key_down(given["key"])
-        case "KEY_UP":
-            hands.key_up(given["key"])
-        case _:
-            raise ValueError(f"no action stands for {kind[:60]!r}")
+def _act_structured(kind: str, given: dict[str, Any], inputs: InputState) -> None:
+    """OSWorld's computer_13 action space, which mostly has pyautogui's names."""
+    if kind == "SCROLL":
+        inputs.scroll(-given.get("dy", 0), given.get("dx", 0))
+    elif kind in ("PRESS", "HOTKEY"):
+        inputs.press(given.get("keys") or given["key"])
+    else:
+        clicks = {"clicks": given["num_clicks"]} if "num_clicks" in given else {}
+        apply_call(inputs, "write" if kind == "TYPING" else kind, given | clicks)

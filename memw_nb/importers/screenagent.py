@@ -3,11 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from memw_nb.importers.input_state import Hands
+from memw_nb.importers.input_state import InputState
+from memw_nb.importers.pyautogui_calls import apply_call
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Wait
 from memw_nb.sessions.session import Session
+
+# Where its names differ from pyautogui's.
+_MOUSE = {"move": "moveTo", "drag": "dragTo", "down": "mouseDown", "up": "mouseUp"}
+_MOUSE |= {"scroll_up": "scroll", "scroll_down": "scroll"}
+_KEYBOARD = {"press": "hotkey", "down": "keyDown", "up": "keyUp"}
 
 
 def is_log(start: str) -> bool:
@@ -28,57 +34,28 @@ def read(source: Source, folder: Path, files: list[Path]) -> list[Session]:
                 actions = []
             task = task or record.get("task_prompt_en") or record.get("task_prompt")
             timeline.see(source.named_frame(folder, record.get("saved_image_name"), where))
-            with timeline.acting(where) as hands:
+            with timeline.acting(where) as inputs:
                 for number, action in enumerate(actions, 1):
                     with timeline.attempt(f"{where}, action {number}"):
-                        _act(action, hands)
+                        _act(action, inputs)
     return timeline.sessions(source.title(folder), task)
 
 
-def _act(action: dict[str, Any], hands: Hands) -> None:
+def _act(action: dict[str, Any], inputs: InputState) -> None:
     match action["action_type"]:
         case "MouseAction":
-            _use_mouse(action, hands)
+            kind, position = action["mouse_action_type"].lower(), action.get("mouse_position")
+            given: dict[str, Any] = {"x": float(position["width"]), "y": float(position["height"])} if position else {}
+            if kind in ("scroll_up", "scroll_down"):
+                given["clicks"] = float(action.get("scroll_repeat") or 1) * (1 if kind == "scroll_up" else -1)
+            apply_call(inputs, _MOUSE.get(kind, kind), given | {"button": action.get("mouse_button")})
         case "KeyboardAction":
-            _use_keyboard(action, hands)
+            kind = action.get("keyboard_action_type") or ("press" if action.get("keyboard_key") else "text")
+            if kind in ("text", "input"):
+                inputs.write(action.get("keyboard_input") or action["keyboard_text"])
+            else:
+                apply_call(inputs, _KEYBOARD.get(kind, kind), dict.fromkeys(("key", "keys"), action["keyboard_key"]))
         case "WaitAction":
-            hands.do(Wait(float(action.get("wait_time") or 0)))
-        case "PlanAction" | "EvaluateSubTaskAction":
-            pass
-        case other:
+            inputs.do(Wait(float(action.get("wait_time") or 0)))
+        case other if other not in ("PlanAction", "EvaluateSubTaskAction"):
             raise ValueError(f"no action stands for {other!r}")
-
-
-def _use_mouse(action: dict[str, Any], hands: Hands) -> None:
-    position, button = action.get("mouse_position"), action.get("mouse_button")
-    x, y = (float(position["width"]), float(position["height"])) if position else (None, None)
-    match kind := action["mouse_action_type"].lower():
-        case "click" | "double_click":
-            hands.click(x, y, button, 1 if kind == "click" else 2)
-        case "move":
-            hands.move(x, y)
-        case "drag":
-            hands.drag_to(x, y, button)
-        case "down":
-            hands.button_down(x, y)
-        case "up":
-            hands.button_up(x, y, button)
-        case "scroll_up" | "scroll_down":
-            notches = float(action.get("scroll_repeat") or 1)
-            hands.scroll(notches if kind == "scroll_down" else -notches, 0, x, y)
-        case _:
-            raise ValueError(f"no action stands for the mouse's {kind!r}")
-
-
-def _use_keyboard(action: dict[str, Any], hands: Hands) -> None:
-    match kind := action.get("keyboard_action_type") or ("press" if action.get("keyboard_key") else "text"):
-        case "text" | "input":
-            hands.write(action.get("keyboard_input") or action["keyboard_text"])
-        case "press":
-            hands.press(action["keyboard_key"])
-        case "down":
-            hands.key_down(action["keyboard_key"])
-        case "up":
-            hands.key_up(action["keyboard_key"])
-        case _:
-            raise ValueError(f"no action stands for the keyboard's {kind!r}")

@@ -1,7 +1,6 @@
 """The files of one import: read within its folder and its limits, with a list of what could not be read."""
 
 import io
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from unicodedata import normalize
 from PIL import Image
 
 from memw_nb import limits
-from memw_nb.errors import FormatError
+from memw_nb.errors import FormatError, cause
 from memw_nb.sessions.delimited import decode
 from memw_nb.sessions.frame import DamagedImage, Frame, imported_frame
 
@@ -30,22 +29,12 @@ def natural(path: Path) -> list[Any]:
 
 
 def is_stray(name: str) -> bool:
-    """Hidden files hold copies: Jupyter's checkpoints, what a killed save left, and the litter of macOS and Office."""
+    """Whether a file is to be ignored: Jupyter's checkpoints, an unfinished save, or a file of macOS or Office."""
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 def _folded(name: str) -> str:
     return normalize("NFC", name).casefold()
-
-
-def cause(error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON ({error.msg})"
-    if isinstance(error, SyntaxError):
-        return f"not valid Python ({error.msg})"
-    if isinstance(error, TypeError | AttributeError):
-        return f"a value is missing or of the wrong type ({error})"
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
 
 
 class Source:
@@ -72,6 +61,7 @@ class Source:
 
     @contextmanager
     def noting(self, where: object) -> Iterator[None]:
+        """Note an error that bad data raises in the block as a problem, and go on after the block."""
         try:
             yield
         except FormatError:
@@ -116,7 +106,7 @@ class Source:
             return stream.read(start)
 
     def text(self, file: Path, start: int | None = None) -> str:
-        """A file's start only tells its format, so there a guess at the encoding does no harm."""
+        """A file's text, or that of its first `start` bytes. Only for those is a doubtful encoding guessed."""
         data = self.read(file, start)
         try:
             return decode(data, self.encoding, may_guess=start is not None)
@@ -170,7 +160,7 @@ class Source:
         return None
 
     def frame(self, file: Path) -> Frame | None:
-        """None for a picture that cannot be read, which is noted."""
+        """The image file as a frame. A damaged one is noted as a problem, and gives None."""
         if file not in self.frames:
             data, self.frames[file] = self.read(file), None
             try:

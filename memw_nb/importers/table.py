@@ -6,7 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from memw_nb.errors import FormatError, suggest
-from memw_nb.importers.script import WAIT_SECONDS, read_script
+from memw_nb.importers.pyautogui_calls import WAIT_SECONDS, read_script
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Click, Type, Wait
@@ -101,7 +101,7 @@ def number(row: Row, column: str, default: float | None = None) -> float:
 
 
 def act(row: Row, timeline: Timeline, where: str) -> None:
-    hands, action = timeline.hands, row.get("action", "")
+    inputs, action = timeline.inputs, row.get("action", "")
     if "fault" in row:
         raise ValueError(row["fault"])
     if "pyautogui." in action:
@@ -113,24 +113,24 @@ def act(row: Row, timeline: Timeline, where: str) -> None:
             first = kind.partition("_")[0]
             button = first if first in ("right", "middle") else row.get("button", "left").lower()
             count = {"double": 2, "triple": 3}.get(first) or round(number(row, "count", 1))
-            hands.move(number(row, "x"), number(row, "y"))
-            hands.do(Click(*hands.here(), button, count, name=row.get("name")))
+            inputs.move(number(row, "x"), number(row, "y"))
+            inputs.do(Click(*inputs.here(), button, count, name=row.get("name")))
         case "drag":
-            hands.move(number(row, "x"), number(row, "y"))
-            hands.drag_to(number(row, "to_x"), number(row, "to_y"))
+            inputs.move(number(row, "x"), number(row, "y"))
+            inputs.drag_to(number(row, "to_x"), number(row, "to_y"))
         case "scroll" | "scroll_up" | "scroll_down":
             dy = number(row, "dy", 1 if kind != "scroll" else 0 if "dx" in row else None)
             point = (number(row, "x"), number(row, "y")) if row.keys() & {"x", "y"} else ()
-            hands.scroll({"scroll_up": -abs(dy), "scroll_down": abs(dy)}.get(kind, dy), number(row, "dx", 0), *point)
+            inputs.scroll({"scroll_up": -abs(dy), "scroll_down": abs(dy)}.get(kind, dy), number(row, "dx", 0), *point)
         case "type":
             if (secret := _YES_NO.get(row.get("secret", "").casefold())) is None:
                 raise ValueError("the column secret takes yes or no")
             text = row.get("text", "") if secret else row["text"]
-            hands.do(Type(text.replace("\r\n", "\n"), row.get("name", "password" if secret else None), secret))
+            inputs.do(Type(text.replace("\r\n", "\n"), row.get("name", "password" if secret else None), secret))
         case "key":
-            hands.press(row.get("text", "").strip() if "text" in row and "keys" not in row else row["keys"])
+            inputs.press(row.get("text", "").strip() if "text" in row and "keys" not in row else row["keys"])
         case "wait":
-            hands.do(Wait(number(row, "text" if "text" in row and "seconds" not in row else "seconds", WAIT_SECONDS)))
+            inputs.do(Wait(number(row, "text" if "text" in row and "seconds" not in row else "seconds", WAIT_SECONDS)))
         case None:
             raise ValueError(f"{action[:60]!r} is not an action. {suggest(action, dict.fromkeys(_KINDS.values()))}")
     return None

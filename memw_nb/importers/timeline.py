@@ -1,11 +1,11 @@
-"""Lining a log's screenshots up with its actions."""
+"""Pair a log's screenshots with its actions."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memw_nb.importers.input_state import Hands
+from memw_nb.importers.input_state import InputState
 from memw_nb.importers.source import Source
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame
@@ -13,10 +13,10 @@ from memw_nb.sessions.session import Session, Step
 
 
 class Timeline:
-    """Is told of screenshots (`see`) and actions (`acting`) in the order in which they happened."""
+    """Builds steps from screenshots (`see`) and actions (`acting`), given in the order in which they happened."""
 
     def __init__(self, source: Source) -> None:
-        self.source, self.hands = source, Hands()
+        self.source, self.inputs = source, InputState()
         self._steps: list[Step] = []
         self._screen: Frame | None = None
         self._awaits_after = False
@@ -32,23 +32,23 @@ class Timeline:
         self._screen, self._awaits_after = frame, False
 
     @contextmanager
-    def acting(self, where: str) -> Iterator[Hands]:
-        """What the hands do in this block was done on the latest screenshot."""
-        hands, screen = self.hands, self._screen
-        hands.size, hands.hovering, self._where = screen.size if screen else (10**5, 10**5), False, where
+    def acting(self, where: str) -> Iterator[InputState]:
+        """Make a step, on the latest screenshot, of each action that the block gives to the yielded state."""
+        inputs, screen = self.inputs, self._screen
+        inputs.size, inputs.hovering, self._where = screen.size if screen else (10**5, 10**5), False, where
         with self.attempt(where):
-            yield hands
-        done, hands.done = hands.done, []
+            yield inputs
+        done, inputs.done = inputs.done, []
         if screen is None:
             if any(done):
                 self.source.note(where, "the action is left out, as there is no screenshot from before it")
             return
-        if done or hands.hovering or hands.pressed_at:
+        if done or inputs.hovering or inputs.pressed_at:
             self._end_hover(done[0] if done else None)
         self._steps += [Step(screen, action) for action in done]
         self._awaits_after |= bool(done)
-        if hands.hovering and not done:
-            self._hover = where, Step(screen), hands.pointer
+        if inputs.hovering and not done:
+            self._hover = where, Step(screen), inputs.pointer
 
     @contextmanager
     def attempt(self, where: str) -> Iterator[None]:
@@ -56,15 +56,15 @@ class Timeline:
         known = len(self.source.problems)
         with self.source.noting(where):
             yield
-        if len(self.source.problems) > known and self.hands.done[-1:] != [None]:
-            self.hands.done.append(None)
-            self.hands.pointer = None  # it may have moved, so a bare click must not land on the old point
+        if len(self.source.problems) > known and self.inputs.done[-1:] != [None]:
+            self.inputs.done.append(None)
+            self.inputs.pointer = None  # it may have moved, so a bare click must not land on the old point
 
     def _end_hover(self, following: Action | None) -> None:
-        """A move is part of the next action if that starts where the move ended."""
+        """A bare move is dropped if the next action starts where it ended. Else it is a step without an action."""
         if self._hover:
             where, step, point = self._hover
-            if point not in (self.hands.pressed_at, (getattr(following, "x", None), getattr(following, "y", None))):
+            if point not in (self.inputs.pressed_at, (getattr(following, "x", None), getattr(following, "y", None))):
                 self.source.note(where, "no action stands for only moving the pointer")
                 self._steps.append(replace(step, after=self._screen))
                 self._awaits_after = False
@@ -73,7 +73,7 @@ class Timeline:
     def sessions(self, name: str, task: object, app: object = None, success: bool | None = None) -> list[Session]:
         """The session, unless it has no step. Its id is of its content, so that a memory knows it a second time."""
         self._end_hover(None)
-        if self.hands.pressed_at or self.hands.held:
+        if self.inputs.pressed_at or self.inputs.held:
             self.source.note(self._where, "the recording ends with a key or a button held down")
         steps = self._steps or ([Step(self._screen)] if self._screen else [])
         task = task.strip() if isinstance(task, str) and task.strip() else name

@@ -1,4 +1,4 @@
-"""Watching a person work. One thread looks and listens; compressing and reading have their own, and never delay it."""
+"""Records a person. One thread takes screenshots and events; two others compress and keep steps, so it never waits."""
 
 import queue
 import threading
@@ -32,7 +32,7 @@ class Capture:
         self._packed: dict[Shot, Frame] = {}
         self._last_inexact: object = None
         self.inexact = 0
-        """How many steps do not say quite what was done."""
+        """How many steps lack a held key or button."""
         self.missed_keys = False
         self.error: Exception | None = None
         self.ended = threading.Event()
@@ -49,7 +49,7 @@ class Capture:
 
     @contextmanager
     def interlude(self) -> Iterator[None]:
-        """Gives the caller the transcript, after all that the person has done so far and before what they do next."""
+        """Lend the transcript to the caller, after what the person has done so far and before what they do next."""
         entered, left = threading.Event(), threading.Event()
 
         def stand_by() -> None:
@@ -99,7 +99,7 @@ class Capture:
             self._to_pack.put(None)
 
     def _let_settle(self, at_least: float) -> None:
-        """The last gesture may still be on its way from the listener, and its result from the program."""
+        """Keep looking until the last gesture has arrived and the screen has settled after it."""
         began = time.time()
         while True:
             waited = time.time() - began
@@ -110,7 +110,7 @@ class Capture:
             time.sleep(INTERVAL)
 
     def _read_trees(self) -> None:
-        """A tree takes up to a second to read. It belongs to the screens of that time if nothing has happened."""
+        """Read the tree of each still screen. That takes up to a second, so it is kept only if nothing changed."""
         desktop: Any = self._watcher.desktop
         asked = None
         while not self._ending.wait(INTERVAL):
@@ -125,7 +125,7 @@ class Capture:
                         asked.tree = tree
 
     def _pack(self) -> None:
-        """Compress what waits to be read, so that a long queue is small."""
+        """Compress the frames of drafts, so that a long queue of them takes little RAM."""
         try:
             for job in iter(self._to_pack.get, None):
                 self._to_keep.put(self._job_of(job) if isinstance(job, Draft) else job)

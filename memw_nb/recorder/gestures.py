@@ -1,7 +1,6 @@
 """From raw mouse and key events to actions. Nothing here looks at a screen or a clock."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from memw_nb.desktop.events import InputEvent
@@ -21,15 +20,7 @@ class Gesture:
     start: float
     end: float
     inexact: bool = False
-    """No action says quite what was done, as with a Ctrl-drag."""
-
-
-def gestures(events: Iterable[InputEvent]) -> list[Gesture]:
-    """What a person did, in order, from events in any order."""
-    reader = GestureReader()
-    for event in sorted(events, key=lambda event: event.time):
-        reader.feed(event)
-    return [gesture for gesture in reader.gestures if gesture.action != Type("")]
+    """Whether the action leaves something out, such as the key of a Ctrl-drag."""
 
 
 def switches_windows(action: Action) -> bool:
@@ -42,7 +33,7 @@ class GestureReader:
     def __init__(self) -> None:
         self.gestures: list[Gesture] = []
         self.press: InputEvent | None = None
-        """Of the button that is down."""
+        """The press of the mouse button that is down, if one is."""
         self._open: Gesture | None = None
         self._held: set[str] = set()
         self._clicked_at = -math.inf
@@ -57,7 +48,7 @@ class GestureReader:
         self._open = None
 
     def add(self, action: Action, time: float) -> None:
-        """A gesture that no event tells of."""
+        """Add a gesture that was inferred and has no event, such as a hover."""
         self._begin(action, time, time)
 
     def feed(self, event: InputEvent) -> None:
@@ -111,7 +102,8 @@ class GestureReader:
     def _key(self, event: InputEvent) -> None:
         last = self._open and self._open.action
         typed = last.text if isinstance(last, Type) else None
-        if _makes_text(event, self._held):
+        # What AltGr or a Mac's Option composes comes without a key, and is text whatever is held.
+        if event.char and event.char.isprintable() and (not event.key or self._held <= {"shift"}):
             if typed is None:
                 self._begin(Type(event.char), event.time, event.time)
             else:
@@ -138,12 +130,3 @@ class GestureReader:
 
 def _apart(a: InputEvent | Click | Scroll, b: InputEvent) -> float:
     return math.hypot(a.x - b.x, a.y - b.y)
-
-
-def _makes_text(event: InputEvent, held: set[str]) -> bool:
-    if not event.char or not event.char.isprintable():
-        return False
-    modifiers = held - {"shift"} if event.key else set()
-    if modifiers == {"ctrl", "alt"}:  # AltGr, as Windows reports it
-        return not (event.char.isascii() and event.char.isalnum())
-    return not modifiers or (modifiers == {"alt"} and not event.char.isascii())  # Option, on a Mac

@@ -24,7 +24,7 @@ class Stir(NamedTuple):
 
 
 def revealing(stirs: Sequence[Stir], target: Point) -> dict[int, Point]:
-    """The positions of the stirs that led to a target, as through a menu and its submenu, each with its point."""
+    """The hovers that revealed a target, as through a menu and its submenu: a point by each one's index."""
     found: dict[int, Point] = {}
     for position, stir in reversed(list(enumerate(stirs))):
         if stir.points and _reveals(stir, target) and (cause := _cause(stir, target)):
@@ -39,7 +39,7 @@ def new_outlines(before: np.ndarray, after: np.ndarray, box: Box) -> tuple[int, 
 
 
 def _reveals(stir: Stir, point: Point, reaches: Sequence[int] = (25, 120)) -> bool:
-    """A menu's item is clicked as well to the right of its label as on it."""
+    """Whether new outlines appeared at a point, or up to `reaches` to its left, where a menu item's label is."""
     (x, y), (tall, wide) = point, stir.after.shape[:2]
     if stir.before.shape != stir.after.shape or not (0 <= x < wide and 0 <= y < tall):
         return False
@@ -48,7 +48,7 @@ def _reveals(stir: Stir, point: Point, reaches: Sequence[int] = (25, 120)) -> bo
 
 
 def _cause(stir: Stir, target: Point) -> Point | None:
-    """A new page is not the pointer's doing, and nor is a dialog far from it."""
+    """The pointer's place that caused a change. None if most of the screen changed, or a part far from it."""
     changed = changed_pixels(stir.before, stir.after, 6)
     x, y, wide, tall = cv2.boundingRect(changed)
     if wide * tall > 0.6 * changed.size:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from types import TracebackType
 
 import numpy as np
 
@@ -93,7 +92,7 @@ class Recording:
         earlier: Session | None = None,
         secrets: SecretMask | None = None,
     ) -> None:
-        """It goes on from the steps of `earlier`, and hides the `secrets` that were typed then."""
+        """As `record`. It begins with the steps of `earlier`, and hides the `secrets` that were typed in those."""
         require_desktop(desktop)
         if not isinstance(task, str) or not task.strip():
             raise ValueError('A recording needs the name of its task, such as task="export report"')
@@ -237,7 +236,7 @@ class Recording:
         return self._watcher
 
     def _leave_notebook(self) -> Hashable | None:
-        """Bring the program to the front. The window that has to give way to it is the notebook's."""
+        """Bring the program to the front, and return the window that it replaced there: the notebook's."""
         front = getattr(self._watcher.desktop, "front_window", lambda: None)
         first = front()
         if activate := getattr(self._watcher.desktop, "activate", None):
@@ -245,12 +244,12 @@ class Recording:
         return first if front() != first else None
 
     def _note_downloads(self) -> None:
-        """A file belongs to the last step, however late it comes."""
+        """Count the files downloaded since the last call towards the last step."""
         known, self._downloaded = self._downloaded, len(getattr(self._watcher.desktop, "downloads", ()))
         self._transcript.add_downloads(self._downloaded - known)
 
     def _keep_open(self, url: str, load: Callable[[], object]) -> None:
-        """A browser's `open()`: before the first action it sets the scene, and after it is a step."""
+        """Stands in for a browser's `open()`: it loads the page, which after the first action is a step."""
         with self._lock:
             if self._stopped or not self.session.steps:
                 load()
@@ -282,10 +281,9 @@ class Recording:
             raise DesktopError(why)
         if isinstance(action, Type) and action.secret and action.text == placeholder(action.name):
             raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
-        if isinstance(action, Read):
-            require_readable(action, perceive(before))
         transcript.end_with(before)
         if isinstance(action, Read):
+            require_readable(action, perceive(before))
             self._put(action, before, before, 0.0, range(self._requests.actions, 0))
             return
         if isinstance(action, Type) and not action.text and (text := self._value_of(action.name)):
@@ -318,7 +316,7 @@ class Recording:
         self._requests.assign(len(self.session) - 1, actions)
 
     def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float, range]:
-        """The screen after, how long it took, and the numbers of the desktop's actions that it came to."""
+        """Do an action. Returns the settled screen, the seconds that took, and the desktop's numbers for it."""
         if isinstance(action, Type) and action.secret:  # even if the typing fails half way
             self._watcher.secrets.add(action.text, before)
         first = self._requests.actions
@@ -334,7 +332,7 @@ class Recording:
     def __enter__(self) -> "Recording":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
+    def __exit__(self, kind: type | None, error: BaseException | None, _trace: object) -> bool:
         if error is None:
             self.stop()
         else:
@@ -352,5 +350,5 @@ def record_opens(recording: Recording, desktop: object) -> None:
 
 
 def end_of_listening(recording: Recording) -> threading.Event | None:
-    """It is set once a person's input is no longer heard. None if it never was."""
+    """An event that is set when the recording stops listening to a person. None if it never listened."""
     return recording._capture.ended if recording._capture else None

@@ -16,7 +16,7 @@ class RequestLog:
 
     @property
     def actions(self) -> int:
-        """How many the desktop has done. One that counts them knows of those that were not recorded, too."""
+        """How many actions the desktop has done: by its own count if it keeps one, else by ours."""
         return getattr(self._desktop, "actions_done", self._own_actions)
 
     def count_action(self) -> None:

@@ -15,7 +15,7 @@ DISTINCT = 6
 """A secret of fewer characters may be part of another text by chance."""
 
 
-class Taken(Protocol):
+class StepLike(Protocol):
     """A step of a recording or of a run."""
 
     @property
@@ -31,11 +31,11 @@ class SecretMask:
         self._secrets: dict[str, set[str]] = {}
 
     def add(self, secret: str, before: Frame) -> None:
-        """`before` is the screen before the typing: a label "Password" is not a piece of "my-password"."""
+        """Learn a secret. Texts of `before`, the screen before its typing, are not taken for pieces of it."""
         if secret:
             self._secrets.setdefault(secret, {plain(token.text) for token in tokens_of(before)})
 
-    def add_after(self, secret: str, earlier: Sequence[Taken], before: Frame) -> None:
+    def add_after(self, secret: str, earlier: Sequence[StepLike], before: Frame) -> None:
         """As `add`, where the `earlier` steps may have left the secret, or the end of it, in another field."""
         first = next((i for i, step in enumerate(earlier) if types_secret(step.action, secret)), len(earlier))
         frames = [*(step.before for step in earlier[: first + 1]), before]
@@ -75,7 +75,7 @@ def types_secret(action: Action | None, secret: str) -> bool:
     return isinstance(action, Type) and not action.secret and holds_secret(action.text, secret)
 
 
-def erased(action: Action | None, secret: Secret, steps: Sequence[Taken]) -> Action | None:
+def erased(action: Action | None, secret: Secret, steps: Sequence[StepLike]) -> Action | None:
     """The action of one of these steps, without the secret.
 
     A parameter whose one value is the secret, as a user name may be, stays a parameter of its own.

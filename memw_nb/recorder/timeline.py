@@ -44,7 +44,7 @@ class Shot:
 
 @dataclass(repr=False)
 class Draft:
-    """A step not yet searched for secrets. It replaces its gesture's earlier draft; with no action, by nothing."""
+    """A step not yet searched for secrets. It replaces its gesture's earlier draft, or without an action removes it."""
 
     gesture: Gesture
     action: Action | None
@@ -77,12 +77,12 @@ class Timeline:
 
     @property
     def is_settled(self) -> bool:
-        """Whether every gesture so far has had its answer."""
+        """Whether the screen has settled after every gesture so far."""
         waiting = self._reader.gestures
         return not self._held_back and (not waiting or self._has_settled(waiting[-1]))
 
     def advance(self, shot: Shot, events: list[InputEvent], flush: bool = False) -> list[Draft]:
-        """With `flush`, nothing is waited for: every gesture so far is ended."""
+        """Take a screenshot and the events since the last, and return new drafts. `flush` ends every open gesture."""
         last = self.latest
         if np.array_equal(last.pixels, shot.pixels):
             shot.pixels = last.pixels

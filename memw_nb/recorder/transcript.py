@@ -21,7 +21,7 @@ from memw_nb.sessions.writer import SessionWriter
 
 
 class Transcript:
-    """For one thread at a time. Only its last step can change, but for the others' requests and a new secret."""
+    """Edits a session's steps, and writes them to `path` if there is one. For one thread at a time."""
 
     def __init__(self, session: Session, path: Path | None, mask: SecretMask) -> None:
         self.session, self._mask, self._path = session, mask, path
@@ -35,7 +35,7 @@ class Transcript:
         self.error: MemwError | None = None
 
     def go_on_from(self, earlier: Session) -> None:
-        """Its steps come first, and its names stay taken."""
+        """Begin with the steps of an earlier session. Its parameters' names are not given out again."""
         self.session.steps[:], self.session.values = earlier.steps, dict(earlier.values)
         self._source, self._taken = _ENDED, earlier.params
 
@@ -76,7 +76,7 @@ class Transcript:
             self._erase_new_secret()
 
     def end_with(self, frame: Frame) -> None:
-        """A dialog can open after the screen seemed to have settled on a step done by code."""
+        """Make this the last step's `after`, if code did that step: a dialog can open after the screen has settled."""
         steps = self.session.steps
         if self._source is None and steps and steps[-1].after != (frame := self._mask.hide(frame)):
             self._keep(replace(steps[-1], after=frame), again=True)
@@ -86,33 +86,23 @@ class Transcript:
             self._keep(replace(steps[-1], downloads=steps[-1].downloads + count), again=True)
 
     def set_requests(self, by_step: dict[int, tuple[Request, ...]]) -> None:
-        """A step's request may come, or be answered, during later steps."""
+        """Update the requests of the steps at these positions. A request may be sent or answered steps later."""
         steps = self.session.steps
-        changed = [position for position, requests in by_step.items() if steps[position].requests != requests]
-        for position in changed:
-            steps[position] = replace(steps[position], requests=by_step[position])
-        try:
-            if self._writer and changed == [len(steps) - 1]:
-                self._writer.replace_last(steps[-1])
-            elif self._writer and changed:
-                self._writer.rewrite(steps)
-        except OSError as error:
-            self._give_up_writing(error)
+        for position, requests in by_step.items():
+            if steps[position].requests != requests:
+                steps[position] = replace(steps[position], requests=requests)
+        self._save(steps)
 
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
         return any(holds_secret(text, secret) for secret in self._names) or is_secret(text, before, after, later)
 
     def close(self) -> None:
         self._erase_new_secret()
-        writer, self._writer, self._names = self._writer, None, {}
-        try:
-            if writer:
-                writer.close()
-        except OSError as error:
-            self._give_up_writing(error)
+        self._save(self.session.steps, is_final=True)
+        self._writer, self._names = None, {}
 
     def _erase_new_secret(self) -> None:
-        """A text is known as a secret only once it is typed as one. The task and the steps so far may hold it."""
+        """Erase the newest secret from the task and the earlier steps, which were kept before it was known."""
         session, text, self._new_secret = self.session, self._new_secret, ""
         try:
             secret = Secret(text, self._names.get(text, ""))
@@ -124,23 +114,15 @@ class Transcript:
             return
         session.values = {name: value for name, value in session.values.items() if not holds_secret(value, text)}
         hide = partial(self._mask.hide, only=text)
-        steps = session.steps[:] = [
-            replace(
-                s,
-                before=hide(s.before),
-                action=erased(s.action, secret, session.steps),
-                after=s.after and hide(s.after),
-            )
-            for s in session.steps
-        ]
-        try:
-            if self._writer:
-                self._writer.rewrite(steps)
-                session.steps[:] = map(self._writer.on_disk, steps)
-        except OSError as error:
-            self._give_up_writing(error)
+
+        def clean(step: Step) -> Step:
+            action = erased(step.action, secret, session.steps)
+            return replace(step, before=hide(step.before), action=action, after=step.after and hide(step.after))
+
+        self._save(list(map(clean, session.steps)))
 
     def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
+        """The action as a named secret if it types one; else unchanged."""
         text = action.text
         if not action.secret and not self.is_secret(text, before, after, later):
             return action
@@ -152,26 +134,26 @@ class Transcript:
         return Type(text, name, secret=True)
 
     def _keep(self, step: Step | None, again: bool) -> None:
-        for frame in (step.before, step.after) if step else ():
-            if frame:
-                packed(frame)
-        try:
-            if self._writer and again:
-                self._writer.replace_last(step)
-            elif self._writer and step:
-                self._writer.append(step)
-            step = self._writer.on_disk(step) if self._writer and step else step
-        except OSError as error:
-            self._give_up_writing(error)
+        """Append a step. With `again` it replaces the last one, which None removes."""
+        for frame in filter(None, (step.before, step.after) if step else ()):
+            packed(frame)
         steps = self.session.steps
-        steps[len(steps) - again :] = [step] if step else []
+        self._save(steps[: len(steps) - again] + ([step] if step else []))
 
-    def _give_up_writing(self, error: OSError) -> None:
-        self._writer = None
-        self.error = MemwError(
-            f"Could not go on writing to {self._path}: {error.strerror or error}. Every step is in "
-            "recording.session: save that to another path before you remove this one."
-        )
+    def _save(self, steps: list[Step], is_final: bool = False) -> None:
+        """Make these the session's steps. If writing fails, they stay in RAM and `error` says so."""
+        try:
+            if self._writer:
+                steps = self._writer.write(steps)
+                if is_final:
+                    self._writer.close()
+        except OSError as error:
+            self._writer = None
+            self.error = MemwError(
+                f"Could not go on writing to {self._path}: {error.strerror or error}. Every step is in "
+                "recording.session: save that to another path before you remove this one."
+            )
+        self.session.steps[:] = steps
 
 
 def _unused(name: str, taken: Container[str]) -> str:

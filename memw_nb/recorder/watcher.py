@@ -44,7 +44,7 @@ class Settled(NamedTuple):
 
 
 class Watcher:
-    """All that is kept of a desktop passes through `frame`, which hides secrets."""
+    """Takes a desktop's screenshots, and waits for it to settle. `frame` gives them with secrets painted over."""
 
     def __init__(self, desktop: Desktop) -> None:
         self.desktop = desktop
@@ -63,7 +63,7 @@ class Watcher:
         return self.secrets.hide(self.bare_frame(pixels))
 
     def bare_frame(self, pixels: np.ndarray | None = None) -> Frame:
-        """The screen now, or these pixels of it, with its tree and with any secret that it shows."""
+        """The screen now, or these pixels of it, as a frame with its tree. Secrets are not hidden."""
         settled, self._settled = self._settled, None
         if settled and settled[0] is pixels:
             return settled[1]

@@ -36,7 +36,7 @@ class Job:
     public: dict[str, str]
     """Its parameters that hold no secret."""
     key: str = field(init=False)
-    """What a log knows it by: `public`, and which it is of the rows that have the same."""
+    """Its id in a log: `public` as JSON, with a number if several rows have the same."""
 
 
 def plan(
@@ -105,7 +105,7 @@ def _sources(
 
 
 def _tidied(cell: str) -> str:
-    """A no-break space looks like a space, and would make a record that no search finds."""
+    """The cell without outer spaces. A no-break space becomes a plain one, or no search would find the record."""
     return re.sub("[\u00a0\u202f]", " ", cell.strip().replace("\r\n", "\n"))
 
 
@@ -116,7 +116,7 @@ def _filled(text: str, cells: Mapping[str, str]) -> str:
 
 
 def _fault(cell: str, shown: str, may_be_empty: bool) -> str | None:
-    """Why a cell cannot be typed. It does not quote the cell, which may be a secret."""
+    """Why a cell cannot be typed, or None. It does not quote the cell, which may be a secret."""
     if isinstance(cell, Unclear):
         return cell.why
     if not (cell := cell.strip()):
@@ -137,7 +137,7 @@ def _fault(cell: str, shown: str, may_be_empty: bool) -> str | None:
 
 
 def give_keys(jobs: list[Job], logged: str) -> None:
-    """`logged` is a key from their log. It goes on with the same parameters, even if one now counts as a secret."""
+    """Set each job's `key`. `logged` is one from their log, whose parameters stay in the key even if now secret."""
     known = [
         job.public | {name: value for name, value in job.params.items() if f'"{name}": ' in logged} for job in jobs
     ]

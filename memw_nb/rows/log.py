@@ -33,7 +33,7 @@ class Outcome:
 
 
 class RowLog:
-    """Without a path, it keeps nothing on disk."""
+    """The outcomes of a task's rows. Without a path, they are kept in RAM only."""
 
     def __init__(self, path: str | os.PathLike[str] | None, task: str) -> None:
         self.path, self._task = None if path is None else Path(path).expanduser().absolute(), task
@@ -69,7 +69,7 @@ class RowLog:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """Read it, and keep any other run from it."""
+        """Lock the log against other runs, and read it."""
         if self.path is None:
             yield
             return

@@ -142,7 +142,7 @@ def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
 
 
 def _file_records(file: Path, needed: Sequence[str], encoding: str | None) -> Iterator[Record]:
-    """From the header on."""
+    """The file's records, from its header on."""
     if not file.is_file():
         raise FormatError(f"{file} is not a file")
     if file.suffix.lower() not in TEXT_SUFFIXES + WORKBOOK_SUFFIXES:
@@ -164,7 +164,7 @@ def _text_records(file: Path, needed: Sequence[str], encoding: str | None) -> It
 
 
 def _workbook_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
-    """Those of the sheet whose header names the most of the columns."""
+    """The records of the sheet whose header names the most of the needed columns."""
     with open_workbook(file) as book:
         tops = [
             (_count_named(needed, cells), sheet, index)
@@ -184,6 +184,6 @@ def _workbook_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
 
 
 def _no_header(file: Path, needed: Sequence[str]) -> FormatError:
-    """It quotes nothing: a line that is no header may hold a secret."""
+    """The error for a file without a header. It quotes no line, since one may hold a secret."""
     names = ", ".join(map(repr, needed))
     return FormatError(f"{file}: none of its first {HEADER_LINES} lines is a header with the task's columns: {names}")

@@ -272,11 +272,8 @@ class Open:
             raise ValueError("Open: url must be an address or a file's path, on one line")
         object.__setattr__(self, "url", url.strip())
         # One letter before a colon is a Windows drive.
-        if (scheme := re.match(r"([a-z][a-z0-9+.-]+):", self.url.lower())) and scheme[1] not in (
-            "http",
-            "https",
-            "file",
-        ):
+        scheme = re.match(r"([a-z][a-z0-9+.-]+):", self.url.lower())
+        if scheme and scheme[1] not in ("http", "https", "file"):
             raise ValueError(f"Open: an address begins with http:// or https://, not with {scheme[0]}")
         if scheme and scheme[1] != "file" and not re.match(r"(?i)https?://[^/\\@?#]+([/?#]|$)", self.url):
             raise ValueError("Open: an address needs a host, and must not hold a user's name or password")
@@ -353,7 +350,7 @@ def placeholder(name: str | None) -> str:
 
 
 def redacted(action: Any) -> Any:
-    """The action as it may be kept: a secret's text gives way to its placeholder."""
+    """The action, with a secret's text replaced by its placeholder."""
     return replace(action, text=placeholder(action.name)) if isinstance(action, Type) and action.secret else action
 
 

@@ -13,7 +13,7 @@ def values_in(action: Open) -> list[str]:
 
 
 def split_address(action: Open) -> list[tuple[str, str]]:
-    """Its pieces as they are written, each with the value that it stands for; "" for what lies between values."""
+    """The address in pieces, each as (written, decoded value). The value is empty for the text between values."""
     pieces, url, end = [], action.url, 0
     for part in _PART.finditer(url, len(action.origin or "")):
         decoded = (unquote_plus if "?" in url[: part.start()] else unquote)(part[0])

@@ -57,7 +57,7 @@ def find_header(lines: list[str], merit: Callable[[list[str]], int]) -> tuple[in
 def records(
     file: Path, lines: list[str], start: int, delimiter: str, skip_padding: bool = False
 ) -> Iterator[tuple[str, list[str]]]:
-    """The cells of each record from the line with the index `start` on, after the record's place in the file."""
+    """Yield each record's place in the file and its cells, from the line with the index `start` on."""
     reader = csv.reader(lines[start:], delimiter=delimiter, strict=True, skipinitialspace=skip_padding)
     while True:
         where = f"{file}, line {start + reader.line_num + 1}"

@@ -21,6 +21,8 @@ TITLE_BAR = 48
 
 @dataclass(frozen=True)
 class Secret:
+    """A secret's text and its name. Its methods replace the text by the placeholder <secret:NAME>."""
+
     text: str = field(repr=False)
     name: str
 
@@ -57,7 +59,7 @@ class Secret:
         return placeholder(self.name) in written
 
     def may_be_typed_by(self, action: Action | None) -> bool:
-        """The recorder may have hidden it already, under a name of its own."""
+        """Whether the action types this secret, or one that the recorder has already hidden under another name."""
         return self.is_typed_by(action) or (isinstance(action, Type) and bool(action.secret))
 
     def require_free_name(self, actions: Iterable[Action | None]) -> None:
@@ -70,6 +72,7 @@ class Secret:
 
 
 def without_secret(url: str, text: str, name: str) -> str:
+    """The address with the secret `text`, plain or percent-encoded, replaced by the placeholder of `name`."""
     spellings = "|".join(map(re.escape, (text, quote(text, safe=""), quote_plus(text))))
     pattern = spellings if len(text) >= SHORT else rf"(?<=[/=#])(?:{spellings})(?=$|[/?&#])"
     either = f"{PLACEHOLDER.pattern}|(?P<secret>{pattern})"
@@ -99,7 +102,7 @@ def blanked(frame: Frame, region: Box) -> Frame:
 
 
 def painted(frame: Frame, boxes: Iterable[Box], tree: Sequence[Node]) -> Frame:
-    """Each box is filled with its commonest colour, so that the patch does not look like a new control."""
+    """A frame with this tree, and each box filled with its commonest colour so that it looks like no control."""
     image = frame.image
     for box in boxes:
         if part := _shared(box, (0, 0, *frame.size)):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memw_nb import limits
-from memw_nb.errors import FormatError
+from memw_nb.errors import FormatError, cause
 from memw_nb.sessions.actions import action_from_dict
 from memw_nb.sessions.frame import Frame, decode, png_of, stored_frame
 from memw_nb.sessions.session import Session, Step
@@ -31,16 +31,10 @@ def read_session(path: Path) -> Session:
             if isinstance(error, json.JSONDecodeError) and number == len(lines) and not line.endswith(b"\n"):
                 warnings.warn(f"{path / STEPS}, line {number}: the last step is cut off, and left out", stacklevel=3)
                 return session
-            raise FormatError(f"{path / STEPS}, line {number}: {_cause(error)}") from None
+            raise FormatError(f"{path / STEPS}, line {number}: {cause(error)}") from None
     if expected not in (None, len(session)):
         warnings.warn(f"{path / STEPS} has {len(session)} steps, but {expected} were saved", stacklevel=3)
     return session
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON ({error})"
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
 
 
 def _read_header(file: Path) -> tuple[Session, int | None]:
@@ -63,7 +57,7 @@ def _read_header(file: Path) -> tuple[Session, int | None]:
             )
             return session, header.get("steps")
     except (ValueError, TypeError, KeyError) as error:
-        raise FormatError(f"{file} is not a session's header: {_cause(error)}") from None
+        raise FormatError(f"{file} is not a session's header: {cause(error)}") from None
     raise FormatError(f"{file} is of format {version}, and this memw_nb reads up to {VERSION}. Upgrade it.")
 
 

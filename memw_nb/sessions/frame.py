@@ -66,7 +66,7 @@ class Frame:
             raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """With its picture, since another process cannot reach the store or the zip that it came from."""
+        """Pickled with its picture, since another process cannot reach the store or the zip that it came from."""
         return stored_frame, (partial(bytes, png_of(self)), self._name, self.key, self.size, self.tree)
 
     def _repr_png_(self) -> bytes:

@@ -1,4 +1,4 @@
-"""Drawing an action on its screen."""
+"""Markers that show on a screenshot where an action pointed."""
 
 from collections.abc import Sequence
 
@@ -37,7 +37,7 @@ def marked(frame: Frame, action: Action | None) -> Image.Image:
 
 
 def close_up(before: Frame, action: Action | None, after: Frame | None) -> Image.Image:
-    """Where a step pointed, or else what it changed: a whole screen says nothing at this size."""
+    """A thumbnail's crop: round the point of the action, or else round what it changed."""
     image = marked(before, action)
     if isinstance(action, Pointed):
         box = target_box(before, action) or (action.x, action.y, action.x, action.y)

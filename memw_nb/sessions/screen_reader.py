@@ -1,4 +1,4 @@
-"""What sessions ask of a reader of screens. Perception is built on sessions, so it plugs in here by name."""
+"""What sessions need of perception. That is built on sessions, so it is imported by name, on first use."""
 
 import sys
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ def reader() -> Reader:
 
 
 def label_at(frame: Frame, x: int, y: int) -> str | None:
-    """What is at a point, where that costs no reading: from a screen that was read lately, or from its tree."""
+    """The label at a point, from cached tokens or from the tree. It never runs OCR."""
     if "memw_nb.perception.tokenise" in sys.modules and (label := reader().known_label(frame, (x, y))):
         return label
     under = [n for n in frame.tree or () if n.name and n.box[0] <= x < n.box[2] and n.box[1] <= y < n.box[3]]

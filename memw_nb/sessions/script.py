@@ -116,7 +116,7 @@ def _is_parameter(action: Type) -> bool:
 
 
 def _checks(position: int, action: Action | None) -> list[str]:
-    """pyautogui passes over what it cannot type in silence, so the script refuses before its first step."""
+    """Lines that stop the script before its first step, if pyautogui would silently drop a key of this action."""
     if isinstance(action, Type) and not action.secret and not _is_parameter(action):
         text = PLACEHOLDER.sub("", action.text)
         return [] if text.isascii() and text.isprintable() else [f"require_typable('step {position}', {text!r})\n"]

@@ -1,4 +1,4 @@
-"""A step, and what a session must have to be written."""
+"""A step of a session, and the requests that it caused."""
 
 import math
 import re
@@ -106,6 +106,8 @@ class Step:
 
 
 class Recorded(Protocol):
+    """The fields of a `Session`, for the files that it imports."""
+
     task: str
     steps: list[Step]
     app: str | None

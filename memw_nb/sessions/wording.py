@@ -25,7 +25,7 @@ def sounds_secret(name: str) -> bool:
 
 
 def named_secrets(task: str) -> dict[str, str]:
-    """What follows a word such as "password", by that word: anything quoted, and a word that is not only letters."""
+    """The secrets that a task spells out, by name: what follows "password" or the like, unless a plain word."""
     found = ((match[1], match[2] or match[3], match[4]) for match in _NAMED.finditer(task))
     values = (
         (name, quoted or bare) for name, quoted, bare in found if quoted or not (bare.isalpha() and bare[1:].islower())

@@ -2,8 +2,8 @@
 
 import json
 import os
-import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,31 +20,27 @@ HEADER, STEPS, FRAMES = "session.json", "steps.jsonl", "frames"
 
 
 def write_session(session: Recorded, path: Path, overwrite: bool) -> Path:
+    """Write the folder beside its place, and then rename it: a failure leaves what was there."""
     if path.exists():
         if not overwrite:
             raise FileExistsError(f"{path} exists already. Choose another path, or pass overwrite=True.")
         if not path.is_dir() or {entry.name for entry in path.iterdir()} - {HEADER, STEPS, FRAMES, ".DS_Store"}:
             raise FileExistsError(f"{path} holds something other than a session, so it is not overwritten.")
     with errors_naming(path):
-        _write_beside_and_rename(session, path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent, ignore_cleanup_errors=True) as home:
+            new, old = Path(home, "new"), Path(home, "old")
+            writer = SessionWriter(session, new)
+            writer.write(session.steps)
+            writer.close()
+            try:
+                if path.exists():
+                    path.rename(old)
+                new.rename(path)
+            finally:
+                if old.exists() and not path.exists():
+                    old.rename(path)
     return path
-
-
-def _write_beside_and_rename(session: Recorded, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
-    try:
-        (scratch / "new" / FRAMES).mkdir(parents=True)
-        _write_header(session, scratch / "new")
-        rows = [_step_row(step, scratch / "new") for step in session.steps]
-        write_atomically(scratch / "new" / STEPS, "".join(rows).encode())
-        if path.exists():
-            path.rename(scratch / "old")
-        (scratch / "new").rename(path)
-    finally:
-        if (scratch / "old").exists() and not path.exists():
-            (scratch / "old").rename(path)
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def require_unused(path: Path) -> Path:
@@ -58,64 +54,64 @@ class SessionWriter:
 
     def __init__(self, session: Recorded, path: Path) -> None:
         self._session, self._path = session, require_unused(path).resolve()
-        self._last_row = 0
-        self._keys: set[str] = set()
-        self._last_keys: set[str] = set()
+        self._written: list[tuple[Step, bytes]] = []
+        self._header = b""
         (path / FRAMES).mkdir(parents=True)
         write_atomically(path / STEPS, b"")
-        _write_header(session, path, counted=False)
+        self._write_header()
 
-    def append(self, step: Step) -> None:
-        self._last_row = (self._path / STEPS).stat().st_size
-        self._keys |= self._last_keys
-        self._last_keys = set()
-        self.replace_last(step)
+    def write(self, steps: Sequence[Step]) -> list[Step]:
+        """Make the folder hold just these steps, and return them with their pictures on disk instead of in RAM.
 
-    def replace_last(self, step: Step | None) -> None:
-        row = _step_row(step, self._path).encode() if step else b""
-        with (self._path / STEPS).open("r+b") as file:
-            # One write covers all of the old line, so a crash leaves the old step or the new one.
-            old = file.seek(0, os.SEEK_END) - self._last_row
-            file.seek(self._last_row)
-            file.write(row.ljust(old))
-            file.flush()
-            file.truncate(self._last_row + len(row))
-            os.fsync(file.fileno())
-        keys = {frame.key for frame in (step.before, step.after) if frame} if step else set()
-        for key in self._last_keys - keys - self._keys:
+        Steps that the last call returned are not written again.
+        """
+        old = self._written
+        same = next((i for i, (step, _) in enumerate(old) if i == len(steps) or steps[i] is not step), len(old))
+        new = old[:same] + [(self._on_disk(step), _step_row(step, self._path).encode()) for step in steps[same:]]
+        if same < len(old) - 1:
+            write_atomically(self._path / STEPS, _rows(new))
+        elif same < max(len(old), len(new)):
+            with (self._path / STEPS).open("r+b") as file:
+                # One write covers all of the old last line, so a crash leaves the old step or the new one.
+                file.seek(sum(len(row) for _, row in old[:same]))
+                file.write(_rows(new[same:]).ljust(len(_rows(old[same:]))))
+                file.flush()
+                file.truncate(sum(len(row) for _, row in new))
+                os.fsync(file.fileno())
+        self._write_header()
+        for key in _frame_keys(old) - _frame_keys(new):
             (self._path / FRAMES / f"{key}.png").unlink(missing_ok=True)
-        self._last_keys = keys
+        self._written = new
+        return [step for step, _ in new]
 
-    def rewrite(self, steps: list[Step]) -> None:
-        """Put these in place of all the steps, and delete the pictures that they no longer use."""
-        rows = [_step_row(step, self._path).encode() for step in steps]
-        write_atomically(self._path / STEPS, b"".join(rows))
-        _write_header(self._session, self._path, counted=False)
-        keys = [{frame.key for frame in (step.before, step.after) if frame} for step in steps]
-        for key in (self._keys | self._last_keys).difference(*keys):
-            (self._path / FRAMES / f"{key}.png").unlink(missing_ok=True)
-        self._last_row, self._keys, self._last_keys = sum(map(len, rows[:-1])), set().union(*keys[:-1]), keys[-1]
+    def close(self) -> None:
+        self._write_header(is_final=True)
 
-    def on_disk(self, step: Step) -> Step:
-        """A step that was written, with its pictures no longer in RAM."""
-
+    def _on_disk(self, step: Step) -> Step:
         def stored(frame: Frame) -> Frame:
             file = self._path / FRAMES / f"{frame.key}.png"
             return stored_frame(file.read_bytes, str(file), frame.key, frame.size, frame.tree)
 
         return replace(step, before=stored(step.before), after=step.after and stored(step.after))
 
-    def close(self) -> None:
-        _write_header(self._session, self._path)
+    def _write_header(self, is_final: bool = False) -> None:
+        session = self._session
+        # Until the end, a value in the wording may yet turn out to be a password.
+        task = session.task if is_final else without_values(session.task)
+        header = {"format": FORMAT, "version": VERSION, "id": session.id, "task": task, "app": session.app}
+        header |= {"success": session.success, **({"steps": len(session.steps)} if is_final else {})}
+        header |= {"values": session.values} if session.values else {}
+        if (data := json.dumps(header, indent=2).encode()) != self._header:
+            write_atomically(self._path / HEADER, data)
+            self._header = data
 
 
-def _write_header(session: Recorded, path: Path, counted: bool = True) -> None:
-    header = {"format": FORMAT, "version": VERSION, "id": session.id, "task": session.task, "app": session.app}
-    header |= {"success": session.success, **({"steps": len(session.steps)} if counted else {})}
-    header |= {"values": session.values} if session.values else {}
-    if not counted:  # a value in the wording may yet turn out to be a password
-        header["task"] = without_values(session.task)
-    write_atomically(path / HEADER, json.dumps(header, indent=2).encode())
+def _rows(written: list[tuple[Step, bytes]]) -> bytes:
+    return b"".join(row for _, row in written)
+
+
+def _frame_keys(written: list[tuple[Step, bytes]]) -> set[str]:
+    return {frame.key for step, _ in written for frame in (step.before, step.after) if frame}
 
 
 def _step_row(step: Step, path: Path) -> str:

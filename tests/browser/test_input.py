@@ -1,5 +1,7 @@
 """Keys, and the list that we draw for a native select."""
 
+import time
+
 import pytest
 from sites import on
 
@@ -42,3 +44,14 @@ def test_a_list_offers_only_what_the_page_does(show):
     assert [node.name for node in desk.tree() if node.role == "button"] == ["Office", "Garden"]
     desk.do(on(desk, "Garden"))
     assert desk.evaluate("kind.value") == "Office"
+
+
+@pytest.mark.parametrize("part", ["", "::before"])
+def test_a_click_reaches_an_icon_whose_hover_picture_has_yet_to_load(site, show, part):
+    svg = "<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20'><circle cx='9' cy='9' r='9'/></svg>"
+    site.pages["/plain.svg"] = lambda _: (svg, {"Content-Type": "image/svg+xml"})
+    site.pages["/lit.svg"] = lambda _: time.sleep(0.2) or (svg, {"Content-Type": "image/svg+xml"})
+    desk = show(f"""<style>span{part} {{ content: url(/plain.svg) }} span:hover{part} {{ content: url(/lit.svg) }}</style>
+    <span title=Like onclick="clicks++"></span><script>clicks = 0</script>""")
+    desk.do(on(desk, "Like"))
+    assert desk.evaluate("clicks") == 1

@@ -88,7 +88,7 @@ def test_a_snap_downloads_outside_its_private_folder(site, tmp_path, monkeypatch
     ],
 )
 def test_a_browser_is_found_where_its_installer_puts_it(tmp_path, monkeypatch, variable, path):
-    from memw_nb.desktop.web.executable import find_browser
+    from memw_nb.desktop.web.settings import find_browser
 
     browser, which = wrapper(tmp_path / path), shutil.which
     monkeypatch.delenv("MEMW_BROWSER", raising=False)

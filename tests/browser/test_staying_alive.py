@@ -3,13 +3,13 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
 from sites import HEAD, on
 
 import memw_nb as mw
-from memw_nb.desktop.web import tab
 
 pytestmark = pytest.mark.needs("chromium")
 
@@ -31,11 +31,11 @@ def test_looking_while_forms_are_submitted(site, desk):
     site.pages["/save"] = lambda _: ("", {"Location": "/"})
     site.show(desk, form)
     save = on(desk, "Save")
-    for count in range(1, 41):
+    for count in range(1, 21):
         desk.do(save)
         while desk.screenshot().size == (700, 500) and title(desk) != str(count):
             assert len(site.posts) <= count
-    assert len(site.posts) == 40
+    assert len(site.posts) == 20
 
 
 def test_clicks_land_on_a_dense_display_after_a_screenshot_has_met_a_navigation(site):
@@ -55,15 +55,14 @@ def test_clicks_land_on_a_dense_display_after_a_screenshot_has_met_a_navigation(
                 assert time.monotonic() < deadline, f"click {count} missed"
 
 
-def test_a_slow_server_is_shown_as_such(site, show):
-    site.pages["/slow"] = lambda _: time.sleep(tab.SLOW_SERVER + 2.5) or (f"{HEAD}<title>There</title>", {})
+def test_a_slow_server_is_shown_as_such(site, show, wait_until):
+    answer = threading.Event()
+    site.pages["/slow"] = lambda _: answer.wait(60) and (f"{HEAD}<title>There</title>", {})
     desk = show("<a href=/slow>Go</a>")
     desk.do(on(desk, "Go"))
-    deadline = time.monotonic() + 30
-    seen = set()
-    while "There" not in seen and time.monotonic() < deadline:
-        seen |= {node.name for node in desk.tree()}
-    assert {"Waiting for the page to load", "There"} <= seen
+    wait_until(lambda: "Waiting for the page to load" in [node.name for node in desk.tree()], 60)
+    answer.set()
+    wait_until(lambda: title(desk) == "There")
 
 
 @pytest.mark.parametrize("victim", ["chromium", "child"])

@@ -14,8 +14,8 @@ from functools import partial
 from types import SimpleNamespace
 from unittest.mock import MagicMock, patch
 
-from memw_nb.desktop.driver.router import Hearing
-from memw_nb.recorder.gestures import gestures
+from memw_nb.desktop.driver.router import EventRouter
+from memw_nb.recorder.gestures import GestureReader
 
 SHIFT, CTRL, ALT, CAPS_LOCK, LEFT_SHIFT, LEFT_CTRL, RIGHT_ALT = 0x10, 0x11, 0x12, 0x14, 0xA0, 0xA2, 0xA5
 KEYPAD_DIVIDE, MINUS = 0x6F, 0xBD
@@ -25,9 +25,9 @@ class Person:
     def __init__(self):
         from memw_nb.desktop.driver.native_listener import Listener
 
-        self.hearing = Hearing()
-        self.events = self.hearing.queues[self.hearing.subscribe()]
-        self.listener = Listener(self.hearing)
+        self.router = EventRouter()
+        self.events = self.router.queues[self.router.subscribe()]
+        self.listener = Listener(self.router)
 
     def tap(self, *keys):
         for key in keys:
@@ -48,7 +48,10 @@ class Person:
             return self
 
     def actions(self):
-        return [str(gesture.action) for gesture in gestures(self.events)]
+        reader = GestureReader()
+        for event in self.events:
+            reader.feed(event)
+        return [str(gesture.action) for gesture in reader.gestures]
 
 
 def windows():
@@ -121,7 +124,7 @@ def sent_on_windows(keys):
     with patch("memw_nb.desktop.driver.native_listener.Listener"):
         from memw_nb.desktop.driver.native_input import Input
 
-        with Input(Hearing()).holding_keys(keys):
+        with Input(EventRouter()).holding_keys(keys):
             return " ".join(sent)
 
 

@@ -14,11 +14,10 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb import demo_app, openmp
-from memw_nb.cli import doctor
 from memw_nb.desktop.accessibility import Reader
 from memw_nb.desktop.area import choose_box, primary_first
 from memw_nb.desktop.local import LocalDesktop
-from memw_nb.desktop.programs import Window
+from memw_nb.desktop.processes import Window
 from memw_nb.widgets.live_screen import LiveScreen
 
 ROOT = Path(__file__).parents[2]
@@ -51,19 +50,6 @@ def test_importing_on_macos_loads_each_openmp_apart_and_changes_no_file(wheels, 
     assert (threads, os.environ) == (["1", "1"], {"OMP_NUM_THREADS": "8", "KMP_DUPLICATE_LIB_OK": "TRUE"})
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
-def test_the_doctor_puts_back_an_openmp_that_was_replaced_by_a_link(wheels):
-    wheels[1].rename(wheels[1].with_name("libomp.dylib.own"))
-    wheels[1].symlink_to(wheels[0])
-    wheels[2].with_name("libomp.dylib.own").write_text("of an older scikit-learn")
-    assert doctor.CHECKS["libraries"].probe() == f"put back {wheels[1]}"
-    assert [[file.read_text() for file in own.parent.iterdir()] for own in wheels] == [
-        ["torch"],
-        ["faiss"],
-        ["sklearn"],
-    ]
-
-
 def test_the_demo_app_loads_the_icu_of_windows_itself(monkeypatch):
     monkeypatch.setattr(ctypes, "WinDLL", load := MagicMock(), raising=False)
     monkeypatch.setattr(sys, "platform", "win32")
@@ -81,7 +67,7 @@ def test_a_run_does_not_start_on_the_notebook_when_only_its_browser_comes_forwar
     windows = [Window(1, "Orders - Safari", 7), Window(2, "01_tour.ipynb - JupyterLab - Safari", 7)]
     vars(desk).update(_title="orders", _delay=0, _ask=MagicMock(), _wait_for_paint=MagicMock())
     vars(desk).update(_windows=lambda: windows, front_window=lambda: 2)
-    monkeypatch.setattr("memw_nb.desktop.driven.wait_until", lambda condition, _: condition())
+    monkeypatch.setattr("memw_nb.desktop.display.wait_until", lambda condition, _: condition())
     with pytest.raises(mw.DesktopError, match="the notebook is still there"):
         desk.activate()
 

@@ -11,8 +11,9 @@ import pyautogui
 from pynput import keyboard, mouse
 
 from memw_nb.desktop.driver.native_listener import KEY_NAMES, US_KEYS, Listener
-from memw_nb.desktop.driver.router import Hearing, plain_key
+from memw_nb.desktop.driver.router import EventRouter
 from memw_nb.errors import DesktopError, suggest
+from memw_nb.sessions.keys import key_name
 
 if sys.platform == "darwin":
     from memw_nb.desktop.driver import macos
@@ -24,22 +25,22 @@ _EXTENDED = {*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5C, 0x5D, 0x6F, 0x90,
 
 
 class Input:
-    def __init__(self, hearing: Hearing) -> None:
-        self._hearing, self._mouse, self._keyboard = hearing, mouse.Controller(), keyboard.Controller()
+    def __init__(self, router: EventRouter) -> None:
+        self._router, self._mouse, self._keyboard = router, mouse.Controller(), keyboard.Controller()
         self._known = [name for name, code in _CODES.items() if code is not None]
         if sys.platform == "darwin":
             macos.require_permissions()
-        self._listener, self._were_hidden = Listener(hearing), False
+        self._listener, self._were_hidden = Listener(router), False
         self._listener.start()
 
     def note_hidden_keys(self) -> None:
         if sys.platform == "darwin":
             were_hidden, self._were_hidden = self._were_hidden, macos.hides_keys()
             if self._were_hidden and not were_hidden:
-                self._hearing.keys_hidden()
+                self._router.keys_hidden()
 
     def catch_up(self) -> None:
-        """A recording begins. There is nothing to wait for: the system marks our input as injected."""
+        """Called when a recording begins. Our own input is marked as injected, so there is none to wait for."""
         self._were_hidden = False
 
     def move(self, x: int, y: int) -> None:
@@ -88,8 +89,8 @@ class Input:
                 if sys.platform == "win32" and (names[1:] or name[1:]):
                     for key in _virtual_keys(name):
                         held.enter_context(self._keyboard.pressed(key))
-                elif plain_key(name) in _MODIFIERS:
-                    held.enter_context(self._keyboard.pressed(_MODIFIERS[plain_key(name)]))
+                elif key_name(name) in _MODIFIERS:
+                    held.enter_context(self._keyboard.pressed(_MODIFIERS[key_name(name)]))
                 elif len(name) == 1:
                     # A Mac's non-Latin layout lacks the letter, and takes a shortcut from its place on a US keyboard.
                     is_absent = sys.platform == "darwin" and names[1:] and name not in self._keyboard._mapping

@@ -1,4 +1,4 @@
-"""A person's input on macOS and Windows, through pynput's listeners, with what those get wrong put right."""
+"""A person's input on macOS and Windows: pynput's listeners, with fixes for keys and the wheel."""
 
 import ctypes
 import string
@@ -7,7 +7,7 @@ from typing import Any
 
 from pynput import keyboard, mouse
 
-from memw_nb.desktop.driver.router import Hearing
+from memw_nb.desktop.driver.router import EventRouter
 
 KEY_NAMES = {"cmd": "command" if sys.platform == "darwin" else "win", "menu": "apps", "altgr": "alt"}
 US_KEYS = {char.lower(): ord(char) for char in string.ascii_uppercase + string.digits}
@@ -20,8 +20,8 @@ _WHEELS, _NOTCH, _INJECTED = {0x20A: (0, 1), 0x20E: (1, 0)}, 120, 3
 
 
 class Listener:
-    def __init__(self, hearing: Hearing) -> None:
-        self._hearing = hearing
+    def __init__(self, router: EventRouter) -> None:
+        self._router = router
         self._held: dict[Any, str] = {}
         self._down: set[str] = set()
         self._turned = dict.fromkeys(_WHEELS, 0)
@@ -50,14 +50,14 @@ class Listener:
             self._caps_lock ^= sys.platform == "win32" and name == "capslock" and down and name not in self._down
             (self._down.add if down else self._down.discard)(name)
             if not injected:
-                self._hearing.key(down, name, " " if down and name == "space" else "")
+                self._router.key(down, name, " " if down and name == "space" else "")
         elif injected or key is None:
             return
         elif not down:
             if key.vk in self._held:  # Shift may have gone up first, and changed the character
-                self._hearing.key(False, self._held.pop(key.vk))
+                self._router.key(False, self._held.pop(key.vk))
         elif key.is_dead:
-            self._hearing.key(True, "", accent=key.combining)
+            self._router.key(True, "", accent=key.combining)
         else:
             self._on_character(key.vk, self._character(key))
 
@@ -65,7 +65,7 @@ class Listener:
         # On a Mac, Option makes text, ASCII too. AltGr comes as Ctrl and Alt, and gives a character only if it is text.
         composing = {"alt"} if sys.platform == "darwin" else {"ctrl", "alt"}
         if char and char.isprintable() and self._down & {"ctrl", "alt", "command", "win"} == composing:
-            self._hearing.key(True, "", char)
+            self._router.key(True, "", char)
             return
         # With Ctrl, a letter comes as a control character; and on Windows a digit, or with Alt too a letter, as none.
         name = chr(ord(char) + 64) if "" < char < " " else char
@@ -74,7 +74,7 @@ class Listener:
             char = ""
         if name := name.lower():
             self._held[code] = name
-            self._hearing.key(True, name, char if char.isprintable() else "")
+            self._router.key(True, name, char if char.isprintable() else "")
 
     def _character(self, key: Any) -> str:
         char = key.char or ""
@@ -87,15 +87,15 @@ class Listener:
 
     def _on_move(self, x: float, y: float, injected: bool) -> None:
         if not injected:
-            self._hearing.move(round(x), round(y))
+            self._router.move(round(x), round(y))
 
     def _on_click(self, x: float, y: float, button: Any, down: bool, injected: bool) -> None:
         if not injected and button.name in ("left", "middle", "right"):
-            self._hearing.button(down, round(x), round(y), button.name)
+            self._router.button(down, round(x), round(y), button.name)
 
     def _on_scroll(self, x: float, y: float, dx: int, dy: int, injected: bool) -> None:
         if not injected and (dx or dy):
-            self._hearing.scroll(round(x), round(y), -dx if sys.platform == "darwin" else dx, -dy)
+            self._router.scroll(round(x), round(y), -dx if sys.platform == "darwin" else dx, -dy)
 
     def _on_wheel(self, message: int, data: Any) -> bool:
         """A touchpad turns the wheel by slivers, which pynput would each round down. False keeps it from that."""

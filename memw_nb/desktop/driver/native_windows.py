@@ -4,7 +4,7 @@ import ctypes
 import sys
 from contextlib import suppress
 
-from memw_nb.desktop.programs import Window
+from memw_nb.desktop.processes import Window
 
 if sys.platform == "win32":
     import pygetwindow

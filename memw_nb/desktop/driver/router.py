@@ -1,4 +1,4 @@
-"""Sorts the person's input: the stop hotkey is taken out, and the rest goes to every listener."""
+"""Routes a person's input: the stop hotkey sets a flag, and all else is queued for each listener."""
 
 import itertools
 import threading
@@ -8,18 +8,11 @@ from collections import deque
 from typing import Any
 
 from memw_nb.desktop.events import InputEvent
-
-MODIFIERS = {"ctrl", "shift", "alt", "win", "command"}
-_ALIASES = {"escape": "esc", "return": "enter", "del": "delete", "option": "alt", "pgup": "pageup", "pgdn": "pagedown"}
-
-
-def plain_key(name: str) -> str:
-    """One name a key, without left or right."""
-    name = name.removesuffix("left").removesuffix("right") or name
-    return _ALIASES.get(name, name)
+from memw_nb.sessions.actions import MODIFIERS
+from memw_nb.sessions.keys import key_name
 
 
-class Hearing:
+class EventRouter:
     """Its methods are called on the listeners' threads, and never block for long."""
 
     def __init__(self) -> None:
@@ -32,9 +25,12 @@ class Hearing:
         self._swallowed: set[str] = set()
         self._withheld: list[InputEvent] = []  # modifiers that may yet become the hotkey
         self._accent = ""
+        self._last_time = 0.0
+        self.lag = 0.0
+        """How many seconds ago the event that is being reported happened, where the system says so."""
 
     def set_hotkey(self, names: list[str]) -> None:
-        self._hotkey = {plain_key(name) for name in names}
+        self._hotkey = {key_name(name) for name in names}
 
     def subscribe(self) -> int:
         listener = next(self._ids)
@@ -54,8 +50,8 @@ class Hearing:
                     self._swallowed.discard(key)
             elif accent:
                 self._accent = accent
-            elif down and key in self._hotkey & MODIFIERS:
-                self._withheld.append(InputEvent("key_down", time.time(), key=key))
+            elif down and key in self._hotkey and key in MODIFIERS:
+                self._withheld.append(InputEvent("key_down", self._event_time(), key=key))
             else:
                 if down and self._accent and key not in MODIFIERS:
                     char, self._accent = char and _accented(char, self._accent), ""
@@ -79,8 +75,14 @@ class Hearing:
         with self._lock:
             self._report("keys_hidden")
 
+    def _event_time(self) -> float:
+        """The lag is an estimate, and must not put an event before the last one."""
+        now = time.time()
+        self._last_time = min(now, max(now - self.lag, self._last_time))
+        return self._last_time
+
     def _report(self, kind: str, **details: Any) -> None:
-        events, self._withheld = [*self._withheld, InputEvent(kind, time.time(), **details)], []
+        events, self._withheld = [*self._withheld, InputEvent(kind, self._event_time(), **details)], []
         for queue in list(self.queues.values()):
             queue.extend(events)
 

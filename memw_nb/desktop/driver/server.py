@@ -1,4 +1,4 @@
-"""The requests that the child answers. Points arrive and leave in the screenshot's pixels."""
+"""The driver's requests. Points arrive and leave in the screenshot's pixels."""
 
 import sys
 import time
@@ -12,11 +12,10 @@ import pyautogui
 
 from memw_nb.desktop.area import Area, choose_box, primary_first
 from memw_nb.desktop.child import Reply
-from memw_nb.desktop.driver.router import Hearing
+from memw_nb.desktop.driver.router import EventRouter
 from memw_nb.errors import Stopped
 
 if sys.platform == "linux":
-    from memw_nb.desktop.driver.x11_access import admit_own_user
     from memw_nb.desktop.driver.x11_input import Input
     from memw_nb.desktop.driver.x11_windows import Windows
 else:
@@ -34,14 +33,14 @@ CORNER = "Stopped: the pointer is in a corner of the screen, which is the fail-s
 class Driver:
     def __init__(self) -> None:
         pyautogui.PAUSE = 0
-        self._screen, self._hearing, self._windows = mss.MSS(), Hearing(), Windows()
-        self._input = Input(self._hearing)
+        self._screen, self._router, self.windows = mss.MSS(), EventRouter(), Windows()
+        self._input = Input(self._router)
         self._pixels, self._number = bytearray(), 0
         self._was_in_corner = self._in_corner()
 
     def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
         self._input.require_keys(hotkey)
-        self._hearing.set_hotkey(hotkey)
+        self._router.set_hotkey(hotkey)
         self._box = choose_box(primary_first(self._screen.monitors, self._screen.primary_monitor), monitor, region)
         self._area = Area(**self._box, pixels=self._screen.grab(self._box).size)
         return self._box
@@ -50,11 +49,11 @@ class Driver:
         self._input.close()
 
     def screenshot(self, stoppable: bool, known: int) -> Reply:
-        """Pictures are numbered, and one that the caller has is not sent again."""
+        """The picture's number and size, and its BGRX pixels unless the caller has that number as `known`."""
         if stoppable:
             was, self._was_in_corner = self._was_in_corner, self._in_corner()
-            self._obey_hotkey()
-            if self._was_in_corner and not was and not self._hearing.queues:  # a recorded person may go anywhere
+            self._check_hotkey()
+            if self._was_in_corner and not was and not self._router.queues:  # a recorded person may go anywhere
                 raise Stopped(CORNER)
         shot = self._screen.grab(self._box)
         self._area = replace(self._area, pixels=tuple(shot.size))
@@ -92,14 +91,14 @@ class Driver:
             self._hover(x, y)
             for notches, across, down in ((dy, 0, 1), (dx, 1, 0)):
                 for _ in range(abs(notches)):
-                    self.obey()
+                    self.check_stop()
                     self._input.scroll(*((across, down) if notches > 0 else (-across, -down)))
                     time.sleep(0.005)
 
     def type(self, text: str) -> None:
         with self._acting(), self._input.typing():
             for char in text:
-                self.obey()
+                self.check_stop()
                 self._input.type(char)
                 time.sleep(0.004)
 
@@ -109,17 +108,17 @@ class Driver:
             time.sleep(0.01)
 
     def forget_stop(self) -> None:
-        self._hearing.stop.clear()
+        self._router.stop.clear()
         self._was_in_corner = self._in_corner()
 
     def listen(self) -> int:
         self._input.catch_up()
-        return self._hearing.subscribe()
+        return self._router.subscribe()
 
     def poll(self, listener: int) -> list[dict[str, Any]]:
         if sys.platform != "linux":
             self._input.note_hidden_keys()
-        queue, events = self._hearing.queues[listener], []
+        queue, events = self._router.queues[listener], []
         while queue:
             event = queue.popleft()
             x, y = (0, 0) if event.kind.startswith("key") else self._area.to_image(event.x, event.y)
@@ -127,32 +126,12 @@ class Driver:
         return events
 
     def unlisten(self, listener: int) -> None:
-        self._hearing.queues.pop(listener, None)
+        self._router.queues.pop(listener, None)
         self._was_in_corner = self._in_corner()
-
-    def windows(self) -> list[Any]:
-        return self._windows.listed()
-
-    def front(self) -> int | None:
-        return self._windows.front()
-
-    def activate(self, window: int) -> None:
-        self._windows.activate(window)
-
-    if sys.platform == "linux":
-
-        def admit_own_user(self) -> None:
-            admit_own_user()
-
-        def set_up_manager(self) -> bool:
-            """False until the window manager has started."""
-            if managed := self._windows.managed():
-                self._windows.keep_one_workspace()
-            return managed
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
-        self.obey()
+        self.check_stop()
         try:
             yield
         except pyautogui.FailSafeException:
@@ -160,22 +139,23 @@ class Driver:
             raise Stopped(CORNER) from None
 
     def _hover(self, x: int, y: int, seconds: float = HOVER) -> None:
-        self.obey()
+        self.check_stop()
         x, y = self._area.to_pointer(x, y)
         if (x, y) in pyautogui.FAILSAFE_POINTS:  # our own move must not trip the fail-safe
             x += -1 if x else 1
         self._input.move(x, y)
         time.sleep(seconds)
 
-    def obey(self) -> None:
+    def check_stop(self) -> None:
+        """Raise Stopped if the hotkey was pressed, or the pointer is in a corner."""
         self._was_in_corner = self._in_corner()
-        self._obey_hotkey()
+        self._check_hotkey()
         if self._was_in_corner:
             raise Stopped(CORNER)
 
-    def _obey_hotkey(self) -> None:
-        if self._hearing.stop.is_set():
-            self._hearing.stop.clear()
+    def _check_hotkey(self) -> None:
+        if self._router.stop.is_set():
+            self._router.stop.clear()
             raise Stopped("Stopped by the hotkey.")
 
     @staticmethod

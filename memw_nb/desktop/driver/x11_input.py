@@ -9,8 +9,8 @@ from Xlib import X
 from Xlib.display import Display
 from Xlib.ext.xtest import fake_input
 
-from memw_nb.desktop.driver.router import Hearing
-from memw_nb.desktop.driver.x11_layout import CAPS_LOCK, GROUP, NUM_LOCK, SHIFT, Layout, char_of, keysym_of
+from memw_nb.desktop.driver.libx11 import CAPS_LOCK, GROUP, NUM_LOCK, SHIFT, Connection, char_of, keysym_of
+from memw_nb.desktop.driver.router import EventRouter
 from memw_nb.desktop.driver.x11_listener import BUTTONS, WHEEL, Listener
 from memw_nb.desktop.driver.x11_windows import Windows
 from memw_nb.errors import DesktopError, suggest
@@ -20,13 +20,13 @@ _WHEEL_CODES = {turn: code for code, turn in WHEEL.items()}
 
 
 class Input:
-    def __init__(self, hearing: Hearing) -> None:
+    def __init__(self, router: EventRouter) -> None:
         self._display, self._windows = Display(), Windows()
         self._named = {name: code for name, code in pyautogui.platformModule.keyboardMapping.items() if code}
         self._strokes: dict[str, list[int]] = {}
         self._lent: dict[int, int] = {}  # keycode to keysym, oldest first
         self._unread: set[int] = set()  # lent keys that the program may not have looked up yet
-        self._listener = Listener(hearing)
+        self._listener = Listener(router)
         self._listener.start()
         if not self._listener.live.wait(20):
             raise DesktopError("This X server lacks the RECORD extension, so the stop hotkey could not work.")
@@ -65,7 +65,7 @@ class Input:
     def typing(self) -> Iterator[None]:
         """Reads the layout, and keeps Caps Lock off meanwhile."""
         state = self._state()
-        with Layout() as layout, ExitStack() as undo:
+        with Connection() as layout, ExitStack() as undo:
             self._lent = {code: keysym for code, keysym in self._lent.items() if layout.keysym(code, 0) == keysym}
             self._strokes = {"\n": [self._named["enter"]], "\t": [self._named["tab"]]}
             for shift, held in ((0, []), (SHIFT, [self._named["shift"]])):

@@ -9,7 +9,8 @@ from Xlib.display import Display
 from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
-from memw_nb.desktop.programs import Window
+from memw_nb.desktop.driver.libx11 import Connection
+from memw_nb.desktop.processes import Window
 
 
 class Windows:
@@ -60,14 +61,20 @@ class Windows:
             window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
         self._display.sync()
 
-    def keep_one_workspace(self) -> None:
-        """Or the wheel, turned over the background, would carry every window out of sight."""
-        message = self._message(self._root, "_NET_NUMBER_OF_DESKTOPS", 1, 0, 0)
-        self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
-        self._display.sync()
+    def admit_own_user(self) -> None:
+        with Connection() as connection:
+            connection.admit_own_user()
+
+    def set_up_manager(self) -> bool:
+        """Keep one workspace, or the wheel over the background would hide every window. False until a manager runs."""
+        if managed := self.managed():
+            message = self._message(self._root, "_NET_NUMBER_OF_DESKTOPS", 1, 0, 0)
+            self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+            self._display.sync()
+        return managed
 
     def wait_for_program(self) -> None:
-        """Until the program in front has dealt with the input so far, which it shows by answering a ping."""
+        """Wait until the program in front has handled the input so far, which it shows by answering a ping."""
         window, ping = self._window(self.front() or self._root.id), self._display.intern_atom("_NET_WM_PING")
         if ping not in (self._property(window, "WM_PROTOCOLS") or ()):
             time.sleep(0.1)

@@ -11,7 +11,7 @@ from playwright.async_api import BrowserContext, Error, Page, Playwright
 
 from memw_nb.desktop.web.dialogs import QuestionPage
 from memw_nb.desktop.web.downloads import Downloads
-from memw_nb.desktop.web.executable import shared_folder
+from memw_nb.desktop.web.settings import Settings, shared_folder
 from memw_nb.desktop.web.tab import Tab
 from memw_nb.desktop.web.traffic import Traffic
 from memw_nb.errors import DesktopError
@@ -22,30 +22,21 @@ LOGIN_DAYS = 30
 
 
 class Chromium:
-    def __init__(
-        self, playwright: Playwright, browser: str, size: list[int], scale: float, dark: bool, sandbox: bool
-    ) -> None:
-        self._kind, self._size, self._scale = playwright.chromium, size, scale
-        self._program: dict[str, Any] = {"executable_path": browser, "args": _QUIET + _STILL}
-        self._program |= {"chromium_sandbox": sandbox, "downloads_path": shared_folder(browser)}
-        self._look: dict[str, Any] = {
-            "viewport": {"width": size[0], "height": size[1]},
-            "device_scale_factor": scale,
-            "color_scheme": "dark" if dark else "light",
-        }
+    def __init__(self, playwright: Playwright, settings: Settings) -> None:
+        self._kind, self._settings = playwright.chromium, settings
+        self.traffic, self.downloads = Traffic(), Downloads(settings.downloads)
         self._tabs: list[Tab] = []
         self._questions: QuestionPage | None = None
         self._has_ended = False
-        self.traffic = Traffic()
 
-    async def launch(self, profile: str | None, headless: bool, downloads: Downloads) -> None:
-        self._profile, self._downloads = profile, downloads
+    async def launch(self) -> None:
+        profile = self._settings.profile
         try:
-            self._context = context = await self._new_context(profile, headless)
+            self._context = context = await self._new_context(profile, self._settings.headless)
         except Error as error:
             raise DesktopError(_why_not_launched(error.message, profile)) from None
         await self.traffic.watch(context)
-        for script in ("activity.js", "lists.js", "pickers.js"):
+        for script in ("activity.js", "native_controls.js"):
             await context.add_init_script(path=Path(__file__).with_name(script))
         context.on("close", lambda _: setattr(self, "_has_ended", True))
         context.on("dialog", lambda _: None)  # without a listener, Playwright answers by itself
@@ -56,15 +47,20 @@ class Chromium:
             await self.new_tab()
 
     async def _new_context(self, profile: str | None, headless: bool) -> BrowserContext:
+        own = self._settings
+        program: dict[str, Any] = {"executable_path": own.browser, "args": _QUIET + _STILL, "headless": headless}
+        program |= {"chromium_sandbox": own.sandbox, "downloads_path": shared_folder(own.browser)}
+        look: dict[str, Any] = {"viewport": own.viewport, "device_scale_factor": own.scale}
+        look["color_scheme"] = "dark" if own.dark else "light"
         if profile:
-            return await self._kind.launch_persistent_context(profile, headless=headless, **self._program, **self._look)
-        return await (await self._kind.launch(headless=headless, **self._program)).new_context(**self._look)
+            return await self._kind.launch_persistent_context(profile, **program, **look)
+        return await (await self._kind.launch(**program)).new_context(**look)
 
     def _adopt(self, page: Page) -> None:
         for tab in self._tabs:
             tab.opened_at = 0
-        self._tabs.append(Tab(page, self._size, self._scale, partial(self.traffic.leave, page)))
-        page.on("download", self._downloads.begin)
+        self._tabs.append(Tab(page, self._settings, partial(self.traffic.leave, page)))
+        page.on("download", self.downloads.begin)
 
     async def new_tab(self) -> None:
         await self._context.new_page()
@@ -89,16 +85,16 @@ class Chromium:
         await tabs[-1].page.bring_to_front()
 
     async def questions(self) -> QuestionPage:
-        """In a browser of its own, which shows no window and shares nothing with the pages."""
+        """The page that draws dialogs. It is in a second, headless browser, and shares nothing with the tabs."""
         if self._questions is None:
             page = await (await self._new_context(None, headless=True)).new_page()
-            self._questions = QuestionPage(Tab(page, self._size, self._scale))
+            self._questions = QuestionPage(Tab(page, self._settings))
         return self._questions
 
     async def quit(self) -> None:
-        """Chromium drops a cookie without a date when it quits, and many logins are such cookies."""
+        """Close the browser. A profile's session cookies, which hold many logins, get a date so that they are kept."""
         with suppress(Error):
-            if self._profile:
+            if self._settings.profile:
                 until = time.time() + LOGIN_DAYS * 86400
                 cookies: Any = await self._context.cookies()
                 await self._context.add_cookies([c | {"expires": until} for c in cookies if c["expires"] < 0])

@@ -1,4 +1,4 @@
-"""What Chromium would show outside the page: dialogs and file choosers. They are drawn on a page of our own."""
+"""Questions: the dialogs and file choosers that Chromium shows outside the page. We draw them on a page of our own."""
 
 import base64
 from contextlib import suppress
@@ -22,6 +22,7 @@ class QuestionPage:
         self._shown: object = None
 
     async def show(self, tab: Tab) -> Tab:
+        """Draw the tab's question, or a notice that it is loading. Returns the tab to look at and send input to."""
         question, page = tab.question, self.own.page
         if self._shown is None:
             await page.set_content(_HTML)
@@ -51,13 +52,14 @@ class QuestionPage:
 
 
 async def reply(tab: Tab, accepted: bool, text: str | None = None) -> None:
+    """Accept or dismiss the tab's dialog, or cancel its file chooser."""
     question, tab.question = tab.question, None
     if isinstance(question, Dialog):
         tab.answered_by_hand = False
         with suppress(Error):  # its page has gone
             await (question.accept(text) if accepted else question.dismiss())
     elif question:
-        await race(question.element.dispatch_event("cancel"), lambda: tab.is_held_up, 1)
+        await race(question.element.dispatch_event("cancel"), 1, lambda: tab.is_held_up)
 
 
 def _wording(question: Dialog | FileChooser | None) -> tuple[str, str | None, int]:

@@ -1,4 +1,4 @@
-"""Keeping what a page downloads: in one folder, and never over a file."""
+"""Downloads are saved in one folder, and never over an existing file."""
 
 import asyncio
 import re
@@ -38,7 +38,7 @@ class Downloads:
 
 
 def save(source: Path, folder: Path, suggested: str) -> Path:
-    """A server chooses the name, so nothing in it may lead out of the folder, or to a hidden file."""
+    """Copy a download into the folder. The server suggests the name, so it is made safe and unused first."""
     name = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", suggested).strip(". ") or "download")
     stem, suffix = name.stem.encode()[:LONGEST_NAME].decode(errors="ignore"), name.suffix[:20]
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from playwright.async_api import Dialog, Error, FileChooser, Page
 
+from memw_nb.desktop.web.settings import Settings
 from memw_nb.errors import DesktopError
 
 PATIENCE = 30.0
@@ -17,8 +18,8 @@ SLOW_SERVER, SLOW_PARTS = 10.0, 3.0
 """Seconds that a look waits for the next page to begin, and then for its styles and pictures."""
 
 
-async def race(work: Awaitable[Any], unless: Callable[[], object], seconds: float) -> "asyncio.Future[Any]":
-    """Wait until the work is done, something gets in its way, or time is up. Unfinished work goes on."""
+async def race(work: Awaitable[Any], seconds: float, unless: Callable[[], object] = bool) -> "asyncio.Future[Any]":
+    """Return the work's task once it is done, time is up, or `unless()` holds. Unfinished work goes on."""
     task, deadline = asyncio.ensure_future(work), time.monotonic() + seconds
     task.add_done_callback(lambda task: task.cancelled() or task.exception())  # nobody may be left to ask
     while not task.done() and not unless() and time.monotonic() < deadline:
@@ -33,9 +34,7 @@ async def until(condition: Callable[[], object], seconds: float) -> None:
 
 
 class Tab:
-    def __init__(
-        self, page: Page, size: list[int], scale: float, on_leaving: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, page: Page, settings: Settings, on_leaving: Callable[[], None] = lambda: None) -> None:
         self.page, self._on_leaving = page, on_leaving
         self.opened_at = 0.0
         """When it asked for a new tab that has not come yet."""
@@ -43,6 +42,8 @@ class Tab:
         self.picture: bytes | None = None
         """The last screenshot."""
         self.has_crashed, self._navigations = False, 0
+        self.arrivals = 0
+        """How many documents it has loaded."""
         self.answered_by_hand = True
         """Whether the next dialog to close will have been answered in the browser's own window."""
         self._left_at: float | None = None
@@ -51,10 +52,10 @@ class Tab:
         page.on("filechooser", lambda chooser: setattr(self, "question", chooser))
         page.on("close", lambda _: on_leaving())
         page.on("crash", lambda _: setattr(self, "has_crashed", True))
-        self._metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": scale, "mobile": False}
-        self._ready = asyncio.ensure_future(self._attach(size))
+        self._metrics = {**settings.viewport, "deviceScaleFactor": settings.scale, "mobile": False}
+        self._ready = asyncio.ensure_future(self._attach(settings.viewport))
 
-    async def _attach(self, size: list[int]) -> None:
+    async def _attach(self, viewport: Any) -> None:
         with suppress(Error):  # it has closed already
             session = self._session = await self.page.context.new_cdp_session(self.page)
             self._id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
@@ -66,7 +67,7 @@ class Tab:
             session.on("Page.javascriptDialogClosed", self._forget_dialog)
             session.on("Page.windowOpen", lambda _: setattr(self, "opened_at", time.monotonic()))
             await session.send("Page.enable")
-            await self.page.set_viewport_size({"width": size[0], "height": size[1]})  # a pop-up has its own
+            await self.page.set_viewport_size(viewport)  # a pop-up has its own
             await session.send("Emulation.setDeviceMetricsOverride", self._metrics)
             await self.page.wait_for_load_state(timeout=1000 * SLOW_PARTS)
 
@@ -75,9 +76,9 @@ class Tab:
             self._navigations += (left_at is None) != (self._left_at is None)
             self._left_at, self._arrived_at = left_at, arrived_at
             if arrived_at:
+                self.arrivals += 1
                 self._on_leaving()
-            if arrived_at and isinstance(self.question, FileChooser):
-                self.question = None
+                self.question = None if isinstance(self.question, FileChooser) else self.question
 
     def _forget_dialog(self, _event: object) -> None:
         if isinstance(self.question, Dialog) and self.answered_by_hand:
@@ -91,7 +92,7 @@ class Tab:
 
     @property
     def is_held_up(self) -> bool:
-        """Whether it can take no input and give no answer."""
+        """Whether a dialog blocks it, or it has closed or crashed."""
         return self.question is not None or self.page.is_closed() or self.has_crashed
 
     @property
@@ -99,16 +100,16 @@ class Tab:
         waits = ((self._left_at, SLOW_SERVER), (self._arrived_at, SLOW_PARTS))
         return any(since is not None and time.monotonic() - since < longest for since, longest in waits)
 
-    async def ask_frames(self, call: str) -> list[bool]:
-        """The answers of activity.js in each frame that gives one soon."""
+    async def ask_frames(self, call: str, patience: float = 0.5) -> list[bool]:
+        """Call a function of our page scripts in every frame. An iframe that takes over `patience` is left out."""
         script = f"window[Symbol.for('memw')]?.{call} ?? null"
         main, *others = [frame.evaluate(script) for frame in self.page.frames if frame.url or not frame.parent_frame]
-        own, *tasks = await asyncio.gather(main, *(race(other, lambda: False, 0.5) for other in others))
+        own, *tasks = await asyncio.gather(main, *(race(other, patience) for other in others))
         answers = [own, *(task.result() for task in tasks if task.done() and not task.exception())]
         return [answer for answer in answers if answer is not None]
 
     async def rests(self) -> bool:
-        """Whether the page has nothing more to do by itself. So it is while it waits for a question's answer."""
+        """Whether the page has finished what the last input set off, or waits for the answer to a dialog."""
         answers = await self.look(lambda: self.ask_frames("rests(200)"))
         if answers is None:
             return self.question is not None
@@ -123,7 +124,7 @@ class Tab:
         return await self.look(self.capture)
 
     async def look(self, ask: Callable[[], Awaitable[Any]]) -> Any:
-        """Ask until an answer comes that no navigation has met. None if the tab is held up, or its server is slow."""
+        """The result of `ask()`, retried if a navigation meets it. None if the tab is held up or between pages."""
         deadline, patience, cause = time.monotonic() + PATIENCE, 1.0, "it does not answer"
         while time.monotonic() < deadline:
             await until(lambda: self.is_held_up or (self._ready.done() and not self.is_loading), PATIENCE)
@@ -132,7 +133,7 @@ class Tab:
             if self.is_held_up or self.is_leaving:
                 return None
             count = self._navigations
-            task = await race(ask(), lambda count=count: self.is_held_up or self._navigations != count, patience)  # type: ignore[misc]
+            task = await race(ask(), patience, lambda count=count: self.is_held_up or self._navigations != count)  # type: ignore[misc]
             if not task.done():
                 task.cancel()
                 patience *= 2 if self._navigations == count else 1
@@ -144,14 +145,14 @@ class Tab:
         raise DesktopError(f"Cannot see the page: {cause}. open(url) loads it again.")
 
     async def send(self, input: Awaitable[Any]) -> None:
-        """Input is sent once. It is acknowledged only after the dialog that it opens has been answered."""
+        """Send input, never twice. It returns early if that opens a dialog or leaves the page."""
         if self._metrics["deviceScaleFactor"] != 1:
             # A screenshot zooms the page for a moment. One that met a navigation leaves it so, and clicks then miss.
             await self.look(lambda: self._session.send("Emulation.setDeviceMetricsOverride", self._metrics))
         count = self._navigations
-        task = await race(input, lambda: self.is_held_up or (self.is_leaving and self._navigations != count), PATIENCE)
+        task = await race(input, PATIENCE, lambda: self.is_held_up or (self.is_leaving and self._navigations != count))
         if not task.done() and self.is_leaving:
-            await race(task, lambda: self.is_held_up, 1)  # the rest of it, such as a key's release
+            await race(task, 1, lambda: self.is_held_up)  # the rest of it, such as a key's release
         if self.is_held_up or self._navigations != count:
             return
         if not task.done():

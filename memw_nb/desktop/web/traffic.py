@@ -48,7 +48,7 @@ class Traffic:
         context.on("requestfailed", self._end)
 
     def begin_action(self, is_listed: bool = True) -> None:
-        """One that is not listed, such as loading a page, only takes what it causes away from the last."""
+        """Attribute requests to a new action from now on. One that is not listed, such as a load, is not reported."""
         self.end_action()
         self._actions.append(_Action(time.time() - 0.001, is_listed))  # a page's clock counts whole milliseconds
         while sum(action.is_listed for action in self._actions) > KEPT_ACTIONS or len(self._actions) > 4 * KEPT_ACTIONS:
@@ -80,12 +80,13 @@ class Traffic:
         return [sent.request.method for sent in own if sent.status is None and time.time() < sent.began + SLOW_SAVE]
 
     def leave(self, page: Page) -> None:
-        """Chromium may say no more of the requests of a document that has gone."""
+        """Stop waiting for the requests of a document that has gone: Chromium may never report their end."""
         for request in list(self._open):
             if not (request.is_navigation_request() or request.service_worker) and request.frame.page is page:
                 del self._open[request]
 
     def _hear(self, url: str, input_at: float | None) -> None:
+        """activity.js announces a request, with the time of the input that caused it. It may come after `_begin`."""
         action = next((each for each in reversed(self._actions) if input_at and each.began <= input_at), None)
         recent = (sent for sent in self._sent if time.time() - sent.began < SOON and not sent.is_announced)
         if sent := next((sent for sent in recent if sent.request.url == url), None):

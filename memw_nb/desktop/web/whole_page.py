@@ -1,4 +1,4 @@
-"""A whole page: its scroll areas laid out at their full size, and the way back from there to the screen."""
+"""Lay a page's scroll areas out at their full size, and scroll a point of that layout into view."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,7 +26,7 @@ _CENTRE = """([element, dx, dy]) => {
 
 
 def unfold(rows: list[dict[str, Any]]) -> None:
-    """Push apart what stands round each scroll area, to make room for all that it holds."""
+    """Move the boxes round each scroll area outwards, in place, to make room for all that the area holds."""
     areas = [i for i, row in enumerate(rows) if row.get("extent") or "origin" in row]
     held = {area: _descendants(rows, area, "area") for area in areas}
     for area in areas:

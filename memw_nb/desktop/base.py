@@ -1,4 +1,4 @@
-"""What our desktops share: each passes its actions to a child process."""
+"""The base class of the desktops that send their actions to a child process."""
 
 import io
 import time
@@ -18,7 +18,7 @@ PATIENCE = 60
 """Seconds for the child to answer, before what a long text or scroll adds."""
 
 
-class ServedDesktop(ABC):
+class ChildDesktop(ABC):
     supports = frozenset({"hover", "keys"})
     _child: Child
     _size: tuple[int, int]
@@ -46,7 +46,7 @@ class ServedDesktop(ABC):
             case Type(text):
                 self._type(text)
             case Key():
-                self._act("key", names=action.parts)
+                self._press(action.parts)
             case Wait(seconds):
                 self._wait(seconds)
             case _:
@@ -54,6 +54,9 @@ class ServedDesktop(ABC):
 
     def _type(self, text: str) -> None:
         self._act("type", PATIENCE + len(text) / 10, text=text)
+
+    def _press(self, names: list[str]) -> None:
+        self._act("key", names=names)
 
     def _wait(self, seconds: float) -> None:
         time.sleep(seconds)

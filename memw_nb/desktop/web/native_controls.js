@@ -1,6 +1,15 @@
-// A native drop-down list opens in a window of its own, which no screenshot of the page shows. Draw it in the page.
+// Drop-down lists and the pickers of dates and colours open in windows of their own, which no screenshot shows.
+// A list is drawn in the page instead, a date is typed, and a colour is asked for in a prompt.
 (() => {
+  const DATES = "input:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week]):enabled";
+  const page = window[Symbol.for("memw")];
   let open = null;
+
+  // Through the prototype's setter, since React replaces the element's own to hide a script's changes.
+  function change(element, property, value) {
+    Reflect.set(Object.getPrototypeOf(element), property, value, element);
+    for (const kind of ["input", "change"]) element.dispatchEvent(new Event(kind, { bubbles: true }));
+  }
 
   function close() {
     open?.list.remove();
@@ -34,12 +43,6 @@
     open = { select, list, rows };
   }
 
-  function choose(select, option) {
-    if (option.selected) return;
-    select.selectedIndex = option.index;
-    for (const kind of ["input", "change"]) select.dispatchEvent(new Event(kind, { bubbles: true }));
-  }
-
   let swallow = false;
   addEventListener("pointerdown", (event) => open && event.stopImmediatePropagation(), true);
   addEventListener("mousedown", (event) => {
@@ -53,7 +56,7 @@
       event.stopImmediatePropagation();
       if (option?.matches(":disabled")) return;
       close();
-      if (option) choose(select, option);
+      if (option && !option.selected) change(select, "selectedIndex", option.index);
     } else if (target instanceof HTMLSelectElement && !target.multiple && target.size <= 1 && !target.disabled) {
       event.preventDefault();
       target.focus();
@@ -70,4 +73,44 @@
     }, true);
   }
   addEventListener("keydown", () => { swallow = false; close(); }, true);
+
+  // Wherever a date is clicked, typing begins at its first part.
+  for (const kind of ["mousedown", "click"]) {
+    addEventListener(kind, (event) => {
+      const [target] = event.composedPath();
+      if (!target.matches?.(DATES)) return;
+      event.preventDefault();
+      if (kind === "click") return;
+      if (target.getRootNode().activeElement === target) target.blur();
+      target.focus();
+    }, true);
+  }
+  addEventListener("click", (event) => {
+    const [target] = event.composedPath();
+    if (!target.matches?.("input[type=color]:enabled")) return;
+    event.preventDefault();
+    const colour = prompt("Colour, as #rrggbb", target.value)?.trim();
+    if (/^#[0-9a-f]{6}$/i.test(colour ?? "")) change(target, "value", colour);
+  }, true);
+
+  // Whether the focused date field takes this ISO text; null if no such field has the focus.
+  page.fillDate = (text) => {
+    let field = document.hasFocus() && document.activeElement;
+    while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
+    if (!field?.matches?.(DATES) || field.readOnly) return null;
+    if (!Object.assign(document.createElement("input"), { type: field.type, value: text }).value) return false;
+    page.input();
+    change(field, "value", text);
+    return true;
+  };
+
+  // An icon whose style gives it another picture on hover has no size until that has loaded, and a click misses it.
+  let pictures = [];
+  addEventListener("pointerover", (event) => {
+    const elements = event.composedPath().filter((node) => node instanceof Element).slice(0, 3);
+    const contents = elements.flatMap((each) => [null, "::before", "::after"].map((part) => getComputedStyle(each, part).content));
+    const sources = contents.flatMap((content) => content.match(/url\("(.+?)"\)/)?.[1] ?? []);
+    pictures.push(...sources.map((src) => Object.assign(new Image(), { src })).filter((image) => !image.complete));
+  }, true);
+  page.hoverLoaded = () => Promise.allSettled(pictures.splice(0).map((image) => image.decode())).then(() => true);
 })();

@@ -1,9 +1,10 @@
-"""Finding the system's browser. It imports nothing of Playwright."""
+"""Which browser to launch, and how. It imports nothing of Playwright."""
 
 import os
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from memw_nb.errors import DesktopError
 
@@ -15,8 +16,21 @@ _WINDOWS = [f"{name}/Application/chrome.exe" for name in ("Chromium", "Google/Ch
 _WINDOWS += ["Microsoft/Edge/Application/msedge.exe"]
 
 
+class Settings(NamedTuple):
+    """The options of a `BrowserDesktop`, as its child process gets them."""
+
+    browser: str
+    viewport: dict[str, int]
+    scale: float
+    dark: bool
+    profile: str | None
+    headless: bool
+    downloads: str | None
+    sandbox: bool
+
+
 def find_browser() -> str:
-    """Installers put it in the system's folder for programs, or in the user's own."""
+    """The browser's executable: the one that MEMW_BROWSER names, or the first on the PATH or in a usual place."""
     roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
     places = [*_NAMES, *_LINUX, *(str(Path(root, path)) for root in roots for path in _WINDOWS)]
     places += [str(Path(root, "Applications", path)) for root in ("/", Path.home()) for path in _MACOS]
@@ -28,7 +42,7 @@ def find_browser() -> str:
 
 
 def shared_folder(browser: str) -> Path | None:
-    """For a snap, whose /tmp is its own, a folder that we can read too. Ubuntu starts its snap by a script."""
+    """A folder for downloads if the browser is a snap, whose /tmp is private. Ubuntu starts its snap by a script."""
     with Path(browser).open("rb") as file:
         script = start.decode(errors="replace") if (start := file.read(8192)).startswith(b"#!") else ""
     link = Path(browser).readlink() if Path(browser).is_symlink() else ""

@@ -1,4 +1,4 @@
-"""What LocalDesktop and VirtualDesktop share: a display, driven by a child process, and the programs on it."""
+"""The base class of LocalDesktop and VirtualDesktop: a real display, and the programs launched on it."""
 
 import importlib.util
 import os
@@ -13,10 +13,10 @@ from typing import Self
 
 from PIL import Image
 
+from memw_nb.desktop.base import ChildDesktop
 from memw_nb.desktop.child import Child
 from memw_nb.desktop.events import InputEvent, Listener
-from memw_nb.desktop.programs import Command, Program, Window
-from memw_nb.desktop.served import ServedDesktop
+from memw_nb.desktop.processes import Command, Program, Window
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.actions import Action, Key
 from memw_nb.sessions.tree import Node, tree_from_json
@@ -26,7 +26,7 @@ _PIECE = 16
 _ACCESSIBLE = {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1", "QT_ACCESSIBILITY": "1", "ACCESSIBILITY_ENABLED": "1"}
 
 
-class DrivenDesktop(ServedDesktop):
+class DisplayDesktop(ChildDesktop):
     select_all = "command+a" if sys.platform == "darwin" else "ctrl+a"
 
     def __init__(self, accessibility: bool) -> None:
@@ -45,7 +45,7 @@ class DrivenDesktop(ServedDesktop):
             self._env = {k: v for k, v in self._env.items() if k != "NO_AT_BRIDGE"} | _ACCESSIBLE
 
     def _connect(self, monitor: int = 0, region: Sequence[int] | None = None, hotkey: str | None = None) -> None:
-        self._child = Child("memw_nb.desktop.driver", "The desktop", self._env)
+        self._child = Child("memw_nb.desktop.driver.main", "The desktop", self._env)
         self._parts.callback(self._child.close)
         keys = Key(hotkey).parts if hotkey is not None else []
         self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys).result
@@ -62,7 +62,7 @@ class DrivenDesktop(ServedDesktop):
         """Start a program, and wait for its window. No shell is involved; `env` adds to the environment."""
         with self._acting:
             known = {window.id for window in self._windows()}
-            self._programs = [program for program in self._programs if program.exit_code is None]
+            self._programs = [program for program in self._programs if program.running]
             program = Program(command, self._env | {k: str(v) for k, v in (env or {}).items()}, cwd)
             self._parts.callback(program.close)
 
@@ -104,7 +104,7 @@ class DrivenDesktop(ServedDesktop):
             super()._type(text[start : start + _PIECE])
 
     def _wait(self, seconds: float) -> None:
-        wait_until(lambda: self._ask("obey").result, seconds)
+        wait_until(lambda: self._ask("check_stop").result, seconds)
 
     def tree(self) -> list[Node] | None:
         """What is visible of the program in front. None without `accessibility=True`, or if the program is silent."""
@@ -129,7 +129,7 @@ class DrivenDesktop(ServedDesktop):
             return None  # a huge or frozen program: the pixels will have to do
 
     def listen(self) -> Listener:
-        """The person's input from now on."""
+        """Start reporting a person's input."""
         return _Listener(self._child)
 
     def activate(self) -> None:
@@ -140,7 +140,7 @@ class DrivenDesktop(ServedDesktop):
 
     def front_window(self) -> Hashable | None:
         """An id of the window that has the keyboard, or None where that is unknown."""
-        return self._ask("front").result
+        return self._ask("windows.front").result
 
     def close(self) -> None:
         """End the launched programs, without saving, and the desktop's own processes."""
@@ -148,7 +148,7 @@ class DrivenDesktop(ServedDesktop):
 
     def __repr__(self) -> str:
         state = "{}x{}".format(*self._size) if self._close.alive else "closed"
-        running = [program.name for program in self._programs if program.exit_code is None]
+        running = [program.name for program in self._programs if program.running]
         return f"<{', '.join([f'{type(self).__name__} {state}', *running])}>"
 
     def _picture(self) -> Image.Image:
@@ -163,7 +163,7 @@ class DrivenDesktop(ServedDesktop):
         return image.copy()
 
     def _windows(self) -> list[Window]:
-        return [Window(*row) for row in self._ask("windows").result]
+        return [Window(*row) for row in self._ask("windows.listed").result]
 
     def _launched_window(self) -> Window | None:
         """The foremost window of the last launched program that has one: it may be a dialog by now."""
@@ -172,9 +172,10 @@ class DrivenDesktop(ServedDesktop):
         return next(ours, None)
 
     def _bring_forward(self, window: Window) -> bool:
+        """Activate a window, and return whether its program has come to the front."""
         if self.front_window() == window.id:
             return True
-        self._ask("activate", window=window.id)
+        self._ask("windows.activate", window_id=window.id)
         # The system may put the window's dialog in front instead. macOS raises a whole program, which may be the
         # notebook's browser too.
         family = {window.id} | {w.id for w in self._windows() if 0 < w.pid == window.pid and not w.is_notebook}
