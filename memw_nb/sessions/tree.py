@@ -22,7 +22,7 @@ class Node:
     """The position of its parent in the list. Windows are listed from back to front."""
     flags: tuple[str, ...] = ()
     value: str = field(default="", kw_only=True)
-    """What a field holds. A password's is never read."""
+    """What a field holds; a password's is never read. For an icon, what the page's code calls it."""
     ink: Box | None = field(default=None, kw_only=True)
     """Where its name is written: within a button, or beside a field."""
     cell: tuple[int, int] | None = field(default=None, kw_only=True)

@@ -102,3 +102,8 @@ def test_fields_that_are_named_like_a_forms_own_properties(show):
         "<h1>Booking</h1><form>" + "".join(f"<input name={name} aria-label={name}>" for name in names) + "</form>"
     )
     assert said(desk) == ["Booking", *names]
+
+
+def test_an_icon_has_the_names_that_the_pages_code_gives_it(show):
+    desk = show("<button><svg class='fa fa-trash' width=16 height=16><use href='#bin'/></svg></button>")
+    assert [node.value for node in desk.tree() if node.role == "icon"] == ["fa fa-trash bin"]

@@ -65,6 +65,7 @@
   function add(role, element, box, at, flags = {}) {
     if (rows.length >= most) throw new RangeError("too many");
     const row = { role, name: "", box, parent: at.parent, flags, element, at };
+    if (role === "icon") row.value = codeName(element);
     if (["text", "button", "icon"].includes(role)) Object.assign(flags, { message: at.message, current: at.current });
     rows.push(row);
     return row;
@@ -123,6 +124,13 @@
     const inner = element.querySelector("[aria-label], [alt], [title]");
     const name = tidy([label, ...own].find(tidy));
     return name || !looksInside ? name : inner ? ownName(inner) : tidy(element.querySelector("title")?.textContent);
+  }
+
+  // What the page's code calls an icon, such as "fa fa-trash". It may be all that tells the icon from a task's wording.
+  function codeName(element) {
+    const parts = [element, ...element.querySelectorAll("i, span, svg, use")].slice(0, 4);
+    const names = parts.flatMap((part) => [part.getAttribute("class"), part.dataset?.icon, part.href?.baseVal?.split("#")[1]]);
+    return tidy(names.join(" ")).slice(0, 100);
   }
 
   function statesOf(element, covered) {
