@@ -22,6 +22,7 @@ class ChildDesktop(ABC):
     supports = frozenset({"hover", "keys"})
     _child: Child
     _size: tuple[int, int]
+    _decoded: tuple[bytes, Image.Image] | None = None
 
     @abstractmethod
     def screenshot(self) -> Image.Image: ...
@@ -66,6 +67,13 @@ class ChildDesktop(ABC):
 
     def _ask(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> Reply:
         return self._child.request(op, args, timeout)
+
+    def _decode(self, pixels: bytes, size: tuple[int, int]) -> Image.Image:
+        """An image of BGRX pixels. Those of an unchanged screen are the same object, and are decoded once."""
+        last = self._decoded
+        if last is None or last[0] is not pixels or last[1].size != size:
+            last = self._decoded = pixels, Image.frombytes("RGB", size, pixels, "raw", "BGRX")
+        return last[1].copy()
 
     def _picture(self) -> Image.Image:
         return self.screenshot()

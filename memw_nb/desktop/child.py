@@ -1,7 +1,8 @@
 """A Python child process that answers requests over its pipes.
 
 A request is a JSON line, `{"op": "click", "args": {...}}`. Its reply is a JSON line with `result` or `error`, and
-then `size` raw bytes. The child exits when its input ends, so it does not outlive a killed kernel.
+then `size` raw bytes. A size of -1 stands for the bytes that were sent last, as for a screen that has not changed.
+The child exits when its input ends, so it does not outlive a killed kernel.
 """
 
 import json
@@ -64,6 +65,7 @@ class Child(Process):
 
 def _exchange(process: Any, requests: queue.SimpleQueue) -> None:
     """Resolve each request's future with its reply's header and payload. The header is None if the child has died."""
+    last = b""
     with process.stdout, suppress(OSError), process.stdin:
         for line, answer in iter(requests.get, None):
             try:
@@ -71,10 +73,10 @@ def _exchange(process: Any, requests: queue.SimpleQueue) -> None:
                 process.stdin.flush()
                 while not (reply := process.stdout.readline()).startswith(b'{"size"') and reply:
                     pass  # a site's start-up script may print
-                header = json.loads(reply)
-                if len(payload := process.stdout.read(header["size"])) < header["size"]:
+                size = (header := json.loads(reply))["size"]
+                if size > 0 and len(last := process.stdout.read(size)) < size:
                     raise BrokenPipeError
-                answer.set_result((header, payload))
+                answer.set_result((header, last if size else b""))
             except (OSError, ValueError):
                 answer.set_result((None, b""))
 
@@ -104,10 +106,12 @@ def host(module: str) -> None:
     os.dup2(2, 1)
 
     def serve(server: object, run: Callable[[Callable[[], Any]], Any] = call) -> None:
+        last = None
         for request in map(json.loads, requests):
             header, payload = _answer(server, run, **request)
-            replies.write(json.dumps({"size": len(payload), **header}).encode() + b"\n")
-            replies.write(payload)
+            size, last = -1 if payload == last else len(payload), payload or last
+            replies.write(json.dumps({"size": size, **header}).encode() + b"\n")
+            replies.write(payload if size > 0 else b"")
             replies.flush()
 
     import_module(module).main(serve)

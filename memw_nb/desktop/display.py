@@ -36,7 +36,6 @@ class DisplayDesktop(ChildDesktop):
         self._programs: list[Program] = []
         self._launched: list[Window] = []
         self._reader: Child | None = None
-        self._last_picture = (0, Image.new("RGB", (0, 0)))
         self._parts = ExitStack()
         self._close = weakref.finalize(self, self._parts.close)
         # Importing OpenCV points Qt at plugins of its own, which no other program can load.
@@ -49,7 +48,7 @@ class DisplayDesktop(ChildDesktop):
         self._parts.callback(self._child.close)
         keys = Key(hotkey).parts if hotkey is not None else []
         self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys).result
-        self._size = self._grab(stoppable=False).size
+        self._grab(stoppable=False)
 
     def launch(
         self,
@@ -155,12 +154,9 @@ class DisplayDesktop(ChildDesktop):
         return self._grab(stoppable=False)
 
     def _grab(self, stoppable: bool) -> Image.Image:
-        known, image = self._last_picture
-        (number, width, height), pixels = self._child.request("screenshot", {"stoppable": stoppable, "known": known})
-        if number != known:
-            image = Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX")
-            self._last_picture, self._size = (number, image), image.size
-        return image.copy()
+        (width, height), pixels = self._ask("screenshot", stoppable=stoppable)
+        self._size = width, height
+        return self._decode(pixels, (width, height))
 
     def _windows(self) -> list[Window]:
         return [Window(*row) for row in self._ask("windows.listed").result]

@@ -115,7 +115,7 @@ class Sandbox(ChildDesktop):
 
     def screenshot(self) -> Image.Image:
         """The screen as it is, as a PIL image."""
-        return Image.frombytes("RGB", SCREEN, self._ask("screen.screenshot").payload, "raw", "BGRX")
+        return self._decode(self._ask("screen.screenshot").payload, SCREEN)
 
     def tree(self) -> list[Node] | None:
         """What is visible, or None unless the sandbox was made with `accessibility=True`."""

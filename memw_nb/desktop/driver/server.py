@@ -35,7 +35,6 @@ class Driver:
         pyautogui.PAUSE = 0
         self._screen, self._router, self.windows = mss.MSS(), EventRouter(), Windows()
         self._input = Input(self._router)
-        self._pixels, self._number = bytearray(), 0
         self._was_in_corner = self._in_corner()
 
     def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
@@ -48,8 +47,8 @@ class Driver:
     def close(self) -> None:
         self._input.close()
 
-    def screenshot(self, stoppable: bool, known: int) -> Reply:
-        """The picture's number and size, and its BGRX pixels unless the caller has that number as `known`."""
+    def screenshot(self, stoppable: bool) -> Reply:
+        """The picture's size, and its pixels as BGRX."""
         if stoppable:
             was, self._was_in_corner = self._was_in_corner, self._in_corner()
             self._check_hotkey()
@@ -57,9 +56,7 @@ class Driver:
                 raise Stopped(CORNER)
         shot = self._screen.grab(self._box)
         self._area = replace(self._area, pixels=tuple(shot.size))
-        if shot.raw != self._pixels:
-            self._pixels, self._number = shot.raw, self._number + 1
-        return Reply([self._number, *shot.size], b"" if known == self._number else bytes(self._pixels))
+        return Reply(list(shot.size), bytes(shot.raw))
 
     def all_black(self) -> bool:
         return not self._screen.grab(self._screen.monitors[0]).rgb.strip(b"\0")
