@@ -4,10 +4,9 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
-from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from typing import Any
 
-import ipywidgets as ipw
+import pandas as pd
 import traitlets
 from PIL import Image
 
@@ -21,25 +20,20 @@ from memw_nb.errors import MemwError
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.targets import action_in_words
 from memw_nb.routines.library import routine
+from memw_nb.rows.reader import Rows
 from memw_nb.sessions.actions import Action, Hover, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
-from memw_nb.widgets.base import require_front_end
+from memw_nb.widgets.base import in_words, require_front_end
 from memw_nb.widgets.control_view import SPEEDS, ControlView
-from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
+from memw_nb.widgets.panel import Panel
+from memw_nb.widgets.parts import line, note, pill, set_visible
 from memw_nb.widgets.row_queue import RowQueue, cause_in
 from memw_nb.widgets.run_map import RunMap
 from memw_nb.widgets.worker import Worker
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from memw_nb.rows.reader import Rows
-
 _PROPOSING = ("paused", "needs_approval")
-_panels: WeakSet["ControlPanel"] = WeakSet()
 _discovering = threading.Lock()
 
 
@@ -49,7 +43,7 @@ def control(
     params: Mapping[str, Any] | None = None,
     *,
     reset: Callable[[], object] | None = None,
-    rows: "Rows | None" = None,
+    rows: Rows | None = None,
     log: str | os.PathLike[str] | None = None,
     already_done: Callable[[dict[str, str]], object] | None = None,
     encoding: str | None = None,
@@ -90,30 +84,23 @@ def control(
         if log is not None or already_done is not None:
             raise TypeError("log and already_done go with rows=")
         return ControlPanel(agent, task, params, reset)
-    fixed = {name: str(value) for name, value in (params or {}).items()}
-    batch = prepare_rows(
-        agent.memory, task, rows, log, fixed, as_policies(agent.policy), None, None, encoding, hidden_rows
-    )
-    return ControlPanel(
-        agent, task, params, reset, RowQueue(batch, row_hooks(agent, task, reset, already_done, None, None))
-    )
+    fixed, policies = {name: str(value) for name, value in (params or {}).items()}, as_policies(agent.policy)
+    batch = prepare_rows(agent.memory, task, rows, log, fixed, policies, None, None, encoding, hidden_rows)
+    queue = RowQueue(batch, row_hooks(agent, task, reset, already_done, None, None))
+    return ControlPanel(agent, task, params, reset, queue)
 
 
-class ControlPanel(ipw.VBox):
+class ControlPanel(Panel):
     """Each button is a method, and returns at once; `wait()` blocks until the work is done. `run` is the run itself."""
 
     speed = traitlets.Enum(list(SPEEDS), "normal")
 
     def __init__(
-        self,
-        agent: Agent,
-        task: str,
-        params: Mapping[str, Any] | None,
-        reset: Callable[[], object] | None,
-        queue: RowQueue | None = None,
+        self, agent: Agent, task: str, params: Mapping[str, Any] | None, reset: Any, queue: RowQueue | None = None
     ) -> None:
-        self.agent, self.task, self._queue = agent, task, queue
         self.run = agent.start(task, params=queue.batch.jobs[0].params if queue else params)
+        super().__init__(agent.desktop)
+        self.agent, self.task, self._queue, self._policy = agent, task, queue, agent.policy
         self._params, self._reset = params and dict(params), reset
         self._take_desktop()
         if queue:
@@ -123,26 +110,20 @@ class ControlPanel(ipw.VBox):
         self._frame: Frame | None = None
         self._map: RunMap | None = None
         self._shown: int | None = None
-        self._failures: dict[int, tuple[str, str]] = {}
+        """The earlier step that the timeline is on."""
         self._shown_row: int | None = None
+        self._failures: dict[int, tuple[str, str]] = {}
         self._held: list[Action] = []
         """A correction that waits for "only this time" or "always"."""
         self._breakpoints: frozenset[str] = frozenset()
         self._verdicts: dict[int | None, bool] = {}
-        self._policy = agent.policy
-        self._error = self._broke_at = self._routine = self._expected = self._table = ""
-        self._correcting = self._redrawing = self._closed = False
-        self._halt, self._drawing = threading.Event(), threading.RLock()
-        self._worker, self._mapper = Worker(self._keep_error, self._draw), Worker(self._keep_map_error, lambda: None)
-        super().__init__()
-        self._hovers = HoverPreview(agent.desktop)
-        self._view = ControlView(self, LiveScreen(agent.desktop, self._hear, self._conceal, gathers_text=True))
-        self._view.timeline.observe(self._scrubbed, "value")
-        self._view.failures.observe(self._row_chosen, "value")
-        self._view.screen.observe(self._seen, "seen")
-        self._view.map.value = line("Map", "head") + line("Discovering the states…", "quiet")
-        styled(self, "panel").children = self._view.rows
-        _panels.add(self)
+        self._broke_at = self._table = ""
+        self._correcting, self._halt = False, threading.Event()
+        self._view = view = ControlView(self, LiveScreen(agent.desktop, self._hear, self._conceal, gathers_text=True))
+        view.screen.observe(self._seen, "seen")
+        self._mapper = Worker(lambda error: self._show_map(line(in_words(error), "fault")))
+        self._show_map(line("Discovering the states…", "quiet"))
+        self._lay_out(view.bar, view.main, view.side)
         self._submit(lambda: None)
 
     def step(self) -> None:
@@ -208,9 +189,8 @@ class ControlPanel(ipw.VBox):
         """Open the routine's editor, or close it. A run that has not begun then follows the new text."""
 
         def toggle() -> None:
-            own = Supervision(self.run).known
-            self._view.editor.toggle(self.agent.memory, None, own.key)
-            if not self._view.editor.children and routine(self.agent.memory, own.key) != own.routine:
+            own, memory = Supervision(self.run).known, self.agent.memory
+            if not self._toggle_editor(memory, own.key) and routine(memory, own.key) != own.routine:
                 if self.run.steps:
                     raise MemwError("This run keeps the text that it began with. The next one follows the new text.")
                 self.run.stop()
@@ -220,7 +200,7 @@ class ControlPanel(ipw.VBox):
         self._submit(toggle)
 
     @property
-    def results(self) -> "pd.DataFrame":
+    def results(self) -> pd.DataFrame:
         """What `run_each` would give for the rows so far."""
         if self._queue is None:
             raise MemwError("This panel has no rows. What its run has read is in panel.run.values.")
@@ -282,7 +262,7 @@ class ControlPanel(ipw.VBox):
         self._submit(lambda: self.run.correct(action, always=always), correcting=True)
 
     def _settle(self, always: bool | None) -> None:
-        """None drops the correction."""
+        """Make the correction that is held, for all runs or for this one. None drops it."""
         held = self._held
 
         def correct() -> None:
@@ -293,6 +273,7 @@ class ControlPanel(ipw.VBox):
         self._submit(correct, correcting=True)
 
     def _hear(self, action: Action) -> None:
+        """Take a person's input on the picture as a correction. One that may be about this record alone is held."""
         if not isinstance(action, Hover):
             self._held = [*self._held, action]
             if self._held[1:] or Supervision(self.run).may_be_about_the_record(action):
@@ -335,33 +316,21 @@ class ControlPanel(ipw.VBox):
     def breakpoints(self, states: Iterable[Any]) -> None:
         given = [states] if isinstance(states, str) else states
         self._breakpoints = frozenset(self._run_map().states[state].name for state in given)
-        self._view.tick_breakpoints()
+        self._view.offer_breakpoints(self._run_map().states)
 
-    def wait(self, timeout: float | None = None) -> None:
-        """Block until the panel has done all that it was asked."""
-        if not self._worker.wait(timeout):
-            raise TimeoutError(f"The run {self.task!r} is still at work after {timeout} s; stop() ends it")
-
-    def close(self) -> None:
-        """Stop the run, and free the widgets."""
-        if self in _panels:
-            _panels.discard(self)
-            self.pause()
-            self.run.stop()
-            with self._drawing:
-                self._closed = True
-            self._worker.submit(self._next_row)
-            for child in self.children:
-                close_tree(child)
-        super().close()
+    def _end(self) -> None:
+        self.pause()
+        self.run.stop()
+        self._worker.submit(self._next_row)
 
     def _take_desktop(self) -> None:
-        for other in [panel for panel in _panels if panel is not self and panel.agent.desktop is self.agent.desktop]:
+        for other in self._rivals():
             if other.run.status not in ENDED or other._worker.busy:
                 other.stop()
                 other.wait()
 
     def _submit(self, call: Callable[[], object], correcting: bool = False, shown: int | None = None) -> None:
+        """Have the worker make a call, unless a pause comes first, and then show the run."""
         halt = self._halt
 
         def job() -> None:
@@ -377,6 +346,7 @@ class ControlPanel(ipw.VBox):
         self._draw()
 
     def _look(self) -> None:
+        """Ask the run what comes next, going on to the next row if it has ended, and draw that."""
         self._proposal, self._policy = None, self.agent.policy
         proposal = self.run.propose() if self.run.status in (*_PROPOSING, "stuck") else None
         while self.run.status in ENDED and self._queue and self._queue.batch.current:
@@ -384,8 +354,8 @@ class ControlPanel(ipw.VBox):
             proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
         supervision = Supervision(self.run)
-        self._routine = run_html.place(supervision, self.run.status == "done")
-        self._expected = run_html.expected(supervision) if self.run.status == "stuck" else ""
+        self._view.routine.value = run_html.place(supervision, self.run.status == "done")
+        self._view.expected.value = run_html.expected(supervision) if self.run.status == "stuck" else ""
         self._failures = self._queue.failures() if self._queue else {}
         self._table = self._queue.html() if self._queue else ""
         self._draw_moment()
@@ -406,46 +376,36 @@ class ControlPanel(ipw.VBox):
             return found
 
     def _conceal(self, image: Image.Image) -> Image.Image | None:
-        """To paint a secret out is to read the screen, which would slow a running agent down."""
+        """The live picture without secrets; None while the agent works, since finding them would slow it down."""
         mask = Supervision(self.run).secrets
         return mask.hide(Frame(image)).image if mask.is_empty or not self._worker.busy else None
 
     def _seen(self, change: Any) -> None:
-        """A panel out of sight discovers nothing and asks no policy: the notebook may have moved on."""
+        """Only a panel that is in sight discovers states and asks a new policy: the notebook may have moved on."""
         if not change["old"]:
             self._mapper.submit(self._draw_map)
         if self._policy is not self.agent.policy and not self._worker.busy:
             self._submit(lambda: self.run.propose())
-
-    def _scrubbed(self, change: Any) -> None:
-        with self._drawing:
-            if not self._redrawing:
-                self.seek(change["new"] if change["new"] < len(self.run.steps) else None)
-
-    def _row_chosen(self, change: Any) -> None:
-        with self._drawing:
-            if not self._redrawing:
-                self.show_row(change["new"])
 
     def _keep_error(self, error: Exception) -> None:
         self.pause()
         if (words := Supervision(self.run).scrub(in_words(error))) not in self.run.reason:  # else it is said already
             self._error = run_html.with_buttons(words)
 
-    def _keep_map_error(self, error: Exception) -> None:
-        self._view.map.value = line("Map", "head") + line(in_words(error), "fault")
+    def _show_map(self, html: str) -> None:
+        self._view.map.value = line("Map", "head") + html
 
     def _draw_map(self) -> None:
-        """It has a thread of its own: the first discovery takes long."""
+        """It has a worker of its own, as the first discovery takes long."""
         found, shown = self._run_map(), self._shown
         path = [step.before for step in self.run.steps] + ([self._frame] if self._frame else [])
-        self._view.map.value = line("Map", "head") + found.svg(path if shown is None else path[: shown + 1])
+        self._show_map(found.svg(path if shown is None else path[: shown + 1]))
 
     def _draw_moment(self) -> None:
-        """The pictures: of the present, or of the step that the timeline is on."""
+        """Draw all, with the pictures: of the present, of the timeline's step, or of a failed row."""
         with self._drawing:
             view, proposal, steps = self._view, self._proposal, self.run.steps
-            if self._closed or self._frame is None:
+            if not self._is_open or self._frame is None:
                 return
             if self._queue and self._shown_row in self._queue.screens:
                 view.screen.show(self._queue.screens[self._shown_row])
@@ -464,62 +424,55 @@ class ControlPanel(ipw.VBox):
                 self._mapper.submit(self._draw_map)
             self._draw()
 
-    def _draw(self) -> None:
-        with self._drawing:
-            if self._closed:
-                return
-            view, run, shown = self._view, self.run, self._shown
-            live, busy = run.status not in ENDED, self._worker.busy
-            status = "running" if busy and live else run.status
-            view.heading.value = f'<div class="memw-line memw-task">{pill(status)}<b>{escape(self.task)}</b></div>'
-            view.reason.value = self._reason(status)
-            view.routine.value = self._routine
-            set_visible(view.routine, bool(self._routine) and self._shown_row is None)
-            set_visible(view.history, self._shown_row is None)
-            is_present, held = shown is None and self._shown_row is None, bool(self._held)
-            view.expected.value = expected = self._expected if status == "stuck" and is_present else ""
-            set_visible(view.expected, bool(expected))
-            set_visible(view.atlas, not expected and self._shown_row is None)
-            view.history.value = run_html.history(run.steps, shown)
-            self._redrawing = True
-            view.timeline.max = len(run.steps)
-            view.timeline.value = len(run.steps) if shown is None else shown
-            view.offer_failures(self._failures)
-            view.failures.value = self._shown_row
-            self._redrawing = False
-            ready, verdict = status in ("paused", "stuck", "error") and is_present, self._verdicts.get(shown)
-            enabled = {"Step": ready, "Run": ready, "Pause": status == "running", "Stop": live}
-            supervision, is_stuck = Supervision(run), status in ("stuck", "error")
-            has_row = bool(self._queue and self._queue.batch.current)
-            offered = {
-                "Approve": status == "needs_approval" or (status == "stuck" and has_suggestion(self._proposal)),
-                "Reject": status in (*_PROPOSING, "running"),
-                "Accept": status == "stuck" and supervision.can_accept,
-                "Skip step": status in (*_PROPOSING, "stuck") and supervision.can_skip,
-                "Retry": is_stuck,
-                "Start over": status in ("stuck", "error", "stopped", "out_of_steps") and not has_row,
-                "Give up row": is_stuck and has_row,
-                "Undo correction": not busy and supervision.can_undo,
-            }
-            offered = {name: is_offered and is_present and not held for name, is_offered in offered.items()}
-            offered |= dict.fromkeys(("Only this time", "Always", "Cancel"), held)
-            offered["Redo row"] = self._shown_row is not None
-            for name, is_offered in offered.items():
-                set_visible(view.buttons[name], is_offered)
-            set_visible(view.editor.button, not supervision.known.unknown)
-            enabled["Reject"] = not busy
-            for name, good in (("Good", True), ("Bad", False)):
-                enabled[name] = bool(run.steps) and not busy and verdict is not good
-                view.buttons[name].button_style = ("success" if good else "danger") if verdict is good else ""
-            for name, made in view.buttons.items():
-                made.disabled = not enabled.get(name, True)
-            view.screen.takes_input = live and is_present and (self._correcting or not busy)
-            if shown is not None:
-                view.screen.hint = "The screen before this action. Good and Bad now judge it alone."
-            else:
-                view.screen.hint = "To correct it, click on the screen or type." if view.screen.takes_input else ""
+    def _redraw(self) -> None:
+        view, run, shown, busy = self._view, self.run, self._shown, self._worker.busy
+        live, is_present = run.status not in ENDED, shown is None and self._shown_row is None
+        status = "running" if busy and live else run.status
+        view.heading.value = f'<div class="memw-line">{pill(status)}<b>{escape(self.task)}</b></div>'
+        view.reason.value, view.history.value = self._reason(status), run_html.history(run.steps, shown)
+        expects = status == "stuck" and is_present and view.expected.value
+        for part, has_content in ((view.routine, view.routine.value), (view.history, True), (view.atlas, not expects)):
+            set_visible(part, has_content and self._shown_row is None)
+        set_visible(view.expected, expects)
+        view.timeline.max = len(run.steps)
+        view.timeline.value = len(run.steps) if shown is None else shown
+        view.offer_failures(self._failures, self._shown_row)
+        self._draw_buttons(status, is_present)
+        view.screen.takes_input = live and is_present and (self._correcting or not busy)
+        hint = "To correct it, click on the screen or type." * view.screen.takes_input
+        view.screen.hint = hint if shown is None else "The screen before this action. Good and Bad now judge it alone."
+
+    def _draw_buttons(self, status: str, is_present: bool) -> None:
+        supervision, buttons, busy = Supervision(self.run), self._view.buttons, self._worker.busy
+        is_stuck, has_row = status in ("stuck", "error"), self._queue and self._queue.batch.current
+        offered = {
+            "Approve": status == "needs_approval" or (status == "stuck" and has_suggestion(self._proposal)),
+            "Reject": status in (*_PROPOSING, "running"),
+            "Accept": status == "stuck" and supervision.can_accept,
+            "Skip step": status in (*_PROPOSING, "stuck") and supervision.can_skip,
+            "Retry": is_stuck,
+            "Start over": (is_stuck or status in ("stopped", "out_of_steps")) and not has_row,
+            "Give up row": is_stuck and has_row,
+            "Undo correction": not busy and supervision.can_undo,
+        }
+        for name, is_offered in offered.items():
+            set_visible(buttons[name], is_offered and is_present and not self._held)
+        for name in ("Only this time", "Always", "Cancel"):
+            set_visible(buttons[name], self._held)
+        set_visible(buttons["Redo row"], self._shown_row is not None)
+        set_visible(self._edit_button, not supervision.known.unknown)
+        buttons["Step"].disabled = buttons["Run"].disabled = not (is_present and (is_stuck or status == "paused"))
+        buttons["Pause"].disabled, buttons["Stop"].disabled = status != "running", status in ENDED
+        buttons["Reject"].disabled = busy
+        for name, good, style in (("Good", True, "success"), ("Bad", False, "danger")):
+            is_given = self._verdicts.get(self._shown) is good
+            buttons[name].disabled, buttons[name].button_style = (
+                busy or is_given or not self.run.steps,
+                style * is_given,
+            )
 
     def _reason(self, status: str) -> str:
+        """The HTML that says what comes next, or why nothing does."""
         if self._held:
             # What a person types may be a password.
             words = ("type a text" if isinstance(a, Type) else action_in_words(a, self.run.screen) for a in self._held)

@@ -11,8 +11,10 @@ from memw_nb.sessions.tree import Node
 
 
 class EchoDesktop:
-    """Stands between a recorder and a desktop. After `echo`, the recorder goes on seeing the screen as it was,
-    until it does `Type(text)`, which has happened already."""
+    """A desktop for a recorder. `echo` types on the real one, while this one goes on showing the screen from before.
+
+    The recorder's next `do`, which must be `Type(text)`, then sends nothing, and brings the present screen back.
+    """
 
     def __init__(self, desktop: Desktop) -> None:
         self._desktop = desktop

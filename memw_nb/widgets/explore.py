@@ -1,8 +1,9 @@
 """`explore`: the states of a memory, to look through and to correct."""
 
-from pathlib import Path
+import base64
 from typing import Any
 
+import numpy as np
 import traitlets
 
 from memw_nb.states import map_data
@@ -10,14 +11,10 @@ from memw_nb.states.colours import require_colouring
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import States
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
-from memw_nb.widgets.parts import in_words
-from memw_nb.widgets.worker import Worker
 
-SCRIPTS = ("explore_parts.js", "explore_dots.js", "explore_map.js", "explore_views.js", "explore_side.js", "explore.js")
 EDITS = ("rename", "merge", "split", "recluster", "undo")
 MANY_STATES = 12
 """With more, a map of several programs opens on those."""
-QUESTIONS = {"graph": map_data.graph, "frame": map_data.frame, "search": States.search}
 
 
 def explore(source: Any) -> "Explorer":
@@ -44,18 +41,24 @@ def explore(source: Any) -> "Explorer":
     return Explorer(source if isinstance(source, States) else discover(source))
 
 
+def in_unit_square(points: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Points of a map as shares of the extent of `among`, with y downwards as on a page."""
+    middle, extent = (among.min(0) + among.max(0)) / 2, np.maximum(np.ptp(among, axis=0), 1e-6)
+    return 0.5 + (points - middle) / extent * (1, -1)
+
+
 class Explorer(ScriptedWidget):
     """A dot for each of `states.frames`. Read, set or observe `selection`, `colour`, `session`, `tab` and `frame`."""
 
-    _esm = bundle(*SCRIPTS)
-    _css = Path(__file__).with_suffix(".css")
+    _esm = bundle("base.js", "explore_data.js", "explore_map.js", "explore_tabs.js", "explore_side.js", "explore.js")
+    _css = bundle("base.css", "explore.css")
 
     selection = traitlets.Any([], help="Positions in states.frames").tag(sync=True)
     colour = traitlets.Unicode("state").tag(sync=True)
     session = traitlets.Any(None, help="The id of the session whose path is drawn").tag(sync=True)
     tab = traitlets.Enum(["map", "graph", "frame"], "map").tag(sync=True)
     frame = traitlets.Any(0, help="The position of the frame in the Frame tab").tag(sync=True)
-    _points = traitlets.Bytes().tag(sync=True)  # float32: x, y, x, y, ...
+    _points = traitlets.Bytes().tag(sync=True)  # float32: x, y, x, y, ..., from 0 to 1
     _states: Any = traitlets.Dict().tag(sync=True)
     _colours: Any = traitlets.Dict().tag(sync=True)
     _path: Any = traitlets.List().tag(sync=True)
@@ -64,21 +67,14 @@ class Explorer(ScriptedWidget):
         self.states = states
         if len({state.program for state in states}) > 1 and len(states) > MANY_STATES:
             self.colour = "program"
-        super().__init__(selection=[], _points=states.points.astype("<f4").tobytes(), **self._picture())
-        self._worker = Worker(on_error=lambda error: self.log.error("explore: %s", error), on_idle=lambda: None)
-        self.on_msg(self._receive)
+        points = in_unit_square(states.points, states.points) if states.frames else states.points
+        super().__init__(selection=[], _points=points.astype("<f4").tobytes())
+        self.refresh()
 
     def refresh(self) -> None:
         """Draw the states anew, after a change to them in Python."""
         with self.hold_sync():
-            for name, value in self._picture().items():
-                setattr(self, name, value)
-
-    def _picture(self) -> dict[str, Any]:
-        return {
-            "_states": map_data.overview(self.states),
-            "_colours": map_data.colours(self.states, self.colour),
-        }
+            self._states, self._colours = map_data.overview(self.states), map_data.colours(self.states, self.colour)
 
     @traitlets.validate("selection")
     def _valid_selection(self, proposal: Any) -> list[int]:
@@ -109,27 +105,28 @@ class Explorer(ScriptedWidget):
     def _trace(self, _change: Any) -> None:
         self._path = [] if self.session is None else map_data.path(self.states, self.session)
 
-    def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
-        if request["call"] == "picture":  # not behind a long re-clustering
-            self._answer(request)
+    def _hear(self, message: dict[str, Any]) -> None:
+        if message["call"] == "picture":  # not behind a long re-clustering
+            self._answer(**message)
         else:
-            self._worker.submit(lambda: self._answer(request))
+            super()._hear(message)
 
-    def _answer(self, request: dict[str, Any]) -> None:
-        call, args, result, buffers = request["call"], request["args"], None, []
-        try:
-            map_data.require_current(self.states)
-            if call == "picture":
-                buffers = [map_data.picture(self.states, *args)]
-            elif call in EDITS:
-                getattr(self.states, call)(*args, **request.get("options", {}))
+    def _call(self, call: str, args: dict[str, Any]) -> Any:
+        map_data.require_current(self.states)
+        match call:
+            case "picture":
+                picture = map_data.picture(self.states, args["frame"], args["width"], args["whole"])
+                return f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"
+            case "graph":
+                return map_data.graph(self.states)
+            case "frame":
+                return map_data.frame(self.states, args["frame"])
+            case "search":
+                return self.states.search(args["text"])
+            case "edit" if args["verb"] in EDITS:
+                getattr(self.states, args["verb"])(*args["args"], **args["options"])
                 self.refresh()
-            else:
-                result = QUESTIONS[call](self.states, *args)  # type: ignore[operator]
-        except Exception as error:
-            self.send({"id": request["id"], "error": in_words(error)})
-        else:
-            self.send({"id": request["id"], "result": result}, buffers)
+                return True
 
     def __repr__(self) -> str:
         return f"<Map of {len(self.states)} states in {len(self.states.frames)} frames, {len(self.selection)} selected>"

@@ -1,6 +1,6 @@
 // A desktop's picture that reports a person's input as actions, in the screenshot's pixels.
 
-import { enlarges, sendUnlessGone } from "./base.js";
+import { button, enlarger, fill, h, pointOf } from "./base.js";
 
 const SLIP = 5; // how far, in the page's pixels, a click may move before it is a drag
 const PAUSE = 280; // ms after which a click is not a double click, and a scroll has ended
@@ -10,16 +10,6 @@ const HEARTBEAT = 5000;
 const BUTTONS = ["left", "middle", "right"];
 const MODIFIERS = { ctrlKey: "ctrl", altKey: "alt", shiftKey: "shift" };
 const NAMED = /^(enter|tab|backspace|delete|escape|home|end|pageup|pagedown|insert|up|down|left|right|f\d+)$/;
-
-function element(tag, className, parent) {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className }));
-}
-
-function shape(tag, attributes, parent) {
-  const node = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
-}
 
 /** pyautogui's name for a key or a shortcut; null for whatever gives text. */
 function keysOf(event, command) {
@@ -37,35 +27,15 @@ function heldKeys(event, command) {
   return [...new Set(held.map(([, name]) => name))].sort((a, b) => (b === "ctrl") - (a === "ctrl"));
 }
 
-function drawMark(overlay, caption, { size: [width, height], mark, label }) {
-  overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  overlay.replaceChildren();
-  caption.textContent = label;
-  caption.hidden = !label;
-  // The ring goes round the control, so that its label can be read.
-  const box = mark?.box ?? [0, 0, 0, 0];
-  const radius = Math.max(width / 70, (box[3] - box[1]) / 2 + width / 200);
-  const reach = Math.max(radius, (box[2] - box[0]) / 2 + width / 130);
-  const [x, y] = mark?.box ? [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2] : mark ? [mark.x, mark.y] : [width / 2, height - radius / 2];
-  const below = mark && y < 0.8 * height;
-  caption.style.left = `${(100 * x) / width}%`;
-  caption.style.top = `${(100 * (y + (mark ? radius * (below ? 1.3 : -1.3) : 0))) / height}%`;
-  const shift = x < 0.2 * width ? 10 : x > 0.8 * width ? 90 : 50;
-  caption.style.transform = `translate(-${shift}%, ${below ? 0 : -100}%)`;
-  if (!mark) return;
-  const x2 = mark.to_x ?? x + 3 * radius * Math.sign(mark.dx ?? 0);
-  const y2 = mark.to_y ?? y + 3 * radius * Math.sign(mark.dy ?? 0);
-  for (const layer of ["memw-halo", "memw-ink"]) {
-    const group = shape("g", { class: layer }, overlay);
-    shape("rect", { x: x - reach, y: y - radius, width: 2 * reach, height: 2 * radius, rx: radius }, group);
-    if (mark.kind !== "drag" && mark.kind !== "scroll") continue;
-    shape("line", { x1: x, y1: y, x2, y2 }, group);
-    shape("circle", { cx: x2, cy: y2, r: radius / 5 }, group);
-  }
+/** The words of an action, by the point where it is marked; or else at the picture's foot. */
+function captionOf({ label, point }) {
+  const [x, y] = point ?? [0.5, 1];
+  const [across, down] = [x < 0.2 ? 10 : x > 0.8 ? 90 : 50, y < 0.8 ? "12px" : "calc(-100% - 12px)"];
+  return label && h(".caption.line", { style: `left:${100 * x}%;top:${100 * y}%;translate:-${across}% ${down}` }, label);
 }
 
 /** Turns the pointer on `picture`, and the keys in `field`, into actions. */
-function listen(model, { root, stage, picture, field }, sizeOf) {
+function listen(model, picture, field, sizeOf) {
   let waiting = null; // a click or a scroll that may yet grow
   let timer, resting, pressed;
   const send = (action) => model.send({ action });
@@ -89,12 +59,9 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
     waiting = action;
     timer = setTimeout(sendWaiting, PAUSE);
   }
-  function pointOf(event) {
-    const box = picture.getBoundingClientRect();
-    const [width, height] = sizeOf();
-    const within = (share, length) => Math.min(length - 1, Math.max(0, Math.round(share * length)));
-    const [x, y] = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
-    return { x: within(x, width), y: within(y, height) };
+  function at(event) {
+    const [x, y] = pointOf(event, sizeOf().map((side) => side - 1));
+    return { x, y };
   }
   function on(target, type, handler) {
     target.addEventListener(type, (event) => model.get("takes_input") && handler(event), { passive: false });
@@ -113,7 +80,7 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
   });
   on(picture, "pointermove", (event) => {
     clearTimeout(resting);
-    const hover = { kind: "hover", ...pointOf(event) };
+    const hover = { kind: "hover", ...at(event) };
     if (!event.buttons) resting = setTimeout(() => waiting || send(hover), REST);
   });
   on(picture, "pointerleave", () => clearTimeout(resting));
@@ -128,7 +95,7 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
   on(picture, "pointerup", (event) => {
     const button = BUTTONS[event.button];
     if (!pressed || !button || !picture.hasPointerCapture(event.pointerId)) return;
-    const [start, end] = [pointOf(pressed), pointOf(event)];
+    const [start, end] = [at(pressed), at(event)];
     if (button === "left" && far(pressed, event)) {
       sendWaiting();
       send({ kind: "drag", ...start, to_x: end.x, to_y: end.y });
@@ -136,15 +103,14 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
       const keys = heldKeys(event, model.get("command")).join("+") || null;
       hold({ kind: "click", ...start, button, count: (waiting?.count ?? 0) + 1, keys });
     }
-    const ripple = element("span", "memw-ripple", stage);
-    Object.assign(ripple.style, { left: `${event.offsetX}px`, top: `${event.offsetY}px` });
-    ripple.onanimationend = () => ripple.remove();
+    const ripple = h(".ripple", { style: `left:${event.offsetX}px;top:${event.offsetY}px`, onanimationend: () => ripple.remove() });
+    picture.after(ripple);
   });
   on(picture, "wheel", (event) => {
     if (!field.matches(":focus")) return; // the wheel is the notebook's until the picture has the keys
     keep(event);
     if (waiting?.kind !== "scroll") sendAll();
-    const scroll = waiting ?? { kind: "scroll", ...pointOf(event), dx: 0, dy: 0 };
+    const scroll = waiting ?? { kind: "scroll", ...at(event), dx: 0, dy: 0 };
     const notch = NOTCH[event.deltaMode];
     hold({ ...scroll, dx: scroll.dx + event.deltaX / notch, dy: scroll.dy + event.deltaY / notch });
   });
@@ -159,42 +125,34 @@ function listen(model, { root, stage, picture, field }, sizeOf) {
     sendAll();
     if (!endsText) send({ kind: "key", keys });
   });
-  for (const type of ["input", "compositionend"]) {
-    on(field, type, (event) => {
-      if (!model.get("gathers_text") && !event.isComposing) sendAll();
-    });
-  }
-  root.dataset.lmSuppressShortcuts = "true";
+  for (const type of ["input", "compositionend"]) on(field, type, (event) => model.get("gathers_text") || event.isComposing || sendAll());
 }
 
-function render({ model, el }) {
-  const root = element("div", "memw-screen", el);
-  const stage = element("div", "memw-stage", element("div", "memw-backdrop", root));
-  const picture = Object.assign(element("img", "memw-picture", stage), { alt: "The desktop", draggable: false });
-  const overlay = shape("svg", {}, stage);
-  const caption = Object.assign(element("span", "memw-caption", stage), { hidden: true });
-  const footer = element("div", "memw-footer", root);
-  const hint = element("span", "memw-advice", footer);
-  const field = element("input", "memw-keys memw-masked", footer);
-  Object.assign(field, { autocomplete: "off", spellcheck: false, ariaLabel: "Keys for the desktop" });
-  field.title = "Keys typed here go to the desktop. Shift+Esc gives them back to the notebook.";
-  const reveal = Object.assign(element("button", "memw-reveal", footer), { textContent: "Show" });
-  reveal.onclick = () => {
-    reveal.textContent = field.classList.toggle("memw-masked") ? "Show" : "Hide";
+function render(model, el) {
+  const [picture, words, hint] = [h("img", { alt: "The desktop", draggable: false }), h(""), h(".quiet.line.gap")];
+  const stage = h(".stage", { hidden: true }, picture, words);
+  const title = "Keys typed here go to the desktop. Shift+Esc gives them back to the notebook.";
+  const field = h("input.masked", { autocomplete: "off", spellcheck: false, ariaLabel: "Keys for the desktop", title });
+  const reveal = button("Show", () => {
+    fill(reveal, field.classList.toggle("memw-masked") ? "Show" : "Hide");
     field.focus();
-  };
-  enlarges(element("button", "memw-reveal", footer), () => el.closest(".memw-panel") ?? root);
-  let size = [1, 1];
-  let visible = true;
-  stage.hidden = true;
+  });
+  const footer = h(".row.footer", {}, hint, field, reveal, enlarger(() => el.closest(".memw-panel")));
+  const root = el.appendChild(h(".live", {}, h(".backdrop", {}, stage), footer));
+  let [size, visible] = [[1, 1], true];
 
+  /** Tells the kernel that the picture is in sight. */
+  function beat() {
+    try {
+      if (visible && !document.hidden) model.send({});
+    } catch {} // the kernel has just gone, which the panel is about to say
+  }
   function showPicture(message, [jpeg]) {
     URL.revokeObjectURL(picture.src);
     picture.onload = () => {
       size = message.size;
-      stage.style.setProperty("--memw-ratio", size[0] / size[1]);
-      stage.hidden = false;
-      drawMark(overlay, caption, message);
+      Object.assign(stage, { hidden: false, style: `--ratio:${size[0] / size[1]}` });
+      fill(words, captionOf(message));
       beat();
     };
     picture.src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
@@ -202,14 +160,11 @@ function render({ model, el }) {
   function showMode() {
     const [takes, gathers] = [model.get("takes_input"), model.get("gathers_text")];
     hint.textContent = hint.title = model.get("hint");
-    root.classList.toggle("memw-takes-input", takes);
-    field.hidden = !takes;
+    Object.assign(field, { hidden: !takes, placeholder: gathers ? "Type, then Enter" : "Keyboard" });
     reveal.hidden = !(takes && gathers);
-    field.placeholder = gathers ? "Type, then Enter" : "Keyboard";
   }
-  const beat = () => visible && !document.hidden && sendUnlessGone(model, {});
 
-  listen(model, { root, stage, picture, field }, () => size);
+  listen(model, picture, field, () => size);
   model.on("msg:custom", (message, buffers) => {
     if (message.drop) field.value = "";
     else if (message.size) showPicture(message, buffers);

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,24 +17,26 @@ from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
 from memw_nb.recorder.watcher import differs
-from memw_nb.sessions.actions import Action, Pointed, action_from_dict, action_to_dict
+from memw_nb.sessions.actions import Action, Pointed, action_from_dict
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.markers import target_box
+from memw_nb.sessions.markers import marked
 from memw_nb.widgets.base import ScriptedWidget, bundle
 
 PICTURE_WIDTH = 1280
-QUICK, SLOW, LIVELY, ABANDONED = 0.08, 0.5, 3.0, 12.0
-"""Seconds between looks, just after input or a change and otherwise; how long "just after" is; and a view's silence."""
+QUICK, SLOW, LIVELY = 0.08, 0.5, 3.0
+"""The seconds between screenshots are QUICK for LIVELY seconds after input or a change, and otherwise SLOW."""
+ABANDONED = 12.0
+"""After so many seconds without a message from a view, the screenshots end."""
 
 
 class LiveScreen(ScriptedWidget):
     """Pictures and input travel as messages, never as state, so a saved notebook holds neither.
 
-    `conceal` has the last word on what a live picture shows; None holds it back.
+    `conceal` gives what may be shown of a live picture, or None to hold it back.
     """
 
-    _esm = bundle("live_screen.js")
-    _css = Path(__file__).with_name("panels.css")
+    _esm = bundle("base.js", "live_screen.js")
+    _css = bundle("base.css", "panels.css")
 
     hint = traitlets.Unicode().tag(sync=True)
     takes_input = traitlets.Bool(False).tag(sync=True)
@@ -62,7 +63,6 @@ class LiveScreen(ScriptedWidget):
         self._pixels: np.ndarray | None = None
         self._live = self._following = False
         self._heard = self._stirred = 0.0
-        self.on_msg(self._hear)
 
     def show(self, frame: Frame, action: Action | None = None, label: str = "", live: bool = False) -> None:
         """Show a picture with an action drawn on it. If `live`, both give way as soon as the desktop changes."""
@@ -71,22 +71,23 @@ class LiveScreen(ScriptedWidget):
             if self._live:
                 with suppress(MemwError):
                     self._pixels = np.asarray(self._desktop.screenshot())
-            mark = action_to_dict(action) | {"box": target_box(frame, action)} if isinstance(action, Pointed) else None
-            self._send_picture(frame.image, mark, label)
+            point = [action.x / frame.size[0], action.y / frame.size[1]] if isinstance(action, Pointed) else None
+            self._send_picture(marked(frame, action), point, label)
 
     def drop_text(self) -> None:
         """Discard text that was gathered and never sent."""
         self.send({"drop": True})
 
     def ask_if_seen(self) -> None:
+        """A view that is in sight answers, which raises `seen`."""
         self.send({})
 
-    def _send_picture(self, image: Image.Image, mark: dict[str, Any] | None = None, label: str = "") -> None:
-        self._message = {"size": image.size, "mark": mark, "label": label}, [jpeg(image, PICTURE_WIDTH)]
+    def _send_picture(self, image: Image.Image, point: list[float] | None = None, label: str = "") -> None:
+        self._message = {"size": image.size, "point": point, "label": label}, [jpeg(image, PICTURE_WIDTH)]
         self._received.clear()
         self.send(*self._message)
 
-    def _hear(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+    def _hear(self, message: dict[str, Any]) -> None:
         self._heard, self.seen = time.monotonic(), self.seen + 1
         self._received.set()
         if "action" in message and self.takes_input:

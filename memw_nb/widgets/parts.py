@@ -8,8 +8,6 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from memw_nb.errors import MemwError
-
 DOUBLE_CLICK = 0.35
 """In seconds."""
 _TONES = {
@@ -27,16 +25,11 @@ def pill(status: str) -> str:
 
 def note(text: str, status: str = "") -> str:
     role = "alert" if status == "error" else "note"
-    opening = f'<div role="{role}" class="memw-note" data-tone="{_TONES.get(status, "")}">'
-    return f"{opening}{escape(text)}</div>" if text else ""
+    return text and f'<div role="{role}" class="memw-note" data-tone="{_TONES.get(status, "")}">{escape(text)}</div>'
 
 
 def line(text: str, style: str) -> str:
     return f'<div class="memw-{style}">{escape(text)}</div>'
-
-
-def in_words(error: Exception) -> str:
-    return str(error) if isinstance(error, MemwError | ValueError) else f"{type(error).__name__}: {error}"
 
 
 def styled(widget: Any, *styles: str) -> Any:
@@ -45,12 +38,16 @@ def styled(widget: Any, *styles: str) -> Any:
     return widget
 
 
-def row(children: Sequence[ipw.Widget], style: str = "row") -> ipw.HBox:
-    return styled(ipw.HBox(children), style)
+def html(*styles: str) -> ipw.HTML:
+    return styled(ipw.HTML(), *styles)
 
 
-def column(children: Sequence[ipw.Widget], style: str) -> ipw.VBox:
-    return styled(ipw.VBox(children), style)
+def row(children: Sequence[ipw.Widget], *styles: str) -> ipw.HBox:
+    return styled(ipw.HBox(children), *styles or ["row"])
+
+
+def column(children: Sequence[ipw.Widget], *styles: str) -> ipw.VBox:
+    return styled(ipw.VBox(children), *styles)
 
 
 def button(name: str, icon: str, call: Callable[[], object], tooltip: str, style: str = "") -> ipw.Button:
@@ -68,12 +65,21 @@ def button(name: str, icon: str, call: Callable[[], object], tooltip: str, style
     return made
 
 
-def set_visible(widget: ipw.Widget, visible: bool) -> None:
+def on_input(widget: ipw.Widget, trait: str, call: Callable[[], object]) -> None:
+    """Call it when a person changes the trait, and not when we do. ipywidgets locks what comes from the page."""
+    widget.observe(lambda change: (trait, change["new"]) in widget._property_lock.items() and call(), trait)
+
+
+def set_visible(widget: ipw.Widget, visible: object) -> None:
     widget.layout.display = None if visible else "none"
 
 
-def close_tree(widget: ipw.Widget) -> None:
-    for part in (*getattr(widget, "children", ()), getattr(widget, "layout", None), getattr(widget, "style", None)):
-        if part is not None:
-            close_tree(part)
-    widget.close()
+def set_children(box: ipw.Box, children: Sequence[ipw.Widget]) -> None:
+    """Replace them, and free the old ones with all their parts: a widget lives until it is closed."""
+    old, box.children = box.children, children
+    for child in old:
+        if isinstance(child, ipw.Box):
+            set_children(child, [])
+        for part in (child, child.layout, getattr(child, "style", None)):
+            if part is not None:
+                part.close()

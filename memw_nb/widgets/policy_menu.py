@@ -1,7 +1,6 @@
 """A menu of the policies that have been written in the notebook's cells."""
 
 import inspect
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -10,41 +9,32 @@ from IPython import get_ipython
 
 from memw_nb.agent.agent import Agent
 from memw_nb.agent.deciding import as_policies, is_learned, name_of
+from memw_nb.widgets.parts import on_input
 
 
 class PolicyMenu(ipw.Dropdown):
     """Offers each function of one argument, and the newest latent policy, alone or ahead of the agent's first policy.
 
-    It is read after every cell.
+    It is made anew after every cell. `on_set` is called if that cell has given the agent another policy.
     """
 
     def __init__(self, agent: Agent, choose: Callable[[Any], None], on_set: Callable[[], None]) -> None:
         super().__init__(description="Policy", layout={"width": "198px", "flex": "none"})
-        self._agent, self._choose, self._shell = agent, choose, get_ipython()
-        self._on_set = on_set
-        self._first, self._known = as_policies(agent.policy), agent.policy
-        self._offers: dict[str, list[Any]] = {}
-        self._listing, self._relisting = threading.RLock(), False
+        self._agent, self._on_set, self._shell, self._first = agent, on_set, get_ipython(), as_policies(agent.policy)
         self.refresh()
-        self.observe(self._picked, "value")
+        on_input(self, "index", lambda: choose(self._offers[self.value]))
         if self._shell:
             self._shell.events.register("post_run_cell", self._after_cell)
 
     def refresh(self) -> None:
-        with self._listing:
-            self._known = self._agent.policy
-            written, first, now = self._written(), self._first, as_policies(self._known)
-            ahead = [[function, *first] for function in written if name_of(function) not in map(name_of, first)]
-            self._offers = {_label(each): each for each in [first, *([f] for f in written), *ahead, now]}
-            newest = {name_of(function): function for function in written}
-            if (rewritten := [newest.get(name_of(each), each) if _is_written(each) else each for each in now]) != now:
-                self._offers = {f"{_label(now)} (rewritten)": rewritten, **self._offers}
-            self._relisting = True
-            try:
-                self.options = list(self._offers)
-                self.value = _label(now)
-            finally:
-                self._relisting = False
+        self._known = self._agent.policy
+        written, first, now = self._written(), self._first, as_policies(self._known)
+        ahead = [[function, *first] for function in written if name_of(function) not in map(name_of, first)]
+        offers = {_label(each): each for each in [first, *([function] for function in written), *ahead, now]}
+        newest = {name_of(function): function for function in written}
+        if (rewritten := [newest.get(name_of(each), each) if _is_written(each) else each for each in now]) != now:
+            offers = {f"{_label(now)} (rewritten)": rewritten, **offers}
+        self._offers, self.options, self.value = offers, list(offers), _label(now)
 
     def close(self) -> None:
         if shell := getattr(self, "_shell", None):
@@ -58,18 +48,11 @@ class PolicyMenu(ipw.Dropdown):
         if was_set:
             self._on_set()
 
-    def _picked(self, change: Any) -> None:
-        with self._listing:
-            if self._relisting:
-                return
-        self._choose(self._offers[change["new"]])
-
     def _written(self) -> list[Any]:
         names = list(self._shell.user_ns.items()) if self._shell else []
         learned = [value for name, value in names if is_learned(value) and not name.startswith("_")]
-        return [value for name, value in reversed(names) if _is_written(value) and name == value.__name__] + learned[
-            -1:
-        ]
+        functions = [value for name, value in reversed(names) if _is_written(value) and name == value.__name__]
+        return functions + learned[-1:]
 
 
 def _is_written(value: object) -> bool:

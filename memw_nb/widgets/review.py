@@ -1,9 +1,6 @@
 """`review`: read and change what a memory holds. Every button is one public call."""
 
 import warnings
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,38 +10,32 @@ from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.display import counted
 from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
+from memw_nb.lifecycle.rules import rules
 from memw_nb.memory.erasure import with_followers
-from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, step_ids
-from memw_nb.perception.screen import perceive
+from memw_nb.perception.screen import Screen, perceive
 from memw_nb.routines.library import known
 from memw_nb.routines.routine import Routine, plain_lines
 from memw_nb.routines.versions import versions
+from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import routine_editor
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
-from memw_nb.widgets.parts import in_words
 from memw_nb.widgets.review_pages import Pages, picture
-from memw_nb.widgets.worker import Worker
 
-STEP_CALLS: dict[str, Callable[[Memory, list[int]], object]] = {
-    "Pinned": Memory.pin,
-    "Unpinned": lambda memory, steps: memory.pin(steps, False),
-    "Approved": Memory.approve,
-    "Withdrew approval of": lambda memory, steps: memory.approve(steps, False),
-    "Archived": Memory.archive,
-    "Restored": Memory.restore,
+VERBS: dict[str, tuple[Any, ...]] = {
+    "Pin": ("Pinned", "pin"),
+    "Unpin": ("Unpinned", "pin", False),
+    "Approve": ("Approved", "approve"),
+    "Unapprove": ("Withdrew approval of", "approve", False),
+    "Archive": ("Archived", "archive"),
+    "Restore": ("Restored", "restore"),
+    "Delete": ("Deleted", "delete"),
 }
-RULE_CALLS: dict[str, Callable[[Any], object]] = {
-    "Pinned": lambda rule: rule.pin(),
-    "Unpinned": lambda rule: rule.pin(False),
-    "Archived": lambda rule: rule.archive(),
-    "Restored": lambda rule: rule.restore(),
-    "Deleted": lambda rule: rule.delete(),
-}
-UNDONE = ("steps", "consolidate", "forget")
-"""The calls whose archiving the notice offers to take back."""
+"""By a button's text: how the notice begins, the method of a memory or a rule, and its last arguments."""
+QUESTIONS = ("draft", "point", "session_warning")
+"""The calls that change nothing. Their answers are messages and no state, so that a saved notebook holds none."""
 
 
 def review(memory: Memory, desktop: Desktop | None = None, *, task: str | None = None) -> "Review":
@@ -80,25 +71,19 @@ def review(memory: Memory, desktop: Desktop | None = None, *, task: str | None =
 class Review(ScriptedWidget):
     """`selection` holds the ids of the ticked steps; read it, set it or observe it."""
 
-    _esm = bundle("review_parts.js", "review_detail.js", "routine_editor.js", "review.js")
-    _css = Path(__file__).with_suffix(".css")
+    _esm = bundle("base.js", "review_detail.js", "routine_editor.js", "review_tabs.js", "review.js")
+    _css = bundle("base.css", "review.css")
 
     selection = traitlets.Any([]).tag(sync=True)
     _page: Any = traitlets.Dict().tag(sync=True)
-    _notice: Any = traitlets.Dict().tag(sync=True)
-    _busy = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, memory: Memory, desktop: Desktop | None = None, task: str | None = None) -> None:
-        self.memory, self._desktop, self._pages = memory, desktop, Pages(memory, task)
-        self._undo: dict[str, Any] | None = None
-        """The request that takes the present call back."""
-        self._worker = Worker(self._report, lambda: self.set_trait("_busy", False))
-        super().__init__(selection=[], _page=self._read())
-        self.on_msg(lambda _widget, request, _buffers: self._ask(**request))
+        self.memory, self._desktop, self._pages = memory, desktop, Pages(memory, task, desktop is not None)
+        super().__init__(selection=[], _page=self._pages.read())
 
     def refresh(self) -> None:
         """Show what has changed in the memory meanwhile. It returns at once."""
-        self._ask("go")
+        self._worker.submit(lambda: self._call("go", {}))
 
     def wait(self, timeout: float | None = None) -> bool:
         """Block until what was asked of the panel is done. False if the time ran out first."""
@@ -106,31 +91,24 @@ class Review(ScriptedWidget):
 
     @traitlets.validate("selection")
     def _ids(self, proposal: Any) -> list[int]:
-        return step_ids(Experience(self.memory).store, proposal["value"], deleted_too=True)
+        return step_ids(self._pages.store, proposal["value"], deleted_too=True)
 
-    def _read(self) -> dict[str, Any]:
-        return self._pages.read() | {"hasDesktop": self._desktop is not None}
-
-    def _ask(self, do: str, **arguments: Any) -> None:
-        def job() -> None:
-            self._busy, self._undo = True, None
-            self._notice = self._notice if do in ("go", "follow") and self._notice.get("undo") else {}
-            try:
-                last = self._pages.last_change()
-                with warnings.catch_warnings(record=True) as caught:
-                    warnings.simplefilter("always", UserWarning)
-                    said = getattr(self, f"_do_{do}")(**arguments)
-            finally:
-                self._page = self._read()
-            if said:
-                text = " ".join([said, *(str(each.message) for each in caught if each.category is UserWarning)])
-                change = self._pages.archiving_since(last) if do in UNDONE else None
-                self._notice = {"text": text, "undo": {"do": "undo", "change": change} if change else self._undo}
-
-        self._worker.submit(partial(self._check_draft, **arguments) if do == "draft" else job)
-
-    def _report(self, error: Exception) -> None:
-        self._notice = {"text": str(error) if isinstance(error, TypeError) else in_words(error), "error": True}
+    def _call(self, call: str, args: dict[str, Any]) -> Any:
+        """After a change, send the page anew, and give the notice: its `text`, and the call that would `undo` it."""
+        if call in QUESTIONS:
+            return super()._call(call, args)
+        self._since = self._pages.last_change()
+        self._undo: tuple[str, dict[str, Any]] | None = None
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", UserWarning)
+                said = super()._call(call, args)
+        finally:
+            self._page = self._pages.read()
+        if call in ("steps", "consolidate", "forget"):
+            self._undo = next((("undo", {"change": c}) for c in self._pages.archived_by() if c > self._since), None)
+        warned = [str(each.message) for each in caught if each.category is UserWarning]
+        return said and {"text": " ".join([said, *warned]), "undo": self._undo}
 
     def _do_go(self, **place: Any) -> None:
         if place.keys() - {"page", "opened"}:
@@ -145,9 +123,18 @@ class Review(ScriptedWidget):
         self.selection = self._pages.found.index.tolist()
 
     def _do_steps(self, verb: str, ids: list[int]) -> str:
-        STEP_CALLS[verb](self.memory, ids)
+        done, method, *arguments = VERBS[verb]
+        getattr(self.memory, method)(ids, *arguments)
         self.selection = []
-        return f"{verb} {counted(len(ids), 'step')}."
+        return f"{done} {counted(len(ids), 'step')}."
+
+    def _do_rule(self, verb: str, id: int) -> str:
+        done, method, *arguments = VERBS[verb]
+        for rule in self._pages.found if self._pages.tab == "rules" else rules(self.memory, archived=True):
+            if rule.id == id:
+                getattr(rule, method)(*arguments)
+                return f"{done} rule {id}."
+        return f"Rule {id} is no longer in the memory."
 
     def _do_delete(self, ids: list[int]) -> str:
         gone = self.memory.delete(ids)
@@ -159,69 +146,65 @@ class Review(ScriptedWidget):
         self.memory.edit(id, **changes)
         return f"Saved step #{id}."
 
-    def _do_rule(self, verb: str, id: int) -> str:
-        RULE_CALLS[verb](self._pages.rule(id))
-        return f"{verb} rule {id}."
-
-    def _check_draft(
-        self, asked: float, text: str, row: int, side: str, has: str | None = None, point: list[Any] | None = None
-    ) -> None:
-        """A draft and its screens travel as messages, so that a saved notebook holds neither."""
-        found, rows = self._pages.known, text.split("\n")
-        screen, action = routine_editor.screen_at(found, rows, row, side == "After") if found else (None, None)
+    def _screen_at(self, text: str, row: int, side: str) -> tuple[Screen | None, Action | None]:
         if side == "Now" and self._desktop:
-            tree = getattr(self._desktop, "tree", lambda: None)()
-            screen, action = perceive(Frame(self._desktop.screenshot(), tree)), None
-        answer = {"asked": asked, "numbers": routine_editor.numbers_of(rows)}
-        answer |= routine_editor.verdict_on(text, found.routine if found else None)
+            return perceive(Frame(self._desktop.screenshot(), getattr(self._desktop, "tree", lambda: None)())), None
+        found = self._pages.known
+        return routine_editor.screen_at(found, text.split("\n"), row, side == "After") if found else (None, None)
+
+    def _do_draft(self, text: str, row: int, side: str, has: str | None = None) -> dict[str, Any]:
+        """The draft's numbers, its diff or its fault, and the row's picture unless the page `has` it."""
+        found, (screen, action) = self._pages.known, self._screen_at(text, row, side)
+        answer = routine_editor.verdict_on(text, found.routine if found else None)
+        answer["numbers"] = routine_editor.numbers_of(text.split("\n"))
         if (key := f"{screen.frame.key} {action}" if screen else None) != has:
             answer["picture"] = screen and picture(screen.frame, action) | {"key": key}
-        self.send(answer)
-        if point and screen:
-            self._notice = {}
-            self.send({"asked": asked, "pointed": routine_editor.rows_for(found, screen, *point)})
+        return answer
+
+    def _do_point(self, text: str, row: int, side: str, point: tuple[int, int], reads: bool) -> list[str]:
+        screen, _ = self._screen_at(text, row, side)
+        return routine_editor.rows_for(self._pages.known, screen, *point, reads) if screen else []
 
     def _do_save(self, text: str) -> str:
         self.memory.add(routine := Routine(text))
-        self.send({"saved": text})
         self._pages.go(task=(task := known(self.memory, routine.task).key))
-        self._undo = {"do": "undo_version", "task": task}
+        self._undo = "undo_version", {"task": task}
         return f"Saved version {len(versions(self.memory, task))} of {routine.task!r}. New runs follow it."
 
     def _do_undo_version(self, task: str) -> str:
-        undone = versions(self.memory, task).undo()
-        self._undo = {"do": "save", "text": "\n".join(plain_lines(undone))}
+        self._undo = "save", {"text": "\n".join(plain_lines(versions(self.memory, task).undo()))}
         return "Took the newest version back."
 
-    def _do_weigh_session(self, id: int) -> None:
-        """Ask before it is deleted, and say what goes with it."""
+    def _do_session_warning(self, id: int) -> tuple[str, str]:
+        """The question before a step's session is deleted, and what would go with it."""
         session = self._pages.step(id).session
         about, own = self._pages.sessions()[session], self.memory.table(session=session, archived=None)
-        more = len(with_followers(Experience(self.memory).store, own)) - len(own)
+        more = len(with_followers(self._pages.store, own)) - len(own)
         shown = self.memory.table(task=about["task"], kind=SHOWN, failed=False).session
         consequence = f"Its {counted(len(own), 'step')} and their pictures go for good"
         consequence += f", and so do {counted(more, 'step')} of runs and corrections that followed it." if more else "."
         consequence += " It is the task's only demonstration." * (set(shown) == {session})
-        question = f"Delete {about['name']} of “{about['task']}”?"
-        self.send({"question": question, "consequence": consequence, "request": {"do": "delete_session", "id": id}})
+        return f"Delete {about['name']} of “{about['task']}”?", consequence
 
     def _do_delete_session(self, id: int) -> str:
         return self._do_delete(self.memory.table(session=self._pages.step(id).session, archived=None).index.tolist())
 
     def _do_blank(self, id: int, box: list[float]) -> str:
-        last = self._pages.last_change()
         self.memory.blank(box, self._pages.step(id).session)
-        return f"Blanked that region in the pictures of {counted(self._pages.changed_since(last), 'step')}."
+        return f"Blanked that region in the pictures of {self._steps_changed()}."
 
     def _do_secret(self, text: str, name: str) -> str:
-        last, routines = self._pages.last_change(), self._pages.routines_with(text)
+        routines = counted(len(self._pages.routines_with(text)), "edited routine")
         self.memory.mark_secret(text, name)
-        steps = counted(self._pages.changed_since(last), "step")
-        return f"Erased the secret {name!r} from {steps} and {counted(len(routines), 'edited routine')}."
+        return f"Erased the secret {name!r} from {self._steps_changed()} and {routines}."
+
+    def _steps_changed(self) -> str:
+        """By the call that is under way."""
+        return counted(self._pages.store.one("SELECT count(DISTINCT step) FROM log WHERE id > ?", self._since), "step")
 
     def _do_dismiss(self, kind: str, steps: list[int], dismissed: bool) -> str:
         self.memory.dismiss(pd.DataFrame({"kind": [kind], "steps": [steps]}), dismissed)
-        self._undo = {"do": "dismiss", "kind": kind, "steps": steps, "dismissed": not dismissed}
+        self._undo = "dismiss", {"kind": kind, "steps": steps, "dismissed": not dismissed}
         return "Dismissed the finding. It comes back if the step fails anew." if dismissed else "The finding is back."
 
     def _do_consolidate(self) -> str:
@@ -236,7 +219,7 @@ class Review(ScriptedWidget):
         return f"Archived {counted(len(archived), 'step')}."
 
     def _do_undo(self, change: int) -> str:
-        return self._do_steps("Restored", self._pages.archived_by().get(change, []))
+        return self._do_steps("Restore", self._pages.archived_by().get(change, []))
 
     def __repr__(self) -> str:
         return f"<Review of {self.memory!r}>"

@@ -6,15 +6,14 @@ from typing import Any
 import pandas as pd
 
 from memw_nb.display import counted, jpeg_url
-from memw_nb.errors import FormatError, MemwError
+from memw_nb.errors import FormatError
 from memw_nb.lifecycle.audit import audit
 from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
 from memw_nb.lifecycle.rules import Rule, rules
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import SHOWN as SHOWN_KIND
-from memw_nb.memory.steps import StoredStep, step_ids, with_ids
+from memw_nb.memory.steps import SHOWN, StoredStep, step_ids, with_ids
 from memw_nb.perception.targets import action_in_words
 from memw_nb.routines.library import Known, known
 from memw_nb.routines.routine import plain_lines
@@ -26,12 +25,12 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Step
 
 PAGE = 20
-SHOWN: dict[str, dict[str, Any]] = {
-    "active": {"archived": False},
+SHOW: dict[str, dict[str, Any]] = {
+    "active": {},
     "archived": {"archived": True},
     "all": {"archived": None},
-    "failed": {"archived": False, "failed": True},
-    "untrusted": {"archived": False, "trusted": False},
+    "failed": {"failed": True},
+    "untrusted": {"trusted": False},
     "pinned": {"archived": None, "pinned": True},
 }
 NO_FILTERS = {"task": "", "session": "", "kind": "", "show": "active", "order": "oldest"}
@@ -43,8 +42,8 @@ MOST_SESSIONS = 200
 class Pages:
     """Where the reader is. A tab's rows are fetched once, and again only when the memory or the question changes."""
 
-    def __init__(self, memory: Memory, task: str | None = None) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory, task: str | None, has_desktop: bool) -> None:
+        self._memory, self.store, self._has_desktop = memory, Experience(memory).store, has_desktop
         self.tab, self.page, self.filters = "tasks", 0, NO_FILTERS
         self.task, self.dismissed = task, False
         self.known: Known | None = None
@@ -66,21 +65,11 @@ class Pages:
         ids = self.found.steps.iloc[row] if self.tab == "audit" else self.found[row].evidence + self.found[row].against
         self.go(tab="memories", among=ids, search="", filters=NO_FILTERS | {"show": "all"})
 
-    def rule(self, rule_id: int) -> Rule:
-        known = self.found if self.tab == "rules" else rules(self._memory, archived=True)
-        if (rule := next((rule for rule in known if rule.id == rule_id), None)) is None:
-            raise MemwError(f"Rule {rule_id} is no longer in the memory.")
-        return rule
-
     def step(self, step_id: int) -> StoredStep:
-        store = Experience(self._memory).store
-        return with_ids(store, step_ids(store, step_id))[0]
+        return with_ids(self.store, step_ids(self.store, step_id))[0]
 
     def last_change(self) -> int:
-        return Experience(self._memory).store.one("SELECT coalesce(max(id), 0) FROM log")
-
-    def changed_since(self, change: int) -> int:
-        return Experience(self._memory).store.one("SELECT count(DISTINCT step) FROM log WHERE id > ?", change)
+        return self.store.one("SELECT coalesce(max(id), 0) FROM log")
 
     def archived_by(self) -> dict[int, list[int]]:
         """For each logged archiving, the steps that are still archived because of it."""
@@ -88,14 +77,9 @@ class Pages:
         latest = log[log.what.str.match("archived|restored|deleted")].drop_duplicates("step", keep="last")
         return latest[latest.what.str.startswith("archived")].groupby("change").step.agg(list).to_dict()
 
-    def archiving_since(self, change: int) -> int | None:
-        return next((own for own in self.archived_by() if own > change), None)
-
     def read(self) -> dict[str, Any]:
-        memory = self._memory
-        place = (self.tab, self.task, self.filters, self.search, self.among, self.limits, self.dismissed)
-        asked = (Experience(memory).store.revision, *place)
-        if asked != self._asked:
+        memory, place = self._memory, (self.tab, self.task, self.filters, self.search, self.among, self.limits)
+        if (asked := (self.store.revision, self.dismissed, *place)) != self._asked:
             try:
                 self.found, self._asked = self._fetch(), asked
             except ValueError:
@@ -103,18 +87,14 @@ class Pages:
                 raise
         self.page = max(0, min(self.page, (len(self.found) - 1) // PAGE))
         first = self.page * PAGE
-        with Experience(memory).store.reading():
-            content = self._content(self.found[first : first + PAGE])
-        return content | {
-            "tab": self.tab,
-            "page": self.page,
-            "first": first,
-            "total": len(self.found),
-            "title": f"{memory.path.name if memory.path else 'In RAM'} · {counted(len(memory), 'active step')}",
-            "readOnly": memory.read_only,
-        }
+        title = f"{memory.path.name if memory.path else 'In RAM'} · {counted(len(memory), 'active step')}"
+        page = {"tab": self.tab, "page": self.page, "first": first, "total": len(self.found), "title": title}
+        page |= {"readOnly": memory.read_only, "hasDesktop": self._has_desktop}
+        with self.store.reading():
+            return page | self._content(self.found[first : first + PAGE])
 
     def _fetch(self) -> Any:
+        """All the rows of the tab."""
         memory = self._memory
         match self.tab:
             case "tasks":
@@ -141,7 +121,7 @@ class Pages:
                 undone = {change: len(steps) for change, steps in self.archived_by().items()}
                 return changes.assign(undo=[undone.get(change, 0) for change in changes.index]).reset_index()[::-1]
         filters: dict[str, Any] = {name: self.filters[name] or None for name in ("task", "kind", "session")}
-        filters |= SHOWN[self.filters["show"]]
+        filters |= {"archived": False} | SHOW[self.filters["show"]]
         steps = memory.search(self.search, **filters) if self.search.strip() else memory.table(**filters)
         steps = steps if self.among is None else steps[steps.index.isin(self.among)]
         if (order := self.filters["order"]) in ("lowest", "highest"):
@@ -149,38 +129,31 @@ class Pages:
         return steps[::-1] if order == "newest" else steps
 
     def _content(self, part: Any) -> dict[str, Any]:
+        """What the tab shows for some of its rows."""
         match self.tab:
             case "tasks":
                 return self._routine()
-            case "rules":
-                return {"rows": self._rules(part)}
-            case "consolidate":
+            case "rules" | "consolidate":
                 new = sum(rule.id is None for rule in self.found)
                 return {"rows": self._rules(part), "new": new, "redundant": len(self.found.redundant)}
             case "forget":
                 return {"rows": self._steps(part, "value", "kind", "reason"), "limits": self.limits}
             case "audit":
-                findings = part.assign(ids=part.steps.map(list)).drop(columns=["session", "blamed", "steps"])
-                return {"rows": findings.to_dict("records"), "dismissed": self.dismissed}
+                return {"rows": part.drop(columns="session").to_dict("records"), "dismissed": self.dismissed}
             case "log":
                 times = part.time.dt.strftime("%Y-%m-%d %H:%M:%S")
                 return {"rows": part.assign(time=times, step=part.step.astype("string").fillna("")).to_dict("records")}
         rows = self._steps(part, *STEP_COLUMNS, *(["found"] if "found" in part else []))
-        sessions = self.sessions()
+        ids, sessions, searched = [row["id"] for row in rows], self.sessions(), self.search.strip()
+        offered = {*list(sessions)[-MOST_SESSIONS:], self.filters["session"], *part.session}
         return {
             "rows": rows,
-            "detail": self._detail([row["id"] for row in rows]),
+            "detail": self._detail(self.opened if self.opened and self.opened in ids else ids[0]) if ids else None,
             "filters": self.filters,
             "tasks": sorted({session["task"] for session in sessions.values()}),
-            "sessions": {
-                key: session
-                for position, (key, session) in enumerate(sessions.items())
-                if len(sessions) - position <= MOST_SESSIONS
-                or session["kind"] == SHOWN_KIND
-                or key in {self.filters["session"], *part.session}
-            },
-            "searched": bool(self.search.strip()),
-            "routines": self.routines_with(self.search.strip()) if self.search.strip() else [],
+            "sessions": {key: about for key, about in sessions.items() if key in offered or about["kind"] == SHOWN},
+            "searched": bool(searched),
+            "routines": self.routines_with(searched) if searched else [],
             "among": self.among is not None,
         }
 
@@ -210,49 +183,38 @@ class Pages:
     def sessions(self) -> dict[str, dict[str, str]]:
         """Each goes by its kind and its number within its task: "demonstration 2"."""
         nth = "row_number() OVER (PARTITION BY task, kind ORDER BY rowid)"
-        rows = Experience(self._memory).store.rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
+        rows = self.store.rows(f"SELECT id, task, kind, {nth} FROM sessions ORDER BY rowid")
         return {key: {"task": task, "kind": kind, "name": f"{kind} {number}"} for key, task, kind, number in rows}
 
-    def _detail(self, ids: list[int]) -> dict[str, Any] | None:
-        """Of the step that is open; or else of the first."""
-        if not ids:
-            return None
-        episode = self.step(self.opened if self.opened in ids else ids[0])
-        step, note = episode.step, Experience(self._memory).store.one("SELECT note FROM steps WHERE id = ?", episode.id)
-        plain = ("id", "task", "value", "position", "successes", "failures", "pinned", "trusted", "archived")
-        return {
-            "before": picture(step.before, step.action),
-            "after": step.after and picture(step.after),
-            "size": step.before.size,
-            "typed": step.action.text if isinstance(step.action, Type) and not step.action.secret else "",
+    def _detail(self, step_id: int) -> dict[str, Any]:
+        stored, note = self.step(step_id), self.store.one("SELECT note FROM steps WHERE id = ?", step_id)
+        plain = ("id", "task", "value", "successes", "failures", "pinned", "trusted", "archived")
+        return {name: getattr(stored, name) for name in plain} | {
+            "before": picture(stored.before.frame, action := stored.action),
+            "after": stored.after and picture(stored.after.frame),
+            "typed": action.text if isinstance(action, Type) and not action.secret else "",
             "note": note or "",
-            **{name: getattr(episode, name) for name in plain},
         }
 
     def _steps(self, part: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
-        steps = with_ids(Experience(self._memory).store, part.index.tolist())
-        values, close_ups = part.reindex(columns=columns).to_dict("index"), self._pictures(steps)
-        rows = {
-            step.id: {"id": step.id, "task": step.task, "words": _words(step), "picture": close_up, **values[step.id]}
-            for step, close_up in zip(steps, close_ups, strict=True)
-        }
-        return [rows[i] for i in part.index if i in rows]
+        values = part.reindex(columns=columns).to_dict("index")
+        steps = sorted(with_ids(self.store, values), key=lambda step: list(values).index(step.id))
+        return [
+            {"id": step.id, "task": step.task, "words": _words(step), "picture": close_up, **values[step.id]}
+            for step, close_up in zip(steps, self._pictures(steps), strict=True)
+        ]
 
     def _rules(self, part: list[Rule]) -> list[dict[str, Any]]:
         plain = ("id", "start", "action", "end", "seconds", "strength", "pinned", "archived")
         return [
             {name: getattr(rule, name) for name in plain}
             | {"picture": close_up, "evidence": len(rule.evidence), "against": len(rule.against)}
-            for rule, close_up in zip(
-                part,
-                self._pictures([with_ids(Experience(self._memory).store, rule.evidence[-1:])[0] for rule in part]),
-                strict=True,
-            )
+            for rule, close_up in zip(part, self._pictures([self.step(r.evidence[-1]) for r in part]), strict=True)
         ]
 
-    def _pictures(self, episodes: list[StoredStep]) -> list[str]:
+    def _pictures(self, stored: list[StoredStep]) -> list[str]:
         """Only this page's are kept, so that none outlives the deletion of its step."""
-        steps = [episode.step for episode in episodes]
+        steps = [each.step for each in stored]
         self._close_ups = {step: self._close_ups.get(step) or _close_up(step) for step in steps}
         return [self._close_ups[step] for step in steps]
 

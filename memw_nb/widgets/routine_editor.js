@@ -1,7 +1,7 @@
 // Review's Tasks tab: a routine's text, beside the demonstrated screen of the row at the cursor.
 
-import { enlarges, sendUnlessGone } from "./base.js";
-import { faint, fill, gap, h, pointOf, screenOf, toggle } from "./review_parts.js";
+import { button, enlarger, fill, gap, h, menu, pointOf, quiet } from "./base.js";
+import { screenOf } from "./review_detail.js";
 
 const TYPING_PAUSE = 150; // ms
 
@@ -11,64 +11,60 @@ export class Editor {
   /** What was typed and not yet saved, by task. */
   drafts = new Map();
   side = "Before";
+  /** What the kernel has said of the draft. */
   answer = {};
 
   constructor(panel) {
     this.panel = panel;
     const placeholder = "The task's wording, and then a step in each row, such as: click the button 'Save'";
-    this.input = h("textarea.text", { ariaLabel: "Routine", spellcheck: false, placeholder });
-    [this.mirror, this.fault, this.doubts] = [h(".mirror", { ariaHidden: true }), h(".fault", { role: "note" }), h(".doubts")];
-    [this.switches, this.stage, this.tools, this.buttons] = [h(".line"), h(".stage"), h(".line"), h(".line")];
-    this.adds = h("select", { ariaLabel: "A click adds" }, h("option", {}, "step"), h("option", {}, "read"));
-    const sheet = h(".list", {}, h(".sheet", {}, this.mirror, this.input), this.doubts);
-    const beside = h(".detail", {}, this.switches, this.stage, this.tools);
-    this.root = h(".body", {}, h(".writing", {}, sheet, this.fault), beside);
-    this.input.oninput = () => this.edited();
+    this.input = h("textarea", { ariaLabel: "Routine", spellcheck: false, placeholder, oninput: () => this.edited() });
     this.input.onkeyup = this.input.onclick = () => this.row !== this.askedRow && this.check();
+    [this.mirror, this.fault, this.doubts] = [h(".mirror", { ariaHidden: true }), h(".notice.red", { role: "note" }), h(".notice")];
+    [this.beside, this.buttons] = [h(".side"), h(".row")];
+    this.adds = menu("A click adds", [["step", "step"], ["read", "read"]], "step", () => {});
+    this.root = h(".body", {}, h(".main", {}, h(".list", {}, h(".sheet", {}, this.mirror, this.input), this.doubts), this.fault), this.beside);
   }
 
   get rows() { return this.input.value.split("\n"); }
   get row() { return this.input.value.slice(0, this.input.selectionStart).split("\n").length - 1; }
+  get place() { return { text: this.input.value, row: this.row, side: this.side }; }
 
   draw({ task, text, doubts, readOnly }) {
     const value = this.drafts.get(task) ?? text;
     if (value !== this.input.value) Object.assign(this.input, { value, selectionEnd: 0 });
     Object.assign(this, { task, saved: text }).input.readOnly = readOnly;
-    fill(this.doubts, doubts.map((doubt) => faint(`Unsure: ${doubt}`)));
+    fill(this.doubts, doubts.map((doubt) => quiet(`Unsure: ${doubt}`)));
     this.edited();
   }
 
   edited() {
-    if (this.input.value === this.saved) this.drafts.delete(this.task);
-    else this.drafts.set(this.task, this.input.value);
+    this.input.value === this.saved ? this.drafts.delete(this.task) : this.drafts.set(this.task, this.input.value);
     this.answer = { ...this.answer, diff: null };
     this.check();
   }
 
-  /** The kernel answers the latest question alone, and sends a picture only if it is another. */
-  check(point) {
+  /** Only the answer to the latest question counts. It has a picture only if that is another. */
+  check() {
     clearTimeout(this.timer);
     this.askedRow = this.row;
-    const asked = (this.asked = Math.random());
-    const question = { asked, text: this.input.value, row: this.row, side: this.side, has: this.picture?.key, point };
-    this.timer = setTimeout(() => sendUnlessGone(this.panel.model, { do: "draft", ...question }), point ? 0 : TYPING_PAUSE);
+    const timer = (this.timer = setTimeout(async () => {
+      const answer = await this.panel.ask("draft", { ...this.place, has: this.picture?.key });
+      if (!answer || timer !== this.timer) return;
+      this.answer = answer;
+      if ("picture" in answer) this.picture = answer.picture;
+      this.drawText();
+      this.drawScreen();
+    }, TYPING_PAUSE));
     this.drawText();
   }
 
-  hear(answer) {
-    if (answer.asked !== this.asked) return;
-    if (answer.pointed) return this.insert(answer.pointed);
-    this.answer = answer;
-    if ("picture" in answer) this.picture = answer.picture;
-    this.drawText();
-    this.drawScreen();
-  }
-
-  /** Above the cursor's row if its screen before is shown, and else below it. */
-  insert([step, ...looks]) {
-    const { rows, row, input } = this;
+  /** Add the step for a point of the picture: above the cursor's row if its screen before is shown, and else below it. */
+  async insert(point) {
+    const { rows, row, input, place } = this;
+    const [step, ...looks] = (await this.panel.ask("point", { ...place, point, reads: this.adds.value === "read" })) ?? [];
+    if (!step || input.value !== place.text) return;
     const isEmpty = row > 0 && !rows[row].trim();
-    const at = row + (!isEmpty && (this.side !== "Before" || !this.answer.numbers[row]));
+    const at = row + (!isEmpty && (place.side !== "Before" || !this.answer.numbers[row]));
     const indent = rows[row].match(/^\s*/)[0] + (at > row && /:\s*$/.test(rows[row]) ? "  " : "");
     rows.splice(at, +isEmpty, indent + step);
     input.value = [...rows, ...looks.filter((look) => !rows.includes(look))].join("\n");
@@ -80,40 +76,42 @@ export class Editor {
 
   /** The mirror lies under the text, wraps as it does, and carries the numbers and the marks. */
   drawText() {
-    const { numbers = [], fault, faultRow, diff } = this.answer;
-    const { panel, row } = this;
+    const { panel, row, answer: { numbers = [], fault, faultRow, diff } } = this;
     const isDraft = this.drafts.has(this.task);
-    const isFaulty = isDraft && fault;
-    const mark = (i) => (isFaulty && i === faultRow ? "removed" : i === row ? "open" : "");
-    fill(this.mirror, this.rows.map((text, i) => h(`.${mark(i)}`, {}, h("span.number", {}, `${numbers[i] ?? ""}`), text || " ")));
-    fill(this.fault, isFaulty && `${numbers[faultRow] ? `Step ${numbers[faultRow]}` : "The marked row"}: ${fault}`);
-    const save = () => panel.confirm("Save these changes?", diffOf(diff), () => panel.ask("save", { text: this.input.value }), "Save as a new version", "");
-    fill(this.buttons, panel.change("Save", save, "solid", !(isDraft && diff)), panel.button("Discard", () => this.discard(), "", !isDraft),
-      panel.button(`Versions (${panel.page.versions?.length ?? 0})`, () => this.showVersions(), "", !panel.page.versions?.length));
+    const mark = (i) => (isDraft && fault && i === faultRow ? "removed" : i === row ? "open" : "");
+    fill(this.mirror, this.rows.map((text, i) => h(`.${mark(i)}`, {}, h("span", {}, `${numbers[i] ?? ""}`), text || " ")));
+    fill(this.fault, isDraft && fault && `${numbers[faultRow] ? `Step ${numbers[faultRow]}` : "The marked row"}: ${fault}`);
+    const save = async () => {
+      const { task, input: { value: text } } = this;
+      if ((await panel.do("save", { text })) && this.drafts.get(task) === text) this.discard(task);
+    };
+    const count = panel.page.versions?.length ?? 0;
+    fill(this.buttons,
+      panel.change("Save", () => panel.confirm("Save these changes?", diffOf(diff), save, "Save as a new version", ""), { style: "solid", disabled: !(isDraft && diff) }),
+      button("Discard", () => this.discard(this.task), { disabled: !isDraft }),
+      button(`Versions (${count})`, () => this.showVersions(), { disabled: !count }));
   }
 
-  discard() {
-    this.drafts.delete(this.task);
+  discard(task) {
+    this.drafts.delete(task);
     if (this.panel.page.tab === "tasks") this.draw(this.panel.page);
   }
 
   drawScreen() {
     const { panel, picture, side } = this;
-    const number = this.answer.numbers[this.row];
-    const choose = (name) => toggle(name, name === side, false, () => Object.assign(this, { side: name }).check());
-    const sides = ["Before", "After", ...(panel.page.hasDesktop ? ["Now"] : [])].map(choose);
-    fill(this.switches, h("b", {}, number && `Step ${number}`), gap(), sides, enlarges(panel.button(""), () => panel.root));
-    const canPoint = picture?.url && !panel.page.readOnly;
-    const onclick = (event) => this.check([...pointOf(event, picture.size), this.adds.value === "read"]);
-    const image = picture?.url && h("img", { src: picture.url, alt: "The step's screen", ...(canPoint && { onclick, style: "cursor:crosshair" }) });
-    fill(this.stage, image ? screenOf(picture.size, image) : faint(picture?.error ?? "No demonstration shows this screen."));
-    fill(this.tools, canPoint && [faint("Click a control in the picture to add a"), this.adds, faint(side === "Before" ? "above this row." : "below this row.")]);
+    const step = this.answer.numbers[this.row];
+    const choose = (name) => button(name, () => Object.assign(this, { side: name }).check(), { ariaPressed: name === side });
+    const pointing = picture?.url && !panel.page.readOnly && { onclick: (event) => this.insert(pointOf(event, picture.size)), style: "cursor:crosshair" };
+    fill(this.beside,
+      h(".row", {}, h("b", {}, step && `Step ${step}`), gap(), ["Before", "After"].map(choose), panel.page.hasDesktop && choose("Now"), enlarger(() => panel.root)),
+      screenOf(picture, { alt: "The step's screen", ...pointing }),
+      pointing && h(".row", {}, quiet("Click a control in the picture to add a"), this.adds, quiet(side === "Before" ? "above this row." : "below this row.")));
   }
 
   showVersions() {
     const { versions, readOnly } = this.panel.page;
     const entry = ({ who, time, diff }, i) => [h("div", {}, h("b", {}, `Version ${i + 1}`), ` by ${who} ${time}`), diff && diffOf(diff)];
-    const undo = !readOnly && versions.at(-1).time && (() => this.panel.ask("undo_version", { task: this.task }));
+    const undo = !readOnly && versions.at(-1).time && (() => this.panel.do("undo_version", { task: this.task }));
     this.panel.confirm("Versions, the newest first", h(".versions", {}, versions.map(entry).reverse()), undo, `Undo version ${versions.length}`, "");
   }
 }

@@ -10,7 +10,7 @@ from memw_nb.agent.supervision import Supervision
 from memw_nb.agent.working import RunStep
 from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
-from memw_nb.memory.hits import Hit, action_of
+from memw_nb.memory.hits import Hit, action_of, screen_of_hit
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.routine import Routine, lines_of, outline
 from memw_nb.routines.syntax import Do
@@ -56,12 +56,12 @@ def _hit(hit: Hit, followed: bool) -> str:
     words = f"{'failed: ' if hit.failed else ''}{action_of(hit)}"
     title = f"{words}\n{hit.task}, step #{hit.id}" + ("\nThe action follows this memory." if followed else "")
     gauges = "".join(
-        f'<div class="memw-gauge">{name} {share:.2f}<i style="--memw-share:{share:.0%}"></i></div>'
+        f'<div class="memw-row memw-quiet">{name}&nbsp;{share:.2f}<meter value="{share}"></meter></div>'
         for name, share in (("score", hit.score), ("value", hit.value))
     )
     return (
         f'<div class="{"memw-followed" if followed else ""}" title="{escape(title)}">'
-        f'<img alt="" src="{_thumbnail(hit._screen, hit.step.action, THUMBNAIL_WIDTH)}">'
+        f'<img alt="" src="{_thumbnail(screen_of_hit(hit), hit.step.action, THUMBNAIL_WIDTH)}">'
         f"{line(words, 'line memw-fault' if hit.failed else 'line')}{gauges}</div>"
     )
 

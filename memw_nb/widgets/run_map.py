@@ -6,8 +6,9 @@ from html import escape
 import numpy as np
 
 from memw_nb.sessions.frame import Frame
-from memw_nb.states.drawing import colour_of
+from memw_nb.states.colours import colour_of
 from memw_nb.states.states import States
+from memw_nb.widgets.explore import in_unit_square
 
 WIDTH, HEIGHT, MARGIN = 220, 132, 14
 MOST_DOTS, TRAIL = 600, 12
@@ -17,14 +18,12 @@ class RunMap:
     def __init__(self, states: States) -> None:
         self.states = states
         self._places: dict[str, tuple[np.ndarray, str | None]] = {}
-        points = states.points if states.frames else np.zeros((1, 2))
-        self._middle = (points.min(0) + points.max(0)) / 2
-        self._scale = (np.array([WIDTH, HEIGHT]) - 2 * MARGIN) / np.maximum(np.ptp(points, axis=0), 1e-6) * (1, -1)
-        stride = 1 + len(states.frames) // MOST_DOTS
+        chosen = range(0, len(states.frames), 1 + len(states.frames) // MOST_DOTS)
+        places = self._on_page(states.points[chosen]) if chosen else ()
         self._dots = "".join(
             f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3.5" fill="{colour_of(label)}">'
             f"<title>{escape(states[label].name) if label >= 0 else 'no state'}</title></circle>"
-            for (x, y), label in zip(self._on_page(states.points[::stride]), states.labels[::stride], strict=True)
+            for (x, y), label in zip(places, (states.labels[i] for i in chosen), strict=True)
         )
 
     def state_of(self, frame: Frame) -> str | None:
@@ -38,9 +37,10 @@ class RunMap:
             (x, y), name = self._place(path[-1])
             anchor = "start" if x < WIDTH / 3 else "end" if x > 2 * WIDTH / 3 else "middle"
             text = f'x="{x:.0f}" y="{y + (21 if y < HEIGHT / 2 else -13):.0f}" text-anchor="{anchor}"'
+            points = " ".join(f"{x:.0f},{y:.0f}" for x, y in trail)
             agent = (
-                f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in trail)}"/>'
-                f'<circle class="memw-agent" cx="{x:.0f}" cy="{y:.0f}" r="7"/>'
+                f'<polyline class="memw-agent" opacity="0.6" points="{points}"/>'
+                f'<circle class="memw-agent" cx="{x:.0f}" cy="{y:.0f}" r="7" stroke-width="3"/>'
                 f"<text {text}>{escape(name or 'an unknown screen')}</text>"
             )
         return f'<svg class="memw-minimap" viewBox="0 0 {WIDTH} {HEIGHT}">{self._dots}{agent}</svg>'
@@ -52,4 +52,4 @@ class RunMap:
         return self._places[frame.key]
 
     def _on_page(self, points: np.ndarray) -> np.ndarray:
-        return (points - self._middle) * self._scale + (WIDTH / 2, HEIGHT / 2)
+        return MARGIN + in_unit_square(points, self.states.points) * (WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN)

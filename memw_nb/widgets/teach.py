@@ -5,9 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from weakref import WeakSet
-
-import ipywidgets as ipw
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
@@ -23,18 +20,15 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.wording import sounds_secret
 from memw_nb.widgets import pointing, run_html
-from memw_nb.widgets.base import require_front_end
+from memw_nb.widgets.base import in_words, require_front_end
 from memw_nb.widgets.echo import EchoDesktop
-from memw_nb.widgets.hover_preview import HoverPreview
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import close_tree, in_words, line, note, pill, set_visible, styled
+from memw_nb.widgets.panel import Panel
+from memw_nb.widgets.parts import line, note, on_input, pill, set_visible
 from memw_nb.widgets.teach_view import TeachView
 from memw_nb.widgets.worker import Worker
 
 UNNAMED = "unnamed task"
-NOT_RECORDING = "Nothing is being recorded. Press Record, or call start()."
-IN_MEMORY = "This session is in the memory now: press Edit routine, or use mw.review(memory)."
-_panels: WeakSet["TeachPanel"] = WeakSet()
 
 
 def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPanel":
@@ -69,18 +63,20 @@ def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPa
         raise TypeError(f"teach takes a desktop and then a mw.Memory, not a {type(memory).__name__}")
     if not isinstance(task, str | None):
         raise TypeError(f'A task is named by a string, such as "export report", not a {type(task).__name__}')
-    for earlier in [panel for panel in _panels if panel._desktop is desktop]:
-        earlier.stop()
-        earlier.wait()
     return TeachPanel(desktop, memory, task)
 
 
-class TeachPanel(ipw.VBox):
+class TeachPanel(Panel):
     """Each button is a method, and returns at once; `wait()` blocks until the work is done. Errors show here."""
 
     def __init__(self, desktop: Desktop, memory: Memory, task: str | None = None) -> None:
-        self._desktop, self._memory, self._echo = desktop, memory, EchoDesktop(desktop)
+        super().__init__(desktop)
+        for earlier in self._rivals():
+            earlier.stop()
+            earlier.wait()
+        self._memory, self._echo = memory, EchoDesktop(desktop)
         self._by_hand = hasattr(desktop, "listen") and not isinstance(desktop, VirtualDesktop)
+        """Whether the person works in the program itself, and not on its picture."""
         self._session, self._added = Session(UNNAMED), Session(UNNAMED)
         self._recording: Recording | None = None
         self._earlier: list[tuple[Session, int]] = []
@@ -88,18 +84,13 @@ class TeachPanel(ipw.VBox):
         self._settled = 0
         """How many steps the last edit left. Undo takes back those that were recorded since, and then that edit."""
         self._aims: dict[object, str] = {}
-        self._secrets, self._routine = SecretMask(), ""
+        self._secrets, self._reader = SecretMask(), Worker(self._keep_error, self._draw)
         self._understood: object = None
-        self._error, self._drawing, self._closed = "", threading.RLock(), False
-        self._worker, self._reader = Worker(self._keep_error, self._draw), Worker(self._keep_error, self._draw)
-        self._relisting, self._hovers = False, HoverPreview(desktop)
         self._view: TeachView = TeachView(self, LiveScreen(desktop, self._hear), task or "")
-        self._view.steps.observe(self._chosen, "index")
+        on_input(self._view.steps, "index", self._show)
         for widget in (self._view.task, self._view.tool):
             widget.observe(lambda _: self._draw(), "value")
-        super().__init__(self._view.rows)
-        styled(self, "panel")
-        _panels.add(self)
+        self._lay_out(self._view.bar, self._view.main, self._view.side)
         self._submit((lambda: None) if self._by_hand else self._start)
 
     @property
@@ -128,7 +119,7 @@ class TeachPanel(ipw.VBox):
 
     def read(self, x: int, y: int, name: str = "", table: bool = False) -> None:
         """Record that a run reads the value at a point, or its table. Without a name, its label gives one."""
-        self._submit(lambda: self._do(Read(x, y, name or self._name_at(x, y, table), table)))
+        self._submit(lambda: self._under_way().do(Read(x, y, name or self._name_at(x, y, table), table)))
 
     def mark_key(self, x: int, y: int, name: str = "") -> None:
         """Make the text at a point a parameter, by which a run finds its row. Nothing is clicked."""
@@ -144,8 +135,7 @@ class TeachPanel(ipw.VBox):
         """Remove a row's key that `mark_key` made."""
 
         def unmark() -> None:
-            if self._session is self._added:
-                raise MemwError(IN_MEMORY)
+            self._require_unsaved()
             if name not in self._session.values:
                 raise ValueError(f"There is no key {name!r}. There are: {list(self._session.values)}")
             self._session.values = {own: value for own, value in self._session.values.items() if own != name}
@@ -154,21 +144,19 @@ class TeachPanel(ipw.VBox):
 
     def edit_routine(self) -> None:
         """Open the editor of the routine that the memory has for this task, or close it."""
-        self._submit(lambda: self._view.slot.toggle(self._memory, None, self._added.task))
+        self._submit(lambda: self._toggle_editor(self._memory, self._added.task))
 
     def _name_at(self, x: int, y: int, is_table: bool = False) -> str:
         taken = [*self._session.params, *(getattr(step.action, "name", "") for step in self._session.steps)]
         return pointing.default_name(self._screen(), x, y, taken, is_table)
 
     def _screen(self) -> Screen:
-        if self._recording is None:
-            raise MemwError(NOT_RECORDING)
-        self._end_typing()
+        self._under_way()
         return perceive(self._secrets.hide(Frame(self._echo.screenshot(), self._echo.tree())))
 
     def do(self, action: Action) -> None:
         """Do an action and record it, as a click on the picture does."""
-        self._submit(partial(self._do, action))
+        self._submit(lambda: self._under_way().do(action))
 
     def stop(self) -> None:
         """End the recording, to edit it."""
@@ -208,35 +196,33 @@ class TeachPanel(ipw.VBox):
         """End the recording, and keep it in the memory."""
         self._submit(self._add)
 
-    def wait(self, timeout: float | None = None) -> None:
-        """Block until the panel has done all that it was asked."""
-        if not self._worker.wait(timeout):
-            raise TimeoutError(f"The panel is still at work after {timeout} s")
+    def _end(self) -> None:
+        self._worker.submit(self._stop)
 
-    def close(self) -> None:
-        """End the recording, and free the widgets. `session` stays."""
-        if self in _panels:
-            _panels.discard(self)
-            with self._drawing:
-                self._closed = True
-            self._worker.submit(self._stop)
-            for child in self.children:
-                close_tree(child)
-        super().close()
+    def _require_unsaved(self) -> None:
+        if self._session is self._added:
+            raise MemwError("This session is in the memory now: press Edit routine, or use mw.review(memory).")
+
+    def _under_way(self) -> Recording:
+        """The recording, with what was typed so far made a step of it."""
+        if self._recording is None:
+            raise MemwError("Nothing is being recorded. Press Record, or call start().")
+        self._end_typing()
+        return self._recording
 
     def _start(self, goes_on: bool = False) -> None:
         self._stop()
-        if goes_on and self._session is self._added:
-            raise MemwError(IN_MEMORY)
+        if goes_on:
+            self._require_unsaved()
         desktop, earlier = self._desktop if self._by_hand else self._echo, self._session if goes_on else None
         self._recording = Recording(desktop, self.task or UNNAMED, earlier=earlier, secrets=self._secrets)
         if not goes_on:
             is_unsaved = self._session.steps and self._session is not self._added
             self._earlier += [(self._session, self._settled)] if is_unsaved else []
-            self._settled, self._routine = 0, ""
+            self._settled, self._view.routine.value = 0, ""
             self._view.clear_names()
-            if self._view.slot.children:
-                self._view.slot.toggle(self._memory, None, self._added.task)
+            if self._editor.children:
+                self._toggle_editor(self._memory, self._added.task)
         self._recording.session.values = self._session.values if goes_on else {}  # also where no step is left
         self._session = self._recording.session
         record_opens(self._recording, self._desktop)
@@ -255,7 +241,7 @@ class TeachPanel(ipw.VBox):
             if not (self._recording and self._echo.echo(action)):
                 self._end_typing()
                 for step in self._hovers.steps_for(action):
-                    self._do(step)
+                    self._under_way().do(step)
 
         if isinstance(action, Click) and (tool := self._view.tool.value) != pointing.ACT:
             self._view.tool.value, name = pointing.ACT, self._view.take_name()
@@ -267,12 +253,6 @@ class TeachPanel(ipw.VBox):
             self._submit(echo_or_do)
         elif self._recording and not self._echo.text and not self._worker.busy:
             self._worker.submit(partial(self._hovers.rest, action))
-
-    def _do(self, action: Action) -> None:
-        if self._recording is None:
-            raise MemwError(NOT_RECORDING)
-        self._end_typing()
-        self._recording.do(action)
 
     def _end_typing(self) -> None:
         if self._recording and self._echo.text:
@@ -292,12 +272,12 @@ class TeachPanel(ipw.VBox):
     def _edit(self, change: Callable[[Session], Session], final: bool = False) -> None:
         def edit() -> None:
             self._stop()
-            if self._session is self._added:
-                raise MemwError(IN_MEMORY)
+            self._require_unsaved()
             edited = change(self._named())
             self._earlier = [] if final else [*self._earlier, (self._session, self._settled)]
             self._settled = len(edited)
-            self._routine = "" if final else self._routine
+            if final:
+                self._view.routine.value = ""
             self._session, self.task = edited, edited.task if self.task else ""
 
         self._submit(edit)
@@ -348,15 +328,11 @@ class TeachPanel(ipw.VBox):
     def _keep_error(self, error: Exception) -> None:
         self._error = self._secrets.scrub(in_words(error))
 
-    def _chosen(self, _change: object) -> None:
-        with self._drawing:
-            if not self._relisting:
-                self._show()
-
     def _show(self) -> None:
+        """Draw all, with the picture: the live desktop, the chosen step, or the last screen."""
         self._draw()
         steps, chosen = self._session.steps, self._view.steps.index
-        if self._closed:
+        if not self._is_open:
             return
         if self._recording and not self._by_hand:
             if not (self._echo.text and self._view.screen._live):
@@ -377,7 +353,7 @@ class TeachPanel(ipw.VBox):
         return self._aims.get(key, str(action)) + name
 
     def _understand(self, shown: Session, version: object) -> None:
-        """The routine that this demonstration alone would give."""
+        """Show the routine that this demonstration alone would give."""
         if version == self._understood:  # else it has grown meanwhile
             html = ""
             with Memory(encoder=self._memory.encoder) as scratch, suppress(UnknownTask):  # no step may count yet
@@ -387,52 +363,47 @@ class TeachPanel(ipw.VBox):
                 html = run_html.routine(learnt) + (line(f"Parameters: {', '.join(given)}", "quiet") if given else "")
                 html += "".join(note(f"Unsure: {doubt}", "stuck") for doubt in learnt.doubts)
             with self._drawing:
-                self._routine = html if version == self._understood else self._routine
+                self._view.routine.value = html if version == self._understood else self._view.routine.value
 
-    def _draw(self) -> None:
-        with self._drawing:
-            if self._closed:
-                return
-            session, recording, busy = self._session, self._recording is not None, self._worker.busy
-            steps, added = list(session.steps), session is self._added
-            if (version := (self.task, steps, session.values)) != self._understood:
-                self._understood, copy = version, Session(self.task or UNNAMED, steps, values=session.values)
-                self._reader.submit(partial(self._understand, copy, version))
-            self._view.routine.value = self._routine
-            idle = "added" if added else "stopped" if steps else "ready"
-            self._view.status.value = pill("recording" if recording else "working" if busy else idle)
-            labels = (*map(self._words, steps), *["typing…"][: len(self._echo.text)])
-            if (options := tuple(zip(labels, count()))) != self._view.steps.options:
-                chosen, self._relisting = self._view.steps.index, True
-                self._view.steps.options = options
-                chosen = len(labels) - 1 if recording else chosen  # which scrolls the newest into view
-                self._view.steps.index = chosen if chosen in range(len(labels)) else None
-                self._relisting = False
-            chosen = self._view.steps.index
-            action = steps[chosen].action if chosen is not None and chosen < len(steps) else None
-            editing, secret = bool(steps) and not (recording or added), isinstance(action, Type) and action.secret
-            enabled = {
-                **dict.fromkeys(("Start here", "End here", "Drop"), action is not None),
-                "Parameter": isinstance(action, Click | Type),
-                "Secret": isinstance(action, Type) and not secret,
-                "Record": not recording,
-                "Continue": editing,
-                "Stop": recording,
-                "Undo": self._can_undo,
-                "Add to memory": bool(labels) and not added,
-            }
-            for name, made in self._view.buttons.items():
-                made.disabled = not enabled[name] or (busy and not recording)
-            set_visible(self._view.editor, editing)
-            set_visible(self._view.slot.button, added)
-            self._view.offer_keys({} if added else session.values)
-            set_visible(self._view.tools, recording and not self._by_hand)
-            self._view.task.disabled = added
-            self._view.screen.takes_input = recording and not self._by_hand
-            self._view.screen.hint = self._hint(recording, editing)
-            names = f" Parameters: {', '.join(session.params)}." if session.params else ""
-            kept = f"The memory now knows {session.task!r}.{names}" if added else ""
-            self._view.message.value = note(self._error, "error") or note(kept, "added")
+    def _redraw(self) -> None:
+        view, session, recording, busy = self._view, self._session, self._recording is not None, self._worker.busy
+        steps, added = list(session.steps), session is self._added
+        if (version := (self.task, steps, session.values)) != self._understood:
+            self._understood, copy = version, Session(self.task or UNNAMED, steps, values=session.values)
+            self._reader.submit(partial(self._understand, copy, version))
+        idle = "added" if added else "stopped" if steps else "ready"
+        view.status.value = pill("recording" if recording else "working" if busy else idle)
+        labels = (*map(self._words, steps), *["typing…"][: len(self._echo.text)])
+        if (options := tuple(zip(labels, count()))) != view.steps.options:
+            chosen = len(labels) - 1 if recording else view.steps.index  # which scrolls the newest into view
+            view.steps.options = options
+            view.steps.index = chosen if chosen in range(len(labels)) else None
+        action = steps[view.steps.index].action if view.steps.index in range(len(steps)) else None
+        editing = bool(steps) and not (recording or added)
+        enabled = {
+            **dict.fromkeys(("Start here", "End here", "Drop"), action is not None),
+            "Parameter": isinstance(action, Click | Type),
+            "Secret": isinstance(action, Type) and not action.secret,
+            "Record": not recording,
+            "Continue": editing,
+            "Stop": recording,
+            "Undo": self._can_undo,
+            "Add to memory": bool(labels) and not added,
+        }
+        for name, made in view.buttons.items():
+            made.disabled = not enabled[name] or (busy and not recording)
+        view.screen.takes_input, view.screen.hint = recording and not self._by_hand, self._hint(recording, editing)
+        for part, is_shown in (
+            (view.edits, editing),
+            (self._edit_button, added),
+            (view.tools, view.screen.takes_input),
+        ):
+            set_visible(part, is_shown)
+        view.offer_keys({} if added else session.values)
+        view.task.disabled = added
+        names = f" Parameters: {', '.join(session.params)}." if session.params else ""
+        kept = f"The memory now knows {session.task!r}.{names}" if added else ""
+        view.message.value = note(self._error, "error") or note(kept, "added")
 
     def _hint(self, recording: bool, editing: bool) -> str:
         if recording and self._by_hand:

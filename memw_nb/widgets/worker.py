@@ -8,7 +8,7 @@ from collections.abc import Callable
 class Worker:
     """Does jobs in order. The thread lives only while there are jobs, and never holds up the kernel's exit."""
 
-    def __init__(self, on_error: Callable[[Exception], None], on_idle: Callable[[], None]) -> None:
+    def __init__(self, on_error: Callable[[Exception], None], on_idle: Callable[[], None] = lambda: None) -> None:
         self._on_error, self._on_idle = on_error, on_idle
         self._jobs: deque[Callable[[], object]] = deque()
         self._lock, self._idle = threading.RLock(), threading.Event()

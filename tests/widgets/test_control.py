@@ -210,6 +210,11 @@ def test_the_value_about_to_be_typed_is_shown_unless_secret(open_panel):
     assert "type {password}, a secret" in widget_state(panel)
 
 
+def test_a_bad_return_value_is_an_error_without_a_traceback(open_panel):
+    reason = open_panel(lambda situation: "click")._view.reason.value
+    assert 'role="alert"' in reason and "returned" in reason and "Traceback" not in reason
+
+
 def test_bad_arguments_raise_in_the_cell(desk):
     with pytest.raises(TypeError, match=r"mw\.Agent"):
         mw.control(mw.Memory(), "a task")
@@ -236,14 +241,13 @@ def press(output, name):
 
 
 LOOK_AROUND = """
-desk.reset(start="dashboard")
-with mw.record(desk, task="look around") as recording:
-    recording.click("Reports")
-    recording.click("Settings")
-    recording.click("Dashboard")
-    recording.click("Customers")
+if "looking" not in globals():
+    desk.reset(start="dashboard")
+    with mw.record(desk, task="look around") as looking:
+        for label in ("Reports", "Settings", "Dashboard", "Customers"):
+            looking.click(label)
 memory = mw.Memory()
-memory.add(recording.session)
+memory.add(looking.session)
 
 def reset():
     desk.reset(start="dashboard", theme="dark", position=(60, 150), modal="reports")
@@ -376,13 +380,14 @@ desk.reset(start="reports", relabel={"Export": "Download report"})
 
 
 LEDGER = """
-desk.reset(start="invoices")
-with mw.record(desk, task="a task") as recording:
-    recording.read("Total due", name="total")
-    for label in ("Ledger", "Invoices", "Next"):
-        recording.click(label)
+if "ledger" not in globals():
+    desk.reset(start="invoices")
+    with mw.record(desk, task="a task") as ledger:
+        ledger.read("Total due", name="total")
+        for label in ("Ledger", "Invoices", "Next"):
+            ledger.click(label)
 memory = mw.Memory()
-memory.add(recording.session)
+memory.add(ledger.session)
 agent = mw.Agent(memory, desk)
 """
 
@@ -495,15 +500,3 @@ def test_the_picture_comes_though_the_tab_stalled_while_it_opened(lab, show_pane
         expect(output).to_contain_text("To correct it, click on the screen")
     finally:
         lab.page.evaluate("AbortSignal.timeout = own; null")
-
-
-@pytest.mark.needs("chromium")
-def test_a_bad_return_value_is_one_line_and_a_panel_says_when_its_kernel_has_gone(lab):
-    output = lab.show("""import memw_nb as mw, types, PIL.Image
-desk = types.SimpleNamespace(screenshot=lambda: PIL.Image.new("RGB", (160, 100)), do=print)
-mw.control(mw.Agent(mw.Memory(), desk, lambda situation: "click"), "a task")""")
-    expect(output.get_by_role("alert")).to_contain_text("returned")
-    expect(output).not_to_contain_text("Traceback")
-    lab.restart()
-    expect(output).to_contain_text("Run the cell again")
-    expect(button(output, "Step")).to_be_hidden()

@@ -79,7 +79,7 @@ def shown(lab):
 
 
 def name_on_map(output, name):
-    return output.locator(".explore-names").get_by_role("button", name=name, exact=True)
+    return output.locator(".memw-names").get_by_role("button", name=name, exact=True)
 
 
 def saved_names(lab):
@@ -138,7 +138,7 @@ def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
     shown.get_by_role("button", name="Merge 2").dblclick()
     expect(status).to_contain_text("Merged 2 states")
     lab.ask("None", first="view.selection = [2]")
-    expect(shown.locator(".explore-side")).to_contain_text("1 frame selected")
+    expect(shown.locator(".memw-side")).to_contain_text("1 frame selected")
     shown.get_by_label("New name").fill("other data")
     shown.get_by_label("New name").press("Enter")
     expect(name_on_map(shown, "other data")).to_be_attached()
@@ -157,8 +157,8 @@ def test_search_merge_split_and_the_sliders(lab, shown, wait_until):
 @pytest.mark.needs("chromium")
 def test_the_map_goes_from_programs_to_screens_to_states(lab):
     output = lab.show("import memw_nb as mw\nview = mw.explore(mw.datasets.states())\nview.colour = 'program'\nview")
-    cards = output.locator(".explore-side .explore-card")
-    output.locator(".explore-shade", has_text="salesdataprocessor").click()
+    cards = output.locator(".memw-side .memw-card")
+    output.locator(".memw-legend button", has_text="salesdataprocessor").click()
     output.get_by_label("New name").fill("sales")
     output.get_by_label("New name").press("Enter")
     expect(output.get_by_role("status")).to_contain_text("only a state takes a name")
@@ -169,18 +169,21 @@ def test_the_map_goes_from_programs_to_screens_to_states(lab):
     expect(name_on_map(output, "edit customer")).to_have_count(0)
     lab.photograph("explore-screens")
     cards.filter(has_text="customer list").click()
-    expect(cards.locator(".explore-words")).to_have_text(["customer list", "edit customer", "delete customer"])
+    expect(cards.locator(".memw-words")).to_have_text(["customer list", "edit customer", "delete customer"])
     cards.first.click()
     output.get_by_label("New name").fill("people")
     output.get_by_label("New name").press("Enter")
     expect(output.get_by_role("status")).to_have_text("Renamed to “people”.")  # in RAM, so not "saved"
+    output.get_by_role("tab", name="Graph").click()
+    expect(output.locator(".memw-graph").get_by_role("button", pressed=True)).to_have_text("people")
+    lab.photograph("explore-many")
 
 
 @pytest.mark.needs("chromium")
 def test_hovering_zooming_and_panning_keep_to_a_dot(lab, shown):
     (x, y), mouse = dots(lab, shown)[0], lab.page.mouse
     mouse.move(x, y)
-    expect(shown.locator(".explore-tip img")).to_have_js_property("naturalWidth", 720)
+    expect(shown.locator(".memw-tip img")).to_have_js_property("naturalWidth", 720)
     mouse.click(x, y)
     mouse.wheel(0, -1500)
     expect(name_on_map(shown, "reports")).to_be_hidden()
@@ -189,9 +192,9 @@ def test_hovering_zooming_and_panning_keep_to_a_dot(lab, shown):
     mouse.move(*middle)
     mouse.up()
     shown.get_by_role("button", name="Clear").click()
-    expect(shown.locator(".explore-gallery img")).to_have_count(3)
+    expect(shown.locator(".memw-gallery img")).to_have_count(3)
     mouse.click(*middle)
-    expect(shown.locator(".explore-gallery img")).to_have_attribute("alt", "login")
+    expect(shown.locator(".memw-gallery img")).to_have_attribute("alt", "login")
     shown.get_by_role("button", name="Fit").click()
     expect(name_on_map(shown, "reports")).to_be_visible()
 
@@ -199,28 +202,29 @@ def test_hovering_zooming_and_panning_keep_to_a_dot(lab, shown):
 @pytest.mark.needs("chromium")
 def test_markup_stays_text_in_every_view(lab, shown):
     def shows_it(part):
-        expect(shown.locator(f".explore-{part}").filter(has_text=HOSTILE, visible=True).first).to_be_visible()
+        expect(shown.locator(f".memw-{part}").filter(has_text=HOSTILE, visible=True).first).to_be_visible()
         expect(shown.locator("img[onerror]")).to_have_count(0)
 
-    for part in ("name", "legend", "gallery"):
+    for part in ("names button", "legend", "gallery"):
         shows_it(part)
     lab.page.mouse.move(*dots(lab, shown)[3])
     shows_it("tip")
     shown.get_by_label("Colour").select_option("task")
-    expect(shown.locator(".explore-legend")).to_contain_text("several tasks")
+    expect(shown.locator(".memw-legend")).to_contain_text("several tasks")
     shows_it("legend")
     shown.get_by_label("Path").select_option(label=f"{HOSTILE} #1")
-    expect(shown.locator(".explore-side")).to_contain_text("A path of 2 frames")
-    shows_it("card > .explore-words")
+    expect(shown.locator(".memw-side")).to_contain_text("A path of 2 frames")
+    shows_it("action")
     lab.photograph("explore-path")
     shown.get_by_role("tab", name="Graph").click()
-    shows_it("node")
-    shown.locator(".explore-node", has_text="reports").hover()
-    shows_it("action")
+    shows_it("graph .memw-card")
+    shown.locator(".memw-graph .memw-card", has_text="reports").hover()
+    shows_it("graph .memw-action")
+    lab.photograph("explore-graph")
     shown.get_by_label("Search").fill(HOSTILE)
     shows_it("status")
-    expect(shown.locator(".explore-side")).to_contain_text("1 frame selected")
-    shown.locator(".explore-gallery .explore-card").click()
+    expect(shown.locator(".memw-side")).to_contain_text("1 frame selected")
+    shown.locator(".memw-gallery .memw-card").click()
     for part in ("heading", "token", "reason"):
         shows_it(part)
     lab.photograph("explore-frame")
@@ -230,7 +234,7 @@ def test_markup_stays_text_in_every_view(lab, shown):
 @pytest.mark.needs("chromium")
 def test_python_drives_the_map_which_follows_the_theme_and_fits_a_laptop(lab, shown):
     lab.ask("None", first="view.states.rename('login', 'sign in'); view.refresh(); view.colour = 'outcome'")
-    expect(shown.locator(".explore-shade")).to_have_text(["worked2", "failed1", "both1"])
+    expect(shown.locator(".memw-legend button")).to_have_text(["worked2", "failed1", "both1"])
     name = name_on_map(shown, "sign in")
     lab.set_theme("Dark")
     expect(name).to_have_css("background-color", "rgb(33, 33, 33)")
@@ -252,9 +256,9 @@ def test_a_folders_screenshots_have_their_names_and_an_edit_says_that_it_is_not_
     for colour in ("red", "green"):
         Image.new("RGB", (64, 40), colour).save(tmp_path / f"{colour} page.png")
     output = lab.show(f"import memw_nb as mw\nview = mw.explore({str(tmp_path)!r})\nview.selection = [0, 1]\nview")
-    expect(output.locator(".explore-gallery .explore-position")).to_have_text(["green page.png", "red page.png"])
+    expect(output.locator(".memw-gallery .memw-quiet")).to_have_text(["green page.png", "red page.png"])
     lab.ask("None", first="view.selection = [0]")
-    expect(output.locator(".explore-side")).to_contain_text("1 frame selected")
+    expect(output.locator(".memw-side")).to_contain_text("1 frame selected")
     output.get_by_label("New name").fill("meadow")
     output.get_by_label("New name").press("Enter")
     expect(output.get_by_role("status")).to_contain_text("in this map only")

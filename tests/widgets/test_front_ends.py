@@ -43,7 +43,7 @@ def test_the_panels_work_in_notebook_7(lab, lab_url):
     output.get_by_role("button", name="Step").first.click()
     expect(output.get_by_role("status")).to_have_text("done")
     expect(notebook.show("panel.close(); desk.close(); mw.review(memory)")).to_contain_text("click the text 'Reports'")
-    expect(notebook.show("mw.explore(memory)").locator(".explore-gallery img")).to_have_count(2)
+    expect(notebook.show("mw.explore(memory)").locator(".memw-gallery img")).to_have_count(2)
     page.close()
 
 
@@ -63,7 +63,7 @@ def test_the_panels_come_back_after_the_page_is_reloaded(lab):
     for is_reloaded in (False, True):
         expect(output.get_by_alt_text("The desktop")).to_be_visible()
         expect(output.get_by_alt_text("The step's screen")).to_be_attached()
-        expect(output.locator(".explore-gallery img").first).to_be_attached()
+        expect(output.locator(".memw-gallery img").first).to_be_attached()
         expect(output).not_to_contain_text(re.compile("Error|Waiting"))
         if not is_reloaded:
             lab.page.evaluate("jupyterapp.shell.currentWidget.context.save()")

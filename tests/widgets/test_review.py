@@ -34,18 +34,24 @@ def panel():
     panel.close()
 
 
-def press(panel, do, **arguments):
-    """Do as the browser does, and give the page that comes back."""
-    panel._handle_custom_msg({"do": do, **arguments}, [])
+def answer_to(panel, call, **args):
+    """Ask as the browser does, and give the result, or else the error."""
+    sent = []
+    panel.send = sent.append
+    panel._handle_custom_msg({"id": 1, "call": call, "args": args}, [])
     assert panel.wait(60)
+    return sent[0].get("result", sent[0].get("error"))
+
+
+def press(panel, call, **args):
+    """Give the page that follows. The notice is left in `panel.notice`."""
+    panel.notice = answer_to(panel, call, **args)
     return panel.get_state()["_page"]
 
 
-def answer_to(panel, do, **arguments):
-    sent = []
-    panel.send = sent.append
-    press(panel, do, **arguments)
-    return sent[-1]
+def undo(panel):
+    call, args = panel.notice["undo"]
+    return press(panel, call, **args)
 
 
 def ids(page):
@@ -67,11 +73,11 @@ def test_sessions_are_filtered_and_deleted(panel):
     page = press(panel, "go", tab="memories", filters=NO_FILTERS | {"session": second})
     assert ids(page) == [PAGE + 6, PAGE + 7, PAGE + 8] and page["sessions"][second]["name"] == "demonstration 2"
     tiny.follow(panel.memory, PAGE + 7, panel.memory.sessions[1].steps[1])
-    question = answer_to(panel, "weigh_session", id=PAGE + 7)
-    assert question["question"] == "Delete demonstration 2 of “tour”?"
-    assert "Its 3 steps" in question["consequence"] and "1 step of runs" in question["consequence"]
-    assert "only demonstration" not in question["consequence"] and len(panel.memory.sessions) == 4
-    press(panel, **question["request"])
+    question, consequence = answer_to(panel, "session_warning", id=PAGE + 7)
+    assert question == "Delete demonstration 2 of “tour”?"
+    assert "Its 3 steps" in consequence and "1 step of runs" in consequence
+    assert "only demonstration" not in consequence and len(panel.memory.sessions) == 4
+    press(panel, "delete_session", id=PAGE + 7)
     assert [len(session) for session in panel.memory.sessions] == [PAGE + 5, 2]
 
 
@@ -87,13 +93,13 @@ def test_an_archiving_in_the_log_restores_only_its_own_steps(panel):
 
 def test_buttons_change_the_memory(panel):
     press(panel, "go", tab="memories")
-    press(panel, "steps", verb="Pinned", ids=[1, 2])
-    press(panel, "steps", verb="Approved", ids=[2])
+    press(panel, "steps", verb="Pin", ids=[1, 2])
+    press(panel, "steps", verb="Approve", ids=[2])
     assert panel.memory.table(pinned=True, trusted=True).index.tolist() == [2]
     press(panel, "edit", id=3, note="anew", value=0.9)
     assert panel.memory.table().loc[3, ["note", "value"]].tolist() == ["anew", 0.9]
     press(panel, "select_all")
-    assert press(panel, "steps", verb="Archived", ids=panel.selection)["rows"] == []
+    assert press(panel, "steps", verb="Archive", ids=panel.selection)["rows"] == []
     assert len(panel.memory) == 0
 
 
@@ -104,8 +110,7 @@ def test_forgetting_is_previewed_applied_and_undone(panel):
     assert len(panel.memory) == before
     press(panel, "forget")
     assert panel.memory.table(archived=True).index.tolist() == previewed
-    press(panel, "go", tab="log")
-    press(panel, **panel._notice["undo"])
+    undo(panel)
     assert len(panel.memory) == before
 
 
@@ -113,7 +118,7 @@ def test_rules_are_previewed_made_and_changed(panel):
     assert press(panel, "go", tab="consolidate")["new"] == 3
     assert len(mw.rules(panel.memory)) == 0
     first, second, third = ids(press(panel, "consolidate"))
-    for verb, rule in [("Pinned", first), ("Archived", second), ("Deleted", third)]:
+    for verb, rule in [("Pin", first), ("Archive", second), ("Delete", third)]:
         press(panel, "rule", verb=verb, id=rule)
     [rule] = mw.rules(panel.memory)
     assert (rule.id, rule.pinned) == (first, True)
@@ -145,16 +150,16 @@ def test_the_editor_numbers_rows_as_a_routine_prints_them():
 
 def test_a_draft_has_its_fault_at_its_row_and_a_saved_one_can_be_undone_and_redone(panel):
     text = press(panel, "go", task="tour")["text"]
-    answer = answer_to(panel, "draft", asked=1, text=f"{text}\n\nclick Save", row=0, side="Before")
+    answer = answer_to(panel, "draft", text=f"{text}\n\nclick Save", row=0, side="Before")
     assert answer["faultRow"] == text.count("\n") + 2 and "What would fit there: the" in answer["fault"]
     press(panel, "save", text=f"{text}\nclick Save")
-    assert panel._notice["error"] and len(mw.versions(panel.memory, "tour")) == 1
+    assert "What would fit" in panel.notice and len(mw.versions(panel.memory, "tour")) == 1
 
     draft = f"{text}\npress f5"
-    assert answer_to(panel, "draft", asked=2, text=draft, row=0, side="Before")["diff"].endswith("\n+press f5")
+    assert answer_to(panel, "draft", text=draft, row=0, side="Before")["diff"].endswith("\n+press f5")
     assert [version["who"] for version in press(panel, "save", text=draft)["versions"]] == ["demonstration", "person"]
-    assert press(panel, **panel._notice["undo"])["text"] == text
-    assert press(panel, **panel._notice["undo"])["text"] == draft
+    assert undo(panel)["text"] == text
+    assert undo(panel)["text"] == draft
 
 
 def test_a_text_in_an_edited_routine_is_found_and_erased(panel, monkeypatch):
@@ -163,20 +168,20 @@ def test_a_text_in_an_edited_routine_is_found_and_erased(panel, monkeypatch):
     page = press(panel, "go", tab="memories", search="ann's word")
     assert (page["total"], page["routines"]) == (0, ["unlock"])
     press(panel, "secret", text="Ann's word", name="word")
-    assert panel._notice["text"] == "Erased the secret 'word' from 0 steps and 1 edited routine."
+    assert panel.notice["text"] == "Erased the secret 'word' from 0 steps and 1 edited routine."
     assert press(panel, "go")["routines"] == []
 
 
 def test_errors_show_and_the_panel_goes_on(panel):
     press(panel, "go", tab="forget", limits={"below": 7})
-    assert "from 0 to 1" in panel._notice["text"]
+    assert "from 0 to 1" in panel.notice
     panel.memory.delete(1)
     assert press(panel, "go", tab="log")["rows"][0]["what"] == "deleted"
     press(panel, "edit", id=1, note="late")
-    assert "It was deleted" in panel._notice["text"]
+    assert "It was deleted" in panel.notice
     panel.memory.close()
     press(panel, "go")
-    assert panel._notice["error"]
+    assert "closed" in panel.notice
     with pytest.raises(TypeError, match=r"mw\.Memory"):
         mw.review("folder")
 
@@ -191,9 +196,9 @@ def test_every_tab_opens_read_only_and_without_images(tmp_path, sessions):
         panel = mw.review(memory)
         for tab in ("rules", "consolidate", "forget", "audit", "log", "memories", "tasks"):
             assert json.loads(json.dumps(press(panel, "go", tab=tab), allow_nan=False))["tab"] == tab
-            assert panel._notice == {}
+            assert panel.notice is None
         press(panel, "delete", ids=[1])
-        assert "read-only" in panel._notice["text"]
+        assert "read-only" in panel.notice
         panel.close()
 
 
@@ -235,7 +240,7 @@ def test_a_memory_is_edited_and_deleted_in_jupyterlab_and_text_stays_text(lab):
     expect(output.get_by_text("1–1 of 1")).to_be_visible()
     output.get_by_label("Search").fill("click Export")
     output.get_by_label("Search").press("Enter")
-    expect(output.locator(".memw-review-step").first).to_contain_text("click Export")
+    expect(output.locator(".memw-step").first).to_contain_text("click Export")
 
     click("Consolidate", "tab")
     click("Apply")
@@ -304,7 +309,7 @@ def test_a_taught_routine_is_edited_and_after_a_restart_the_run_follows_the_text
     select("'sales'")
     keyboard.type("daily")
     expect(output.get_by_role("note").last).to_contain_text("""Step 3: 'daily""")
-    expect(output.locator(".memw-review-mirror .memw-review-removed")).to_contain_text("daily")
+    expect(output.locator(".memw-mirror .memw-removed")).to_contain_text("daily")
     expect(output.get_by_role("button", name="Save", exact=True)).to_be_disabled()
     lab.photograph("editor-fault")
     select("daily")
@@ -314,7 +319,7 @@ def test_a_taught_routine_is_edited_and_after_a_restart_the_run_follows_the_text
     select(".*Yesterday.*\n")
     keyboard.press("Delete")
     keyboard.press("ArrowDown")
-    expect(output.locator(".memw-review-detail").last).to_contain_text("Step 2")
+    expect(output.locator(".memw-review .memw-side").last).to_contain_text("Step 2")
     x, y = lab.ask("mw.perceive(memory.sessions[0].steps[3].before).find('Excel').point")
     box = output.get_by_alt_text("The step's screen").bounding_box()
     lab.page.mouse.click(box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 800)
@@ -322,12 +327,14 @@ def test_a_taught_routine_is_edited_and_after_a_restart_the_run_follows_the_text
     lab.expect_whole(output.locator(".memw-panel"))
     lab.photograph("editor")
     click("Save")
-    expect(output.locator(".memw-review-diff .memw-review-removed").first).to_contain_text("Yesterday")
+    expect(output.locator(".memw-diff .memw-removed").first).to_contain_text("Yesterday")
     lab.photograph("editor-diff")
     click("Save as a new version")
     expect(output).to_contain_text("Saved version 2")
 
     lab.restart()
+    expect(output).to_contain_text("Run the cell again")
+    expect(text).to_be_hidden()
     output = lab.show(EXPORT.format(folder=str(tmp_path)) + OUTCOME)
     assert lab.ask("[run.status, files]") == ["done", [["Today", "Excel", "daily.xlsx"]]], lab.ask("run.reason")
     status = output.get_by_role("status")
