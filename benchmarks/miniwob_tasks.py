@@ -234,25 +234,12 @@ def posts(instruction):
     return f"{every('.media')}.filter(e => e.querySelector('.username').textContent === {user})"
 
 
-def pointed(icon):
-    """An icon whose picture changes under the mouse has no size until the new one has loaded."""
-
-    def script(desk):
-        for _ in range(MOST_SCROLLS):
-            if not (spot := spot_on(desk, icon))[2]:
-                break
-            yield mw.Scroll(*spot)
-        yield mw.Hover(*spot[:2])
-
-    return [script, icon]
-
-
 def reacting(instruction):
     post, name = f"{posts(instruction)}[0]", quoted(instruction)[0]
     if name in ("Reply", "Retweet", "Like"):
-        return pointed(f"{post}.querySelector('.{name.lower()}')")
+        return [f"{post}.querySelector('.{name.lower()}')"]
     item = f"[...{post}.querySelectorAll('li')].find(e => e.textContent.startsWith({json.dumps(name)}))"
-    return [*pointed(f"{post}.querySelector('.more')"), item]
+    return [f"{post}.querySelector('.more')", item]
 
 
 def reacting_to_some(instruction):
@@ -384,7 +371,8 @@ def spot_on(desk, element):
             return [...spots.find(spot => e.contains(document.elementFromPoint(...spot))) ?? spots[0], 0];
         }})()"""
     )
-    return x * SCALE, y * SCALE, way
+    scale = desk.evaluate("devicePixelRatio")
+    return x * scale, y * scale, way
 
 
 def actions(desk, lines):

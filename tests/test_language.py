@@ -41,15 +41,20 @@ slots = some(readings, 1).map(lambda own: Slot(" or ".join(own)))
 entered = some(texts | slots, 0, 3).map(lambda parts: Value.of(*parts))
 values = some(texts | slots | one("*", "#", "#1").map(Slot), 0, 3).map(lambda parts: Value.of(*parts))
 relations = one(syntax.ROW_OF, syntax.NTH_ROW, syntax.IN_DIALOG, syntax.AFTER, syntax.BEFORE, syntax.UNDER)
+relations |= one(syntax.ROWS_OF, *syntax.ROW_WITH)
+whose = st.builds(Scope, one(syntax.ROW_WHOSE, syntax.ROWS_WHOSE), values, values, one(syntax.IS, syntax.ABOVE))
 tenths = st.integers(-999, 999).map(lambda number: number / 10)
 heads = st.builds(Target, one("", syntax.ROW), values) | st.builds(
-    Target, one(*syntax.KINDS), st.none() | values, one(None, syntax.LAST, syntax.NEXT) | st.integers(1, 9999) | slots
+    Target,
+    one(*syntax.KINDS),
+    st.none() | values,
+    one(None, syntax.LAST, syntax.NEXT, syntax.LEAST, syntax.COUNT) | st.integers(1, 9999) | slots,
 )
 singles = st.builds(
     replace,
     heads,
     look=one("", *(base64.b64encode(bytes([byte]) * 128).decode() for byte in (0, 251))),
-    scopes=some(st.builds(Scope, relations, values) | st.builds(Scope, one(syntax.ROW_WHOSE), values, values)),
+    scopes=some(st.builds(Scope, relations, values) | whose),
     offset=st.none() | st.tuples(tenths, tenths),
 )
 targets = st.builds(replace, singles, others=some(singles, 0, 1))

@@ -268,3 +268,90 @@ def test_a_merge_names_the_written_routines_that_it_leaves_behind(memory):
         mw.routine(memory, "Stock Yew box")
     memory.add(mw.routine(other, "Stock {name}"))
     assert mw.routine(memory, "Stock Yew box") == mw.Routine(WRITTEN)
+
+
+def shown_on(*cases):
+    """A memory of demonstrations, each a wording, the parts' prices, and an entry for each part that it edits."""
+    memory = mw.Memory()
+    for task, prices, edits in cases:
+        desk = Stockroom(dict(zip(NAMES, prices.split(), strict=True)))
+        with mw.record(desk, task) as recording:
+            for name, (label, text) in edits.items():
+                recording.do(desk.on("Edit", name))
+                recording.do(desk.on(label))
+                for action in () if text is True else (mw.Key("ctrl+a"), mw.Type(text)):
+                    recording.do(action)
+                recording.do(desk.on("Save"))
+        memory.add(recording.session)
+    return memory
+
+
+def saved_by(memory, task, prices):
+    done, desk = run(memory.copy(), task, parts=dict(zip(NAMES, prices.split(), strict=True)))
+    return done.status, desk.saved
+
+
+NAMES, TICK = ["Ash", "Elm", "Fir", "Oak"], ("In stock", True)
+
+
+def test_a_word_that_differs_between_wordings_is_a_value_and_sums_are_found():
+    memory = shown_on(
+        ("Raise Elm by 7", "3 20 41 9", {"Elm": ("Price", "27")}),
+        ("Raise Oak by 12", "8 15 33 50", {"Oak": ("Price", "62")}),
+        ("Raise Ash by 30", "14 2 60 71", {"Ash": ("Price", "44")}),
+    )
+    assert saved_by(memory, "Raise Fir by 2.5", "1 2 10.25 4") == ("done", [("Fir", "12.75", "1.00", False)])
+    with pytest.raises(ValueError, match="no task like"):
+        mw.routine(memory, "Lower Fir by 2")
+
+
+def test_the_least_row_is_found_anew_and_a_tie_stops():
+    memory = shown_on(("Stock the cheapest part", "30 4 12 100", {"Elm": TICK}))
+    assert saved_by(memory, "Stock the cheapest part", "100 20 9.5 10") == ("done", [("Fir", "9.5", "1.00", True)])
+    assert saved_by(memory, "Stock the cheapest part", "7 20 7 10") == ("stuck", [])
+    assert saved_by(memory, "Stock the cheapest part", "7kg 20g 9kg 10kg") == ("stuck", [])
+
+
+def test_rows_that_a_limit_picks_are_a_loop():
+    memory = shown_on(
+        ("Stock what costs over 10", "30 4 12 100", dict.fromkeys(["Ash", "Fir", "Oak"], TICK)),
+        ("Stock what costs over 50", "30 64 12 9", {"Elm": TICK}),
+        ("Stock what costs over 25", "3 40 26 25", dict.fromkeys(["Elm", "Fir"], TICK)),
+    )
+    for limit, wanted in (("8", ["Ash", "Oak"]), ("0", NAMES)):
+        status, saved = saved_by(memory, f"Stock what costs over {limit}", "9 8 1 70")
+        assert (status, [each[0] for each in saved]) == ("done", wanted)
+
+
+def test_a_count_is_read_and_typed():
+    memory = shown_on(
+        ("Note how many cost 5", "5 5 7 8", {"Oak": ("Cost", "2")}),
+        ("Note how many cost 9", "9 9 9 6", {"Oak": ("Cost", "3")}),
+        ("Note how many cost 7", "4 7 6 8", {"Oak": ("Cost", "1")}),
+    )
+    assert saved_by(memory, "Note how many cost 6", "6 6 6 6") == ("done", [("Oak", "6", "4", False)])
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [{"Ash": TICK}, {"Ash": TICK}, {"Fir": TICK}],
+        [{"Ash": ("Cost", "2")}, {"Ash": ("Cost", "2")}, {"Ash": ("Cost", "77")}],
+        [{"Ash": TICK, "Elm": TICK}, {"Oak": TICK}, {"Ash": TICK}],
+    ],
+)
+def test_where_the_data_may_have_decided_no_majority_is_followed(edits):
+    memory = shown_on(*zip(["Tidy up"] * 3, ["3 20 41 9", "8 15 33 50", "14 2 60 71"], edits, strict=True))
+    assert saved_by(memory, "Tidy up", "5 6 7 8") == ("stuck", [])
+
+
+def test_of_two_demonstrations_on_the_same_screens_the_later_counts():
+    memory = shown_on(*[("Tidy up", "3 20 41 9", {"Ash": ("Cost", cost)}) for cost in ("2.50", "6.50")])
+    assert saved_by(memory, "Tidy up", "3 20 41 9") == ("done", [("Ash", "3", "6.50", False)])
+
+
+@pytest.mark.parametrize(("word", "found"), [("shelf", "stuck"), ("bench", "done"), ("ben", "stuck"), ("Elm", "done")])
+def test_a_word_of_a_rows_key_is_a_whole_word(word, found):
+    memory = memory_with(WRITTEN.replace("row of {name}", "row of '{*} {name} {*}'").replace("{stocked}", "'on'"))
+    done, desk = run(memory, f"Stock {word}")
+    assert (done.status, [each[0] for each in desk.saved]) == (found, ["Elm bench"] * (found == "done"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import same_label, same_value, split_words
+from memw_nb.perception.text import same_label, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.routines import syntax
 from memw_nb.routines.controls import shows
@@ -14,7 +14,7 @@ from memw_nb.routines.finder import Env, Found, find, is_record, saying
 from memw_nb.routines.patterns import fits, matcher, sentences
 from memw_nb.routines.reading import reading_of
 from memw_nb.routines.scrolling import pager_on
-from memw_nb.routines.spellings import fill, moment_in, number_in
+from memw_nb.routines.spellings import fill, number_in, relates, with_values
 from memw_nb.routines.surroundings import column_of, is_exact
 from memw_nb.routines.syntax import Check, Target, Test, Value
 from memw_nb.routines.vocabulary import FAILING, says
@@ -108,7 +108,7 @@ def errors(moment: Moment) -> list[Token]:
 
 
 def judge_test(test: Test, moment: Moment) -> Verdict:
-    subject, said = test.subject, _in_words(test, moment.env)
+    subject, said = test.subject, with_values(test, moment.env.values)
     if isinstance(subject, str):
         return _sent(test, moment)
     if test.value is not None:
@@ -134,13 +134,6 @@ def _has_changed(now: list[Token], moment: Moment) -> bool:
     """Whether a message with a wildcard says something else than the last one did."""
     old = {token.text for scene in moment.befores for token in (*scene.tokens, *sentences(scene.tokens))}
     return any(token.text and not any(same_label(token.text, text) for text in old) for token in now)
-
-
-def _in_words(test: Test, env: Env) -> str:
-    text = str(test)
-    for value in syntax.parts_of(test, Value):
-        text = text.replace(str(value), repr(fill(value, env.values).removeprefix("{*}").removesuffix("{*}")))
-    return text
 
 
 def _saying(value: Value, moment: Moment) -> list[Token]:
@@ -186,13 +179,13 @@ def _compare(test: Test, moment: Moment, said: str) -> Verdict:
     assert test.value is not None and not isinstance(test.subject, str)
     wanted, scene = fill(test.value, moment.env.values), moment.after
     if isinstance(test.subject, Value):
-        return Verdict(_relates(fill(test.subject, moment.env.values), test.relation, wanted), said)
+        return Verdict(relates(fill(test.subject, moment.env.values), test.relation, wanted), said)
     found = find(test.subject, scene, moment.env)
     name = said.rpartition(f" {test.relation} ")[0]
     if len(found.tokens) != 1:
         return _not_found(test.subject, found, moment, name)
     text = reading_of(scene, found.token).text if found.token.kind not in ("checkbox", "icon") else "the opposite"
-    holds = shows(scene, found.token, wanted) if test.relation == syntax.IS else _relates(text, test.relation, wanted)
+    holds = shows(scene, found.token, wanted) if test.relation == syntax.IS else relates(text, test.relation, wanted)
     if holds and any(_held(test.subject, before, moment.env, wanted) for before in moment.befores):
         return Verdict(None, f"{said}, but was so before")
     return Verdict(holds, said if holds else f"{name} should hold {wanted!r}, but holds {text!r}")
@@ -207,15 +200,6 @@ def _not_found(target: Target, found: Found, moment: Moment, name: str) -> Verdi
     assert found.obstacle is not None
     is_open = not found.is_absent or bool(found.keys) or _may_be_elsewhere(target, moment)
     return Verdict(None if is_open else False, f"{name} is {found.obstacle.value}")
-
-
-def _relates(text: str, relation: str, wanted: str) -> bool | None:
-    if relation == syntax.IS:
-        return same_value(text, wanted, any_case=True)
-    for read in (number_in, moment_in):
-        if (a := read(text)) is not None and (b := read(wanted)) is not None:
-            return a < b if relation == syntax.BELOW else a > b  # type: ignore[operator]
-    return None
 
 
 def _sent(test: Test, moment: Moment) -> Verdict:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
-from memw_nb.perception.boxes import Box, holds, overlap, region, union
+import numpy as np
+
+from memw_nb.perception.boxes import Box, grown, height, holds, overlap, region, union
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import in_file_chooser, tick_at
 from memw_nb.perception.text import figures, is_cjk, plain, same_value, same_wording
@@ -16,7 +18,7 @@ from memw_nb.recorder.watcher import differs
 from memw_nb.routines.calendars import calendar_on
 from memw_nb.routines.driver import AID, Driver, Fault, Move, Moves, Stuck
 from memw_nb.routines.reading import reading_of
-from memw_nb.routines.searching import locate, search, with_values
+from memw_nb.routines.searching import locate, search
 from memw_nb.routines.spellings import is_reformatted, moment_in, moments_in, number_in, state_in
 from memw_nb.routines.surroundings import completions, held_by, is_exact
 from memw_nb.routines.syntax import Slot, Target, Value
@@ -27,6 +29,8 @@ MOST_PRESSES, MOST_MONTHS = 1_000, 24
 """Of a slider's keys; and of a calendar's arrows, where the date could be typed."""
 LEAST_PART = 8
 """How many letters of a long text must show in a narrow field."""
+FAINTEST_INK = 40
+"""As a step in colour, of 255."""
 _GOAL = "\0goal"
 
 
@@ -144,10 +148,9 @@ class Setting:
     def _refound(self) -> Token:
         """Once filled or focused, a field may have lost its hint, or pass for something else."""
         found, old = self.driver.find(self.target), self.control
+        is_sure = is_exact(self.driver.screen) and not (self.target.nth or self.target.compares)
         same = [t for t in self.driver.screen.tokens if t.kind == old.kind and holds(t.box, old.point)]
-        own = [
-            self._inner(token) for token in found.tokens if is_exact(self.driver.screen) or overlap(token.box, old.box)
-        ]
+        own = [self._inner(token) for token in found.tokens if is_sure or overlap(token.box, old.box)]
         return as_wide_as(own[0] if len(own) == 1 else same[0] if same else old, old.box, self.driver.screen)
 
     def _read_back(self, before: Scene) -> None:
@@ -159,20 +162,18 @@ class Setting:
             return (not _is_legible(self.wanted) and differs(before.pixels[place], screen.pixels[place])) or None
 
         if not self.driver.wait(verdict):
-            what, screen = with_values(self.target, self.driver), self.driver.screen
+            what, screen = self.driver.words(self.target), self.driver.screen
             if self.control.kind in ("checkbox", "icon"):
                 raise Fault(f"{what} should be {'on' if state_in(self.wanted) else 'off'}, but is not")
             held = reading_of(screen, self.control).text
             raise Fault(f"{what} should hold {self.wanted!r}, but holds {held!r}", verdict() is False)
 
     def _why(self) -> str:
-        return (
-            f"{with_values(self.target, self.driver)} is to be {'a secret' if self.keys.secret else repr(self.wanted)}"
-        )
+        return f"{self.driver.words(self.target)} is to be {'a secret' if self.keys.secret else repr(self.wanted)}"
 
     def _tick(self) -> Moves[None]:
         if "radio" in self.control.flags and not state_in(self.wanted):
-            raise Stuck(f"{with_values(self.target, self.driver)} goes off only when another is set")
+            raise Stuck(f"{self.driver.words(self.target)} goes off only when another is set")
         yield Move(Click(*self.control.point), self._why())
 
     def _attach(self) -> Moves[None]:
@@ -210,7 +211,7 @@ class Setting:
 
         yield Move(Click(*cell.point, count=2), self._why())
         if not self.driver.wait(is_open) and self.driver.desk.is_live:
-            raise Fault(f"a double click on {with_values(self.target, self.driver)} opened no field")
+            raise Fault(f"a double click on {self.driver.words(self.target)} opened no field")
         yield from self._replace(is_filled=True)
         yield Move(Key("enter"), self._why())
 
@@ -218,12 +219,13 @@ class Setting:
         """A click tells what a field is: a list opens, or a calendar, or it takes the keys."""
         driver, flags, before = self.driver, self.control.flags, self.driver.screen
         takes_keys = not flags & {"choice", "readonly"}
-        if "focused" not in flags or not takes_keys or "date" in flags:
+        has_focus = "focused" in flags and before.frame.tree  # from pixels that is a guess
+        if not has_focus or not takes_keys or "date" in flags:
             yield Move(Click(*self.control.point), self._why(), AID if takes_keys else "step")
         if not takes_keys:
             driver.wait(lambda: self._opened(before))
         elif is_exact(before) and driver.desk.is_live and not driver.wait(self._has_focus):
-            raise Stuck(f"{with_values(self.target, driver)} did not take the focus, so keys could go astray")
+            raise Stuck(f"{driver.words(self.target)} did not take the focus, so keys could go astray")
         date = self._date()
         if (
             date
@@ -236,7 +238,7 @@ class Setting:
         elif is_exact(before) or not self._opened(before) or not (yield from self._choose(before, may_type=True)):
             if "date" in flags and date:
                 self.keys = replace(self.keys, text=_iso(date, self.wanted))
-            is_filled = bool(held_by(before, self.control)) or self.keys.secret or not _is_legible(self.wanted)
+            is_filled = _may_hold_text(before, self.control) or self.keys.secret or not _is_legible(self.wanted)
             yield from self._replace(is_filled and "date" not in flags)
             yield from self._settle_suggestions()
 
@@ -274,7 +276,7 @@ class Setting:
             return False
         if len(options) != 1 or "disabled" in options[0].flags:
             how = "more than once" if options[1:] else "disabled" if options else "not"
-            raise Stuck(f"{self.wanted!r} is {how} among the options of {with_values(self.target, driver)}")
+            raise Stuck(f"{self.wanted!r} is {how} among the options of {driver.words(self.target)}")
         yield Move(Click(*options[0].point, name=self.keys.name), self._why())
         return True
 
@@ -313,6 +315,14 @@ class Setting:
         if calendar is None or len(calendar.days) < date.day:
             raise Stuck(f"the calendar does not show {self.wanted!r}")
         yield Move(Click(*calendar.days[date.day - 1].point), self._why())
+
+
+def _may_hold_text(scene: Scene, field: Token) -> bool:
+    """From pixels, a pale text can pass for a hint, and another may not be read at all."""
+    if is_exact(scene):
+        return bool(held_by(scene, field))
+    inside = scene.pixels[region(grown(field.box, -height(field.box) // 4))]
+    return bool(held_by(scene, field)) or (inside.size > 0 and int(np.ptp(inside, axis=(0, 1)).max()) > FAINTEST_INK)
 
 
 def _iso(moment: datetime, written: str) -> str:

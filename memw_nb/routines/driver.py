@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.finder import Env, Found, find
+from memw_nb.routines.spellings import with_values
 from memw_nb.routines.syntax import Target
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.step import Request
@@ -103,6 +104,10 @@ class Driver:
 
     def find(self, target: Target, scene: Scene | None = None) -> Found:
         return find(target, scene or self.screen, self.env)
+
+    def words(self, part: object) -> str:
+        """A part of the routine, with today's values in it."""
+        return with_values(part, self.env.values)
 
     def wait(self, test: Callable[[], object], seconds: float | None = None) -> bool:
         """Whether the test passes in time. Raises Interruption if a handler is due first."""

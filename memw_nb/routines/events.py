@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.boxes import distance, holds, overlap, same_row
@@ -15,10 +15,11 @@ from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
 from memw_nb.routines.calendars import calendar_on
 from memw_nb.routines.controls import as_wide_as, shows
-from memw_nb.routines.scrolling import pager_on, texts_of
+from memw_nb.routines.scrolling import TO_THE_END, pager_on, texts_of
 from memw_nb.routines.spellings import moments_in
 from memw_nb.routines.steps import track_at
 from memw_nb.routines.surroundings import completions, held_by, is_exact, tables_of
+from memw_nb.routines.vocabulary import SCROLLING, says
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Read, Scroll, Type, Wait
 from memw_nb.sessions.step import Request
 
@@ -135,14 +136,15 @@ class Event:
         return [request for act in self.acts for request in act.requests or ()]
 
 
-def events_of(acts: list[Act]) -> list[Event]:
+def events_of(acts: list[Act], task: str = "") -> list[Event]:
     acts, events, at = _with_waits_joined(acts), list[Event](), 0
     while at < len(acts):
         rest = acts[at:]
         event = next((found for join in _JOINS if (found := join(rest, events))), None) or _single(rest[0])
         events.append(event)
         at += len(event.acts)
-    events = _without_means(_without_clipboard(events))
+    events = _without_clipboard(events)
+    events = _without_means(_with_scrolls_joined(events) if says(task, SCROLLING) else events)
     for event, following in pairwise(events):
         event.following = following
     return events
@@ -265,7 +267,7 @@ def _focused(acts: list[Act], earlier: list[Event]) -> Token | None:
     fields = [token for token in before.tokens if token.kind == "field" and "behind" not in token.flags]
     if not _is_editing(acts[0]):
         return None
-    if is_exact(before) or any("focused" in token.flags for token in fields):
+    if is_exact(before) or (before.frame.tree and any("focused" in token.flags for token in fields)):
         return next((token for token in fields if "focused" in token.flags), None)
     if not (typed and typed.after) or (earlier and not earlier[-1].acts[-1].is_key("tab")):
         return None
@@ -429,6 +431,18 @@ def _pasted(paste: Event) -> str:
     return next(filter(None, texts), "")
 
 
+def _with_scrolls_joined(events: list[Event]) -> list[Event]:
+    """Where the task asks for a scroll, turns of the wheel that do not move the next control are one scroll."""
+    kept: list[Event] = []
+    for way, run in groupby(events, lambda event: event.verb == "scroll" and event.detail.split()[0]):
+        own = list(run)
+        goal = next(iter(events[events.index(own[-1]) + 1 :]), None)
+        is_asked = way and not (goal and goal.control and not _was_there(goal.control, own[0].before))
+        whole = replace(own[0], acts=[act for event in own for act in event.acts], detail=f"{way} {TO_THE_END}")
+        kept += [whole] if is_asked else own
+    return kept
+
+
 def _without_means(events: list[Event]) -> list[Event]:
     """A scroll, a page turn or a Tab that only led to the next control is no step: the finder gets there by itself."""
     kept: list[Event] = []
@@ -449,7 +463,11 @@ def _is_means(event: Event, goal: Event) -> bool:
     assert goal.control is not None
     if event.verb == "scroll":
         was_disabled = any(t.text == goal.label and t.flags & {"disabled", "faint"} for t in event.before.tokens)
-        return goal.verb != "scroll" and not (was_disabled and goal.is_click and not goal.control.flags & {"faint"})
+        return (
+            goal.verb != "scroll"
+            and not event.detail.endswith(f" {TO_THE_END}")
+            and not (was_disabled and goal.is_click and not goal.control.flags & {"faint"})
+        )
     if goal.verb == "set" and not isinstance(goal.acts[0].action, Pointed):
         is_focus = event.verb == "click" and event.control is not None and event.control.kind == "field"
         return event.detail in ("tab", "shift+tab") or (is_focus and event.label == goal.label)
@@ -463,7 +481,10 @@ def _turns_page(event: Event) -> bool:
     is_number = not any(map(str.isalpha, event.label or "a")) and any(
         event.control and same_row(a.box, event.control.box) for a in arrows
     )
-    return is_number or any(holds(arrow.box, event.point, 3) for arrow in arrows)
+    is_new = (
+        event.after is None or len(texts_of(event.after) ^ texts_of(event.before)) > 2
+    )  # a stepper changes one text
+    return is_new and (is_number or any(holds(arrow.box, event.point, 3) for arrow in arrows))
 
 
 def _leads_on(click: Event) -> bool:

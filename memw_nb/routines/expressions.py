@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations, permutations, product
 
 from memw_nb.perception.boxes import distance, holds, union
 from memw_nb.perception.finding import open_to_clicks, says
@@ -17,18 +18,26 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import figures, same_value, same_wording, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.routines import surroundings as near
+from memw_nb.routines import vocabulary
 from memw_nb.routines.events import Event
 from memw_nb.routines.finder import Env, anchor_of, find, kind_of, kinds_of, look_of
-from memw_nb.routines.patterns import NUMBER
+from memw_nb.routines.patterns import NUMBER, fits, has_wildcard, matcher
 from memw_nb.routines.reading import taken_from
-from memw_nb.routines.spellings import ORDINALS, Unfit, fill, forms_that_give, state_in
+from memw_nb.routines.spellings import ORDINALS, Unfit, fill, forms_that_give, number_in, state_in
 from memw_nb.routines.syntax import (
+    ABOVE,
     AFTER,
     BEFORE,
+    BELOW,
+    GREATEST,
     LAST,
+    LEAST,
     NTH_ROW,
     ROW_OF,
     ROW_WHOSE,
+    ROW_WITH,
+    ROWS_OF,
+    ROWS_WHOSE,
     UNDER,
     Scope,
     Slot,
@@ -68,8 +77,13 @@ class Example:
 
     def env_for(self, target: Target) -> Env:
         env = replace(self.env, header=self.header, capture=self.event.name if self.event.verb == "read" else None)
-        return (
-            replace(env, passed=sum(find(target, page, env).count for page in self.event.pages)) if target.nth else env
+        pages = self.event.pages if target.nth else ()
+        return replace(env, passed=sum(len(find(target, page, env).counted) for page in pages))
+
+    def knowing(self, values: Mapping[str, str]) -> "Example":
+        """With further values, which slots may use."""
+        return replace(
+            self, env=replace(self.env, values={**self.env.values, **values}), atoms={**self.atoms, **values}
         )
 
 
@@ -107,6 +121,10 @@ def with_any_numbers(value: Value, but_counts: bool = False) -> Value:
     return Value.of(
         *(slot(*map(str, own[i - 1 : i + 2])) if i % 2 else own[i] for own in split for i in range(len(own)))
     )
+
+
+def _digits_free(text: str) -> Value:
+    return Value.of(*(Slot("#") if i % 2 else part for i, part in enumerate(re.split(r"(\d+(?:[.,]\d+)*)", text))))
 
 
 def values_for(example: Example) -> Costed:
@@ -162,7 +180,8 @@ def hits(target: Target, example: Example) -> bool:
         found = find(target, event.before, env)
     except Unfit:
         return False
-    if len(found.tokens) != 1 or len(found.keys) > 1 or (isinstance(target.nth, Slot) and found.count + env.passed < 2):
+    is_idle = target.nth in (LEAST, GREATEST) or isinstance(target.nth, Slot)  # if there is only one to pick from
+    if len(found.tokens) != 1 or len(found.keys) > 1 or (is_idle and len(found.counted) + env.passed < 2):
         return False
     token, control = found.token, event.control
     if target.offset:
@@ -207,10 +226,17 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
                     replace(head, scopes=scopes),
                 )
         bare = [(cost, head) for cost, head in heads if not names_in(head) and head.kind]
-        for name in _counts(example):
-            # A count that names no control outweighs a label that only echoes what was typed.
-            gain = USE if name in names_in([head for _, head in heads]) else 2 * USE
-            yield from ((cost + gain, replace(head, nth=Slot(name))) for cost, head in bare if head.kind != "control")
+        beside = [scope for _, scope in _neighbours_of(example) if names_in(scope)] if bare else []
+        yield from ((cost + 0.6, replace(head, scopes=(scope,))) for cost, head in bare for scope in beside)
+        in_rows = [(0.0, ()), *((more, scopes) for more, scopes in rows if scopes[0].relation == NTH_ROW)]
+        for (name, gain), (cost, head), (more, scopes) in product(_counts(example).items(), bare, in_rows):
+            # An ordinal that names no control outweighs a label that only echoes what was typed.
+            gain *= 2 if gain < 0 and name not in names_in([head for _, head in heads]) else 1
+            if head.kind != "control" and name not in names_in(scopes) and (not scopes or names_in(scopes)):
+                yield cost + gain + more, replace(head, nth=Slot(name), scopes=scopes)
+        for _, head in bare if _may_rank(example) and not example.event.name else ():
+            is_amount = not head.look and (head.label is None or has_wildcard(head.label))
+            yield from ((0.8, replace(head, nth=nth)) for nth in (LEAST, GREATEST) if is_amount)
         return
     for cost, head in (pair for pair in heads if pair[1].kind):
         yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in _neighbours_of(example))
@@ -220,8 +246,38 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
     yield from _offsets(example)
 
 
-def _counts(example: Example) -> list[str]:
-    return [n for n, value in example.atoms.items() if value.casefold() in ORDINALS and n not in example.typed]
+def sets_for(example: Example) -> Iterator[tuple[float, Target]]:
+    """Targets that may give the event's control together with others of its sort."""
+    control, screen = example.event.control, example.event.before
+    rows = [(0.0, ()), *_rows(example)]
+    rows += [
+        (cost + 0.1, (replace(scopes[0], relation=ROWS_WHOSE if scopes[0].column else ROWS_OF),))
+        for cost, scopes in rows
+        if len(scopes) == 1 and scopes[0].relation in (ROW_OF, ROW_WHOSE)
+    ]
+    for cell in near.row_of(screen, control) if control else ():
+        column = near.column_of(screen, cell) if number_in(cell.text) is not None else ""
+        limits = (name for name, value in example.atoms.items() if column and number_in(value) is not None)
+        rows += [(USE, (Scope(ROWS_WHOSE, named(n), Value.of(column), way),)) for n in limits for way in (ABOVE, BELOW)]
+    for cost, head in _heads(example):
+        is_blind = head.look and screen.layout.scroll_areas  # a picture cannot be known out of view
+        for more, scopes in rows if head.kind and not is_blind else ():
+            yield from [(cost + more, replace(head, scopes=scopes))] * (not set(names_in(scopes)) & set(names_in(head)))
+
+
+def _may_rank(example: Example) -> bool:
+    """Any choice is the least or the greatest in some way, so the wording must ask for that."""
+    return near.is_exact(example.event.before) and bool(vocabulary.says(example.env.task, vocabulary.SUPERLATIVES))
+
+
+def _counts(example: Example) -> dict[str, float]:
+    """The values that may tell a place, each with its cost: "2nd" surely does, and "2" may by chance."""
+    free = {name: value.casefold() for name, value in example.atoms.items() if name not in example.typed}
+    return {
+        name: USE if value in ORDINALS else 1.0
+        for name, value in free.items()
+        if value in ORDINALS or re.fullmatch(r"[1-9]\d?", value)
+    }
 
 
 def _heads(example: Example) -> Iterator[tuple[float, Target]]:
@@ -277,7 +333,12 @@ def _value_heads(example: Example) -> Iterator[tuple[float, Target]]:
     leads = [t.text.partition(":")[0] for t in near.row_of(screen, control) if ":" in t.text[:-1]]
     yield from ((1.5, Target("", Value.of(lead))) for lead in leads if event.verb == "read")
     lead, taken, trail = control.text.partition(event.text or "\0")
-    if event.verb == "read" and taken and split_words(lead + trail)[0] and control.kind == "text":
+    if (
+        event.verb == "read"
+        and taken
+        and control.kind == "text"
+        and (split_words(lead + trail)[0] or figures(lead + trail))
+    ):
         around = [with_any_numbers(template(text, example.atoms)).parts for text in (lead, trail)]
         parts = (
             Slot("#") if isinstance(p, Slot) and p.is_wildcard else p
@@ -293,8 +354,8 @@ def _texts(text: str, example: Example, gain: float = USE) -> Costed:
     for name, value in example.atoms.items():
         if value and (same_value(value, text, any_case=True) or (not exact and same_wording(value, text))):
             yield CONSTANT + (gain if Slot(name).names[0] in example.typed else USE) - 0.1, named(name)
-        elif len(text) > 2:
-            forms = (form for _, form in forms_that_give(text, value) if "word" not in form)
+        else:
+            forms = (f for _, f in forms_that_give(text, value) if "word" not in f and (len(text) > 2 or "as " in f))
             yield from ((CONSTANT + gain + 0.3, named(f"{name}: {form}")) for form in forms)
     if names_in(own := template(text, example.atoms)) and not own.slot:
         is_chance = all(name in example.typed and len(example.atoms.get(name, "")) < 3 for name in names_in(own))
@@ -309,6 +370,8 @@ def _labels(example: Example, kind: str) -> Costed:
         hints = [t.text for t in screen.tokens if "faint" in t.flags and holds(control.box, t.point)]
         beside = near.neighbour(control, BEFORE, (t for t in open_to_clicks(screen) if t.kind == "text"))
         yield from ((1.5, Value.of(text)) for text in [*hints, *([beside.text] if beside else [])])
+    for word in near.code_names(screen, control):
+        yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _texts(word, example))
     if not control.text or (event.verb == "read" and kind != "field"):
         return
     text = control.text if near.is_exact(screen) else says(screen, control)
@@ -316,14 +379,14 @@ def _labels(example: Example, kind: str) -> Costed:
     for cost, label in _texts(text, example, 0.5 if is_fixed else USE):
         if not (event.name and (event.is_click or is_a_tick(event))) or event.name in names_in(label):
             yield cost + DATA * (not names_in(label) and _is_data(screen, control)), label
-    if figures(text) and split_words(text)[0] and not event.name:
+    if figures(text) and (split_words(text)[0] or _may_rank(example)) and not event.name:
         yield (0.9 if re.search(r"\(\d+\)$", text) else 2.2), with_any_numbers(Value.of(text))
     if kind == "link" and figures(text) and not event.name and screen.layout.records_at(control.point):
-        yield 0.8, Value.of(*(Slot("#") if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", text))))
+        yield 0.8, _digits_free(text)
     if kind == "field":
         yield from ((2.6 - len(word) / 99, Value.of(ANY, word, ANY)) for word in re.findall(r"[^\W\d_]{3,}", text))
-    if kind == "option":
-        yield from _parts(text, example)
+    if kind != "field":
+        yield from _parts(text, example, is_offered=kind == "option")
 
 
 def _is_data(screen: Screen, token: Token) -> bool:
@@ -337,17 +400,24 @@ def _is_data(screen: Screen, token: Token) -> bool:
     return column.count(token.text) == 1
 
 
-def _parts(text: str, example: Example) -> Costed:
-    """A suggestion that begins with one value, ends with another, or holds one."""
-    folded, atoms = text.casefold(), {name: v.casefold() for name, v in example.atoms.items() if 0 < len(v) < len(text)}
-    starts, ends = [n for n in atoms if folded.startswith(atoms[n])], [n for n in atoms if folded.endswith(atoms[n])]
-    for start in starts:
-        is_word = not folded[len(atoms[start])].isalnum()
-        yield CONSTANT + USE + 0.1, Value.of(Slot(start), " " * is_word, ANY)
-        yield CONSTANT + USE + 0.2, Value.of(Slot(start), ANY)
-        yield from ((CONSTANT + 2 * USE, Value.of(Slot(start), ANY, Slot(end))) for end in ends if end != start)
-    yield from ((CONSTANT + USE + 0.05, Value.of(ANY, Slot(end))) for end in ends)
-    yield from ((CONSTANT + USE + 0.3, Value.of(ANY, Slot(name), ANY)) for name in atoms if atoms[name] in folded)
+def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
+    """A text that holds a value, as whole words if it can; or that begins with one value and ends with another.
+
+    A short or a typed value may stand in it by chance, unless the text is offered for that value.
+    """
+    names = [
+        name
+        for name, value in example.atoms.items()
+        if 0 < len(value) < len(text) and value.casefold() in text.casefold()
+        if is_offered or (len(value) > 2 and name not in example.typed)
+    ]
+    lefts: dict[float, tuple[str | Slot, ...]] = {0: (), 0.04: (ANY, " "), 0.05: (ANY,)}
+    rights: dict[float, tuple[str | Slot, ...]] = {0: (), 0.1: (" ", ANY), 0.2: (ANY,)}
+    costed = [(a + b, Value.of(*lefts[a], Slot(n), *rights[b])) for n in names for a in lefts for b in rights if a + b]
+    costed += [(USE, Value.of(Slot(start), ANY, Slot(end))) for start, end in permutations(names, 2) if is_offered]
+    for cost, value in costed:
+        if fits(matcher(value, example.env.values, not near.is_exact(example.event.before)), text):
+            yield CONSTANT + USE + cost + (not is_offered), value
 
 
 def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
@@ -357,14 +427,16 @@ def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
         return
     record, row = screen.layout.records_at(control.point), near.row_of(screen, control)
     texts = [
-        t for t in row if t.kind in ("text", "button") and not holds(control.box, t.point) and t.text != control.text
+        t
+        for t in row
+        if t.kind in ("text", "button", "icon") and t.text not in ("", control.text) and not holds(control.box, t.point)
     ]
     texts = [t for t in texts if record or "value" not in t.flags]
     texts = [t for t in texts if record or control.kind != "field" or t.box[0] < control.box[0]]
     keys = [
-        (cost - CONSTANT + i / 100, _row_scope(label, token, example))
+        (cost - CONSTANT + i / 100 + DATA * _has_own_words(label, token, screen), _row_scope(label, token, example))
         for i, token in enumerate(texts)
-        for cost, label in _texts(says(screen, token), example)
+        for cost, label in (*_texts(says(screen, token), example), *_parts(token.text, example))
         if names_in(label) and (record or control.kind != "field")
     ]
     keys.sort(key=lambda pair: pair[0])
@@ -374,10 +446,36 @@ def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
         yield from ((cost - 0.5, (first, second)) for second in rest)
     worded = sorted((t for t in texts if t.kind == "text"), key=lambda t: bool(split_words(t.text)[1]))
     yield from ((0.5 + i / 100, (Scope(ROW_OF, Value.of(says(screen, t))),)) for i, t in enumerate(worded[:4]))
+    if record and _may_rank(example):
+        yield from _ranked_rows(example, [token for token in row if figures(token.text)])
     if record:
-        yield from ((USE + 0.1, (Scope(NTH_ROW, named(name)),)) for name in _counts(example))
+        yield from ((cost + 0.1, (Scope(NTH_ROW, named(name)),)) for name, cost in _counts(example).items())
         place = ordinal(record[1].index(record[0]) + 1)
         yield from ((cost, (Scope(NTH_ROW, Value.of(text)),)) for cost, text in ((2.5, place), (2.6, LAST)))
+
+
+def _has_own_words(label: Value, key: Token, screen: Screen) -> bool:
+    """Whether a row's key has words besides its slots that no other row has. "Order {number}" has none."""
+    own = {word for part in label.parts if isinstance(part, str) for word in re.findall(r"\w+", part)}
+    others = (set(re.findall(r"\w+", t.text)) for t in screen.tokens if t != key and abs(t.box[0] - key.box[0]) < 5)
+    record = screen.layout.records_at(key.point)
+    return bool(own and record and record[1][1:]) and not any(own <= each for each in others)
+
+
+def _ranked_rows(example: Example, amounts: list[Token]) -> Iterator[tuple[float, tuple[Scope, ...]]]:
+    """Where the row is first in two ways, both are asked for: a run stops where they name two rows."""
+    screen = example.event.before
+    names = (
+        Value.of(column) if (column := near.column_of(screen, token, example.header)) else _digits_free(token.text)
+        for token in amounts
+    )
+    scopes = [
+        scope
+        for name, token in zip(names, amounts, strict=True)
+        for scope in (Scope(relation, name) for relation in ROW_WITH)
+        if any(holds(key.box, token.point) for key in find(Target("text", scopes=(scope,)), screen, example.env).keys)
+    ]
+    yield from ((0.4 - 0.1 * count, own) for count in (1, 2) for own in combinations(scopes, count))
 
 
 def _row_scope(value: Value, key: Token, example: Example) -> Scope:
@@ -413,7 +511,7 @@ def _neighbours_of(example: Example) -> Iterator[tuple[float, Scope]]:
             max((t for t in texts if near.neighbour(t, UNDER, [control])), key=lambda t: t.box[3], default=None),
         ),
     ):
-        for cost, label in _texts(anchor.text, example) if anchor else ():
+        for cost, label in _texts(anchor.text.rstrip(":："), example) if anchor else ():
             is_data = (
                 not names_in(label)
                 and anchor is not None

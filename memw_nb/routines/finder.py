@@ -1,7 +1,7 @@
 """The finder: what a target names on one screen. It gives one control, none or several, and looks at nothing else."""
 
 import base64
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -19,16 +19,22 @@ from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import read_whole, words_in
 from memw_nb.routines import surroundings as near
 from memw_nb.routines.patterns import fits, has_wildcard, matcher, sentences
-from memw_nb.routines.spellings import Values, fill, number_in, place_in
+from memw_nb.routines.spellings import Unfit, Values, fill, magnitudes, number_in, place_in, relates
 from memw_nb.routines.syntax import (
     AFTER,
+    COUNT,
+    GREATEST,
     IN_DIALOG,
+    IS,
     LAST,
+    LEAST,
     NEXT,
     NTH_ROW,
     ROW,
     ROW_OF,
-    ROW_WHOSE,
+    ROW_WITH,
+    ROWS_OF,
+    ROWS_WHOSE,
     UNDER,
     Scope,
     Slot,
@@ -66,8 +72,8 @@ class Found:
     tokens: list[Token] = field(default_factory=list)
     keys: list[Token] = field(default_factory=list)
     """Where a record is named: one for each row that has the target's key."""
-    count: int = 0
-    """How many there are for an ordinal to count."""
+    counted: list[Token] = field(default_factory=list)
+    """All that an ordinal counts."""
     obstacle: Obstacle | None = Obstacle.ABSENT
 
     @property
@@ -87,7 +93,7 @@ def find(target: Target, scene: Scene, env: Env) -> Found:
             own = _Finder(scene, pool, env).find(each)
             if not own.is_absent:
                 return own
-            found = found if found.keys or found.count else own
+            found = found if found.keys or found.counted else own
     return found
 
 
@@ -101,7 +107,7 @@ def saying(value: Value, scene: Scene, env: Env) -> list[Token]:
 
 def is_record(target: Target) -> bool:
     """Whether a value picks it from among others of its kind, so that it must be there exactly once."""
-    in_row = any(scope.relation in (ROW_OF, ROW_WHOSE, NTH_ROW) for scope in target.scopes) or target.kind == ROW
+    in_row = any(scope.picks_rows for scope in target.scopes) or target.kind == ROW
     is_named = bool(names_in(target.label)) and target.kind in ("text", "link", "checkbox", "word")
     return in_row or is_named or isinstance(target.nth, Slot)
 
@@ -149,12 +155,15 @@ class _Finder:
 
     def find(self, target: Target) -> Found:
         found = Found()
-        rows = [scope for scope in target.scopes if scope.relation in (ROW_OF, ROW_WHOSE, NTH_ROW)]
+        rows = [scope for scope in target.scopes if scope.picks_rows]
         rows += [Scope(ROW_OF, target.label)] if target.kind == ROW and target.label else []
-        found.keys = self._keys(rows)
-        if rows and len(found.keys) != 1:
-            return replace(found, obstacle=Obstacle.SEVERAL if found.keys else Obstacle.ABSENT)
-        tokens = found.keys if target.kind == ROW else self._of_kind(target, next(iter(found.keys), None))
+        keys = self._keys(rows)
+        if not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in rows):
+            found.keys = keys
+            if rows and len(keys) != 1:
+                return replace(found, obstacle=Obstacle.SEVERAL if keys else Obstacle.ABSENT)
+        places: Sequence[Token | None] = keys if rows else [None]
+        tokens = keys if target.kind == ROW else [token for key in places for token in self._of_kind(target, key)]
         for scope in (scope for scope in target.scopes if scope not in rows):
             tokens = self._within(scope, tokens)
         tokens = self._alike(target, tokens) if target.look else tokens
@@ -162,8 +171,8 @@ class _Finder:
             found.tokens = self._likeliest(target, tokens)
             found.keys = found.keys or (found.tokens if is_record(target) else [])
         else:
-            counted = self._counted(tokens)
-            found.tokens, found.count = self._nth(target.nth, counted), len(counted)
+            found.counted = self._counted(tokens)
+            found.tokens = self._nth(target.nth, found.counted)
         found.tokens = [self._moved(token, target.offset) for token in found.tokens]
         return replace(found, obstacle=self._obstacle(found.tokens))
 
@@ -228,6 +237,16 @@ class _Finder:
             firsts = [own[0] for row in (table.rows if table else ()) if (own := [t for c in row for t in c.tokens])]
             at = place_in(fill(scope.value, self.env.values))
             return firsts[at:][:1] if at >= -len(firsts) else []
+        if scope.relation in ROW_WITH:
+            cells = self._cells(scope.value, None) or self.saying(scope.value)
+            return _extremes([t for t in cells if self.scene.layout.records_at(t.point)], ROW_WITH[scope.relation])
+        if scope.column and scope.comparison != IS:
+            wanted = fill(scope.value, self.env.values)
+            cells = self._cells(scope.column, None) or []
+            verdicts = {cell: relates(cell.text, scope.comparison, wanted) for cell in cells if cell.text}
+            if doubt := next((token for token, verdict in verdicts.items() if verdict is None), None):
+                raise Unfit(f"{doubt.text!r} and {wanted!r} cannot be compared as numbers or as dates")
+            return [token for token, verdict in verdicts.items() if verdict]
         keys = [t for t in self.saying(scope.value, exactly=True) if not t.flags & {"message", "notification", "title"}]
         keys = [t for t in keys if self.scene.layout.records_at(t.point)] or [t for t in keys if "value" not in t.flags]
         keys = [key for key in keys if near.column_of(self.scene, key, self.env.header)] or keys
@@ -251,6 +270,9 @@ class _Finder:
             sort = target.label and fill(target.label, self.env.values).casefold()
             return [token for token in own.pool if (sort in kinds_of(token) if sort else kinds_of(token))]
         tokens = own.saying(target.label) if target.label else own.pool
+        if target.kind in ("icon", "button") and target.label and not tokens:
+            name = fill(target.label, self.env.values).casefold()
+            return [token for token in own.pool if name in near.code_names(self.scene, token)]
         if target.kind == "word" and target.label:
             return own._words(fill(target.label, self.env.values))
         if target.kind in ("field", "slider", "checkbox"):
@@ -328,13 +350,19 @@ class _Finder:
         words = [word for line in lines for word in words_in(self.scene.pixels, line)]
         return [word for word in words if same_value(word.text.strip('.,;:"'), wanted.strip(".,;:"))]
 
-    def _values(self, label: Value, key: Token | None) -> list[Token]:
-        """The cells of a column, or the values of a label."""
+    def _cells(self, column: Value, key: Token | None) -> list[Token] | None:
+        """None if there is no such column."""
         tables = [table for table in self.scene.layout.tables if key is None or holds(table.box, key.point)]
         for table in tables:
-            if head := next((c for c in table.header or self.env.header if self._is(label, near.heading(c))), None):
+            if head := next((c for c in table.header or self.env.header if self._is(column, near.heading(c))), None):
                 rows = [row for row in table.rows if key is None or holds(union(c.box for c in row), key.point)]
                 return [as_token(cell) for row in rows if (cell := near.beneath(row, head))]
+        return None
+
+    def _values(self, label: Value, key: Token | None) -> list[Token]:
+        """The cells of a column, or the values of a label."""
+        if (cells := self._cells(label, key)) is not None:
+            return cells
         box = union(token.box for token in near.row_of(self.scene, key)) if key else None
         values = values_of(self.scene, text := fill(label, self.env.values))
         beside = values_of(self.scene, text, AFTER) if self.env.capture else []
@@ -399,6 +427,10 @@ class _Finder:
         return near.in_order(t for t in tokens if not any(same_row(t.box, arrow.box) for arrow in arrows))
 
     def _nth(self, nth: int | str | Slot, tokens: list[Token]) -> list[Token]:
+        if nth == COUNT:
+            return [Token("count", str(len(tokens)), (0, 0, 1, 1))]
+        if nth in (LEAST, GREATEST):
+            return _extremes(tokens, str(nth))
         if nth == NEXT:
             unit = self.scene.phrases.unit
             return [token for token in tokens if not any(_is_same(token, own, unit) for own in self.env.tried)][:1]
@@ -410,6 +442,13 @@ class _Finder:
             return _uncovered(token, self.scene) if token.kind == "field" else token
         x, y = (round(start + by * self.scene.phrases.unit) for start, by in zip(anchor_of(token), offset, strict=True))
         return Token("spot", token.text, (x - 1, y - 1, x + 1, y + 1), token.flags - {"disabled"})
+
+
+def _extremes(tokens: list[Token], which: str) -> list[Token]:
+    """Those that say the least or the greatest amount. None do where the amounts cannot be compared."""
+    sizes = magnitudes([token.text for token in tokens]) or []
+    best = (min if which == LEAST else max)(sizes, default=None)
+    return [token for token, size in zip(tokens, sizes, strict=False) if size == best]
 
 
 def kind_of(token: Token) -> str:

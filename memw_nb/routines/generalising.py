@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import unquote_plus
 
-from memw_nb.routines.expressions import Example, gives, hits, safe_name, targets_for, values_for
+from memw_nb.perception.text import figures
+from memw_nb.routines.expressions import Example, gives, hits, is_a_tick, safe_name, targets_for, values_for
 from memw_nb.routines.finder import find
-from memw_nb.routines.spellings import Unfit
+from memw_nb.routines.spellings import Unfit, sums_that_give
 from memw_nb.routines.steps import address
 from memw_nb.routines.syntax import Slot, Step, Target, Value, named, names_in, parts_of
 from memw_nb.sessions.actions import Open
@@ -16,6 +17,8 @@ from memw_nb.sessions.edits import PLACEHOLDER
 
 MOST_SOURCES, MOST_NAMES = 3, 3
 """How many examples are asked for expressions; and how many labels one control may have had."""
+LEAST_TO_RECKON = 3
+"""With fewer different results, a sum or a count could give them by chance."""
 
 Expression = TypeVar("Expression", Target, Value)
 
@@ -68,40 +71,43 @@ def target_for(examples: Sequence[Example], by_place: bool = True) -> Target | N
 
 def _under_several_names(examples: Sequence[Example]) -> Target | None:
     """A control that was called one thing or another, and never both on one screen."""
-    own = [target_for([example], by_place=False) for example in examples] if examples[1:] else [None]
-    targets = list(dict.fromkeys(target for target in own if target and target.label and not names_in(target)))
-    if not all(target in targets for target in own) or len(targets) > MOST_NAMES:
-        return None
+    names: list[Target] = []
+    for example in examples if examples[1:] else ():
+        if not any(hits(name, example) for name in names):
+            own = target_for([example], by_place=False)
+            if own is None or own.label is None or names_in(own.label) or figures(str(own.label)):
+                return None
+            names.append(own)
     rivals = {
-        frozenset(t.text for t in e.event.before.tokens if t.kind == "button" and t != e.event.control)
+        frozenset(t.text for t in e.event.before.tokens if t.kind in ("button", "checkbox") and t != e.event.control)
         for e in examples
     }
-    if examples[0].event.is_click and len(rivals) > 1:
-        return None  # each chose among others, which is no renaming
-    pairs = (
-        (target, example) for target in targets for example, its in zip(examples, own, strict=True) if its != target
+    is_choice = len({name.scopes for name in names}) > 1 or (
+        (examples[0].event.is_click or is_a_tick(examples[0].event)) and len(rivals) > 1
     )
-    is_one = all(find(target, example.event.before, example.env).is_absent for target, example in pairs)
-    return replace(targets[0], others=tuple(targets[1:])) if is_one else None
+    is_one = all(sum(not find(name, e.event.before, e.env).is_absent for name in names) == 1 for e in examples)
+    return replace(names[0], others=tuple(names[1:])) if is_one and not is_choice and len(names) <= MOST_NAMES else None
 
 
 def value_for(examples: Sequence[Example]) -> Value | None:
-    costed = (pair for example in examples[:MOST_SOURCES] for pair in values_for(example))
+    costed = [pair for example in examples[:MOST_SOURCES] for pair in values_for(example)]
+    if len({example.event.text for example in examples}) >= LEAST_TO_RECKON:
+        costed += [(0.9, Value((slot,))) for slot in sums_that_give(examples[0].event.text or "", examples[0].atoms)]
     return with_rivals(cheapest(costed, lambda value: all(gives(value, example) for example in examples)))
 
 
-def step_for(examples: Sequence[Example], value: Value | None = None, by_place: bool = True) -> Step | None:
-    """`value` is what is entered, where that has been found already."""
-    first = examples[0].event
+def step_for(examples: Sequence[Example], target: Target | None = None, by_place: bool = True) -> Step | None:
+    """`target` is its target, where that has been found already."""
+    first, value = examples[0].event, None
     if any((e.event.verb, e.event.end is None) != (first.verb, first.end is None) for e in examples):
         return None
-    if first.verb == "press" and any(example.event.detail != first.detail for example in examples):
+    if first.verb in ("press", "scroll") and len({example.event.detail.partition(" ")[0] for example in examples}) > 1:
         return None
-    if first.verb in ("set", "type", "open") and not value:
+    if first.verb in ("set", "type", "open"):
         value = _address(examples) if first.verb == "open" else value_for(examples)
         if value is None:
             return None
-    target = target_for(examples, by_place) if first.is_aimed else None
+    target = target or (target_for(examples, by_place) if first.is_aimed else None)
     end = target_for([replace(e, event=e.event.end) for e in examples if e.event.end]) if first.end else None
     if (first.is_aimed and target is None) or (first.verb == "drag" and first.end and end is None):
         return None

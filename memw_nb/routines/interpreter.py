@@ -33,12 +33,13 @@ from memw_nb.routines.place import Held, Lap, Place, Sent, Todo
 from memw_nb.routines.reading import Cells, Unreadable, as_dataframe, read_table, sure_text, taken_from
 from memw_nb.routines.resuming import lines_done
 from memw_nb.routines.routine import Routine
-from memw_nb.routines.searching import doubtful_twin, locate, search, with_values
+from memw_nb.routines.searching import doubtful_twin, locate, search
 from memw_nb.routines.spellings import Unfit, Values, fill, members
 from memw_nb.routines.steps import keys_for, move_for
 from memw_nb.routines.surroundings import held_by
 from memw_nb.routines.syntax import (
     APPEARS,
+    COUNT,
     GONE,
     IS,
     THERE,
@@ -315,9 +316,7 @@ class Interpreter:
             why = f"no step of this task fits {headline(self.desk.screen)}"
             if target is None:
                 raise Stuck(f"{why}, so keys could go astray")
-            raise NotFound(
-                f"{why}: {with_values(target, driver)} is {Obstacle.ABSENT.value}", target, driver.find(target)
-            )
+            raise NotFound(f"{why}: {driver.words(target)} is {Obstacle.ABSENT.value}", target, driver.find(target))
         return False
 
     def _line(self, todo: Todo, driver: Driver) -> Moves[None]:
@@ -342,7 +341,7 @@ class Interpreter:
             self.place.replace_head()
             self.place.tried = frozenset()
             if todo.seen and not (self.place.unproven and self.place.unproven.saves):
-                self.place.unproven, self.place.evidence = None, with_values(todo.line.check[0], driver)
+                self.place.unproven, self.place.evidence = None, driver.words(todo.line.check[0])
             return
         state = hash((self.desk.screen.tokens, self.place.tried if todo.seen else frozenset()))
         if len(todo.seen) >= limits.ROUNDS or state in todo.seen:
@@ -351,7 +350,7 @@ class Interpreter:
                 if state in todo.seen
                 else f"{limits.ROUNDS} rounds are spent"
             )
-            raise Stuck(f"{how}, so it comes no nearer to its goal: {with_values(todo.line.check[0], driver)}")
+            raise Stuck(f"{how}, so it comes no nearer to its goal: {driver.words(todo.line.check[0])}")
         self.place.tried = self.place.tried if todo.seen else frozenset()
         self.place.replace_head(*todo.then(todo.line.body), replace(todo, seen=(*todo.seen, state)))
 
@@ -360,6 +359,8 @@ class Interpreter:
         for test in block.check:
             subject = test.subject if isinstance(test.subject, Value) else None
             target = Target("text", subject) if subject and test.value is None else test.subject
+            if isinstance(target, Target) and target.compares:
+                raise Stuck(f"{target} cannot stand in a condition. Read it first, and test what was read")
             if isinstance(target, Target) and is_record(target):
                 found = yield from search(driver, target, pages=block.keyword == "if")
                 name = fill(subject, driver.env.values) if subject else ""
@@ -371,7 +372,7 @@ class Interpreter:
                     continue
             verdict = judge_test(test, Moment(self.desk.screen, driver.env, is_whole=True))
             if verdict.holds is None and test.relation not in (THERE, GONE):
-                raise Stuck(f"it cannot be told whether {with_values(test, driver)}: {verdict.why}")
+                raise Stuck(f"it cannot be told whether {driver.words(test)}: {verdict.why}")
             if not verdict.holds:
                 return False
         return True
@@ -409,7 +410,7 @@ class Interpreter:
         before = driver.find(target).tokens
         earlier = held_by(self.desk.screen, before[0]) if before else ""
         control = yield from Setting(driver, target, keys, verb).moves()
-        name = with_values(target, driver)
+        name = driver.words(target)
         others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
         own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
         self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
@@ -427,10 +428,11 @@ class Interpreter:
         else:
             driver.env = replace(driver.env, capture=name)
             token = yield from locate(driver, target, may_be_disabled=True)
-            (x, y), what = token.point, str(target) if target.kind else with_values(target, driver)
+            (x, y), what = token.point, str(target) if target.kind else driver.words(target)
             value = sure_text(taken_from(self.desk.screen, token, target, driver.env), what)
             why = f"{what} reads {value!r}"
-        yield Move(Read(x, y, name, target.kind == "table"), why)
+        if target.nth != COUNT:  # a count is nowhere on the screen
+            yield Move(Read(x, y, name, target.kind == "table"), why)
         self.note_reading(name, value)
         self.place.evidence, driver.env = why, self.env(self.place.head)
 
@@ -529,7 +531,7 @@ def _typed(todo: Todo, line: Do, driver: Driver) -> tuple[Held, ...]:
         )
         for t in tests
         if isinstance(t.subject, Target) and t.value
-        for name in [with_values(t.subject, driver)]
+        for name in [driver.words(t.subject)]
     )
 
 

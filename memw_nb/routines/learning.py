@@ -1,22 +1,24 @@
 """From demonstrations to a routine: which of them show one task, what its values are, and the search over them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from memw_nb.routines.branches import LEAST_TO_DOUBT
 from memw_nb.routines.effects import mark_saving
 from memw_nb.routines.events import Act, Event, events_of
 from memw_nb.routines.expressions import is_a_tick, safe_name
 from memw_nb.routines.finder import Env
 from memw_nb.routines.handlers import handler_for, joined, without_interruptions
-from memw_nb.routines.mentions import Mention, mentions_in, wording_with
+from memw_nb.routines.mentions import LONGEST_GUESS, Mention, mentions_in, read_with, with_guesses, wording_with
 from memw_nb.routines.repeats import ALL, Loop, Shape, every_row, folded, shape_of
 from memw_nb.routines.routine import Routine, assemble
 from memw_nb.routines.spellings import Unfit, forms_that_give, members
-from memw_nb.routines.syntax import THERE, Block, Do, Line, Step, Test, Value, names_in
-from memw_nb.routines.synthesis import Synthesis, Track
-from memw_nb.routines.wording import fixed_words, items, read_task, words
+from memw_nb.routines.syntax import THERE, Block, Do, Line, Slot, Step, Test, Value, names_in, parts_of
+from memw_nb.routines.synthesis import Synthesis
+from memw_nb.routines.tracks import Track
+from memw_nb.routines.wording import fixed_words, items, words
 from memw_nb.sessions.actions import placeholder
 from memw_nb.sessions.edits import PLACEHOLDER
 
@@ -37,7 +39,7 @@ class Demonstration:
     @cached_property
     def _parted(self) -> tuple[list[Event], list[tuple[Block, Event]]]:
         own, cleared = without_interruptions(self.acts)
-        mark_saving(events := events_of(own))
+        mark_saving(events := events_of(own, self.task))
         return events, [found for act, calm in cleared if (found := handler_for(act, calm))]
 
     @property
@@ -54,10 +56,14 @@ class Demonstration:
                 found[event.name] = event.label if event.is_click or is_a_tick(event) else event.text or ""
         return {safe_name(name): value for name, value in found.items()}
 
+    @property
+    def names(self) -> set[str]:
+        """All that the recording itself uses."""
+        return {*self.named, *(event.name for event in self.events if event.name)}
+
     @cached_property
     def mentions(self) -> list[Mention]:
-        taken = {*self.named, *(event.name for event in self.events if event.name)}
-        return mentions_in(self.task, self.events, self.given, taken)
+        return mentions_in(self.task, self.events, self.given, self.names)
 
 
 @dataclass
@@ -75,8 +81,9 @@ def groups_for(task: str, shown: Sequence[Demonstration]) -> Iterator[tuple[Demo
     """The wordings that the task fits, each as a demonstration and its values; the one that is meant first."""
     found = []
     for lead in sorted(shown, key=lambda each: -each.age):
-        mentions, group = group_of(lead, lead.mentions, shown)
-        if _read(wording_with(lead.task, mentions), task, mentions) is not None:
+        guessed = with_guesses(lead.task, lead.mentions, [each.task for each in shown], lead.names)
+        mentions, group = group_of(lead, guessed, shown)
+        if read_with(mentions, lead.task, task) is not None:
             found.append((lead, mentions, set(group)))
 
     def rank(each: tuple[Demonstration, list[Mention], set[Demonstration]]) -> tuple[object, ...]:
@@ -88,22 +95,16 @@ def groups_for(task: str, shown: Sequence[Demonstration]) -> Iterator[tuple[Demo
     yield from ((lead, mentions) for lead, mentions, _ in sorted(found, key=rank, reverse=True))
 
 
-def _read(wording: Value, task: str, mentions: Sequence[Mention]) -> dict[str, str] | None:
-    with suppress(ValueError):
-        return read_task(wording, task, {mention.name for mention in mentions if mention.listing == ""})
-    return {}
-
-
 def group_of(
     lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]
 ) -> tuple[list[Mention], Group]:
     """The name of a button or a row, without quotes, is a value only if another wording has another there."""
-    wording, own = wording_with(lead.task, mentions), {mention.name: mention.text for mention in mentions}
-    read = {each: own if each is lead else _read(wording, each.task, mentions) for each in shown}
+    own = {mention.name: mention.text for mention in mentions}
+    read = {each: own if each is lead else read_with(mentions, lead.task, each.task) for each in shown}
     group = {
-        each: values for each, values in read.items() if values is not None and _is_member(each, values, own, lead)
+        each: values for each, values in read.items() if values is not None and _is_member(each, values, mentions, lead)
     }
-    if lead in group and (values := _read(wording, lead.task, mentions)):
+    if lead in group and (values := read_with(mentions, lead.task, lead.task)):
         group[lead] = values
 
     def varies(mention: Mention) -> bool:
@@ -116,19 +117,17 @@ def group_of(
     return (mentions, group) if varied == mentions else group_of(lead, varied, shown)
 
 
-def _is_member(shown: Demonstration, values: dict[str, str], own: dict[str, str], lead: Demonstration) -> bool:
+def _is_member(shown: Demonstration, values: dict[str, str], mentions: list[Mention], lead: Demonstration) -> bool:
     """Each of its values is one in its own right, and not a run of words that happens to stand there."""
     said = {text.casefold() for mention in shown.mentions for text in (mention.text, *items(mention.text))}
     apps = {act.step.app for each in (shown, lead) for act in each.acts[:1] if act.step}
-    return (
-        len(apps) < 2
-        and values.keys() == own.keys()
-        and all(
-            value.casefold() in (own[name].casefold(), *said)
-            or all(each.casefold() in said or len(words(each)) == 1 for each in items(value))
-            for name, value in values.items()
-        )
-    )
+
+    def is_value(value: str, mention: Mention) -> bool:
+        is_listed = all(each.casefold() in said or len(words(each)) == 1 for each in items(value))
+        is_short = mention.is_guess and len(words(value)) <= LONGEST_GUESS
+        return is_listed or is_short or value.casefold() in (mention.text.casefold(), *said)
+
+    return len(apps) < 2 and all(each.name in values and is_value(values[each.name], each) for each in mentions)
 
 
 def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]) -> Learnt:
@@ -140,8 +139,7 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
     lines = search.block(
         [_track(each, named | each.named | values, mentions, shapes) for each, values in group.items()]
     )
-    used, is_stopped = names_in(lines), any(step.verb == "stop" for step in _steps(lines[-1:]))
-    if (own := [m for m in mentions if m.name in used or is_stopped or "<secret:" in m.text]) != mentions:
+    if (own := _borne_out(mentions, lines, search, group)) != mentions:
         return learn(lead, own, shown)
     for handler, event in joined([pair for each in group for pair in each._parted[1]]):
         lines.append(handler)
@@ -161,6 +159,26 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
         wording_with(lead.task, mentions), [*_anchor(lines, list(group)), *lines], declared, [*search.doubts, *idle]
     )
     return Learnt(routine, search.sources, list(group))
+
+
+def _borne_out(mentions: list[Mention], lines: list[Line], search: Synthesis, group: Group) -> list[Mention]:
+    """Those that the lines use. A guess that leaves a demonstration unexplained has joined two tasks, and is dropped;
+    but not where the screens' data may be the cause, as each task by itself would then pass for understood."""
+    guesses = [mention for mention in mentions if mention.is_guess]
+    if guesses and search.hangs_on_data and len(group) >= LEAST_TO_DOUBT:
+        return mentions
+    if guesses and search.is_partial:
+        least = min(guesses, key=lambda mention: len({values[mention.name] for values in group.values()}))
+        return [mention for mention in mentions if mention is not least]
+    used, is_stopped = names_in(lines), any(step.verb == "stop" for step in _steps(lines[-1:]))
+    compared = [test for test in parts_of(lines, Test) if isinstance(test.subject, Value) and test.value]
+    idle = Counter(names_in(test.subject)[0] for test in compared if names_in(test.subject))
+    times = Counter(name for slot in parts_of(lines, Slot) for name in slot.names)
+    return [
+        m
+        for m in mentions
+        if (times[m.name] > idle[m.name] if m.is_guess else m.name in used or is_stopped or "<secret:" in m.text)
+    ]
 
 
 def _steps(lines: list[Line]) -> list[Step]:

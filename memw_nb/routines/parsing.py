@@ -35,8 +35,9 @@ _WOULD_FIT = {
     "CLICK": "click",
     "KEYS": "keys such as ctrl+s",
     "KIND": ", ".join(syntax.KINDS),
-    "ORDINAL": "2nd, last, next",
-    "RELATION": "in the row of, in the dialog, in row, after, before, under",
+    "ORDINAL": "2nd, last, next, least, greatest, count of the",
+    "RELATION": "in the row of, in the row with the least, in the dialog, in row, after, before, under",
+    "ROW_WHOSE": "in the row whose",
     "STATE": "appears, is there, is gone, is enabled",
     "COMPARISON": "is below, is above",
     "SENT": "POST, PUT, PATCH, DELETE, GET, download",
@@ -302,8 +303,8 @@ class _Builder(Transformer[Token, Any]):
     def scope(self, relation: Token, value: Value) -> Scope:
         return Scope(str(relation), value)
 
-    def whose(self, column: Value, value: Value) -> Scope:
-        return Scope(syntax.ROW_WHOSE, value, column)
+    def whose(self, relation: Token, column: Value, *rest: Any) -> Scope:
+        return Scope(str(relation), rest[-1], column, str(rest[0]) if rest[1:] else syntax.IS)
 
     def offset(self, right: Token, down: Token) -> tuple[float, float]:
         return float(right), float(down)

@@ -24,8 +24,10 @@ def has_wildcard(value: Value, capture: str | None = None) -> bool:
 def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None = None) -> re.Pattern[str]:
     """For `fullmatch`. The slot named `capture` takes any text, as the group "taken"; `{#1}` is the group "n1"."""
     parts, seen = [], set()
-    for earlier, part in zip(("", *value.parts), value.parts, strict=False):
-        if isinstance(part, str):
+    for earlier, part, later in zip(("", *value.parts), value.parts, (*value.parts[1:], ""), strict=False):
+        if part == " " and Slot("*") in (earlier, later) and isinstance(earlier, Slot) and isinstance(later, Slot):
+            parts.append(r"(?<![^\s(])" if earlier == Slot("*") else r"(?![^\s,:;)])")  # a word's edge, also the text's
+        elif isinstance(part, str):
             is_counted = isinstance(earlier, Slot) and earlier.text.startswith("#")
             noun = re.match(r" [^\W\d_]+(?=s\b)", part) if is_counted else None  # "1 row", for "2 rows"
             pieces = [noun[0], part[noun.end() + 1 :]] if noun else [part]

@@ -78,7 +78,9 @@ def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
     target = held.todo.line.step.target
     scene: Scene = driver.screen
     env = replace(driver.env, values={**driver.env.values, **held.todo.values})
-    if (found := find(target, scene, env)).is_absent and scene.layout.scroll_areas and (whole := driver.desk.whole()):
+    found = find(target, scene, env)
+    is_partial = (found.is_absent or target.nth or target.compares) and scene.layout.scroll_areas
+    if is_partial and (whole := driver.desk.whole()):
         scene, found = whole, find(target, whole, env)
     if len(found.tokens) != 1 or (found.token.kind == "icon" and abs(found.token.box[0] - held.box[0]) > 3):
         return None  # a picture passes for the checkbox only in its place

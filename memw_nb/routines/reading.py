@@ -54,7 +54,7 @@ def reading_of(scene: Scene, token: Token) -> Reading:
     """What a text, a cell or a field says, by a closer look."""
     if is_exact(scene) and token.kind == "field":
         return Reading(held_by(scene, token), float("password" not in token.flags))
-    if is_exact(scene) and token.kind in ("text", "button"):
+    if is_exact(scene) and token.kind in ("text", "button", "count"):
         return Reading(token.text, float("cut" not in token.flags))
     return read_value(as_screen(scene), token)
 

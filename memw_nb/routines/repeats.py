@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 from memw_nb.perception.boxes import distance, holds
@@ -15,13 +18,28 @@ from memw_nb.perception.text import same_value, same_wording, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.routines import surroundings as near
 from memw_nb.routines.events import Event
-from memw_nb.routines.expressions import whole_words
-from memw_nb.routines.spellings import number_in
-from memw_nb.routines.syntax import Rows, Slot, Value
+from memw_nb.routines.expressions import Example, hits, sets_for, whole_words
+from memw_nb.routines.finder import find
+from memw_nb.routines.spellings import Unfit, number_in
+from memw_nb.routines.syntax import (
+    GREATEST,
+    LAST,
+    LEAST,
+    NEXT,
+    ROWS_OF,
+    ROWS_WHOSE,
+    Rows,
+    Slot,
+    Target,
+    Value,
+    names_in,
+)
 from memw_nb.routines.vocabulary import EVERY, says
+from memw_nb.routines.wording import words
 
 ALL, BUT_FIRST, BUT_LAST = "", "all but the first", "all but the last"
 OPPOSITE = {"left": "right", "right": "left", "up": "down", "down": "up"}
+LONGEST_ROUND = 3
 NEAR = 12
 """How far a number may stand from the arrow that changes it, in heights of text."""
 
@@ -141,7 +159,9 @@ def every_row(task: str, events: Sequence[Event], named: Sequence[str]) -> tuple
             continue
         places = [keys.index(key) for key in done]
         whose = _shared(task, table, places, first.label)
-        if len(done) == len(keys) or (says(task, EVERY) and (whose or max(places) < len(done))):
+        said = [{word.key for word in words(task)} & {word.key for word in words(key)} for key in keys]
+        is_picked = set.intersection(*(said[i] for i in places)) - set.intersection(*said)  # as in "all notes by Ann"
+        if len(done) == len(keys) or (says(task, EVERY) and (whose or (max(places) < len(done) and not is_picked))):
             heading = near.heading(table.header[column]) if table.header else ""
             return Rows(Value.of(heading) if heading else None, whose), done, shape
     return None
@@ -159,20 +179,98 @@ def _shared(task: str, table: Table, done: list[int], label: str) -> tuple[Value
     return found[0][1:] if found else None
 
 
+class Repetition(NamedTuple):
+    target: Target
+    """Of each round's first event. `NEXT` stands for the round's number."""
+    rounds: list[list[list[Event]]]
+    """For each demonstration."""
+    times: str | None
+    """The value that says how many there are. Without one, there is a round for each control of the set."""
+
+
+def repetition(shown: Sequence[tuple[Example, list[Event]]]) -> Repetition | None:
+    """Rounds that begin each demonstration's next events, and each start at one of a set of controls."""
+    lengths = {len(own) for _, own in shown}
+    for period in range(1, LONGEST_ROUND + 1):
+        lead = next((e for e, own in shown if own[period:] and _is_like(own[0], own[period], len(lengths) > 1)), None)
+        for _, target in sorted(sets_for(lead), key=itemgetter(0)) if lead else ():
+            with suppress(Unfit):
+                if lead and (found := _repetition_over(target, lead.event.verb, period, shown)):
+                    return found
+    return None
+
+
+def _is_like(a: Event, b: Event, is_loose: bool) -> bool:
+    """Unless the demonstrations differ in length, controls with other labels are other steps."""
+    is_one_kind = a.control and b.control and (a.verb, a.control.kind) == (b.verb, b.control.kind)
+    return bool(is_one_kind) and a.verb not in ("read", "scroll") and (is_loose or _aim(a, "") == _aim(b, ""))
+
+
+def _repetition_over(
+    target: Target, verb: str, period: int, shown: Sequence[tuple[Example, list[Event]]]
+) -> Repetition | None:
+    def members(example: Example, screen: Screen) -> list[Token]:
+        return find(replace(target, nth=1), screen, replace(example.env, header=example.header)).counted
+
+    def begins_round(example: Example, own: list[Event]) -> bool:
+        control = own[0].control if len(own) == period and own[0].verb == verb else None
+        return control is not None and any(holds(token.box, control.point) for token in members(example, own[0].before))
+
+    split = [[own[at : at + period] for at in range(0, len(own), period)] for _, own in shown]
+    rounds = [list(takewhile(partial(begins_round, e), own)) for (e, _), own in zip(shown, split, strict=True)]
+    counts = [len(own) for own in rounds]
+    if max(counts) < 2:
+        return None
+    names = (
+        name
+        for name in shown[0][0].atoms.keys() - shown[0][0].typed
+        if [e.atoms.get(name) for e, _ in shown] == list(map(str, counts))
+    )
+    count, sizes = min(names, default=None), [len(members(e, own[0].before)) for e, own in shown]
+    has_scrolled = [any(event.views for each in own for event in each) for own in rounds]
+    is_all = all(size <= n if far else size == n for size, n, far in zip(sizes, counts, has_scrolled, strict=True))
+    if not (count or (is_all and (len(set(counts)) > 1 or (names_in(target) and not shown[1:])))):
+        return None
+    firsts = [
+        (turn, far, replace(example, event=each[0]))
+        for (example, _), own, far in zip(shown, rounds, has_scrolled, strict=True)
+        for turn, each in enumerate(own, 1)
+    ]
+    if target.key and any(example.event.views for turn, _, example in firsts if turn > 1):
+        return None  # it scrolled on to another row of that name
+    are_used_up = all(
+        len(members(example, each[-1].after or each[0].before)) < len(members(example, each[0].before))
+        for (example, _), own in zip(shown, rounds, strict=True)
+        for each in own
+    )
+    is_one = count and not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in target.scopes)
+    for nth in (1, LAST, LEAST, GREATEST) if are_used_up else (None,) if is_one else ():
+        if all(hits(replace(target, nth=nth), example) or hits(target, example) for *_, example in firsts):
+            return Repetition(replace(target, nth=nth), rounds, count)
+    in_turn = all(any(hits(replace(target, nth=n), e) for n in range(1 if far else i, i + 1)) for i, far, e in firsts)
+    return Repetition(replace(target, nth=NEXT), rounds, count) if in_turn and not are_used_up else None
+
+
 def _numbers(screen: Screen) -> dict[Token, Decimal]:
     texts = (token for token in open_to_clicks(screen) if token.kind == "text")
     return {token: number for token in texts if (number := number_in(token.text)) is not None}
 
 
-def number_changed(event: Event) -> tuple[Token, Decimal, Decimal] | None:
-    """The one number that an arrow changed, on the screen or the keyboard, with its value before and after."""
+class Change(NamedTuple):
+    token: Token
+    before: Decimal
+    after: Decimal
+
+
+def number_changed(event: Event) -> Change | None:
+    """The one number that an arrow changed, on the screen or the keyboard."""
     is_key, control = event.verb == "press" and event.detail in OPPOSITE, event.control
     is_worded = control is not None and control.kind != "icon" and any(map(str.isalnum, control.text))
     if not (is_key or (event.verb == "click" and not is_worded)) or event.after is None:
         return None
     then, now, unit = _numbers(event.before), _numbers(event.after), event.before.phrases.unit
     changed = [
-        (token, then[token], now[twin])
+        Change(token, then[token], now[twin])
         for token in then
         for twin in now
         if distance(token.box, twin.point) <= unit and then[token] != now[twin]

@@ -69,6 +69,10 @@ class Scroller:
         self.ended = set() if went_on else self.ended | {way}
         return went_on
 
+    def grows(self, why: str) -> Moves[bool]:
+        """Whether more is drawn once an end of the list is in view."""
+        return (yield from self.move(DOWN, why)) or (yield from self.move(UP, why))
+
     def _edge(self, way: int) -> tuple[int, int] | None:
         """The last row that is drawn. A virtual list draws more once that is in view."""
         x = self._spot[0]

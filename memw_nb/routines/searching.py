@@ -17,14 +17,14 @@ from memw_nb.routines.scrolling import (
     UP,
     Scroller,
     bring_into_view,
+    pager_on,
     texts_of,
     to_first_page,
     turn_page,
     way_on,
 )
-from memw_nb.routines.spellings import fill
 from memw_nb.routines.surroundings import is_exact, main_header, table_of, tables_of
-from memw_nb.routines.syntax import NEXT, Slot, Target, Value, names_in, parts_of
+from memw_nb.routines.syntax import COUNT, NEXT, Slot, Target
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
 """In seconds."""
@@ -51,24 +51,15 @@ def locate(driver: Driver, target: Target, may_be_disabled: bool = False) -> Mov
     if found.obstacle in (Obstacle.DISABLED, Obstacle.COVERED) or is_hidden:
         seconds = UNTIL_ENABLED if found.obstacle is Obstacle.DISABLED else UNTIL_UNCOVERED
         driver.wait(lambda: not driver.find(target).obstacle, seconds)
-        found = driver.find(target)
+        found = (yield from search(driver, target, pages=False)) if target.compares else driver.find(target)
     if found.obstacle:
         raise NotFound(_why_not(driver, target, found), target, found)
     return found.token
 
 
-def with_values(part: object, driver: Driver) -> str:
-    """A part of a routine in words, with today's values in it."""
-    text = str(part)
-    for value in parts_of(part, Value):
-        if set(names_in(value)) <= driver.env.values.keys():
-            text = text.replace(str(value), repr(fill(value, driver.env.values)))
-    return text
-
-
 def _why_not(driver: Driver, target: Target, found: Found) -> str:
     assert found.obstacle is not None
-    screen, why = driver.screen, f"{with_values(target, driver)} is {found.obstacle.value}"
+    screen, why = driver.screen, f"{driver.words(target)} is {found.obstacle.value}"
     if found.is_absent and screen.dialog:
         return f"{why}, which shows the dialog {screen.dialog.text!r}"
     return why + "; a notification may cover it" * (found.is_absent and bool(screen.phrases.covers))
@@ -78,6 +69,8 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
     """What the finder gives once the target is in view, or has been looked for on this page or on all."""
     if not driver.desk.is_live:
         return driver.find(target)
+    if target.compares:
+        return (yield from _among_all(driver, target))
     counts = pages and isinstance(target.nth, Slot)
     if counts:
         yield from to_first_page(driver)
@@ -87,13 +80,33 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
     seen: list[frozenset[str]] = []
     while pages and found.is_absent and not found.keys and texts_of(driver.screen) not in seen:
         if len(seen) == MOST_PAGES:
-            raise Stuck(f"{with_values(target, driver)} is on none of the first {MOST_PAGES} pages")
+            raise Stuck(f"{driver.words(target)} is on none of the first {MOST_PAGES} pages")
         seen.append(texts_of(driver.screen))
-        if not (yield from turn_page(driver, way_on, f"{with_values(target, driver)} may be on another page")):
+        if not (yield from turn_page(driver, way_on, f"{driver.words(target)} may be on another page")):
             break
-        driver.env = replace(driver.env, passed=driver.env.passed + found.count)
+        driver.env = replace(driver.env, passed=driver.env.passed + len(found.counted))
         found = yield from _on_page(driver, target)
     return found
+
+
+def _among_all(driver: Driver, target: Target) -> Moves[Found]:
+    """To count or rank a part of a list would give a wrong answer, so the whole must be on one page, and drawn."""
+    screen, why = driver.screen, f"{driver.words(target)} needs the whole list"
+    scroller = Scroller(driver, _rows_for(screen, target, Found()))
+    pager, is_long = pager_on(scroller.view), any(area.more for area in screen.layout.scroll_areas)
+    if not is_exact(screen) or (is_long and (target.look or not scroller.is_whole)):
+        raise Stuck(f"{why}, and the pixels cannot show that nothing is missed")
+    if (pager and (pager.next or pager.previous)) or (yield from scroller.grows(why)):
+        raise Stuck(f"{why}, which is not all on this page")
+    found = driver.find(target, scroller.view)
+    return found if found.obstacle or target.nth == COUNT or not is_long else (yield from _shown(driver, found, why))
+
+
+def _shown(driver: Driver, found: Found, why: str) -> Moves[Found]:
+    """What was found in the whole page, once it is in view. The finder would give another among the few there."""
+    shown = yield from bring_into_view(driver, found.token, why)
+    is_same = shown is not None and (shown.text == found.token.text or found.token.kind == "cell")
+    return replace(found, tokens=[replace(found.token, box=shown.box, ink=shown.ink)]) if shown and is_same else Found()
 
 
 def _on_page(driver: Driver, target: Target) -> Moves[Found]:
@@ -109,7 +122,7 @@ def _on_page(driver: Driver, target: Target) -> Moves[Found]:
 
 
 def _in_whole_page(driver: Driver, target: Target, scroller: Scroller) -> Moves[Found]:
-    why = f"{with_values(target, driver)} may be out of view"
+    why = f"{driver.words(target)} may be out of view"
     found = driver.find(target, scroller.view)
     for way in (DOWN, UP) if is_record(target) or target.kind == "option" else ():
         while found.is_absent and not found.keys and (yield from scroller.move(way, why)):
@@ -117,9 +130,8 @@ def _in_whole_page(driver: Driver, target: Target, scroller: Scroller) -> Moves[
     if found.obstacle is Obstacle.SEVERAL or not (found.tokens or found.keys):
         return found if found.obstacle is Obstacle.SEVERAL or target.nth else driver.find(target)
     _keep_header(driver, scroller.view)
-    if target.nth and found.tokens and not target.look:  # in view, fewer stand before it
-        shown = yield from bring_into_view(driver, found.token, why)
-        return replace(found, tokens=[shown]) if shown and shown.text == found.token.text else Found()
+    if target.nth and found.tokens and not target.look:
+        return (yield from _shown(driver, found, why))
     if (shown_now := driver.find(target)).is_absent or any("cut" in token.flags for token in shown_now.tokens):
         yield from bring_into_view(driver, (found.tokens or found.keys)[0], why)
     return driver.find(target)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, permutations
 from typing import Any
 
+from memw_nb import limits
 from memw_nb.perception.text import same_value
-from memw_nb.routines.syntax import Slot, Value, ordinal
+from memw_nb.routines.syntax import BELOW, IS, Slot, Target, Value, names_in, ordinal, parts_of
 from memw_nb.routines.wording import items
 
 Values = Mapping[str, str]
@@ -32,11 +33,11 @@ _FIELD = re.compile("|".join(_FIELDS))
 _PICTURE = rf"(?>{_FIELD.pattern}|[ ,./:T-]){{1,20}}"
 _CLEAR: tuple[str, ...] = ("YYYY-MM-DD", "DD.MM.YYYY", "YYYY/MM/DD", "MMMM D, YYYY", "MMM D, YYYY", "D MMMM YYYY")
 _CLEAR += ("MMMM YYYY", "MMM YYYY", "YYYY-MM-DDTHH:mm", "YYYY-MM-DD HH:mm", "h:mm A", "h:mmA", "HH:mm", "HH:mm:ss")
-_CLEAR += ("hhmmA", "YYYY MMMM", "D MMM YYYY")
+_CLEAR += ("hA", "h A", "hhmmA", "YYYY MMMM", "D MMM YYYY")
 """The spellings that can be read in one way only."""
 _AMBIGUOUS = ("MM/DD/YYYY", "DD/MM/YYYY", "MM-DD-YYYY", "DD-MM-YYYY", "MM/DD/YY", "DD/MM/YY", "MMDDYYYY", "DDMMYYYY")
 _WRITTEN = (*_CLEAR, *_AMBIGUOUS, "YYYYMMDD", "hh:mm A", "HHmm")
-_UNPADDED = ("M/D/YYYY", "D/M/YYYY", "D.M.YYYY", "H:mm", "DD.MM.YY")
+_UNPADDED = ("M/D/YYYY", "D/M/YYYY", "D.M.YYYY", "H:mm", "DD.MM.YY", "YYYY", "MMMM", "MMM", "MM", "M", "DD", "D")
 _DOTTED = r"(?<=[^\W\d])\."
 """The dot of "Rs.50" is no decimal mark."""
 _MAGNITUDE = re.compile(r"\d\s?(?:(?:k|K|M|bn|Mio|Mrd|mln)\b|[千万萬亿億])")
@@ -91,6 +92,27 @@ def moments_in(text: str) -> set[datetime]:
     return {moment for picture in _AMBIGUOUS if (moment := moment_in(text, picture))}
 
 
+def relates(text: str, relation: str, wanted: str) -> bool | None:
+    """Whether a text is another, or is below or above it as a number or a date. None if they are neither."""
+    if relation == IS:
+        return same_value(text, wanted, any_case=True)
+    for read in (number_in, moment_in):
+        if (a := read(text)) is not None and (b := read(wanted)) is not None:
+            return a < b if relation == BELOW else a > b  # type: ignore[operator]
+    return None
+
+
+def magnitudes(texts: list[str]) -> list[Any] | None:
+    """What to rank texts by, if all are dates, numbers of one unit, or like "2h 30m". Else None."""
+
+    def parts(text: str) -> list[int] | None:
+        return [int(n) for n in re.findall(r"\d+", text)] if re.fullmatch(r"(\d+ ?[^\W\d]+ ?)+", text) else None
+
+    has_one_unit = len({re.sub(r"[\d.,\s\u2212-]", "", text) for text in texts}) == 1
+    readers = (moment_in, number_in, parts) if has_one_unit else (moment_in,)
+    return next((found for read in readers if None not in (found := list(map(read, texts)))), None)
+
+
 def _written(moment: datetime, picture: str) -> str:
     def field(name: re.Match[str]) -> str:
         text = moment.strftime(_FIELDS[name[0]])
@@ -116,6 +138,19 @@ def _decimals(text: str, count: str) -> str:
     if (number := number_in(text)) is None or Decimal(written := f"{number:.{count}f}") != number:
         raise Unfit(f"{text!r} is no number with at most {count} decimals")
     return written
+
+
+def _reckoned(text: str, operation: str, other: str) -> str:
+    a, b = number_in(text), number_in(other)
+    if a is None or b is None:
+        raise Unfit(f"{text if a is None else other!r} is no number")
+    return f"{a + b if operation == 'plus' else a - b if operation == 'minus' else a * b:f}"
+
+
+def _counted_to(text: str) -> list[str]:
+    if not (text.strip().isdecimal() and Decimal(text) <= limits.LISTED_VALUES):
+        raise Unfit(f"{text[:30]!r} is no count from 0 to {limits.LISTED_VALUES:,}")
+    return [str(number) for number in range(1, int(text) + 1)]
 
 
 def _respelt(text: str, source: str | None, picture: str) -> str:
@@ -150,6 +185,8 @@ _FORMS: dict[str, Callable[..., Any]] = {
         _words(text), place
     ),
     rf"(?:({_PICTURE}) )?as ({_PICTURE})": _respelt,
+    r"(plus|minus|times) (\{[^{}]+\}|\d{1,9}(?:\.\d{1,9})?)": _reckoned,
+    "from 1": _counted_to,
     r"split at ([^\s'\"{}])": lambda text, mark: [part.strip() for part in text.split(mark) if part.strip()],
     "(first|last)": lambda value, place: _nth(_listed(value), place),
     "all but the (first|last)": lambda value, end: _listed(value)[1:] if end == "first" else _listed(value)[:-1],
@@ -160,7 +197,8 @@ def require_form(form: str) -> None:
     if len(form) > 60 or not any(re.fullmatch(pattern, form) for pattern in _FORMS):
         raise ValueError(
             f"{form[:30]!r} is no form of a value. What would fit there: upper case, lower case, number, digits, "
-            "2 decimals, decimal comma, 3rd word, last word, as DD.MM.YYYY, split at /, first, last, all but the last"
+            "2 decimals, decimal comma, plus {n}, minus {n}, times {n}, 3rd word, last word, as DD.MM.YYYY, "
+            "split at /, from 1, first, last, all but the last"
         )
 
 
@@ -195,6 +233,16 @@ def fill(value: Value, values: Values) -> str:
     return "".join(parts)
 
 
+def with_values(part: object, values: Values) -> str:
+    """A part of a routine in words, with the values in it that are known."""
+    text = str(part)
+    for value in (own for own in parts_of(part, Value) if set(names_in(own)) <= values.keys()):
+        text = text.replace(str(value), repr(fill(value, values).removeprefix("{*}").removesuffix("{*}")))
+    for nth in (target.nth for target in parts_of(part, Target)):
+        text = text.replace(str(nth), values[nth.text]) if isinstance(nth, Slot) and nth.text in values else text
+    return text
+
+
 def members(slot: Slot, values: Values) -> list[str]:
     return _listed(_evaluate(slot, values))
 
@@ -213,10 +261,23 @@ def forms_that_give(wanted: str, value: str) -> Iterator[tuple[float, str]]:
         ]
     if wanted in (parts := _words(value)) and parts[1:]:
         forms += [(0.8, "last word"), (0.9, f"{ordinal(parts.index(wanted) + 1)} word")]
+    forms += [(0.85, f"split at {mark}: {end}") for mark in "@/" if mark in value for end in ("first", "last")]
     for cost, form in forms:
         with suppress(Unfit):
-            if in_form(value, form, {}) == wanted:
+            if _evaluate(Slot(f"value: {form}"), {"value": value}) == wanted:
                 yield cost, form
+
+
+def sums_that_give(wanted: str, values: Values) -> Iterator[Slot]:
+    """Each sum, difference and product of two values that is the wanted text."""
+    numbers = [name for name, value in values.items() if ":" not in name and number_in(value) is not None]
+    for a, b in permutations(numbers, 2):
+        for operation in ("plus", "minus", "times") if a < b else ("minus",):
+            result = _reckoned(values[a], operation, values[b])
+            yield from (
+                Slot(": ".join(filter(None, [a, f"{operation} {{{b}}}", form])))
+                for _, form in forms_that_give(wanted, result)
+            )
 
 
 def is_reformatted(wanted: str, shown: str) -> bool:

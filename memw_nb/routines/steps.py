@@ -9,7 +9,7 @@ from memw_nb.perception.boxes import height, holds
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.driver import Driver, Move, Moves, Stuck
-from memw_nb.routines.searching import locate, with_values
+from memw_nb.routines.searching import locate
 from memw_nb.routines.spellings import Unfit, Values, fill
 from memw_nb.routines.syntax import Slot, Step, Value
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type, placeholder
@@ -62,8 +62,8 @@ def move_for(driver: Driver, step: Step) -> Moves[Move]:
     ):
         action = replace(action, name=step.target.label.slot.names[0])
     if not all(holds((0, 0, *driver.screen.frame.size), each.point) for each in (token, end) if each):
-        raise Stuck(f"{with_values(step.target, driver)} lies outside the screen")
-    return Move(action, f"found {with_values(step.target, driver)}")
+        raise Stuck(f"{driver.words(step.target)} lies outside the screen")
+    return Move(action, f"found {driver.words(step.target)}")
 
 
 def _aimed(step: Step, token: Token, end: Token | None, screen: Scene) -> Action:

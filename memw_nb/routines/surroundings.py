@@ -1,5 +1,6 @@
 """What stands round a token: its row, its column, its neighbours, and what a field holds."""
 
+import re
 from collections.abc import Iterable
 from operator import itemgetter
 
@@ -103,6 +104,12 @@ def held_by(scene: Scene, field: Token) -> str:
         return next((n.value for n in scene.frame.tree or () if n.role == "field" and n.box == field.box), "")
     inside = [t for t in scene.tokens if t.kind == "button" and holds(field.box, t.point)] or values_in(scene, field)
     return text_of(t for t in inside if not t.flags & {"faint", "menu"} and t.text not in "|lI")
+
+
+def code_names(scene: Scene, icon: Token) -> list[str]:
+    """The words by which a page's code calls an icon: "fa" and "trash", for "fa-trash"."""
+    nodes = (n for n in scene.frame.tree or () if icon.kind == n.role == "icon" and n.box == icon.box)
+    return [word.lower() for node in nodes for word in re.findall(r"[A-Z]?[a-z]+", node.value)]
 
 
 def completions(scene: Scene, typed: str) -> list[Token]:

@@ -12,8 +12,10 @@ KINDS = (
 )
 ROW = "row"
 ROW_OF, ROW_WHOSE, NTH_ROW, IN_DIALOG = "in the row of", "in the row whose", "in row", "in the dialog"
+ROWS_OF, ROWS_WHOSE = "in the rows of", "in the rows whose"
 AFTER, BEFORE, UNDER = "after", "before", "under"
-LAST, NEXT = "last", "next"
+LAST, NEXT, LEAST, GREATEST, COUNT = "last", "next", "least", "greatest", "count of the"
+ROW_WITH = {"in the row with the least": LEAST, "in the row with the greatest": GREATEST}
 APPEARS, THERE, GONE, ENABLED = "appears", "is there", "is gone", "is enabled"
 IS, BELOW, ABOVE = "is", "is below", "is above"
 SUCCEEDS, FAILS, DOWNLOAD = "succeeds", "fails", "download"
@@ -100,9 +102,15 @@ class Scope:
     relation: str
     value: Value
     column: Value | None = None
+    comparison: str = IS
+    """Of the column's cell with the value."""
+
+    @property
+    def picks_rows(self) -> bool:
+        return self.relation not in (IN_DIALOG, AFTER, BEFORE, UNDER)
 
     def __str__(self) -> str:
-        return f"{self.relation} {f'{self.column} is ' if self.column else ''}{self.value}"
+        return f"{self.relation} {f'{self.column} {self.comparison} ' if self.column else ''}{self.value}"
 
 
 @dataclass(frozen=True)
@@ -111,7 +119,8 @@ class Target:
     """One of `KINDS`, `ROW`, or "" for the cell or value that the label names."""
     label: Value | None = None
     nth: int | str | Slot | None = None
-    """Counted from 1; or `LAST`, or `NEXT`: the first that this loop has not clicked yet."""
+    """Counted from 1, or `LAST`. `NEXT` is the first that this loop has not clicked yet; `LEAST` and `GREATEST` go by
+    the number that each says; and `COUNT` makes the target a text that says how many there are."""
     look: str = ""
     """The strokes of a picture, in base 64."""
     scopes: tuple[Scope, ...] = ()
@@ -119,6 +128,16 @@ class Target:
     """To the right and down, in heights of text."""
     others: tuple["Target", ...] = ()
     """Tried in order where this one is absent."""
+
+    @property
+    def compares(self) -> bool:
+        """Whether it counts or ranks controls, so that all of them must be seen at once."""
+        return self.nth in (LEAST, GREATEST, COUNT) or any(scope.relation in ROW_WITH for scope in self.scopes)
+
+    @property
+    def key(self) -> Value | None:
+        """The text that names its row."""
+        return next((s.value for s in self.scopes if s.relation in (ROW_OF, ROW_WHOSE) and s.comparison == IS), None)
 
     def __str__(self) -> str:
         nth = ordinal(self.nth) if isinstance(self.nth, int) else self.nth

@@ -82,6 +82,12 @@ _PARTICIPLES = {"overwritten": "overwrite", "sent": "send", "paid": "pay", "boug
 NEXT = ("next", "load more", "show more", "older", "下一页", "下一頁", "加载更多")
 BACKWARD = ("back", "返回")
 EVERY = ("all", "every", "each", "所有", "每")
+SUPERLATIVES = _phrases("""
+    least, most, best, worst, low, high, lowest, highest, smallest, largest, biggest, greatest, cheapest
+    dearest, shortest, longest, fastest, quickest, slowest, newest, oldest, latest, earliest, minimum, maximum
+    ascending, descending, 最
+""")
+SCROLLING = ("scroll", "滚动")
 WAITING = ("loading", "please wait", "加载中", "正在加载", "请稍候")
 _EXPORT = "내보내기"
 """It ends in the Korean for "send"."""

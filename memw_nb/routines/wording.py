@@ -124,7 +124,12 @@ def _moves(
         yield from ((0, ((j, j + n),), (i + 1, j + n)) for n in range(least, most + 1))
         return
     parts_values = 0 < i < len(parts) - 1 and not isinstance(parts[i - 1], str) and not isinstance(parts[i + 1], str)
-    if word and (word.key == part or (parts_values and {part, word.key} <= JOINERS)):
+    is_counted = i > 0 and not isinstance(parts[i - 1], str) and given[j - 1].text.isdecimal()  # "1 note", "2 notes"
+    if word and (
+        word.key == part
+        or (is_counted and word.key.removesuffix("s") == part.removesuffix("s"))
+        or (parts_values and {part, word.key} <= JOINERS)
+    ):
         yield 0, (), (i + 1, j + 1)
     if part in FILLERS and not parts_values:
         yield 1, (), (i + 1, j)

@@ -1,0 +1,140 @@
+"""Where demonstrations part: which of them go together, and what on their screens or in their values tells why."""
+
+from collections.abc import Iterator
+
+from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.text import figures, split_words
+from memw_nb.routines import surroundings as near
+from memw_nb.routines.events import Event
+from memw_nb.routines.expressions import template
+from memw_nb.routines.finder import is_record
+from memw_nb.routines.generalising import step_for, target_for
+from memw_nb.routines.mentions import is_a_choice
+from memw_nb.routines.recognition import skeleton
+from memw_nb.routines.repeats import number_changed, row_texts
+from memw_nb.routines.syntax import IS, ROW_OF, THERE, Scope, Target, Test, Value, named, names_in
+from memw_nb.routines.tracks import Track
+
+LEAST_TO_DOUBT = 3
+"""Of fewer demonstrations, any value tells one from the other."""
+
+
+def differ_in_effect(tracks: list[Track]) -> bool:
+    """Whether they entered other values or made other choices, and did not only take other ways to one end."""
+    effects, ends, saves, shapes = set(), set(), 0, set()
+    for track in tracks:
+        events = [item for item in track.items if isinstance(item, Event)]
+        texts = ([e.label, e.text or "", *(t.text for t in row_texts(e)[:1])] for e in events if _is_effect(e))
+        effects.add(frozenset(tuple(template(text, track.atoms) for text in own) for own in texts))
+        ends |= {template(event.label, track.atoms) for event in events if event.is_click and event.saves}
+        saves = max(saves, sum(event.saves for event in events))
+        shapes.add(tuple((event.verb, event.control and event.control.kind) for event in events))
+    are_rivals = len(shapes) == 1  # all else was done alike
+    return len(effects) > 1 or len(ends) > saves or are_rivals
+
+
+def _is_effect(event: Event) -> bool:
+    is_in_row = len(row_texts(event)) > 1 and event.before.layout.records_at(event.point)
+    is_choice = event.is_click and (is_in_row or is_a_choice(event) or figures(event.label) or number_changed(event))
+    return event.verb in ("set", "type") or bool(is_choice)
+
+
+def saw_other_data(tracks: list[Track]) -> bool:
+    """Whether their screens so far have differed in more than the task's own values."""
+
+    def seen(track: Track) -> Iterator[tuple[object, ...]]:
+        for screen in (event.before for event in (*track.earlier, *track.leading(bool)[:1])):
+            echo = near.wording_on(screen, track.env.task)
+            own = (t for t in screen.tokens if t not in echo and not t.flags & {"notification", "status"})
+            yield from ((t.kind, template(t.text, track.atoms), t.box[0] // 20, t.box[1] // 20) for t in own)
+
+    return len({own for track in tracks if (own := frozenset(seen(track)))}) > 1
+
+
+def had_other_grounds(tracks: list[Track]) -> bool:
+    """Whether data, a value, or for a click any pixel could have decided between them. Else it was a change of mind."""
+    clicks = [track.head for track in tracks if isinstance(track.head, Event) and track.head.is_click]
+    values, frames = {tuple(track.atoms.items()) for track in tracks}, {event.before.frame.key for event in clicks}
+    return len(values) > 1 or len(frames) > 1 or saw_other_data(tracks)
+
+
+def ways_of(groups: list[list[Track]]) -> list[tuple[int, Test | None, list[Track]]] | None:
+    """Each group with its test, the surest first. The last needs none if the others' controls or records decide."""
+    ways: list[tuple[int, Test | None, list[Track]]] = []
+    left, rank = sorted(groups, key=len), 0
+    while left[1:]:
+        found = [
+            (own, group) for group in left if (own := _condition(group, [t for g in left if g is not group for t in g]))
+        ]
+        if not found:
+            return None
+        (rank, test), group = min(found, key=lambda pair: pair[0][0])
+        ways.append((rank, test, group))
+        left.remove(group)
+    last = _condition(left[0], [track for *_, group in ways for track in group]) if rank > 1 else None
+    return [*ways, (rank, last[1] if last and last[0] > 1 else None, left[0])]
+
+
+def groups_of(tracks: list[Track]) -> list[list[Track]]:
+    """Those whose next events one step can give, by a label."""
+    groups: list[list[Track]] = []
+    for track in tracks:
+        own = next((group for group in groups if _agree([*group, track])), None)
+        groups.append([track]) if own is None else own.append(track)
+    return groups
+
+
+def _agree(tracks: list[Track]) -> bool:
+    if all(isinstance(track.head, Event) for track in tracks):
+        return step_for([track.example() for track in tracks], by_place=False) is not None
+    return len({getattr(track.head, "source", track.head) for track in tracks}) == 1
+
+
+def _condition(group: list[Track], others: list[Track]) -> tuple[int, Test] | None:
+    """What holds for a group and for none of the others, with its rank: its record, its control, a value, a text."""
+    tests = _conditions(group, others)
+    fitting = (pair for pair in tests if all(track.holds(pair[1]) for track in group))
+    return next((pair for pair in fitting if not any(track.holds(pair[1]) for track in others)), None)
+
+
+def _conditions(group: list[Track], others: list[Track]) -> Iterator[tuple[int, Test]]:
+    if not all(isinstance(track.head, Event) for track in group):
+        return
+    examples = [track.example() for track in group]
+    target = target_for(examples, by_place=False) if examples[0].event.is_aimed else None
+    if target and is_record(target):
+        is_there = Test(target.key or target, THERE)
+        if not names_in(is_there) and not all(track.holds(is_there) for track in others):
+            return  # a record that only these screens had was picked for a reason that is not known
+        yield 0, is_there
+        yield from [(0, Test(target, THERE))] * bool(names_in(target.label))
+    screen, values = examples[0].event.before, group[0].atoms
+    is_extra = any(track.items[1:] for track in group) and screen.dialog is not None
+    if target and target.label and is_extra:
+        yield 1, Test(target, THERE)
+    is_offered = target is None or group[1:] or all(track.holds(Test(target, THERE)) for track in others)
+    is_repeated = is_offered and len(group) + len(others) >= LEAST_TO_DOUBT
+    for name in (name for name in values if name not in group[0].typed and is_repeated and name in group[0].env.values):
+        if not (target and name in names_in(target)):
+            yield 2, Test(named(name), IS, Value.of(values[name]))
+    texts = [
+        t for t in open_to_clicks(skeleton(screen)) if t.kind == "text" and not t.flags & {"value", "notification"}
+    ]
+    keys = [t for t in screen.tokens if t.text in values.values() and near.column_of(screen, t)]
+    for token in (t for key in keys for t in near.row_of(screen, key) if t is not key and t.kind == "text"):
+        if (column := near.column_of(screen, token)) and not split_words(token.text)[1]:
+            row = Scope(ROW_OF, template(keys[0].text, values))
+            yield 3, Test(Target("", Value.of(column), scopes=(row,)), IS, Value.of(token.text))
+    known = {t.text for track in others if isinstance(track.head, Event) for t in track.head.before.tokens}
+    signs = [t for t in texts if t.text not in known and "data" not in t.flags and not split_words(t.text)[1]]
+    if (
+        len(signs) <= 3
+        and near.is_exact(screen)
+        and not any(t in near.wording_on(screen, group[0].env.task) for t in signs)
+    ):
+        yield from ((3, Test(Value.of(token.text), THERE)) for token in signs)
+    yield from (
+        (3, Test(Target("checkbox", Value.of(t.text)), IS, Value.of("on")))
+        for t in screen.tokens
+        if "ticked" in t.flags and t.text and t != examples[0].event.control
+    )
