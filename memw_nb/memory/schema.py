@@ -100,14 +100,15 @@ def connect(folder: Path | None, read_only: bool = False) -> sqlite3.Connection:
     A read-only connection is good until `signs_of_writing` change. If its format is older, it is to an upgraded copy.
     """
     file = folder / DATABASE if folder else None
-    uri = file.as_uri() if file else ":memory:"
+    name = str(file or ":memory:")
     if folder:
         _check_folder(folder, read_only)
+    if file and read_only:
         # Unless it is told that a database is immutable, SQLite makes files beside it even to read it.
-        uri += f"?mode=ro&immutable={int(not signs_of_writing(folder)[0])}" if read_only else ""
+        name = f"{file.as_uri()}?mode=ro&immutable={int(not signs_of_writing(file.parent)[0])}"
     try:
         with ExitStack() as cleanup:
-            db = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(name, uri=read_only, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
             cleanup.callback(db.close)
             version = _format_of(db, file)
             if read_only and not version:

@@ -91,6 +91,7 @@ export class Side {
     if (usual) usual.classList.add("memw-solid");
     const refuse = () => data.say(`These are ${names.length} states, and only a state takes a name. Merge would make them one.`, true);
     input.onkeydown = ({ key, isComposing }) => void (key === "Enter" && !isComposing && (usual ? usual.click() : refuse()));
-    return h(".row", {}, input, rename, names.length > 1 && button(`Merge ${names.length}`, merge, { title: `Make one state of all of: ${names.join(", ")}` }), split);
+    const title = `Make one state of all of: ${names.join(", ")}`;
+    return h(".row", {}, input, rename, names.length > 1 && button(`Merge ${names.length}`, merge, { title }), split);
   }
 }

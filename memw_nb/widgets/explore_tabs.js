@@ -58,7 +58,8 @@ export function drawFrame(root, data, frame, { size, tokens, neighbours }) {
     turn("Previous", order[order.indexOf(frame) - 1]), turn("Next", order[order.indexOf(frame) + 1]), enlarger(() => main));
   const neighbour = ({ frame, score, same, reasons }) => button([
     data.picture(frame),
-    h("", {}, caption(data.state(frame), data.nameOf(frame)), h(same ? "b" : "b.quiet", {}, `${same ? "Matches" : "Differs"}: ${score.toFixed(2)}`), h("meter", { value: score, ariaLabel: "Match score" })),
+    h("", {}, caption(data.state(frame), data.nameOf(frame)),
+      h(same ? "b" : "b.quiet", {}, `${same ? "Matches" : "Differs"}: ${score.toFixed(2)}`), h("meter", { value: score, ariaLabel: "Match score" })),
     Object.entries(reasons).map(([which, texts]) => h(".reason", {}, h("span.quiet", {}, `${which}: `), texts.join(" · "))),
   ], () => data.set({ frame }), { style: "card.neighbour" });
   const side = h(".side", {}, h("b", {}, neighbours.length ? "Nearest frames, and why" : "There is no other frame."), neighbours.map(neighbour));

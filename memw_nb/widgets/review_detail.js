@@ -26,7 +26,8 @@ export class Detail {
     if (!step) return fill(this.form);
     const { panel, drafts, form } = this;
     const draft = drafts.get(step.id) ?? {};
-    const input = (name, defaultValue, more) => h("input", { name, type: "text", defaultValue, ...(name in draft && { value: draft[name] }), disabled: panel.page.readOnly, ...more });
+    const input = (name, defaultValue, more) =>
+      h("input", { name, type: "text", defaultValue, ...(name in draft && { value: draft[name] }), disabled: panel.page.readOnly, ...more });
     const share = { type: "number", step: "any", required: true, min: 0, max: 1 };
     const own = [input("value", +step.value.toFixed(2), share), input("task", step.task, { title: "Renames the whole session" }), input("note", step.note)];
     const changed = (box) => box.value !== box.defaultValue.replace(/[\r\n]/g, "");
@@ -52,8 +53,9 @@ export class Detail {
     const picture = step[side.toLowerCase()];
     const blanking = { title: "Drag over what is to be painted out", style: "cursor:crosshair;touch-action:none", onpointerdown: (event) => this.drag(event, picture.size) };
     const choose = (name) => button(name, () => this.show(name, isBlanking), { ariaPressed: name === side, disabled: !step[name.toLowerCase()] });
-    const switches = h(".row", {}, h("b", { title: `It worked ${step.successes} times, and failed ${step.failures}` }, `#${step.id}`), gap(), ["Before", "After"].map(choose),
-      panel.change("Blank", () => this.show(side, !isBlanking), { ariaPressed: isBlanking }), panel.change("Secret", () => this.markSecret()), enlarger(() => panel.root));
+    const switches = h(".row", {}, h("b", { title: `It worked ${step.successes} times, and failed ${step.failures}` }, `#${step.id}`), gap(),
+      ["Before", "After"].map(choose), panel.change("Blank", () => this.show(side, !isBlanking), { ariaPressed: isBlanking }),
+      panel.change("Secret", () => this.markSecret()), enlarger(() => panel.root));
     fill(this.pictures, switches, screenOf(picture, { alt: `The screen ${side.toLowerCase()}`, ...(isBlanking && blanking) }));
   }
 

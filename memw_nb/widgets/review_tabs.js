@@ -38,7 +38,8 @@ export const TABS = {
   },
 
   memories(panel, { filters, tasks, sessions, searched, among, total, routines, detail }) {
-    const choice = (name, options) => menu(name, options, filters[name], (value) => panel.go({ filters: { ...filters, ...(name === "task" && { session: "" }), [name]: value } }));
+    const filter = (name, value) => panel.go({ filters: { ...filters, ...(name === "task" && { session: "" }), [name]: value } });
+    const choice = (name, options) => menu(name, options, filters[name], (value) => filter(name, value));
     const ofTask = Object.entries(sessions).filter(([, { task }]) => [task, ""].includes(filters.task));
     const isInOrder = ["oldest", "newest"].includes(filters.order);
     if (among && !searched) panel.search.value = "";
@@ -56,7 +57,8 @@ export const TABS = {
         choice("task", [...new Set(["", ...tasks, filters.task])].map((task) => [task, task || "All tasks"])),
         choice("session", [["", "All sessions"], ...ofTask.map(([id, { task, name }]) => [id, `${task}: ${name}`])]),
         Object.entries(FILTERS).map(([name, options]) => choice(name, Object.entries(options))),
-        searched && h(".row.found", {}, quiet(`Found in ${counted(total, "step")} and ${counted(routines.length, "routine")}`), routines.map((task) => button(task, () => panel.go({ tab: "tasks", task })))),
+        searched && h(".row.found", {}, quiet(`Found in ${counted(total, "step")} and ${counted(routines.length, "routine")}`),
+          routines.map((task) => button(task, () => panel.go({ tab: "tasks", task })))),
       ],
       empty: tasks.length ? "No step fits these filters." : "This memory is empty. Add a session with memory.add(session).",
       row(step, _, above) {
@@ -113,7 +115,8 @@ export const TABS = {
   },
 
   audit: (panel, { dismissed }) => ({
-    tools: [quiet("Steps that contradict each other, and memories that look wrong. Nothing is changed."), gap(), button("Dismissed ones", () => panel.go({ dismissed: !dismissed }), { ariaPressed: dismissed })],
+    tools: [quiet("Steps that contradict each other, and memories that look wrong. Nothing is changed."), gap(),
+      button("Dismissed ones", () => panel.go({ dismissed: !dismissed }), { ariaPressed: dismissed })],
     empty: dismissed ? "No finding is dismissed." : "No contradiction, and no suspect memory.",
     row: ({ kind, state, reason, task, advice, steps }, row) => h(".row", {},
       chip(kind, kind === "suspect" ? "red" : "amber"), words(["In ", h("b", {}, state), ", ", stressed(reason)], task, advice),

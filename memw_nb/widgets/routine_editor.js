@@ -5,7 +5,8 @@ import { screenOf } from "./review_detail.js";
 
 const TYPING_PAUSE = 150; // ms
 
-const diffOf = (diff) => h("pre.diff", {}, diff.split("\n").filter((row) => !row.startsWith("@@")).map((row) => h(`.${{ "+": "added", "-": "removed" }[row[0]] ?? ""}`, {}, row)));
+const diffRow = (row) => !row.startsWith("@@") && h(`.${{ "+": "added", "-": "removed" }[row[0]] ?? ""}`, {}, row);
+const diffOf = (diff) => h("pre.diff", {}, diff.split("\n").map(diffRow));
 
 export class Editor {
   /** What was typed and not yet saved, by task. */
