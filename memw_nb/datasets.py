@@ -128,7 +128,7 @@ def truth() -> "pd.DataFrame":
 
 
 def latent_policy() -> "LatentPolicy":
-    """What `mw.latent.train("full", seed=0)` gave, without the wait. It has seen no real program.
+    """A latent policy that is trained already, on made-up programs alone.
 
     Returns
     -------
@@ -140,9 +140,10 @@ def latent_policy() -> "LatentPolicy":
     >>> mw.datasets.latent_policy().threshold
     0.5
     """
+    from memw_nb.latent.files import BUNDLED
     from memw_nb.latent.policy import load
 
-    return load(bundled("datasets") / "latent.safetensors")
+    return load(BUNDLED)
 
 
 _example_memory = memory  # `states` has an argument of that name

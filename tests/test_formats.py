@@ -12,7 +12,7 @@ from tiny import contents
 
 import memw_nb as mw
 from memw_nb.latent.moments import Moment
-from memw_nb.latent.stories import Story, encode
+from memw_nb.latent.stories import Story
 from memw_nb.latent.trajectories import Move, Trajectory
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
@@ -105,13 +105,13 @@ def test_a_latent_policy_of_format_1_opens_whole_and_chooses_as_it_did():
         field, button = Token("field", "Name", (left, 40, 200, 60)), Token("button", "Send", (left, 90, 120, 110))
         screen = (Token("text", "New letter", (left, 5, 150, 20), frozenset({"heading"})), field, button)
         moves = [Move("click", field), Move("type", text=name), Move("key", text="f5"), Move("click", button)]
-        return Story(Trajectory(f"Write to {name} now", {}, [screen] * 5, moves, "succeeded"))
+        return Story(Trajectory(f"Write to {name} now", {}, [screen] * 5, moves, "succeeded"), policy.encoder._network)
 
-    policy, shown, today = mw.latent.load(KEPT / "latent.safetensors"), story("Ada", 10), story("Cape Town", 30)
+    policy = mw.latent.load(KEPT / "latent.safetensors")
+    shown, today = story("Ada", 10), story("Cape Town", 30)
     assert (policy.threshold, len(policy.losses), policy.encoder.name) == (0.25, 22, "latent-78fcf50b2694")
-    encode([shown, today], policy.encoder._network)
     moments = [Moment.of(today, position, [shown]) for position in range(5)]
-    assert [choice.move for choice in policy._network.choose(moments)] == [*today.trajectory.moves, Move("done")]
+    assert [policy._network.choose(moment)[0] for moment in moments] == [*today.trajectory.moves, Move("done")]
     assert policy._network(moments).confidence.tolist() == pytest.approx([3.482, 5.26, 4.537, 3.939, 4.731], abs=0.01)
     assert today.embeddings[0][:3].tolist() == pytest.approx([0.0639, 0.1261, -0.0518], abs=1e-3)
 

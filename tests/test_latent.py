@@ -1,6 +1,7 @@
 """The generated programs, the networks, their training and their file."""
 
 import json
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -11,13 +12,14 @@ from safetensors.torch import load_file, save_file
 from sklearn.metrics import adjusted_rand_score
 
 import memw_nb as mw
-from memw_nb.latent import practice, training
-from memw_nb.latent.curriculum import Example, Pool, programs
-from memw_nb.latent.generated.world import World
+from memw_nb.latent import examples, training
+from memw_nb.latent.matcher import GAIN
 from memw_nb.latent.moments import Moment
-from memw_nb.latent.stories import Story, encode
+from memw_nb.latent.programs import Family, Program
+from memw_nb.latent.stories import Story
 from memw_nb.latent.trajectories import Move, Trajectory
 from memw_nb.latent.wording import Wording
+from memw_nb.perception.meaning import RELATED
 from memw_nb.perception.tokens import Token
 
 
@@ -27,39 +29,54 @@ def policy():
 
 
 @pytest.fixture(scope="module")
-def pool(policy):
-    return Pool(Random("tests"), 6, policy.encoder._network)
+def choices():
+    chance = Random("tests")
+    return [example for _ in range(8) for example in examples.generated(chance)]
 
 
 @pytest.fixture(scope="module")
 def example_flow():
     sessions, memory = mw.datasets.sessions(), mw.Memory()
     memory.add(sessions[:4], trusted=True)
-    return memory, sessions[4:]
+    return memory, sessions[4:10]
 
 
 def story_of(policy, screens, moves, task="a task"):
-    story = Story(Trajectory(task, {}, screens, moves, "succeeded"))
-    encode([story], policy.encoder._network)
-    return story
+    return Story(Trajectory(task, {}, screens, moves, "succeeded"), policy.encoder._network)
 
 
-def test_a_generated_task_is_won_by_its_right_moves_and_lost_by_a_wrong_one():
+def test_a_made_up_task_is_won_by_its_solution_and_not_by_a_part_of_it():
     chance = Random(0)
-    for course in (course for courses in programs(chance, 25) for course in courses):
-        assert {world.trajectory.outcome for world in course.shown} == {"succeeded"}
-        for move in (Move("key", text="f12"), Move("done")):
-            (world := World(course.task, chance, is_shown=True)).do(move)
-            assert world.trajectory.outcome == "failed" or world.answers[0].kind == "done"
+    for _ in range(200):
+        program = Program(Family.of(chance), chance.random(), chance.random())
+        assert not program.is_right()
+        for action in program.solution(wanders=chance.random() < 0.5):
+            program.do(action)
+        assert program.is_right([program.answer])
 
 
-def test_every_right_choice_decodes_to_a_move_that_the_program_accepts(pool):
-    for world, story in pool.stories.items():
-        for position, answer in enumerate(world.answers[: len(story.steps)]):
-            example = Example.of(Moment.of(story, position, [story]), answer, True)
-            ends = np.arange(500) == example.end
-            assert example.right or answer.kind == "other" or world.trajectory.outcome == "failed"
-            assert all(answer.accepts(example.moment.move(code, ends)) for code in example.right)
+def test_the_matcher_beats_plain_meaning_and_chooses_the_same_alone_and_in_a_batch(policy, choices):
+    right = torch.tensor([example.right for example in choices])
+    learnt, plain = (each._matcher([e.choice for e in choices]) for each in (policy, policy.without("learning")))
+    assert (learnt.argmax(1) == right).float().mean() > (plain.argmax(1) == right).float().mean() + 0.2
+    alone = policy._matcher([choices[0].choice])[0]
+    assert torch.allclose(alone, learnt[0, : len(alone)], atol=1e-3)
+    with pytest.raises(ValueError, match="Did you mean 'working'"):
+        policy.without("workin")
+
+
+def test_live_it_transfers_with_both_memories_and_less_often_with_neither(policy):
+    scores = mw.latent.ablate_transfer(policy, 4).droplevel("mode")
+    assert scores.right["both memories"] >= 0.5 > scores.right["neither"] and scores.wrong["both memories"] == 0
+    assert ((scores.low <= scores.right) & (scores.right <= scores.high) & (scores.high - scores.low > 0.4)).all()
+
+
+def test_a_policy_of_format_1_guesses_by_meaning_alone_and_is_saved_in_format_2(choices, tmp_path):
+    old = mw.latent.load(kept := Path(__file__).with_name("format-1") / "latent.safetensors")
+    choice = choices[0].choice
+    assert old._matcher([choice])[0, 1:].tolist() == pytest.approx(GAIN * (choice.options[:, 0] - RELATED), abs=1e-5)
+    saved = load_file(old.save(tmp_path / "again"))
+    assert all(torch.equal(saved[name].nan_to_num(), array.nan_to_num()) for name, array in load_file(kept).items())
 
 
 def test_older_steps_go_in_chunks_of_four_and_the_last_three_stay_raw(policy):
@@ -74,19 +91,11 @@ def test_older_steps_go_in_chunks_of_four_and_the_last_three_stay_raw(policy):
     assert len(Moment.of(story, 13, [story, story_of(policy, screens, story.trajectory.moves)]).recalled) == 5
 
 
-def test_a_decision_does_not_see_what_came_after_it(policy, pool):
-    whole = max(pool.stories.values(), key=lambda story: len(story.steps))
-    told = whole.trajectory
-    part = Story(Trajectory(told.task, told.params, told.screens[:6], told.moves[:5]))
-    encode([part], policy.encoder._network)
+def test_a_decision_does_not_see_what_came_after_it(policy):
+    told = max((examples.two_plays(Random(i))[0].trajectory for i in range(6)), key=lambda each: len(each.moves))
+    whole, part = (story_of(policy, told.screens[: n + 1], told.moves[:n], told.task) for n in (99, 5))
     first, second = (policy._network([Moment.of(story, 5, [])]).moves.exp() for story in (whole, part))
     assert torch.allclose(first, second, atol=1e-4)
-
-
-def test_a_decision_is_the_same_alone_and_in_a_batch(policy, pool):
-    moments = [example.moment for example in pool.examples()][::40]
-    for moment, together in zip(moments, policy._network.choose(moments), strict=True):
-        assert policy._network.choose([moment])[0].confidence == pytest.approx(together.confidence, abs=1e-3)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2000])
@@ -96,7 +105,7 @@ def test_an_empty_or_crowded_screen_and_an_odd_task_give_a_confidence(policy, co
         Token("text", f"cell {i}", (i % 40 * 30, i // 40 * 15, i % 40 * 30 + 25, i // 40 * 15)) for i in range(count)
     )
     story = story_of(policy, [screen, screen], [Move("other")], task)
-    assert 0 <= policy._network.choose([Moment.of(story, 1, [story])])[0].confidence <= 1
+    assert 0 <= policy._network.choose(Moment.of(story, 1, [story]))[1] <= 1
 
 
 def test_a_wording_mentions_what_it_quotes_before_its_own_words():
@@ -153,14 +162,13 @@ def test_memory_and_discover_accept_the_encoder(policy, tmp_path):
 
 
 def test_training_is_seeded_and_leaves_torch_s_random_numbers_alone(monkeypatch, tmp_path):
-    monkeypatch.setitem(training.SETTINGS, "tiny", training.Setting(2, 3, 1))
-    monkeypatch.setattr(training, "PRACTISED", 1)
+    monkeypatch.setitem(training.SETTINGS, "tiny", training.Setting(3, 2, 3, 3))
     state = torch.get_rng_state()
     first, again, other = (mw.latent.train("tiny", seed, "cpu") for seed in (1, 1, 2))
     assert torch.equal(state, torch.get_rng_state())
     assert first.save(tmp_path / "a").read_bytes() == again.save(tmp_path / "b").read_bytes()
     assert first.encoder.name != other.encoder.name
-    assert list(first.losses.stage.unique()) == ["contrast", "imitation", "outcomes"]
+    assert list(first.losses.stage.unique()) == ["analogy", "contrast", "imitation"]
 
 
 @pytest.mark.parametrize(
@@ -172,15 +180,31 @@ def test_train_names_a_bad_argument(given, said):
         mw.latent.train(**given)
 
 
-def test_an_outcome_makes_a_winning_choice_likelier_than_a_losing_one(pool):
-    network, moment = mw.datasets.latent_policy()._network, Moment.of(next(iter(pool.stories.values())), 0, [])
-    likeliest, second = network([moment]).moves[0].topk(2).indices.tolist()
-    won, lost = practice.Rollout([moment], [second], True), practice.Rollout([moment], [likeliest], False)
-    assert practice.advantages([[won, practice.Rollout([moment], [second], True)]]) == []
-    learn = training.Learner(network, 1e-3, None, "outcomes", [])
-    for _ in range(20):
-        learn({"outcome": practice.regret(network, practice.advantages([[won, lost]]))})
-    assert network.choose([moment])[0].code == second
+class Mean(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mix = torch.nn.Linear(32, 32)
+
+    def forward(self, steps, present):
+        return self.mix((steps * present[..., None]).sum(1, keepdim=True))
+
+
+def test_a_compressor_of_ones_own_is_trained_saved_and_asked_for_by_name(monkeypatch, tmp_path):
+    monkeypatch.setitem(training.SETTINGS, "lesson", training.Setting(10, 0, 0, 2))
+    own = mw.latent.train(mw.latent.flows(1)[0].memory, compressor=(given := Mean()))
+    assert not torch.equal(own._matcher.compressor.mix.weight, given.mix.weight)
+    with pytest.raises(mw.FormatError, match="compressor="):
+        mw.latent.load(own.save(tmp_path / "own"))
+    assert all(
+        map(torch.equal, mw.latent.load(tmp_path / "own", Mean())._matcher.parameters(), own._matcher.parameters())
+    )
+    with pytest.raises(ValueError, match="no demonstration"):
+        mw.latent.train(mw.Memory())
+
+
+def test_a_sessions_latent_tokens_are_an_array(policy):
+    tokens, other = map(policy.tokens, mw.datasets.sessions()[1:3])
+    assert (tokens.dtype, tokens.shape[:2]) == ("float32", (1, 8)) and (tokens != other).any()
 
 
 def test_a_saved_policy_opens_whole_and_replaces_no_file_unasked(tmp_path):
@@ -189,7 +213,7 @@ def test_a_saved_policy_opens_whole_and_replaces_no_file_unasked(tmp_path):
     loaded = mw.latent.load(policy.save(path))
     assert (loaded.threshold, loaded.encoder.name) == (0.8, policy.encoder.name)
     assert loaded.losses.equals(policy.losses)
-    assert all(map(torch.equal, loaded._network.parameters(), policy._network.parameters()))
+    assert all(map(torch.equal, loaded._matcher.parameters(), policy._matcher.parameters()))
     with pytest.raises(FileExistsError, match="overwrite=True"):
         policy.save(path)
     policy.save(path, overwrite=True)
@@ -197,11 +221,11 @@ def test_a_saved_policy_opens_whole_and_replaces_no_file_unasked(tmp_path):
 
 def test_a_damaged_foreign_or_newer_file_is_refused_by_name(policy, tmp_path):
     good = policy.save(tmp_path / "good")
-    arrays, header = load_file(good), {"format": 1, "threshold": 0.5, "losses": list(policy.losses)}
+    arrays, header = load_file(good), {"format": 2, "threshold": 0.5, "losses": list(policy.losses)}
     (tmp_path / "cut").write_bytes(good.read_bytes()[:-100])
     (tmp_path / "empty").touch()
     save_file(arrays, tmp_path / "foreign")
-    changes = {"newer": ({}, {"format": 2}), "nan": ({"policy.kind.bias": torch.full((12,), torch.nan)}, {})}
+    changes = {"newer": ({}, {"format": 3}), "nan": ({"policy.kind.bias": torch.full((12,), torch.nan)}, {})}
     changes["other shape"] = {"policy.kind.bias": torch.zeros(3)}, {}
     for name, (tensors, fields) in changes.items():
         save_file(arrays | tensors, tmp_path / name, {"memw_nb.latent": json.dumps(header | fields)})

@@ -97,10 +97,11 @@ CLAIMS = {
         "last": "import sys; assert not USE_MY_DESKTOP and 'pyautogui' not in sys.modules",
     },
     "09_latent_memory": {
-        "attention-text": "assert all('confidence' in s.why for s in run.steps if not s.words.startswith('scroll'))",
+        "branch": "assert \"set the field 'City' to {city}\" in str(mw.routine(memory, run.task))",
         "attention": "assert (len(sessions[0]), ready.tokens(sessions[0]).shape[:2]) == (14, (3, 8))",
-        "train": "curve = policy.losses.imitation.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
-        "ablation": "right = scores.right.droplevel(1); assert right['both memories'] > 0.9 > 2 * right.iloc[-1]",
+        "train": "curve = policy.losses.analogy.dropna(); assert curve[-20:].mean() < 0.7 * curve[:20].mean()",
+        "ablation": "assert scores.right['both memories', 'live'] > scores.right['neither', 'live']",
+        "offline": "right = offline.right.droplevel(1); assert right['both memories'] > 0.9 > 2 * right.iloc[-1]",
         "run": "assert run.status == 'done' and 'Porto' in str(desk.truth()['customers']), run.reason",
     },
     "10_a_real_chore": {
@@ -138,7 +139,7 @@ NEAR_MISSES = {
     "fence": [('raise mw.DesktopError(f"{action} is beyond the fence")', "return")],
     "trust": [("trusted=True", "trusted=False")],
     "tokens": [("stretches * each", "each")],
-    "gain": [(' - scores.right["neither", "offline"]', "")],
+    "gain": [('"both memories"', '"neither"')],
     "dearest": [(".astype(float)", "")],
     "missing": [(' if row["name"] not in set(parts.name)', "")],
 }

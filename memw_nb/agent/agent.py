@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from memw_nb.agent import policies
 from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
 from memw_nb.agent.desktop import LiveDesktop, ReplayedDesktop
+from memw_nb.agent.dry_run import rehearse
 from memw_nb.agent.guard import ApprovalKey, Guard
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
+from memw_nb.agent.navigation import plan_route
 from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy
-from memw_nb.agent.rehearsal import rehearse
-from memw_nb.agent.routes import plan_route
 from memw_nb.agent.run import Run
 from memw_nb.agent.working import Proposal
 from memw_nb.desktop.protocol import Desktop, require_desktop
@@ -236,14 +236,9 @@ class Agent:
         >>> mw.Agent(memory, desk).run_each("move customer", rows).status.tolist()
         ['done']
         """
-        batch = prepare_rows(
-            self.memory, task, rows, log, {}, as_policies(self.policy), max_steps, max_seconds, encoding, hidden_rows
-        )
-        return (
-            batch.dry_run()
-            if dry_run
-            else batch.run(row_hooks(self, task, reset, already_done, max_steps, max_seconds))
-        )
+        limits, options = (max_steps, max_seconds), (encoding, hidden_rows)
+        batch = prepare_rows(self.memory, task, rows, log, {}, self._policies(), *limits, *options)
+        return batch.dry_run() if dry_run else batch.run(row_hooks(self, task, reset, already_done, *limits))
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
@@ -251,9 +246,11 @@ class Agent:
         here = Experience(self.memory).screen(Watcher(self.desktop).frame())
         route, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
         given = Params(params, route.routine.defaults, open_ended=True)
-        return self._run(
-            route, route.key, given, _budget(max_steps, None), None, self._learn, lambda: [policy]
-        ).resume()
+        _require_budget(max_steps, None)
+        return self._run(route, route.key, given, max_steps, None, self._learn, lambda: [policy]).resume()
+
+    def _policies(self) -> list[Policy]:
+        return as_policies(self.policy)
 
     def _start(
         self,
@@ -264,8 +261,8 @@ class Agent:
         learn: bool,
         kind: type[LiveDesktop] = LiveDesktop,
     ) -> Run:
-        prepared = prepare(self.memory, task, params, as_policies(self.policy), max_steps, max_seconds)
-        return self._run(*prepared, max_steps, max_seconds, learn, lambda: as_policies(self.policy), kind)
+        prepared = prepare(self.memory, task, params, self._policies(), max_steps, max_seconds)
+        return self._run(*prepared, max_steps, max_seconds, learn, self._policies, kind)
 
     def _run(
         self,
@@ -288,9 +285,8 @@ class Agent:
         journal = Journal(experience if learn else None, task, next((act.step.app for act in starts if act.step), None))
         interpreter.on_finished = journal.finished
         decider = Decider(chosen, lambda: self.states, params, guard, self._approve is not None)
-        self.last_run = Run(
-            Loop(desktop, found, interpreter, decider, journal), stop, max_steps, max_seconds, self._approve
-        )
+        loop = Loop(desktop, found, interpreter, decider, journal)
+        self.last_run = Run(loop, stop, max_steps, max_seconds, self._approve)
         return self.last_run
 
     def __repr__(self) -> str:
@@ -301,7 +297,7 @@ def prepare(
     memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int | None, max_seconds: float | None
 ) -> tuple[Known, str, Params]:
     """A run's routine, its task without secrets, and its parameters; or an error, before its first action."""
-    _budget(max_steps, max_seconds)
+    _require_budget(max_steps, max_seconds)
     remembering = _remembers(chosen)
     try:
         found = known(memory, task)
@@ -309,9 +305,8 @@ def prepare(
     except UnknownTask as error:
         if _needs_demonstration(chosen):
             raise
-        found = Known(
-            Experience(memory), assemble(Value(())), task, named_secrets(task), unknown=error.with_traceback(None)
-        )
+        unknown = error.with_traceback(None)
+        found = Known(Experience(memory), assemble(Value(())), task, named_secrets(task), unknown=unknown)
         shown = dict.fromkeys(found.values)
     spoken = {name: value for name, value in found.values.items() if name in shown and value != placeholder(name)}
     is_closed = remembering and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
@@ -356,11 +351,8 @@ def prepare_rows(
     except UnknownTask:
         if _needs_demonstration(chosen):
             raise
-        shown, spoken, optional = (
-            {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)},
-            {},
-            set(),
-        )
+        shown = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}
+        spoken, optional = {}, set()
     jobs = plan(task, shown, spoken, rows, fixed, optional, FileOptions(encoding, hidden_rows))
     name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[1] if jobs else task
     return Batch(jobs, RowLog(log if jobs else None, name))
@@ -374,12 +366,11 @@ def _needs_demonstration(chosen: list[Policy]) -> bool:
     return _remembers(chosen) and all(is_built_in(policy) or is_learned(policy) for policy in chosen)
 
 
-def _budget(max_steps: int | None, max_seconds: float | None) -> int | None:
+def _require_budget(max_steps: int | None, max_seconds: float | None) -> None:
     if max_steps is not None and (not isinstance(max_steps, int) or max_steps < 0):
         raise ValueError(f"max_steps must be a whole number from 0 up, not {max_steps!r}")
     if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
         raise ValueError(f"max_seconds must be a number above 0, or None, not {max_seconds!r}")
-    return max_steps
 
 
 def row_hooks(
@@ -396,20 +387,17 @@ def row_hooks(
         raise TypeError("reset is a function of no arguments, and already_done a function of a row")
 
     def start(job: "Job", note: Callable[[], None]) -> Run:
-        def chosen() -> list[Policy]:
-            return as_policies(agent.policy)
-
         def announce() -> None:
             note()
             agent._last_row = run
 
-        found, name, given = prepare(agent.memory, task, job.params, chosen(), max_steps, max_seconds)
+        found, name, given = prepare(agent.memory, task, job.params, agent._policies(), max_steps, max_seconds)
         # What the runs so far have taught may have brought another demonstration into the routine.
         if lacking := [own for own, value in found.routine.defaults.items() if value and own not in job.params]:
             raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
         # A secret column that fills an ordinary parameter would be remembered in clear.
         learn = agent._learn and given.given.keys() <= job.public.keys()
-        run = agent._run(found, name, given, max_steps, max_seconds, learn, chosen)
+        run = agent._run(found, name, given, max_steps, max_seconds, learn, agent._policies)
         run._loop.desktop.announce = announce
         return run
 

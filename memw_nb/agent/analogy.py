@@ -1,20 +1,25 @@
-"""In an unknown dialog, the steps that a person took in a like dialog of another program, as a routine of their own."""
+"""Guesses by analogy: for a whole chore, for a renamed control, and for a dialog like one of another program."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 from weakref import WeakKeyDictionary
 
+from memw_nb.agent.decisions import Decision
 from memw_nb.agent.situation import Situation
+from memw_nb.agent.transfer import Guesser
 from memw_nb.memory.steps import LEAST_VALUE, SHOWN, StoredStep
 from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.meaning import nearest
 from memw_nb.perception.screen import Screen
-from memw_nb.perception.text import split_words
+from memw_nb.perception.text import same_label, split_words
+from memw_nb.perception.tokens import Token
 from memw_nb.routines.finder import Env, find
 from memw_nb.routines.interpreter import Advice, Interpreter
 from memw_nb.routines.library import Known, known_steps
-from memw_nb.routines.recognition import resembles
+from memw_nb.routines.recognition import resembles, shares
 from memw_nb.routines.syntax import Do, parts_of
-from memw_nb.sessions.actions import Action
+from memw_nb.routines.vocabulary import DESTRUCTIVE, says
+from memw_nb.sessions.actions import Action, Click
 
 LEAST_SHARED = 0.4
 """Of the words of two programs' dialogs, for them to be alike."""
@@ -23,7 +28,34 @@ _under_way: WeakKeyDictionary[Interpreter, tuple[Known, Interpreter, Advice | No
 """By a run's own interpreter: the dialog's, its last advice, and how many steps the run had taken by then."""
 
 
-def by_analogy(situation: Situation) -> Action | None:
+def in_any_program(situation: Situation, guesser: Guesser) -> Decision | None:
+    """What the routine asks for. Where it is stuck, the guesser's step, or a click on a control that may be renamed."""
+    if (decision := situation._consult(guesser)) or not (control := renamed_control(situation)):
+        return decision
+    assert situation._advice and situation._advice.line
+    if not situation._known.recognises(situation._advice.line, situation.screen):
+        return None
+    situation._why = situation._doubt = f"a guess that {control.text!r} is the new name in: {situation._advice.line}"
+    return Click(*control.point)
+
+
+def renamed_control(situation: Situation) -> Token | None:
+    """Of the controls that are new on a step's own screen, the one that is nearest in meaning to its missing target."""
+    advice, known, screen = situation._advice, situation._known, situation.screen
+    event = known.event_of(advice.line) if advice and not situation._transfer.progress else None
+    if not (advice and event and event.control and event.label):
+        return None
+    new = {
+        token.text: token
+        for token in advice.alternatives(screen)
+        if token.kind == event.control.kind and not any(same_label(token.text, old.text) for old in event.before.tokens)
+        if not says(token.text, DESTRUCTIVE) or says(event.label, DESTRUCTIVE)
+    }
+    is_home = new and shares(event.before, screen, known.varying) >= 0.5
+    return new[found] if is_home and (found := nearest(event.label, list(new))) else None
+
+
+def in_a_like_dialog(situation: Situation) -> Action | None:
     if (state := _under_way.get(situation._interpreter) or _begin(situation)) is None:
         return None
     known, interpreter, advice, count = state
@@ -40,11 +72,8 @@ def by_analogy(situation: Situation) -> Action | None:
     first = known.demonstrations[0].acts[0]
     assert first.step and first.before.dialog
     where = f"the dialog {first.before.dialog.text!r} of {first.step.app or first.step.task!r}"
-    situation._source, situation._doubt = (
-        known.step_of(advice.todo.line, advice.action),
-        f"it is an analogy with {where}",
-    )
-    situation._why = f"by analogy with {where}"
+    situation._source = known.step_of(advice.todo.line, advice.action)
+    situation._why, situation._doubt = f"by analogy with {where}", f"it is an analogy with {where}"
     return advice.action
 
 

@@ -3,18 +3,19 @@
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from memw_nb.agent.erasing import erase_earlier
 from memw_nb.agent.journal import Entry
 from memw_nb.agent.loop import Loop
 from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
 from memw_nb.memory.experience import FIRST, INSTEAD, OVERRIDES
+from memw_nb.memory.hits import Hits
 from memw_nb.memory.steps import CORRECTION, RUN
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.passwords import is_secret, secret_name
+from memw_nb.recorder.secrets import erased, types_secret
 from memw_nb.routines.checks import Moment, judge
 from memw_nb.routines.events import Act
 from memw_nb.routines.finder import Env, find
@@ -25,6 +26,7 @@ from memw_nb.routines.routine import lines_of, revised
 from memw_nb.routines.spellings import Unfit
 from memw_nb.routines.syntax import Do, Line, Step, names_in
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Type
+from memw_nb.sessions.edits import Secret
 
 _NO_STEP = Step("wait")
 
@@ -60,29 +62,29 @@ class Corrector:
         if isinstance(action, Read) and action.name == Read.name and due and due.step.verb == "read":
             action = replace(action, name=names_in(due.step.value)[0])
         step, sent, typed = RunStep.of(proposal, action), loop.interpreter.mark(), loop.desktop.prepare(action)
-        step.policy, step.why, step._model, step._source = "person", f"a correction of: {proposal}", None, None
+        step.policy, step.why, step._model, step.source = "person", f"a correction of: {proposal}", None, None
         # It joins the history only once it is known not to be a password.
         loop.send_other(step, is_logged=False)
         if isinstance(action, Type) and not action.secret and is_secret(action.text, step.before, step.after):
             self._conceal(step, action, before)
         loop.history.append(step)
         if isinstance(typed, Type) and isinstance(step.action, Type) and step.action.secret:
-            loop.journal.flush()
-            memory = loop.known.experience.memory if loop.journal.writes else None
-            erase_earlier(typed.text, str(step.action.name), loop.history, loop.desktop.watcher.secrets, memory)
+            self._erase_earlier(Secret(typed.text, str(step.action.name)))
             loop.desktop.hide(typed.text, before)
         return self._note(proposal, step, before, sent, always)
 
     def perform(self, proposal: Proposal, action: Action) -> RunStep:
-        """What a later policy does where the routine is stuck is learnt as a correction is, under its name."""
+        """Send a proposal's action. A later policy's rescue of the routine is learnt as a correction is."""
+        if proposal._is_own and proposal._advice:
+            return self.loop.follow(proposal, proposal._advice)
         before, sent = self.loop.desktop.screen, self.loop.interpreter.mark()
         self.loop.send_other(step := RunStep.of(proposal, action))
-        if proposal._is_rescue:
+        if proposal._is_rescue or self.loop.transfer.progress:
             return self._note(proposal, step, before, sent, always=False)
         act = Act(action, before, self.loop.desktop.screen)
         is_own = self._go_on(act, sent, INSTEAD) != FIRST
         step.verified = is_own or None
-        self.loop.journal.keep(step, Entry(RUN, step._source, None, step.verified))
+        self.loop.journal.keep(step, Entry(RUN, step.source, None, step.verified))
         return step
 
     def undo(self) -> None:
@@ -103,29 +105,47 @@ class Corrector:
         name = own[0] if own else secret_name(step.before, step.after)
         step.action = self.loop.decider.params.concealed(Type(typed.text, name, secret=True))
         after = self.loop.desktop.hide(typed.text, before)
-        step.words, step.after, step.changes = (
-            action_in_words(step.action, before),
-            after.frame,
-            before.changes_to(after),
-        )
+        step.words, step.after = action_in_words(step.action, before), after.frame
+        step.changes = before.changes_to(after)
+
+    def _erase_earlier(self, secret: Secret) -> None:
+        """If a step typed the secret as ordinary text, take it out of the steps, and of the memory that has them."""
+        loop, steps, mask, text = self.loop, self.loop.history, self.loop.desktop.watcher.secrets, secret.text
+        loop.journal.flush()
+        if not any(types_secret(step.action, text) for step in steps) or text.casefold() in secret.name.casefold():
+            return
+        mask.add_after(text, steps, steps[-1].after)
+        for step in steps:
+            shown = step.before, step.after
+            step.before, step.after = (mask.hide(frame, only=text) for frame in shown)
+            step.action = erased(step.action, secret, ()) or step.action
+            step.words, step.why = secret.out_of(step.words), secret.out_of(step.why)
+            step.fault = step.fault and secret.out_of(step.fault)
+            if (step.before, step.after) != shown:
+                step.changes, step._recall = (), Hits
+        if loop.journal.writes:
+            loop.known.experience.memory.mark_secret(text, secret.name)
 
     def _note(self, proposal: Proposal, step: RunStep, before: Screen, sent: Sent, always: bool) -> RunStep:
         loop, interpreter = self.loop, self.loop.interpreter
+        if loop.transfer.progress:  # it is about another program than the routine's own lines are
+            loop.transfer.correct(step.action, before, sent.since)
+            loop.journal.keep(step, Entry(CORRECTION, None, None))
+            return step
         act, line, place = Act(step.action, before, loop.desktop.screen), interpreter.due, copy(interpreter.place)
         env = interpreter.env(place.head) if place.todo else Env(place.values)
         was_possible = proposal.action is not None and not proposal._is_rescue
         role = self._go_on(act, sent, OVERRIDES if was_possible else INSTEAD)
         is_retry = bool(line and place.head.sent and not closed_by(act))
-        is_lasting = (
-            (always or not is_about_the_record(line, act)) and not is_retry and (bool(line) or bool(closed_by(act)))
-        )
+        is_general = always or not is_about_the_record(line, act)
+        is_lasting = is_general and not is_retry and bool(line or closed_by(act))
         made, origin = Correction(step, act, line, role, env, place, is_lasting), loop.known.step_of(line, step.action)
         loop.journal.keep(step, Entry(CORRECTION, origin.id if origin else None, role if is_lasting else None))
         self.made.append(made)
-        if origin and role != FIRST and is_lasting:
-            loop.journal.blame(origin) if was_possible else loop.journal.credit(
-                origin.id, False, "agent" if step._model else "person"
-            )
+        if origin and role != FIRST and is_lasting and was_possible:
+            loop.journal.blame(origin)
+        elif origin and role != FIRST and is_lasting:
+            loop.journal.credit(origin.id, False, "agent" if step._model else "person")
         self._keep_what_helps(made)
         return step
 
@@ -173,11 +193,8 @@ class Corrector:
                 interpreter.note_value(slot.text, typed.text)  # later checks are about what was really entered
             change = corrected(line, act, OVERRIDES, env)
             is_aim = isinstance(act.action, Click) and act.control is not None and act.control.kind == "field"
-            own = (
-                change[0]
-                if change and is_aim
-                else [replace(line, step=_NO_STEP, check=line.check if line.saves else ())]
-            )
+            rest = replace(line, step=_NO_STEP, check=line.check if line.saves else ())
+            own = change[0] if change and is_aim else [rest]
             interpreter.revise(*own, sent=None if is_aim else sent)
         else:
             interpreter.revise(line, sent=sent)
@@ -186,9 +203,7 @@ class Corrector:
     def _stands_in(self, line: Do, act: Act, env: Env, sent: Sent) -> bool:
         """Whether an action did what the line should have done."""
         verb, action, target, after = line.step.verb, act.action, line.step.target, self.loop.desktop.screen
-        was_hidden = (
-            target is not None and find(target, act.before, env).obstacle and not find(target, after, env).obstacle
-        )
+        was_hidden = target and find(target, act.before, env).obstacle and not find(target, after, env).obstacle
         if (only_dismisses(act) and not (target and _is_aimed_at(act, line, env))) or (was_hidden and verb != "set"):
             return False
         if verb in ("set", "type", "read"):
@@ -203,22 +218,13 @@ class Corrector:
 
     def _had_its_effect(self, line: Do, act: Act, env: Env, sent: Sent) -> bool:
         desktop, todo = self.loop.desktop, self.loop.interpreter.place.todo
+
+        def holds_now() -> bool | None:
+            requests, downloads = desktop.requests(sent.since), desktop.count_downloads() - sent.downloads
+            return judge(line.check, Moment(desktop.screen, env, sent.befores, requests, downloads)).holds
+
         if line.check:
-            return desktop.wait_for(
-                lambda: (
-                    judge(
-                        line.check,
-                        Moment(
-                            desktop.screen,
-                            env,
-                            sent.befores,
-                            desktop.requests(sent.since),
-                            desktop.count_downloads() - sent.downloads,
-                        ),
-                    ).holds
-                ),
-                1,
-            )
+            return desktop.wait_for(holds_now, 1)
         following = next((each.line.step.target for each in todo[1:2] if isinstance(each.line, Do)), None)
         has_changed = bool(act.before.changes_to(desktop.screen))
         if following is None:

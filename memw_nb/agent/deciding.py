@@ -5,24 +5,21 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from memw_nb.agent.analogy import renamed_control
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.guard import Guard, Question, same_action
 from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy, memory
 from memw_nb.agent.situation import Situation
+from memw_nb.agent.transfer import Transfer
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.errors import MemwError
 from memw_nb.perception.boxes import holds
-from memw_nb.perception.meaning import nearest
 from memw_nb.perception.targets import in_file_chooser
-from memw_nb.perception.text import same_label
-from memw_nb.perception.tokens import Token
 from memw_nb.routines.driver import AID, HANDLER, STEP, Fault
-from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.interpreter import Advice
 from memw_nb.routines.library import Known
-from memw_nb.routines.recognition import shares
 from memw_nb.routines.syntax import GONE, ROW, Do, Target, names_in
-from memw_nb.routines.vocabulary import says
 from memw_nb.sessions.actions import Action, Click, Open, Scroll, Type, Wait, require_action
 from memw_nb.sessions.tree import Node
 from memw_nb.sessions.wording import sounds_secret
@@ -44,11 +41,13 @@ class Decider:
     guard: Guard
     can_ask: bool = False
     """Whether there is an `approve` function."""
-    _excused: set[RunStep] = field(default_factory=set)
+    excused: set[RunStep] = field(default_factory=set)
+    """The interrupted steps whose outcome a person has looked at."""
 
-    def decide(self, known: Known, interpreter: Interpreter, history: History, tree: Iterable[Node] | None) -> Proposal:
+    def decide(self, transfer: Transfer, history: History, tree: Iterable[Node] | None) -> Proposal:
         """The answer of the first policy that does not pass."""
-        situation, policies = Situation(known, interpreter, history, self.params, self.states), self.policies()
+        situation, policies = Situation(transfer, history, self.params, self.states), self.policies()
+        known = transfer.known
         for policy in policies:
             situation._why = situation._source = situation._doubt = None
             situation._from_model = is_learned(policy)
@@ -59,33 +58,16 @@ class Decider:
                 situation._advice = None
                 continue
             if not is_built_in(policy) and not proposal._is_own:
-                is_rescue = (
-                    situation._advice is not None and situation._advice.stuck is not None and bool(known.routine._lines)
-                )
+                is_rescue = bool(situation._advice and situation._advice.stuck and known.routine._lines)
                 proposal = replace(proposal, _model=name_of(policy), _is_rescue=is_rescue)
             return self._unless_repeated(proposal, history)
         advice = situation._advice
-        guess = self._renamed(advice, situation) if advice else None
+        guess = renamed_control(situation)
         hint = f"if it is now called {guess.text!r}, run.approve() clicks that" if guess else None
-        reasons = [str(known.unknown or advice.why) if advice else None, hint, situation._passed]
+        reasons = [str(known.unknown or advice.why) if advice else None, hint]
         why = self.params.scrub("; ".join(filter(None, reasons))) or "every policy passed"
         stuck = Proposal(Ask(why), why, situation.screen, situation._recollection(), "", _advice=advice)
         return replace(stuck, _guess=Click(*guess.point)) if guess else stuck
-
-    def _renamed(self, advice: Advice, situation: Situation) -> Token | None:
-        """Of the controls that are new on a step's own screen, the one that is nearest in meaning to its target."""
-        event = situation._known.event_of(advice.line)
-        if not (event and event.control and event.label and advice.alternatives(situation.screen)):
-            return None
-        new = {
-            token.text: token
-            for token in advice.alternatives(situation.screen)
-            if token.kind == event.control.kind
-            and not any(same_label(token.text, old.text) for old in event.before.tokens)
-            if not says(token.text, self.guard.words) or says(event.label, self.guard.words)
-        }
-        is_home = new and shares(event.before, situation.screen, situation._known.varying) >= 0.5
-        return new[found] if is_home and (found := nearest(event.label, list(new))) else None
 
     def _is_left_to_its_author(self, proposal: Proposal, known: Known, later: list[Policy]) -> bool:
         """A policy that closes a pop-up goes on doing so until its answer is approved: that needs no person."""
@@ -94,10 +76,6 @@ class Decider:
             return False
         source = known.step_of(advice.todo.line, advice.action)
         return source is not None and source.model in [name_of(policy) for policy in later]
-
-    def excuse(self, step: RunStep) -> None:
-        """A person has looked at what became of an interrupted step."""
-        self._excused.add(step)
 
     def _proposal(self, decision: object, name: str, situation: Situation, tree: Iterable[Node] | None) -> Proposal:
         if not isinstance(decision, Decision):
@@ -108,9 +86,8 @@ class Decider:
             )
         advice, scrub = situation._advice, self.params.scrub
         is_own = advice is not None and decision == (Done() if advice.is_done else advice.action)
-        why = (
-            "; ".join(filter(None, [situation._why, advice.why if advice and is_own else None])) or f"{name}() chose it"
-        )
+        reasons = [situation._why, *([situation._transfer.guess, advice.why] if advice and is_own else [])]
+        why = "; ".join(str(reason) for reason in reasons if reason) or f"{name}() chose it"
         if isinstance(decision, Ask):
             decision = Ask(why := scrub(str(decision.reason)))
         proposal = Proposal(
@@ -121,16 +98,19 @@ class Decider:
         require_action(decision, situation.screen.frame.size)
         question = self._question(decision, situation, advice if is_own else None, tree)
         source = question.source.id if question.source else None
-        return replace(proposal, decision=question.action, approval=self.guard.objection(question), _source=source)
+        return replace(proposal, decision=question.action, approval=self.guard.objection(question), source=source)
 
     def _question(
         self, decision: Action, situation: Situation, advice: Advice | None, tree: Iterable[Node] | None
     ) -> Question:
         params, known, todo = self.params, situation._known, advice and advice.todo
+        guess = situation._transfer.guess
         action, line = params.concealed(decision), todo.line if todo and isinstance(todo.line, Do) else None
-        source = known.step_of(line, action) if line else situation._source
+        source = known.step_of(guess.like if guess else line, action) if line else situation._source
         source = None if advice and advice.role == AID and isinstance(action, Scroll) else source
         question = Question(action, situation.screen, known.varying, tree, source, situation._doubt)
+        if guess and line and advice and advice.role == STEP and guess.may_save(line.step):
+            question.doubt = f"it is {guess}, and may save"
         is_path = isinstance(action, Type) and in_file_chooser(situation.tokens)
         what = "file" if is_path else "address" if isinstance(action, Open) else None
         is_given = isinstance(decision, Type) and decision.text.strip() in params.given.values()
@@ -151,7 +131,7 @@ class Decider:
             return proposal
         last = history[-1]
         is_again = same_action(last.action, action, proposal.screen)
-        if is_again and not last.timings and last not in self._excused:
+        if is_again and not last.timings and last not in self.excused:
             why = f"it was interrupted while it did {last.words!r}, which may have taken. To go on, call run.accept()"
         elif is_again and isinstance(stuck, Fault) and not stuck.is_refusal and last._model is None:
             why = f"{proposal.policy}() would {proposal} again, which may have taken. If it did, call run.accept()"

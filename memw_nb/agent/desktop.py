@@ -128,14 +128,11 @@ class LiveDesktop:
 
     def wait_for(self, test: Callable[[], object], seconds: float) -> bool:
         """Patience lasts as long as something says that the program is at work."""
-        began = time.monotonic()
+        began, seconds = time.monotonic(), min(seconds, getattr(self.watcher.desktop, "patience", seconds))
         while not test():
             waited = time.monotonic() - began
-            if (
-                self._cancelled()
-                or waited > max(MOST_PATIENCE, seconds)
-                or (waited > seconds and self._is_idle(waited))
-            ):
+            is_late = waited > seconds and (waited > MOST_PATIENCE or self._is_idle(waited))
+            if self._cancelled() or is_late:
                 return False
             assert self._pixels is not None
             settled = self.watcher.settle(self._pixels, TURN, QUIET, self._cancelled)
@@ -152,10 +149,8 @@ class LiveDesktop:
         return not (says_wait or self.watcher.is_busy())
 
     def whole(self) -> Scene | None:
-        desktop = self.watcher.desktop
-        if not (
-            self.uses_tree and hasattr(desktop, "whole_tree") and hasattr(desktop, "reveal") and is_whole(self.tree)
-        ):
+        desktop, has_tree = self.watcher.desktop, self.uses_tree and is_whole(self.tree)
+        if not (has_tree and hasattr(desktop, "whole_tree") and hasattr(desktop, "reveal")):
             return None
         if self._whole is None or self._whole[0] is not self.screen:
             tree = desktop.whole_tree()

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
+from scipy.stats import binomtest
 
 from memw_nb.agent.agent import Agent
 from memw_nb.agent.deciding import as_policies, name_of
@@ -34,7 +34,10 @@ OUTCOMES = {"right": "#009e73", "stopped": "#999999", "wrong": "#d55e00"}
 
 
 class Scores(pd.DataFrame):
-    """A row for each policy and mode, with the shares that were right, stopped and wrong."""
+    """A row for each policy and mode, with the shares that were right, stopped and wrong.
+
+    `low` and `high` are Wilson's 95% interval of `right`. Offline it is too narrow: a session's steps hang together.
+    """
 
     _metadata: ClassVar[list[str]] = ["trials"]
     trials: pd.DataFrame
@@ -46,6 +49,7 @@ class Scores(pd.DataFrame):
         for name, colour in OUTCOMES.items():
             ax.barh(names, self[name], left=left, color=colour, label=name)
             left = left + self[name].to_numpy()
+        ax.hlines(names, self.low, self.high, color="black")
         ax.invert_yaxis()
         ax.set(xlim=(0, 1), xlabel="share of steps (offline) or of runs (live)")
         ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
@@ -82,7 +86,8 @@ def evaluate(
     Returns
     -------
     DataFrame
-        The shares of right, wrong and stopped. It has `show()`, and `.trials` for each step and run.
+        The shares of right, wrong and stopped; `low` and `high` are the 95% interval of the first. It has `show()`,
+        and `.trials` for each step and run.
 
     Examples
     --------
@@ -103,9 +108,8 @@ def evaluate(
         rows += [(name, "offline", *trial) for trial in _replay(agent, session)]
     for name, look in progress([(name, look) for name in named for look in looks if task], "Running"):
         desktop.reset(**look)
-        rows.append(
-            (name, "live", repr(look), *_try(Agent(memory, desktop, named[name], learn=False), task, params, success))
-        )
+        agent, is_right = Agent(memory, desktop, named[name], learn=False), success and (lambda _: success(desktop))
+        rows.append((name, "live", repr(look), *live_trial(agent, task, params, is_right)))
     return scores_of(rows)
 
 
@@ -157,7 +161,10 @@ def outcome(decision: Decision, recorded: Action | None, screen: Screen) -> str:
     return "right" if same_action(decision, recorded, screen) else "wrong"
 
 
-def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | None) -> tuple[str, float, str]:
+def live_trial(
+    agent: Agent, task: Any, params: Any, is_right: Callable[[Any], object] | None
+) -> tuple[str, float, str]:
+    """A run's outcome, its seconds, and why it ended. `is_right` is given the values that it has read."""
     began = time.perf_counter()
     run = agent.run(task, params)
     seconds = time.perf_counter() - began
@@ -165,7 +172,7 @@ def _try(agent: Agent, task: Any, params: Any, success: Callable[[Any], bool] | 
         raise MemwError(f"The run of {task!r} failed: {run.reason}")
     if run.status != "done":
         return "stopped", seconds, f"{run.status}: {run.reason}"
-    return "right" if (success(agent.desktop) if success else _ends_as_shown(run)) else "wrong", seconds, "done"
+    return "right" if (is_right(run.values.values()) if is_right else _ends_as_shown(run)) else "wrong", seconds, "done"
 
 
 def _ends_as_shown(run: Run) -> bool:
@@ -179,13 +186,14 @@ def scores_of(rows: Sequence[tuple[Any, ...]]) -> Scores:
     shares = trials.assign(**{name: trials.outcome == name for name in OUTCOMES})
     means = {name: (name, "mean") for name in [*OUTCOMES, "seconds"]}
     scores = Scores(shares.groupby(["policy", "mode"], sort=False).agg(cases=("case", "size"), **means))
+    counts = zip((scores.right * scores.cases).round().astype(int), scores.cases, strict=True)
+    scores[["low", "high"]] = [tuple(binomtest(*each).proportion_ci(method="wilson")) for each in counts]
     scores.trials = trials
     return scores
 
 
 class _Nowhere:
-    def screenshot(self) -> Image.Image:
+    def screenshot(self, *_: object) -> NoReturn:
         raise MemwError("An offline evaluation has no desktop")
 
-    def do(self, action: Action) -> None:
-        raise MemwError("An offline evaluation has no desktop")
+    do = screenshot

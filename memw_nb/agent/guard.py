@@ -39,9 +39,8 @@ class ApprovalKey(NamedTuple):
 def approval_key(action: Action, screen: Screen, row: Iterable[Token] = ()) -> ApprovalKey:
     """`row` holds the texts that name the control's record, if the approval is for that record alone."""
     if isinstance(action, Type):
-        return ApprovalKey(
-            "", f"type {{{action.name}}}" if action.name and not _enters(action) else f"type {action.text!r}"
-        )
+        text = f"{{{action.name}}}" if action.name and not _enters(action) else repr(action.text)
+        return ApprovalKey("", f"type {text}")
     if isinstance(action, Key):
         return ApprovalKey("", "press " + "+".join(action.parts))
     if isinstance(action, Open):
@@ -68,18 +67,15 @@ def _row_of(action: Action, screen: Screen) -> list[Token]:
 def _subject(screen: Screen) -> str:
     """What a destructive control outside a row is about: what a question names, else the rows that are selected."""
     if screen.dialog:
-        return text_of(
-            t for t in screen.tokens if t.kind == "text" and not t.flags & {"behind", "notification", "title"}
-        )
-    rows = [
-        [t for cell in row for t in cell.tokens] for table in screen.layout.tables if table.header for row in table.rows
-    ]
-    marked = [
-        row
-        for row in rows
-        if any("ticked" in t.flags for t in row[:1]) or all("highlighted" in t.flags for t in row if t.text)
-    ]
+        aside = {"behind", "notification", "title"}
+        return text_of(t for t in screen.tokens if t.kind == "text" and not t.flags & aside)
+    tables = [table for table in screen.layout.tables if table.header]
+    marked = filter(_is_selected, ([t for cell in row for t in cell.tokens] for table in tables for row in table.rows))
     return " ".join(next((t.text for t in row if t.kind == "text"), "") for row in marked)
+
+
+def _is_selected(row: list[Token]) -> bool:
+    return any("ticked" in t.flags for t in row[:1]) or all("highlighted" in t.flags for t in row if t.text)
 
 
 def _has_numbers(screen: Screen, done: ApprovalKey) -> bool:
@@ -237,9 +233,8 @@ class Guard:
             return any_record or bool(row) or _subject(other) == subject or same_label(_subject(other), subject)
 
         def does_it(step: StoredStep) -> bool:
-            done = step.action and approval_key(
-                step.action, step.before, () if any_record else _row_of(step.action, step.before)
-            )
+            its_row = _row_of(step.action, step.before) if step.action and not any_record else ()
+            done = step.action and approval_key(step.action, step.before, its_row)
             return done == (general if any_record else own) and is_about_it(step.before)
 
         def shows(step: StoredStep) -> bool:

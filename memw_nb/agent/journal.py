@@ -64,7 +64,7 @@ class Journal:
 
     def open(self, step: RunStep, advice: Advice, event: Event | None) -> None:
         line = advice.line
-        self.keep(step, Entry(RUN, step._source, None if advice.role == STEP else advice.role, line=line, event=event))
+        self.keep(step, Entry(RUN, step.source, None if advice.role == STEP else advice.role, line=line, event=event))
         self._open.append(step)
 
     def keep(self, step: RunStep, entry: Entry) -> None:
@@ -90,7 +90,7 @@ class Journal:
         step.verified, step.fault = False, str(fault)
         if fault.is_sure and not is_hidden:
             self.set_outcome(step, False)
-            self.credit(step._source, False)
+            self.credit(step.source, False)
 
     def credit(self, step: int | None, worked: bool, who: str = "agent") -> None:
         self._credits += [(step, worked, who)] if step else []
@@ -108,11 +108,8 @@ class Journal:
         for step, entry in ((step, self.entries[step]) for step in steps if step in self.entries):
             if entry.kind == RUN or step.verified or not good:  # a click that did not help is not made good by the run
                 self.set_outcome(step, good)
-            followed = (
-                self._experience.steps([entry.origin])
-                if self._experience and entry.origin and entry.kind == RUN
-                else []
-            )
+            origins = [entry.origin] if entry.origin and entry.kind == RUN else []
+            followed = self._experience.steps(origins) if self._experience else []
             for each in [entry.id, *(own.id for own in followed)] * VERDICT_WEIGHT[good]:
                 self.credit(each, good, who)
             for correction in (own for own in followed if own.kind == CORRECTION and not good):

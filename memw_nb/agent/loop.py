@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from memw_nb.agent.deciding import Decider
 from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.agent.journal import Journal
+from memw_nb.agent.transfer import Transfer
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.perception.screen import Screen
 from memw_nb.routines.driver import AID, Fault
@@ -13,7 +14,7 @@ from memw_nb.routines.interpreter import Advice, Interpreter
 from memw_nb.routines.library import USUAL_SECONDS, Known
 from memw_nb.routines.reading import read_at
 from memw_nb.routines.recognition import words_of
-from memw_nb.sessions.actions import Action, Read
+from memw_nb.sessions.actions import Read
 
 UNCHECKED_QUIET = 0.4
 """No check says when a person's or a model's action is over, so the screen must hold still for longer."""
@@ -29,6 +30,7 @@ class Loop:
     history: History = field(default_factory=History)
 
     def __post_init__(self) -> None:
+        self.transfer = Transfer(self.known, self.interpreter)
         self.history._session = self.journal.session
 
     def propose(self) -> Proposal:
@@ -36,7 +38,8 @@ class Loop:
         began, timings = time.perf_counter(), self.desktop.timings
         spent = timings["wait"] + timings["look"]
         self.known.varying = words_of(self.interpreter.place.values.values())
-        proposal = self.decider.decide(self.known, self.interpreter, self.history, self.desktop.tree)
+        self.transfer.first = self.transfer.first or self.desktop.screen
+        proposal = self.decider.decide(self.transfer, self.history, self.desktop.tree)
         timings["decide"] += time.perf_counter() - began - (timings["wait"] + timings["look"] - spent)
         return proposal
 
@@ -72,7 +75,3 @@ class Loop:
         after = self.desktop.settle(step, USUAL_SECONDS + 0.3, UNCHECKED_QUIET)
         self.desktop.note(step, before)
         return after
-
-    def own_advice(self, proposal: Proposal, action: Action) -> Advice | None:
-        """The routine's advice, if this action is what that asks for."""
-        return proposal._advice if proposal._is_own and action == proposal.action else None

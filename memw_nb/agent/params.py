@@ -35,9 +35,7 @@ class Params:
             if isinstance(value, bool) or not isinstance(value, str | Number | os.PathLike):
                 raise TypeError(f"The parameter {name!r} must be text or a number, not {type(value).__name__}")
             if value != value:  # NaN, as an empty cell of a DataFrame gives
-                raise ValueError(
-                    f"The parameter {name!r} is NaN. Give it a value, or leave it out to use the one shown."
-                )
+                raise ValueError(f"The parameter {name!r} is NaN. Give it a value, or leave it out for the one shown.")
             if why := limits.too_long(f"The parameter {name!r}", str(value), limits.TYPED_CHARACTERS):
                 raise ValueError(why)
             secret = shown[name] is None if name in shown else sounds_secret(str(name))
@@ -76,11 +74,8 @@ class Params:
         if not isinstance(action, Type):
             return action, []
         # Only what this run was given: a placeholder in an imported session must not reach into the keyring.
-        names = (
-            [action.name]
-            if action.secret and action.name
-            else [n for n in self._secrets if placeholder(n) in action.text]
-        )
+        names = [name for name in self._secrets if placeholder(name) in action.text]
+        names = [action.name] if action.secret and action.name else names
         text = placeholder(action.name) if action.secret else action.text
         for name in names:
             text = text.replace(placeholder(name), self._secret(name))

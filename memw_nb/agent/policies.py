@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from memw_nb.agent.analogy import by_analogy
+from memw_nb.agent.analogy import in_a_like_dialog
 from memw_nb.agent.decisions import Ask, Decision, Done
-from memw_nb.agent.prompting import language_model, vision_model
+from memw_nb.agent.models import language_model, vision_model
 from memw_nb.agent.situation import Situation
 from memw_nb.perception.encoders import ResNetEncoder
 from memw_nb.perception.screen import Screen, perceive, remember
@@ -57,7 +57,7 @@ def analogy(situation: Situation) -> Decision | None:
     --------
     >>> agent = mw.Agent(memory, desk, policy=[mw.policies.memory, mw.policies.analogy])
     """
-    return by_analogy(situation) if situation.screen.dialog else None
+    return in_a_like_dialog(situation) if situation.screen.dialog else None
 
 
 def table(defaults: Mapping[str, Decision | str]) -> Policy:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from memw_nb.agent import report
 from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
+from memw_nb.agent.demonstration import as_demonstration
 from memw_nb.agent.guard import approval_key, same_action
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.remembering import as_demonstration
 from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.desktop.protocol import unsupported
 from memw_nb.display import counter
@@ -138,7 +138,7 @@ class Run:
         with self._lock:
             if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"No action is proposed: the run is {self.status}")
-            for source in self._loop.known.experience.steps([proposal._source] if proposal._source else []):
+            for source in self._loop.known.experience.steps([proposal.source] if proposal.source else []):
                 self._loop.journal.blame(source)
             self._rejected.append((proposal.screen, approval_key(proposal.action, proposal.screen)))
             self._set("stuck", f"a person refused to {proposal}")
@@ -176,11 +176,9 @@ class Run:
     def _accept(self) -> None:
         with self._lock:
             if not self._is_in_doubt:
-                raise MemwError(
-                    f"No step is in doubt: the run is {self.status}. To leave the next out, call run.skip()."
-                )
+                raise MemwError(f"No step is in doubt: the run is {self.status}. To leave one out, call run.skip().")
             for step in self.steps[-1:]:
-                self._loop.decider.excuse(step)
+                self._loop.decider.excused.add(step)
             with self._working():
                 self._loop.desktop.look()
                 self._loop.interpreter.accept()
@@ -260,9 +258,8 @@ class Run:
         if self.status != "paused" or proposal.action is None or self._heed_stop():
             return None
         self._set("running", str(proposal))
-        self._proposed, advice = None, loop.own_advice(proposal, proposal.action)
-        step = loop.follow(proposal, advice) if advice else self._corrector.perform(proposal, proposal.action)
-        self._own_steps += advice is not None
+        self._proposed, step = None, self._corrector.perform(proposal, proposal.action)
+        self._own_steps += proposal._is_own
         if not self._heed_stop():
             self._next(then, looks=False)  # it has just looked, and will again before it acts
             if self.status == "needs_approval" and self._approve and then == "running":
@@ -281,8 +278,7 @@ class Run:
         self._proposed, given = None, loop.decider.params.concealed(action)
         if proposal.action and same_action(given, proposal.action, proposal.screen):
             loop.decider.guard.approve(proposal.action, proposal.screen)
-            advice = loop.own_advice(proposal, proposal.action)
-            step = loop.follow(proposal, advice) if advice else self._corrector.perform(proposal, proposal.action)
+            step = self._corrector.perform(proposal, proposal.action)
         else:
             step = self._corrector.correct(proposal, action, always)
         if not self._heed_stop():
@@ -332,6 +328,8 @@ class Run:
             self._is_new = proposal._is_rescue or bool(self._loop.known.unknown)
         else:
             self._corrector.learn_waiting()
+            if self._loop.journal.writes:
+                self._loop.transfer.learn(proposal.policy)
         self._loop.desktop.count_downloads()
         return "done", proposal.why
 
@@ -403,9 +401,7 @@ def _traceback(error: Exception) -> str:
     """From the first frame that is not ours, if there is one: a policy's own lines."""
     package = str(Path(__file__).parent.parent)
     report = traceback.TracebackException.from_exception(error)
-    theirs = [
-        frame for frame in report.stack if not frame.filename.startswith(package) and "contextlib" not in frame.filename
-    ]
+    theirs = [f for f in report.stack if not f.filename.startswith(package) and "contextlib" not in f.filename]
     if theirs:
         del report.stack[: report.stack.index(theirs[0])]
     return "".join(report.format())

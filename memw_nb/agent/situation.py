@@ -5,14 +5,14 @@ from functools import cache, cached_property
 
 from memw_nb.agent.decisions import Decision, Done
 from memw_nb.agent.params import Params
+from memw_nb.agent.transfer import Guesser, Transfer
 from memw_nb.agent.working import History
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.finder import Env, find
-from memw_nb.routines.interpreter import Advice, Interpreter
-from memw_nb.routines.library import Known
+from memw_nb.routines.interpreter import Advice
 from memw_nb.routines.syntax import ROW_OF, Scope, Target, Value
 from memw_nb.states.states import State, States
 
@@ -27,16 +27,14 @@ class Situation:
     """Working memory: the steps of this run, with `.typed` and `.failed`."""
     params: dict[str, str]
 
-    def __init__(
-        self, known: Known, interpreter: Interpreter, history: History, params: Params, states: Callable[[], States]
-    ) -> None:
-        self.task, self.history, self.params = interpreter.task, History(history), dict(params.public)
-        self._known, self._interpreter, self._states, self._scrub = known, interpreter, states, params.scrub
+    def __init__(self, transfer: Transfer, history: History, params: Params, states: Callable[[], States]) -> None:
+        self._transfer, self._known, self._interpreter = transfer, transfer.known, transfer.interpreter
+        self.task, self.history, self.params = self._interpreter.task, History(history), dict(params.public)
+        self._states, self._scrub = states, params.scrub
         self._session = history._session
         self._why: str | None = None
         self._source: StoredStep | None = None
         self._doubt: str | None = None
-        self._passed: str | None = None
         self._advice: Advice | None = None
         """The routine's, once a policy has asked for it."""
         self._from_model = False
@@ -85,27 +83,10 @@ class Situation:
         found = (find(target, self.screen, Env({})).tokens for target in kinds)
         return next((tokens[0] for tokens in found if len(tokens) == 1), None)
 
-    def _consult(self) -> Decision | None:
-        """What the routine asks for; None where it is stuck."""
-        advice = self._advice = self._interpreter.advise()
-        return Done() if advice.is_done else advice.action
+    def _consult(self, guesser: Guesser | None = None) -> Decision | None:
+        """What the routine asks for; None where it is stuck. In another program, only a guesser gets an answer."""
+        advice = self._advice = self._transfer.advise(guesser) if guesser else self._interpreter.advise()
+        return None if self._transfer.progress and not guesser else Done() if advice.is_done else advice.action
 
     def __repr__(self) -> str:
         return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"
-
-
-class Consultation:
-    """For a built-in policy of another folder: the routine's advice in a situation, and what the policy makes of it."""
-
-    def __init__(self, situation: Situation) -> None:
-        self._situation, self.decision = situation, situation._consult()
-        self.advice, self.memory = situation._interpreter.advise(), situation._known.experience.memory
-        self.source = situation._known.step_of(self.advice.line, self.advice.action)
-        """The remembered step behind the line that is due."""
-
-    def choose(self, decision: Decision, why: str, doubt: str | None) -> Decision:
-        self._situation._why, self._situation._doubt = why, doubt
-        return decision
-
-    def decline(self, why: str) -> None:
-        self._situation._passed = why

@@ -64,7 +64,7 @@ def _field_texts(screen: Screen) -> set[str]:
 
 def followed_by(choice: Proposal | RunStep) -> int | None:
     """The id of the remembered step that it follows."""
-    return choice._source
+    return choice.source
 
 
 def has_suggestion(proposal: Proposal | None) -> bool:

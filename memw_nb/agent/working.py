@@ -33,7 +33,7 @@ class Proposal:
     """The routine's, if a policy has asked for it."""
     _is_own: bool = False
     """Whether the decision is that advice."""
-    _source: int | None = None
+    source: int | None = None
     _model: str | None = None
     """The policy, if it is none of those that only follow the memory."""
     _is_rescue: bool = False
@@ -89,7 +89,7 @@ class RunStep:
     requests: tuple[Request, ...] | None = field(default=None, kw_only=True)
     line: int | None = field(default=None, kw_only=True)
     """The number of the routine's line that was due, as it is printed. A line may take several actions."""
-    _source: int | None = None
+    source: int | None = None
     """The id of the remembered step that it followed."""
     _attempt: object = None
     _model: str | None = None
@@ -102,7 +102,7 @@ class RunStep:
         todo = proposal._advice and proposal._advice.todo
         step.line = todo.line.number if todo and todo.role != HANDLER else None
         if action == proposal.action:
-            step._source, step._attempt, step._model = proposal._source, proposal._attempt, proposal._model
+            step.source, step._attempt, step._model = proposal.source, proposal._attempt, proposal._model
         return step
 
     @property

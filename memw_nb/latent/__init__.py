@@ -4,9 +4,8 @@ import os
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # before torch loads: else its idle threads spin, and starve OCR
 
-from memw_nb.latent.ablation import ablate
-from memw_nb.latent.generating import flows
+from memw_nb.latent.ablation import ablate, ablate_transfer, flows
 from memw_nb.latent.policy import load
 from memw_nb.latent.training import train
 
-__all__ = ["ablate", "flows", "load", "train"]
+__all__ = ["ablate", "ablate_transfer", "flows", "load", "train"]

@@ -40,20 +40,14 @@ class EncoderNetwork(nn.Module):
         for layer in self.over_tokens:
             tokens = layer(tokens, relations, mask)
         weights = softplus(self.weigh_token(tokens)) * mask[..., None]
-        sums = normalize(
-            weights.transpose(1, 2) @ given[..., WHAT["name"]] + 1e-4, dim=-1
-        )  # a blank screen has one too
+        sums = normalize(weights.transpose(1, 2) @ given[..., WHAT["name"]] + 1e-4, dim=-1)  # never zero, if blank
         return normalize(sums.flatten(1), dim=-1), weights / (weights.amax(1, keepdim=True) + 1e-6)
 
     def steps(self, runs: Sequence[Run]) -> Tensor:
         """The embedding of each run's last steps: a weighted sum of their screens, and of the order of things."""
         embeddings, present = padded([np.array(run[-SPAN:][::-1], np.float32) for run, _ in runs])
-        kinds = padded(
-            [
-                np.array([ACTIONS.index(kind if kind in ACTIONS else None) for kind in run[-SPAN:][::-1]])
-                for _, run in runs
-            ]
-        )[0]
+        latest = ([ACTIONS.index(k) if k in ACTIONS else 0 for k in run[-SPAN:][::-1]] for _, run in runs)
+        kinds = padded(list(map(np.array, latest)))[0]
         seen, codes, mask = tensors(self, embeddings, kinds * SPAN + np.arange(kinds.shape[1]), present)
         steps = self.embed_step(one_hot(codes.long(), len(ACTIONS) * SPAN).float())
         outputs = self.weigh_step(self.over_steps(steps, (seen @ seen.transpose(1, 2))[:, :, None], mask))

@@ -1,86 +1,69 @@
 """What each stage of training minimises."""
 
 from collections.abc import Hashable, Sequence
-from random import Random
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, kl_div
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, softplus
 
-from memw_nb.latent.curriculum import Example
 from memw_nb.latent.encoder import EncoderNetwork
-from memw_nb.latent.generated.world import World
-from memw_nb.latent.network import PolicyNetwork, Scores
-from memw_nb.latent.screens import Sheet
+from memw_nb.latent.examples import Example, Imitation, Play
+from memw_nb.latent.matcher import Matcher
+from memw_nb.latent.network import PolicyNetwork
+from memw_nb.latent.screens import sheet
 from memw_nb.latent.stories import steps_to
 
 TEMPERATURE = 0.1
-TAUGHT = 4
-"""One decision in so many is also read raw: that costs more than reading it compressed."""
 
 Losses = dict[str, Tensor]
 
 
-def contrastive(network: EncoderNetwork, seen: dict[World, list[Sheet]], chance: Random) -> Losses:
-    """Draw together a state's screens under other looks, and the steps that lead to one point of a task."""
-    embeddings = network.screens([screen for screens in seen.values() for screen in screens])[0]
-    runs, start, fixed = [], 0, embeddings.detach().cpu().numpy()
-    for world, screens in seen.items():
-        own, start = list(fixed[start : start + len(screens)]), start + len(screens)
-        runs += [steps_to(own, world.trajectory.moves, i, chance.random() < 0.3) for i in range(len(screens))]
-    looks = [world for world, screens in seen.items() for _ in screens]
-    answers = [answer for world, screens in seen.items() for answer in world.answers[: len(screens)]]
+def contrastive(network: EncoderNetwork, pairs: Sequence[tuple[Play, Play]]) -> Losses:
+    """Draw together a state's screens under other data, and the steps that lead to one point of a task."""
+    seen = [(number, play, i) for number, pair in enumerate(pairs) for play in pair for i in range(len(play.screens))]
+    embeddings = network.screens([sheet(play.screens[i].tokens) for _, play, i in seen])[0]
+    fixed, plays = list(embeddings.detach().cpu().numpy()), [play for _, play, _ in seen]
+    runs = [steps_to(fixed[at - i : at + 1], play.trajectory.moves, i) for at, (_, play, i) in enumerate(seen)]
     return {
-        "screens": _across_looks(embeddings, [answer.state for answer in answers], looks),
-        "steps": _across_looks(network.steps(runs), [answer.place for answer in answers], looks),
+        "screens": _across_plays(embeddings, [(number, play.views[i]) for number, play, i in seen], plays),
+        "steps": _across_plays(network.steps(runs), [(number, len(play.views) - i) for number, play, i in seen], plays),
     }
 
 
-def _across_looks(vectors: Tensor, labels: Sequence[Hashable], looks: Sequence[Hashable]) -> Tensor:
+def _across_plays(vectors: Tensor, labels: Sequence[Hashable], plays: Sequence[Play]) -> Tensor:
     def equal(values: Sequence[Hashable]) -> Tensor:
-        numbers: dict[Hashable, int] = {}
-        codes = vectors.new_tensor([numbers.setdefault(value, len(numbers)) for value in values])
+        codes = vectors.new_tensor([values.index(value) for value in values])
         return codes[:, None] == codes
 
     alike, likeness = equal(labels), vectors @ vectors.T / TEMPERATURE
-    pairs, rivals = alike & ~equal(looks), likeness.masked_fill(alike, -1e4).logsumexp(1, keepdim=True)
+    pairs, rivals = alike & ~equal(plays), likeness.masked_fill(alike, -1e4).logsumexp(1, keepdim=True)
     each = (torch.logaddexp(likeness, rivals) - likeness) * pairs
     return (each.sum(1) / pairs.sum(1).clamp(min=1)).mean()
 
 
-def imitation(network: PolicyNetwork, examples: Sequence[Example]) -> Losses:
-    """Do what was right; and, reading latent tokens, choose as the same network does when it reads the raw steps."""
-    scores, taught = network([example.moment for example in examples]), examples[::TAUGHT]
-    teacher = network([example.moment for example in taught], raw=True)
-    student = scores.moves[::TAUGHT, : teacher.moves.shape[1]]
+def imitation(network: PolicyNetwork, examples: Sequence[Imitation]) -> Losses:
+    """Make a right move. Be confident only where that is the likeliest, and a memory shows it."""
+    scores = network([example.moment for example in examples])
+    right = torch.zeros_like(scores.moves, dtype=torch.bool)
+    for row, example in zip(right, examples, strict=True):
+        row[example.right] = True
+    is_right = right.gather(1, scores.moves.argmax(1, keepdim=True))[:, 0]
+    is_shown = scores.moves.new_tensor([bool(example.moment.recalled) for example in examples])
     return {
-        "imitation": _wrongness(scores, examples),
-        "raw imitation": _wrongness(teacher, taught) / 2,
-        "distillation": kl_div(student, teacher.moves.detach(), reduction="batchmean", log_target=True) / 2,
-        "confidence": overconfidence(scores, examples),
+        "imitation": -(scores.moves.masked_fill(~right, -1e4).logsumexp(1) * right.any(1)).mean(),
+        "confidence": binary_cross_entropy_with_logits(scores.confidence, is_right * is_shown),
         "neglect": scores.neglect,
     }
 
 
-def _right(scores: Scores, examples: Sequence[Example]) -> Tensor:
-    right = np.zeros(scores.moves.shape, bool)
-    for row, example in zip(right, examples, strict=True):
-        row[example.right] = True
-    return torch.from_numpy(right).to(scores.moves.device)
+def analogy(matcher: Matcher, examples: Sequence[Example]) -> Losses:
+    """Choose the option that was taken, or none where that is missing."""
+    logits = matcher([example.choice for example in examples])
+    return {"analogy": cross_entropy(logits, torch.tensor([each.right for each in examples], device=logits.device))}
 
 
-def _wrongness(scores: Scores, examples: Sequence[Example]) -> Tensor:
-    right = _right(scores, examples)
-    loss = -(scores.moves.masked_fill(~right, -1e4).logsumexp(1) * right.any(1)).sum()
-    for ends, example in zip(scores.ends, examples, strict=True):
-        if example.end is not None:
-            words = ends[example.moment.first_word :][: len(example.moment.story.wording.words)]
-            loss = loss - words.log_softmax(0)[example.end - example.moment.first_word]
-    return loss / len(examples)
-
-
-def overconfidence(scores: Scores, examples: Sequence[Example]) -> Tensor:
-    is_right = _right(scores, examples).gather(1, scores.moves.argmax(1, keepdim=True))[:, 0]
-    is_shown = scores.moves.new_tensor([example.is_shown for example in examples])
-    return binary_cross_entropy_with_logits(scores.confidence, is_right * is_shown)
+def preference(matcher: Matcher, examples: Sequence[Example]) -> Losses:
+    """Bradley-Terry: prefer what a person approved or corrected it to, over the likeliest other answer."""
+    logits = matcher([example.choice for example in examples])
+    right = torch.tensor([[example.right] for example in examples], device=logits.device)
+    return {"preference": softplus(logits.scatter(1, right, -1e4).amax(1) - logits.gather(1, right)[:, 0]).mean()}

@@ -1,7 +1,7 @@
 """One decision: all that the policy reads, and the moves that it can choose from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -36,12 +36,6 @@ class Moment:
     @classmethod
     def of(cls, story: Story, position: int, memory: Sequence[Story]) -> "Moment":
         return cls(story, position, recall(story.keys[position], story.wording.vector, memory), (story, position))
-
-    def without_working_memory(self) -> "Moment":
-        return replace(self, past=None)
-
-    def without_long_term_memory(self) -> "Moment":
-        return replace(self, recalled=[])
 
     @cached_property
     def chunks(self) -> list[Stretch]:
@@ -82,12 +76,6 @@ class Moment:
     def first_word(self) -> int:
         return 1 + len(self.story.screens[self.position].tokens)
 
-    @cached_property
-    def size(self) -> int:
-        """About how long its sequence is."""
-        said = len(self.story.wording.rows)
-        return self.first_word + said + 8 * (len(self.recalled) + len(self.chunks)) + len(self.recent)
-
     def move(self, choice: int, ends: np.ndarray) -> Move:
         """The move at an index of the policy's flat scores. `ends` scores each item as the last word to type."""
         item, kind, wording = choice // len(KINDS), KINDS[choice % len(KINDS)], self.story.wording
@@ -97,10 +85,8 @@ class Moment:
         if said < 0:
             token = self.story.screens[self.position].tokens[item - 1]
             source = wording.mention(token.text)[0]
-            named = source and source.first >= len(wording.words) and "click" in kind and token.kind != "field"
-            return Move(
-                kind, token, name=wording.params[source.first - len(wording.words)][0] if source and named else None
-            )
+            at = source.first - len(wording.words) if source and "click" in kind and token.kind != "field" else -1
+            return Move(kind, token, name=wording.params[at][0] if at >= 0 else None)
         if said < len(wording.words):
             last = max(wording.ends(said), key=lambda i: ends[self.first_word + i])
             return Move(kind, text=wording.span(said, last).text)
@@ -109,15 +95,13 @@ class Moment:
             return Move(kind, text=value, name=name)
         return Move(kind, text=self.literals[said - len(wording.rows)].text)
 
-    def choices(self, kind: str, targets: Sequence[object], text: str) -> tuple[list[int], int | None]:
-        """The indices that make a move; and the item of the last word, if it types bare words of the task."""
-        tokens, wording, end = self.story.screens[self.position].tokens, self.story.wording, None
+    def choices(self, kind: str, targets: Sequence[object], text: str) -> list[int]:
+        """The indices that make a move."""
+        tokens, wording = self.story.screens[self.position].tokens, self.story.wording
         items = [1 + i for i, token in enumerate(tokens) if token in targets] if kind in POINTED else [0]
         if kind in (*TYPED, "key"):
             wanted = Move("key" if kind == "key" else "type", text=text)
             items = [self.first_word + len(wording.rows) + i for i, move in enumerate(self.literals) if move == wanted]
         if kind in TYPED and (source := wording.source_of(text, None)):
             items.append(self.first_word + source.first)
-            is_bare = source.first < len(wording.words) and not wording.words[source.first].quoted
-            end = self.first_word + source.last if is_bare else None
-        return [item * len(KINDS) + KINDS.index(kind) for item in items], end
+        return [item * len(KINDS) + KINDS.index(kind) for item in items]

@@ -1,7 +1,6 @@
-"""The policy's network: one Transformer over the screen, the task and both memories."""
+"""The step network: a compressor of recorded steps, and one Transformer over the screen, the task and its tokens."""
 
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +8,54 @@ import torch
 from torch import Tensor, nn
 
 from memw_nb.latent.columns import AT, DEED_SIZE, MOVES, NAME_SIZE, TRAITS, WHAT, WHEN
-from memw_nb.latent.compressor import QUERIES, Compressor
 from memw_nb.latent.layers import Layer, feed_forward, padded, tensors
 from memw_nb.latent.moments import OFFERS, Moment
+from memw_nb.latent.stories import STRETCH, Stretch
 from memw_nb.latent.trajectories import KINDS, Move
 
-WIDTH, HEADS, DEPTH = 48, 4, 3
+WIDTH, HEADS, DEPTH, QUERIES = 48, 4, 3, 8
 NOW, RECALLED, WORKING, RECENT = range(4)
-TIMELINESS, BATCH, COPY_GAIN = 16, 16, 6.0
+TIMELINESS, COPY_GAIN = 16, 6.0
 _WHAT, _WHEN = ([part.stop - part.start for part in parts.values()] for parts in (WHAT, WHEN))
+
+
+class Latents(NamedTuple):
+    roles: Tensor
+    """[stretch, query, width]: what the policy's weights read."""
+    contents: Tensor
+    """[stretch, query, what and when]: the attended rows' contents, averaged."""
+    kinds: Tensor
+    """[stretch, query, kind]: the kinds of their moves, averaged."""
+    attention: Tensor
+    """[stretch, query, row]"""
+    neglect: Tensor
+    """A loss: high when an action or an outcome has the attention of no query."""
+
+
+class Compressor(nn.Module):
+    """One for both memories. The first head's attention also carries the contents, which keeps a step's together."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.queries = nn.Parameter(torch.randn(QUERIES, 2, WIDTH // 2))
+        self.order = nn.Embedding(STRETCH + 1, WIDTH)
+        self.norm, self.keys, self.values = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.think = nn.Sequential(nn.LayerNorm(WIDTH), feed_forward(WIDTH, 2 * WIDTH, WIDTH))
+
+    def forward(self, stretches: Sequence[Stretch], embed: nn.Module) -> Latents:
+        rows, present = tensors(self, *padded([stretch.rows for stretch in stretches]))
+        position = rows[..., WHEN["position"].start]
+        roles = embed(rows[..., : len(TRAITS)])
+        placed = self.norm(roles + self.order((position - position[:, :1]).clamp(min=0).long()))
+        keys, values = self.keys(placed).unflatten(-1, (2, -1)), self.values(roles).unflatten(-1, (2, -1))
+        scores = torch.einsum("qhd,srhd->shqr", self.queries, keys) / keys.shape[-1] ** 0.25
+        attention = (scores + (present[:, None, None] - 1) * 1e4).softmax(-1)
+        read = torch.einsum("shqr,srhd->sqhd", attention, values).flatten(2)
+        carrying, wanted = attention[:, 0], rows[..., AT["action"]] + rows[..., AT["outcome"]]
+        read = read + carrying @ roles
+        neglect = -((1.001 - (1 - carrying).prod(1)).log() * wanted).sum() / wanted.sum()
+        contents, kinds = carrying @ rows[..., len(TRAITS) :], carrying @ rows[..., MOVES]
+        return Latents(read + self.think(read), contents, kinds, carrying, neglect)
 
 
 class Scores(NamedTuple):
@@ -30,18 +68,11 @@ class Scores(NamedTuple):
     neglect: Tensor
 
 
-class Choice(NamedTuple):
-    move: Move
-    confidence: float
-    code: int
-    """Its place among the scores."""
-
-
 class PolicyNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.embed = feed_forward(len(TRAITS), 2 * WIDTH, WIDTH)
-        self.compressor = Compressor(WIDTH)
+        self.compressor = Compressor()
         self.source = nn.Embedding(4, WIDTH, _weight=0.3 * torch.randn(4, WIDTH))
         self.timeliness = feed_forward(TIMELINESS, 2 * WIDTH, WIDTH)
         self.layers = nn.ModuleList(Layer(WIDTH, HEADS, len(WHAT) + 2) for _ in range(DEPTH))
@@ -55,10 +86,9 @@ class PolicyNetwork(nn.Module):
             offers[AT[item], [KINDS.index(kind) for kind in kinds]] = 1
         self.register_buffer("offers", offers, persistent=False)
 
-    def forward(self, moments: Sequence[Moment], raw: bool = False) -> Scores:
-        """With `raw`, it reads every row of every stretch, in place of their latent tokens."""
+    def forward(self, moments: Sequence[Moment]) -> Scores:
         nows = [moment.now() for moment in moments]
-        (roles, contents, kinds), memories, neglect = self._memories(moments, raw)
+        (roles, contents, kinds), memories, neglect = self._memories(moments)
         presents = np.repeat([moment.present() for moment in moments], [len(each) for each in memories], axis=0)
         now, present, row, source, group = tensors(self, np.concatenate(nows), presents, *np.vstack(memories).T.copy())
         traits, now_what = now.split([len(TRAITS), sum(_WHAT)], dim=1)
@@ -86,31 +116,19 @@ class PolicyNetwork(nn.Module):
         return self._scores(tokens, self.kind(tokens[:, 0]) + COPY_GAIN * copied, offered[:, :longest], neglect)
 
     @torch.no_grad()
-    def choose(self, moments: Sequence[Moment], chance: Random | None = None) -> list[Choice]:
-        """The likeliest move for each; or, with `chance`, one drawn by its probability."""
-        found, by_size = {}, sorted(moments, key=lambda moment: moment.size)
-        for start in range(0, len(moments), BATCH):
-            scores = self(batch := by_size[start : start + BATCH])
-            rows = (each.cpu().numpy() for each in (scores.moves.exp(), scores.ends, scores.confidence.sigmoid()))
-            for moment, odds, ends, confidence in zip(batch, *rows, strict=True):
-                code = chance.choices(range(len(odds)), odds.tolist())[0] if chance else int(odds.argmax())
-                found[moment] = Choice(moment.move(code, ends), float(confidence), code)
-        return [found[moment] for moment in moments]
-
-    @torch.no_grad()
-    def odds(self, moment: Moment) -> tuple[np.ndarray, float]:
-        """The probability of each move, and the confidence in the likeliest."""
+    def choose(self, moment: Moment) -> tuple[Move, float]:
+        """The likeliest move, and the confidence in it."""
         scores = self([moment])
-        return scores.moves[0].exp().cpu().numpy(), float(scores.confidence.sigmoid())
+        return moment.move(int(scores.moves.argmax()), scores.ends[0].numpy()), float(scores.confidence.sigmoid())
 
-    def _memories(self, moments: Sequence[Moment], raw: bool) -> tuple[list[Tensor], list[np.ndarray], Tensor]:
+    def _memories(self, moments: Sequence[Moment]) -> tuple[list[Tensor], list[np.ndarray], Tensor]:
         """All the memory tokens; and for each moment which it reads, with their source and their stretch's number."""
         stretches = list(dict.fromkeys(s for moment in moments for s in (*moment.recalled, *moment.chunks)))
-        plain = [moment.recent for moment in moments] + [stretch.rows for stretch in stretches if raw]
+        plain = [moment.recent for moment in moments]
         (rows,) = tensors(self, np.concatenate(plain))
         tokens = [self.embed(rows[:, : len(TRAITS)]), rows[:, len(TRAITS) :], rows[:, MOVES]]
         sizes, neglect = [len(each) for each in plain], rows.new_zeros(())
-        if stretches and not raw:
+        if stretches:
             latents = self.compressor(stretches, self.embed)
             tokens = [torch.cat([part, more.flatten(0, 1)]) for part, more in zip(tokens, latents, strict=False)]
             sizes, neglect = sizes + [QUERIES] * len(stretches), latents.neglect

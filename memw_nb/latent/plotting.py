@@ -6,13 +6,12 @@ import pandas as pd
 import torch
 from matplotlib.figure import Figure
 
-from memw_nb.latent.compressor import QUERIES
-from memw_nb.latent.network import PolicyNetwork
+from memw_nb.latent.network import QUERIES, PolicyNetwork
 from memw_nb.latent.stories import STRETCH, Story
 from memw_nb.latent.trajectories import Move
 from memw_nb.plots import axes
 
-CURVES = ("screens", "steps", "imitation", "distillation", "confidence")
+CURVES = ("screens", "steps", "imitation", "confidence", "analogy", "preference")
 LONGEST_LABEL = 26
 
 

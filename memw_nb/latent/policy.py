@@ -1,40 +1,33 @@
 """`LatentPolicy`: the trained networks as an ordinary policy."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from copy import copy
 from numbers import Real
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 import torch
 from matplotlib.figure import Figure
+from torch import nn
 
-from memw_nb.agent.decisions import Decision, Done
-from memw_nb.agent.situation import Consultation, Situation
-from memw_nb.agent.supervision import followed_by
-from memw_nb.agent.working import RunStep
-from memw_nb.latent import files, plotting, recalling
-from memw_nb.latent.encoder import EncoderNetwork, LatentEncoder
-from memw_nb.latent.moments import Moment
-from memw_nb.latent.network import PolicyNetwork
-from memw_nb.latent.stories import Story, encode
-from memw_nb.latent.trajectories import Trajectory
-from memw_nb.latent.translating import codes_of, is_known, move_of, trajectory_of
-from memw_nb.memory.experience import Experience
-from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import CORRECTION, StoredStep
-from memw_nb.perception.screen import Screen, perceive
-from memw_nb.perception.targets import action_in_words, control_at
-from memw_nb.perception.tokens import Token
-from memw_nb.routines.driver import HANDLER
-from memw_nb.sessions.actions import Action, Click
-from memw_nb.sessions.frame import Frame
+from memw_nb.agent.analogy import in_any_program
+from memw_nb.agent.chores import RETURN, Option, Progress
+from memw_nb.agent.decisions import Decision
+from memw_nb.agent.situation import Situation
+from memw_nb.agent.transfer import Guess
+from memw_nb.errors import suggest
+from memw_nb.latent import files, plotting
+from memw_nb.latent.encoder import LatentEncoder
+from memw_nb.latent.files import Networks
+from memw_nb.latent.matcher import MEMORIES, choice_of, likest
+from memw_nb.latent.stories import Story
+from memw_nb.perception.screen import perceive
 from memw_nb.sessions.session import Session
 
-THRESHOLD = 0.5
+THRESHOLD, LEARNING = 0.5, "learning"
 
 
 class LatentPolicy:
@@ -48,14 +41,14 @@ class LatentPolicy:
     losses: pd.DataFrame
     """A row for each update of its training, with each loss as it was weighted."""
 
-    def __init__(self, encoder: EncoderNetwork, network: PolicyNetwork, losses: pd.DataFrame) -> None:
-        self.encoder, self._network, self.losses, self.threshold = LatentEncoder(encoder), network, losses, THRESHOLD
-        self._runs: WeakKeyDictionary[RunStep, Story] = WeakKeyDictionary()
-        """By a run's first step: what has been read of it, so that no screen is read twice."""
+    def __init__(self, networks: Networks, losses: pd.DataFrame, threshold: float = THRESHOLD) -> None:
+        self._networks, self._network, self._matcher = networks, networks.policy, networks.matcher
+        self.encoder, self.losses, self.threshold = LatentEncoder(networks.encoder), losses, threshold
+        self._withheld = frozenset[str]()
 
     @property
     def threshold(self) -> float:
-        """Below this confidence it passes to the next policy. With 0 it always guesses."""
+        """Below this confidence in a guess, it passes to the next policy. With 0 it always guesses."""
         return self._threshold
 
     @threshold.setter
@@ -65,30 +58,30 @@ class LatentPolicy:
         self._threshold = float(value)
 
     def __call__(self, situation: Situation) -> Decision | None:
-        """The likeliest of the routine's candidates. It is the less sure, the more it prefers something else."""
-        consultation = Consultation(situation)
-        advice, own, source = consultation.advice, consultation.decision, consultation.source
-        is_aside = advice.role == HANDLER or (advice.move is not None and advice.move.reveal is not None)
-        if advice.action and (
-            is_aside or not is_known(advice.action) or not source or not _is_like(source.action, own)
-        ):
-            return own  # a scroll in search of the target, a pop-up, a read or a drag
-        if advice.action and source and source.kind == CORRECTION:
-            return own  # it was not trained to let a correction overrule a demonstration
-        kind = (control := source and _control_of(source)) and control.kind
-        guesses = [Click(*token.point) for token in advice.alternatives(situation.screen) if token.kind == kind]
-        if not (candidates := [own] if own else list[Decision](guesses)):
-            return None
-        moment, actions = self._moment(situation, consultation.memory), [None if c == Done() else c for c in candidates]
-        odds, sureness = self._network.odds(moment)
-        shares = [odds[codes_of(each, situation.screen, moment)].max(initial=0) for each in actions]  # type: ignore[arg-type]
-        best, confidence = candidates[int(np.argmax(shares))], sureness * max(shares) / odds.max()
-        if confidence < self.threshold:
-            guess = action_in_words(best, situation.screen) if isinstance(best, Action) else "done"
-            consultation.decline(f"the latent policy is not sure ({confidence:.2f}); its guess is: {guess}")
-            return None
-        doubt = f"the latent policy guesses that it may stand for {control.text!r}" if control and not own else None
-        return consultation.choose(best, f"confidence {confidence:.2f}", doubt)
+        """What the routine asks for; and where that does not fit the program, a guess."""
+        return in_any_program(situation, self._guess)
+
+    @torch.no_grad()
+    def _guess(self, progress: Progress, stage: str, options: Sequence[Option]) -> Guess | None:
+        logits = self._matcher([choice_of(progress, stage, options, self._withheld)])[0]
+        best = options[at := int(logits[1:].argmax())]
+        # Only one field is right, so its rivals lower the confidence; any pick of the record, or way back, may do.
+        is_entry = torch.tensor([True, *(each.step.value in progress.chore.values for each in options)])
+        odds = logits.masked_fill(~is_entry, -1e4).softmax(0)[at + 1] if is_entry[at + 1] else logits[at + 1].sigmoid()
+        confidence = float(1 - logits.softmax(0)[0] if best.only_picks or stage == RETURN else odds)
+        return Guess(best, likest(best, progress.aims(stage)), confidence) if confidence >= self.threshold else None
+
+    def without(self, *parts: str) -> "LatentPolicy":
+        """A copy for an ablation. In a transfer its matcher lacks "working" or "long-term" memory, or its "learning".
+
+        Without that, it picks the control that is nearest in meaning to the remembered one.
+        """
+        for part in set(parts) - {*MEMORIES, LEARNING}:
+            raise ValueError(f"A policy has no part {part!r}. {suggest(part, [*MEMORIES, LEARNING])}")
+        other = copy(self)
+        other._withheld = self._withheld | {*parts}
+        other._matcher = Networks().matcher if LEARNING in parts else self._matcher
+        return other
 
     def tokens(self, session: Session) -> np.ndarray:
         """A session's latent tokens, as float32 of the shape (stretches, 8, numbers).
@@ -96,15 +89,13 @@ class LatentPolicy:
         A stretch is seven steps, and the next begins four steps later. A token is 48 learned numbers, followed by the
         mean of the names, places and screens that it attends to.
         """
-        if not (stretches := self._finished(session).stretches):
-            raise ValueError(f"The session of {session.task!r} has no action to compress")
         with torch.no_grad():
-            latents = self._network.compressor(stretches, self._network.embed)
+            latents = self._network.compressor(self._story(session).stretches, self._network.embed)
         return torch.cat(latents[:2], dim=-1).cpu().numpy()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write one safetensors file, with the losses and the threshold."""
-        return files.save(Path(path), self.encoder._network, self._network, self.losses, self.threshold, overwrite)
+        return files.save(Path(path), self._networks, self.losses, self.threshold, overwrite)
 
     def plot_losses(self, ax: Any = None) -> Figure:
         """The curve of each loss over the updates."""
@@ -112,76 +103,25 @@ class LatentPolicy:
 
     def plot_attention(self, session: Session, start: int = 0, ax: Any = None) -> Figure:
         """What each of the eight latent tokens attends to, in the stretch of a session that begins at a step."""
-        return plotting.attention(self._network, self._finished(session), start, ax)
+        return plotting.attention(self._network, self._story(session), start, ax)
 
-    def _finished(self, session: Session) -> Story:
-        story = self._story(*_played(session, lambda frame: perceive(frame, self.encoder)))
-        story.trajectory.outcome = "failed" if session.success is False else "succeeded"
-        return story
-
-    def _moment(self, situation: Situation, memory: Memory) -> Moment:
-        past = [step for step in situation.history if not _only_prepared(step, memory)]
-        known = recalling.stories(memory, situation.task, [hit.session for hit in situation.recalled], self.encoder)
-        if not past or (story := self._runs.get(past[0])) is None:
-            names = {name for story in known for name in story.trajectory.params}
-            # It was trained to find the values that a wording holds among that wording's words.
-            params = {n: value for n, value in situation.params.items() if n in names or value not in situation.task}
-            story = Story(Trajectory(situation.task, params, []))
-        for step in past[len(story.screens) :]:
-            screen, self._runs[past[0]] = Experience(memory).screen(step.before), story
-            story.trajectory.screens.append(screen.tokens)
-            story.trajectory.moves.append(move_of(step.action, screen))
-        encode([story], self.encoder._network)
-        encode([present := story.before(situation.tokens)], self.encoder._network)
-        return Moment.of(present, len(past), known)
-
-    def _moments(self, memory: Memory, session: Session) -> Iterator[tuple[Moment, Screen, Action | None]]:
-        """Each decision of a recorded session, with its screen and with what was done."""
-        task, screens, actions = _played(session, Experience(memory).screen)
-        story, known = self._story(task, screens, actions), recalling.stories(memory, task, [], self.encoder)
-        acted = [step for step in session.steps if step.action]
-        for i, action in enumerate([*actions, *([None] if acted and acted[-1].after else [])]):
-            yield Moment.of(story, i, known), screens[i], action
-
-    def _story(self, task: str, screens: Sequence[Screen], actions: Sequence[Action]) -> Story:
-        story = Story(trajectory_of(task, screens, actions))
-        encode([story], self.encoder._network)
-        return story
+    def _story(self, session: Session) -> Story:
+        return Story.of(session, lambda frame: perceive(frame, self.encoder), self.encoder._network)
 
     def __repr__(self) -> str:
-        weights = sum(p.numel() for network in (self.encoder._network, self._network) for p in network.parameters())
+        weights = sum(p.numel() for p in self._networks.parameters())
         return f"<LatentPolicy: {weights:,} weights, {len(self.losses)} updates, threshold {self.threshold:g}>"
 
 
-def _is_like(shown: Action | None, own: object) -> bool:
-    """An action that only prepares a step may have no like in the demonstration."""
-    return type(shown) is type(own)
-
-
-def _only_prepared(step: RunStep, memory: Memory) -> bool:
-    sources = Experience(memory).steps([source] if (source := followed_by(step)) else [])
-    return any(not _is_like(source.action, step.action) for source in sources)
-
-
-def _control_of(step: StoredStep) -> Token | None:
-    return control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
-
-
-def _played(session: Session, read: Callable[[Frame], Screen]) -> tuple[str, list[Screen], list[Action]]:
-    if not isinstance(session, Session):
-        raise TypeError(f"Expected a recorded or loaded session, not a {type(session).__name__}")
-    steps = [step for step in session.steps if step.action]
-    frames = [step.before for step in steps] + [step.after or step.before for step in steps[-1:]]
-    return session.task, [read(frame) for frame in frames], [step.action for step in steps if step.action]
-
-
-def load(path: str | os.PathLike[str]) -> LatentPolicy:
+def load(path: str | os.PathLike[str], compressor: nn.Module | None = None) -> LatentPolicy:
     """Open a saved policy.
 
     Parameters
     ----------
     path
         A file that `policy.save` wrote.
+    compressor
+        A new instance of your own compressor, if the policy was trained with one.
 
     Returns
     -------
@@ -193,7 +133,4 @@ def load(path: str | os.PathLike[str]) -> LatentPolicy:
     >>> mw.latent.load(mw.datasets.latent_policy().save("mine.safetensors")).threshold
     0.5
     """
-    encoder, network, losses, threshold = files.load(Path(path))
-    policy = LatentPolicy(encoder, network, losses)
-    policy.threshold = threshold
-    return policy
+    return LatentPolicy(*files.load(Path(path), compressor))

@@ -1,8 +1,7 @@
 """A trajectory as rows: three tokens or fewer a step, in stretches that the compressor takes."""
 
-from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,15 +10,17 @@ import torch
 from memw_nb.latent.columns import AT, DEED_SIZE, NOW_SIZE, ROW_SIZE, WHAT, WHEN, bag, name_vector, unit
 from memw_nb.latent.encoder import SPAN, EncoderNetwork
 from memw_nb.latent.screens import Sheet, sheet
-from memw_nb.latent.trajectories import POINTED, TYPED, Move, Tokens, Trajectory
+from memw_nb.latent.trajectories import POINTED, TYPED, Move, Trajectory, trajectory_of
 from memw_nb.latent.wording import Wording
 from memw_nb.perception.encoders import Run
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token
+from memw_nb.sessions.frame import Frame
+from memw_nb.sessions.session import Session
 
 STRETCH, STRIDE = 7, 4
 """With its outcome, a stretch has as many things to keep as there are latent tokens."""
-CHANGES, RECALLED, BATCH = 2, 5, 128
-PREFERENCE = {"succeeded": 0.1, "correction": 0.2}
+CHANGES, RECALLED, SUCCESS_BONUS = 2, 5, 0.1
 _ACTIONS = {"key": "key", "wait": "wait", "other": "drag"} | dict.fromkeys(TYPED, "type")
 _ACTIONS |= {kind: "scroll" if "scroll" in kind else "click" for kind in POINTED}
 
@@ -42,26 +43,34 @@ class Stretch:
 
 
 class Story:
-    """It follows a trajectory that is still growing: `encode` takes in what is new."""
+    """A trajectory as an encoder has read it."""
 
-    def __init__(self, trajectory: Trajectory) -> None:
+    @torch.no_grad()
+    def __init__(self, trajectory: Trajectory, network: EncoderNetwork) -> None:
         self.trajectory, self.wording = trajectory, Wording(trajectory.task, trajectory.params)
         self.screens: list[Sheet] = []
         self.in_view: list[set[int]] = []
         self.embeddings: list[np.ndarray] = []
-        self.keys: list[np.ndarray] = []
-        """For each screen, the embedding of the steps that end in it."""
         self.steps: list[np.ndarray] = []
         self.changes: list[list[Token]] = []
         self._deeds = [bag(["start", str(age)], DEED_SIZE) for age in (3, 2, 1)]
         self._stretches: dict[tuple[int, int], Stretch] = {}
+        sheets = [sheet(tokens) for tokens in trajectory.screens]
+        for screen, embedding, weights in zip(sheets, *(each.numpy() for each in network.screens(sheets)), strict=True):
+            screen.rows[:, AT["weight 0"] : AT["weight 1"] + 1] = weights[: len(screen.rows)]
+            self._see(screen, embedding)
+        self.keys = network.steps([steps_to(self.embeddings, trajectory.moves, i) for i in range(len(sheets))]).numpy()
+        """For each screen, the embedding of the steps that end in it."""
 
-    def before(self, screen: Tokens) -> "Story":
-        """A copy that goes on to this screen. The screen may yet change, so the story itself does not."""
-        other = copy(self)
-        vars(other).update({name: copy(value) for name, value in vars(self).items() if isinstance(value, list)})
-        other.trajectory = replace(self.trajectory, screens=[*self.trajectory.screens, screen])
-        return other
+    @classmethod
+    def of(cls, session: Session, read: Callable[[Frame], Scene], network: EncoderNetwork) -> "Story":
+        if not isinstance(session, Session):
+            raise TypeError(f"Expected a recorded or loaded session, not a {type(session).__name__}")
+        if not (steps := [step for step in session.steps if step.action]):
+            raise ValueError(f"The session of {session.task!r} has no action to compress")
+        screens = [read(frame) for frame in (*(step.before for step in steps), steps[-1].after or steps[-1].before)]
+        actions, outcome = [s.action for s in steps if s.action], "failed" if session.success is False else "succeeded"
+        return cls(trajectory_of(session.task, screens, actions, outcome), network)
 
     def present(self, position: int) -> np.ndarray:
         """The "when" of the decision on a screen. Its deeds are the three before it."""
@@ -107,7 +116,6 @@ class Story:
         if (move.kind in TYPED or move.name) and (source := self.wording.source_of(move.text, move.name)):
             self.wording.mark(action, source)
         action[[AT["on screen"], AT["action"], AT[move.kind]]] = 0, 1, 1
-        action[AT["faulty"]] = position in self.trajectory.failed
         self._deeds.append(_deed(move, action))
         news = np.flatnonzero(after.rows[:, AT["new"]])
         news = news[np.argsort(-after.rows[news, AT["weight 0"]], kind="stable")[:CHANGES]]
@@ -133,28 +141,9 @@ def _deed(move: Move, row: np.ndarray) -> np.ndarray:
     return unit(0.5 * manner + (unit(name) if name.any() else bag([f"rank {row[WHAT['rank']].argmax()}"], DEED_SIZE)))
 
 
-@torch.no_grad()
-def encode(stories: Sequence[Story], network: EncoderNetwork) -> None:
-    """Read the screens that the stories' trajectories have gained."""
-    new = [(story, sheet(tokens)) for story in stories for tokens in story.trajectory.screens[len(story.screens) :]]
-    by_size, embeddings = sorted(range(len(new)), key=lambda i: len(new[i][1].tokens)), {}
-    for start in range(0, len(new), BATCH):
-        batch = by_size[start : start + BATCH]
-        vectors, weights = (each.cpu().numpy() for each in network.screens([new[i][1] for i in batch]))
-        for i, vector, own in zip(batch, vectors, weights, strict=True):
-            embeddings[i], rows = vector, new[i][1].rows
-            rows[:, AT["weight 0"] : AT["weight 1"] + 1] = own[: len(rows)]
-    runs = []
-    for i, (story, screen) in enumerate(new):
-        story._see(screen, embeddings[i])
-        runs.append(steps_to(story.embeddings, story.trajectory.moves, len(story.steps)))
-    for (story, _), key in zip(new, network.steps(runs).cpu().numpy() if new else [], strict=True):
-        story.keys.append(key)
-
-
-def steps_to(embeddings: Sequence[np.ndarray], moves: Sequence[Move], position: int, knows_last: bool = False) -> Run:
+def steps_to(embeddings: Sequence[np.ndarray], moves: Sequence[Move], position: int) -> Run:
     first = max(position + 1 - SPAN, 0)
-    kinds: list[str | None] = [_ACTIONS[move.kind] for move in moves[first : position + knows_last]]
+    kinds: list[str | None] = [_ACTIONS[move.kind] for move in moves[first:position]]
     return embeddings[first : position + 1], [*kinds, None][: position + 1 - first]
 
 
@@ -162,7 +151,7 @@ def recall(key: np.ndarray, task: np.ndarray, stories: Sequence[Story]) -> list[
     """The five stretches whose task reads most like this one, and whose steps are most like the last ones."""
     scores: dict[Stretch, float] = {}
     for story in stories:
-        likeness = np.array(story.keys) @ key
-        base = float(story.wording.vector @ task) + PREFERENCE.get(story.trajectory.outcome, 0)
+        likeness = story.keys @ key
+        base = float(story.wording.vector @ task) + SUCCESS_BONUS * (story.trajectory.outcome == "succeeded")
         scores |= {s: base + 0.7 * float(likeness[s.start : s.stop + 1].max()) for s in story.stretches}
     return sorted(scores, key=lambda stretch: -scores[stretch])[:RECALLED]

@@ -1,9 +1,7 @@
-"""`train`: the three stages, from top to bottom."""
+"""`train`: the stages, from top to bottom."""
 
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Callable, Sequence
 from random import Random
-from statistics import mean
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,37 +10,46 @@ from torch import nn
 
 from memw_nb.display import progress
 from memw_nb.errors import MemwError, suggest
-from memw_nb.latent import losses, practice
-from memw_nb.latent.curriculum import Example, Pool, batches, pairs_of_looks
-from memw_nb.latent.encoder import EncoderNetwork
-from memw_nb.latent.network import PolicyNetwork
+from memw_nb.latent import examples, files, losses
+from memw_nb.latent.matcher import Matcher
 from memw_nb.latent.policy import LatentPolicy
+from memw_nb.memory.memory import Memory
 
-BATCH, PROGRAMS, PRACTISED = 16, 30, 4
-
-Log = list[dict[str, object]]
+BATCH, OWN, OUTCOMES = 16, 8, 60
+"""The examples of an update; those of them that come from a memory; and the updates of the outcome stage."""
+Decisions = Sequence[examples.Decision]
 
 
 class Setting(NamedTuple):
-    encoder_updates: int
-    imitation_updates: int
-    practice_rounds: int
+    """The updates of each stage, and how many made-up programs' families they draw on."""
+
+    analogy: int
+    contrast: int
+    imitation: int
+    families: int
 
 
-SETTINGS = {"tiny": Setting(10, 100, 1), "lesson": Setting(80, 900, 3), "full": Setting(300, 4000, 20)}
+SETTINGS = {"tiny": Setting(80, 5, 20, 10), "lesson": Setting(600, 60, 400, 100), "full": Setting(3000, 300, 4000, 500)}
+TUNING = Setting(100, 0, 0, 30)
 
 
-def train(setting: str = "lesson", seed: int = 0, device: str | None = None) -> LatentPolicy:
-    """Train the encoder, the compressor and the policy, on generated programs alone.
+def train(
+    setting: str | Memory = "lesson", seed: int = 0, device: str | None = None, *, compressor: nn.Module | None = None
+) -> LatentPolicy:
+    """Train a policy on made-up programs; or tune the bundled one's matcher on your own memory.
 
     Parameters
     ----------
     setting
-        "tiny", to see that it works; "lesson", which takes a few minutes; or "full", which takes over twenty.
+        "tiny", to see that it works; "lesson", which takes a few minutes; "full", several times that; or a memory.
+        Of that it learns the demonstrations of chores on records, and the runs that a person approved or corrected.
     seed
         The same seed gives the same policy, on the same CPU and libraries.
     device
         By default CUDA where present, and else the CPU.
+    compressor
+        Your own, for a new matcher: a torch module from `steps` [batch, step, 32] and `present` [batch, step], which is
+        False for padding, to latent tokens [batch, token, 32].
 
     Returns
     -------
@@ -54,84 +61,71 @@ def train(setting: str = "lesson", seed: int = 0, device: str | None = None) -> 
     >>> len(mw.latent.train("tiny").losses) > 100
     True
     """
-    if not isinstance(setting, str) or setting not in SETTINGS:
+    if not isinstance(setting, Memory) and (not isinstance(setting, str) or setting not in SETTINGS):
         raise ValueError(f"There is no setting {setting!r}. {suggest(setting, SETTINGS)}")
     if isinstance(seed, bool) or not isinstance(seed, int) or not 0 <= seed < 2**63:
         raise ValueError(f"seed must be a whole number from 0 up, not {seed!r}")
-    return _practised(_imitating(SETTINGS[setting], seed, device), SETTINGS[setting], seed, device)
+    if not isinstance(compressor, nn.Module | None):
+        raise TypeError(f"compressor is an instance of a torch.nn.Module, not a {type(compressor).__name__}")
+    trainer, networks = Trainer(device, Random(f"training {seed}")), files.Networks(compressor, seed)
+    if isinstance(setting, str):
+        trainer.match(networks.matcher, SETTINGS[setting])
+        trainer.imitate(networks, SETTINGS[setting])
+    elif any(own := examples.remembered(setting)):
+        fresh, networks = networks.matcher, files.load(files.BUNDLED)[0]
+        networks.matcher = fresh if compressor else networks.matcher
+        trainer.match(networks.matcher, SETTINGS["lesson"] if compressor else TUNING, *own)
+    else:
+        raise ValueError("This memory has no demonstration or run that adds, changes, removes or reads a record")
+    return LatentPolicy(networks, pd.DataFrame(trainer.log))
 
 
-def _imitating(setting: Setting, seed: int, device: str | None) -> LatentPolicy:
-    """Stages 1 and 2."""
-    chance, log = Random(f"training {seed}"), Log()
-    with torch.random.fork_rng(devices=[]):  # the caller's random numbers are left as they were
-        torch.default_generator.manual_seed(seed)
-        encoder, network = EncoderNetwork(), PolicyNetwork()
-    _move([encoder, network], device)
+class Trainer:
+    def __init__(self, device: str | None, chance: Random) -> None:
+        self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self.chance, self.log = chance, list[dict[str, object]]()
+        try:
+            torch.zeros(1).to(self.device)
+        except (RuntimeError, AssertionError, TypeError) as error:
+            raise MemwError(f'Cannot train on the device {self.device!r}: {error}. Pass device="cpu".') from None
 
-    learn = Learner(encoder, 5e-3, setting.encoder_updates, "contrast", log)
-    for _ in progress(range(setting.encoder_updates), "1/3 Telling states apart"):
-        learn(losses.contrastive(encoder, pairs_of_looks(chance), chance))
+    def match(self, matcher: Matcher, setting: Setting, shown: Decisions = (), judged: Decisions = ()) -> None:
+        """Made-up examples go on beside a memory's few, which alone would undo what many have taught."""
+        chance, families = self.chance, progress(range(setting.families), "Generating programs")
+        made_up = [each for _ in families for each in examples.generated(chance)]
 
-    examples = _endless(encoder, chance, setting.imitation_updates)
-    learn = Learner(network, 4e-3, setting.imitation_updates, "imitation", log)
-    for _ in progress(range(setting.imitation_updates), "2/3 Imitating"):
-        learn(losses.imitation(network, next(examples)))
-    return LatentPolicy(encoder.cpu(), network.cpu(), pd.DataFrame(log))
+        def some(own: Decisions) -> list[examples.Example]:
+            return [chance.choice(own).example(chance) for _ in range(OWN if own else 0)]
 
+        def analogy() -> losses.Losses:
+            return losses.analogy(matcher, chance.choices(made_up, k=2 * BATCH) + some(shown))
 
-def _practised(policy: LatentPolicy, setting: Setting, seed: int, device: str | None) -> LatentPolicy:
-    """Stage 3."""
-    chance, log = Random(f"practice {seed}"), Log()
-    encoder, network = deepcopy(policy.encoder._network), deepcopy(policy._network)
-    _move([encoder, network], device)
-    examples, learn = (
-        _endless(encoder, chance, 4 * setting.practice_rounds),
-        Learner(network, 1e-4, None, "outcomes", log),
-    )
-    for _ in progress(range(setting.practice_rounds), "3/3 Practising"):
-        groups = practice.roll_out(network, encoder, Pool(chance, PRACTISED, encoder), chance)
-        success, judged = mean(tried.has_succeeded for group in groups for tried in group), practice.advantages(groups)
-        chance.shuffle(judged)
-        for start in range(0, min(len(judged), 4 * BATCH) or 1, BATCH):
-            # Imitation goes on beside it: a few rewards alone would undo what thousands of steps have taught.
-            found = losses.imitation(network, next(examples))
-            if judged:
-                found["outcome"] = practice.regret(network, judged[start : start + BATCH])
-            learn(found, success)
-    return LatentPolicy(encoder.cpu(), network.cpu(), pd.concat([policy.losses, pd.DataFrame(log)], ignore_index=True))
+        self.fit(matcher, "analogy", setting.analogy, 5e-4 if setting is TUNING else 3e-3, analogy)
+        if judged:
+            self.fit(matcher, "outcomes", OUTCOMES, 5e-4, lambda: losses.preference(matcher, some(judged)) | analogy())
 
+    def imitate(self, networks: files.Networks, setting: Setting) -> None:
+        chance, encoder, net = self.chance, networks.encoder, networks.policy
 
-class Learner:
-    """AdamW. Over a known number of updates, the rate warms up, holds, and falls to nothing."""
+        def contrast() -> losses.Losses:
+            return losses.contrastive(encoder, [examples.two_plays(chance) for _ in range(4)])
 
-    def __init__(self, network: nn.Module, rate: float, updates: int | None, stage: str, log: Log) -> None:
-        self._network, self._stage, self._log = network, stage, log
-        self._optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), fused=True)
-        self._schedule = torch.optim.lr_scheduler.LambdaLR(
-            self._optimiser, lambda i: min((i + 1) / min(30, updates / 4), 1, 1.5 * (1 - i / updates)) if updates else 1
+        self.fit(encoder, "contrast", setting.contrast, 5e-3, contrast)
+        pool = [each for _ in range(setting.families) for each in examples.imitations(chance, encoder)]
+        self.fit(net, "imitation", setting.imitation, 4e-3, lambda: losses.imitation(net, chance.sample(pool, BATCH)))
+
+    def fit(self, network: nn.Module, stage: str, updates: int, rate: float, loss: Callable[[], losses.Losses]) -> None:
+        """AdamW. The rate warms up, holds, and falls to nothing."""
+        optimiser = torch.optim.AdamW(network.to(self.device).train().parameters(), rate, (0.9, 0.98), fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda i: min((i + 1) / min(30, updates / 4), 1, 1.5 * (1 - i / updates))
         )
-
-    def __call__(self, found: losses.Losses, success: float | None = None) -> None:
-        self._optimiser.zero_grad()
-        torch.stack(list(found.values())).sum().backward()
-        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-        self._optimiser.step()
-        self._schedule.step()
-        row = {"stage": self._stage} | {name: loss.item() for name, loss in found.items()}
-        self._log.append(row if success is None else row | {"success": success})
-
-
-def _endless(encoder: EncoderNetwork, chance: Random, updates: int) -> Iterator[list[Example]]:
-    programs = min(PROGRAMS, 1 + updates // 7)
-    while True:
-        yield from batches(list(Pool(chance, programs, encoder).examples()), BATCH, chance)
-
-
-def _move(networks: list[nn.Module], device: str | None) -> None:
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        for network in networks:
-            network.to(device)
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise MemwError(f'Cannot train on the device {device!r}: {error}. Pass device="cpu".') from None
+        for _ in progress(range(updates), f"Training: {stage}"):
+            optimiser.zero_grad()
+            found = loss()
+            torch.stack(list(found.values())).sum().backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            self.log.append({"stage": stage} | {name: each.item() for name, each in found.items()})
+        network.cpu().eval()

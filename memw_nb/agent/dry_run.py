@@ -14,13 +14,13 @@ def rehearse(run: Run) -> Run:
     assert isinstance(loop.desktop, ReplayedDesktop)
     with run._working():
         while (proposal := run._next()).action and run.status in ("paused", "needs_approval"):
-            advice = loop.own_advice(proposal, proposal.action)
+            advice = proposal._advice if proposal._is_own else None
             event = loop.known.event_of(advice.todo.line) if advice and advice.todo else None
             acts = [act for act in (event.acts if event else ()) if type(act.action) is type(proposal.action)]
             act = next((act for act in acts if act not in shown), next(iter(acts), None))
             shown += [act] if act else []
             loop.desktop.next = _covered(run) if advice and advice.role == HANDLER else act.after if act else None
-            step = loop.follow(proposal, advice) if advice else run._corrector.perform(proposal, proposal.action)
+            step = run._corrector.perform(proposal, proposal.action)
             if proposal.approval:
                 step.why, approvals = f"{step.why}. It would need approval: {proposal.approval}", approvals + 1
             if event is None:
@@ -28,10 +28,8 @@ def rehearse(run: Run) -> Run:
                 break
         run._would_finish = run.status == "done" and not approvals
         ending = "the task would be done" if run.status == "done" else run.reason
-        # It ends for good: its place is imagined, so it must not go on for real.
-        run._set(
-            "stopped", f"a dry run of {len(run.steps)} steps, of which {approvals} would need approval; then {ending}"
-        )
+        summary = f"a dry run of {len(run.steps)} steps, of which {approvals} would need approval; then {ending}"
+        run._set("stopped", summary)  # for good: its place is imagined, so it must not go on for real
     return run
 
 
