@@ -56,8 +56,8 @@ CLAIMS = {
         "locate": "assert found['dark, moved'] and found['relabelled'] is None",
     },
     "04_discovering_states": {
-        "score": "assert 0.8 < round(agreement(states), 3) < 1 and (len(states), truth.state.nunique()) == (14, 13)",
-        "count-text": "assert frames[frames.state == 'period_list'].found.nunique() == 2",
+        "score": "assert agreement(states) > 0.95",
+        "count-text": "assert frames.groupby('found').state.nunique().max() == 1",
         "resnet": "assert compared.ari.iloc[1] < compared.ari.iloc[0] - 0.1",
         "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 1.4 * len(states)",
         "graph": "rates = states.graph.table().set_index(['start', 'action', 'end']).success_rate\n"

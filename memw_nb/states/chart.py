@@ -1,7 +1,6 @@
-"""The state graph laid out on a grid, so that no thumbnail covers another."""
+"""The arrows between states, the same in the widget and in matplotlib: on the map, and on a grid of thumbnails."""
 
-from collections import defaultdict
-from itertools import combinations
+from collections import Counter, defaultdict
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -9,8 +8,8 @@ import numpy as np
 
 from memw_nb.states.state import Discovered, State
 
-MAX_STATES = 30
-TRIES = 4
+MAX_STATES, MAX_LINKS = 30, 60
+TRIES = 8
 
 
 class Arrow(NamedTuple):
@@ -29,6 +28,14 @@ class Chart(NamedTuple):
     arrows: list[Arrow]
 
 
+def links(states: Discovered) -> list[tuple[int, int]]:
+    """The pairs of labels between which steps were taken most often."""
+    label = dict(zip(states._source.order, states.labels, strict=True))
+    steps = ((label[move.before], label[move.after]) for move in states._source.moves if move.after is not None)
+    counts = Counter((start, end) for start, end in steps if start != end and min(start, end) >= 0)
+    return [link for link, _ in counts.most_common(MAX_LINKS)]
+
+
 def chart(states: Discovered) -> Chart:
     shown = sorted(states, key=lambda state: -len(state._group.members))[:MAX_STATES]
     node = {state.name: i for i, state in enumerate(shown)}
@@ -44,20 +51,14 @@ def chart(states: Discovered) -> Chart:
 
 
 def _arranged(grid: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
-    """Swap cells for as long as that shortens the arrows, and keeps them from running through other cells."""
-    if not links:
-        return grid
+    """The cells in an order that makes the arrows short, and keeps them from running through other cells."""
+    from scipy.optimize import quadratic_assignment
+
     gaps = np.abs(grid[:, None] - grid)
     costs = np.linalg.norm(gaps, axis=2) ** 1.5 + 2 * (np.gcd(gaps[..., 0], gaps[..., 1]) - 1)
-    (starts, ends), results = np.array(links).T, []
-    swaps = np.tile(np.arange(len(grid)), (1 + len(grid) * (len(grid) - 1) // 2, 1))
-    for swap, (a, b) in zip(swaps[1:], combinations(range(len(grid)), 2), strict=True):
-        swap[[a, b]] = b, a
-    for seed in range(TRIES):
-        order, best = np.random.default_rng(seed).permutation(len(grid)), -1
-        while best:  # the first swap changes nothing
-            options = order[swaps]
-            totals = costs[options[:, starts], options[:, ends]].sum(1).round(6)
-            order = options[best := int(totals.argmin())]
-        results.append((totals[0], order.tolist()))
-    return grid[min(results)[1]]
+    linked = np.zeros(costs.shape)
+    for link in links:
+        linked[link] = 1
+    options = {"rng": np.random.default_rng(0)}
+    tries = (quadratic_assignment(linked, costs, "2opt", options) for _ in range(TRIES))
+    return grid[min(tries, key=lambda found: found.fun).col_ind] if links else grid

@@ -1,6 +1,5 @@
-"""The colours of a map's dots, the same in the widget and in matplotlib."""
+"""The colours of a map's dots and the dots that get names, the same in the widget and in matplotlib."""
 
-from collections import Counter
 from statistics import mean
 from typing import NamedTuple
 
@@ -28,6 +27,8 @@ class Shade(NamedTuple):
     name: str
     colour: str
     frames: int
+    anchor: int
+    """The frame whose dot gets the name. The dots may lie in several islands, so their middle would not do."""
 
 
 def colour_of(label: int) -> str:
@@ -51,20 +52,33 @@ def colouring(states: Discovered, by: str) -> tuple[np.ndarray, list[Shade]]:
     else:
         legend, of_screens = _by_steps(states._source, by)
         kinds = [of_screens[i] for i in states._source.order]
-    counts = Counter(kinds)
-    code = {kind: i for i, kind in enumerate(kind for kind in legend if kind in counts)}
-    return np.array([code[kind] for kind in kinds], int), [Shade(*kind, counts[kind]) for kind in code]
+    present = set(kinds)
+    code = {kind: i for i, kind in enumerate(kind for kind in legend if kind in present)}
+    codes = np.array([code[kind] for kind in kinds], int)
+    return codes, [shade(states, *kind, codes == i) for kind, i in code.items()]
+
+
+def state_shades(states: Discovered) -> list[Shade]:
+    """One for each state, by its label."""
+    labels = np.array(states.labels)
+    return [shade(states, state.name, colour_of(state.label), labels == state.label) for state in states]
+
+
+def shade(states: Discovered, name: str, colour: str, chosen: np.ndarray) -> Shade:
+    points = states.points[members := np.flatnonzero(chosen)]
+    anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
+    return Shade(name, colour, len(members), int(anchor))
 
 
 def _by_steps(source: Source, by: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     """Every name and colour that may occur, and each screen's."""
     seen: list[list] = [[] for _ in source.screens]
     for walk, name in zip(source.walks, walk_names(source.walks), strict=True):
-        for stop in walk.stops:
-            outcome = "failed" if stop.failed else "worked"
-            fact = {"task": walk.task, "app": walk.app, "session": name, "outcome": outcome, "value": stop.value}[by]
+        for screen, move in walk.stops:
+            outcome = "failed" if move.failed else "worked"
+            fact = {"task": walk.task, "app": walk.app, "session": name, "outcome": outcome, "value": move.value}[by]
             if fact is not None:
-                seen[stop.screen].append(fact)
+                seen[screen].append(fact)
     if by == "value":
         colours, bands = VALUES, list(VALUES)
         seen = [[bands[min(max(int(10 * mean(values)), 0), 9)]] if values else [] for values in seen]

@@ -9,10 +9,8 @@ import numpy as np
 from memw_nb.memory.index import nearest_neighbours
 from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder, require_encoder
 from memw_nb.states.layout import cluster, reduce
-from memw_nb.states.refining import as_clustered
-from memw_nb.states.refining import refine as refine_clusters
 from memw_nb.states.sources import gather
-from memw_nb.states.states import States
+from memw_nb.states.states import States, group
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,13 +55,8 @@ def discover(
     'welcome back'
     """
     found = gather(source, names, encoder)
-    embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
-    points = reduce(embeddings, seed, reducer)
-    clusters = cluster(points, clusterer)
-    groups = (refine_clusters if refine else as_clustered)(found.screens, clusters, found.names)
-    states = States(found, points[:, :2], groups)
-    states._is_refined = refine
-    return states
+    points = reduce(np.array([screen.embedding for screen in found.screens], np.float32), seed, reducer)
+    return States(found, points[:, :2], group(found, cluster(points, clusterer), refine), refine)
 
 
 def compare_encoders(
@@ -105,9 +98,9 @@ def compare_encoders(
         found = gather(source, None, encoder)
         if len(true) != len(found.order) or len(found.screens) < 2:
             raise ValueError(f"It takes two different frames or more, and a truth for each of the {len(found.order)}")
-        embeddings = np.array([screen.embedding for screen in found.screens], np.float32)
-        points, unnamed = reduce(embeddings, seed), [None] * len(embeddings)
-        states = States(found, points[:, :2], as_clustered(found.screens, cluster(points), unnamed))
+        embeddings, found.names = np.array([s.embedding for s in found.screens], np.float32), [None] * len(found.names)
+        points = reduce(embeddings, seed)
+        states = States(found, points, group(found, cluster(points), refine=False))
         labels, own = np.array(states.labels), true[states._first]
         nearest = [next(j for j in row if j != i) for i, row in enumerate(nearest_neighbours(embeddings, 2)[0])]
         has_twin = np.bincount(own)[own] > 1

@@ -9,20 +9,21 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from memw_nb.plots import axes, families, label
-from memw_nb.states.colours import Shade, colour_of, colouring
+from memw_nb.states.chart import links
+from memw_nb.states.colours import Shade, colour_of, colouring, state_shades
 from memw_nb.states.state import Discovered
 
 MAX_LEGEND = 20
 MAX_LABELS = 40
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0.8, 0.8), (-0.8, 0.8), (0.8, -0.8), (-0.8, -0.8))
 DISTANCES = (0, 10, 22, 38, 60, 90, 130)
-"""In points, between a state's dots and its name."""
+"""In points, between a state's dot and its name."""
 
 
 def draw_map(states: Discovered, ax: Any, colour: str, path: list[int], selection: list[int]) -> Figure:
     codes, shades = colouring(states, colour)
     figure, ax = axes(ax, (8, 5.5))
-    labels, size = np.array(states.labels, int), 70 if len(states.frames) < 300 else 8
+    size = 70 if len(states.frames) < 300 else 8
     colours = np.array([shade.colour for shade in shades])[codes]
     dot = {"s": size, "linewidths": 0.5, "zorder": 2}
     ax.scatter(*states.points.T, c=colours, edgecolors="white", alpha=0.3 if selection else None, **dot)
@@ -34,16 +35,17 @@ def draw_map(states: Discovered, ax: Any, colour: str, path: list[int], selectio
     ax.set(xticks=[], yticks=[], title=f"{len(states)} states in {len(states.frames)} frames")
     ax.spines[:].set_color("#dddddd")
     figure.draw_without_rendering()  # arrows and names are laid out in pixels
-    largest = sorted(states, key=lambda state: -len(state._group.members))[:MAX_LABELS]
+    named = state_shades(states)
+    largest = sorted(states, key=lambda state: -named[state.label].frames)[:MAX_LABELS]
     largest = [] if colour == "program" else [s for s in largest if colour != "screen" or s.name == s.screen]
-    dots = {state.name: _core(states.points[labels == state.label], states.points) for state in largest}
-    steps = sorted({(e.start, e.end) for e in states.graph.edges if e.start != e.end and {e.start, e.end} <= set(dots)})
-    trails = _draw_path(ax, states.points, path) if path else [_draw_arrow(ax, dots[a], dots[b]) for a, b in steps]
+    spots = {state.label: states.points[named[state.label].anchor] for state in largest}
+    arrows = [(spots[start], spots[end]) for start, end in links(states) if start in spots and end in spots]
+    trails = _draw_path(ax, states.points, path) if path else [_draw_arrow(ax, *ends) for ends in arrows]
     trail, obstacles = np.concatenate([np.empty((0, 2)), *trails]), ax.transData.transform(states.points)
     taken: list[Bbox] = []
     for state in largest:
         edge = colour_of(state.label if colour == "state" else -1)
-        taken.append(_draw_name(ax, state.name, edge, dots[state.name], obstacles, trail, taken))
+        taken.append(_draw_name(ax, state.name, edge, spots[state.label], obstacles, trail, taken))
     return figure
 
 
@@ -64,22 +66,11 @@ def _draw_path(ax: Any, points: np.ndarray, path: list[int]) -> list[np.ndarray]
         if all(np.linalg.norm(pixel - earlier) > ax.figure.dpi / 6 for earlier in numbered):
             numbered.append(pixel)
             label(ax, x, y, str(number), color="white", size=8, ha="center", va="center", bbox=badge)
-    return [_draw_arrow(ax, points[[a]], points[[b]], "#222222") for a, b in pairwise(path) if a != b]
+    return [_draw_arrow(ax, points[a], points[b], "#222222") for a, b in pairwise(path) if a != b]
 
 
-def _core(points: np.ndarray, whole_map: np.ndarray) -> np.ndarray:
-    """A state can lie on several islands: the dots around its most crowded spot, the nearest first."""
-    reach, spots = 0.1 * np.ptp(whole_map, axis=0).max(), points[:: 1 + len(points) // 200]
-    distances = np.linalg.norm(spots[:, None] - points, axis=2)
-    from_spot = distances[np.minimum(distances, reach).sum(1).argmin()]
-    order = np.argsort(from_spot, kind="stable")
-    return points[order[from_spot[order] <= reach]]
-
-
-def _draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray, colour: str = "#888888") -> np.ndarray:
-    """Draw from the near edge of one state to that of the other. Gives pixels along the arrow."""
-    tail = start[np.linalg.norm(start - end[0], axis=1).argmin()]
-    head = end[np.linalg.norm(end - tail, axis=1).argmin()]
+def _draw_arrow(ax: Any, tail: np.ndarray, head: np.ndarray, colour: str = "#888888") -> np.ndarray:
+    """Gives pixels along the arrow."""
     style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 6, "shrinkB": 6, "connectionstyle": "arc3,rad=0.15"}
     ax.annotate("", head, tail, arrowprops=style, zorder=1)
     (a, b), t = ax.transData.transform([tail, head]), np.linspace(0, 1, 40)[:, None]
@@ -88,15 +79,14 @@ def _draw_arrow(ax: Any, start: np.ndarray, end: np.ndarray, colour: str = "#888
 
 
 def _draw_name(
-    ax: Any, name: str, colour: str, own: np.ndarray, dots: np.ndarray, trail: np.ndarray, taken: list[Bbox]
+    ax: Any, name: str, colour: str, spot: np.ndarray, dots: np.ndarray, trail: np.ndarray, taken: list[Bbox]
 ) -> Bbox:
     """Write a name at the nearest place that covers no other name, no dot and, if it can, no arrow."""
-    per_point, pixels = ax.figure.dpi / 72, ax.transData.transform(own)
+    per_point, pixel = ax.figure.dpi / 72, ax.transData.transform(spot)
     frame = {"facecolor": "white", "edgecolor": colour, "boxstyle": "round", "linewidth": 1.3}
     style: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center", "size": 10, "bbox": frame}
-    text = label(ax, own[0, 0], own[0, 1], name, xytext=(0, 0), zorder=3, in_layout=False, **style)
+    text = label(ax, spot[0], spot[1], name, xytext=(0, 0), zorder=3, in_layout=False, **style)
     half = text.get_window_extent().size / 2 + 5 * per_point
-    low, high = pixels.min(0), pixels.max(0)
 
     def cost(option: tuple[Bbox, int]) -> float:
         box, distance = option
@@ -107,12 +97,12 @@ def _draw_name(
     options = []
     for distance in DISTANCES:
         for direction in DIRECTIONS:
-            middle = (low + high) / 2 + ((high - low) / 2 + half + (6 + distance) * per_point) * direction
+            middle = pixel + (half + (6 + distance) * per_point) * direction
             options.append((Bbox([middle - half, middle + half]), distance))
     box, distance = min(options, key=cost)
-    offset = tuple((box.get_points().mean(0) - pixels[0]) / per_point)
+    offset = tuple((box.get_points().mean(0) - pixel) / per_point)
     text.set_position(offset)
     if distance:
         line = {"arrowstyle": "-", "color": colour, "linewidth": 0.8}
-        ax.annotate("", own[0], offset, textcoords="offset points", arrowprops=line, zorder=1)
+        ax.annotate("", spot, offset, textcoords="offset points", arrowprops=line, zorder=1)
     return box

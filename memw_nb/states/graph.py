@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.errors import suggest
 from memw_nb.perception.targets import action_in_words
-from memw_nb.states.sources import Move, Source
+from memw_nb.states.sources import Source
+from memw_nb.states.walks import Move
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +35,8 @@ class StateGraph:
         self._names = list(dict.fromkeys(filter(None, names)))
         tries: dict[tuple[str, str], dict[str, list[Move]]] = defaultdict(lambda: defaultdict(list))
         for move in source.moves:
-            start, end = names[move.before], names[move.after]
-            if start and end:
+            start, end = names[move.before], None if move.after is None else names[move.after]
+            if start and end and move.action:
                 tries[start, action_in_words(move.action, source.screens[move.before])][end].append(move)
         self.edges = [
             Edge(

@@ -1,19 +1,16 @@
 """What `explore` sends to the page. Anything with an entry for each frame travels as bytes."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from memw_nb.display import jpeg
 from memw_nb.perception.targets import action_in_words
-from memw_nb.states.chart import chart
-from memw_nb.states.colours import COLOURINGS, NOISE, colour_of, colouring
+from memw_nb.states.chart import chart, links
+from memw_nb.states.colours import COLOURINGS, NOISE, Shade, colouring, state_shades
 from memw_nb.states.sheets import reasons
 from memw_nb.states.states import States
 from memw_nb.states.walks import walk_names
-
-MAX_LINKS = 60
 
 
 def require_current(states: States) -> None:
@@ -29,20 +26,12 @@ def session_id(states: States, session: Any) -> str:
 
 
 def overview(states: States) -> dict[str, Any]:
-    source, labels = states._source, np.array(states.labels, "<i4")
-    entries = [
-        _entry(states, state.name, colour_of(state.label), labels == state.label)
-        | {"program": state.program, "screen": state.screen}
-        for state in states
-    ]
-    of_screen = states._labels.tolist()
-    steps = ((of_screen[move.before], of_screen[move.after]) for move in source.moves)
-    links = Counter((start, end) for start, end in steps if start != end and min(start, end) >= 0)
+    source, shades = states._source, zip(states, state_shades(states), strict=True)
     return {
-        "labels": labels.tobytes(),
-        "states": entries,
+        "labels": np.array(states.labels, "<i4").tobytes(),
+        "states": [_entry(shade) | {"program": state.program, "screen": state.screen} for state, shade in shades],
         "noise": NOISE,
-        "links": [link for link, _ in links.most_common(MAX_LINKS)],
+        "links": links(states),
         "sessions": [(walk.id, name) for walk, name in zip(source.walks, walk_names(source.walks), strict=True)],
         "colourings": COLOURINGS,
         "edits": len(states._history),
@@ -56,16 +45,11 @@ def overview(states: States) -> dict[str, Any]:
 
 def colours(states: States, by: str) -> dict[str, Any]:
     codes, shades = colouring(states, by)
-    entries = [_entry(states, shade.name, shade.colour, codes == code) for code, shade in enumerate(shades)]
-    return {"by": by, "codes": codes.astype("<i4").tobytes(), "shades": entries}
+    return {"by": by, "codes": codes.astype("<i4").tobytes(), "shades": list(map(_entry, shades))}
 
 
-def _entry(states: States, name: str, colour: str, chosen: np.ndarray) -> dict[str, Any]:
-    members = np.flatnonzero(chosen)
-    points = states.points[members]
-    # They may lie in several islands, so the name goes to a member, never to the empty space between them.
-    anchor = members[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
-    return {"name": name, "colour": colour, "count": len(members), "anchor": int(anchor)}
+def _entry(shade: Shade) -> dict[str, Any]:
+    return {"name": shade.name, "colour": shade.colour, "count": shade.frames, "anchor": shade.anchor}
 
 
 def picture(states: States, position: int, width: int, is_whole: bool) -> bytes:
@@ -76,8 +60,8 @@ def picture(states: States, position: int, width: int, is_whole: bool) -> bytes:
 def path(states: States, session: str) -> list[dict[str, Any]]:
     screens = states._source.screens
     return [
-        {"frame": position, "action": action_in_words(stop.action, screens[stop.screen]) if stop.action else ""}
-        for position, stop in zip(states.path(session), states._walk(session).stops, strict=True)
+        {"frame": position, "action": action_in_words(move.action, screens[screen]) if move.action else ""}
+        for position, (screen, move) in zip(states.path(session), states._walk(session).stops, strict=True)
     ]
 
 

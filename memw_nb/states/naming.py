@@ -1,21 +1,21 @@
 """Naming a state in whole words: by its title or heading, and by the text that sets it apart."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from spellchecker import SpellChecker
 
-from memw_nb.perception.phrases import DATA_WEIGHT
+from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import is_cjk, is_shortcut, split_words
 from memw_nb.perception.tokens import Token
+from memw_nb.states.chrome import BACKGROUND, chrome_of
 from memw_nb.states.groups import Group
-from memw_nb.states.titles import has_menu, is_phone, program_in, title_of
+from memw_nb.states.titles import has_menu, is_dialog, is_phone, program_in, title_of
 
 MAX_LENGTH = 32
-BLANK = "blank screen"
-SAMPLE = 12
+BLANK, DESKTOP = "blank screen", "desktop"
 NAME_WORTHY = 2
 """The merit of a title. A text of less only tells two states of one name apart."""
 IN_USE, COMMON = 100, 5000
@@ -32,8 +32,8 @@ def name_groups(groups: list[Group]) -> list[str]:
             merits[text].append(merit)
     taken = {group.name for group in groups if group.name}
     names = {}
-    # The plain name goes to the state that is seen most.
-    for group, own in sorted(zip(groups, texts, strict=True), key=lambda pair: -len(pair[0].members)):
+    # The plain name goes to the state that is seen most, of those that no menu covers.
+    for group, own in sorted(zip(groups, texts, strict=True), key=lambda pair: _precedence(pair[0])):
         # A menu's entry is on every page, but stands out on one: only where it stands out as much is it a rival.
         rivals = {text: sum(merit >= 0.6 * own[text] for merit in merits[text]) for text in own}
         ranked = sorted(own, key=lambda text: -own[text] / rivals[text] ** 0.8)
@@ -46,39 +46,42 @@ def name_groups(groups: list[Group]) -> list[str]:
     return [names[group] for group in groups]
 
 
+def _precedence(group: Group) -> tuple[bool, int]:
+    return any("menu" in token.flags for token in chrome_of(group.examples[0]).weights), -len(group.members)
+
+
 def _texts(group: Group, is_whole: Callable[[str], bool]) -> dict[str, float]:
-    """The texts on most of a group's screens, with how well each would do as a name."""
-    counts: Counter[str] = Counter()
-    merit: dict[str, float] = {}
-    for screen in group.sample[:SAMPLE]:
-        phrases, title, seen = screen.phrases, title_of(screen), dict[str, float]()
-        # A desktop's icons have large labels on colour, but a screen has one such heading at most.
-        icons = [token for token in phrases.tokens if {"heading", "highlighted"} <= token.flags]
-        for rank, (token, weight) in enumerate(zip(phrases.tokens, phrases.weights, strict=True)):
-            if weight > DATA_WEIGHT and not is_shortcut(token.text) and token is not title:
-                own = 0.5 if icons[1:] and token in icons else _merit(token, screen.dialog is not None)
-                text, is_title = tidy(token.text), "title" in token.flags and "behind" not in token.flags
-                is_label = own > NAME_WORTHY or not (token.text[0].islower() or len(token.text) > MAX_LENGTH)
-                if len(text) > 1 and (is_title or (is_label and is_whole(text))):
-                    seen[text] = max(seen.get(text, 0), own / (1 + rank / 40), NAME_WORTHY * (own > NAME_WORTHY))
-        text = tidy(program_in(title.text)) if title else ""
-        if title and text and (is_whole(text) or not (is_phone(screen) and "data" in title.flags)):
-            seen[text] = NAME_WORTHY
-        elif has_menu(screen):
-            seen["menu"] = NAME_WORTHY
-        counts.update(sorted(seen))
-        merit |= {text: max(own, merit.get(text, 0)) for text, own in seen.items()}
-    return {text: merit[text] for text, count in counts.items() if count > len(group.sample[:SAMPLE]) / 2}
+    """The texts of the chrome of most of a group's examples, with how well each would do as a name."""
+    merits = defaultdict(list)
+    for screen in group.examples:
+        for text, merit in sorted(_candidates(screen, is_whole).items()):
+            merits[text].append(merit)
+    return {text: max(own) for text, own in merits.items() if len(own) > len(group.examples) / 2}
 
 
-def _merit(token: Token, has_dialog: bool) -> float:
+def _candidates(screen: Screen, is_whole: Callable[[str], bool]) -> dict[str, float]:
+    chrome, title, found = chrome_of(screen), title_of(screen), dict[str, float]()
+    for rank, (token, weight) in enumerate(chrome.weights.items()):
+        if weight > BACKGROUND and not is_shortcut(token.text) and token is not title:
+            text, merit = tidy(token.text), _merit(token, is_dialog(screen))
+            is_title = "title" in token.flags and "behind" not in token.flags
+            is_label = merit > NAME_WORTHY or not (token.text[0].islower() or len(token.text) > MAX_LENGTH)
+            if len(text) > 1 and (is_title or (is_label and is_whole(text))):
+                found[text] = max(found.get(text, 0), merit / (1 + rank / 40), NAME_WORTHY * (merit > NAME_WORTHY))
+    program = tidy(program_in(title.text)) if title else ""
+    if title and program and (is_whole(program) or not (is_phone(screen) and "data" in title.flags)):
+        found[program] = NAME_WORTHY
+    elif has_menu(screen) or chrome.is_desktop:
+        found[DESKTOP if chrome.is_desktop else "menu"] = NAME_WORTHY
+    return found
+
+
+def _merit(token: Token, in_dialog: bool) -> float:
     flags = token.flags
     if flags & {"behind", "faint", "cut"}:
         return 0.2
-    if "content" in flags and "alert" not in flags:
-        return 1.2 if "heading" in flags else 0.2
     if "title" in flags:
-        return 40 if has_dialog else 3
+        return 40 if in_dialog else 1.9
     if "alert" in flags or "heading" in flags:
         return 8
     return 1.9 if flags & {"highlighted", "menu"} else 1

@@ -1,25 +1,38 @@
 """From the map's clusters to states.
 
 Density alone swallows a state seen once, splits one seen thirty times, and cannot see that two screens differ by an
-error line. So each cluster is split where its screens do not match, and the pieces are joined where they do.
+error line. So each cluster is split where its screens do not match, and the pieces are joined where they do. Last,
+groups are joined that differ only in the document that they show.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
 from memw_nb.memory.index import nearest_neighbours
 from memw_nb.perception.matching import match
 from memw_nb.perception.screen import Screen
-from memw_nb.states.groups import Group
+from memw_nb.perception.text import plain
+from memw_nb.perception.tokens import hashed, normalised
+from memw_nb.states.chrome import chrome_of
+from memw_nb.states.chrome_distance import chrome_distance, is_same_layer
+from memw_nb.states.groups import EXAMPLES, Group
 
 SURELY_SAME, SAME_ON_AVERAGE = 0.7, 0.42
 CANDIDATES = 4
+"""With how many of its nearest groups each is compared."""
+Pair = tuple[Group, Group]
 
 
-def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None]) -> list[Group]:
-    """Groups in the order of their first screens. Screens with one name end in one group, and with two names never."""
+def refine(
+    screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None], scrolls: Iterable[tuple[int, int]] = ()
+) -> list[Group]:
+    """Groups in the order of their first screens. Screens with one name end in one group, and with two names never.
+
+    `scrolls` has the positions of the screens before and after each step that scrolled.
+    """
     named: dict[str, list[int]] = defaultdict(list)
     worded: dict[object, list[int]] = defaultdict(list)
     for i, (screen, name) in enumerate(zip(screens, names, strict=True)):
@@ -31,7 +44,8 @@ def refine(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | No
         by_cluster[int(clusters[members[0]])].append(members)
     groups = [Group(members, screens, name) for name, members in named.items()]
     groups += [Group(sorted(piece), screens) for alike in by_cluster.values() for piece in _split(alike, screens)]
-    return sorted(_join(_join_records(_join(_absorb(_adopt(groups))))), key=lambda group: group.members[0])
+    groups = _join(_join_records(_join(_absorb(_adopt(groups)))))
+    return sorted(_join_by_chrome(groups, screens, scrolls), key=lambda group: group.members[0])
 
 
 def as_clustered(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None]) -> list[Group]:
@@ -87,7 +101,7 @@ def _split(alike: list[list[int]], screens: list[Screen]) -> list[list[int]]:
     return pieces
 
 
-def _neighbours(groups: list[Group]) -> list[tuple[Group, Group]]:
+def _neighbours(groups: list[Group]) -> list[Pair]:
     if len(groups) < 2:
         return []
     nearest, _ = nearest_neighbours(np.stack([group.centre for group in groups]), CANDIDATES + 1)
@@ -119,10 +133,36 @@ def _join(groups: list[Group]) -> list[Group]:
 def _join_records(groups: list[Group]) -> list[Group]:
     """Three or more screens, each seen once, that differ only in what stands at the same places: one form."""
     lone = [group for group in groups if len(group.members) == 1 and not group.name]
-    family = {group: [group] for group in lone}
-    for a, b in _neighbours(lone):
-        if family[a] is not family[b] and match(a.examples[0], b.examples[0]).same_form:
-            both = family[a] + family[b]
+    pairs = [(a, b) for a, b in _neighbours(lone) if match(a.examples[0], b.examples[0]).same_form]
+    return _connected(groups, pairs, fewest=3)
+
+
+def _join_by_chrome(groups: list[Group], screens: list[Screen], scrolls: Iterable[tuple[int, int]]) -> list[Group]:
+    """Join the groups between which a step only scrolled, and those that have a screen each with the same chrome."""
+    if len(groups) < 2:
+        return groups
+    position, owner = {screen: i for i, screen in enumerate(screens)}, {i: g for g in groups for i in g.members}
+    examples = [position[screen] for group in groups for screen in group.examples]
+    texts = ([(plain(t.text), weight) for t, weight in chrome_of(screens[i]).weights.items()] for i in examples)
+    nearest, _ = nearest_neighbours(np.stack([normalised(hashed(own, 256)) for own in texts]), CANDIDATES + EXAMPLES)
+    candidates = {(examples[min(i, j)], examples[max(i, j)]) for i, row in enumerate(nearest.tolist()) for j in row}
+    for a, b in _neighbours(groups):  # the ends of a scrolled page share little chrome, but overlap
+        x, y = max(product(a.sample, b.sample), key=lambda pair: float(pair[0].embedding @ pair[1].embedding))
+        candidates.add((position[x], position[y]))
+    apart = [(i, j) for i, j in candidates if owner[i] is not owner[j] and not (owner[i].name and owner[j].name)]
+    links = [(i, j) for i, j in scrolls if owner[i] is not owner[j] and is_same_layer(screens[i], screens[j])]
+    links += [
+        (i, j) for gap, i, j in sorted((chrome_distance(screens[i], screens[j]), i, j) for i, j in apart) if gap < 1
+    ]
+    return _connected(groups, [(owner[i], owner[j]) for i, j in links])
+
+
+def _connected(groups: list[Group], pairs: list[Pair], fewest: int = 2) -> list[Group]:
+    """Join each set of at least `fewest` groups that the pairs connect. A pair that would mix two names is skipped."""
+    family = {group: [group] for group in groups}
+    for a, b in pairs:
+        both = family[a] + family[b]
+        if family[a] is not family[b] and sum(bool(group.name) for group in both) < 2:
             family.update(dict.fromkeys(both, both))
-    rest = [group for group in groups if len(family.get(group, [])) < 3]
-    return rest + [group.joined(*kin[1:]) for group, kin in family.items() if len(kin) >= 3 and kin[0] is group]
+    rest = [group for group, kin in family.items() if len(kin) < fewest]
+    return rest + [group.joined(*kin[1:]) for group, kin in family.items() if len(kin) >= fewest and kin[0] is group]

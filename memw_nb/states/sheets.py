@@ -3,6 +3,7 @@
 from math import ceil
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL.Image import Image
@@ -64,13 +65,9 @@ def draw_neighbours(states: Discovered, frame: int, ax: Any) -> Figure:
     border = _draw_frame(ax, states, frame, 0.03, 0.03, 3.5)
     screen = states._source.screens[states._source.order[frame]]
     scale = border.get_width() / screen.frame.size[0]
-    for left, top, right, bottom in (token.box for token in screen.tokens):
-        box = (
-            (border.get_x() + scale * left, border.get_y() + scale * top),
-            scale * (right - left),
-            scale * (bottom - top),
-        )
-        ax.add_patch(Rectangle(*box, fill=False, edgecolor=colour_of(1), linewidth=0.6, zorder=3))
+    for box in (token.box for token in screen.tokens):
+        corner, size = border.get_xy() + scale * np.array(box[:2]), scale * np.subtract(box[2:], box[:2])
+        ax.add_patch(Rectangle(corner, *size, fill=False, edgecolor=colour_of(1), linewidth=0.6, zorder=3))
     for row, (other, match) in enumerate(neighbours.items()):
         _draw_frame(ax, states, other, 3.65, 0.03 + 0.8 * row)
         lines = [f"{'Same state' if match.same else 'Different'}, {match.score:.2f}"]
@@ -91,15 +88,8 @@ def _draw_frame(ax: Any, states: Discovered, frame: int, x: float, y: float, wid
     state = states.labels[frame]
     name = states[state].name if state >= 0 else "no state"
     screen = states._source.screens[states._source.order[frame]]
-    return _draw_picture(
-        ax,
-        screen.window_image() if width == 1 else screen.frame.image,
-        x,
-        y,
-        f"{frame}: {name}",
-        colour_of(state),
-        width,
-    )
+    image = screen.window_image() if width == 1 else screen.frame.image
+    return _draw_picture(ax, image, x, y, f"{frame}: {name}", colour_of(state), width)
 
 
 def _draw_picture(ax: Any, image: Image, x: float, y: float, name: str, colour: str, width: float = 1) -> Rectangle:

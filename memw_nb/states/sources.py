@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from PIL import Image
 
@@ -16,21 +16,10 @@ from memw_nb.memory.memory import Memory
 from memw_nb.memory.schema import DATABASE
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
-from memw_nb.sessions.actions import Action
+from memw_nb.sessions.actions import Scroll
 from memw_nb.sessions.frame import Frame, as_frame, packed
 from memw_nb.sessions.session import Session
-from memw_nb.states.walks import Walk, walk_of_session, walks_of_episodes
-
-
-class Move(NamedTuple):
-    """A step, with its screens as positions in `Source.screens`."""
-
-    before: int
-    action: Action
-    after: int
-    seconds: float
-    failed: bool
-    step_id: int | None = None
+from memw_nb.states.walks import Move, Walk, walk_of_session, walks_of_steps
 
 
 @dataclass
@@ -41,13 +30,20 @@ class Source:
     order: list[int]
     """For each frame as given, its position in `screens`."""
     names: list[str | None]
-    moves: list[Move] = field(default_factory=list)
+    walks: list[Walk]
     memory: Memory | None = None
-    walks: list[Walk] = field(default_factory=list)
     encoding: object = None
     """The memory's, when all these screens were last known to be in it."""
     files: list[str | None] = field(default_factory=list)
     """For each frame as given, the name of the file that it was imported from."""
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for walk in self.walks for move in walk.moves]
+
+    @property
+    def scrolls(self) -> list[tuple[int, int]]:
+        return [(m.before, m.after) for m in self.moves if isinstance(m.action, Scroll) and m.after is not None]
 
     def screen(self, picture: Any) -> Screen:
         if self.memory and self.memory.encoder.name == self.encoder.name and not Experience(self.memory).store.closed:
@@ -56,14 +52,10 @@ class Source:
 
     def require_current(self) -> None:
         """Raise if frames have been erased from the memory since. A part of a state must not be renamed."""
-        if (
-            self.memory
-            and not (store := Experience(self.memory).store).closed
-            and store.setting("encoding") != self.encoding
-        ):
-            if not {screen.frame.key for screen in self.screens} <= {
-                key for (key,) in store.rows("SELECT key FROM frames")
-            }:
+        store = Experience(self.memory).store if self.memory else None
+        if store and not store.closed and store.setting("encoding") != self.encoding:
+            kept = {key for (key,) in store.rows("SELECT key FROM frames")}
+            if any(screen.frame.key not in kept for screen in self.screens):
                 raise MemwError("Screens of this map have since been blanked or deleted. Run the cell again.")
             self.encoding = store.setting("encoding")
 
@@ -87,8 +79,8 @@ def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | N
 
 
 def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
-    store, episodes = Experience(memory).store, Experience(memory).steps_where()
-    ids = list(dict.fromkeys(i for e in episodes for i in (e.before_id, e.after_id) if i is not None))
+    store, steps = Experience(memory).store, Experience(memory).steps_where()
+    ids = list(dict.fromkeys(i for step in steps for i in (step.before_id, step.after_id) if i is not None))
     stored, position = store.screens(ids), {frame_id: i for i, frame_id in enumerate(ids)}
     screens = [stored[frame_id] for frame_id in ids]
     encoder = memory.encoder if encoder is None else require_encoder(encoder)
@@ -96,14 +88,8 @@ def _from_memory(memory: Memory, encoder: Encoder | None) -> Source:
         for i in progress(range(len(screens)), "Encoding screens"):
             remember(screens[i], None)
             screens[i] = perceive(screens[i].frame, encoder)
-    saved = store.state_names()
-    moves = [
-        Move(position[e.before_id], e.action, position[e.after_id], e.seconds, e.failed, e.id)
-        for e in episodes
-        if e.action and e.after_id is not None
-    ]
-    walks = walks_of_episodes(episodes, position)
-    return Source(encoder, screens, list(range(len(ids))), [saved.get(i) for i in ids], moves, memory, walks)
+    saved, walks = store.state_names(), walks_of_steps(steps, position)
+    return Source(encoder, screens, list(range(len(ids))), [saved.get(i) for i in ids], walks, memory)
 
 
 def _from_items(source: Any, encoder: Encoder | None) -> Source:
@@ -119,15 +105,8 @@ def _from_items(source: Any, encoder: Encoder | None) -> Source:
             position[packed(frame)] = len(position)
         order.append(position[frame])
         files.append(frame.file)
-    moves = [
-        Move(position[step.before], step.action, position[step.after], step.seconds, item.success is False)
-        for item in items
-        if isinstance(item, Session)
-        for step in item.steps
-        if step.action and step.after
-    ]
-    walks = {item.id: walk_of_session(item, position) for item in items if isinstance(item, Session) and item.steps}
-    return Source(encoder, screens, order, [None] * len(screens), moves, walks=list(walks.values()), files=files)
+    walks = [walk_of_session(item, position) for item in items if isinstance(item, Session) and item.steps]
+    return Source(encoder, screens, order, [None] * len(screens), list({w.id: w for w in walks}.values()), files=files)
 
 
 def _take_names(found: Source, names: list[str | None]) -> None:

@@ -8,7 +8,9 @@ import numpy as np
 
 from memw_nb.display import card, strip
 from memw_nb.perception.matching import Match
+from memw_nb.perception.text import split_words
 from memw_nb.sessions.frame import Frame
+from memw_nb.states.chrome import BACKGROUND, chrome_of
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group
 from memw_nb.states.sources import Source
@@ -40,9 +42,9 @@ class State:
     @property
     def fixed(self) -> list[str]:
         """The texts that make it this state. Any other text on its frames is data."""
-        phrases, varying = self._group.examples[0].phrases, self._group.varying
-        rows = zip(phrases.tokens, phrases.words, phrases.weights, strict=True)
-        return [token.text for token, words, weight in rows if weight > 0.1 and not varying.issuperset(words)]
+        weights, varying = chrome_of(self._group.examples[0]).weights, self._group.varying
+        own = (token.text for token, weight in weights.items() if weight > BACKGROUND)
+        return [text for text in own if not varying.issuperset(split_words(text)[0])]
 
     def match(self, image: Any) -> Match:
         """How well a screen fits this state, and why."""

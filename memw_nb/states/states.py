@@ -13,6 +13,7 @@ from memw_nb.perception.matching import Match, match
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
 from memw_nb.states import refining
+from memw_nb.states.chrome_distance import chrome_distance
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group
 from memw_nb.states.hierarchy import parents_of
@@ -31,22 +32,28 @@ MAX_CARDS = 24
 MAX_UNDO = 50
 
 
+def group(source: Source, clusters: np.ndarray, refine: bool) -> list[Group]:
+    if refine:
+        return refining.refine(source.screens, clusters, source.names, source.scrolls)
+    return refining.as_clustered(source.screens, clusters, source.names)
+
+
 class States:
     """`frames`, `labels` and `points` are aligned, in the order given. Iterate for the states, or index by name."""
 
-    def __init__(self, source: Source, points: np.ndarray, groups: list[Group]) -> None:
+    def __init__(self, source: Source, points: np.ndarray, groups: list[Group], is_refined: bool = True) -> None:
         self._source, self._points = source, points
         self.frames = [source.screens[i].frame for i in source.order]
         self.points = points[source.order]
         """Each frame's place on the map."""
         self._history: deque[tuple[list[State], dict[int, str | None]]] = deque(maxlen=MAX_UNDO)
         """The states before each edit, and the names that it replaced."""
-        self._is_refined = True
+        self._is_refined = is_refined
         self._set(groups, name_groups(groups))
 
     def _set(self, groups: list[Group], names: list[str]) -> None:
         parents = parents_of(groups, names, self._source)
-        self._states = [State(names[i], i, group, self._source, *parents[i]) for i, group in enumerate(groups)]
+        self._states = [State(names[i], i, own, self._source, *parents[i]) for i, own in enumerate(groups)]
         self._labels = np.full(len(self._source.screens), -1)
         for state in self._states:
             self._labels[state._group.members] = state.label
@@ -60,7 +67,10 @@ class States:
             return self._states[self._labels[seen]]
         nearest = sorted(self._states, key=lambda state: -float(state._group.centre @ screen.embedding))[:CANDIDATES]
         matches = {state: state._group.best_match(screen) for state in nearest}
-        return max((s for s in nearest if matches[s].same), key=lambda state: matches[state].score, default=None)
+        if matching := [state for state in nearest if matches[state].same]:
+            return max(matching, key=lambda state: matches[state].score)
+        alike = [s for s in nearest if any(chrome_distance(example, screen) < 1 for example in s._group.examples)]
+        return alike[0] if len(alike) == 1 else None
 
     def place(self, image: Any) -> tuple[float, float]:
         """Where a screen falls on the map: among its nearest frames."""
@@ -90,7 +100,7 @@ class States:
 
     def path(self, session: Session | str) -> list[int]:
         """The positions of the frames that a session went through. Give it, its id, or its name in the legend."""
-        return [int(self._first[stop.screen]) for stop in self._walk(session).stops]
+        return [int(self._first[screen]) for screen, _ in self._walk(session).stops]
 
     def _walk(self, session: Session | str) -> Walk:
         return find_walk(self._source.walks, session)
@@ -101,7 +111,7 @@ class States:
         positions, count = list(frames), len(self.frames)
         for i in positions:
             if isinstance(i, bool) or not isinstance(i, int | np.integer) or not 0 <= i < count:
-                raise ValueError(f"{i!r} is not the position of one of the map's {count} frames")
+                raise ValueError(f"{i!r} is not the position of one of the map's {count} frames, from 0 to {count - 1}")
         return list(map(int, positions))
 
     @cached_property
@@ -124,9 +134,8 @@ class States:
 
     def split(self, frames: Iterable[int], name: str) -> State:
         """Make a new state of some frames, given by their positions in `frames`."""
-        positions = list(frames)
-        if not positions or not all(isinstance(i, int | np.integer) and 0 <= i < len(self.frames) for i in positions):
-            raise ValueError(f"split needs one or more positions of frames, from 0 to {len(self.frames) - 1}")
+        if not (positions := self._require_positions(frames)):
+            raise ValueError("split needs one or more positions of frames")
         moved = {self._source.order[i] for i in positions}
         old = [state for state in self._states if moved.intersection(state._group.members)]
         rest = {state.name: [i for i in state._group.members if i not in moved] for state in old}
@@ -144,8 +153,7 @@ class States:
             raise ValueError(f"min_size is a number of frames, from 2 up, not {min_size!r}")
         if not isinstance(reach, int | float | np.floating) or not 0 <= reach <= 1:
             raise ValueError(f"reach is a share of the map, from 0 to 1, not {reach!r}")
-        regroup = refining.refine if refine else refining.as_clustered
-        groups = regroup(self._source.screens, islands(self._points, min_size, reach), self._source.names)
+        groups = group(self._source, islands(self._points, min_size, reach), refine)
         names = name_groups(groups)
         self._history.append((self._states, {}))
         self._is_refined = refine

@@ -1,7 +1,7 @@
-"""Each session as a walk over the distinct screens."""
+"""Each session as a walk over the distinct screens, which go by their positions in `Source.screens`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from memw_nb.errors import suggest
@@ -11,56 +11,49 @@ from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
 
 
-class Stop(NamedTuple):
-    """A screen, with what is known of the step that left it or, at a walk's end, reached it."""
-
-    screen: int
+class Move(NamedTuple):
+    before: int
     action: Action | None
+    after: int | None
+    seconds: float
     failed: bool
-    value: float | None
+    value: float | None = None
+    step_id: int | None = None
 
 
 class Walk(NamedTuple):
     id: str
     task: str
     app: str | None
-    stops: list[Stop]
+    moves: list[Move]
+
+    @property
+    def stops(self) -> list[tuple[int, Move]]:
+        """Each screen in turn, with the step that left it or, where none did, reached it."""
+        stops: list[tuple[int, Move]] = []
+        for move in self.moves:
+            if stops and stops[-1][1].action is None and stops[-1][0] == move.before:
+                stops.pop()
+            stops.append((move.before, move))
+            if move.after is not None:
+                stops.append((move.after, move._replace(action=None)))
+        return stops
 
 
 def walk_of_session(session: Session, position: Mapping[Frame, int]) -> Walk:
-    steps = (
-        (
-            Stop(position[step.before], step.action, session.success is False, None),
-            position[step.after] if step.after else None,
-        )
-        for step in session.steps
-    )
-    return Walk(session.id, session.task, session.app, _stops(steps))
+    moves = [
+        Move(position[s.before], s.action, position[s.after] if s.after else None, s.seconds, session.success is False)
+        for s in session.steps
+    ]
+    return Walk(session.id, session.task, session.app, moves)
 
 
-def walks_of_episodes(episodes: list[StoredStep], position: Mapping[int, int]) -> list[Walk]:
-    sessions: dict[str, list[StoredStep]] = defaultdict(list)
-    for episode in episodes:
-        sessions[episode.session].append(episode)
-    walks = []
-    for session, own in sessions.items():
-        steps = (
-            (Stop(position[e.before_id], e.action, e.failed, e.value), position.get(e.after_id or -1))
-            for e in sorted(own, key=lambda e: e.position)
-        )
-        walks.append(Walk(session, own[0].task, own[0].app, _stops(steps)))
-    return walks
-
-
-def _stops(steps: Iterable[tuple[Stop, int | None]]) -> list[Stop]:
-    stops: list[Stop] = []
-    for before, after in steps:
-        if stops and stops[-1].action is None and stops[-1].screen == before.screen:
-            stops.pop()
-        stops.append(before)
-        if after is not None:
-            stops.append(before._replace(screen=after, action=None))
-    return stops
+def walks_of_steps(steps: list[StoredStep], position: Mapping[int, int]) -> list[Walk]:
+    walks = {step.session: Walk(step.session, step.task, step.app, []) for step in steps}
+    for s in sorted(steps, key=lambda step: step.position):
+        move = Move(position[s.before_id], s.action, position.get(s.after_id or -1), s.seconds, s.failed, s.value, s.id)
+        walks[s.session].moves.append(move)
+    return list(walks.values())
 
 
 def walk_names(walks: list[Walk]) -> list[str]:
