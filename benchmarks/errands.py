@@ -623,6 +623,140 @@ def answer_cards(rng):
 
 
 @errand
+def switch(rng):
+    names, at, state = (
+        rng.sample(["Wi-Fi", "Bluetooth", "Roaming", "Sync", "Backup"], 4),
+        rng.randrange(4),
+        rng.choice(["on", "off"]),
+    )
+    held = [rng.random() < 0.5 for _ in names]
+    held[at] = state == "off"
+    page = "".join(
+        f"<p><label><input type=checkbox {'checked' * on}>{name}</label></p>"
+        for name, on in zip(names, held, strict=True)
+    )
+    return f"Turn {names[at]} {state} and save.", page + SAVE, [css("input", at), SAVING]
+
+
+@errand
+def cell_lookup(rng):
+    header, rows = (
+        ["Name", "Town", "Phone", "Desk"],
+        [(n, rng.choice(TOWNS), rng.randint(200, 999), rng.choice(WORDS)) for n in people(rng, 5)],
+    )
+    row, at = rng.choice(rows), rng.randint(1, 3)
+    return (
+        f"Enter the {header[at].lower()} of {row[0]}.",
+        table(header, rows) + field("Answer") + SAVE,
+        [*filled(row[at]), SAVING],
+    )
+
+
+@errand
+def to_the_top(rng):
+    dishes, at = rng.sample(DISHES, 5), rng.randint(1, 4)
+    up = "onclick='parentNode.previousSibling?.before(parentNode)'"
+    cards = "".join(
+        f"<div class=card id=c{i}><span>{dish}</span> <button {up}>Up</button></div>" for i, dish in enumerate(dishes)
+    )
+    page = f"<div>{cards}</div>" + SAVE.replace("data-ends", "data-ends onclick='log.push($(\"main\").innerText)'")
+    return f"Move {dishes[at]} to the top.", page, [*[css(f"#c{at} button")] * at, SAVING]
+
+
+@errand
+def pills(rng):
+    tags = rng.sample(WORDS, 6)
+    gone = rng.sample(tags, rng.randint(1, 3))
+    page = "".join(
+        f"<span class=card>{tag}<i class=icon-minus data-log={tag} onclick='parentNode.remove()'></i></span> "
+        for tag in tags
+    )
+    return f"Take off the tags {' and '.join(gone)}.", f"<p>{page}</p><br>{SAVE}", [*map(logged, gone), SAVING]
+
+
+@errand
+def shipping(rng):
+    days = rng.sample(range(1, 15), 4)
+    page = "".join(f"<p><label><input type=radio name=a>{n} days, for ${rng.randint(3, 30)}</label></p>" for n in days)
+    at = rng.randrange(4)
+    return f"Ship it within {days[at]} days.", page + SAVE, [css("input", at), SAVING]
+
+
+@errand
+def letter(rng):
+    (name,), order = people(rng, 1), rng.randint(1000, 9999)
+    page = f"<p>Order no. <b>{order}</b></p>{field('Note')}{SAVE}"
+    return f"Thank {name}.", page, [*filled(f"Dear {name}, thanks for order {order}."), SAVING]
+
+
+@errand
+def sometimes_asked(rng):
+    town, is_asked = rng.choice(TOWNS), rng.random() < 0.5
+    page = field("Town") + "<p><label><input type=checkbox>I am of age</label></p>" * is_asked + SAVE
+    return f"Sign up in {town}.", page, [*filled(town), *[css("input", 1)] * is_asked, SAVING]
+
+
+@errand
+def swatch(rng):
+    colours = rng.sample(["red", "blue", "green", "orange", "purple", "yellow"], 5)
+    page = " ".join(
+        f'<button data-log="{each}" style="background: {each}; padding: 14px"></button>' for each in colours
+    )
+    return f"Paint it {(colour := rng.choice(colours))}.", page + SAVE, [logged(colour), SAVING]
+
+
+@errand
+def volume(rng):
+    level = rng.randint(0, 12)
+    page = f"<p><label>Volume <input type=range max=12 value=6></label></p>{SAVE}"
+    keys = [mw.Key("right" if level > 6 else "left")] * abs(level - 6)
+    return f"Set the volume to {level}.", page, [css("input"), *keys, SAVING]
+
+
+@errand
+def nth_option(rng):
+    towns, at = rng.sample(TOWNS, 5), rng.randrange(1, 5)
+    page = f"<p><label>Stop <select>{''.join(f'<option>{each}' for each in towns)}</select></label></p>{SAVE}"
+    return f"Take the {nth(at)} stop.", page, [css("select"), text("[popover] div", towns[at]), SAVING]
+
+
+@errand
+def oldest_date(rng):
+    days = [f"2026-{rng.randint(1, 12):02}-{day}" for day in rng.sample(range(10, 28), 5)]
+    rows = [(name, day) for name, day in zip(people(rng, 5), days, strict=True)]
+    page = table(["Name", "Joined"], rows) + field("Who") + SAVE
+    return "Enter who joined earliest.", page, [*filled(rows[days.index(min(days))][0]), SAVING]
+
+
+@errand
+def asked_labels(rng):
+    towns, at = rng.sample(TOWNS, 4), rng.randrange(4)
+    page = f"<p>Deliver to: {towns[at]}, gate {rng.randint(1, 9)}</p><select>{''.join(f'<option>{each}' for each in ['', *towns])}</select>"
+    return "Pick the depot.", page + SAVE, [css("select"), text("[popover] div", towns[at]), SAVING]
+
+
+@errand
+def tabs_and_field(rng):
+    tabs, at, word = ["General", "Network", "Display"], rng.randrange(3), rng.choice(WORDS)
+    show = "onclick='for (const each of document.querySelectorAll(\"section\")) each.hidden = each.id != textContent'"
+    page = "".join(f"<button role=tab {show}>{name}</button>" for name in tabs)
+    page += "".join(
+        f"<section id={name} {'hidden' * bool(i)}><h3>{name}</h3>{field('Label')}</section>"
+        for i, name in enumerate(tabs)
+    )
+    script = [*[css("button", at)] * bool(at), css("input", at), mw.Type(word), SAVING]
+    return f'Under {tabs[at]}, set the label to "{word}".', page + SAVE, script
+
+
+@errand
+def initial(rng):
+    names = rng.sample(FIRST, 5)
+    page = " ".join(f'<button data-ends data-log="{name}">{name}</button>' for name in names)
+    name = rng.choice(names)
+    return f'Call the one whose name starts with "{name[0]}".', page, [logged(name)]
+
+
+@errand
 def red_box(rng):
     colours = rng.sample(["red", "blue", "green", "orange"], 4)
     page = " ".join(

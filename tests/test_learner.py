@@ -345,6 +345,13 @@ def test_where_the_data_may_have_decided_no_majority_is_followed(edits):
     assert saved_by(memory, "Tidy up", "5 6 7 8") == ("stuck", [])
 
 
+def test_one_demonstration_is_not_made_the_exception_by_its_value():
+    prices = ["3 20 41 9", "8 15 33 50", "14 2 60 71"]
+    cases = zip(NAMES[:3], prices, [TICK, TICK, ("Cost", "77")], strict=True)
+    memory = shown_on(*((f'Check "{name}"', own, {name: entry}) for name, own, entry in cases))
+    assert saved_by(memory, 'Check "Oak"', "5 6 7 8") == ("stuck", [])
+
+
 def test_of_two_demonstrations_on_the_same_screens_the_later_counts():
     memory = shown_on(*[("Tidy up", "3 20 41 9", {"Ash": ("Cost", cost)}) for cost in ("2.50", "6.50")])
     assert saved_by(memory, "Tidy up", "3 20 41 9") == ("done", [("Ash", "3", "6.50", False)])

@@ -15,13 +15,15 @@ from memw_nb.routines.repeats import number_changed, row_texts
 from memw_nb.routines.syntax import IS, ROW_OF, THERE, Scope, Target, Test, Value, named, names_in
 from memw_nb.routines.tracks import Track
 
+BY_RECORD, BY_DIALOG, BY_VALUE, BY_TEXT = range(4)
+"""What a test goes by, the surest first."""
 LEAST_TO_DOUBT = 3
 """Of fewer demonstrations, any value tells one from the other."""
 
 
 def differ_in_effect(tracks: list[Track]) -> bool:
     """Whether they entered other values or made other choices, and did not only take other ways to one end."""
-    effects, ends, saves, shapes = set(), set(), 0, set()
+    effects, ends, shapes, steps, saves = set(), set(), set(), set(), 0
     for track in tracks:
         events = [item for item in track.items if isinstance(item, Event)]
         texts = ([e.label, e.text or "", *(t.text for t in row_texts(e)[:1])] for e in events if _is_effect(e))
@@ -29,7 +31,8 @@ def differ_in_effect(tracks: list[Track]) -> bool:
         ends |= {template(event.label, track.atoms) for event in events if event.is_click and event.saves}
         saves = max(saves, sum(event.saves for event in events))
         shapes.add(tuple((event.verb, event.control and event.control.kind) for event in events))
-    are_rivals = len(shapes) == 1  # all else was done alike
+        steps.add(frozenset((event.verb, event.label, event.detail) for event in events))
+    are_rivals = len(shapes) == 1 or len(steps) == 1  # all else was done alike; or the same, but more often
     return len(effects) > 1 or len(ends) > saves or are_rivals
 
 
@@ -46,7 +49,10 @@ def saw_other_data(tracks: list[Track]) -> bool:
         for screen in (event.before for event in (*track.earlier, *track.leading(bool)[:1])):
             echo = near.wording_on(screen, track.env.task)
             own = (t for t in screen.tokens if t not in echo and not t.flags & {"notification", "status"})
-            yield from ((t.kind, template(t.text, track.atoms), t.box[0] // 20, t.box[1] // 20) for t in own)
+            yield from (
+                (template(t.text, track.atoms), t.box[0] // 20, t.box[1] // 20, t.shape, near.colour_of(screen, t))
+                for t in own
+            )
 
     return len({own for track in tracks if (own := frozenset(seen(track)))}) > 1
 
@@ -71,8 +77,10 @@ def ways_of(groups: list[list[Track]]) -> list[tuple[int, Test | None, list[Trac
         (rank, test), group = min(found, key=lambda pair: pair[0][0])
         ways.append((rank, test, group))
         left.remove(group)
-    last = _condition(left[0], [track for *_, group in ways for track in group]) if rank > 1 else None
-    return [*ways, (rank, last[1] if last and last[0] > 1 else None, left[0])]
+    last = _condition(left[0], [track for *_, group in ways for track in group]) if rank >= BY_VALUE else None
+    if last is None and any(own == BY_VALUE and not group[1:] for own, _, group in ways):
+        return None  # to make one demonstration the exception is to follow the majority
+    return [*ways, (rank, last[1] if last and last[0] >= BY_VALUE else None, left[0])]
 
 
 def groups_of(tracks: list[Track]) -> list[list[Track]]:
@@ -91,7 +99,7 @@ def _agree(tracks: list[Track]) -> bool:
 
 
 def _condition(group: list[Track], others: list[Track]) -> tuple[int, Test] | None:
-    """What holds for a group and for none of the others, with its rank: its record, its control, a value, a text."""
+    """What holds for a group and for none of the others, with what it goes by."""
     tests = _conditions(group, others)
     fitting = (pair for pair in tests if all(track.holds(pair[1]) for track in group))
     return next((pair for pair in fitting if not any(track.holds(pair[1]) for track in others)), None)
@@ -106,35 +114,37 @@ def _conditions(group: list[Track], others: list[Track]) -> Iterator[tuple[int, 
         is_there = Test(target.key or target, THERE)
         if not names_in(is_there) and not all(track.holds(is_there) for track in others):
             return  # a record that only these screens had was picked for a reason that is not known
-        yield 0, is_there
-        yield from [(0, Test(target, THERE))] * bool(names_in(target.label))
+        yield from [(BY_RECORD, is_there)] * bool(group[1:] or target.key or not target.label or target.label.slot)
+        yield from [(BY_RECORD, Test(target, THERE))] * bool(target.label and target.label.slot)
     screen, values = examples[0].event.before, group[0].atoms
     is_extra = any(track.items[1:] for track in group) and screen.dialog is not None
     if target and target.label and is_extra:
-        yield 1, Test(target, THERE)
+        yield BY_DIALOG, Test(target, THERE)
     is_offered = target is None or group[1:] or all(track.holds(Test(target, THERE)) for track in others)
     is_repeated = is_offered and len(group) + len(others) >= LEAST_TO_DOUBT
     for name in (name for name in values if name not in group[0].typed and is_repeated and name in group[0].env.values):
         if not (target and name in names_in(target)):
-            yield 2, Test(named(name), IS, Value.of(values[name]))
-    texts = [
-        t for t in open_to_clicks(skeleton(screen)) if t.kind == "text" and not t.flags & {"value", "notification"}
-    ]
+            yield BY_VALUE, Test(named(name), IS, Value.of(values[name]))
     keys = [t for t in screen.tokens if t.text in values.values() and near.column_of(screen, t)]
     for token in (t for key in keys for t in near.row_of(screen, key) if t is not key and t.kind == "text"):
         if (column := near.column_of(screen, token)) and not split_words(token.text)[1]:
             row = Scope(ROW_OF, template(keys[0].text, values))
-            yield 3, Test(Target("", Value.of(column), scopes=(row,)), IS, Value.of(token.text))
-    known = {t.text for track in others if isinstance(track.head, Event) for t in track.head.before.tokens}
-    signs = [t for t in texts if t.text not in known and "data" not in t.flags and not split_words(t.text)[1]]
-    if (
-        len(signs) <= 3
-        and near.is_exact(screen)
-        and not any(t in near.wording_on(screen, group[0].env.task) for t in signs)
-    ):
-        yield from ((3, Test(Value.of(token.text), THERE)) for token in signs)
+            yield BY_TEXT, Test(Target("", Value.of(column), scopes=(row,)), IS, Value.of(token.text))
+    theirs = [_signs(track) for track in others if isinstance(track.head, Event)]
+    signs = sorted(_signs(group[0]).difference(*theirs))
+    # Where the others' screens differ among themselves too, a text of one screen alone may be any data.
+    if len(signs) <= 3 and near.is_exact(screen) and (group[1:] or len(set(theirs)) <= 1):
+        yield from ((BY_TEXT, Test(Value.of(text), THERE)) for text in signs)
     yield from (
-        (3, Test(Target("checkbox", Value.of(t.text)), IS, Value.of("on")))
+        (BY_TEXT, Test(Target("checkbox", Value.of(t.text)), IS, Value.of("on")))
         for t in screen.tokens
         if "ticked" in t.flags and t.text and t != examples[0].event.control
     )
+
+
+def _signs(track: Track) -> frozenset[str]:
+    """The texts of its next screen that read as the program's own."""
+    screen = track.example().event.before
+    texts = [t for t in open_to_clicks(skeleton(screen)) if t.kind == "text" and not split_words(t.text)[1]]
+    echo = {token.text for token in near.wording_on(screen, track.env.task)}
+    return frozenset(t.text for t in texts if not t.flags & {"value", "notification", "data"}) - echo

@@ -326,7 +326,11 @@ def _value_heads(example: Example) -> Iterator[tuple[float, Target]]:
     event, control, screen = example.event, example.event.control, example.event.before
     assert control is not None
     if column := near.column_of(screen, control, example.header):
-        yield 0.9, Target("", Value.of(column))
+        yield from (
+            (0.9 if not label.slot else 0.8, Target("", label))
+            for _, label in _texts(column, example)
+            if label.slot or not names_in(label)
+        )
     for label, side in labels_of(screen, control) if event.verb == "read" and not column else ():
         is_firm = label.endswith((":", "：")) or side != UNDER
         yield from ((cost + (not is_firm), Target("", text)) for cost, text in _texts(label.rstrip(":： "), example))
@@ -359,7 +363,8 @@ def _texts(text: str, example: Example, gain: float = USE) -> Costed:
             yield from ((CONSTANT + gain + 0.3, named(f"{name}: {form}")) for form in forms)
     if names_in(own := template(text, example.atoms)) and not own.slot:
         is_chance = all(name in example.typed and len(example.atoms.get(name, "")) < 3 for name in names_in(own))
-        yield CONSTANT + (0.5 if is_chance else gain + 0.5), own
+        cost = CONSTANT + 0.5 + (0 if is_chance else min(gain, gain * len(names_in(own))))
+        yield from ((cost, own), (cost + 0.1, with_any_numbers(own)))
     yield CONSTANT, Value.of(text)
 
 
@@ -372,6 +377,8 @@ def _labels(example: Example, kind: str) -> Costed:
         yield from ((1.5, Value.of(text)) for text in [*hints, *([beside.text] if beside else [])])
     for word in near.code_names(screen, control):
         yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _texts(word, example))
+    if colour := near.colour_of(screen, control):
+        yield from ((cost, label) for cost, label in _texts(colour, example) if label.slot)
     if not control.text or (event.verb == "read" and kind != "field"):
         return
     text = control.text if near.is_exact(screen) else says(screen, control)
@@ -403,13 +410,13 @@ def _is_data(screen: Screen, token: Token) -> bool:
 def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
     """A text that holds a value, as whole words if it can; or that begins with one value and ends with another.
 
-    A short or a typed value may stand in it by chance, unless the text is offered for that value.
+    A typed value may stand in it by chance, and so may a short one, unless the text is offered for that value.
     """
     names = [
         name
         for name, value in example.atoms.items()
         if 0 < len(value) < len(text) and value.casefold() in text.casefold()
-        if is_offered or (len(value) > 2 and name not in example.typed)
+        if is_offered or name not in example.typed
     ]
     lefts: dict[float, tuple[str | Slot, ...]] = {0: (), 0.04: (ANY, " "), 0.05: (ANY,)}
     rights: dict[float, tuple[str | Slot, ...]] = {0: (), 0.1: (" ", ANY), 0.2: (ANY,)}
@@ -417,7 +424,8 @@ def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
     costed += [(USE, Value.of(Slot(start), ANY, Slot(end))) for start, end in permutations(names, 2) if is_offered]
     for cost, value in costed:
         if fits(matcher(value, example.env.values, not near.is_exact(example.event.before)), text):
-            yield CONSTANT + USE + cost + (not is_offered), value
+            is_short = any(len(example.atoms[name]) < 3 for name in names if Slot(name) in value.parts)
+            yield CONSTANT + USE + cost + (0 if is_offered else 4.5 if is_short else 1), value
 
 
 def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:

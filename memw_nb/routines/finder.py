@@ -272,7 +272,11 @@ class _Finder:
         tokens = own.saying(target.label) if target.label else own.pool
         if target.kind in ("icon", "button") and target.label and not tokens:
             name = fill(target.label, self.env.values).casefold()
-            return [token for token in own.pool if name in near.code_names(self.scene, token)]
+            return [
+                token
+                for token in own.pool
+                if name in (*near.code_names(self.scene, token), near.colour_of(self.scene, token))
+            ]
         if target.kind == "word" and target.label:
             return own._words(fill(target.label, self.env.values))
         if target.kind in ("field", "slider", "checkbox"):

@@ -64,7 +64,9 @@ def _candidates(places: Sequence[Example], entry: Example, different: int) -> It
     """The text itself; and for a number that varies, a count, or one or two numbers to reckon with."""
     place, text = places[0], _taken(entry.event)
     name = unused_name("shown" if text == entry.event.label else identifier(entry.event.label), entry.env.values)
-    yield from ((link,) for link in _links(places, list(_sources(place, entry, name)), by_place=different > 1))
+    yield from (
+        (link,) for link in _links(places, list(_sources(place, entry, name, different > 1)), by_place=different > 1)
+    )
     if different < LEAST_TO_RECKON or number_in(text) is None:
         return
     tokens = [token for token in open_to_clicks(place.event.before) if token.kind != "window"]
@@ -136,13 +138,17 @@ def _is_firm(link: Link, step: Step) -> bool:
     return target.kind == "field" or is_pair or any(":" in each or "：" in each for each in row) or bool(figures(text))
 
 
-def _sources(place: Example, entry: Example, name: str) -> Iterator[Example]:
-    """Reads of what shows the entry's text: whole, in another spelling, or among other words."""
+def _sources(place: Example, entry: Example, name: str, is_varied: bool) -> Iterator[Example]:
+    """Reads of the entry's text: whole, in another spelling or among other words; or a part of one that varies."""
     screen, text = place.event.before, _taken(entry.event)
     was_typed = any(event.text == text for event in entry.earlier)
     echo = near.wording_on(screen, entry.env.task)
     for token in open_to_clicks(screen) if text and not was_typed else ():
-        is_near = plain(text) in plain(token.text) or (figures(text) and figures(token.text))
+        is_near = (
+            plain(text) in plain(token.text)
+            or plain(token.text) in plain(text)
+            or (figures(text) and figures(token.text))
+        )
         if token.kind != "text" or not is_near or token.flags & {"menu", "title", "faint"} or token in echo:
             continue
         value = value_at(screen, token.point)
@@ -151,7 +157,9 @@ def _sources(place: Example, entry: Example, name: str) -> Iterator[Example]:
             continue
         whole = reading_of(screen, value).text
         is_part = bool(re.search(whole_words([text]), whole)) and whole != text
-        for taken in [text] * is_part + [whole] * any(forms_that_give(text, whole)):
+        own = (each for each in (whole, *re.findall(r"\d[\w-]*", whole)) if is_varied and len(each) >= SHORTEST)
+        within = [each for each in own if each != text and re.search(whole_words([each]), text)]
+        for taken in [text] * is_part + [whole] * any(forms_that_give(text, whole)) + within:
             yield _read(place, value, taken, name)
 
 

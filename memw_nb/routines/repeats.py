@@ -22,6 +22,7 @@ from memw_nb.routines.expressions import Example, hits, sets_for, whole_words
 from memw_nb.routines.finder import find
 from memw_nb.routines.spellings import Unfit, number_in
 from memw_nb.routines.syntax import (
+    BEFORE,
     GREATEST,
     LAST,
     LEAST,
@@ -73,6 +74,8 @@ def uses(event: Event, member: str) -> bool:
     """Whether an event enters a value, clicks it, or acts in its row."""
     entered = event.text if event.verb in ("set", "type", "open") and event.text else ""
     texts = [event.label, *(token.text for token in row_texts(event) if event.before.layout.records_at(token.point))]
+    if event.control and event.control.kind == "icon" and not texts[1:]:
+        texts += [t.text for t in [near.neighbour(event.control, BEFORE, event.before.tokens)] if t]
     is_named = any(same_value(text, member, any_case=True) or same_wording(text, member) for text in texts if text)
     return event.verb != "scroll" and (is_named or bool(member and re.search(whole_words([member]), entered)))
 

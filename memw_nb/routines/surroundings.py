@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from operator import itemgetter
 
+import numpy as np
+from PIL import ImageColor
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import area, height, holds, same_row, union
+from memw_nb.perception.boxes import area, height, holds, region, same_row, union
 from memw_nb.perception.columns import offset
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
@@ -19,6 +21,24 @@ from memw_nb.sessions.tree import is_whole
 
 QUOTED, LEAST_QUOTE = 85, 4
 """How alike, of 100, a line and a part of a wording must be; and in how many words."""
+COLOURS = (
+    "red",
+    "orange",
+    "yellow",
+    "green",
+    "lime",
+    "olive",
+    "cyan",
+    "blue",
+    "purple",
+    "magenta",
+    "pink",
+    "black",
+    "gray",
+    "white",
+)
+NEAR_COLOUR = 110
+"""As a distance in red, green and blue."""
 
 
 def is_exact(scene: Scene) -> bool:
@@ -110,6 +130,15 @@ def code_names(scene: Scene, icon: Token) -> list[str]:
     """The words by which a page's code calls an icon: "fa" and "trash", for "fa-trash"."""
     nodes = (n for n in scene.frame.tree or () if icon.kind == n.role == "icon" and n.box == icon.box)
     return [word.lower() for node in nodes for word in re.findall(r"[A-Z]?[a-z]+", node.value)]
+
+
+def colour_of(scene: Scene, icon: Token) -> str | None:
+    """The name of an icon's main colour, if that is close to one of the plain ones."""
+    if icon.kind != "icon" or not icon.shape:
+        return None
+    colour = np.median(scene.pixels[region(face(icon))], axis=(0, 1))
+    misses = {name: np.linalg.norm(colour - ImageColor.getrgb(name)) for name in COLOURS}
+    return min((name for name in misses if misses[name] < NEAR_COLOUR), key=misses.__getitem__, default=None)
 
 
 def completions(scene: Scene, typed: str) -> list[Token]:

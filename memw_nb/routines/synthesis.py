@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product, takewhile
 
 from memw_nb.routines import surroundings as near
-from memw_nb.routines.branches import differ_in_effect, groups_of, had_other_grounds, saw_other_data, ways_of
+from memw_nb.routines.branches import BY_VALUE, differ_in_effect, groups_of, had_other_grounds, saw_other_data, ways_of
 from memw_nb.routines.effects import asks, check_for, subject_of_read
 from memw_nb.routines.events import Event
 from memw_nb.routines.expressions import ANY, Example, is_a_tick
@@ -205,7 +205,7 @@ class Synthesis:
         if (ways := ways_of(groups)) is None:
             return None
         # Some text or value tells any one demonstration from the rest, so such a test is believed only once.
-        weak = [test.subject for rank, test, group in ways if test and rank > 1 and not group[1:]]
+        weak = [test.subject for rank, test, group in ways if test and rank >= BY_VALUE and not group[1:]]
         if weak and (self._has_guessed or (ways[2:] and len(set(weak)) > 1)):
             return None
         self._has_guessed |= bool(weak)

@@ -18,11 +18,14 @@ from memw_nb.routines.syntax import (
     BELOW,
     ENABLED,
     IS,
+    LAST,
     NEXT,
+    NTH_ROW,
     THERE,
     Block,
     Do,
     Line,
+    Scope,
     Step,
     Target,
     Test,
@@ -121,7 +124,7 @@ def _reading(event: Event, number: Token) -> Event:
 
 
 def _goals(tracks: list[Track]) -> Iterator[Test]:
-    """What a run of clicks may have looked for: the first control that a value names, or a value itself."""
+    """What clicks may have been for: the first control that a value names, a value, or a value at a list's end."""
 
     def is_named(example: Example) -> bool:
         return example.event.is_aimed and bool(names_in(target_for([example], by_place=False)))
@@ -133,8 +136,9 @@ def _goals(tracks: list[Track]) -> Iterator[Test]:
     firsts = [example for own in ahead if (example := next(filter(is_named, own), None))]
     if len(firsts) == len(tracks) and (goal := target_for(firsts, by_place=False)) and names_in(goal):
         yield Test(goal.key or goal, THERE)
-    if tracks[1:]:
-        yield from (Test(named(name), THERE) for name in tracks[0].atoms if name not in tracks[0].typed)
+    for name in (name for name in tracks[0].atoms if tracks[1:] and name not in tracks[0].typed):
+        ends = (Target("text", named(name), scopes=(Scope(NTH_ROW, Value.of(end)),)) for end in ("1st", LAST))
+        yield from (Test(subject, THERE) for subject in (named(name), *ends))
 
 
 def _is_plain_click(event: Event) -> bool:
