@@ -14,6 +14,7 @@ LONGEST = 500
 """A longer text is no label and no message."""
 NUMBER = r"[-\u2212]?\d+(?:[.,:/-]\d+)*"
 _NOT_IN_A_NUMBER = r"(?<![\d\u2212])(?<!\d[.,])(?<!(?<!\w)-)", r"(?![.,]?\d)"
+_TAKEN = r"(?![.,:;]?\s).+?"  # without the mark and the space that end the words before it
 _LOOKALIKES = {"i": "[il1|]", "l": "[il1|]", "o": "[o0]"}
 
 
@@ -36,7 +37,7 @@ def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None
             parts.append(f"(?P={_group(part, capture)})")
         elif part.text == capture or (part.text[1:].isdigit() and part.is_wildcard):
             seen.add(part.text)
-            parts.append(f"(?P<{_group(part, capture)}>{'.+?' if part.text == capture else NUMBER})")
+            parts.append(f"(?P<{_group(part, capture)}>{_TAKEN if part.text == capture else NUMBER})")
         else:
             parts.append(
                 {"*": "(.*?)", "#": NUMBER}.get(part.text) or _exactly(fill(Value((part,)), values), from_pixels)

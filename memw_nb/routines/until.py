@@ -138,7 +138,7 @@ def _goals(tracks: list[Track]) -> Iterator[Test]:
         yield Test(goal.key or goal, THERE)
     for name in (name for name in tracks[0].atoms if tracks[1:] and name not in tracks[0].typed):
         ends = (Target("text", named(name), scopes=(Scope(NTH_ROW, Value.of(end)),)) for end in ("1st", LAST))
-        yield from (Test(subject, THERE) for subject in (named(name), *ends))
+        yield from (Test(named(name), THERE), *(Test(end, THERE) for end in ends))
 
 
 def _is_plain_click(event: Event) -> bool:
