@@ -81,6 +81,21 @@ def test_a_menu_bar_is_read_as_its_menus(quality):
     assert texts(image) == [*names, "Save the report as"]
 
 
+@pytest.mark.parametrize("points", [12, 13, 15])
+def test_a_small_l_is_no_capital_i(points):
+    names = ["sales.xlsx", "Excel (.xlsx)", "Invoice ID"]
+    assert texts(drawn(*((20, 20 + 40 * i, name) for i, name in enumerate(names)), points=points)) == names
+
+
+@pytest.mark.parametrize("x", [130, 168])
+def test_a_caret_does_not_split_its_field(x):
+    image = drawn((20, 24, "Delivery"), (131, 24, "Dock"), (20, 80, "Where the parcel is left"))
+    ImageDraw.Draw(image).rounded_rectangle((126, 20, 340, 44), 3, None, "#101010", 2)
+    ImageDraw.Draw(image).line((x, 22, x, 42), "black")
+    field = mw.perceive(image).find("Delivery")
+    assert (field.kind, field.box) == ("field", pytest.approx((126, 20, 340, 44), abs=5))
+
+
 def test_accented_text():
     assert texts(drawn((20, 20, "Relatório de exportação"), (20, 80, "Größe ändern"))) == [
         "Relatório de exportação",

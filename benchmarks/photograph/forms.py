@@ -1,128 +1,298 @@
-"""Pages of controls in random styles, among things that look like controls, for a classifier to learn from."""
+"""Web pages of controls in random styles, among things that look like controls, for the network to learn from."""
 
-import colorsys
+import base64
+import io
 import random
+from pathlib import Path
 from urllib.parse import quote
 
-import truth
-from records import records
-from sites import DRAWN
+import recipes
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from recipes import VERBS, colour
 
-import memw_nb as mw
+PAGES, SCALES = 800, (1, 1, 1, 1.25, 1.25, 1.5)
+GLYPHS = "★✎⚙✖✔⌂☰⋯▶◀▲✚♻⚑✉☎◐▤⊕⊖⊗⊞❶☻♦⬇↻⇄?i!+×"
+BOXY_WORDS = [
+    "O",
+    "D",
+    "0",
+    "8",
+    "Q",
+    "Orders",
+    "Open",
+    "Data",
+    "Book",
+    "good",
+    "2008",
+    "©",
+    "回",
+    "国家",
+    "日期",
+    "目录",
+    "图片",
+    "返回",
+    "窗口",
+    "确认",
+]
+BOXES = """() => [...document.querySelectorAll("[data-widget]")].map((element) => {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [+element.dataset.widget, ...[x, y, width, height].map((side) => side * devicePixelRatio)];
+})"""
 
-PAGES = 200
-VERBS = ["OK", "Save", "Go", "Cancel", "Add item", "Delete", "Next", "Apply filter", "Sign in", "Export all", "Reply"]
-GLYPHS = "★✎⚙✖✔⌂☰⋯▶◀▲✚♻⚑✉☎◐▤⊕⊖⊗⊞❶☻♦⬇↻⇄"
+
+def svg(drawing):
+    return "data:image/svg+xml," + quote(f"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 18 18'>{drawing}</svg>")
 
 
-def colour(rng, light, saturation=0.15):
-    parts = colorsys.hls_to_rgb(rng.random(), light, saturation * rng.random())
-    return "#" + "".join(f"{round(255 * part):02x}" for part in parts)
+class Style:
+    """One page's style sheet. The class "f" stands for the focus, so that many controls can show it at once."""
 
+    def __init__(self, rng):
+        self.rng, self.dark = rng, rng.random() < 0.3
+        self.black = rng.uniform(0.04, 0.13)
+        self.paper, self.ink = self.shade(rng.choice([1, 1, 0.9]), 1), self.shade(0, rng.choice([0.2, 0.42]))
+        self.accent = colour(rng, rng.uniform(0.3, 0.62), 1, 0.4)
+        self.rule = f"1px solid {self.shade(rng.choice([0.5, 0.8, 0.8]), 0.93)}"
+        self.edge = f"1px solid {rng.choice([self.shade(0.4, 0.8), self.shade(0.72, 0.9), self.shade(0.78, 0.9)])}"
+        radius, padding = (
+            rng.choice([0, 0, 2, 3, 4, 4, 6, 8, 18]),
+            rng.choice([1, rng.randint(2, 7), rng.randint(4, 12)]),
+        )
+        self.shape = f"border-radius: {radius}px; font: inherit; padding: {padding}px"
 
-def style(rng):
-    pick, between, dark = rng.choice, rng.randint, rng.random() < 0.35
+    def shade(self, least, most, saturation=0.15):
+        light = self.rng.uniform(least, most)
+        return colour(self.rng, self.black + 0.87 * (1 - light) if self.dark else light, saturation)
 
-    def shade(least, most, saturation=0.15):
-        light = rng.uniform(least, most)
-        return colour(rng, 0.12 + 0.85 * (1 - light) if dark else light, saturation)
+    def faded(self):
+        pick, pale, grey = self.rng.choice, self.shade(0.55, 0.75), self.shade(0.89, 0.96)
+        return pick([
+            f"opacity: {self.rng.uniform(0.35, 0.65)}",
+            f"color: {pale}; background-color: {grey}; border-color: {self.shade(0.8, 0.9)}",
+        ])  # fmt: skip
 
-    paper, ink, accent = shade(pick([1, 0.88]), 1), shade(0, 0.3), shade(0.3, 0.5, 0.9)
-    rule = f"1px solid {shade(pick([0.4, 0.8]), 0.93)}"
-    edge = f"{pick([1, 1, 1, 2])}px solid {pick([shade(0.4, 0.88), shade(0.7, 0.9), '#111' if dark else '#767676'])}"
-    shape = f"border-radius: {pick([0, 0, 2, 4, 6, 10])}px; font: inherit; padding: {pick([1, between(1, 13)])}px"
-    side = pick([13, 14, 16, between(13, 26)])
-    optional = [
-        f"input:not([type]), select, textarea {{ {shape} {between(2, 16)}px; color: {ink};"
-        f"border: {pick([edge, edge, edge, rule, 0])}; background: {pick([paper, 'field', 'field', shade(0.9, 1)])} }}",
-        f"button {{ {shape} {between(5, 24)}px; border: {pick([edge, rule])}; color: {pick([ink, ink, accent])};"
-        f"background: {shade(0.85, 1)} }} .a {{ background: {accent}; color: {paper}; border-color: {accent} }}",
-        f":disabled {{ opacity: {rng.uniform(0.35, 0.6)} }}"
-        f" input:not([type]):disabled {{ background: {shade(0.8, 0.9)} }}",
-        f"[type] {{ width: {side}px; height: {side}px; vertical-align: middle }}",
-    ]
-    mark = pick([f"color: {ink}", f"color: {accent}", f"color: {paper}; background: {accent}; border-color: {accent}"])
-    ticks = f"""
-        [type] {{ appearance: none; width: {side}px; height: {side}px; border: {edge}; background: {shade(0.9, 1)};
-            border-radius: {between(0, 5)}px; text-align: center; font: {side - between(0, 4)}px/{side - 3}px sans }}
-        [type=radio] {{ border-radius: 50% }} [type]:disabled {{ opacity: 0.5 }} [type]:checked {{ {mark} }}
-        :checked::after {{ content: "{pick("✓✔")}" }} [type=radio]:checked::after {{ content: "•" }}"""
-    return f"""{"".join(rules for rules in optional if rng.random() < 0.75)} {ticks * (rng.random() < 0.55)}
-        body {{ font: {between(11, 17)}px {pick(["DejaVu Sans", "Liberation Sans", "serif", "monospace"])};
-            color: {ink}; background: {paper}; color-scheme: {"dark" if dark else "light"};
-            accent-color: {pick([accent, "auto"])}; columns: {pick([2, 3, 3, 4])}; margin: 20px }}
-        body > div {{ margin-bottom: {between(0, 18)}px; break-inside: avoid; overflow: hidden; padding: 1px }}
+    def fields(self):
+        pick, between, accent = self.rng.choice, self.rng.randint, self.accent
+        native = "outline: auto 1px -webkit-focus-ring-color"
+        base = """.span { display: inline-block; border: 1px solid #767676; border-radius: 2px; padding: 1px 2px;
+            background: field; color: fieldtext; font-size: 13.33px; white-space: pre; overflow: hidden }
+            .caret { border-left: 1px solid; margin-right: -1px } .t { vertical-align: middle }"""
+        base += f"mark {{ {pick(['background: #3367d1; color: #fff', f'background: {accent}50; color: inherit'])} }}"
+        if self.rng.random() < 0.2:
+            return f"{base} .t.f {{ {native} }}"
+        focus = pick([
+            native, native, f"border-color: {accent}", f"border-color: {accent}",
+            f"border-color: {accent}; box-shadow: 0 0 0 1px {accent} {pick(['', 'inset'])}",
+            f"border-color: {accent}90; box-shadow: 0 0 0 {between(2, 4)}px {accent}40",
+            f"border-color: {accent}; box-shadow: 0 0 {between(3, 8)}px {accent}90",
+            f"outline: {between(2, 3)}px solid {accent}; outline-offset: {between(-2, 3)}px",
+            f"border-bottom-color: {accent}; box-shadow: 0 -1px {accent} inset",
+        ])  # fmt: skip
+        grey = self.shade(0.93, 0.96)
+        filled = f"border: 1px solid transparent; border-bottom: 1px solid {self.shade(0.3, 0.6)}; background: {grey}"
+        outlined = f"border: {self.edge}; background: {pick([self.paper, self.shade(1, 1), self.shade(0.98, 1)])}"
+        sunken = f"{outlined}; box-shadow: inset 0 1px {between(1, 3)}px #0002"
+        arrow = pick(["d='M3 6l6 6l6 -6' fill='none' stroke-width='2'", "d='M3 6l6 6l6 -6' fill='none'", "d='M4 7h10l-5 5z'",
+                      "d='M5 7h8l-4 -4zM5 11h8l-4 4z'"])  # fmt: skip
+        tone = pick([self.ink, self.shade(0.4, 0.7)])
+        arrow = f"""select.t {{ appearance: none; padding-right: 26px; background-repeat: no-repeat;
+            background-image: url("{svg(f"<g stroke='{tone}' fill='{tone}'><path {arrow}/></g>")}");
+            background-size: {between(10, 17)}px; background-position: right {between(4, 12)}px center }}"""
+        off = pick(
+            [self.faded(), self.faded(), f"background-color: {self.shade(0.89, 0.93)}; color: {self.shade(0.3, 0.5)}"]
+        )
+        return f"""{base} .t {{ {self.shape} {between(2, 14)}px; color: {self.ink}; {pick([*[outlined] * 8, sunken, sunken, filled])} }}
+            {arrow * (self.rng.random() < 0.6)} .t.f {{ {focus} }} .t:disabled {{ {off} }}
+            .t.invalid {{ border-color: {pick(["#dc3545", "#ba2121", "#f56c6c"])} }}
+            ::placeholder {{ color: {self.shade(0.45, 0.7)} }}"""
+
+    def buttons(self):
+        pick, between = self.rng.choice, self.rng.randint
+        if self.rng.random() < 0.2:
+            return "button.f { outline: auto 1px -webkit-focus-ring-color }"
+        fill = pick(
+            [self.paper, self.shade(0.85, 1), f"linear-gradient({self.shade(0.97, 1)}, {self.shade(0.85, 0.93)})"]
+        )
+        strong = pick([self.accent, colour(self.rng, self.rng.uniform(0.25, 0.6), 1)])
+        return f"""button {{ {self.shape} {between(5, 24)}px; border: {pick([self.edge, self.rule])}; background: {fill};
+            color: {pick([self.ink, self.ink, self.accent])}; box-shadow: {pick(["none", "none", "none", "0 1px 3px #0004"])};
+            font-weight: {pick([400, 400, 600])}; text-transform: {pick(["none"] * 5 + ["uppercase"])} }}
+            .a {{ background: {self.accent}; color: #fff; border-color: {self.accent} }}
+            .b {{ background: {strong}; color: #fff; border-color: {strong} }}
+            .c {{ background: none; color: {strong}; border-color: {strong} }}
+            button:disabled {{ {self.faded()} }} button.f {{ outline: 2px solid {self.accent}80; outline-offset: 1px }}"""
+
+    def ticks(self):
+        pick, between, accent = self.rng.choice, self.rng.randint, self.accent
+        side, off = pick([13, 14, 16, 16, between(13, 24)]), self.faded()
+        sheet = f"""label.off {{ color: {pick(["inherit", self.shade(0.55, 0.75)])} }}
+            input[type] {{ vertical-align: middle; margin-right: {between(0, 6)}px }}
+            input[type].f {{ outline: 2px solid {accent}; outline-offset: 2px }}
+            input.switch[type] {{ appearance: none; width: {side * self.rng.uniform(1.7, 2.4)}px; height: {side + 2}px; border: 0;
+                border-radius: 20px; background: radial-gradient(closest-side, #fff 72%, #fff0 82%) left / {side + 2}px no-repeat
+                {self.shade(0.6, 0.86)} }} input.switch[type]:checked {{ background-color: {accent}; background-position: right }}
+            input.switch[type]:disabled {{ opacity: 0.45 }}"""
+        if self.rng.random() < 0.4:
+            return sheet + f"input[type] {{ width: {side}px; height: {side}px }}" * (self.rng.random() < 0.4)
+        tone, fill = pick(
+            [(self.ink, ""), (accent, ""), *[("#fff", f"background-color: {accent}; border-color: {accent}")] * 3]
+        )
+        tick = f"<path d='M{between(3, 5)} 9l3 {between(3, 4)}L14 {between(4, 6)}' fill='none' stroke='{tone}'"
+        tick = svg(f"{tick} stroke-width='{self.rng.uniform(1.2, 3)}'/>")
+        dot = svg(f"<circle cx='9' cy='9' r='{between(3, 6)}' fill='{tone}'/>")
+        border = pick([self.edge, self.edge, f"2px solid {self.shade(0.3, 0.6)}"])
+        return f"""{sheet} input[type] {{ appearance: none; width: {side}px; height: {side}px; border: {border};
+                background: {self.shade(0.97, 1)}; border-radius: {between(0, 4)}px }}
+            input[type=radio] {{ border-radius: 50% }} input[type]:checked {{ background-image: url("{tick}"); {fill} }}
+            input[type=radio]:checked {{ background-image: url("{dot}") }}
+            input[type]:disabled {{ {off if not fill else "opacity: 0.45"} }}"""
+
+    def sheet(self):
+        pick, between, rule, accent = self.rng.choice, self.rng.randint, self.rule, self.accent
+        current = pick(
+            [f"border-bottom: 3px solid {accent}", f"border: {rule}; border-bottom: 0; background: {self.paper}"]
+        )
+        return f"""{self.fields()} {self.buttons()} {self.ticks()}
+        body {{ font: {between(12, 17)}px {recipes.font(self.rng)}; color: {self.ink}; background: {self.paper}; margin: 20px;
+            color-scheme: {"dark" if self.dark else "light"}; accent-color: {pick([accent, "auto", "auto"])};
+            columns: {pick([1, 2, 2, 3, 3, 4, 4])} }} p {{ margin: {pick([between(2, 6), between(4, 14)])}px 0 }}
+        small {{ display: block; color: {self.shade(0.3, 0.6)}; margin-top: {between(1, 5)}px }}
+        .tabs {{ display: flex; border: {pick([rule, 0])}; border-bottom: {rule}; background: {pick([self.shade(0.85, 0.96), "none"])} }}
+        .tabs > * {{ padding: {between(4, 10)}px 14px }} .tabs > :nth-child(2) {{ {current} }}
+        .addon {{ border: {self.edge}; border-right: 0; background: {self.shade(0.9, 0.95)}; padding: 0 8px; align-content: center }}
+        .bar {{ color: {pick(["#fff", "#fff", "#f5dd5d"])} }} .group > .t {{ flex: {pick([1, "initial"])} }}
+        body > div {{ margin-bottom: {between(0, 12)}px; break-inside: avoid; overflow: hidden; padding: 6px }}
         table {{ border-collapse: {pick(["collapse", "collapse", "separate"])} }} img {{ vertical-align: middle }}
         td, th, .row, .tab {{ {pick(["border", "border", "border-bottom"])}: {rule}; padding: {between(0, 9)}px 6px;
-            text-align: {pick(["left", "left", "center", "right"])} }} .row + .row {{ border-top: 0 }}
-        th, .banner, {pick(["tr", "p"])}:nth-child(odd), .row:nth-child(2) {{ background: {shade(0.8, 0.97, 1)} }}
-        .list {{ width: {between(130, 300)}px }} .row:nth-child(4) {{ background: {accent}; color: {paper} }}
+            text-align: {pick(["left", "left", "left", "center"])} }} .row + .row {{ border-top: 0 }}
+        th, .banner, {pick(["tr", "dl"])}:nth-child(odd), .row:nth-child(2) {{ background: {self.shade(0.8, 0.97, 1)} }}
+        .list {{ width: {between(130, 300)}px; border: {pick([rule, 0])} }}
+        .row:nth-child(4) {{ background: {accent}; color: #fff }}
         .tab {{ display: inline-block; margin-right: -1px; padding: 7px 14px; border: {rule} }}
-        .banner {{ padding: 9px }} .card {{ border: {rule}; padding: {between(3, 30)}px }}
-        .band {{ background: {pick([accent, shade(0.7, 0.95, 1)])}; padding: 8px }}"""
+        .banner {{ padding: 9px }} .card {{ border: {rule}; padding: {between(6, 30)}px; border-radius: {between(0, 8)}px }}
+        .band {{ background: {self.shade(0.85, 0.97, 1)}; padding: 8px }}
+        .bar {{ background: {accent}; padding: {between(4, 12)}px }}
+        .badge {{ background: {self.shade(0.8, 0.93, 1)}; border-radius: {between(2, 12)}px; padding: 1px 6px; font-size: 80% }}
+        .group {{ display: flex }} .group > .t {{ border-radius: 0; min-width: 0 }} .group > button {{ border-radius: 0; margin-left: -1px; flex: none }}"""
 
 
-def page(rng):
-    pick, between, rows = rng.choice, rng.randint, records(str(rng.random()))
+class Page:
+    """`widgets` are the controls in `html`, in the order of their `data-widget`."""
 
-    def some(part, most, joint=""):
-        return joint.join(part() for _ in range(between(1, most)))
-
-    def off():
-        return " disabled" * (rng.random() < 0.12)
-
-    def word():
-        return str(pick(rows)[pick(["name", "item", "code", "price", "email", "stock", "due", "bin"])])
-
-    def icon():
-        ink, other = colour(rng, rng.uniform(0.2, 0.7), 1), colour(rng, rng.random(), 1)
-        strokes = "M" + " ".join(f"{between(1, 17)} {between(1, 17)}" for _ in range(between(3, 6)))
-        shape = pick(["<circle cx='9' cy='9' r='8'", "<path d='M3 1h8l4 4v12h-12z'", "<path d='M1 3h6l2 2h8v11h-16z'",
-                      "<path d='M11 2h-9v14h14v-9'", "<path d='M4 5h10v12h-10zM2 3h14'"])  # fmt: skip
-        drawing = (
-            f"{shape} stroke='{ink}' fill='{pick(['none', ink])}'/><path d='{strokes}' stroke='{other}' fill='none'/>"
+    def __init__(self, rng):
+        self.rng, self.widgets = rng, []
+        blocks = (
+            [self.form] * 7
+            + [self.choices] * 4
+            + [self.buttons] * 3
+            + [self.table, self.panel, self.other, self.prose] * 2
         )
-        drawing = pick([drawing, f"<text y='15' font-size='18' fill='{ink}'>{pick(GLYPHS)}</text>"])
-        picture = quote(f"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 18 18'>{drawing}</svg>")
-        return f"<img width={between(12, 28)} src='data:image/svg+xml,{picture}'>"
+        body = "".join(f"<div>{rng.choice(blocks)()}</div>" for _ in range(30))
+        self.html = f"<!doctype html><style>{Style(rng).sheet()}</style>{body}"
 
-    def tick():
-        return f"<input type={pick(['checkbox', 'checkbox', 'radio'])}{' checked' * (rng.random() < 0.4)}{off()}>"
+    def some(self, part, most, joint=""):
+        return joint.join(part() for _ in range(self.rng.randint(1, most)))
 
-    def button():
-        return f"<button class={pick('ab')}{off()}>{pick([icon(), *[''] * 5])} {pick(VERBS)}</button> "
+    def word(self):
+        return recipes.word(self.rng)
 
-    def field():
-        size, text = f"style='width: {pick([between(45, 200), between(150, 560)])}px; max-width: 85%'{off()}", word()
-        inputs = [f'<input {size} {pick(["value", "value", "placeholder", "name"])}="{text}">'] * 4
-        return pick([*inputs, *[f"<select {size}><option>{text}</select>"] * 2, f"<textarea {size}>{text}</textarea>"])
+    def icon(self):
+        rng, ink = self.rng, colour(self.rng, self.rng.uniform(0.2, 0.7), 1)
+        path = Path(rng.choice(recipes.icons()))
+        stock = f"data:image/{'png' if path.suffix == '.png' else 'svg+xml'};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        glyph = f"<text x='9' y='14' font-size='13' text-anchor='middle' fill='{{}}'>{rng.choice(GLYPHS)}</text>"
+        disc = f"<circle cx='9' cy='9' r='8' stroke='{ink}' fill='{{}}'/>"
+        drawn = [disc.format(ink) + glyph.format("#fff"), disc.format("none") + glyph.format(ink), glyph.format(ink)]
+        drawn.append(disc.format("#70bf2b") + "<path d='M5 9l3 3l5 -6' fill='none' stroke='#fff' stroke-width='2'/>")
+        return f"<img width={rng.randint(12, 26)} src='{rng.choice([stock] * 3 + [svg(each) for each in drawn])}'>"
 
-    def table():
-        columns = [pick([word] * 6 + [tick, icon, button]) for _ in range(between(2, 5))]
-        body = some(lambda: "<tr>" + "".join(f"<td>{column()}" for column in columns), 7)
-        return f"<table><tr>{''.join(f'<th>{pick(VERBS)}' for _ in columns)}{body}</table>"
+    def control(self, *sorts):
+        pick, widget = self.rng.choice, recipes.widget(self.rng, sorts)
+        self.widgets.append(widget)
+        shared, text = f"data-widget={len(self.widgets) - 1}{' disabled' * widget.disabled}", widget.text
+        focus = "f" * widget.focused
+        if widget.sort in ("button", "tool"):
+            face = self.icon() if widget.sort == "tool" else pick([f"{self.icon()} {text}", f"{text} +", *[text] * 9])
+            return f"<button {shared} class='{pick('aabcddd')} {focus}'>{face}</button>"
+        if widget.sort in recipes.KINDS:
+            sort = "radio" if widget.sort == "radio" else "checkbox"
+            return f"<input {shared} type={sort} class='{widget.sort} {focus}'{' checked' * widget.ticked}>"
+        state = focus or "invalid" * (self.rng.random() < 0.04 and not widget.disabled)
+        shared += f" style='width: {widget.width * pick([1, 1, 2, 4])}px; max-width: 90%'"
+        if widget.sort == "select":
+            return f"<select {shared} class='t {state}'><option>{pick([text] * 6 + ['', '------'])}</select>"
+        if widget.sort == "area":
+            return f"<textarea {shared} class='t {state}' rows={pick([2, 3])}>{text}</textarea>"
+        if widget.focused and self.rng.random() < 0.7:  # only one field can have the real caret
+            face = pick([f"{text}<i class=caret></i>"] * 2 + [f"<mark>{text}</mark>"])
+            return f"<span {shared} class='t span f'>{face}&#8203;</span>"
+        align = " dir=rtl" * (self.rng.random() < 0.04)
+        return f"<input {shared} class='t {state}'{align} {pick(['value', 'value', 'placeholder'])}=\"{text}\">"
 
-    def form():
-        return some(lambda: f"{pick(VERBS)}{pick([' ', ': ', '<br>'])}{field()} {pick(['', '', button()])}", 3, "<br>")
+    def form(self):
+        def line():
+            field = self.control("field", "field", "field", "field", "field", "select", "select", "area")
+            if way == "group" and self.rng.random() < 0.5:
+                return f"<p class=group>{field}{self.control('button', 'tool')}</p>"
+            if way == "group":
+                return f"<p class=group><span class=addon>{self.rng.choice(['€', '@', self.control('checkbox')])}</span>{field}</p>"
+            if way == "bare":
+                return f"<p>{field}</p>" + self.buttons() * (self.rng.random() < 0.3)
+            hint = f"<small>{self.some(self.word, 5, ' ')}</small>" * (self.rng.random() < 0.25)
+            return f"<p>{self.rng.choice(VERBS)}{way}{field} {self.word() * (self.rng.random() < 0.1)}{hint}</p>"
 
-    def boxed(name, content):
-        return f"<div class={name}>{content}</div>"
+        way = self.rng.choice(["group", "bare", " ", ": ", "<br>", "<br>"])
+        return self.some(line, 4)
 
-    blocks = [
-        *[form, form, table, lambda: some(button, 3), lambda: some(lambda: f"{tick()} {word()}", 3, "<br>")] * 2,
-        lambda: boxed(pick(["card", "banner", "band"]), pick([word, form, lambda: some(word, 3, "<br>")])()),
-        lambda: boxed("list", some(lambda: boxed("row", f"{pick(['', icon()])} {word()}"), 6)),
-        lambda: boxed("tab", word()) + some(lambda: boxed("tab", pick(VERBS)), 3),
-        lambda: some(lambda: pick([icon(), icon(), f"<button>{icon()}</button>"]), 8, " "),
-    ]
-    return f"<!doctype html><style>{style(rng)}</style>" + "".join(f"<div>{pick(blocks)()}</div>" for _ in range(30))
+    def choices(self):
+        def choice():
+            box = self.control(sort)
+            return f"<label class={'off' if self.widgets[-1].disabled else 'on'}>{box} {self.word()}</label>"
+
+        sort = self.rng.choice(["checkbox"] * 5 + ["radio", "radio", "switch"])
+        return "<p>" + self.some(choice, 4, self.rng.choice(["<p>", "<p>", " &nbsp; "]))
+
+    def buttons(self):
+        row = self.some(lambda: self.control("button", "button", "button", "tool"), 4, " ")
+        return f"<div class={self.rng.choice(['group', 'apart', 'apart', 'apart'])}>{row}</div>"
+
+    def table(self):
+        sorts = [self.word] * 8 + [lambda: self.control("checkbox"), self.icon, lambda: self.control("button")]
+        columns = self.rng.choices(sorts, k=self.rng.randint(2, 4))
+        body = self.some(lambda: "<tr>" + "".join(f"<td>{column()}" for column in columns), 6)
+        return f"<table><tr>{''.join(f'<th>{self.rng.choice(VERBS)}' for _ in columns)}{body}</table>"
+
+    def panel(self):
+        content = self.rng.choice([self.word, self.form, self.choices, lambda: self.some(self.word, 3, "<br>")])()
+        return f"<div class={self.rng.choice(['card', 'banner', 'band'])}>{content}</div>"
+
+    def other(self):
+        pick = self.rng.choice
+        rows = self.some(lambda: f"<div class=row>{pick(['', self.icon()])} {self.word()}</div>", 6)
+        return pick([
+            f"<div class=list>{rows}</div>", f"<div class=list>{rows}</div>", f"<div class=bar>{self.word()}</div>",
+            self.some(lambda: f"<div class=tab>{pick(VERBS)}</div>", 4), self.some(self.icon, 8, " "),
+            self.some(lambda: f"{self.icon()} {self.word()}", 4, "<p>"),
+            f"<div class=tabs>{self.some(lambda: f'<div>{pick(VERBS)}</div>', 4)}</div>",
+            self.some(lambda: f"{self.word()} <span class=badge>{self.word()}</span>", 2, "<p>"),
+        ])  # fmt: skip
+
+    def prose(self):
+        """Some letters are closed and convex, as a checkbox is."""
+        words = self.some(lambda: self.rng.choice([*BOXY_WORDS, self.word()]), 7, " ")
+        size = self.rng.choice([self.rng.randint(13, 20), self.rng.randint(16, 44)])
+        weight, ground = self.rng.choice([200, 300, 400, 700]), self.rng.choice(["bar", "page", "page"])
+        return f"<div class={ground} style='font-size: {size}px; font-weight: {weight}'>{words}</div>"
 
 
 def shots(_):
     rng = random.Random(0)
-    for scale in (1, 1.25):
-        with mw.BrowserDesktop(scale=scale) as desk:
-            for _ in range(PAGES // 2):
-                desk.open("data:text/html;charset=utf-8," + quote(page(rng)))
-                drawn = desk.evaluate(f"({DRAWN})('table')")
-                yield f"generated, at {scale}", desk.screenshot(), truth.of_page(desk.tree(), drawn)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path="/usr/bin/chromium")
+        tabs = {s: browser.new_page(viewport={"width": 1120, "height": 700}, device_scale_factor=s) for s in SCALES[2:]}
+        for _ in range(PAGES):
+            page, tab = Page(rng), tabs[scale := rng.choice(SCALES)]
+            tab.set_content(page.html)
+            controls = [page.widgets[i].truth(*box) for i, *box in tab.evaluate(BOXES)]
+            yield f"generated, at {scale}", Image.open(io.BytesIO(tab.screenshot())), recipes.screen(controls)

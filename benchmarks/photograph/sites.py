@@ -16,6 +16,24 @@ from records import records
 import memw_nb as mw
 
 DRAWN = Path(__file__).with_name("drawn.js").read_text("utf-8")
+TURNS = 2
+VARY = """(turn) => {
+  const controls = [...document.querySelectorAll("input, select, textarea, button")].filter((control) =>
+    control.checkVisibility() && control.getBoundingClientRect().bottom < innerHeight);
+  const look = (control) => ["color", "background", "border", "opacity"].map((key) => getComputedStyle(control)[key]);
+  controls.forEach((control, i) => {
+    Object.assign(control.style, { transition: "none" });
+    Object.assign(control, { disabled: false, checked: i % 3 === turn });
+    const enabled = look(control).join();
+    control.disabled = i % 4 === turn + 1;
+    control.disabled &&= look(control).join() !== enabled;
+  });
+  const fields = controls.filter((control) => control.matches("textarea:enabled, :read-write"));
+  fields.at(turn ? -1 : 0)?.focus({ preventScroll: true });
+  return fields.length > turn;
+}"""
+"""Pages seldom come with disabled or focused controls. This sets them, and the program's own style draws them.
+A control whose style does not show that it is disabled stays enabled."""
 LOOKS = {
     "plain": {},
     "small and dark": {"size": (1100, 720), "dark": True},
@@ -195,3 +213,7 @@ def shots(name):
                     for step in steps:
                         perform(desk, step, scale)
                     yield f"{what}; {look}", *shoot(desk, site)
+                    for turn in range(TURNS) if "open" not in what else ():
+                        if desk.evaluate(f"({VARY})({turn})"):
+                            picture, known = shoot(desk, site)
+                            yield f"{what}, states varied; {look}", picture, known | truth.ONLY_CONTROLS

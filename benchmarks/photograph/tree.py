@@ -54,7 +54,7 @@ def walk(node, path, parents):
         box = list(node.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
     except NotImplementedError:
         return
-    more = {}
+    more, own = {}, [node, *(filter(None, node) if role == "combo box" else ())]
     if "--cells" in sys.argv:
         more = {"text": text_of(node)} if role in ("text", "spin button") else {}
         if role in ("table", "tree table"):
@@ -69,6 +69,9 @@ def walk(node, path, parents):
         "active": states.contains(pyatspi.STATE_ACTIVE),
         "multiline": states.contains(pyatspi.STATE_MULTI_LINE),
         "ticked": states.contains(pyatspi.STATE_CHECKED),
+        "focused": any(each.getState().contains(pyatspi.STATE_FOCUSED) for each in own),
+        "choice": role == "combo box" and not any(each.getState().contains(pyatspi.STATE_EDITABLE) for each in own),
+        "radio": role == "radio button",
         "disabled": not states.contains(pyatspi.STATE_SENSITIVE),
     }
     if role not in LEAVES:

@@ -8,7 +8,14 @@ from PIL import ImageFont
 
 KINDS = {"button": "button", "check_box": "checkbox", "radio_button": "checkbox", "tab": "text", "menu_item": "text"}
 """For the roles in `labels.ROLES`. The others are fields."""
-STATES = ("ticked", "disabled")
+STATES = {"ticked": "checkbox", "radio": "checkbox", "focused": "field", "choice": "field", "disabled": None}
+"""Each with the one kind of control that can be in it."""
+ONLY_CONTROLS = {"tables": [], "values": []}
+"""For a screen that is taken again in another state, so that its cells count once."""
+
+
+def states_of(kind, is_on):
+    return [state for state, own in STATES.items() if own in (kind, None) and is_on(state)]
 
 
 def among(box, boxes):
@@ -60,7 +67,7 @@ def of_page(tree, drawn):
                     "text",
                     node.ink if node.ink and node.ink[3] - node.ink[1] > (box[3] - box[1]) / 2.5 else box,
                 )
-            flags = [state for state in STATES if state in node.flags]
+            flags = states_of(kind, node.flags.__contains__) + ["behind"] * ("behind" in node.flags)
             controls.append({"kind": kind, "box": box, "name": node.name, "flags": flags})
             if kind in ("field", "checkbox") and node.ink and node.ink != box:
                 controls.append({"kind": "text", "box": node.ink, "name": node.name, "flags": []})
@@ -108,7 +115,7 @@ def of_window(nodes, scale):
     for node in [n for n in window if "cells" in n or shows(n["box"], n["parents"])] + items:
         box, text, kind = corners(node["box"]), " ".join(node.get("text", "").split()), kind_of(node)
         if kind:
-            flags = [state for state in STATES if node[state] and (state != "ticked" or kind == "checkbox")]
+            flags = states_of(kind, node.get)
             controls.append({"kind": kind, "box": box, "name": node["name"], "flags": flags})
         if text and not node["multiline"] and fits(text + "MM", node["box"]):
             values.append({"box": box, "text": text, "source": "field"})
@@ -134,7 +141,7 @@ def write(folder: Path, held_out: bool, shots):
     partial = folder.with_name(f".{folder.name}.part")
     partial.mkdir(parents=True, exist_ok=True)
     for i, (what, picture, truth) in enumerate(shots, 1):
-        picture.save(partial / f"{i:02}.png", compress_level=3)
+        picture.save(partial / f"{i:02}.png", compress_level=1)
         about = {"program": folder.name, "held_out": held_out, "what": what}
         (partial / f"{i:02}.json").write_text(json.dumps(about | truth), "utf-8")
         print(f"{folder.name}: {what}", flush=True)

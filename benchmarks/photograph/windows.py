@@ -18,6 +18,8 @@ LOOKS = {
     "dark": Look(dark=True, box=(90, 50, 1100, 660)),
     "zoomed": Look(scale=1.25, box=(4, 4, 1270, 760)),
 }
+FOCUSED = 2
+"""A dialog is taken again with the focus in this many of its fields."""
 
 
 def files(home, _):
@@ -117,4 +119,13 @@ def shots(name):
             for step in steps:
                 session.step(step)
             picture, nodes = session.shoot("main" if state.startswith("main") else state)
-            yield f"{state}; {about}", picture, truth.of_window(nodes, look.scale)
+            yield f"{state}; {about}", picture, (known := truth.of_window(nodes, look.scale))
+            fields = [c["box"] for c in known["controls"] if c["kind"] == "field" and not c["flags"]]
+            for left, top, _, bottom in fields[:FOCUSED] if not state.startswith("main") and not known["menus"] else ():
+                session.xdo("mousemove", left + 25, (top + bottom) // 2, "sleep", 0.1, "click", 1)
+                picture, nodes = session.shoot(state)
+                yield (
+                    f"{state}, a field focused; {about}",
+                    picture,
+                    truth.of_window(nodes, look.scale) | truth.ONLY_CONTROLS,
+                )

@@ -21,7 +21,7 @@ COLOURS = {
     "data": "#999999",
 }
 LAYOUT_COLOURS = {"table": "#00a5b5", "list": "#7f9c00", "scroll area": "#8c564b", "menu": "#d7005f"}
-STATES = {"ticked", "disabled", "modal", "notification"}
+STATES = {"ticked", "disabled", "focused", "modal", "notification"}
 
 
 def draw_tokens(screen: Scene, ax: Any = None) -> Figure:

@@ -200,15 +200,11 @@ def _stands_out(marks: list[Box], i: int, text: str, chinese: bool, unit: float)
         return text not in ("-", "%", "#", "?", "&", "$", "@") and (
             at_an_end or (not text and not chinese and height(mark) > unit)
         )
-    if chinese:
-        return i == 0 and text in "口回田" and marks[1][0] - mark[2] >= 0.3 * unit
-    if is_cjk(text):
-        return True
+    if chinese or is_cjk(text):
+        return not chinese
     # A letter keeps between the top of its line and the baseline.
     words = [other for other in others if height(other) >= 0.6 * unit] or others
     top, baseline = min(word[1] for word in words), min(word[3] for word in words)
-    if i == 0 and text in "Oo0" and abs(width(mark) - height(mark)) <= 1 and height(mark) >= 1.2 * (baseline - top):
-        return marks[1][0] - mark[2] >= 0.3 * unit  # a radio button
     return at_an_end and _squarish(mark) and mark[3] - baseline >= 1 and height(mark) >= baseline - top + 2
 
 

@@ -42,10 +42,14 @@ CELL_WIDTH, CELL_HEIGHT = 0.6, 1.4
 """The smallest box that holds a character."""
 
 
-def find_lines(edges: Edges, surfaces: list[Surface]) -> tuple[list[list[Box]], np.ndarray | None]:
+def find_lines(
+    edges: Edges, surfaces: list[Surface], checkboxes: list[Box]
+) -> tuple[list[list[Box]], np.ndarray | None]:
     """Each line as its marks (words, letters or icons), from left to right; and the ink of pictures, if any."""
     unit = edges.unit
     frames = _frames(edges, surfaces)
+    for box in checkboxes:
+        frames[region(grown(box, 1))] = 1
     ink = _closed(edges.ink & ~frames, 3) & ~frames
     marks = component_boxes(ink)
     crumb = np.array([_is_crumb(mark, frames, ink) for mark in marks.tolist()], bool)

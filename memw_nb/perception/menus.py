@@ -12,6 +12,8 @@ from memw_nb.perception.text import is_shortcut
 
 WIDEST, SEPARATOR, MOST_PITCH, INDENT = 45, 1.5, 3.6, 1.5
 """In heights of text: a menu's width, its separators, its step from item to item, and its offset from its opener."""
+OPENER_GAP = 1.5
+"""In heights of text, the widest gap between a list or a pop-over and the control that opened it."""
 
 
 def mark_menus(edges: Edges, parts: list[Part], surfaces: Sequence[Box]) -> list[Part]:
@@ -58,8 +60,12 @@ def stacks_of(surfaces: Sequence[Box], unit: float) -> list[list[Box]]:
 
 def _begins_with_opener(stack: list[Box], parts: list[Part], unit: float) -> bool:
     """A list may be as wide as its drop-down, which then is the first of its surfaces."""
-    fields = [any(part.kind == "field" and part.box == box for part in parts) for box in stack[:2]]
-    touches = fields == [True, False] and stack[1][1] - stack[0][3] <= ALIGNED
+    if len(stack) < 2:
+        return False
+    first, second = (next((p for p in parts if p.box == box), Part("", "", box)) for box in stack[:2])
+    if first.kind == "field" and first.flags & {"choice", "focused"} and not second.kind:
+        return True
+    touches = first.kind == "field" != second.kind and stack[1][1] - stack[0][3] <= ALIGNED
     return touches or [_is_drop_down(box, parts, unit) for box in stack[:2]] == [True, False]
 
 
@@ -109,7 +115,8 @@ def _hangs_from_opener(box: Box, held: list[Part], parts: list[Part], unit: floa
     """It starts right under a control, or under a name in a menu bar."""
     for part in (part for part in parts if part not in held):
         left, _, right, bottom = part.box
-        if part.kind in ("field", "button") and -ALIGNED <= box[1] - bottom <= unit / 2:
+        gap = OPENER_GAP if part.flags & {"choice", "focused"} else 0.5
+        if part.kind in ("field", "button") and -ALIGNED <= box[1] - bottom <= gap * unit:
             if min(abs(left - box[0]), abs(right - box[2])) <= unit / 2:
                 return True
         elif part.kind == "text" and 0 <= box[1] - bottom <= unit and 0 <= left - box[0] <= INDENT * unit:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from memw_nb.perception.cache import Recent, per_process
 MODEL_HEIGHT = 48
 STRIDE = 8
 MAX_WIDTH = 3200
+SMALL_L = 0.02
+"""In a word of small letters, the odds from which "l" is taken for the "I" that the model prefers, as in ".xlsx"."""
 
 
 class Letter(NamedTuple):
@@ -86,7 +89,12 @@ def _read_at(crop: np.ndarray, widening: float) -> list[Letter]:
     alphabet, odds = recogniser()[1], odds_of(line)
     best = odds.argmax(1)
     starts = np.flatnonzero((best != 0) & (best != np.r_[0, best[:-1]]))
-    return [Letter(alphabet[best[i]], ((i + 0.5) * STRIDE - margin) / stretch, float(odds[i, best[i]])) for i in starts]
+    chars = [alphabet[index] for index in best[starts]]
+    for match in re.finditer(r"\b[a-z]+I", "".join(chars)):
+        if odds[starts[match.end() - 1], alphabet.index("l")] > SMALL_L:
+            chars[match.end() - 1] = "l"
+    places = ((starts + 0.5) * STRIDE - margin) / stretch
+    return list(map(Letter, chars, places.tolist(), odds[starts, best[starts]].tolist()))
 
 
 def _as_printed(crop: np.ndarray, widening: float) -> tuple[np.ndarray, float, int]:
@@ -143,6 +151,10 @@ def _erase_underlines(ink: np.ndarray) -> None:
             even = (np.abs(run - np.median(run)) < 8).mean() >= 0.7
             if even and (ink[: baseline - 1, start:end] > 100).any(0).mean() >= 0.5:
                 ink[row, max(0, start - 1) : end + 1] = 0
+                last = spans(ink[row] > 50)[-1:]
+                for left, right in last if end - start > ink.shape[1] / 2 else ():
+                    # What is left of a link's line after a last descender would be read as a full stop.
+                    ink[row, left:right] *= right - left > 4 or ink[row - 1, left:right].max() > 50
 
 
 def spans(mask: np.ndarray) -> np.ndarray:

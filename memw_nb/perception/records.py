@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from memw_nb.perception.boxes import Point, distance, holds, same_row, union
 from memw_nb.perception.columns import ALIGNED
 from memw_nb.perception.finding import find_value, says
+from memw_nb.perception.icons import LIKELY
 from memw_nb.perception.layout import Row
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import figures, plain, same_wording, split_words
@@ -22,6 +23,8 @@ def row_keys(scene: Scene, target: Token) -> list[Token]:
         return _keys_by_line(scene, target)
     if target.kind == "field" and len(found[1]) > 1 and _has_label_of_its_own(scene, target):
         return []
+    if _is_one_of_a_kind(scene, target, found[1]):
+        return []
     own, rows = _texts(found[0]), [_texts(row) for row in found[1]]
     columns = {i: [row.get(i) for row in rows] for i in own}
     distinct = [i for i, column in columns.items() if _all_differ(column)]
@@ -33,6 +36,17 @@ def row_keys(scene: Scene, target: Token) -> list[Token]:
     if worded is None:
         return [own[i] for i in distinct[:1] or others]
     return [own[i] for i in distinct if i <= worded and not _counts_rows(columns[i])]
+
+
+def _is_one_of_a_kind(scene: Scene, target: Token, rows: Sequence[Row]) -> bool:
+    """Whether no other row has such a control. A form or a toolbar can pass for a table, but has no header."""
+    if len(rows) < 2 or any(table.header and table.rows is rows for table in scene.layout.tables):
+        return False
+    others = (t for row in rows for cell in row for t in cell.tokens if not holds(target.box, t.point))
+    fellows = [t for t in others if t.kind == target.kind and same_wording(t.text, target.text)]
+    if target.kind == "icon" and target.shape:
+        fellows = [t for t in fellows if t.shape and t.vector @ target.vector >= LIKELY]
+    return not fellows and target.kind in ("button", "icon")
 
 
 def _has_label_of_its_own(scene: Scene, field: Token) -> bool:

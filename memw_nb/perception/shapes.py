@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from memw_nb.perception.boxes import Box, area, grown, region
 from memw_nb.perception.edges import OUTLINE, Edges, component_boxes, runs
@@ -13,6 +15,14 @@ WHOLE_SIDE, SIDE_IN_VIEW = 0.85, 0.25
 """A panel's side is drawn or hidden for this share of its length, since corners are round; and this much is in view."""
 SAME_PANEL = 0.97
 """A box that fills this much of a panel is the other edge of the same border."""
+WALL = 2
+"""The thickest line between two cells, in pixels. Controls stand further apart, as each has a border of its own."""
+LEAST_GRID = 12
+"""So many cells hold data. Fewer may lay out a form."""
+FAINT_OUTLINE, SMALLEST_TICK_BOX = 5, 11
+"""The step in colour at the border of a disabled control in a dark theme; and a checkbox's least side, in pixels."""
+ROUND, CONVEX = 0.68, 0.92
+"""The share of its box that a small circle encloses; and of its hull, a checkbox whose tick sticks out."""
 
 
 @dataclass
@@ -37,6 +47,38 @@ def find_surfaces(edges: Edges) -> list[Surface]:
         if cv2.contourArea(hull) >= 0.88 * whole and cv2.contourArea(contour) >= 0.6 * whole:
             surfaces.append(Surface((x, y, x + w + 1, y + h + 1), contour, hull))
     return surfaces
+
+
+def grid_cells(surfaces: list[Box]) -> tuple[set[Box], set[Box]]:
+    """Boxes that stand wall to wall with a neighbour, and with a twin above or below; and those with a twin above."""
+    left, top, right, bottom = np.array(surfaces).reshape(-1, 4).T
+
+    def meets(own: tuple[np.ndarray, ...], others: tuple[np.ndarray, ...]) -> np.ndarray:
+        return KDTree(np.column_stack(others)).query(np.column_stack(own), p=np.inf)[0] <= WALL
+
+    in_row = meets((top, bottom, right), (top, bottom, left)) | meets((top, bottom, left), (top, bottom, right))
+    # On a stripe of their own colour the walls do not show, so the twin may be a row further.
+    skips = 0, bottom - top + 1
+    under = np.any([meets((left, right, top - skip), (left, right, bottom)) for skip in skips], axis=0)
+    over = np.any([meets((left, right, bottom + skip), (left, right, top)) for skip in skips], axis=0)
+    cells, body = (set(compress(surfaces, in_row & twinned)) for twinned in (under | over, under))
+    return cells if len(cells) >= 4 else set(), body if len(body) >= LEAST_GRID else set()
+
+
+def find_outlines(edges: Edges, tallest: float) -> list[Box]:
+    """The boxes of the closed, convex lines that are large enough for a checkbox, whatever is within them."""
+    drawn = (cv2.max(edges.across, edges.down) > FAINT_OUTLINE).view(np.uint8)
+    contours, nesting = cv2.findContours(drawn, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outlines, smallest = [], min(SMALLEST_TICK_BOX, edges.unit)
+    for i in np.flatnonzero(nesting[0, :, 3] < 0) if contours else ():
+        x, y, w, h = cv2.boundingRect(contours[i])
+        if smallest <= h <= tallest and w >= 0.8 * h:
+            enclosed = cv2.contourArea(contours[i])
+            if enclosed >= ROUND * (w - 1) * (h - 1) and enclosed >= CONVEX * cv2.contourArea(
+                cv2.convexHull(contours[i])
+            ):
+                outlines.append((x + 1, y + 1, x + w, y + h))
+    return outlines
 
 
 def find_panels(edges: Edges, covers: Sequence[Box] = ()) -> list[Box]:

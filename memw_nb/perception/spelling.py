@@ -262,6 +262,8 @@ class _Line:
             return {"I": 1}
         if lower or heavier or (i == 0 and char == "l" and re.match(r"l[a-z]+ [A-Z][a-z]", self.spaced)):
             return _either("I", "l")
+        if char == "I" and before.islower():
+            return _either("l", "I")
         if char in "1i|" or not letters or letters.isdigit():
             return _either("l", "I") if char == "l" else _either("I", char if char != "I" else "l")
         name = (i == 0 or self.spaces[i - 1] > 0.5) and after.islower() and after[0] != "i"

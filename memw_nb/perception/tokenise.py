@@ -23,7 +23,7 @@ from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 
-TOKENS_VERSION = 3
+TOKENS_VERSION = 4
 """Raise it when `tokenise` gives other tokens: stores then read their images again."""
 
 _tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)
@@ -32,9 +32,13 @@ _tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)
 def classify(detection: Detection, parts: list[Part]) -> list[Part]:
     """Make controls, menus and windows of the texts and icons, and of the surfaces that they stand on."""
     edges = detection.edges
-    parts = mark_menus(edges, add_controls(edges, parts, detection.surfaces), detection.surfaces)
+    parts = mark_menus(edges, add_controls(detection, parts), detection.surfaces)
     label_controls(parts, edges.unit, edges.region_under)
-    return add_windows(edges, parts, detection.surfaces)
+    parts = add_windows(edges, parts, detection.surfaces)
+    for part in parts:
+        if "behind" in part.flags:  # a dialog dims it, whatever its state
+            part.flags -= {"disabled", "focused"}
+    return parts
 
 
 @dataclass(frozen=True)

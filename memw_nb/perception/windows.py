@@ -21,14 +21,12 @@ from memw_nb.perception.boxes import (
     width,
 )
 from memw_nb.perception.edges import OUTLINE, Edges, usual_colour
-from memw_nb.perception.menus import hides_a_line, stacks_of
+from memw_nb.perception.menus import OPENER_GAP, hides_a_line, stacks_of
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import strokes
 from memw_nb.perception.shapes import find_panels
 from memw_nb.perception.text import plain, split_words
 
-OPENER_GAP = 1.5
-"""In heights of text, the widest gap between a pop-over and the control that opened it."""
 LARGEST_POPOVER = 0.4
 """As a share of its window. A larger box is a tab's page."""
 

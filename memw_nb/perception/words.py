@@ -39,7 +39,8 @@ def split_at(pixels: np.ndarray, line: Token, places: Sequence[int]) -> list[Tok
 def _piece(line: Token, letters: list[ocr.Letter]) -> Token:
     left, top, right, bottom = line.box
     reach = 0.25 * height(line.box)
-    box = (max(int(left + letters[0].x - reach), left), top, min(int(left + letters[-1].x + reach), right), bottom)
+    start = int(np.clip(left + letters[0].x - reach, left, right - 1))  # the model may place a letter beside its line
+    box = (start, top, int(np.clip(left + letters[-1].x + reach, start + 1, right)), bottom)
     return Token("text", "".join(letter.char for letter in letters), box, line.flags, window=line.window)
 
 

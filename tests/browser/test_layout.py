@@ -104,6 +104,45 @@ def test_a_forms_fields_with_a_label_that_wraps(see):
         screen.read((900, 0, 950, 20))
 
 
+@pytest.mark.parametrize("look", ["", "<style>:root { color-scheme: dark; zoom: 1.25 }</style>"])
+def test_the_kinds_and_states_of_controls(see, look):
+    screen = see(
+        f"{look}<p><label>Town <input value=Oslo autofocus></label><p><label>Street <input value=High></label>"
+        "<p><label>Size <select><option>Medium</select></label><p><label><input type=checkbox checked> Urgent</label>"
+        "<p><label><input type=checkbox> Paid</label><p><label><input type=radio checked> By post</label>"
+        "<p><button>Apply</button> <button disabled>Undo</button>"
+    )
+    states = {"ticked", "radio", "focused", "choice", "disabled"}
+    assert {t.text: {t.kind, *t.flags & states} for t in screen.tokens if t.kind not in ("text", "icon")} == {
+        "Town": {"field", "focused"},
+        "Street": {"field"},
+        "Size": {"field", "choice"},
+        "Urgent": {"checkbox", "ticked"},
+        "Paid": {"checkbox"},
+        "By post": {"checkbox", "radio", "ticked"},
+        "Apply": {"button"},
+        "Undo": {"button", "disabled"},
+    }
+
+
+def test_a_list_that_floats_a_little_under_its_field_is_a_menu(see):
+    box = "border: 1px solid #dcdfe6; border-radius: 4px; width: 240px; box-sizing: border-box"
+    items = "".join(f"<div role=option style='padding: 8px 20px'>{name}</div>" for name in ("Office", "Garden", "Hall"))
+    screen = see(
+        f"<input autofocus style='{box}; padding: 8px; margin: 0'><div role=listbox style='{box}; position: absolute;"
+        f"margin: 12px 0; box-shadow: 0 0 12px #0002'>{items}</div>"
+    )
+    assert [token.text for token in screen.tokens if "menu" in token.flags] == ["Office", "Garden", "Hall"]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_headers_may_be_links(see, style):
+    rows = [[f"<a href=#>{name}</a>", city] for name, city in [("Ada", "Rome"), ("Bo Lind", "Oslo"), ("Dev", "Cork")]]
+    links = [f"<a href=# style='font-weight: normal'>{name}</a>" for name in ("Customer", "City")]
+    [found] = see(table(rows, STYLES[style], links)).layout.tables
+    assert [cell.text for cell in found.header] == ["Customer", "City"]
+
+
 def test_an_open_list_is_a_layer_and_its_options_are_no_labels(see, desk):
     options = "".join(f"<option>{name}" for name in ("Kitchen", "Office", "Garden", "Hall"))
     see(

@@ -1,0 +1,122 @@
+"""A small convolutional network that tells which boxes of a screenshot are controls, and in what state.
+
+benchmarks/train_controls.py makes its weights, from generated screens.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from memw_nb.perception import ocr
+from memw_nb.perception.boxes import Box, area, grown, height, overlap, region, width
+from memw_nb.perception.cache import per_process
+from memw_nb.perception.edges import Edges
+from memw_nb.perception.parts import Part
+from memw_nb.perception.shapes import find_outlines
+
+WEIGHTS = Path(__file__).with_name("classifier.onnx")
+KINDS = ("", "button", "field", "checkbox")
+STATES = {"ticked": "checkbox", "radio": "checkbox", "focused": "field", "choice": "field", "disabled": None}
+"""Each with the one kind of control that can be in it."""
+TALLEST_CONTROL = 9
+"""In heights of text."""
+BORDER = 4
+"""In pixels: a surface that is this near to an outline on all sides is the same control."""
+RIM = np.array([-8, -5, -3, -2, -1, 0, 1, 2])
+"""Where each side of a box is sampled, in pixels inwards. A border is one pixel thick whatever the box's size."""
+ROWS, COLUMNS = 16, 48
+"""How many samples lie between the rims."""
+END_STEP, LABEL_REACH = 1 / 7, 5
+"""In heights of text: the step between samples at either end of a long box, and how far a label is looked for."""
+BUTTON_HANDICAP = 0.3
+"""A field wins over a button that is this much likelier, since selected text looks like a button."""
+DISABLED_FIELD = 0.8
+"""The least odds of a disabled field. A hint is pale too, and an agent would wait for the field in vain."""
+DARK = 110
+"""A ground below this brightness is inverted, so that a dark theme looks like a light one."""
+
+
+def find_controls(edges: Edges, boxes: Sequence[Box]) -> list[Part]:
+    """The boxes that are buttons, fields or checkboxes, with their states. Of two that overlap, the likelier."""
+    if not boxes:
+        return []
+    patches, measures = describe(edges, boxes)
+    kinds, states = _network().run(None, {"patches": patches, "measures": measures})
+    controls: list[Part] = []
+    focus: dict[Part, float] = {}
+    for i in np.argsort(kinds[:, 0] + BUTTON_HANDICAP * kinds[:, 1], kind="stable"):
+        box, kind, odds = boxes[i], KINDS[kinds[i].argmax()], dict(zip(STATES, states[i], strict=True))
+        if kind and not any(2 * overlap(box, other.box) > min(area(box), area(other.box)) for other in controls):
+            flags = {state for state, own in STATES.items() if own in (kind, None) and odds[state] > 0.5}
+            flags -= {"disabled"} if kind == "field" and odds["disabled"] < DISABLED_FIELD else set()
+            controls.append(Part(kind, "", box, flags - {"focused"}))
+            focus |= {controls[-1]: odds["focused"]} if "focused" in flags else {}
+    if focus:
+        max(focus, key=focus.__getitem__).flags.add("focused")
+    return controls
+
+
+@per_process
+def _network() -> Any:
+    return ocr.onnx_session(WEIGHTS, threads=1)
+
+
+def candidates(edges: Edges, surfaces: Sequence[Box]) -> list[Box]:
+    """The low surfaces, and the closed outlines: a caret, a selection or a tick cuts a control's surface to pieces."""
+    tallest = TALLEST_CONTROL * edges.unit
+    low = np.array([box for box in surfaces if height(box) <= tallest], int).reshape(-1, 4)
+    outlines = np.array(find_outlines(edges, tallest), int).reshape(-1, 4)
+    is_new = ~(np.abs(outlines[:, None] - low) <= BORDER).all(2).any(1)
+    return [tuple(box) for box in np.concatenate([low, outlines[is_new]]).tolist()]
+
+
+def describe(edges: Edges, boxes: Sequence[Box]) -> tuple[np.ndarray, np.ndarray]:
+    """The network's inputs for each box: a patch of its colours against its ground, and some measures."""
+    sides = np.array(boxes, np.float32)
+    xs = _samples(sides[:, 0], sides[:, 2], COLUMNS, END_STEP * edges.unit)
+    ys = _samples(sides[:, 1], sides[:, 3], ROWS, 2 * END_STEP * edges.unit)
+    patches = edges.pixels[ys.clip(0, len(edges.ink) - 1)[:, :, None], xs.clip(0, edges.ink.shape[1] - 1)[:, None]]
+    grounds = np.median(patches[:, [1, 2, -3, -2], ::4], axis=(1, 2)).astype(np.float32)
+    brightness = grounds.mean(1)
+    contrasts = patches - grounds[:, None, None]
+    contrasts[brightness < DARK] *= -1
+    steps = edges.across[::4][edges.ink[::4] > 0]
+    usual_contrast = np.full(len(boxes), np.percentile(steps, 95) if len(steps) else 0)
+    own = [_measures(edges, box) for box in boxes]
+    measures = np.column_stack([own, usual_contrast / 128, brightness / 128, _beside_peers(sides, contrasts)])
+    return contrasts.transpose(0, 3, 1, 2), measures.astype(np.float32)
+
+
+def _beside_peers(sides: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """How each box's border and fill differ from the usual ones of its height: a state shows by comparison."""
+    top = contrasts[:, : len(RIM) + 2, len(RIM) + COLUMNS // 2]
+    looks = np.column_stack([np.abs(top[:, 2:]).max(2).sum(1), np.ptp(top, axis=2).sum(1), 8 * top[:, -1].mean(1)])
+    heights = sides[:, 3] - sides[:, 1]
+    usual = {tall: np.median(looks[np.abs(heights - tall) <= 3], axis=0) for tall in set(heights.tolist())}
+    return np.arcsinh((looks - [usual[tall] for tall in heights.tolist()]) / 50) / 2
+
+
+def _samples(starts: np.ndarray, ends: np.ndarray, count: int, step: float) -> np.ndarray:
+    """For each box, positions along one axis: close together at its rims and its ends, and sparse in its middle."""
+    first, last = starts[:, None] + RIM[-1], ends[:, None] - 1 - RIM[-1]
+    end = np.minimum(step, (last - first) / (count + 1)) * np.arange(1, count // 3 + 1)
+    inner = np.linspace(first + end[:, -1:], last - end[:, -1:], count - 2 * (count // 3) + 2, axis=1)[:, 1:-1, 0]
+    places = [starts[:, None] + RIM, first + end, inner, last - end[:, ::-1], ends[:, None] - 1 - RIM[::-1]]
+    return np.hstack(places).round().astype(int)
+
+
+def _measures(edges: Edges, box: Box) -> list[float]:
+    """Its size, the margins round the ink in it, the gaps to the ink on either side, and the contrast of each."""
+    unit, reach, inner = edges.unit, int(LABEL_REACH * edges.unit), grown(box, -BORDER)
+    ink = edges.ink[region(inner)]
+    x, y, wide, tall = cv2.boundingRect(ink) if ink.size else (0, 0, 0, 0)
+    margins = np.maximum([x, ink.shape[1] - x - wide, y, len(ink) - y - tall], 0) / unit
+    before, after = (box[0] - reach, inner[1], box[0] - 2, inner[3]), (box[2] + 2, inner[1], box[2] + reach, inner[3])
+    contrasts = [edges.across[region(place)].max(initial=0) / 128 for place in (inner, before, after)]
+    columns = edges.ink[region(before)].any(0)[::-1], edges.ink[region(after)].any(0)
+    gaps = [(inked.argmax() if inked.any() else reach) / unit for inked in columns]
+    sizes = [width(box) / unit, height(box) / unit, *margins, abs(margins[0] - margins[1]), *gaps]
+    return [*np.log1p(sizes), *contrasts]
