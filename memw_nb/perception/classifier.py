@@ -116,7 +116,7 @@ def _measures(edges: Edges, box: Box) -> list[float]:
     margins = np.maximum([x, ink.shape[1] - x - wide, y, len(ink) - y - tall], 0) / unit
     before, after = (box[0] - reach, inner[1], box[0] - 2, inner[3]), (box[2] + 2, inner[1], box[2] + reach, inner[3])
     contrasts = [edges.across[region(place)].max(initial=0) / 128 for place in (inner, before, after)]
-    columns = edges.ink[region(before)].any(0)[::-1], edges.ink[region(after)].any(0)
+    columns = edges.ink[region(before)].sum(0)[::-1] > 0, edges.ink[region(after)].sum(0) > 0
     gaps = [(inked.argmax() if inked.any() else reach) / unit for inked in columns]
     sizes = [width(box) / unit, height(box) / unit, *margins, abs(margins[0] - margins[1]), *gaps]
     return [*np.log1p(sizes), *contrasts]
