@@ -305,8 +305,7 @@ class Progress:
         self, verb: str, token: Token, scene: Scene, value: Value | None, in_row: bool = False, is_key: bool = False
     ) -> Option | None:
         """With the simplest target that names just this token; None if none does."""
-        kind = "option" if "menu" in token.flags and token.text else kind_of(token)
-        text = "" if in_row and token.kind == "checkbox" else token.text
+        kind, text = kind_of(token), "" if in_row and token.kind == "checkbox" else token.text
         plain = self.chore.in_row(kind, text) if in_row else Target(kind, Value.of(text) if text else None)
         plain = Target(kind, self.chore.key) if is_key else plain
         alike = replace(plain, look=look_of(token)) if token.shape and not text and kind == "icon" else plain

@@ -85,8 +85,10 @@ class Situation:
 
     def _consult(self, guesser: Guesser | None = None) -> Decision | None:
         """What the routine asks for; None where it is stuck. In another program, only a guesser gets an answer."""
+        if self._transfer.progress and not guesser:
+            return None
         advice = self._advice = self._transfer.advise(guesser) if guesser else self._interpreter.advise()
-        return None if self._transfer.progress and not guesser else Done() if advice.is_done else advice.action
+        return Done() if advice.is_done else advice.action
 
     def __repr__(self) -> str:
         return f"<Situation in {self.task!r} after {len(self.history)} steps: {len(self.tokens)} tokens>"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memw_nb.agent.chores import ADD, COMMIT, FIND, GUESSED, READ, REMOVE, Option, Progress, chore_of, option_of
+from memw_nb.agent.chores import ADD, COMMIT, FIND, GUESSED, READ, REMOVE, RETURN, Option, Progress, chore_of, option_of
 from memw_nb.perception.layers import top_layer
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import same_wording
@@ -17,13 +17,14 @@ from memw_nb.routines.library import Known
 from memw_nb.routines.place import Todo
 from memw_nb.routines.recognition import shares
 from memw_nb.routines.routine import lines_of, revised
+from memw_nb.routines.spellings import fill
 from memw_nb.routines.syntax import GONE, IS, SUCCEEDS, THERE, Block, Check, Do, Line, Step, Test, Value, names_in
 from memw_nb.sessions.actions import Action
 
 MOST_CLICKS, MOST_ESCAPES = 8, 2
 ALIKE = 0.7
 """The share of the first screen's text by which a list without a header is known again."""
-_STOP = Do(Step("stop", value=Value.of("the analogy with another program leads no further")))
+_STOP = Do(Step("stop", value=Value.of("there is no further guess")))
 _PAUSE = Block("if", (), body=(_STOP,))
 """It follows each guess. As a block, it keeps the interpreter from taking the guess for the task's last step."""
 
@@ -73,16 +74,33 @@ class Transfer:
         while self._is_paused(advice := self.interpreter.advise()):
             if not self._go_on(guesser):
                 self._put()
-                return self.interpreter.advise()
+                why = f"{self._why_not()}. Show it what to do with run.correct(action)"
+                return replace(self.interpreter.advise(), why=why)
         return advice
 
+    def _why_not(self) -> str:
+        assert self.progress is not None
+        progress, stage = self.progress, self.progress.stage(self._desk.screen)
+        if stage == FIND:
+            return f"this program does not list {fill(progress.chore.key, progress.env.values)!r} exactly once"
+        if stage == RETURN or self._writes(0):
+            return "the guessed steps may have saved, but no list shows that the task is done"
+        line = progress.aims(stage)[-1]
+        return f"nothing here is a sure guess for step {line.number} ({line}) of the other program"
+
     def _is_paused(self, advice: Advice) -> bool:
+        guess, progress = self.guess, self.progress
+        if guess and progress and guess.option.token.kind == "cell" and isinstance(advice.stuck, Fault):
+            is_shut = self._desk.sent <= max(self._began.values()) + 1  # only its double click was sent
+            progress.tried |= {(guess.option.label, guess.option.token.box)}
+            self.guess = None if is_shut else guess
+            return is_shut
         return self._proof is None and (advice.todo is None or advice.line == _STOP)
 
     def _begin(self, advice: Advice, guesser: Guesser) -> bool:
-        """Only where a control is missing, or a click had another effect than the one that was shown."""
+        """Only where a control is not found once, or a click had another effect than the one that was shown."""
         routine, stuck, todo, due = self.known.routine, advice.stuck, advice.todo, self.interpreter.due
-        is_missing = isinstance(stuck, NotFound) and not stuck.found.keys[1:] and not stuck.found.tokens[1:]
+        is_missing = isinstance(stuck, NotFound) and not stuck.found.keys[1:]
         sent = todo.sent if todo and due and isinstance(stuck, Fault) and due.step.verb != "set" else None
         chore = chore_of(routine)
         if not (chore and due and todo and todo.role == STEP and (is_missing or sent) and self._desk.is_live):

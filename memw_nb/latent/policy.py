@@ -65,10 +65,11 @@ class LatentPolicy:
     def _guess(self, progress: Progress, stage: str, options: Sequence[Option]) -> Guess | None:
         logits = self._matcher([choice_of(progress, stage, options, self._withheld)])[0]
         best = options[at := int(logits[1:].argmax())]
-        # Only one field is right, so its rivals lower the confidence; any pick of the record, or way back, may do.
+        # Only one field is right, so its rivals lower the confidence; some link leads back, and any pick may do.
         is_entry = torch.tensor([True, *(each.step.value in progress.chore.values for each in options)])
         odds = logits.masked_fill(~is_entry, -1e4).softmax(0)[at + 1] if is_entry[at + 1] else logits[at + 1].sigmoid()
-        confidence = float(1 - logits.softmax(0)[0] if best.only_picks or stage == RETURN else odds)
+        odds = logits[1:].softmax(0)[at] if stage == RETURN and not progress.is_new(best.token) else odds
+        confidence = float(1 - logits.softmax(0)[0] if best.only_picks else odds)
         return Guess(best, likest(best, progress.aims(stage)), confidence) if confidence >= self.threshold else None
 
     def without(self, *parts: str) -> "LatentPolicy":
