@@ -204,7 +204,8 @@ class Transfer:
         values = chore.values
         last_entry = max((i for i, step in enumerate(steps) if step.value in values), default=0)
         is_cell = bool(values) and (target := steps[last_entry].target) is not None and not target.kind
-        since = last_entry + (bool(values) and not is_cell)
+        # A page may send requests of its own accord, so a removal counts only that of its last step.
+        since = last_entry + (not is_cell) if values else max(len(steps) - 1, 0)
         if since >= len(steps):
             return False
         if self._desk.expects_request() and self._shows_the_list(progress):
@@ -217,15 +218,16 @@ class Transfer:
         return has_written and self._shows_the_list(progress)
 
     def _shows_the_list(self, progress: Progress) -> bool:
+        """Whether it is in view with all its columns, and nothing lies over it. A hidden row has not gone."""
         screen, first = self._desk.screen, progress.first
         names = {near.heading(cell) for cell in near.main_header(first)} - {""}
-        if screen.dialog or any("menu" in token.flags for token in screen.tokens):
+        if screen.dialog or any(token.flags & {"menu", "popover"} for token in screen.tokens):
             return False
         if not names:
             return shares(first, screen) >= ALIKE
         own = {near.heading(cell) for cell in near.main_header(screen)}
         is_emptied = progress.chore.kind == REMOVE and not saying(progress.chore.key, screen, progress.env)
-        return len(names & (own or {t.text for t in top_layer(screen) if is_emptied})) > len(names) / 2
+        return names <= (own or {t.text for t in top_layer(screen) if is_emptied})
 
     def _record_check(self, progress: Progress) -> Check | None:
         """That the row has gone; or that it shows what was entered, in each column that is named as its field is."""

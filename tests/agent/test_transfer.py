@@ -1,5 +1,6 @@
 """A routine of one program, run in another by the bundled latent policy."""
 
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -7,6 +8,8 @@ from stockroom import PARTS, Stockroom, demonstration
 
 import memw_nb as mw
 from memw_nb.agent.chores import chore_of
+from memw_nb.sessions.step import Request
+from memw_nb.sessions.tree import Node
 
 TASK = 'Reprice "Oak shelf" to "12.50"'
 ELSEWHERE = """Reprice {name} to {amount}
@@ -91,6 +94,24 @@ def test_a_save_that_the_list_does_not_show_is_not_done(start):
     run = agent.run(TASK)
     assert (run.status, len(desk.saved)) == ("stuck", 1) and "should hold '12.50'" in run.reason
     assert run.skip().resume().status == "stuck"
+
+
+@pytest.mark.parametrize(("cover", "status"), [("", "done"), ("popover", "stuck"), ("no header", "stuck")])
+def test_a_row_that_is_only_hidden_has_not_been_removed(start, cover, status):
+    agent, desk = start("Drop {name}\nclick the button 'Delete' in the row of {name}")
+    button, nodes = desk._button, desk.tree
+
+    def remove(name):
+        desk._requests[-1].append(Request("POST", 200, 0.0))
+        del desk.parts[name]
+        panel = [Node("window", "Help", (0, 250, 150, 330), 0, ("popover",))] * (cover == "popover")
+        desk.tree = lambda: (
+            [replace(n, name="") if (n.name, cover) == ("Name", "no header") else n for n in nodes()] + panel
+        )
+
+    desk._button, desk._edit = lambda name, *rest: button(name.replace("Edit", "Remove"), *rest), remove
+    desk.reset()
+    assert agent.run('Drop "Yew box"').status == status
 
 
 def test_a_correction_takes_the_place_of_a_guess_and_is_learnt_as_a_preference(start, monkeypatch):
