@@ -8,6 +8,8 @@ from stockroom import PARTS, Stockroom, demonstration
 import memw_nb as mw
 from memw_nb.agent.desktop import LiveDesktop
 from memw_nb.routines.library import known
+from memw_nb.routines.parsing import value_of
+from memw_nb.routines.patterns import fits, matcher
 
 TASK = 'Set the price of "{}" to "{}"'.format
 ANY = TASK("Yew box", "5.00")
@@ -350,6 +352,18 @@ def test_one_demonstration_is_not_made_the_exception_by_its_value():
     cases = zip(NAMES[:3], prices, [TICK, TICK, ("Cost", "77")], strict=True)
     memory = shown_on(*((f'Check "{name}"', own, {name: entry}) for name, own, entry in cases))
     assert saved_by(memory, 'Check "Oak"', "5 6 7 8") == ("stuck", [])
+
+
+def test_a_value_that_stands_in_a_buttons_label_by_chance_is_not_its_label():
+    with mw.record(desk := Stockroom({"Sav": "1.00", "Elm": "2.00"}), 'Stock "Sav"') as recording:
+        for name, row in (("Edit", "Sav"), ("In stock", None), ("Save", None)):
+            recording.do(desk.on(name, row))
+    assert mw.routine(memory_with(recording.session), 'Stock "Elm"').table().action[3] == "click the button 'Save'"
+
+
+def test_a_value_is_read_without_the_mark_that_ends_its_label():
+    pattern = matcher(value_of("Order no. {order}"), {}, from_pixels=False, capture="order")
+    assert [fits(pattern, f"Order no. {own}")["taken"] for own in ("8860", ".5", "-3")] == ["8860", ".5", "-3"]
 
 
 def test_of_two_demonstrations_on_the_same_screens_the_later_counts():

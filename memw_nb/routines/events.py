@@ -150,6 +150,13 @@ def events_of(acts: list[Act], task: str = "") -> list[Event]:
     return events
 
 
+def as_clicks(choice: Event) -> list[Event]:
+    """A choice from a list, as the click that opened the list and the click on an option."""
+    opening, option = _single(choice.acts[0]), _single(choice.acts[-1])
+    opening.following, option.following, option.saves = option, choice.following, choice.saves
+    return [opening, option]
+
+
 def _with_waits_joined(acts: list[Act]) -> list[Act]:
     """A wait for a control to show is no step: the finder waits. What came meanwhile is the last action's effect."""
     kept: list[Act] = []

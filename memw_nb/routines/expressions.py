@@ -69,6 +69,8 @@ class Example:
     typed: frozenset[str] = frozenset()
     """The names that the demonstration entered somewhere. To meet one on a button or as a count may be chance."""
     earlier: tuple[Event, ...] = ()
+    varied: frozenset[str] = frozenset()
+    """The names that other demonstrations had other values for, so that chance can be ruled out."""
 
     @cached_property
     def header(self) -> Row:
@@ -271,13 +273,10 @@ def _may_rank(example: Example) -> bool:
 
 
 def _counts(example: Example) -> dict[str, float]:
-    """The values that may tell a place, each with its cost: "2nd" surely does, and "2" may by chance."""
+    """The values that may tell a place, each with its cost: "2nd" surely does, and "2" may."""
     free = {name: value.casefold() for name, value in example.atoms.items() if name not in example.typed}
-    return {
-        name: USE if value in ORDINALS else 1.0
-        for name, value in free.items()
-        if value in ORDINALS or re.fullmatch(r"[1-9]\d?", value)
-    }
+    numbers = {name: 1.0 for name in free if name in example.varied and re.fullmatch(r"[1-9]\d?", free[name])}
+    return numbers | {name: USE for name in free if free[name] in ORDINALS}
 
 
 def _heads(example: Example) -> Iterator[tuple[float, Target]]:
@@ -376,9 +375,9 @@ def _labels(example: Example, kind: str) -> Costed:
         beside = near.neighbour(control, BEFORE, (t for t in open_to_clicks(screen) if t.kind == "text"))
         yield from ((1.5, Value.of(text)) for text in [*hints, *([beside.text] if beside else [])])
     for word in near.code_names(screen, control):
-        yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _texts(word, example))
+        yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _texts(word, example, 1.5))
     if colour := near.colour_of(screen, control):
-        yield from ((cost, label) for cost, label in _texts(colour, example) if label.slot)
+        yield from ((cost, label) for cost, label in _texts(colour, example, 1.5) if label.slot)
     if not control.text or (event.verb == "read" and kind != "field"):
         return
     text = control.text if near.is_exact(screen) else says(screen, control)
@@ -393,7 +392,7 @@ def _labels(example: Example, kind: str) -> Costed:
     if kind == "field":
         yield from ((2.6 - len(word) / 99, Value.of(ANY, word, ANY)) for word in re.findall(r"[^\W\d_]{3,}", text))
     if kind != "field":
-        yield from _parts(text, example, is_offered=kind == "option")
+        yield from ((cost + 1.1 * is_fixed, label) for cost, label in _parts(text, example, kind == "option"))
 
 
 def _is_data(screen: Screen, token: Token) -> bool:
@@ -410,13 +409,13 @@ def _is_data(screen: Screen, token: Token) -> bool:
 def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
     """A text that holds a value, as whole words if it can; or that begins with one value and ends with another.
 
-    A typed value may stand in it by chance, and so may a short one, unless the text is offered for that value.
+    Unless the text is offered for what was typed, a value may stand in it by chance.
     """
     names = [
         name
         for name, value in example.atoms.items()
         if 0 < len(value) < len(text) and value.casefold() in text.casefold()
-        if is_offered or name not in example.typed
+        if is_offered or name in example.varied - example.typed or _is_word_of(text, name, example)
     ]
     lefts: dict[float, tuple[str | Slot, ...]] = {0: (), 0.04: (ANY, " "), 0.05: (ANY,)}
     rights: dict[float, tuple[str | Slot, ...]] = {0: (), 0.1: (" ", ANY), 0.2: (ANY,)}
@@ -424,8 +423,12 @@ def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
     costed += [(USE, Value.of(Slot(start), ANY, Slot(end))) for start, end in permutations(names, 2) if is_offered]
     for cost, value in costed:
         if fits(matcher(value, example.env.values, not near.is_exact(example.event.before)), text):
-            is_short = any(len(example.atoms[name]) < 3 for name in names if Slot(name) in value.parts)
-            yield CONSTANT + USE + cost + (0 if is_offered else 4.5 if is_short else 1), value
+            yield CONSTANT + USE + cost + (not is_offered), value
+
+
+def _is_word_of(text: str, name: str, example: Example) -> bool:
+    value = example.atoms[name]
+    return len(value) > 2 and name not in example.typed and bool(re.search(whole_words([value]), text))
 
 
 def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:

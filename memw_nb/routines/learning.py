@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from memw_nb.routines.branches import LEAST_TO_DOUBT
@@ -136,9 +136,9 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
     group = dict(list(group.items())[:MOST_DEMONSTRATIONS])
     named = {name: value for each in list(group)[::-1] for name, value in each.named.items()}
     search, shapes = Synthesis(), _shapes(group, mentions)
-    lines = search.block(
-        [_track(each, named | each.named | values, mentions, shapes) for each, values in group.items()]
-    )
+    tracks = [_track(each, named | each.named | values, mentions, shapes) for each, values in group.items()]
+    varied = frozenset(name for name in tracks[0].atoms if len({track.atoms.get(name) for track in tracks}) > 1)
+    lines = search.block([replace(track, varied=varied) for track in tracks])
     if (own := _borne_out(mentions, lines, search, group)) != mentions:
         return learn(lead, own, shown)
     for handler, event in joined([pair for each in group for pair in each._parted[1]]):

@@ -8,9 +8,9 @@ from itertools import product, takewhile
 from memw_nb.routines import surroundings as near
 from memw_nb.routines.branches import BY_VALUE, differ_in_effect, groups_of, had_other_grounds, saw_other_data, ways_of
 from memw_nb.routines.effects import asks, check_for, subject_of_read
-from memw_nb.routines.events import Event
+from memw_nb.routines.events import Event, as_clicks
 from memw_nb.routines.expressions import ANY, Example, is_a_tick
-from memw_nb.routines.generalising import step_for, value_for
+from memw_nb.routines.generalising import step_for, target_for, value_for
 from memw_nb.routines.links import links_for, stood_on_screen
 from memw_nb.routines.repeats import Loop, repetition
 from memw_nb.routines.spellings import Unfit, members
@@ -37,6 +37,9 @@ from memw_nb.routines.wording import unused_name
 
 MOST_LOOKED_BACK = 12
 
+History = list[tuple[int, dict[Track, Example]]]
+"""For each step so far, its place among the lines and its events."""
+
 
 @dataclass
 class Synthesis:
@@ -53,7 +56,7 @@ class Synthesis:
 
     def block(self, tracks: list[Track]) -> list[Line]:
         lines: list[Line] = []
-        history: list[tuple[int, dict[Track, Example]]] = []
+        history: History = []
         while any(track.items for track in tracks):
             if all(isinstance(track.head, Event) for track in tracks):
                 history.append((len(lines), {track: track.example() for track in tracks}))
@@ -82,9 +85,7 @@ class Synthesis:
         self.doubts += _doubts_about(line, examples)
         return line
 
-    def _step(
-        self, tracks: list[Track], lines: list[Line], history: list[tuple[int, dict[Track, Example]]]
-    ) -> list[Line] | None:
+    def _step(self, tracks: list[Track], lines: list[Line], history: History) -> list[Line] | None:
         """A text that is entered may have been read off an earlier screen; that read is put into `lines`."""
         if not all(isinstance(track.head, Event) for track in tracks):
             return None
@@ -96,7 +97,7 @@ class Synthesis:
             examples, is_rote = [track.example() for track in tracks], False
             step = step_for(examples)
         if step is None:
-            return None
+            return self._pick(tracks, lines, history) if all(e.event.is_choice for e in examples) else None
         if is_rote and all(map(stood_on_screen, examples)):
             self.doubts.append(
                 f"The text of `{step}` stood on the screen, and may be another next time. Show another case."
@@ -111,7 +112,16 @@ class Synthesis:
                 track.bind(names_in(step.value)[0], example.event.text)
         return [*before, line]
 
-    def _link(self, tracks: list[Track], lines: list[Line], history: list[tuple[int, dict[Track, Example]]]) -> bool:
+    def _pick(self, tracks: list[Track], lines: list[Line], history: History) -> list[Line] | None:
+        """An option whose text no value gives may have been picked by its place, its rank or a part of it."""
+        clicks = {track: as_clicks(track.example().event) for track in tracks}
+        if target_for([track.example(own[1]) for track, own in clicks.items()], by_place=False) is None:
+            return None
+        for track, own in clicks.items():
+            track.items = [*own, *track.items[1:]]
+        return self._step(tracks, lines, history)
+
+    def _link(self, tracks: list[Track], lines: list[Line], history: History) -> bool:
         entries = [track.example() for track in tracks]
         for at, examples in history[::-1][:MOST_LOOKED_BACK] if len({e.event.verb for e in entries}) == 1 else ():
             if links := links_for([examples[track] for track in tracks], entries):

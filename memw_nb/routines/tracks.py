@@ -26,6 +26,7 @@ class Track:
     is_preferred: bool = False
     """Whether a person has pinned or edited it."""
     earlier: tuple[Event, ...] = ()
+    varied: frozenset[str] = frozenset()
 
     @property
     def head(self) -> Event | Loop | None:
@@ -34,7 +35,7 @@ class Track:
     def example(self, event: Event | None = None) -> Example:
         event = event or self.items[0]  # type: ignore[assignment]
         assert isinstance(event, Event)
-        return Example(event, self.env, self.atoms, self.typed, self.earlier)
+        return Example(event, self.env, self.atoms, self.typed, self.earlier, self.varied)
 
     def advance(self, count: int = 1) -> None:
         own = [
