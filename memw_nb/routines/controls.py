@@ -322,7 +322,8 @@ def _may_hold_text(scene: Scene, field: Token) -> bool:
     if is_exact(scene):
         return bool(held_by(scene, field))
     inside = scene.pixels[region(grown(field.box, -height(field.box) // 4))]
-    return bool(held_by(scene, field)) or (inside.size > 0 and int(np.ptp(inside, axis=(0, 1)).max()) > FAINTEST_INK)
+    inked = np.ptp(inside, axis=0).max(axis=1) > FAINTEST_INK if inside.size else ()
+    return bool(held_by(scene, field)) or sum(inked) > height(field.box) / 8  # a caret is narrower
 
 
 def _iso(moment: datetime, written: str) -> str:
