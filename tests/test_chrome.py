@@ -79,6 +79,11 @@ def test_documents_are_one_state_and_what_lies_over_them_another(jpeg):
     assert states.identify(editor(PEARS).box(menu[0], ["Spelling", "Thesaurus"]).frame(jpeg)) is None
 
 
+def test_a_small_pop_over_makes_a_state_though_few_texts_differ():
+    picker = editor([]).box((450, 150, 620, 250), ["More options..."]).write("Table", 460, 155)
+    assert mw.discover([editor([]).frame(), picker.frame(), editor(PEARS).frame()]).labels == [0, 1, 0]
+
+
 def test_a_document_neither_names_nor_defines_its_state():
     [state] = mw.discover([editor(PEARS).write("Orchard notes", 300, 180, "heading").frame()])
     assert (state.name, state.fixed) == ("scribe", ["File", "Edit", "View", "Insert", "Help"])

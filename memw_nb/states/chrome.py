@@ -56,12 +56,11 @@ def _read_chrome(screen: Screen) -> Chrome:
     texts = [token for token in texts if token is title or not _is_in_outer_bar(token, screen)]
     free = [token for token in texts if token not in (*menu_bar, title) and not token.flags & {"menu", "title"}]
     content, boxes, on_wallpaper = _sort_by_pane(screen, free, bool(menu_bar))
-    weights = {}
+    weights, tools_top = {}, menu_bar[0].box[3] if menu_bar and not dialog_of(screen) else screen.frame.size[1]
     for token in texts:
-        own = weight(replace(token, flags=token.flags - {"content", *ASIDE}))
-        is_tool = (
-            menu_bar and 0 < token.box[1] - menu_bar[0].box[3] < TOOL_BARS * phrases.unit and not dialog_of(screen)
-        )
+        kind = "button" if {token} in boxes else token.kind
+        own = weight(replace(token, kind=kind, flags=token.flags - {"content", *ASIDE}))
+        is_tool = 0 < token.box[1] - tools_top < TOOL_BARS * phrases.unit
         if token in on_wallpaper or "outside" in token.flags or (token is title and program_of(screen)):
             weights[token] = BACKGROUND
         elif token is title:
@@ -99,21 +98,18 @@ def _sort_by_pane(
         on_region[regions.under(token.box)].append(token)
     windows = [t.box for t in screen.tokens if t.kind == "window" and not t.flags & {"notification", "popover"}]
     panes = regions.panes(max(windows, key=area, default=whole))
-    of_panes = {label for pane in panes for label in pane.regions}
+    on_panes = {token for pane in panes for label in pane.regions for token in on_region.get(label, ())}
     boxes = [
-        set(own)
-        for label, own in on_region.items()
-        if label not in of_panes and regions.is_box(label) and _is_panel(own)
+        set(own) for i, own in on_region.items() if own[0] not in on_panes and _is_panel(own) and regions.is_box(i)
     ]
-    boxed = set[Token]().union(*boxes)
+    placed = on_panes.union(*boxes)
     content, on_wallpaper = set[Token](), set[Token]()
     for pane in panes:
-        on_it = {token for label in pane.regions for token in on_region[label]}
+        on_it = {token for label in pane.regions for token in on_region.get(label, ())}
         if pane.kind == "picture":
             on_wallpaper |= {token for token in on_it if token.kind == "text"}
             continue
-        others = {t for other in panes for label in other.regions for t in on_region[label]} - on_it
-        within = [t for t in texts if holds(pane.box, t.point) and t not in boxed and t not in others]
+        within = [t for t in texts if t in on_it or (t not in placed and holds(pane.box, t.point))]
         is_under_dialog = dialog is not None and area(dialog.box) < area(pane.box)
         within = [t for t in within if not (is_under_dialog and "behind" not in t.flags)]
         is_editor = has_menu_bar and (dialog is None or is_under_dialog)
@@ -149,7 +145,8 @@ def _is_panel(texts: list[Token]) -> bool:
 
 
 def _is_button(token: Token) -> bool:
-    return token.kind == "button" and not _is_prose(token)
+    """A flat button is read as text, but a command that asks for more ends in dots."""
+    return (token.kind == "button" or token.text.endswith(("...", "…"))) and not _is_prose(token)
 
 
 def _is_prose(token: Token) -> bool:

@@ -7,7 +7,6 @@ groups are joined that differ only in the document that they show.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from memw_nb.states.chrome import chrome_of
 from memw_nb.states.chrome_distance import chrome_distance, is_same_layer
 from memw_nb.states.groups import EXAMPLES, Group
 
-SURELY_SAME, SAME_ON_AVERAGE = 0.7, 0.42
+SURELY_SAME, DOUBTFUL, SAME_ON_AVERAGE = 0.7, 0.6, 0.42
 CANDIDATES = 4
 """With how many of its nearest groups each is compared."""
 Pair = tuple[Group, Group]
@@ -116,7 +115,7 @@ def _join(groups: list[Group]) -> list[Group]:
         pairs = _neighbours(groups)
         for a, b in pairs:
             if frozenset((a, b)) not in scores:
-                scores[frozenset((a, b))] = a.likeness(b)
+                scores[frozenset((a, b))] = _likeness(a, b)
         taken: dict[Group, Group | None] = {}
         asked: set[Group] = set()
         for a, b in sorted(pairs, key=lambda pair: -scores[frozenset(pair)]):
@@ -128,6 +127,15 @@ def _join(groups: list[Group]) -> list[Group]:
         if not taken:
             return groups
         groups = [kept for group in groups if (kept := taken.get(group, group))]
+
+
+def _likeness(a: Group, b: Group) -> float:
+    """Another theme or scale explains a doubtful match. Where most texts have not even moved, the chrome decides."""
+    score, first, second = a.likeness(b), a.examples[0], b.examples[0]
+    if SAME_ON_AVERAGE <= score < DOUBTFUL:
+        unmoved = [p.box == q.box for p, q in match(first, second).shared]
+        return 0 if sum(unmoved) > len(unmoved) / 2 and chrome_distance(first, second) >= 1 else score
+    return score
 
 
 def _join_records(groups: list[Group]) -> list[Group]:
@@ -147,8 +155,9 @@ def _join_by_chrome(groups: list[Group], screens: list[Screen], scrolls: Iterabl
     nearest, _ = nearest_neighbours(np.stack([normalised(hashed(own, 256)) for own in texts]), CANDIDATES + EXAMPLES)
     candidates = {(examples[min(i, j)], examples[max(i, j)]) for i, row in enumerate(nearest.tolist()) for j in row}
     for a, b in _neighbours(groups):  # the ends of a scrolled page share little chrome, but overlap
-        x, y = max(product(a.sample, b.sample), key=lambda pair: float(pair[0].embedding @ pair[1].embedding))
-        candidates.add((position[x], position[y]))
+        cosines = np.inner([screen.embedding for screen in a.sample], [screen.embedding for screen in b.sample])
+        i, j = divmod(int(cosines.argmax()), len(b.sample))
+        candidates.add((position[a.sample[i]], position[b.sample[j]]))
     apart = [(i, j) for i, j in candidates if owner[i] is not owner[j] and not (owner[i].name and owner[j].name)]
     links = [(i, j) for i, j in scrolls if owner[i] is not owner[j] and is_same_layer(screens[i], screens[j])]
     links += [
