@@ -12,9 +12,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from memw_nb.desktop.driven import wait_until
-
 import memw_nb as mw
+from memw_nb.desktop.display import wait_until
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "photograph"))
 from records import records
