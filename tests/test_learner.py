@@ -320,9 +320,9 @@ def test_rows_that_a_limit_picks_are_a_loop():
         ("Stock what costs over 50", "30 64 12 9", {"Elm": TICK}),
         ("Stock what costs over 25", "3 40 26 25", dict.fromkeys(["Elm", "Fir"], TICK)),
     )
-    for limit, wanted in (("8", ["Ash", "Oak"]), ("0", NAMES)):
+    for limit, wanted in (("8", ["Ash", "Oak"]), ("0", NAMES), ("70", [])):
         status, saved = saved_by(memory, f"Stock what costs over {limit}", "9 8 1 70")
-        assert (status, [each[0] for each in saved]) == ("done", wanted)
+        assert (status, [each[0] for each in saved]) == ("done" if wanted else "stuck", wanted)
 
 
 def test_a_count_is_read_and_typed():

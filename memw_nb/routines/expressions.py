@@ -523,6 +523,8 @@ def _neighbours_of(example: Example) -> Iterator[tuple[float, Scope]]:
         ),
     ):
         for cost, label in _texts(anchor.text.rstrip(":："), example) if anchor else ():
+            if label.slot and anchor and number_in(anchor.text) is not None:
+                continue  # a bare number beside a control is seldom its name
             is_data = (
                 not names_in(label)
                 and anchor is not None

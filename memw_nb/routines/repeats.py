@@ -222,8 +222,14 @@ def _repetition_over(
     split = [[own[at : at + period] for at in range(0, len(own), period)] for _, own in shown]
     rounds = [list(takewhile(partial(begins_round, e), own)) for (e, _), own in zip(shown, split, strict=True)]
     counts = [len(own) for own in rounds]
-    if max(counts) < 2:
-        return None
+    lead = next((own[0][0] for own in rounds if own), None)
+    rests = (own[n * period :] for (_, own), n in zip(shown, counts, strict=True))
+    if (
+        lead is None
+        or max(counts) < 2
+        or any(rest and _is_like(lead, rest[0], False) and not rest[0].saves for rest in rests)
+    ):
+        return None  # where one more of its like follows, the set is too narrow
     names = (
         name
         for name in shown[0][0].atoms.keys() - shown[0][0].typed

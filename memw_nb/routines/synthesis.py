@@ -178,7 +178,8 @@ class Synthesis:
         # Where each round takes its control away, one that stayed would have been done twice.
         counted = replace(target, nth=COUNT)
         none_left = [Do(Step("wait"), check=(Test(counted, IS, Value.of("0")),))] * (found.target.nth != NEXT)
-        return [Do(Step("read", counted, named(count))), loop, *none_left]
+        is_empty = Block("if", (Test(named(count), IS, Value.of("0")),), body=(_stop("there is none to do it for"),))
+        return [Do(Step("read", counted, named(count))), *[is_empty] * all(found.rounds), loop, *none_left]
 
     def _give_up(self, why: str) -> Do:
         self.is_partial = True
