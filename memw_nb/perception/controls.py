@@ -42,14 +42,16 @@ def add_controls(detection: Detection, parts: list[Part]) -> list[Part]:
         content = [part for part in on(box) if inside(part.box, box, 3)]
         if control.kind == "checkbox":
             controls.append(Part("checkbox", "", box, flags, shape=strokes(detection.edges.pixels, box)))
+        elif _is_flat_button(control, content, unit) or (
+            control.kind == "button" and _can_be_button(box, content, unit)
+        ):
+            controls.append(_button(box, flags, content))
+            taken.update(content)
         elif control.kind == "field" and _can_be_field(box, content, unit):
             # Without a text to be pale, a disabled field looks too much like one with a pale border.
             controls.append(Part("field", "", box, flags if _texts(content) else flags - {"disabled"}))
             for part in content:
                 part.flags.add("value")
-        elif control.kind == "button" and _can_be_button(box, content, unit):
-            controls.append(_button(box, flags, content))
-            taken.update(content)
     return [part for part in parts if part not in taken] + controls
 
 
@@ -85,6 +87,14 @@ def _can_be_button(box: Box, content: list[Part], unit: float) -> bool:
     is_compact = width(ink) <= sum(width(part.box) for part in content) + 1.5 * unit
     is_level = len(content) == 1 or len(_texts(content)) < 2 or abs(centre(content[0].box)[0] - centre(ink)[0]) <= unit
     return is_compact and is_level and abs(before - after) <= max(0.8 * unit, 0.2 * (before + after))
+
+
+def _is_flat_button(control: Part, content: list[Part], unit: float) -> bool:
+    """A wide button in the colour of the page passes for a field, but has one text in its very middle."""
+    if control.kind != "field" or control.flags & {"focused", "choice"} or [p.kind for p in content] != ["text"]:
+        return False
+    before, after = content[0].box[0] - control.box[0], control.box[2] - content[0].box[2]
+    return min(before, after) >= 0.7 * unit and abs(before - after) <= 2 * ALIGNED
 
 
 def _button(box: Box, states: set[str], content: list[Part]) -> Part:
