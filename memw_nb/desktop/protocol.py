@@ -30,6 +30,7 @@ class Desktop(Protocol):
     - `supports`: which of "hover", "keys" (held during a click) and "open" its `do` knows. It is sent no others.
     - `downloads`: the paths of the files that it has downloaded so far. Asking waits for those under way.
     - `select_all`: the keys that select a field's text, if not "ctrl+a".
+    - `patience`: the most seconds that a run waits for a screen that shows no sign of work.
     - `is_rewarded()`: whether the task has been done. It is a recording's outcome, and a run's `success=`.
 
     `screenshot` and `do` raise `memw_nb.errors.Stopped` to say that a person has taken the desktop back.

@@ -182,7 +182,8 @@ class _Finder:
         token = tokens[0]
         if "notification" not in token.flags and any(holds(box, token.point, 1) for box in self.scene.phrases.covers):
             return Obstacle.COVERED
-        return Obstacle.DISABLED if "disabled" in token.flags else None
+        is_guess = token.kind == "field" and not self.scene.frame.tree  # it may only be pale, and is read back anyway
+        return Obstacle.DISABLED if "disabled" in token.flags and not is_guess else None
 
     def saying(self, value: Value, exactly: bool = False, in_sentences: bool = False) -> list[Token]:
         """A text with a slot in it, and a row's key, are values and match exactly. Any other is a label."""

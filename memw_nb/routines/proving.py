@@ -66,8 +66,9 @@ def require_choice(driver: Driver, option: Target, before: Scene) -> None:
     """A list may move under the click, and put another of its options into the field."""
     chosen, screen = driver.find(option, before).tokens, driver.screen
     others = {t.text for t in before.tokens if "value" not in t.flags and t.kind != "field"} - {t.text for t in chosen}
-    earlier = {held_by(before, token) for token in before.tokens if token.kind == "field"}
-    held = {held_by(screen, token) for token in screen.tokens if token.kind == "field"}
+    fields = [token for token in before.tokens if token.kind == "field"]
+    stayed = [t for t in screen.tokens if t.kind == "field" and any(t.text == field.text for field in fields)]
+    earlier, held = {held_by(before, field) for field in fields}, {held_by(screen, field) for field in stayed}
     if chosen and chosen[0].text not in held and (wrong := sorted(held & others - earlier - {""})):
         raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
 
