@@ -165,6 +165,10 @@ def test_a_folder_is_discovered_and_encoders_are_compared(album, frames, states,
     constant = SimpleNamespace(name="noise", encode=lambda frame, _: np.frombuffer(frame.key.encode(), np.uint8) - 70.0)
     scores = mw.compare_encoders(frames[25:], [mw.TokenEncoder(), constant], states.labels[25:])
     assert scores.neighbour["tokens-1"] > 0.85 > 0.6 > scores.neighbour["noise"]
+    by_key = {frame.key: label for frame, label in zip(states.frames[::-1], states.labels[::-1], strict=True)}
+    assert mw.compare_encoders(frames[25:], [mw.TokenEncoder()], by_key).ari["tokens-1"] == scores.ari["tokens-1"]
+    with pytest.raises(ValueError, match="no state for"):
+        mw.compare_encoders(frames[25:], [mw.TokenEncoder()], {"other": 1})
 
 
 @pytest.mark.filterwarnings("error")

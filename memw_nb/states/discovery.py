@@ -60,7 +60,7 @@ def discover(
 
 
 def compare_encoders(
-    source: Any, encoders: Sequence[Encoder] | None = None, truth: Sequence[object] | None = None, *, seed: int = 0
+    source: Any, encoders: Sequence[Encoder] | None = None, truth: Any = None, *, seed: int = 0
 ) -> "pd.DataFrame":
     """Cluster the same frames with each encoder, without the refinement that would hide their differences.
 
@@ -71,7 +71,8 @@ def compare_encoders(
     encoders
         By default, `TokenEncoder` and `ResNetEncoder`.
     truth
-        Each frame's true state. By default, the states that `discover` finds, which favours `TokenEncoder`.
+        Each frame's true state: in the frames' order, or by their keys as a dict or a Series. By default, the states
+        that `discover` finds, which favours `TokenEncoder`.
     seed
         The same seed gives the same maps.
 
@@ -92,10 +93,11 @@ def compare_encoders(
     from sklearn.metrics import adjusted_rand_score
 
     source = source if isinstance(source, Sized | os.PathLike) else list(source)
-    true = pd.factorize(pd.Series(discover(source, seed=seed).labels if truth is None else list(truth)))[0]
+    truth = discover(source, seed=seed).labels if truth is None else truth
     rows = {}
     for encoder in map(require_encoder, [TokenEncoder(), ResNetEncoder()] if encoders is None else encoders):
         found = gather(source, None, encoder)
+        true = pd.factorize(pd.Series(_in_order(truth, [found.screens[i].frame.key for i in found.order])))[0]
         if len(true) != len(found.order) or len(found.screens) < 2:
             raise ValueError(f"It takes two different frames or more, and a truth for each of the {len(found.order)}")
         embeddings, found.names = np.array([s.embedding for s in found.screens], np.float32), [None] * len(found.names)
@@ -108,3 +110,13 @@ def compare_encoders(
         agreement = (own[nearest] == own)[has_twin].mean() if has_twin.any() else np.nan
         rows[encoder.name] = len(states), (labels < 0).sum(), adjusted_rand_score(true, apart), agreement, states
     return pd.DataFrame.from_dict(rows, "index", columns=["clusters", "noise", "ari", "neighbour", "states"])
+
+
+def _in_order(truth: Any, keys: list[str]) -> list[object]:
+    """A label for each frame. Labels that are given by key are matched by key."""
+    if not (hasattr(truth, "keys") and any(isinstance(key, str) for key in truth.keys())):  # noqa: SIM118
+        return list(truth)
+    labels = dict(truth.items())
+    if missing := [key for key in keys if key not in labels]:
+        raise ValueError(f"The truth has no state for {len(missing)} of the frames, such as {missing[0]}")
+    return [labels[key] for key in keys]
