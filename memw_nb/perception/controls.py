@@ -5,9 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from memw_nb.perception.boxes import Box, area, centre, distance, height, inside, overlap, same_row, union, width
+from memw_nb.perception.boxes import (
+    Box,
+    area,
+    centre,
+    distance,
+    height,
+    inside,
+    overlap,
+    region,
+    same_row,
+    union,
+    width,
+)
 from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.detection import Detection
+from memw_nb.perception.edges import usual_colour
 from memw_nb.perception.parts import Part
 from memw_nb.perception.pictures import strokes
 from memw_nb.perception.shapes import WALL
@@ -48,8 +61,9 @@ def add_controls(detection: Detection, parts: list[Part]) -> list[Part]:
             controls.append(_button(box, flags, content))
             taken.update(content)
         elif control.kind == "field" and _can_be_field(box, content, unit):
-            # Without a text to be pale, a disabled field looks too much like one with a pale border.
-            controls.append(Part("field", "", box, flags if _texts(content) else flags - {"disabled"}))
+            # An empty field, or a white one with a pale hint, looks too much like a disabled one.
+            can_tell = _texts(content) and usual_colour(detection.edges.pixels[region(box)]).min() < 255
+            controls.append(Part("field", "", box, flags if can_tell else flags - {"disabled"}))
             for part in content:
                 part.flags.add("value")
     return [part for part in parts if part not in taken] + controls
