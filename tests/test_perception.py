@@ -12,6 +12,7 @@ import memw_nb as mw
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.text import same_label, split_words
+from memw_nb.sessions.tree import Node
 
 DEJAVU = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
 CHINESE = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
@@ -61,6 +62,14 @@ def test_the_tree_names_what_pixels_cannot(sandbox):
     assert fused.tokens[fused.find("Export").window].text == "SalesDataProcessor"
     assert mw.perceive(sandbox.screenshot()).find("Refresh") is None
     assert fused.match(mw.perceive(sandbox.screenshot())).same
+
+
+def test_a_trees_open_list_lies_over_its_dialog():
+    image = drawn((20, 20, "Add a payment"), (40, 70, "Cash"), (40, 100, "Credit card"))
+    tree = [Node("window", "Add a payment", (10, 10, 300, 90), None, ("modal",)), Node("menu", "", (30, 60, 200, 130))]
+    tree += [Node("button", name, (30, top, 200, top + 30), 1) for name, top in (("Cash", 65), ("Credit card", 95))]
+    screen = mw.perceive(mw.Frame(image, tree))
+    assert ["menu" in screen.find(name).flags for name in ("Cash", "Credit card")] == [True, True]
 
 
 def test_the_tree_marks_a_password_field(sandbox):

@@ -18,7 +18,7 @@ def fuse_tree(parts: list[Part], tree: Sequence[Node], zoom: float) -> list[Part
     windows = {i: Part("window", tree[i].name, boxes[i], set(tree[i].flags) & {"modal"}) for i in tops}
     windows = {i: window for i, window in windows.items() if tree[i].role == "window"}
     # Notifications belong to other programs, and a dialog may be drawn inside a page: trees miss both.
-    kept = [p for p in parts if p.kind == "window" and not any(_alike(p.box, w.box) for w in windows.values())]
+    kept = [p for p in parts if p.kind == "window" and not any(_alike(p.box, boxes[top]) for top in tops)]
     for part in parts:
         for window in windows.values():
             window.flags |= part.flags & {"notification"} if _alike(part.box, window.box) else set()
@@ -32,6 +32,9 @@ def fuse_tree(parts: list[Part], tree: Sequence[Node], zoom: float) -> list[Part
     for part in parts:
         part.flags -= {"behind", "notification", "message"}
     assign_windows(parts, [*windows.values(), *kept])
+    menus = [boxes[top] for top in tops if top not in windows]
+    for part in (part for part in parts if any(holds(menu, centre(part.box)) for menu in menus)):
+        part.flags = part.flags - {"behind"} | {"menu"}
     return [*parts, *windows.values(), *kept]
 
 
