@@ -28,9 +28,12 @@ ROWS = [
 
 
 def show(desk):
+    def click_after(label, gap, name=None):
+        text = next(t for t in mw.perceive(desk.screenshot()).tokens if (t.kind, t.text) == ("text", label))
+        recording.do(mw.Click(text.box[2] + gap, text.point[1], name=name))
+
     def enter(label, text, name):
-        box = mw.perceive(desk.screenshot()).find(label).box
-        recording.do(mw.Click(box[2] + 50, (box[1] + box[3]) // 2))
+        click_after(label, 50)
         recording.do(mw.Key("ctrl+a"))
         recording.do(mw.Type(text, name=name))
 
@@ -43,8 +46,7 @@ def show(desk):
         recording.click("(none)")
         recording.click("Credit card", name="payment")
         enter("Info:", "X9", "info")
-        box = mw.perceive(desk.screenshot()).find("Status:").box
-        recording.do(mw.Click(box[2] + 64, (box[1] + box[3]) // 2, name="cleared"))
+        click_after("Status:", 64, "cleared")
         enter("Memo:", "Oak shelf", "memo")
         recording.do(mw.Click(*mw.perceive(desk.screenshot()).find_all("Add")[-1].point))
         recording.click("Close")
@@ -68,7 +70,7 @@ def main():
         memory.add(show(desk))
         print(mw.routine(memory, "book a payment"))
         before = {*saved(file := Path(home, "books.xhb"))}
-        results = mw.Agent(memory, desk).run_each(
+        results = mw.Agent(memory, desk, approve=lambda _: True).run_each(
             "book a payment", [dict(zip(COLUMNS, row, strict=True)) for row in ROWS]
         )
         print(*results.reason, sep="\n")

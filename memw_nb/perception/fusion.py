@@ -51,7 +51,8 @@ def _fuse_node(parts: list[Part], node: Node, box: Box) -> list[Part]:
             part.kind = "text" if part.kind == "button" else part.kind
             part.box, part.ink = part.ink or part.box, None
             part.flags.add("value")
-        return [p for p in parts if p.kind != "field" or p not in held] + [Part("field", node.name, box, flags)]
+        name = node.name or next((part.text for part in held if part.kind == "field"), "")  # GTK often ties no label
+        return [p for p in parts if p.kind != "field" or p not in held] + [Part("field", name, box, flags)]
     if node.role == "checkbox":
         mark = min((part for part in held if part.shape), key=lambda part: part.box[0], default=None)
         tick = Part("checkbox", node.name, mark.box if mark else box, flags, shape=mark.shape if mark else b"")

@@ -1,7 +1,7 @@
 """What a demonstrated step did: whether it saves, and the check that tells whether it did so again."""
 
 import re
-from calendar import month_abbr, month_name
+from calendar import day_abbr, day_name, month_abbr, month_name
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -52,7 +52,7 @@ _MESSAGE = {"message", "notification", "status"}
 def mark_saving(events: list[Event]) -> None:
     """Where any step sent a request that changes something, the requests tell. Else a step saves unless it is known to
     be harmless: it opens a menu or a question, or nothing has been entered that it could save."""
-    by_requests, has_entered = any(writes(event.requests) for event in events), False
+    by_requests, entered = any(writes(event.requests) for event in events), list[Event]()
     acting = [event for event in events if event.verb not in ("read", "wait", "scroll", "hover")]
     for event in acting:
         if event.is_click and event.control and event.control.kind == "field":
@@ -62,11 +62,11 @@ def mark_saving(events: list[Event]) -> None:
         elif event.verb in ("set", "type"):
             event.saves = event.control is not None and event.control.kind == "cell"
         else:
-            event.saves = _may_save(event, has_entered, event is events[-1])
-        has_entered = (has_entered or event.verb in ("set", "type") or bool(event.name)) and not event.saves
+            event.saves = _may_save(event, entered, event is events[-1])
+        entered = [] if event.saves else [*entered, event] if event.verb in ("set", "type") or event.name else entered
 
 
-def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
+def _may_save(event: Event, entered: list[Event], is_last: bool) -> bool:
     before, after, control = event.before, event.after, event.control
     if event.verb == "open" or (event.label.endswith(("...", "…")) and not is_last):
         return False
@@ -79,7 +79,14 @@ def _may_save(event: Event, has_entered: bool, is_last: bool) -> bool:
         return False
     has_message = any(t.flags & _MESSAGE for t in news(Moment(after, _NO_VALUES, [before])))
     closes = bool(before.dialog and not after.dialog)
-    return closes or (has_entered and has_message) or _is_alike_again(event)
+    return closes or (bool(entered) and has_message) or _clears_form(after, entered) or _is_alike_again(event)
+
+
+def _clears_form(after: Scene, entered: list[Event]) -> bool:
+    """Whether a form of several values stays, with its last text gone, as for the next record."""
+    last = entered[-1] if entered[1:] and entered[-1].text else None
+    fields = (t for t in open_to_clicks(after) if last and t.kind == "field" and t.text == last.label != "")
+    return any(not near.held_by(after, field) for field in fields)
 
 
 def asks(event: Event) -> bool:
@@ -120,6 +127,10 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
         )
     if first.saves and asks(first):  # the next step proves it, whether or not the question comes today
         return tuple(_requests(examples))
+    is_saved = any(each.saves for each in examples[0].earlier[-1:]) and not writes(first.requests)
+    leaves = is_saved and first.before.dialog and vocabulary.says(first.label, vocabulary.DECLINING)
+    if leaves and step.target and _fits(Test(step.target, GONE), known):
+        return (Test(step.target, GONE),)  # what shows behind a dialog that is closed is no message
     if first.saves or (first.following is None and step.verb != "set"):
         return (*_requests(examples), *_evidence(known, step))
     return tuple(_first(_looked_up(known[0], step), known)) if step.verb == "set" else _arrival(known, step)
@@ -311,6 +322,7 @@ def without_data(text: str, example: Example) -> Value:
         [
             *([whole_words(data)] if data else []),
             rf"\b(?:\d\d?(?:st|nd|rd|th)? )?(?:{'|'.join([*month_name[1:], *month_abbr[1:]])})\b(?= \d)",
+            rf"\b(?:{'|'.join([*day_name, *day_abbr])})\b",
             r"\S*(?:\d:\d\d|\w[/\\]\w|[/\\]\w+[/\\]|\w@\w|\d[^\W\d_]+\d|[^\W\d_]-?\d{2})\S*",
         ]
     )

@@ -53,7 +53,9 @@ class Demonstration:
         for event in (event for event in self.events if event.verb != "read"):
             found |= {name: placeholder(name) for name in PLACEHOLDER.findall(event.text or "")}
             if event.name and event.name not in read:
-                found[event.name] = event.label if event.is_click or is_a_tick(event) else event.text or ""
+                found[event.name] = (
+                    event.label if event.is_click or (is_a_tick(event) and event.label) else event.text or ""
+                )
         return {safe_name(name): value for name, value in found.items()}
 
     @property
