@@ -295,6 +295,10 @@ def _heads(example: Example) -> Iterator[tuple[float, Target]]:
     kind = "option" if _is_suggested(example) else kind_of(control)
     kind = "slider" if "slider" in control.flags else "checkbox" if is_a_tick(event) else kind.replace("cell", "text")
     yield from ((cost, Target(kind, label)) for cost, label in _labels(example, kind))
+    takes_keys = event.following is not None and event.following.verb in ("type", "press")
+    if kind == "field" and event.is_click and not (control.text or takes_keys or screen.frame.tree):
+        held = near.held_by(screen, control)  # from pixels, a flat button can pass for a field
+        yield from ((cost + 1, Target("button", label)) for cost, label in _texts(held, example, 0.5) if held)
     if not (event.name and event.is_click):
         yield NAMELESS + (kind in ("text", "button")), Target(kind)
         yield from [(NAMELESS + 1.1, Target("button"))] * (kind == "link")
