@@ -276,3 +276,10 @@ def test_a_field_whose_text_goes_on_from_the_one_above_is_no_suggestion(site):
         box = site.show(desk, form).evaluate("f.getBoundingClientRect().toJSON()")
         memory = shown(desk, "Add to it", mw.Click(box["x"] + 200, box["y"] + 16), mw.Type("s"))
     assert "field" in str(mw.routine(memory, "Add to it")).splitlines()[1]
+
+
+def test_a_click_that_clears_a_filled_form_saves(show):
+    form = "<p><label>Payee <input id=a></label><p><label>Memo <input id=b></label><p>"
+    form += "<button onclick=\"a.value = b.value = ''\">Add</button> <button onclick='did(1)'>Finish</button>"
+    memory = shown(show(page(form)), "Book", "Payee", mw.Type("Ann"), "Memo", mw.Type("Rent"), "Add", "Finish")
+    assert list(mw.routine(memory, "Book").table().saves) == [False, False, True, True]
