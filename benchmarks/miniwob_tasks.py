@@ -330,7 +330,7 @@ UNTUNED = {
     "terminal": removing,
     "use-slider-2": three_sliders,
 }
-"""Nothing is tuned to win these. Keep it so: they tell what to expect of a new task."""
+"""Kept out of the forty's figure. The learner was revised with their failures in view, so a new task will do worse."""
 
 
 def begin(desk, task, seed):

@@ -41,7 +41,7 @@ def episode(desk, memory, task, policy, seed):
 def main():
     parser = options(__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: the forty that are worked on")
-    parser.add_argument("--untuned", action="store_true", help="the tasks that nothing was tuned on")
+    parser.add_argument("--untuned", action="store_true", help="seven tasks outside the forty")
     parser.add_argument("--pixels", action="store_true", help="no accessibility tree")
     parser.add_argument("--naive", action="store_true", help="the baseline: the nearest screen's action, as it was")
     parser.add_argument("--first-seed", type=int, default=FIRST_TEST_SEED, help="tune on other seeds than you report")
