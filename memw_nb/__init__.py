@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from memw_nb.sessions import screen_reader
+
 __version__ = "0.1.0"
 
 if sys.platform == "darwin":
@@ -63,6 +65,15 @@ _HOMES = {
     "teach": "widgets.teach",
 }
 __all__ = list(_HOMES)
+
+
+def _redaction() -> screen_reader.ScreenReader:
+    from memw_nb.perception import redaction
+
+    return redaction
+
+
+screen_reader.get = _redaction
 
 
 def __getattr__(name: str) -> Any:

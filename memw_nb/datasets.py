@@ -1,12 +1,10 @@
 """Example sessions from the demo app, encoded and mapped beforehand. datasets/README.md is their data card."""
 
-import json
-import struct
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from memw_nb.bundled import bundled
 from memw_nb.memory.memory import Memory
@@ -14,18 +12,14 @@ from memw_nb.perception.encoders import DEFAULT_ENCODER
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.perception.tokens import tokens_from_json
-from memw_nb.sessions.actions import action_from_dict
-from memw_nb.sessions.frame import Frame, stored_frame
-from memw_nb.sessions.session import Session, Step
-from memw_nb.sessions.writer import FRAMES, HEADER, STEPS
+from memw_nb.sessions.folder import read_session
+from memw_nb.sessions.session import Session
 from memw_nb.states.discovery import discover
 from memw_nb.states.groups import Group
 from memw_nb.states.sources import gather
 from memw_nb.states.states import States
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from memw_nb.latent.policy import LatentPolicy
 
 __all__ = ["latent_policy", "memory", "sessions", "states", "truth"]
@@ -44,7 +38,7 @@ def sessions() -> list[Session]:
     >>> len(mw.datasets.sessions())
     20
     """
-    found = [_session(header.parent) for header in sorted(bundled("datasets").glob(f"sessions/*/{HEADER}"))]
+    found = [read_session(folder, verify=False) for folder in sorted(bundled("datasets").glob("sessions/*/"))]
     stored = _encoded()
     if stored["tokens_version"] == TOKENS_VERSION:
         frames = {frame.key: frame for session in found for frame in session.frames}
@@ -109,7 +103,7 @@ def states(memory: Memory | None = None) -> States:
     return States(source, stored["points"][rows], groups)
 
 
-def truth() -> "pd.DataFrame":
+def truth() -> pd.DataFrame:
     """The demo app's own word on each example frame.
 
     Returns
@@ -122,8 +116,6 @@ def truth() -> "pd.DataFrame":
     >>> mw.datasets.truth().state[session.steps[0].before.key]
     'login'
     """
-    import pandas as pd
-
     return pd.read_csv(bundled("datasets") / "truth.csv", index_col="key", dtype={"key": str})
 
 
@@ -147,21 +139,6 @@ def latent_policy() -> "LatentPolicy":
 
 
 _example_memory = memory  # `states` has an argument of that name
-
-
-def _session(folder: Path) -> Session:
-    """Unlike `mw.load`, this decodes no image: checking them all against their keys takes seconds."""
-
-    def frame(entry: dict[str, str]) -> Frame:
-        file = folder / FRAMES / f"{entry['key']}.png"
-        with file.open("rb") as png:
-            size = struct.unpack(">16xII", png.read(24))
-        return stored_frame(file.read_bytes, f"{folder.name}/{FRAMES}/{file.name}", entry["key"], size)
-
-    header = json.loads((folder / HEADER).read_bytes())
-    rows = map(json.loads, (folder / STEPS).read_bytes().splitlines())
-    steps = [Step(frame(r["before"]), action_from_dict(r["action"]), frame(r["after"]), r["seconds"]) for r in rows]
-    return Session(header["task"], steps, header["app"], success=header["success"], id=header["id"])
 
 
 @cache

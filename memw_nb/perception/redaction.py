@@ -1,4 +1,4 @@
-"""Finding a secret on screens that were kept, and painting it out. This module is the `Reader` of sessions."""
+"""The `ScreenReader` of sessions: it paints secrets out of frames, and finds the label under a click."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -20,6 +20,7 @@ PASSES = 3
 
 
 def reveals(text: str, secret: str, innocent: set[str]) -> bool:
+    """Whether a text shows the secret, or a piece of it that is none of the `innocent` labels."""
     seen, wanted = plain(text), plain(secret)
     if len(wanted) < SHORT:
         return wanted in (seen, *map(plain, text.split()))
@@ -29,6 +30,7 @@ def reveals(text: str, secret: str, innocent: set[str]) -> bool:
 
 
 def labels(frames: Iterable[Frame]) -> set[str]:
+    """The texts that these frames show outside their fields."""
     found: set[str] = set()
     for tokens in map(tokens_of, frames):
         fields = [token.box for token in tokens if token.kind == "field"]
@@ -37,19 +39,19 @@ def labels(frames: Iterable[Frame]) -> set[str]:
 
 
 def hidden(frame: Frame, secret: str, innocent: set[str]) -> Frame:
+    """The frame with the secret out of its pixels and its tree; the same object if it does not show it."""
+
+    def written(frame: Frame) -> list[Box]:
+        texts = [token for token in tokens_of(frame) if token.kind in ("text", "button")]
+        return [grown(face(token), 2) for token in texts if reveals(token.text, secret, innocent)]
+
     for _ in range(PASSES):  # painting changes how the rest is read, so look again
-        written = [token for token in tokens_of(frame) if token.kind in ("text", "button")]
-        boxes = [grown(face(token), 2) for token in written if reveals(token.text, secret, innocent)]
-        nodes = frame.tree or ()
+        boxes, nodes = written(frame), frame.tree or ()
         tree = tuple(_without(node, secret, innocent) for node in nodes)
         boxes += [a.box for a, b in zip(nodes, tree, strict=True) if a.role == "text" and a.name != b.name]
         boxes += [grown(a.box, -3) for a, b in zip(nodes, tree, strict=True) if a.value != b.value]
         if tree != nodes and not is_whole(nodes):  # its words stand in for OCR's, so look at the pixels too
-            boxes += [
-                grown(face(token), 2)
-                for token in tokens_of(Frame(frame.image))
-                if token.kind in ("text", "button") and reveals(token.text, secret, innocent)
-            ]
+            boxes += written(Frame(frame.image))
         if not boxes and tree == nodes:
             break
         frame = painted(frame, boxes, tree)
@@ -61,14 +63,17 @@ def _without(node: Node, secret: str, innocent: set[str]) -> Node:
     return replace(node, name=name, value=value)
 
 
-def known_label(frame: Frame, point: tuple[int, int]) -> str | None:
-    if (tokens := known_tokens(frame)) is None:
-        return None
-    token = control_at(Scene(frame, tokens, np.zeros(0, np.float32)), point)
-    return token.text if token else None
+def label_at(frame: Frame, point: tuple[int, int]) -> str | None:
+    """The label at a point, from cached tokens or from the tree. It never runs OCR."""
+    tokens = known_tokens(frame)
+    if tokens and (token := control_at(Scene(frame, tokens, np.zeros(0, np.float32)), point)) and token.text:
+        return token.text
+    under = [node for node in frame.tree or () if node.name and holds(node.box, point)]
+    return under[-1].name if under and under[-1].role != "window" else None
 
 
-def known_label_box(frame: Frame, point: tuple[int, int]) -> Box | None:
+def label_box_at(frame: Frame, point: tuple[int, int]) -> Box | None:
+    """The box of the label at a point, from cached tokens."""
     tokens = known_tokens(frame) or ()
     under = [face(t) for t in tokens if t.kind in ("text", "button") and holds(t.box, point, 2)]
     for tick in (t for t in tokens if t.kind == "checkbox" and holds(t.box, point, 2)):

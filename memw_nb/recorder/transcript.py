@@ -144,9 +144,7 @@ class Transcript:
         """Make these the session's steps. If writing fails, they stay in RAM and `error` says so."""
         try:
             if self._writer:
-                steps = self._writer.write(steps)
-                if is_final:
-                    self._writer.close()
+                steps = self._writer.write(steps, is_final)
         except OSError as error:
             self._writer = None
             self.error = MemwError(

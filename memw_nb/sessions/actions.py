@@ -13,22 +13,23 @@ from memw_nb.sessions.wording import sounds_secret
 MODIFIERS = ("ctrl", "alt", "shift", "win", "command")
 
 
-def _round_fields(action: object, *names: str) -> None:
-    """Make plain ints of NumPy numbers and floats, so that every action can be saved."""
-    for name in names:
-        value = getattr(action, name)
-        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-            raise ValueError(f"{type(action).__name__}: {name} must be a finite number, not {value!r}")
-        object.__setattr__(action, name, round(float(value)))
+@dataclass(frozen=True)
+class _Checked:
+    """Makes plain ints of NumPy numbers and floats, so that every action can be saved, and checks a `name`."""
 
-
-def _check_name(action: "Click | Type") -> None:
-    if action.name is not None and not (isinstance(action.name, str) and action.name):
-        raise ValueError(f"{type(action).__name__}: name must be a non-empty string, or None")
+    def __post_init__(self) -> None:
+        for own in fields(self):
+            value, what = getattr(self, own.name), f"{type(self).__name__}: {own.name}"
+            if own.type is int:
+                if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+                    raise ValueError(f"{what} must be a finite number, not {value!r}")
+                object.__setattr__(self, own.name, round(float(value)))
+            elif own.name == "name" and not (value is own.default or (isinstance(value, str) and value)):
+                raise ValueError(f"{what} must be a non-empty string")
 
 
 @dataclass(frozen=True)
-class Click:
+class Click(_Checked):
     """Click a point.
 
     Parameters
@@ -55,8 +56,7 @@ class Click:
     keys: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        _round_fields(self, "x", "y", "count")
-        _check_name(self)
+        super().__post_init__()
         if self.button not in ("left", "middle", "right"):
             raise ValueError(f"Click: button must be 'left', 'middle' or 'right', not {self.button!r}")
         if not 1 <= self.count <= 3:
@@ -74,7 +74,7 @@ class Click:
 
 
 @dataclass(frozen=True)
-class Hover:
+class Hover(_Checked):
     """Move the pointer to a point and leave it there, as to open a menu.
 
     Parameters
@@ -91,15 +91,12 @@ class Hover:
     x: int
     y: int
 
-    def __post_init__(self) -> None:
-        _round_fields(self, "x", "y")
-
     def __str__(self) -> str:
         return f"hover ({self.x}, {self.y})"
 
 
 @dataclass(frozen=True)
-class Drag:
+class Drag(_Checked):
     """Press the left button at one point and release it at another.
 
     Parameters
@@ -117,15 +114,12 @@ class Drag:
     to_x: int
     to_y: int
 
-    def __post_init__(self) -> None:
-        _round_fields(self, "x", "y", "to_x", "to_y")
-
     def __str__(self) -> str:
         return f"drag ({self.x}, {self.y}) to ({self.to_x}, {self.to_y})"
 
 
 @dataclass(frozen=True)
-class Scroll:
+class Scroll(_Checked):
     """Turn the wheel over a point.
 
     Parameters
@@ -145,15 +139,12 @@ class Scroll:
     dy: int
     dx: int = 0
 
-    def __post_init__(self) -> None:
-        _round_fields(self, "x", "y", "dy", "dx")
-
     def __str__(self) -> str:
         return f"scroll {self.dy:+d}{f', sideways {self.dx:+d}' if self.dx else ''} at ({self.x}, {self.y})"
 
 
 @dataclass(frozen=True, repr=False)
-class Type:
+class Type(_Checked):
     """Type text.
 
     Parameters
@@ -178,7 +169,7 @@ class Type:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise ValueError(f"Type: text must be a string, not {type(self.text).__name__}")
-        _check_name(self)
+        super().__post_init__()
         if self.secret is None:
             object.__setattr__(self, "secret", sounds_secret(self.name or ""))
         if self.secret and not self.name:
@@ -289,7 +280,7 @@ class Open:
 
 
 @dataclass(frozen=True)
-class Read:
+class Read(_Checked):
     """Take the value at a point into `run.values`. It is never sent to the desktop.
 
     Parameters
@@ -313,9 +304,7 @@ class Read:
     table: bool = False
 
     def __post_init__(self) -> None:
-        _round_fields(self, "x", "y")
-        if not (isinstance(self.name, str) and self.name):
-            raise ValueError("Read: name must be a non-empty string")
+        super().__post_init__()
         if not isinstance(self.table, bool):
             raise ValueError(f"Read: table must be True or False, not {self.table!r}")
 

@@ -54,9 +54,7 @@ class Secret:
         return replace(action, text=text, name=None if action.name == self.name else action.name)
 
     def is_typed_by(self, action: Action | None) -> bool:
-        marked = self.out_of_action(action)
-        written = marked.url if isinstance(marked, Open) else marked.text if isinstance(marked, Type) else ""
-        return placeholder(self.name) in written
+        return self.name in secret_names([self.out_of_action(action)])
 
     def may_be_typed_by(self, action: Action | None) -> bool:
         """Whether the action types this secret, or one that the recorder has already hidden under another name."""
@@ -69,6 +67,12 @@ class Secret:
     def warn_not_found(self) -> None:
         # A warning quotes the line that it blames, and the caller's may hold the secret.
         warnings.warn(f"The text of the secret {self.name!r} was found nowhere, so nothing changed", stacklevel=1)
+
+
+def secret_names(actions: Iterable[Action | None]) -> list[str]:
+    """The names in the placeholders that these actions type or open."""
+    texts = (a.url if isinstance(a, Open) else a.text if isinstance(a, Type) else "" for a in actions)
+    return [name for text in texts for name in PLACEHOLDER.findall(text)]
 
 
 def without_secret(url: str, text: str, name: str) -> str:

@@ -1,32 +1,37 @@
 """Reading a session's folder: session.json, steps.jsonl and frames/. docs/formats.md describes it."""
 
+import io
 import json
 import re
 import warnings
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+from PIL import Image
 
 from memw_nb import limits
 from memw_nb.errors import FormatError, cause
 from memw_nb.sessions.actions import action_from_dict
-from memw_nb.sessions.frame import Frame, decode, png_of, stored_frame
+from memw_nb.sessions.frame import Frame, decode, stored_frame
 from memw_nb.sessions.session import Session, Step
 from memw_nb.sessions.step import requests_from_json
 from memw_nb.sessions.tree import tree_from_json
 from memw_nb.sessions.writer import FORMAT, FRAMES, HEADER, STEPS, VERSION
 
 
-def read_session(path: Path) -> Session:
+def read_session(path: Path, verify: bool = True) -> Session:
+    """With `verify`, each image is decoded and checked against its key, which takes seconds for a hundred."""
     session, expected = _read_header(path / HEADER)
     if not (path / STEPS).is_file():
         raise FormatError(f"{path} has {HEADER} but no {STEPS}")
     lines = (path / STEPS).read_bytes().splitlines(keepends=True)
-    images: dict[str, Frame] = {}
+    image = cache(partial(_read_image, path, verify))
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                session.steps.append(_read_step(limits.parse_json(line), path, images))
+                session.steps.append(_read_step(limits.parse_json(line), image))
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             if isinstance(error, json.JSONDecodeError) and number == len(lines) and not line.endswith(b"\n"):
                 warnings.warn(f"{path / STEPS}, line {number}: the last step is cut off, and left out", stacklevel=3)
@@ -48,28 +53,20 @@ def _read_header(file: Path) -> tuple[Session, int | None]:
         if not isinstance(version := header["version"], int | float) or not version >= 1:
             raise ValueError(f"its version must be a number from 1 up, not {version!r}")
         if version <= VERSION:
-            session = Session(
-                header["task"],
-                app=header.get("app"),
-                success=header.get("success"),
-                id=header["id"],
-                values=header.get("values", {}),
-            )
-            return session, header.get("steps")
+            known = {name: header[name] for name in ("app", "success", "values") if name in header}
+            return Session(header["task"], id=header["id"], **known), header.get("steps")
     except (ValueError, TypeError, KeyError) as error:
         raise FormatError(f"{file} is not a session's header: {cause(error)}") from None
     raise FormatError(f"{file} is of format {version}, and this memw_nb reads up to {VERSION}. Upgrade it.")
 
 
-def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
+def _read_step(row: Any, image: Callable[[str], Callable[..., Frame]]) -> Step:
     def frame(entry: Any) -> Frame:
         if not isinstance(entry, dict):
             raise ValueError("a frame is an object with a key")
         if not isinstance(key := entry["key"], str) or not re.fullmatch("[0-9a-f]{32}", key):
             raise ValueError(f"{key!r} is not a frame's key")
-        if key not in images:
-            images[key] = _read_image(path, key)
-        return stored_frame(partial(png_of, images[key]), key, key, images[key].size, tree_from_json(entry.get("tree")))
+        return image(key)(tree_from_json(entry.get("tree")))
 
     if not isinstance(row, dict):
         raise ValueError("each line must be one step, as a JSON object")
@@ -79,13 +76,13 @@ def _read_step(row: Any, path: Path, images: dict[str, Frame]) -> Step:
     return Step(frame(row["before"]), action, after, row.get("seconds") or 0, downloads=downloads, requests=requests)
 
 
-def _read_image(path: Path, key: str) -> Frame:
+def _read_image(path: Path, verify: bool, key: str) -> Callable[..., Frame]:
+    """A function from a tree to the frame of this image."""
     file = path / FRAMES / f"{key}.png"
     if not file.is_file() or not file.resolve().is_relative_to(path.resolve()):
         raise ValueError(f"the image {file} is missing, or a link that leaves the folder")
     data = file.read_bytes()
-    frame = Frame(decode(data, file))
     # A store trusts keys, so a picture that was swapped or edited must not pass under its old one.
-    if frame.key != key:
+    if verify and Frame(decode(data, file)).key != key:
         raise ValueError(f"{file} is not the picture that was saved")
-    return stored_frame(lambda: data, str(file), key, frame.size)
+    return partial(stored_frame, lambda: data, key, key, Image.open(io.BytesIO(data)).size)

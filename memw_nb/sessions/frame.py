@@ -37,16 +37,17 @@ class Frame:
     (1280, 800)
     """
 
-    _foreign = False  # its bytes are somebody's file: of any format, and with metadata that is not ours to pass on
-    _png: bytes | None = None
+    # It has decoded pixels, a function that gives a file's bytes, or both.
+    _pixels: Image.Image | None = None
+    _file: Callable[[], bytes] | None = None
+    _foreign = False  # the file is somebody's: of any format, and with metadata that is not ours to pass on
+    _name = "a frame"
 
     def __init__(self, image: Image.Image, tree: Sequence[Node] | None = None) -> None:
-        pixels = _opaque(image)
+        pixels = self._pixels = _opaque(image)
         self.key = hashlib.sha256(b"%d %d " % pixels.size + pixels.tobytes()).hexdigest()[:32]
         self.size = pixels.size
         self.tree = tuple(tree) if tree else None
-        self._source: Image.Image | Callable[[], bytes] = pixels
-        self._name = "a frame"
 
     @property
     def file(self) -> str | None:
@@ -56,12 +57,13 @@ class Frame:
     @property
     def image(self) -> Image.Image:
         """The picture in RGB; a copy, free to draw on."""
-        source = self._source
-        return source.copy() if isinstance(source, Image.Image) else decode(self._read(source), self._name)
+        pixels = self._pixels
+        return pixels.copy() if pixels else decode(self._read(), self._name)
 
-    def _read(self, source: Callable[[], bytes]) -> bytes:
+    def _read(self) -> bytes:
+        assert self._file
         try:
-            return source()
+            return self._file()
         except OSError as error:
             raise FormatError(f"Cannot read the image {self._name}: {error.strerror or error}") from None
 
@@ -88,14 +90,14 @@ def stored_frame(
     """A frame whose PNG is read when it is looked at."""
     frame = Frame.__new__(Frame)
     frame.key, frame.size, frame.tree = key, (size[0], size[1]), tuple(tree) if tree else None
-    frame._source, frame._name = read, name
+    frame._file, frame._name = read, name
     return frame
 
 
 def frame_from_png(png: bytes, tree: Sequence[Node] | None) -> Frame:
     """A frame of a screenshot that came as a PNG without metadata, and so need not be encoded again."""
     frame = Frame(Image.open(io.BytesIO(png)), tree)
-    frame._png = png
+    frame._file = lambda: png
     return frame
 
 
@@ -111,7 +113,7 @@ def is_drawn(frame: Frame) -> bool:
 def imported_frame(data: bytes, name: str) -> Frame:
     """A frame that holds an image file's bytes, and decodes them when it is looked at."""
     frame = Frame(decode(data, name))
-    frame._source, frame._name, frame._foreign = lambda: data, name, True
+    frame._pixels, frame._file, frame._name, frame._foreign = None, lambda: data, name, True
     return frame
 
 
@@ -121,10 +123,8 @@ def source_name(frame: Frame) -> str:
 
 
 def png_of(frame: Frame) -> bytes:
-    if frame._png:
-        return frame._png
-    if not isinstance(frame._source, Image.Image) and not frame._foreign:
-        return frame._read(frame._source)
+    if frame._file and not frame._foreign:
+        return frame._read()
     buffer = io.BytesIO()
     frame.image.save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()
@@ -132,9 +132,8 @@ def png_of(frame: Frame) -> bytes:
 
 def packed(frame: Frame) -> Frame:
     """Hold the picture compressed from now on: a screen shrinks about fifty times."""
-    if isinstance(frame._source, Image.Image):
-        data = png_of(frame)
-        frame._source = lambda: data
+    if frame._pixels:
+        frame._file, frame._pixels = partial(bytes, png_of(frame)), None
     return frame
 
 

@@ -1,20 +1,20 @@
 """Markers that show on a screenshot where an action pointed."""
 
-from collections.abc import Sequence
-
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
-from memw_nb.sessions.actions import Action, Click, Drag, Hover, Pointed, Read, Scroll
+from memw_nb.sessions import screen_reader
+from memw_nb.sessions.actions import Action, Drag, Pointed, Scroll
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.screen_reader import label_box_at
+from memw_nb.sessions.tree import Box
 
 MARK = (235, 30, 90)
 CLOSE_UP = 330, 135
 
 
-def target_box(frame: Frame, action: Action | None) -> tuple[int, int, int, int] | None:
-    """The label that an action is aimed at, for a ring to go round. None unless the screen has been read lately."""
-    return label_box_at(frame, action.x, action.y) if isinstance(action, Click | Hover | Read) else None
+def _target(frame: Frame, action: Pointed) -> Box | None:
+    """The box of the label that an action is aimed at. None unless the screen has been read lately."""
+    return None if isinstance(action, Drag | Scroll) else screen_reader.get().label_box_at(frame, (action.x, action.y))
 
 
 def marked(frame: Frame, action: Action | None) -> Image.Image:
@@ -22,17 +22,15 @@ def marked(frame: Frame, action: Action | None) -> Image.Image:
     image = frame.image
     if isinstance(action, Pointed):
         pen, size, x, y = ImageDraw.Draw(image), max(image.width // 55, 8), action.x, action.y
-        box = _grown(label, size // 2) if (label := target_box(frame, action)) else _grown((x, y, x, y), size)
-        ends = {
-            Drag: lambda a: (a.to_x, a.to_y),
-            Scroll: lambda a: (x + 3 * size * _sign(a.dx), y + 3 * size * _sign(a.dy)),
-        }
+        box = _grown(label, size // 2) if (label := _target(frame, action)) else _grown((x, y, x, y), size)
+        end = (action.to_x, action.to_y) if isinstance(action, Drag) else None
+        if isinstance(action, Scroll):
+            end = x + 3 * size * int(np.sign(action.dx)), y + 3 * size * int(np.sign(action.dy))
         for colour, wide in (("white", size // 3 + 3), (MARK, size // 4)):
             pen.rounded_rectangle(_grown(box, wide // 2), size, outline=colour, width=wide)
-            if type(action) in ends:
-                end_x, end_y = ends[type(action)](action)
-                pen.line((x, y, end_x, end_y), colour, wide)
-                pen.ellipse((end_x - wide, end_y - wide, end_x + wide, end_y + wide), colour)
+            if end:
+                pen.line((x, y, *end), colour, wide)
+                pen.ellipse(_grown((*end, *end), wide), colour)
     return image
 
 
@@ -40,7 +38,7 @@ def close_up(before: Frame, action: Action | None, after: Frame | None) -> Image
     """A thumbnail's crop: round the point of the action, or else round what it changed."""
     image = marked(before, action)
     if isinstance(action, Pointed):
-        box = target_box(before, action) or (action.x, action.y, action.x, action.y)
+        box = _target(before, action) or (action.x, action.y, action.x, action.y)
     else:
         earlier, image = image, after.image if after else image
         if earlier.size != image.size or not (changed := ImageChops.difference(earlier, image).getbbox()):
@@ -52,9 +50,5 @@ def close_up(before: Frame, action: Action | None, after: Frame | None) -> Image
     return image.crop((left, top, left + width, top + height))
 
 
-def _grown(box: Sequence[int], by: int) -> tuple[int, int, int, int]:
+def _grown(box: Box, by: int) -> Box:
     return box[0] - by, box[1] - by, box[2] + by, box[3] + by
-
-
-def _sign(value: int) -> int:
-    return (value > 0) - (value < 0)

@@ -2,9 +2,9 @@
 
 import re
 
+from memw_nb.sessions import screen_reader
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Scroll, Type, Wait
-from memw_nb.sessions.edits import PLACEHOLDER
-from memw_nb.sessions.screen_reader import label_at
+from memw_nb.sessions.edits import PLACEHOLDER, secret_names
 from memw_nb.sessions.step import Recorded, Step
 
 HEAD = '''"""Repeats a recorded task blindly: the program must look as it did then, and stand in the same place.
@@ -97,8 +97,7 @@ def script_of(session: Recorded) -> str:
     params: dict[str, str] = {}
     for action in filter(_is_parameter, typed):
         params.setdefault(str(action.name), action.text)
-    names = [name for a in typed for name in ([str(a.name)] if a.secret else PLACEHOLDER.findall(a.text))]
-    names += [name for s in session.steps if isinstance(s.action, Open) for name in PLACEHOLDER.findall(s.action.url)]
+    names = [*(str(a.name) for a in typed if a.secret), *secret_names(step.action for step in session.steps)]
     secrets = {name: "MEMW_SECRET_" + re.sub(r"\W", "_", name).upper() for name in names}
     settings = [
         f"TASK = {session.task!r}",
@@ -129,7 +128,7 @@ def _lines(step: Step) -> str:
         return "no action was recorded"
     about = type(action).__name__.lower()
     if isinstance(action, Click):
-        about += f" {label!r}" if (label := label_at(step.before, action.x, action.y)) else ""
+        about += f" {label!r}" if (label := screen_reader.get().label_at(step.before, (action.x, action.y))) else ""
         about += f": the choice {action.name!r} is fixed here, as a script cannot read" if action.name else ""
     if isinstance(action, Read):
         return f"read {action.name!r}: left out, as a script cannot read. A step that types it types what was shown"

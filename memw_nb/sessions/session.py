@@ -9,15 +9,14 @@ from numbers import Integral
 from pathlib import Path
 
 from memw_nb.display import card, counted, progress, strip
-from memw_nb.sessions.actions import Click, Open, Type
-from memw_nb.sessions.edits import PLACEHOLDER, Secret, blanked, require_region
-from memw_nb.sessions.exporting import export
+from memw_nb.sessions import screen_reader
+from memw_nb.sessions.actions import Click, Type
+from memw_nb.sessions.edits import Secret, blanked, require_region, secret_names
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.markers import close_up
-from memw_nb.sessions.screen_reader import reader
 from memw_nb.sessions.step import Step
 from memw_nb.sessions.wording import sounds_secret
-from memw_nb.sessions.writer import write_session
+from memw_nb.sessions.writer import export, write_session
 
 MAX_CARDS = 30
 
@@ -85,12 +84,9 @@ class Session:
     @property
     def params(self) -> list[str]:
         """The names of its parameters and secrets."""
-        named = [step.action.name for step in self.steps if isinstance(step.action, Click | Type)]
-        typed = [step.action.text for step in self.steps if isinstance(step.action, Type)]
-        typed += [step.action.url for step in self.steps if isinstance(step.action, Open)]
-        return list(
-            dict.fromkeys(name for name in [*self.values, *named, *PLACEHOLDER.findall("<>".join(typed))] if name)
-        )
+        actions = [step.action for step in self.steps]
+        named = [action.name for action in actions if isinstance(action, Click | Type) and action.name]
+        return list(dict.fromkeys([*self.values, *named, *secret_names(actions)]))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write the session as a folder that `mw.load` reads."""
@@ -133,8 +129,9 @@ class Session:
         marked.require_free_name(step.action for step in self.steps)
         typing = [step for step in self.steps if marked.is_typed_by(step.action)]
         typing = typing or [step for step in self.steps if marked.may_be_typed_by(step.action)]
-        innocent = reader().labels(step.before for step in typing[:1])
-        edited = self._repainted(lambda frame: reader().hidden(frame, marked.text, innocent))
+        reader = screen_reader.get()
+        innocent = reader.labels(step.before for step in typing[:1])
+        edited = self._repainted(lambda frame: reader.hidden(frame, marked.text, innocent))
         edited.steps = [replace(step, action=marked.out_of_action(step.action)) for step in edited.steps]
         edited.task, edited.app = marked.out_of(self.task), self.app and marked.out_of(self.app)
         edited.values = {name: value for name, value in self.values.items() if marked.out_of(value) == value}
@@ -181,13 +178,8 @@ class Session:
         return edited
 
     def _content(self) -> tuple[object, ...]:
-        return (
-            self.task,
-            self.app,
-            self.values,
-            self.steps,
-            [(s.before.tree, s.after and s.after.tree) for s in self.steps],
-        )
+        trees = [(step.before.tree, step.after and step.after.tree) for step in self.steps]
+        return self.task, self.app, self.values, self.steps, trees
 
     def __len__(self) -> int:
         return len(self.steps)

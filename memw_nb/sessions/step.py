@@ -10,9 +10,9 @@ from typing import Any, Protocol
 
 from memw_nb.display import card, strip
 from memw_nb.errors import FormatError
+from memw_nb.sessions import screen_reader
 from memw_nb.sessions.actions import Action, Click, Hover, redacted, require_action
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.screen_reader import label_at
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,8 @@ class Step:
     action: Action | None = None
     after: Frame | None = None
     seconds: float = 0.0
-    """How long the screen took to answer."""
     downloads: int = field(default=0, kw_only=True)
-    """How many files the step downloaded."""
     requests: tuple[Request, ...] | None = field(default=None, kw_only=True)
-    """The requests that the step caused. None if the desktop does not report them."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.before, Frame) or not isinstance(self.after, Frame | None):
@@ -95,7 +92,7 @@ class Step:
     def _caption(self) -> str:
         if isinstance(click := self.action, Click | Hover):
             with suppress(FormatError):  # the card reports a damaged image
-                if label := label_at(self.before, click.x, click.y):
+                if label := screen_reader.get().label_at(self.before, (click.x, click.y)):
                     name = click.name if isinstance(click, Click) else None
                     return f"{str(click).split()[0]} {label}" + (f" as {name}" if name else "")
         return str(self.action or self.before.file or "")
