@@ -101,7 +101,8 @@ def test_an_import_holds_no_decoded_image_and_outlives_its_files(tmp_path):
 )
 def test_a_table_as_spreadsheets_save_it(tmp_path, encoding, delimiter, above):
     rows = 'File|Action|X (px)|Y|Text|Task\r\n1.PNG|Double click|20.0|30||Café\r\n|||||\r\n2|type|||"é, a;b "|\r\n'
-    [session] = mw.load(make(tmp_path, SHOTS | {"a.CSV": (above + rows.replace("|", delimiter)).encode(encoding)}))
+    make(tmp_path, SHOTS | {"a.CSV": (above + rows.replace("|", delimiter)).encode(encoding)})
+    [session] = mw.load(tmp_path, encoding=None if encoding.startswith("utf") else encoding)
     assert story(session) == [(1, Click(20, 30, count=2), 2), (2, Type("é, a;b "), 3)]
     assert session.task == "Café"
 
@@ -139,6 +140,12 @@ def test_every_action_of_a_table(tmp_path):
     [session] = mw.load(make(tmp_path, {"1.png": 1, "a.csv": rows}))
     expected = [Click(100, 25, "right"), Drag(1, 2, 30, 40), Scroll(5, 6, -3), Wait(1.5)]
     assert [step.action for step in session.steps] == [*expected, Type("<secret:pin>", "pin", True), Key("ctrl+s")]
+
+
+def test_a_name_makes_a_secret_unless_the_table_says_otherwise(tmp_path):
+    rows = "image,action,text,name,secret\n1,type,hunter2,password,\n1,type,560001,pin,no"
+    [session] = mw.load(make(tmp_path, {"1.png": 1, "a.csv": rows}))
+    assert [step.action.text for step in session.steps] == ["<secret:password>", "560001"]
 
 
 def test_bad_rows_are_reported_with_their_lines(tmp_path):

@@ -94,18 +94,14 @@ def test_a_csv_file_as_spreadsheets_save_it(tmp_path, encoding, delimiter, above
     [
         *(("Иванова Анна", "cp1251"), ("Київ", "cp1251"), ("Dvořák Jiří", "cp1250"), ("张伟", "gbk")),
         *(("Doğan", "cp1254"), ("山田太郎", "cp932"), ("£3", "cp1252"), ("Søren", "cp1252")),
+        *(("Müller", "cp1252"), ("José", "cp850"), ("Jörg", "mac_roman")),  # Excel's CSV for Windows, DOS and the Mac
     ],
 )
-def test_a_code_page_that_is_in_doubt_must_be_named(tmp_path, name, encoding):
+def test_a_code_page_must_be_named(tmp_path, name, encoding):
     text, wanted = f"name,code\n{name},1\n", [{"name": name, "code": "1"}]
     with pytest.raises(FormatError, match=r"rows\.csv.*encoding="):
         params(saved(tmp_path, text, encoding))
     assert params(saved(tmp_path, text, encoding), encoding=encoding) == params(saved(tmp_path, text)) == wanted
-
-
-@pytest.mark.parametrize("name", ["Müller", "José", "Straße 5", "Anna"])
-def test_letters_that_the_latin_code_pages_share_need_no_encoding(tmp_path, name):
-    assert params(saved(tmp_path, f"name,code\n{name},1\n", "cp1252")) == [{"name": name, "code": "1"}]
 
 
 @pytest.mark.parametrize("options", [{"encoding": "klingon"}, {"encoding": "hex"}, {"hidden_rows": True}])

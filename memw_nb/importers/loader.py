@@ -29,7 +29,7 @@ def load(path: str | os.PathLike[str], *, encoding: str | None = None) -> Sessio
     path
         A recording's folder or main file, a folder of many in any mix of formats, or a zip of either.
     encoding
-        That of its tables and logs, such as "cp1251". It is needed where their bytes leave it open.
+        That of its tables and logs, such as "cp1252", if they are not in UTF-8 or UTF-16.
 
     Returns
     -------

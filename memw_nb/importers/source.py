@@ -106,12 +106,8 @@ class Source:
             return stream.read(start)
 
     def text(self, file: Path, start: int | None = None) -> str:
-        """A file's text, or that of its first `start` bytes. Only for those is a doubtful encoding guessed."""
-        data = self.read(file, start)
-        try:
-            return decode(data, self.encoding, may_guess=start is not None)
-        except ValueError as error:
-            raise FormatError(f"{file}: {error}") from None
+        """A file's text; or, to tell its format by, what can be decoded of its first `start` bytes."""
+        return decode(file, self.read(file, start), self.encoding, "strict" if start is None else "replace")
 
     def records(self, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         """The objects of a JSON or JSON Lines file, each with its place."""

@@ -1,7 +1,7 @@
 """A CSV of actions, as people and spreadsheets write one."""
 
-import io
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import normalize
 
@@ -10,7 +10,7 @@ from memw_nb.importers.pyautogui_calls import WAIT_SECONDS, read_script
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Click, Type, Wait
-from memw_nb.sessions.delimited import find_header, plain_heading, records
+from memw_nb.sessions.delimited import plain_heading, records
 
 SUFFIXES = (".csv", ".tsv")
 Row = dict[str, str]
@@ -45,18 +45,16 @@ _KINDS = _spellings(
     done="end none",
     **dict.fromkeys(("triple_click", "right_click", "middle_click", "drag", "scroll", "scroll_up", "scroll_down"), ""),
 )
-_YES_NO = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("false", "no", "n", "0", ""), False)
+_YES_NO = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
 def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
     """The rows that hold anything, each with its place. None if this is no table of actions."""
-    lines = io.StringIO(source.text(file), newline="").readlines()
-    if not (header := find_header(lines, lambda cells: "action" in _columns(cells))):
+    found = records(file, source.text(file), lambda cells: "action" in _columns(cells))
+    where, headings = next(found, ("", []))
+    if not headings:
         source.note(f"{file}, line 1", "not read as actions: it needs a header with a column called action")
         return None
-    start, delimiter = header
-    found = records(file, lines, start, delimiter)
-    where, headings = next(found)
     columns = _columns(headings)
     if twice := [name for name in columns if name and columns.count(name) > 1]:
         raise FormatError(f"{where}: two columns both mean {twice[0]!r}. Rename or remove one.")
@@ -69,7 +67,7 @@ def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
         pairs = zip(columns, cells, strict=False)
         row = {name: cell if name == "text" and not padded else cell.strip() for name, cell in pairs if name}
         if any(cell.strip() for cell in cells[len(columns) :]):
-            row["fault"] = f"the row has more cells than the header: put quotation marks round a {delimiter!r} in text"
+            row["fault"] = "the row has more cells than the header: quote any text that holds the delimiter"
         repeats_header = [_COLUMNS.get(plain_heading(cell)) for cell in cells] == columns
         if any(map(str.strip, row.values())) and not repeats_header and not cells[0].startswith("# "):
             rows.append((where, {name: cell for name, cell in row.items() if cell}))
@@ -78,7 +76,7 @@ def read_rows(source: Source, file: Path) -> list[tuple[str, Row]] | None:
     return rows
 
 
-def _columns(headings: list[str]) -> list[str | None]:
+def _columns(headings: Sequence[str]) -> list[str | None]:
     """What each heading means. Beside a column called "action", one called "type" is something else; and so on."""
     cells = [plain_heading(heading) for heading in headings]
     names = [_COLUMNS.get(cell) for cell in cells]
@@ -123,7 +121,7 @@ def act(row: Row, timeline: Timeline, where: str) -> None:
             point = (number(row, "x"), number(row, "y")) if row.keys() & {"x", "y"} else ()
             inputs.scroll({"scroll_up": -abs(dy), "scroll_down": abs(dy)}.get(kind, dy), number(row, "dx", 0), *point)
         case "type":
-            if (secret := _YES_NO.get(row.get("secret", "").casefold())) is None:
+            if (secret := _YES_NO.get(row.get("secret", "").casefold())) is None and "secret" in row:
                 raise ValueError("the column secret takes yes or no")
             text = row.get("text", "") if secret else row["text"]
             inputs.do(Type(text.replace("\r\n", "\n"), row.get("name", "password" if secret else None), secret))

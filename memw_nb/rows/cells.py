@@ -57,11 +57,8 @@ def as_text(value: object, cell_format: str | None = None) -> str:
     number = Decimal(str(value) if isinstance(value, Integral) else f"{float(str(value)):.{DIGITS}g}")
     if (cell_format or not isinstance(value, Integral)) and abs(number) >= 10**DIGITS:
         return unclear(f"{number:f}", f"is a number of more than {DIGITS} digits, and may have lost some. Give text")
-    return (
-        _formatted(number, cell_format)
-        if cell_format and cell_format.lower() not in ("general", "@")
-        else f"{number:f}"
-    )
+    is_general = not cell_format or cell_format.lower() in ("general", "@")
+    return f"{number:f}" if is_general else _formatted(number, str(cell_format))
 
 
 def _moment(value: date | time | timedelta, cell_format: str) -> str | None:

@@ -1,6 +1,5 @@
 """Read rows of text from a DataFrame, dicts, a CSV file or a workbook."""
 
-import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,8 +13,8 @@ import pandas as pd
 from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
 from memw_nb.rows.cells import Record, as_text, unclear
-from memw_nb.rows.workbooks import open_workbook
-from memw_nb.sessions.delimited import HEADER_LINES, decode, find_header, plain_heading, records, require_encoding
+from memw_nb.rows.workbooks import workbook_records
+from memw_nb.sessions.delimited import HEADER_LINES, decode, plain_heading, records, require_encoding
 
 TOTALS = ("total", "totals", "grandtotal", "sum")
 TEXT_SUFFIXES, WORKBOOK_SUFFIXES = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm")
@@ -61,7 +60,9 @@ def read_rows(source: Rows, needed: Sequence[str], optional: Sequence[str], opti
         if frame.shape == (0, 0):
             return []
         found, labels = _frame_records(frame), list(frame.index)
-    where, headings, _ = next(found)
+    if not (header := next(found, None)):  # the message quotes no line, since one may hold a secret
+        raise FormatError(f"{source}: none of its first {HEADER_LINES} lines is a header with the columns {needed}")
+    where, headings, _ = header
     names, rows = _column_names(where, headings, needed, optional), list[Row]()
     is_apart, note = False, None
     for position, (where, cells, is_hidden) in enumerate(found):
@@ -149,41 +150,7 @@ def _file_records(file: Path, needed: Sequence[str], encoding: str | None) -> It
         raise FormatError(f"{file}: rows are read from .csv, .tsv, .txt, .xlsx and .xlsm. Save it as one of those.")
     if file.stat().st_size > limits.ROWS_BYTES:
         raise FormatError(f"{file} is too large: the limit is {limits.ROWS_BYTES >> 20} MB")
-    is_workbook = file.suffix.lower() in WORKBOOK_SUFFIXES
-    return _workbook_records(file, needed) if is_workbook else _text_records(file, needed, encoding)
-
-
-def _text_records(file: Path, needed: Sequence[str], encoding: str | None) -> Iterator[Record]:
-    try:
-        lines = io.StringIO(decode(file.read_bytes(), encoding), newline="").readlines()
-    except ValueError as error:
-        raise FormatError(f"{file}: {error} For memw run, the option is --encoding.") from None
-    if not (header := find_header(lines, partial(_count_named, needed))):
-        raise _no_header(file, needed)
-    return (Record(*each) for each in records(file, lines, *header, skip_padding=True))
-
-
-def _workbook_records(file: Path, needed: Sequence[str]) -> Iterator[Record]:
-    """The records of the sheet whose header names the most of the needed columns."""
-    with open_workbook(file) as book:
-        tops = [
-            (_count_named(needed, cells), sheet, index)
-            for sheet in book.sheets
-            for index, cells in enumerate(islice(book.texts(sheet), HEADER_LINES))
-        ]
-        most, best, start = max(tops, key=lambda top: top[0], default=(0, None, 0))
-        if not most or best is None:
-            raise _no_header(file, needed)
-        if other := next((sheet for count, sheet, _ in tops if count == len(needed) and sheet is not best), None):
-            raise FormatError(
-                f"{file}: the sheets {best.title!r} and {other.title!r} both have the task's columns. Hide one of them."
-            )
-        yield (header := next(found := islice(book.records(best), start, None)))
-        for record in found:  # a sheet does not store its empty cells
-            yield record._replace(cells=[*record.cells, *[""] * (len(header.cells) - len(record.cells))])
-
-
-def _no_header(file: Path, needed: Sequence[str]) -> FormatError:
-    """The error for a file without a header. It quotes no line, since one may hold a secret."""
-    names = ", ".join(map(repr, needed))
-    return FormatError(f"{file}: none of its first {HEADER_LINES} lines is a header with the task's columns: {names}")
+    merit = partial(_count_named, needed)
+    if file.suffix.lower() in WORKBOOK_SUFFIXES:
+        return workbook_records(file, merit, len(needed))
+    return (Record(*each) for each in records(file, decode(file, file.read_bytes(), encoding), merit, True))
