@@ -6,7 +6,7 @@ from stockroom import FONT, Stockroom
 
 import memw_nb as mw
 from memw_nb.agent.guard import danger
-from memw_nb.routines.vocabulary import COMMITTING, DECLINING, DESTRUCTIVE, FAILING, foretells, says
+from memw_nb.routines.language.vocabulary import COMMITTING, DECLINING, DESTRUCTIVE, FAILING, foretells, says
 from memw_nb.sessions.tree import Node
 
 LABELS = """Eintrag LÖSCHEN | Speichern | Abbrechen | Speichern fehlgeschlagen

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import memw_nb as mw
 from memw_nb import limits
-from memw_nb.routines import parsing, syntax
-from memw_nb.routines.revisions import merged
-from memw_nb.routines.routine import assemble, plain_lines
-from memw_nb.routines.syntax import Block, Do, ForEach, Rows, Scope, Slot, Step, Target, Test, Value
+from memw_nb.routines.language import parser, syntax
+from memw_nb.routines.language.routine import assemble, plain_lines
+from memw_nb.routines.language.syntax import Block, Do, ForEach, Rows, Scope, Slot, Step, Target, Test, Value
+from memw_nb.routines.learner.revisions import merged
 
 SEEDED = settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck])
 SEEDED = settings(SEEDED, phases=[Phase.generate])  # to shrink a whole routine takes minutes
@@ -190,7 +190,7 @@ def test_a_value_that_no_step_uses_is_a_fault():
 
 
 def test_a_text_past_the_size_is_refused_before_any_line_is_parsed(monkeypatch):
-    monkeypatch.setattr(parsing, "_parse_line", pytest.fail)
+    monkeypatch.setattr(parser, "_parse_line", pytest.fail)
     with pytest.raises(ValueError, match="the limit is 50,000"):
         mw.Routine("Rest" + "\nwait" * (limits.ROUTINE_CHARACTERS // 5))
 

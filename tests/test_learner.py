@@ -7,9 +7,9 @@ from stockroom import PARTS, Stockroom, demonstration
 
 import memw_nb as mw
 from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.routines.language.parser import value_of
 from memw_nb.routines.library import known
-from memw_nb.routines.parsing import value_of
-from memw_nb.routines.patterns import fits, matcher
+from memw_nb.routines.queries.patterns import fits, matcher
 
 TASK = 'Set the price of "{}" to "{}"'.format
 ANY = TASK("Yew box", "5.00")

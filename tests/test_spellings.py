@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memw_nb.routines.parsing import value_of
-from memw_nb.routines.spellings import Unfit, fill, forms_that_give, in_form, is_reformatted, members
-from memw_nb.routines.wording import read_task
+from memw_nb.routines.language.forms import Unfit, fill, forms_that_give, in_form, is_reformatted, members
+from memw_nb.routines.language.parser import value_of
+from memw_nb.routines.language.wording import read_task
 
 FORMS = [
     ("Oak", "upper case", "OAK"),

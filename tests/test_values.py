@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memw_nb.perception.text import contains, same_label, same_value, same_wording
-from memw_nb.routines.parsing import value_of
-from memw_nb.routines.patterns import fits, matcher
+from memw_nb.routines.language.parser import value_of
+from memw_nb.routines.queries.patterns import fits, matcher
 
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 numbers = st.from_regex(r"-?[0-9]{1,6}([.,][0-9]{1,3})?", fullmatch=True)

@@ -3,45 +3,39 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from memw_nb.agent import policies
-from memw_nb.agent.deciding import Decider, as_policies, is_built_in, is_learned
+from memw_nb.agent.decider import Decider, as_policies
 from memw_nb.agent.desktop import LiveDesktop, ReplayedDesktop
 from memw_nb.agent.dry_run import rehearse
 from memw_nb.agent.guard import ApprovalKey, Guard
+from memw_nb.agent.history import Proposal
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.loop import Loop
 from memw_nb.agent.navigation import plan_route
 from memw_nb.agent.params import Params
 from memw_nb.agent.policies import Policy
-from memw_nb.agent.run import Run
-from memw_nb.agent.working import Proposal
+from memw_nb.agent.preparation import prepare
+from memw_nb.agent.run import Budget, Run
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watcher import Watcher
-from memw_nb.routines.interpreter import Interpreter
-from memw_nb.routines.library import Known, UnknownTask, known
-from memw_nb.routines.routine import assemble, optional_params
-from memw_nb.routines.syntax import Value
-from memw_nb.routines.vocabulary import DESTRUCTIVE
-from memw_nb.sessions.actions import placeholder
+from memw_nb.routines.language.vocabulary import DESTRUCTIVE
+from memw_nb.routines.library import Known
+from memw_nb.routines.runtime.interpreter import Interpreter
 from memw_nb.sessions.tree import is_whole
-from memw_nb.sessions.wording import named_secrets, sounds_secret
 from memw_nb.states.discovery import discover
 from memw_nb.states.states import State, States
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from memw_nb.agent.batch import Batch, Hooks
+    from memw_nb.agent.batch import Hooks
     from memw_nb.rows.jobs import Job
     from memw_nb.rows.reader import Rows
-
-OUR_OWN = (policies.memory, policies.naive, policies.analogy)
 
 
 class Agent:
@@ -161,7 +155,7 @@ class Agent:
         'done'
         """
         if dry_run:
-            return rehearse(self._start(task, params, max_steps, max_seconds, False, ReplayedDesktop))
+            return rehearse(self._replay(task, params, Budget(max_steps, max_seconds)))
         return self.start(task, params, max_steps, max_seconds=max_seconds, success=success).resume()
 
     def start(
@@ -176,7 +170,8 @@ class Agent:
         """A run that is paused before its first action."""
         if success is not None and not callable(success):
             raise TypeError("success is a function of no arguments that says whether the task was really done")
-        run = self._start(task, params, max_steps, max_seconds, self._learn)
+        budget = Budget(max_steps, max_seconds)
+        run = self._run(*prepare(self.memory, task, params, self._policies()), budget, self._learn)
         run._success = success or getattr(self.desktop, "is_rewarded", None)
         return run
 
@@ -236,9 +231,12 @@ class Agent:
         >>> mw.Agent(memory, desk).run_each("move customer", rows).status.tolist()
         ['done']
         """
-        limits, options = (max_steps, max_seconds), (encoding, hidden_rows)
-        batch = prepare_rows(self.memory, task, rows, log, {}, self._policies(), *limits, *options)
-        return batch.dry_run() if dry_run else batch.run(row_hooks(self, task, reset, already_done, *limits))
+        from memw_nb.agent.batch import prepare_rows  # pandas is slow to import
+        from memw_nb.rows.reader import FileOptions
+
+        budget = Budget(max_steps, max_seconds)
+        batch = prepare_rows(self.memory, task, rows, log, {}, self._policies(), FileOptions(encoding, hidden_rows))
+        return batch.dry_run() if dry_run else batch.run(row_hooks(self, task, reset, already_done, budget))
 
     def go_to(self, state: State | str, params: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Run:
         """Reach a state by the shortest remembered way, which may join steps from several sessions."""
@@ -246,35 +244,26 @@ class Agent:
         here = Experience(self.memory).screen(Watcher(self.desktop).frame())
         route, policy = plan_route(self.memory, self.states, here, goal, self._destructive)
         given = Params(params, route.routine.defaults, open_ended=True)
-        _require_budget(max_steps, None)
-        return self._run(route, route.key, given, max_steps, None, self._learn, lambda: [policy]).resume()
+        return self._run(route, route.key, given, Budget(max_steps), self._learn, lambda: [policy]).resume()
 
     def _policies(self) -> list[Policy]:
         return as_policies(self.policy)
 
-    def _start(
-        self,
-        task: str,
-        params: Mapping[str, Any] | None,
-        max_steps: int | None,
-        max_seconds: float | None,
-        learn: bool,
-        kind: type[LiveDesktop] = LiveDesktop,
-    ) -> Run:
-        prepared = prepare(self.memory, task, params, self._policies(), max_steps, max_seconds)
-        return self._run(*prepared, max_steps, max_seconds, learn, self._policies, kind)
+    def _replay(self, task: str, params: Mapping[str, Any] | None, budget: Budget) -> Run:
+        """A paused run that sees remembered screens, and changes neither desktop nor memory."""
+        return self._run(*prepare(self.memory, task, params, self._policies()), budget, False, kind=ReplayedDesktop)
 
     def _run(
         self,
         found: Known,
         task: str,
         params: Params,
-        max_steps: int | None,
-        max_seconds: float | None,
+        budget: Budget,
         learn: bool,
-        chosen: Callable[[], list[Policy]],
+        chosen: Callable[[], list[Policy]] | None = None,
         kind: type[LiveDesktop] = LiveDesktop,
     ) -> Run:
+        """A paused run, with all its parts. `chosen` gives other policies than the agent's."""
         experience, stop = found.experience, threading.Event()
         starts = [each.acts[0] for each in found.demonstrations if each.acts]
         desktop = kind(self.desktop, experience, params, stop.is_set)
@@ -284,93 +273,13 @@ class Agent:
         interpreter = Interpreter(found.routine, task, params.public, desktop, found, params.given)
         journal = Journal(experience if learn else None, task, next((act.step.app for act in starts if act.step), None))
         interpreter.on_finished = journal.finished
-        decider = Decider(chosen, lambda: self.states, params, guard, self._approve is not None)
+        decider = Decider(chosen or self._policies, lambda: self.states, params, guard, self._approve is not None)
         loop = Loop(desktop, found, interpreter, decider, journal)
-        self.last_run = Run(loop, stop, max_steps, max_seconds, self._approve)
+        self.last_run = Run(loop, stop, budget, self._approve)
         return self.last_run
 
     def __repr__(self) -> str:
         return f"<Agent with {self.memory!r}>"
-
-
-def prepare(
-    memory: Memory, task: str, params: Any, chosen: list[Policy], max_steps: int | None, max_seconds: float | None
-) -> tuple[Known, str, Params]:
-    """A run's routine, its task without secrets, and its parameters; or an error, before its first action."""
-    _require_budget(max_steps, max_seconds)
-    remembering = _remembers(chosen)
-    try:
-        found = known(memory, task)
-        shown = _parameters(found)
-    except UnknownTask as error:
-        if _needs_demonstration(chosen):
-            raise
-        unknown = error.with_traceback(None)
-        found = Known(Experience(memory), assemble(Value(())), task, named_secrets(task), unknown=unknown)
-        shown = dict.fromkeys(found.values)
-    spoken = {name: value for name, value in found.values.items() if name in shown and value != placeholder(name)}
-    is_closed = remembering and all(policy in OUR_OWN or is_learned(policy) for policy in chosen)
-    if not remembering and task not in memory.tasks:  # the policy reads the wording itself, and needs only its secrets
-        shown = {name: None for name in spoken if shown[name] is None}
-        found, spoken = replace(found, routine=assemble(Value(()))), {name: spoken[name] for name in shown}
-    given = {**spoken, **params} if isinstance(params, Mapping) else spoken if params is None else params
-    checked = Params(given, shown, open_ended=not is_closed)
-    if lacking := [name for name in found.routine.params if name not in (*found.routine.defaults, *checked.given)]:
-        raise ValueError(f"The parameter {lacking[0]!r} has no value. Pass params={{{lacking[0]!r}: ...}}")
-    checked.spoken = [value for name, value in spoken.items() if shown[name] is None]
-    return found, task if task in memory.tasks else checked.scrub(task), checked
-
-
-def _parameters(found: Known) -> dict[str, str | None]:
-    """Each with its default: None for a secret, and "" where it has none."""
-    defaults = found.routine.defaults
-    return {name: defaults.get(name, found.values.get(name, "")) for name in found.routine.params}
-
-
-def prepare_rows(
-    memory: Memory,
-    task: str,
-    rows: "Rows",
-    log: str | os.PathLike[str] | None,
-    fixed: Mapping[str, str],
-    chosen: list[Policy],
-    max_steps: int | None,
-    max_seconds: float | None,
-    encoding: str | None,
-    hidden_rows: str | None,
-) -> "Batch":
-    """The checked rows; or an error, before the first action. `fixed` has the parameters that no column gives."""
-    from memw_nb.agent.batch import Batch
-    from memw_nb.rows.jobs import COLUMN, plan
-    from memw_nb.rows.log import RowLog
-    from memw_nb.rows.reader import FileOptions
-
-    try:
-        found = known(memory, task)
-        shown, spoken, optional = _parameters(found), found.values, optional_params(found.routine)
-    except UnknownTask:
-        if _needs_demonstration(chosen):
-            raise
-        shown = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}
-        spoken, optional = {}, set()
-    jobs = plan(task, shown, spoken, rows, fixed, optional, FileOptions(encoding, hidden_rows))
-    name = prepare(memory, task, jobs[0].params, chosen, max_steps, max_seconds)[1] if jobs else task
-    return Batch(jobs, RowLog(log if jobs else None, name))
-
-
-def _remembers(chosen: list[Policy]) -> bool:
-    return any(policy in (policies.memory, policies.naive) or is_learned(policy) for policy in chosen)
-
-
-def _needs_demonstration(chosen: list[Policy]) -> bool:
-    return _remembers(chosen) and all(is_built_in(policy) or is_learned(policy) for policy in chosen)
-
-
-def _require_budget(max_steps: int | None, max_seconds: float | None) -> None:
-    if max_steps is not None and (not isinstance(max_steps, int) or max_steps < 0):
-        raise ValueError(f"max_steps must be a whole number from 0 up, not {max_steps!r}")
-    if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
-        raise ValueError(f"max_seconds must be a number above 0, or None, not {max_seconds!r}")
 
 
 def row_hooks(
@@ -378,9 +287,9 @@ def row_hooks(
     task: str,
     reset: Callable[[], object] | None,
     already_done: Callable[[dict[str, str]], object] | None,
-    max_steps: int | None,
-    max_seconds: float | None,
+    budget: Budget,
 ) -> "Hooks":
+    """What a batch needs to run its rows with this agent."""
     from memw_nb.agent.batch import Hooks
 
     if not all(hook is None or callable(hook) for hook in (reset, already_done)):
@@ -391,14 +300,14 @@ def row_hooks(
             note()
             agent._last_row = run
 
-        found, name, given = prepare(agent.memory, task, job.params, agent._policies(), max_steps, max_seconds)
+        found, name, given = prepare(agent.memory, task, job.params, agent._policies())
         # What the runs so far have taught may have brought another demonstration into the routine.
         if lacking := [own for own, value in found.routine.defaults.items() if value and own not in job.params]:
             raise ValueError(f"the task now has the parameter {lacking[0]!r}, which no column gives")
         # A secret column that fills an ordinary parameter would be remembered in clear.
         learn = agent._learn and given.given.keys() <= job.public.keys()
-        run = agent._run(found, name, given, max_steps, max_seconds, learn, agent._policies)
-        run._loop.desktop.announce = announce
+        run = agent._run(found, name, given, budget, learn)
+        run.loop.desktop.announce = announce
         return run
 
     return Hooks(start, lambda: agent._last_row is None or agent._last_row.status == "done", reset, already_done)

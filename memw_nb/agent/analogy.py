@@ -13,12 +13,12 @@ from memw_nb.perception.meaning import nearest
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import same_label, split_words
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.finder import Env, find
-from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.language.syntax import Do, parts_of
+from memw_nb.routines.language.vocabulary import DESTRUCTIVE, says
 from memw_nb.routines.library import Known, known_steps
-from memw_nb.routines.recognition import resembles, shares
-from memw_nb.routines.syntax import Do, parts_of
-from memw_nb.routines.vocabulary import DESTRUCTIVE, says
+from memw_nb.routines.queries.finder import Env, find
+from memw_nb.routines.queries.recognition import resembles, shares
+from memw_nb.routines.runtime.interpreter import Advice, Interpreter
 from memw_nb.sessions.actions import Action, Click
 
 LEAST_SHARED = 0.4

@@ -1,9 +1,10 @@
 """One task for each of many rows, and each row at most once."""
 
 import json
+import os
 import re
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,14 +13,22 @@ from typing import Any
 
 import pandas as pd
 
+from memw_nb.agent.policies import Policy
+from memw_nb.agent.preparation import needs_demonstration, parameters_of, prepare
 from memw_nb.agent.run import Run
-from memw_nb.agent.supervision import Supervision
 from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
-from memw_nb.rows.jobs import Job, give_keys
+from memw_nb.memory.memory import Memory
+from memw_nb.perception.screen import Screen
+from memw_nb.routines.language.routine import optional_params
+from memw_nb.routines.library import UnknownTask, known
+from memw_nb.routines.queries.surroundings import held_by
+from memw_nb.rows.jobs import COLUMN, Job, give_keys, plan
 from memw_nb.rows.log import Outcome, RowLog
+from memw_nb.rows.reader import FileOptions, Rows
 from memw_nb.rows.results import results_table
 from memw_nb.sessions.actions import placeholder
+from memw_nb.sessions.wording import sounds_secret
 
 DONE, UNKNOWN, NOT_RUN = "done", "unknown", "not_run"
 BEGUN = "it was begun, and interrupted before its outcome was known"
@@ -62,8 +71,8 @@ class Batch:
         self._require_logged_rows()
 
     def table(self) -> pd.DataFrame:
-        known = self._log.outcomes | self._outcomes
-        return results_table(self.jobs, [known.get(job.key, Outcome(NOT_RUN, self._halted)) for job in self.jobs])
+        outcomes = self._log.outcomes | self._outcomes
+        return results_table(self.jobs, [outcomes.get(job.key, Outcome(NOT_RUN, self._halted)) for job in self.jobs])
 
     def dry_run(self) -> pd.DataFrame:
         """What each row would be given, or why the log keeps it back. Nothing is written."""
@@ -143,11 +152,11 @@ class Batch:
             run = hooks.start(job, note_input)
         except (MemwError, ValueError) as error:
             raise Halt(f"{job.row.where} could not be begun: {error}") from None
-        if not self._is_clear and (doubt := Supervision(run).doubt_about_start()):
+        if not self._is_clear and (doubt := _sign_of_unfinished_row(run)):
             run.stop()
             raise Halt(f"an earlier row was left unfinished, and {doubt}. Clear the screen, or give reset=")
         self._outcomes.pop(job.key, None)
-        Supervision(run).when_done(partial(self._note_done, job, run))
+        run._when_done = partial(self._note_done, job, run)
         return run
 
     def _note_done(self, job: Job, run: Run) -> None:
@@ -183,19 +192,19 @@ class Batch:
     def _timing(self, job: Job, run: Run) -> dict[str, Any]:
         began = self._began[job.key]
         started = datetime.fromtimestamp(began).astimezone().isoformat(timespec="seconds")
-        return {"started": started, "seconds": round(time.time() - began, 2), "run": Supervision(run).session}
+        return {"started": started, "seconds": round(time.time() - began, 2), "run": run.loop.journal.session}
 
     def _outcome(self, job: Job, run: Run) -> Outcome:
-        supervision, timing = Supervision(run), self._timing(job, run)
+        timing = self._timing(job, run)
 
         def scrub(text: object) -> str:
-            return self._scrub(supervision.scrub(str(text)))
+            return self._scrub(run.loop.params.scrub(str(text)))
 
         values = {
             name: scrub(value) if isinstance(value, str) else value.map(scrub).rename(columns=scrub)
             for name, value in run.values.items()
         }
-        if run.status != DONE and supervision.may_have_saved:
+        if run.status != DONE and run.loop.interpreter.may_have_saved:
             return Outcome(UNKNOWN, f"it may have been saved, but {scrub(run.reason)}", values, **timing)
         return Outcome(run.status, scrub(run.reason), values, finished=run.status == DONE, **timing)
 
@@ -206,3 +215,42 @@ class Batch:
                 whole = re.escape(secret) if len(secret) >= LONG_SECRET else rf"(?<!\w){re.escape(secret)}(?!\w)"
                 text = f"<secret:{name}>".join(re.split(whole, text))
         return text
+
+
+def prepare_rows(
+    memory: Memory,
+    task: str,
+    rows: Rows,
+    log: str | os.PathLike[str] | None,
+    fixed: Mapping[str, str],
+    chosen: list[Policy],
+    options: FileOptions,
+) -> Batch:
+    """The checked rows; or an error, before the first action. `fixed` has the parameters that no column gives."""
+    try:
+        found = known(memory, task)
+        shown, spoken, optional = parameters_of(found), found.values, optional_params(found.routine)
+    except UnknownTask:
+        if needs_demonstration(chosen):
+            raise
+        shown = {name: None if sounds_secret(name) else "" for name in COLUMN.findall(task)}
+        spoken, optional = {}, set()
+    jobs = plan(task, shown, spoken, rows, fixed, optional, options)
+    name = prepare(memory, task, jobs[0].params, chosen)[1] if jobs else task
+    return Batch(jobs, RowLog(log if jobs else None, name))
+
+
+def _sign_of_unfinished_row(run: Run) -> str | None:
+    """Why the screen on which a run would begin may hold a half-entered record; None if nothing suggests that."""
+
+    def field_texts(screen: Screen) -> set[str]:
+        return {held_by(screen, token) for token in screen.tokens if token.kind == "field"} - {""}
+
+    proposal, found = run.propose(), run.loop.known
+    due = proposal._advice.line if proposal and proposal.action and proposal._advice else None
+    first = next((line for line in found.routine._lines if not str(line).startswith("wait")), None)
+    if not proposal or not due or not first or due.number > first.number:
+        return "the screen is not where the task begins"
+    event = found.event_of(first)
+    held = field_texts(proposal.screen) - (field_texts(event.before) if event else set())
+    return "a field holds text that it did not hold in the demonstration" if held else None

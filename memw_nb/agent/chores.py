@@ -11,12 +11,24 @@ from memw_nb.perception.layers import top_layer
 from memw_nb.perception.layout import Row
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token, face
-from memw_nb.routines import surroundings as near
-from memw_nb.routines.finder import Env, find, is_record, kind_of, look_of
-from memw_nb.routines.routine import Routine
-from memw_nb.routines.spellings import fill, number_in
-from memw_nb.routines.syntax import GONE, ROW, ROW_OF, ROW_WHOSE, Block, Do, Scope, Step, Target, Value, names_in
-from memw_nb.routines.vocabulary import BACKWARD, DECLINING, DESTRUCTIVE, EVERY, NEXT, says
+from memw_nb.routines.language.forms import fill, number_in
+from memw_nb.routines.language.routine import Routine
+from memw_nb.routines.language.syntax import (
+    GONE,
+    ROW,
+    ROW_OF,
+    ROW_WHOSE,
+    Block,
+    Do,
+    Scope,
+    Step,
+    Target,
+    Value,
+    names_in,
+)
+from memw_nb.routines.language.vocabulary import BACKWARD, DECLINING, DESTRUCTIVE, EVERY, NEXT, says
+from memw_nb.routines.queries import surroundings as near
+from memw_nb.routines.queries.finder import Env, find, is_record, kind_of, look_of
 from memw_nb.sessions.actions import Action, Click, Read, Type
 from memw_nb.sessions.wording import without_values
 

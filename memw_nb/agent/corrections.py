@@ -3,9 +3,9 @@
 from copy import copy
 from dataclasses import dataclass, field, replace
 
+from memw_nb.agent.history import Proposal, RunStep
 from memw_nb.agent.journal import Entry
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.working import Proposal, RunStep
 from memw_nb.errors import MemwError
 from memw_nb.memory.experience import FIRST, INSTEAD, OVERRIDES
 from memw_nb.memory.hits import Hits
@@ -16,15 +16,15 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.passwords import is_secret, secret_name
 from memw_nb.recorder.secrets import erased, types_secret
-from memw_nb.routines.checks import Moment, judge
-from memw_nb.routines.events import Act
-from memw_nb.routines.finder import Env, find
-from memw_nb.routines.handlers import closed_by, only_dismisses
-from memw_nb.routines.place import Place, Sent
-from memw_nb.routines.revisions import corrected, is_about_the_record, with_line
-from memw_nb.routines.routine import lines_of, revised
-from memw_nb.routines.spellings import Unfit
-from memw_nb.routines.syntax import Do, Line, Step, names_in
+from memw_nb.routines.language.forms import Unfit
+from memw_nb.routines.language.routine import lines_of, revised
+from memw_nb.routines.language.syntax import Do, Line, Step, names_in
+from memw_nb.routines.learner.events import Act
+from memw_nb.routines.learner.handlers import closed_by, only_dismisses
+from memw_nb.routines.learner.revisions import corrected, is_about_the_record, with_line
+from memw_nb.routines.queries.checks import Moment, judge
+from memw_nb.routines.queries.finder import Env, find
+from memw_nb.routines.runtime.place import Place, Sent
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Type
 from memw_nb.sessions.edits import Secret
 
@@ -58,7 +58,7 @@ class Corrector:
 
     def correct(self, proposal: Proposal, action: Action, always: bool) -> RunStep:
         loop, before, due = self.loop, self.loop.desktop.screen, self.loop.interpreter.due
-        action = loop.decider.params.concealed(action)
+        action = loop.params.concealed(action)
         if isinstance(action, Read) and action.name == Read.name and due and due.step.verb == "read":
             action = replace(action, name=names_in(due.step.value)[0])
         step, sent, typed = RunStep.of(proposal, action), loop.interpreter.mark(), loop.desktop.prepare(action)
@@ -103,7 +103,7 @@ class Corrector:
         due, secrets = self.loop.interpreter.due, self.loop.known.routine.defaults
         own = [name for name in names_in(due and due.step.value) if secrets.get(name, "") is None]
         name = own[0] if own else secret_name(step.before, step.after)
-        step.action = self.loop.decider.params.concealed(Type(typed.text, name, secret=True))
+        step.action = self.loop.params.concealed(Type(typed.text, name, secret=True))
         after = self.loop.desktop.hide(typed.text, before)
         step.words, step.after = action_in_words(step.action, before), after.frame
         step.changes = before.changes_to(after)
@@ -137,7 +137,7 @@ class Corrector:
         was_possible = proposal.action is not None and not proposal._is_rescue
         role = self._go_on(act, sent, OVERRIDES if was_possible else INSTEAD)
         is_retry = bool(line and place.head.sent and not closed_by(act))
-        is_general = always or not is_about_the_record(line, act)
+        is_general = always or closed_by(act) is not None or not is_about_the_record(line, act.action)
         is_lasting = is_general and not is_retry and bool(line or closed_by(act))
         made, origin = Correction(step, act, line, role, env, place, is_lasting), loop.known.step_of(line, step.action)
         loop.journal.keep(step, Entry(CORRECTION, origin.id if origin else None, role if is_lasting else None))

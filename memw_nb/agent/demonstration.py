@@ -8,9 +8,9 @@ from memw_nb.agent.loop import Loop
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import contains
-from memw_nb.routines.driver import AID, HANDLER
-from memw_nb.routines.recognition import is_same
-from memw_nb.routines.vocabulary import BACKWARD, COMMITTING, COPYING, DECLINING, DESTRUCTIVE, says
+from memw_nb.routines.language.vocabulary import BACKWARD, COMMITTING, COPYING, DECLINING, DESTRUCTIVE, says
+from memw_nb.routines.queries.recognition import is_same
+from memw_nb.routines.runtime.driver import AID, HANDLER
 from memw_nb.sessions.actions import Click, Key, Read, Scroll, Type, Wait
 from memw_nb.sessions.session import Step
 
@@ -63,7 +63,7 @@ def _taken(loop: Loop, ending: Screen) -> list[Taken]:
         line, role = (entry.line, entry.role) if entry else (None, None)
         source = loop.known.step_of(line, action)
         model = own._model or (source.model if source and not source.trusted else None)
-        if line and isinstance(action, Click | Type) and action.name not in loop.decider.params.public:
+        if line and isinstance(action, Click | Type) and action.name not in loop.params.public:
             action = replace(action, name=None) if action.name not in loop.interpreter.place.readings else action
         each = Taken(replace(own._as_step(), action=action, after=after.frame), before, after, model)
         is_idle = changed_nothing(own, before, after) and not each.may_last

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from memw_nb.agent.history import RunStep
 from memw_nb.agent.params import Params
-from memw_nb.agent.working import RunStep
 from memw_nb.desktop.browser import shows_alert
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.memory.experience import Experience
@@ -17,7 +17,7 @@ from memw_nb.perception.pages import whole_scene
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.recorder.watcher import Watcher, differs
-from memw_nb.routines.vocabulary import WAITING, says
+from memw_nb.routines.language.vocabulary import WAITING, says
 from memw_nb.sessions.actions import Action, Hover, Read, Scroll, Wait, require_action
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.step import Request

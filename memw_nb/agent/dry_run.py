@@ -3,14 +3,14 @@
 from memw_nb.agent.desktop import ReplayedDesktop
 from memw_nb.agent.run import Run
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.driver import HANDLER
-from memw_nb.routines.events import Act
-from memw_nb.routines.syntax import Do
+from memw_nb.routines.language.syntax import Do
+from memw_nb.routines.learner.events import Act
+from memw_nb.routines.runtime.driver import HANDLER
 
 
 def rehearse(run: Run) -> Run:
     """The run's desktop is a `ReplayedDesktop`."""
-    loop, approvals, shown = run._loop, 0, list[Act]()
+    loop, approvals, shown = run.loop, 0, list[Act]()
     assert isinstance(loop.desktop, ReplayedDesktop)
     with run._working():
         while (proposal := run._next()).action and run.status in ("paused", "needs_approval"):
@@ -26,7 +26,7 @@ def rehearse(run: Run) -> Run:
             if event is None:
                 run.reason = "no memory tells what would follow"
                 break
-        run._would_finish = run.status == "done" and not approvals
+        run.would_finish = run.status == "done" and not approvals
         ending = "the task would be done" if run.status == "done" else run.reason
         summary = f"a dry run of {len(run.steps)} steps, of which {approvals} would need approval; then {ending}"
         run._set("stopped", summary)  # for good: its place is imagined, so it must not go on for real
@@ -35,6 +35,6 @@ def rehearse(run: Run) -> Run:
 
 def _covered(run: Run) -> Screen | None:
     """What a pop-up covers is the screen of the step that was due, not the one of the task that dismissed it."""
-    due = (todo for todo in run._loop.interpreter.place.todo if todo.role != HANDLER and isinstance(todo.line, Do))
-    event = next((run._loop.known.event_of(todo.line) for todo in due), None)
+    due = (todo for todo in run.loop.interpreter.place.todo if todo.role != HANDLER and isinstance(todo.line, Do))
+    event = next((run.loop.known.event_of(todo.line) for todo in due), None)
     return event.before if event else None

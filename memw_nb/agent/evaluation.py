@@ -10,23 +10,23 @@ from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
 from memw_nb.agent.agent import Agent
-from memw_nb.agent.deciding import as_policies, name_of
+from memw_nb.agent.decider import as_policies, name_of
 from memw_nb.agent.decisions import Ask, Decision, Done
 from memw_nb.agent.desktop import ReplayedDesktop
 from memw_nb.agent.guard import same_action
-from memw_nb.agent.run import Run
-from memw_nb.agent.working import Proposal
+from memw_nb.agent.history import Proposal
+from memw_nb.agent.run import Budget, Run
 from memw_nb.display import progress
 from memw_nb.errors import MemwError
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.perception.screen import Screen
 from memw_nb.plots import axes
-from memw_nb.routines.driver import AID
-from memw_nb.routines.events import Act
-from memw_nb.routines.learning import Demonstration
+from memw_nb.routines.learner.demonstrations import Demonstration
+from memw_nb.routines.learner.events import Act
 from memw_nb.routines.library import UnknownTask, routine
-from memw_nb.routines.recognition import resembles
+from memw_nb.routines.queries.recognition import resembles
+from memw_nb.routines.runtime.driver import AID
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.session import Session
 
@@ -130,8 +130,8 @@ def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, s
     params = {
         name: "" if value is None else given[name] for name, value in known.items() if value is None or given.get(name)
     }
-    run = agent._start(session.task, params, None, None, False, ReplayedDesktop)
-    loop, desktop = run._loop, run._loop.desktop
+    run = agent._replay(session.task, params, Budget())
+    loop, desktop = run.loop, run.loop.desktop
     assert isinstance(desktop, ReplayedDesktop)
     screens = [*(act.before for act in acts), *(act.after for act in acts[-1:] if act.after)]
     desktop.seen = next(iter(screens), None)
@@ -176,9 +176,9 @@ def live_trial(
 
 
 def _ends_as_shown(run: Run) -> bool:
-    known = run._loop.known
+    known = run.loop.known
     endings = [each.acts[-1].after for each in known.demonstrations]
-    return any(end is None or resembles(end, run._loop.desktop.look(), known.varying) for end in endings or [None])
+    return any(end is None or resembles(end, run.loop.desktop.look(), known.varying) for end in endings or [None])
 
 
 def scores_of(rows: Sequence[tuple[Any, ...]]) -> Scores:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memw_nb.agent.bins import is_bin
-from memw_nb.agent.working import Proposal
+from memw_nb.agent.history import Proposal
 from memw_nb.display import counted
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.steps import RUN, StoredStep
@@ -15,10 +15,10 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import checkbox_at, control_at, control_key
 from memw_nb.perception.text import contains, figures, plain, same_label
 from memw_nb.perception.tokens import Token, face, text_of
-from memw_nb.routines.driver import AID
-from memw_nb.routines.place import Lap
-from memw_nb.routines.recognition import is_same, resembles, shares
-from memw_nb.routines.vocabulary import DECLINING, dialog_text, foretells, says
+from memw_nb.routines.language.vocabulary import DECLINING, dialog_text, foretells, says
+from memw_nb.routines.queries.recognition import is_same, resembles, shares
+from memw_nb.routines.runtime.driver import AID
+from memw_nb.routines.runtime.place import Lap
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Pointed, Read, Scroll, Type, Wait
 from memw_nb.sessions.tree import Node
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memw_nb.agent.working import RunStep
+from memw_nb.agent.history import RunStep
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.steps import CORRECTION, RUN, VERDICT_WEIGHT, StoredStep
-from memw_nb.routines.driver import STEP, Fault
-from memw_nb.routines.events import Event
-from memw_nb.routines.interpreter import Advice
-from memw_nb.routines.place import Todo
-from memw_nb.routines.syntax import Line
+from memw_nb.routines.language.syntax import Line
+from memw_nb.routines.learner.events import Event
+from memw_nb.routines.runtime.driver import STEP, Fault
+from memw_nb.routines.runtime.interpreter import Advice
+from memw_nb.routines.runtime.place import Todo
 from memw_nb.sessions.session import Session, Step
 
 

@@ -3,17 +3,17 @@
 import time
 from dataclasses import dataclass, field
 
-from memw_nb.agent.deciding import Decider
+from memw_nb.agent.decider import Decider
 from memw_nb.agent.desktop import LiveDesktop
+from memw_nb.agent.history import History, Proposal, RunStep
 from memw_nb.agent.journal import Journal
 from memw_nb.agent.transfer import Transfer
-from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.driver import AID, Fault
-from memw_nb.routines.interpreter import Advice, Interpreter
 from memw_nb.routines.library import USUAL_SECONDS, Known
-from memw_nb.routines.reading import read_at
-from memw_nb.routines.recognition import words_of
+from memw_nb.routines.queries.recognition import words_of
+from memw_nb.routines.runtime.driver import AID, Fault
+from memw_nb.routines.runtime.interpreter import Advice, Interpreter
+from memw_nb.routines.runtime.readers import read_at
 from memw_nb.sessions.actions import Read
 
 UNCHECKED_QUIET = 0.4
@@ -30,7 +30,7 @@ class Loop:
     history: History = field(default_factory=History)
 
     def __post_init__(self) -> None:
-        self.transfer = Transfer(self.known, self.interpreter)
+        self.transfer, self.params = Transfer(self.known, self.interpreter), self.decider.params
         self.history._session = self.journal.session
 
     def propose(self) -> Proposal:

@@ -14,8 +14,8 @@ from memw_nb.memory.steps import LEAST_VALUE, RUN, StoredStep
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import control_at
+from memw_nb.routines.language.vocabulary import COMMITTING, DESTRUCTIVE, headline, says
 from memw_nb.routines.library import Known, known_steps
-from memw_nb.routines.vocabulary import COMMITTING, DESTRUCTIVE, headline, says
 from memw_nb.sessions.actions import Click
 from memw_nb.states.graph import Edge, steps_that_worked
 from memw_nb.states.states import State, States

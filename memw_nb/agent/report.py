@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from memw_nb.agent.working import History, RunStep
+from memw_nb.agent.history import History, RunStep
 from memw_nb.display import card, counted, strip
 from memw_nb.errors import FormatError
 from memw_nb.files import write_atomically

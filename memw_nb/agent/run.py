@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,15 +15,15 @@ from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
 from memw_nb.agent.demonstration import as_demonstration
 from memw_nb.agent.guard import approval_key, same_action
+from memw_nb.agent.history import History, Proposal, RunStep
 from memw_nb.agent.loop import Loop
-from memw_nb.agent.working import History, Proposal, RunStep
 from memw_nb.desktop.protocol import unsupported
 from memw_nb.display import counter
 from memw_nb.errors import MemwError, Stopped
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.driver import Fault
-from memw_nb.routines.recognition import is_same
+from memw_nb.routines.queries.recognition import is_same
+from memw_nb.routines.runtime.driver import Fault
 from memw_nb.sessions.actions import Action, require_action
 
 if TYPE_CHECKING:
@@ -33,6 +34,20 @@ MOST_LOOKS = 4
 SPARE_STEPS = 50
 
 
+@dataclass(frozen=True)
+class Budget:
+    """How many steps and seconds a run may take; None for the default."""
+
+    steps: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.steps is not None and (not isinstance(self.steps, int) or self.steps < 0):
+            raise ValueError(f"max_steps must be a whole number from 0 up, not {self.steps!r}")
+        if self.seconds is not None and not (isinstance(self.seconds, int | float) and self.seconds > 0):
+            raise ValueError(f"max_seconds must be a number above 0, or None, not {self.seconds!r}")
+
+
 class Run:
     """One try at a task. `pause` and `stop` may be called from any thread."""
 
@@ -40,23 +55,20 @@ class Run:
     """"paused", "running", "needs_approval", "stuck" or "error"; or, for good, "done", "stopped" or "out_of_steps"."""
     reason: str
     steps: History
+    would_finish: bool
+    """For a dry run: whether the task would be done, with no approval needed."""
 
     def __init__(
-        self,
-        loop: Loop,
-        stop: threading.Event,
-        max_steps: int | None,
-        max_seconds: float | None,
-        approve: Callable[[Proposal], bool] | None,
+        self, loop: Loop, stop: threading.Event, budget: Budget, approve: Callable[[Proposal], bool] | None
     ) -> None:
-        self.task, self.params, self.steps = loop.interpreter.task, loop.decider.params.public, loop.history
+        self.task, self.params, self.steps = loop.interpreter.task, loop.params.public, loop.history
         self.status, self.reason = "paused", "not started"
         self._stop, self._pause, self._lock = stop, threading.Event(), threading.RLock()
-        self._loop, self._corrector, self._approve = loop, Corrector(loop), approve
-        self._max_steps, self._max_seconds, self._seconds = max_steps, max_seconds, 0.0
+        self.loop, self._corrector, self._approve = loop, Corrector(loop), approve
+        self._budget, self._seconds = budget, 0.0
         self._proposed: tuple[Proposal, object] | None = None
         """With the policies that it came from."""
-        self._would_finish, self._judged = False, 0
+        self.would_finish, self._judged = False, 0
         self._own_steps = 0
         """The actions that the routine itself asked for. It bounds them, so they need no budget."""
         self._success: Callable[[], object] | None = None
@@ -68,23 +80,23 @@ class Run:
     @property
     def screen(self) -> Screen:
         """The last screen that it saw."""
-        return self._loop.desktop.screen
+        return self.loop.desktop.screen
 
     @property
     def downloads(self) -> list[Path]:
         """The files that it has downloaded."""
-        return list(self._loop.desktop.downloads)
+        return list(self.loop.desktop.downloads)
 
     @property
     def values(self) -> dict[str, "str | pd.DataFrame"]:
         """What it has read, by name: exact text, and for a table a DataFrame of text."""
-        return dict(self._loop.interpreter.place.readings)
+        return dict(self.loop.interpreter.place.readings)
 
     def propose(self) -> Proposal | None:
         """What it would do next, and why; nothing is done. None once the run has ended, or after an error."""
         if self.status in ENDED:
             return None
-        if self._proposed and self._proposed[1] == self._loop.decider.policies() and self._loop.desktop.shares_screen:
+        if self._proposed and self._proposed[1] == self.loop.decider.policies() and self.loop.desktop.shares_screen:
             return self._proposed[0]  # to look again would take the screen from the person who is asking
         with self._working():
             return self._next()
@@ -99,7 +111,7 @@ class Run:
     def resume(self) -> "Run":
         """Go on until the run ends, needs a person, or is paused."""
         self._pause.clear()
-        with self._working(), counter(self._loop.decider.params.scrub(self.task)) as count_step:
+        with self._working(), counter(self.loop.params.scrub(self.task)) as count_step:
             while self._step("running") and self.status == "running" and not self._pause.is_set():
                 count_step()
         return self
@@ -123,14 +135,14 @@ class Run:
         Where the run is stuck and suggests a renamed control, this clicks that control, as your correction.
         """
         with self._lock:
-            if self.status == "stuck" and self._proposed and (guess := self._proposed[0]._guess):
-                if (again := self.propose()) is None or again._guess != guess:
+            if self.status == "stuck" and self._proposed and (guess := self._proposed[0].suggestion):
+                if (again := self.propose()) is None or again.suggestion != guess:
                     raise MemwError("The screen has changed since that was suggested")
                 self.correct(guess)
                 return
             if self.status != "needs_approval" or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"Nothing awaits approval: the run is {self.status}")
-            self._loop.decider.guard.approve(proposal.action, proposal.screen)
+            self.loop.decider.guard.approve(proposal.action, proposal.screen)
             self._proposed, self.status, self.reason = None, "paused", f"approved: {proposal}"
 
     def reject(self) -> None:
@@ -138,8 +150,8 @@ class Run:
         with self._lock:
             if self.status in ENDED or not self._proposed or not (proposal := self._proposed[0]).action:
                 raise MemwError(f"No action is proposed: the run is {self.status}")
-            for source in self._loop.known.experience.steps([proposal.source] if proposal.source else []):
-                self._loop.journal.blame(source)
+            for source in self.loop.known.experience.steps([proposal.source] if proposal.source else []):
+                self.loop.journal.blame(source)
             self._rejected.append((proposal.screen, approval_key(proposal.action, proposal.screen)))
             self._set("stuck", f"a person refused to {proposal}")
 
@@ -152,16 +164,33 @@ class Run:
             if self.status in ENDED:
                 raise MemwError(f"The run has ended as {self.status!r}, so there is nothing to correct")
             require_action(action, self.screen.frame.size)
-            if why := unsupported(self._loop.desktop.watcher.desktop, action):
+            if why := unsupported(self.loop.desktop.watcher.desktop, action):
                 raise MemwError(why)
             with self._working():
                 return self._correct(action, always)
         return None
 
-    def accept(self) -> "Run":
+    def accept(self, *, resume: bool = True) -> "Run":
         """Say that the step which it is stuck after was fine, this once. What the program refused stays refused."""
-        self._accept()
-        return self.resume()
+        with self._lock:
+            if not self._is_in_doubt:
+                raise MemwError(f"No step is in doubt: the run is {self.status}. To leave one out, call run.skip().")
+            self.loop.decider.excused.update(self.steps[-1:])
+            with self._working():
+                self.loop.desktop.look()
+                self.loop.interpreter.accept()
+            self._proposed = None
+        return self.resume() if resume else self
+
+    @property
+    def can_accept(self) -> bool:
+        """Whether a step is in doubt that the program has not refused."""
+        return self._is_in_doubt and not (self._fault and self._fault.is_refusal)
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether this run has a correction to undo."""
+        return bool(self._corrector.made)
 
     @property
     def _fault(self) -> Fault | None:
@@ -173,27 +202,16 @@ class Run:
         is_interrupted = bool(self.steps) and not self.steps[-1].timings
         return self.status not in ENDED and (is_interrupted or self._fault is not None)
 
-    def _accept(self) -> None:
-        with self._lock:
-            if not self._is_in_doubt:
-                raise MemwError(f"No step is in doubt: the run is {self.status}. To leave one out, call run.skip().")
-            for step in self.steps[-1:]:
-                self._loop.decider.excused.add(step)
-            with self._working():
-                self._loop.desktop.look()
-                self._loop.interpreter.accept()
-            self._proposed = None
-
     def skip(self) -> "Run":
         """Leave out the line that is due, this once; the run is then paused before the next.
 
         If that line saves, the run can no longer end as done.
         """
         with self._lock:
-            if self.status in ENDED or not self._loop.interpreter.place.todo:
+            if self.status in ENDED or not self.loop.interpreter.place.todo:
                 raise MemwError(f"There is no step to skip: the run is {self.status}")
             with self._working():
-                self._loop.interpreter.skip()
+                self.loop.interpreter.skip()
                 self._proposed = None
                 self._next()
         return self
@@ -210,7 +228,7 @@ class Run:
         with self._lock:
             if step is not None and not -len(self.steps) <= step < len(self.steps):
                 raise IndexError(f"There is no step {step}: the run has taken {len(self.steps)}")
-            journal = self._loop.journal
+            journal = self.loop.journal
             journal.judge(list(self.steps) if step is None else [self.steps[step]], bool(good), "person")
             if step is None:
                 journal.end(bool(good))
@@ -226,14 +244,14 @@ class Run:
         with self._lock:
             if self.status != "done" or not self.steps:
                 raise MemwError(f"Only a run that has done its task can be remembered, and this one is {self!r}")
-            if not self._loop.journal.writes:
+            if not self.loop.journal.writes:
                 raise MemwError("This agent writes nothing: it has learn=False, or its memory is read-only")
             self._remember()
 
     def _remember(self) -> None:
-        loop = self._loop
+        loop = self.loop
         if loop.journal.writes and loop.journal.demonstration is None:
-            values = {n: v for n, v in loop.decider.params.given.items() if v and n not in loop.known.values}
+            values = {n: v for n, v in loop.params.given.items() if v and n not in loop.known.values}
             loop.journal.remember(*as_demonstration(loop, self.screen), values)
 
     def table(self) -> "pd.DataFrame":
@@ -242,12 +260,12 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as one HTML page: each step's screens, what was recalled, why it chose, and its timings."""
-        return report.save(self, Path(path), seen.frame if (seen := self._loop.desktop.seen) else None)
+        return report.save(self, Path(path), seen.frame if (seen := self.loop.desktop.seen) else None)
 
     def _step(self, then: str) -> RunStep | None:
         if self._heed_stop():
             return None
-        loop, proposal = self._loop, self._next()
+        loop, proposal = self.loop, self._next()
         for _ in range(MOST_LOOKS):  # the screen may change while the person thinks, and then they are asked again
             if not (self.status == "needs_approval" and proposal.action and self._ask(proposal)):
                 break
@@ -267,7 +285,7 @@ class Run:
         return step
 
     def _correct(self, action: Action, always: bool) -> RunStep:
-        loop = self._loop
+        loop = self.loop
         try:
             proposal = self._next()
         except Stopped:
@@ -275,7 +293,7 @@ class Run:
         except Exception:  # a broken policy must not keep a person from helping
             proposal = Proposal(Ask("an error"), "", loop.desktop.look(), Hits, "")
         self._set("running", "a correction")
-        self._proposed, given = None, loop.decider.params.concealed(action)
+        self._proposed, given = None, loop.params.concealed(action)
         if proposal.action and same_action(given, proposal.action, proposal.screen):
             loop.decider.guard.approve(proposal.action, proposal.screen)
             step = self._corrector.perform(proposal, proposal.action)
@@ -287,7 +305,7 @@ class Run:
 
     def _next(self, then: str = "paused", looks: bool = True) -> Proposal:
         """The proposal for the screen as it is now, with the status that follows from it."""
-        loop = self._loop
+        loop = self.loop
         screen, policies = loop.desktop.look() if looks else loop.desktop.screen, loop.decider.policies()
         if not (self._proposed and self._proposed[0].screen is screen and self._proposed[1] == policies):
             self._proposed = loop.propose(), policies
@@ -301,19 +319,19 @@ class Run:
         if isinstance(proposal.decision, Done):
             return self._ending(proposal)
         if proposal.action is None:
-            is_over = self._fault is not None and not self._loop.interpreter.place.todo
+            is_over = self._fault is not None and not self.loop.interpreter.place.todo
             is_proven = is_over and self._success is not None and self._success()
             return ("done", "the evidence: it passes the success test") if is_proven else ("stuck", proposal.why)
-        if why := unsupported(self._loop.desktop.watcher.desktop, proposal.action):
+        if why := unsupported(self.loop.desktop.watcher.desktop, proposal.action):
             return "stuck", why
         key = approval_key(proposal.action, proposal.screen) if self._rejected else None
         if any(done == key and is_same(screen, proposal.screen) for screen, done in self._rejected):
             return "stuck", f"a person refused to {proposal}"
-        budget = SPARE_STEPS + self._own_steps if self._max_steps is None else self._max_steps
+        budget = SPARE_STEPS + self._own_steps if self._budget.steps is None else self._budget.steps
         if len(self.steps) >= budget:
             return "out_of_steps", f"its {budget} steps are spent; next would be: {proposal}"
-        if self._max_seconds is not None and self._seconds + time.monotonic() - self._began > self._max_seconds:
-            return "out_of_steps", f"its {self._max_seconds:g} seconds are spent; next would be: {proposal}"
+        if self._budget.seconds is not None and self._seconds + time.monotonic() - self._began > self._budget.seconds:
+            return "out_of_steps", f"its {self._budget.seconds:g} seconds are spent; next would be: {proposal}"
         if proposal.approval:
             return "needs_approval", f"to {proposal} needs approval: {proposal.approval}"
         return then, f"next: {proposal}"
@@ -325,19 +343,19 @@ class Run:
         if not self._passes():
             return "stuck", "it looks done, but fails the success test"
         if proposal._model:  # its word alone proves none of its steps
-            self._is_new = proposal._is_rescue or bool(self._loop.known.unknown)
+            self._is_new = proposal._is_rescue or bool(self.loop.known.unknown)
         else:
             self._corrector.learn_waiting()
-            if self._loop.journal.writes:
-                self._loop.transfer.learn(proposal.policy)
-        self._loop.desktop.count_downloads()
+            if self.loop.journal.writes:
+                self.loop.transfer.learn(proposal.policy)
+        self.loop.desktop.count_downloads()
         return "done", proposal.why
 
     def _passes(self) -> bool:
         if self._success is None or self._success():
             return True
         if self._judged < len(self.steps):
-            self._loop.journal.judge(self.steps[self._judged :], False, "success test")
+            self.loop.journal.judge(self.steps[self._judged :], False, "success test")
             self._judged = len(self.steps)
         return False
 
@@ -345,9 +363,9 @@ class Run:
         return self._approve is not None and bool(self._approve(proposal))
 
     def _set(self, status: str, reason: str) -> None:
-        self.status, self.reason = status, self._loop.decider.params.scrub(reason)
+        self.status, self.reason = status, self.loop.params.scrub(reason)
         if status in ("done", "stuck", "out_of_steps"):
-            self._loop.journal.end(status == "done")
+            self.loop.journal.end(status == "done")
         if status == "done" and (callback := self._when_done):
             callback()
             self._when_done = None
@@ -362,7 +380,7 @@ class Run:
         """Whatever goes wrong ends up in `status` and `reason`, and the run can go on. An interrupt is raised too."""
         with self._lock:
             self._began = time.monotonic()
-            self._loop.desktop.turn_to_the_program()
+            self.loop.desktop.turn_to_the_program()
             try:
                 yield
             except Stopped as stop:
@@ -381,13 +399,13 @@ class Run:
 
     def _flush(self) -> None:
         try:
-            self._loop.journal.flush()
+            self.loop.journal.flush()
         except MemwError as error:
             self._interrupted("error", str(error))
 
     def _interrupted(self, status: str, reason: str) -> None:
         self._proposed = None
-        self._loop.interpreter.went_aside()
+        self.loop.interpreter.went_aside()
         self._set(status, reason)
 
     def __repr__(self) -> str:

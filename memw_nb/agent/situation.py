@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import cache, cached_property
 
 from memw_nb.agent.decisions import Decision, Done
+from memw_nb.agent.history import History
 from memw_nb.agent.params import Params
 from memw_nb.agent.transfer import Guesser, Transfer
-from memw_nb.agent.working import History
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.finder import Env, find
-from memw_nb.routines.interpreter import Advice
-from memw_nb.routines.syntax import ROW_OF, Scope, Target, Value
+from memw_nb.routines.language.syntax import ROW_OF, Scope, Target, Value
+from memw_nb.routines.queries.finder import Env, find
+from memw_nb.routines.runtime.interpreter import Advice
 from memw_nb.states.states import State, States
 
 RECALLED = 5

@@ -8,17 +8,30 @@ from memw_nb.agent.chores import ADD, COMMIT, FIND, GUESSED, READ, REMOVE, RETUR
 from memw_nb.perception.layers import top_layer
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import same_wording
-from memw_nb.routines import surroundings as near
-from memw_nb.routines.checks import Moment, has_failed, judge_test, writes
-from memw_nb.routines.driver import PATIENCE, STEP, Fault, NotFound
-from memw_nb.routines.finder import Env, find, saying
-from memw_nb.routines.interpreter import Advice, Interpreter
+from memw_nb.routines.language.forms import fill
+from memw_nb.routines.language.routine import lines_of, revised
+from memw_nb.routines.language.syntax import (
+    GONE,
+    IS,
+    SUCCEEDS,
+    THERE,
+    Block,
+    Check,
+    Do,
+    Line,
+    Step,
+    Test,
+    Value,
+    names_in,
+)
 from memw_nb.routines.library import Known
-from memw_nb.routines.place import Todo
-from memw_nb.routines.recognition import shares
-from memw_nb.routines.routine import lines_of, revised
-from memw_nb.routines.spellings import fill
-from memw_nb.routines.syntax import GONE, IS, SUCCEEDS, THERE, Block, Check, Do, Line, Step, Test, Value, names_in
+from memw_nb.routines.queries import surroundings as near
+from memw_nb.routines.queries.checks import Moment, has_failed, judge_test, writes
+from memw_nb.routines.queries.finder import Env, find, saying
+from memw_nb.routines.queries.recognition import shares
+from memw_nb.routines.runtime.driver import PATIENCE, STEP, Fault, NotFound
+from memw_nb.routines.runtime.interpreter import Advice, Interpreter
+from memw_nb.routines.runtime.place import Todo
 from memw_nb.sessions.actions import Action
 
 MOST_CLICKS, MOST_ESCAPES = 8, 2

@@ -49,8 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    from memw_nb.agent.run import Budget
+
     with ExitStack() as stack:
         try:
+            budget = Budget(options.max_steps, options.max_seconds)
             memory = stack.enter_context(_memory(options))
             params = _checked_params(memory, options)
             batch = _checked_rows(memory, options, params)
@@ -66,7 +69,7 @@ def main(options: argparse.Namespace) -> int:
         is_file = not is_memory(options.source)
         approve = partial(_is_approved, options.approve) if is_file else None
         agent = mw.Agent(memory, desktop, approve=approve, learn=not (options.no_learn or is_file))
-        return _run_rows(agent, batch, options) if batch else _run_once(agent, params, options)
+        return _run_rows(agent, batch, budget, options) if batch else _run_once(agent, params, options)
 
 
 def is_memory(path: Path) -> bool:
@@ -79,7 +82,7 @@ def _memory(options: argparse.Namespace) -> Any:
         if options.task is None or options.approve:
             raise ValueError("A memory takes a TASK, and no --approve: it keeps the approvals that a person gave it")
         return mw.Memory(options.source)
-    from memw_nb.routines.routine import steps_in
+    from memw_nb.routines.language.routine import steps_in
 
     routine, memory = _read_routine(options.source.expanduser()), mw.Memory()
     if stray := next((step for step in options.approve if step not in steps_in(routine)), None):
@@ -120,7 +123,6 @@ def _quoted(step: str) -> str:
 
 def _run_once(agent: Any, params: dict[str, str], options: argparse.Namespace) -> int:
     from memw_nb.agent.report import caption
-    from memw_nb.agent.supervision import Supervision
 
     try:
         run = agent.run(
@@ -136,12 +138,12 @@ def _run_once(agent: Any, params: dict[str, str], options: argparse.Namespace) -
     print(f"{run.status}: {run.reason}", file=sys.stdout if run.status == "done" else sys.stderr)
     if options.report:
         run.save(options.report)
-    return 0 if options.dry_run and Supervision(run).would_finish else EXIT_CODES[run.status]
+    return 0 if run.would_finish else EXIT_CODES[run.status]
 
 
 def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
     """All that can be wrong is found before the program is opened."""
-    from memw_nb.agent.agent import prepare
+    from memw_nb.agent.preparation import prepare
     from memw_nb.routines.library import known
 
     params, found = _pairs(options.param, "--param"), known(memory, options.task)
@@ -159,7 +161,7 @@ def _checked_params(memory: Any, options: argparse.Namespace) -> dict[str, str]:
         given = {*params, *found.values, *found.routine.defaults}
         if lacking := next((name for name in found.routine.params if name not in given), None):
             raise ValueError(f"{{{lacking}}} has no value. Give it in TASK, with --param {lacking}=VALUE, or in --rows")
-        prepare(memory, options.task, params, [mw.policies.memory], options.max_steps, options.max_seconds)
+        prepare(memory, options.task, params, [mw.policies.memory])
     return params
 
 
@@ -169,7 +171,8 @@ def _checked_rows(memory: Any, options: argparse.Namespace, params: dict[str, st
         if options.out or options.log or options.encoding or options.hidden_rows:
             raise ValueError("--out, --log, --encoding and --hidden-rows are for --rows")
         return None
-    from memw_nb.agent.agent import prepare_rows
+    from memw_nb.agent.batch import prepare_rows
+    from memw_nb.rows.reader import FileOptions
     from memw_nb.rows.results import require_writable
 
     if not (options.out or options.dry_run) or options.report:
@@ -179,8 +182,8 @@ def _checked_rows(memory: Any, options: argparse.Namespace, params: dict[str, st
         raise ValueError("--rows, --out and --log must be different files")
     if options.out:
         require_writable(options.out.expanduser())
-    rest = options.max_steps, options.max_seconds, options.encoding, options.hidden_rows
-    return prepare_rows(memory, options.task, options.rows, options.log, params, [mw.policies.memory], *rest)
+    how = FileOptions(options.encoding, options.hidden_rows)
+    return prepare_rows(memory, options.task, options.rows, options.log, params, [mw.policies.memory], how)
 
 
 def _show_rows(batch: Any) -> int:
@@ -190,14 +193,14 @@ def _show_rows(batch: Any) -> int:
     return 0
 
 
-def _run_rows(agent: Any, batch: Any, options: argparse.Namespace) -> int:
+def _run_rows(agent: Any, batch: Any, budget: Any, options: argparse.Namespace) -> int:
     """The exit code is that of the first row which is not done."""
     from memw_nb.agent.agent import row_hooks
     from memw_nb.rows.results import write_results
 
     reset = partial(agent.desktop.open, options.url) if options.desktop == "browser" else None
     try:
-        batch.run(row_hooks(agent, options.task, reset, None, options.max_steps, options.max_seconds))
+        batch.run(row_hooks(agent, options.task, reset, None, budget))
     except KeyboardInterrupt:  # the rows so far are still written
         write_results(batch.table(), options.out.expanduser())
         raise

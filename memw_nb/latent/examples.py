@@ -19,10 +19,10 @@ from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, StoredStep
 from memw_nb.perception.pages import whole_scene
 from memw_nb.perception.scene import Scene
-from memw_nb.routines.checks import writes
-from memw_nb.routines.finder import Env
+from memw_nb.routines.language.syntax import Do, Step, Target, Value, named
 from memw_nb.routines.library import known
-from memw_nb.routines.syntax import Do, Step, Target, Value, named
+from memw_nb.routines.queries.checks import writes
+from memw_nb.routines.queries.finder import Env
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.step import Request
 

@@ -17,8 +17,8 @@ from memw_nb.perception.boxes import distance
 from memw_nb.perception.meaning import RELATED, embed
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.finder import kind_of
-from memw_nb.routines.syntax import Do, Step
+from memw_nb.routines.language.syntax import Do, Step
+from memw_nb.routines.queries.finder import kind_of
 
 LONG_TERM, WORKING = MEMORIES = ("long-term", "working")
 UNSEEN = "unseen"

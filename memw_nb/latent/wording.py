@@ -10,8 +10,8 @@ from rapidfuzz import fuzz, process
 from memw_nb.latent.columns import AT, CUE_SIZE, MENTION, NOW_SIZE, TASK_SIZE, WHAT, bag, name_vector, unit
 from memw_nb.latent.screens import Sheet
 from memw_nb.perception.text import plain
-from memw_nb.routines.spellings import ORDINALS
-from memw_nb.routines.wording import words
+from memw_nb.routines.language.forms import ORDINALS
+from memw_nb.routines.language.wording import words
 
 MOST_WORDS, LONGEST_VALUE = 80, 8
 _MARKS = slice(AT[MENTION[0]], AT[MENTION[-1]] + 1)

@@ -17,15 +17,15 @@ from memw_nb.memory.steps import CORRECTION, StoredStep
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.meaning import nearest
 from memw_nb.perception.scene import Scene
-from memw_nb.routines.events import Act, Event, events_of
-from memw_nb.routines.finder import Env
-from memw_nb.routines.handlers import handler_for, only_dismisses
-from memw_nb.routines.learning import Demonstration, Learnt, groups_for, learn
-from memw_nb.routines.recognition import resembles, words_of
-from memw_nb.routines.revisions import corrected, merged, steps_of, with_line
-from memw_nb.routines.routine import Routine, assemble, lines_of, plain_lines, revised
-from memw_nb.routines.syntax import Block, Do, ForEach, Line, Slot, Step, Value, names_in, parts_of
-from memw_nb.routines.wording import FILLERS, fixed_words, read_task, words
+from memw_nb.routines.language.routine import Routine, assemble, lines_of, plain_lines, revised
+from memw_nb.routines.language.syntax import Block, Do, ForEach, Line, Slot, Step, Value, names_in, parts_of
+from memw_nb.routines.language.wording import FILLERS, fixed_words, read_task, words
+from memw_nb.routines.learner.demonstrations import Demonstration, Learnt, groups_for, learn
+from memw_nb.routines.learner.events import Act, Event, events_of
+from memw_nb.routines.learner.handlers import handler_for, only_dismisses
+from memw_nb.routines.learner.revisions import corrected, merged, steps_of, with_line
+from memw_nb.routines.queries.finder import Env
+from memw_nb.routines.queries.recognition import resembles, words_of
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.wording import without_values
 

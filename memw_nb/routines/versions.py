@@ -8,8 +8,8 @@ from html import escape
 from memw_nb.errors import MemwError
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
+from memw_nb.routines.language.routine import Routine
 from memw_nb.routines.library import UnknownTask, known
-from memw_nb.routines.routine import Routine
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,17 +10,17 @@ import pandas as pd
 import traitlets
 from PIL import Image
 
-from memw_nb.agent.agent import Agent, prepare_rows, row_hooks
-from memw_nb.agent.batch import UNKNOWN
-from memw_nb.agent.deciding import as_policies
-from memw_nb.agent.run import ENDED, Run
-from memw_nb.agent.supervision import Supervision, followed_by, has_suggestion
-from memw_nb.agent.working import Proposal
+from memw_nb.agent.agent import Agent, row_hooks
+from memw_nb.agent.batch import UNKNOWN, prepare_rows
+from memw_nb.agent.decider import as_policies
+from memw_nb.agent.history import Proposal
+from memw_nb.agent.run import ENDED, Budget, Run
 from memw_nb.errors import MemwError
 from memw_nb.memory.hits import Hits
 from memw_nb.perception.targets import action_in_words
+from memw_nb.routines.learner.revisions import is_about_the_record
 from memw_nb.routines.library import routine
-from memw_nb.rows.reader import Rows
+from memw_nb.rows.reader import FileOptions, Rows
 from memw_nb.sessions.actions import Action, Hover, Type
 from memw_nb.sessions.frame import Frame
 from memw_nb.widgets import run_html
@@ -85,8 +85,8 @@ def control(
             raise TypeError("log and already_done go with rows=")
         return ControlPanel(agent, task, params, reset)
     fixed, policies = {name: str(value) for name, value in (params or {}).items()}, as_policies(agent.policy)
-    batch = prepare_rows(agent.memory, task, rows, log, fixed, policies, None, None, encoding, hidden_rows)
-    queue = RowQueue(batch, row_hooks(agent, task, reset, already_done, None, None))
+    batch = prepare_rows(agent.memory, task, rows, log, fixed, policies, FileOptions(encoding, hidden_rows))
+    queue = RowQueue(batch, row_hooks(agent, task, reset, already_done, Budget()))
     return ControlPanel(agent, task, params, reset, queue)
 
 
@@ -189,7 +189,7 @@ class ControlPanel(Panel):
         """Open the routine's editor, or close it. A run that has not begun then follows the new text."""
 
         def toggle() -> None:
-            own, memory = Supervision(self.run).known, self.agent.memory
+            own, memory = self.run.loop.known, self.agent.memory
             if not self._toggle_editor(memory, own.key) and routine(memory, own.key) != own.routine:
                 if self.run.steps:
                     raise MemwError("This run keeps the text that it began with. The next one follows the new text.")
@@ -247,7 +247,7 @@ class ControlPanel(Panel):
 
     def accept(self) -> None:
         """Say that the step which the run is stuck after was fine. It is then paused before the next."""
-        self._submit(lambda: Supervision(self.run).accept_and_pause())
+        self._submit(lambda: self.run.accept(resume=False))
 
     def skip(self) -> None:
         """Leave out the step that is due, this once."""
@@ -276,7 +276,7 @@ class ControlPanel(Panel):
         """Take a person's input on the picture as a correction. One that may be about this record alone is held."""
         if not isinstance(action, Hover):
             self._held = [*self._held, action]
-            if self._held[1:] or Supervision(self.run).may_be_about_the_record(action):
+            if self._held[1:] or is_about_the_record(self.run.loop.interpreter.due, action):
                 self._draw()
             else:
                 self._settle(False)
@@ -353,9 +353,8 @@ class ControlPanel(Panel):
             self._next_row()
             proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
-        supervision = Supervision(self.run)
-        self._view.routine.value = run_html.place(supervision, self.run.status == "done")
-        self._view.expected.value = run_html.expected(supervision) if self.run.status == "stuck" else ""
+        self._view.routine.value = run_html.place(self.run.loop, self.run.status == "done")
+        self._view.expected.value = run_html.expected(self.run.loop) if self.run.status == "stuck" else ""
         self._failures = self._queue.failures() if self._queue else {}
         self._table = self._queue.html() if self._queue else ""
         self._draw_moment()
@@ -377,7 +376,7 @@ class ControlPanel(Panel):
 
     def _conceal(self, image: Image.Image) -> Image.Image | None:
         """The live picture without secrets; None while the agent works, since finding them would slow it down."""
-        mask = Supervision(self.run).secrets
+        mask = self.run.loop.desktop.watcher.secrets
         return mask.hide(Frame(image)).image if mask.is_empty or not self._worker.busy else None
 
     def _seen(self, change: Any) -> None:
@@ -389,7 +388,7 @@ class ControlPanel(Panel):
 
     def _keep_error(self, error: Exception) -> None:
         self.pause()
-        if (words := Supervision(self.run).scrub(in_words(error))) not in self.run.reason:  # else it is said already
+        if (words := self.run.loop.params.scrub(in_words(error))) not in self.run.reason:  # else it is said already
             self._error = run_html.with_buttons(words)
 
     def _show_map(self, html: str) -> None:
@@ -418,7 +417,7 @@ class ControlPanel(Panel):
                 label = run_html.with_value(str(proposal), action) if action else ""
                 view.screen.show(self._frame, action, label, live)
             source = (proposal or (steps[-1] if steps else None)) if self._shown is None else steps[self._shown]
-            hits, followed = (source.recalled, followed_by(source)) if source else (Hits(), None)
+            hits, followed = (source.recalled, source.source) if source else (Hits(), None)
             view.recalled.value = self._table or run_html.recalled(hits, followed)
             if view.screen.seen:
                 self._mapper.submit(self._draw_map)
@@ -443,24 +442,25 @@ class ControlPanel(Panel):
         view.screen.hint = hint if shown is None else "The screen before this action. Good and Bad now judge it alone."
 
     def _draw_buttons(self, status: str, is_present: bool) -> None:
-        supervision, buttons, busy = Supervision(self.run), self._view.buttons, self._worker.busy
+        run, buttons, busy = self.run, self._view.buttons, self._worker.busy
         is_stuck, has_row = status in ("stuck", "error"), self._queue and self._queue.batch.current
         offered = {
-            "Approve": status == "needs_approval" or (status == "stuck" and has_suggestion(self._proposal)),
+            "Approve": status == "needs_approval"
+            or (status == "stuck" and self._proposal and self._proposal.suggestion),
             "Reject": status in (*_PROPOSING, "running"),
-            "Accept": status == "stuck" and supervision.can_accept,
-            "Skip step": status in (*_PROPOSING, "stuck") and supervision.can_skip,
+            "Accept": status == "stuck" and run.can_accept,
+            "Skip step": status in (*_PROPOSING, "stuck") and run.loop.interpreter.place.todo,
             "Retry": is_stuck,
             "Start over": (is_stuck or status in ("stopped", "out_of_steps")) and not has_row,
             "Give up row": is_stuck and has_row,
-            "Undo correction": not busy and supervision.can_undo,
+            "Undo correction": not busy and run.can_undo,
         }
         for name, is_offered in offered.items():
             set_visible(buttons[name], is_offered and is_present and not self._held)
         for name in ("Only this time", "Always", "Cancel"):
             set_visible(buttons[name], self._held)
         set_visible(buttons["Redo row"], self._shown_row is not None)
-        set_visible(self._edit_button, not supervision.known.unknown)
+        set_visible(self._edit_button, not run.loop.known.unknown)
         buttons["Step"].disabled = buttons["Run"].disabled = not (is_present and (is_stuck or status == "paused"))
         buttons["Pause"].disabled, buttons["Stop"].disabled = status != "running", status in ENDED
         buttons["Reject"].disabled = busy
@@ -492,7 +492,7 @@ class ControlPanel(Panel):
         elif status == "running":
             parts.append(line("Looking at the screen…", "quiet"))
         if status == "needs_approval" and proposal and proposal.approval:
-            parts.append(note(f"It needs approval: {Supervision(self.run).scrub(proposal.approval)}", status))
+            parts.append(note(f"It needs approval: {self.run.loop.params.scrub(proposal.approval)}", status))
         elif status not in ("paused", "running"):
             parts.append(note(run_html.with_buttons(self.run.reason), status))
         return "".join(parts) + note(self._broke_at and f"Breakpoint: {self._broke_at}", "breakpoint")

@@ -5,8 +5,8 @@ from collections.abc import Container
 from memw_nb.errors import MemwError
 from memw_nb.perception.labelled import labels_of, read_value, require_readable, table_at, value_at
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.surroundings import column_of
-from memw_nb.routines.wording import identifier, unused_name
+from memw_nb.routines.language.wording import identifier, unused_name
+from memw_nb.routines.queries.surroundings import column_of
 from memw_nb.sessions.actions import Read
 
 ACT, READ, TABLE, KEY = "Act", "Read value", "Read table", "Row key"

@@ -8,7 +8,7 @@ import ipywidgets as ipw
 from IPython import get_ipython
 
 from memw_nb.agent.agent import Agent
-from memw_nb.agent.deciding import as_policies, is_learned, name_of
+from memw_nb.agent.decider import as_policies, is_learned, name_of
 from memw_nb.widgets.parts import on_input
 
 

@@ -15,8 +15,8 @@ from memw_nb.memory.erasure import with_followers
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, step_ids
 from memw_nb.perception.screen import Screen, perceive
+from memw_nb.routines.language.routine import Routine, plain_lines
 from memw_nb.routines.library import known
-from memw_nb.routines.routine import Routine, plain_lines
 from memw_nb.routines.versions import versions
 from memw_nb.sessions.actions import Action
 from memw_nb.sessions.frame import Frame

@@ -15,9 +15,9 @@ from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, StoredStep, step_ids, with_ids
 from memw_nb.perception.targets import action_in_words
+from memw_nb.routines.language.routine import plain_lines
+from memw_nb.routines.language.syntax import escaped
 from memw_nb.routines.library import Known, known
-from memw_nb.routines.routine import plain_lines
-from memw_nb.routines.syntax import escaped
 from memw_nb.routines.versions import versions
 from memw_nb.sessions import markers
 from memw_nb.sessions.actions import Action, Type

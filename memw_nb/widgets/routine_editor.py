@@ -6,13 +6,13 @@ from typing import Any
 
 from memw_nb.errors import MemwError
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.events import Act, Event, events_of
-from memw_nb.routines.expressions import Example
-from memw_nb.routines.finder import Env
-from memw_nb.routines.generalising import step_for
+from memw_nb.routines.language.routine import Routine, assemble, lines_of, outline, plain_lines
+from memw_nb.routines.language.syntax import Do, Step, Value
+from memw_nb.routines.learner.events import Act, Event, events_of
+from memw_nb.routines.learner.expressions import Example
+from memw_nb.routines.learner.ranking import step_for
 from memw_nb.routines.library import Known
-from memw_nb.routines.routine import Routine, assemble, lines_of, outline, plain_lines
-from memw_nb.routines.syntax import Do, Step, Value
+from memw_nb.routines.queries.finder import Env
 from memw_nb.sessions.actions import Action, Click, Read
 
 _NUMBER = re.compile(r"\s*(\d+[.)]?\s+)?")

@@ -6,14 +6,14 @@ from html import escape
 
 import pandas as pd
 
-from memw_nb.agent.supervision import Supervision
-from memw_nb.agent.working import RunStep
+from memw_nb.agent.history import RunStep
+from memw_nb.agent.loop import Loop
 from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
 from memw_nb.memory.hits import Hit, action_of, screen_of_hit
 from memw_nb.perception.screen import Screen
-from memw_nb.routines.routine import Routine, lines_of, outline
-from memw_nb.routines.syntax import Do
+from memw_nb.routines.language.routine import Routine, lines_of, outline
+from memw_nb.routines.language.syntax import Do
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.markers import marked
 from memw_nb.widgets.parts import line
@@ -73,11 +73,11 @@ def _thumbnail(screen: Screen, action: Action | None, width: int) -> str:
         return ""
 
 
-def expected(run: Supervision) -> str:
+def expected(loop: Loop) -> str:
     """The demonstration's screen: after the step that is in doubt, or else before the one that is due."""
-    if (due := run.interpreter.due) is None or (event := run.known.event_of(due)) is None:
+    if (due := loop.interpreter.due) is None or (event := loop.known.event_of(due)) is None:
         return ""
-    after, name = event.after if run.interpreter.place.head.sent else None, f"memw-{uuid.uuid4().hex}"
+    after, name = event.after if loop.interpreter.place.head.sent else None, f"memw-{uuid.uuid4().hex}"
     title = f"Expected {'after' if after else 'before'}: {due}"
     picture = _thumbnail(after, None, 1280) if after else _thumbnail(event.before, event.acts[0].action, 1280)
     return (
@@ -86,11 +86,11 @@ def expected(run: Supervision) -> str:
     )
 
 
-def place(run: Supervision, is_done: bool) -> str:
+def place(loop: Loop, is_done: bool) -> str:
     """What has been read, what corrections have changed, and the routine from just before the line that is due."""
-    own, todo = run.interpreter.routine, () if is_done else run.interpreter.place.todo
-    read = "".join(_reading(name, value) for name, value in run.interpreter.place.readings.items())
-    changes = [row for row in own.diff(run.known.routine).splitlines() if row[0] in "+-"]
+    own, todo = loop.interpreter.routine, () if is_done else loop.interpreter.place.todo
+    read = "".join(_reading(name, value) for name, value in loop.interpreter.place.readings.items())
+    changes = [row for row in own.diff(loop.known.routine).splitlines() if row[0] in "+-"]
     learnt = line("Learnt from your corrections", "head") + line("\n".join(changes), "code") if changes else ""
     at = next((each.line.number for each in todo if each.line.number), 0)
     return (read and line("Read", "head") + read) + routine(own, at) + learnt

@@ -7,7 +7,7 @@ import pytest
 
 import memw_nb as mw
 from memw_nb.cli import main
-from memw_nb.routines.vocabulary import DESTRUCTIVE, says
+from memw_nb.routines.language.vocabulary import DESTRUCTIVE, says
 
 
 def press_delete(situation):

@@ -3,8 +3,8 @@
 import pytest
 
 import memw_nb as mw
-from memw_nb.routines.parsing import value_of
-from memw_nb.routines.wording import items, read_task
+from memw_nb.routines.language.parser import value_of
+from memw_nb.routines.language.wording import items, read_task
 
 
 def retold(session, task):

@@ -197,7 +197,7 @@ def test_always_changes_the_routine_and_cancel_does_nothing():
 
 def test_no_advice_of_a_run_reaches_the_panel_as_a_call():
     package = Path(mw.__file__).parent
-    files = [package / "routines/interpreter.py", package / "agent/deciding.py", package / "agent/run.py"]
+    files = [package / "routines/runtime/interpreter.py", package / "agent/decider.py", package / "agent/run.py"]
     advice = [row for file in files for row in file.read_text("utf-8").splitlines() if re.search(r'".*run\.\w+\(', row)]
     assert advice and [row for row in advice if re.search(r"run\.\w+\(", with_buttons(row))] == []
 

@@ -1,0 +1,1 @@
+"""From demonstrations to a routine, by a search in the language."""

@@ -1,0 +1,178 @@
+"""What stands round a token: its row, its column, its neighbours, and what a field holds."""
+
+import re
+from collections.abc import Iterable
+from operator import itemgetter
+
+import numpy as np
+from PIL import ImageColor
+from rapidfuzz import fuzz
+
+from memw_nb.perception.boxes import area, height, holds, region, same_row, union
+from memw_nb.perception.columns import offset
+from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
+from memw_nb.perception.pagers import Pager, pager_of
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.targets import values_in
+from memw_nb.perception.text import plain
+from memw_nb.perception.tokens import Token, face, in_lines, text_of
+from memw_nb.routines.language.syntax import AFTER, BEFORE
+from memw_nb.sessions.tree import is_whole
+
+QUOTED, LEAST_QUOTE = 85, 4
+"""How alike, of 100, a line and a part of a wording must be; and in how many words."""
+COLOURS = (
+    "red",
+    "orange",
+    "yellow",
+    "green",
+    "lime",
+    "olive",
+    "cyan",
+    "blue",
+    "purple",
+    "magenta",
+    "pink",
+    "black",
+    "gray",
+    "white",
+)
+NEAR_COLOUR = 110
+"""As a distance in red, green and blue."""
+
+
+def is_exact(scene: Scene) -> bool:
+    """Whether its tokens come from a tree, so that no text or kind is misread."""
+    return is_whole(scene.frame.tree)
+
+
+def in_order(tokens: Iterable[Token]) -> list[Token]:
+    return [token for line in in_lines(tokens) for token in line]
+
+
+def row_of(scene: Scene, token: Token) -> list[Token]:
+    """What stands in a token's row or card; or on its line, where no record was made out."""
+    found = scene.layout.records_at(token.point)
+    own = [t for cell in found[0] for t in cell.tokens] if found else []
+    if len(own) < 2 or (found and len(found[0]) == 1 and not is_exact(scene)):
+        own += [t for t in open_to_clicks(scene) if same_row(t.box, token.box) and t.window == token.window]
+    return in_order(dict.fromkeys(own))
+
+
+def table_of(scene: Scene, token: Token) -> Table | None:
+    """The table in whose rows a token stands."""
+    tables = (table for table in scene.layout.tables if table.rows and "menu" not in token.flags)
+    return next((t for t in tables if holds(union(c.box for row in t.rows for c in row), token.point)), None)
+
+
+def main_header(scene: Scene) -> Row:
+    """That of the largest table."""
+    return max(((area(table.box), table.header) for table in scene.layout.tables), key=itemgetter(0), default=(0, ()))[
+        1
+    ]
+
+
+def heading(cell: Cell) -> str:
+    return cell.text.strip(SORT_MARKS).strip()
+
+
+def column_of(scene: Scene, token: Token, header: Row = ()) -> str:
+    """The name of the column that a token stands in. `header` serves where the table's own is out of view."""
+    table = table_of(scene, token)
+    cells = (table.header or header) if table else ()
+    return next((heading(cell) for cell in cells if cell.box[0] <= token.point[0] < cell.box[2]), "")
+
+
+def beneath(row: Row, other: Cell) -> Cell | None:
+    """The cell of a row that is in the column of another cell."""
+
+    def shared(cell: Cell) -> int:
+        return min(cell.box[2], other.box[2]) - max(cell.box[0], other.box[0])
+
+    best = max(row, key=shared)
+    return best if shared(best) > min(cell.box[2] - cell.box[0] for cell in (best, other)) / 2 else None
+
+
+def tables_of(scene: Scene) -> list[Table]:
+    """A list, or a stack of cards, counts as a table of its items' first texts."""
+    lists = [
+        [(Cell(item.box, tuple(own[:1])),) for item in each.items if (own := _texts(item))]
+        for each in scene.layout.lists
+    ]
+    more = [Table(union(row[0].box for row in rows), (), tuple(rows), scene.frame) for rows in lists if rows]
+    return [*scene.layout.tables, *more]
+
+
+def _texts(item: Cell) -> list[Token]:
+    return [token for token in in_order(item.tokens) if token.kind == "text"]
+
+
+def neighbour(anchor: Token, side: str, tokens: Iterable[Token]) -> Token | None:
+    """The nearest of some tokens after, before or under another."""
+    a, reach = face(anchor), height(face(anchor))
+    if side in (AFTER, BEFORE):
+        way = 1 if side == AFTER else -1
+        line = [t for t in tokens if same_row(t.box, a) and way * (t.point[0] - a[2 * (way > 0)]) > 0]
+        return min(line, key=lambda token: way * token.point[0], default=None)
+    below = [t for t in tokens if t.box[1] > a[3] - reach / 2 and t.box[0] < a[2] + reach and a[0] - reach < t.box[2]]
+    return min(below, key=lambda token: (token.box[1], offset(token.box, a)), default=None)
+
+
+def held_by(scene: Scene, field: Token) -> str:
+    """What a field holds as first read, without a grey hint, or a caret read as a letter."""
+    if is_exact(scene):
+        return next((n.value for n in scene.frame.tree or () if n.role == "field" and n.box == field.box), "")
+    inside = [t for t in scene.tokens if t.kind == "button" and holds(field.box, t.point)] or values_in(scene, field)
+    return text_of(t for t in inside if not t.flags & {"faint", "menu"} and t.text not in "|lI")
+
+
+def code_names(scene: Scene, icon: Token) -> list[str]:
+    """The words by which a page's code calls an icon: "fa" and "trash", for "fa-trash"."""
+    nodes = (n for n in scene.frame.tree or () if icon.kind == n.role == "icon" and n.box == icon.box)
+    return [word.lower() for node in nodes for word in re.findall(r"[A-Z]?[a-z]+", node.value)]
+
+
+def colour_of(scene: Scene, icon: Token) -> str | None:
+    """The name of an icon's main colour, if that is close to one of the plain ones."""
+    if icon.kind != "icon" or not icon.shape:
+        return None
+    colour = np.median(scene.pixels[region(face(icon))], axis=(0, 1))
+    misses = {name: np.linalg.norm(colour - ImageColor.getrgb(name)) for name in COLOURS}
+    return min((name for name in misses if misses[name] < NEAR_COLOUR), key=misses.__getitem__, default=None)
+
+
+def completions(scene: Scene, typed: str) -> list[Token]:
+    """The texts that begin with a typed one and stand right under it, where no list was made out."""
+    if not (start := plain(typed)):
+        return []
+    unit, found = scene.phrases.unit, list[Token]()
+    texts = in_order(t for t in scene.tokens if t.kind in ("text", "button") and plain(t.text).startswith(start))
+    for above in texts:
+        boxes = ((token, face(token), face(above)) for token in texts)
+        found += [t for t, box, top in boxes if abs(top[0] - box[0]) < unit and 0 <= box[1] - top[3] < 2 * unit]
+    return list(dict.fromkeys(found))
+
+
+def wording_on(scene: Scene, task: str) -> list[Token]:
+    """The lines that only repeat a task's wording, as a ticket or an instruction on the screen does."""
+    found: list[Token] = []
+    texts = in_order(t for t in scene.tokens if t.kind == "text" and "value" not in t.flags) if task else []
+    for line in (line for line in texts if fuzz.partial_ratio(plain(line.text), plain(task)) >= QUOTED):
+        goes_on = "link" not in line.flags and any(
+            abs(line.box[0] - t.box[0]) < height(line.box) and 0 <= line.box[1] - t.box[3] + 2 < 0.7 * height(line.box)
+            for t in found
+        )
+        is_most = len(line.text.split()) >= LEAST_QUOTE and len(task) / 3 < len(line.text) < len(task) + 8
+        found += [line] if (is_most and not table_of(scene, line)) or goes_on else []
+    return found
+
+
+def pager_on(scene: Scene) -> Pager | None:
+    """A wizard has a "Next" too, but no rows."""
+    return pager_of(scene) if tables_of(scene) or not any(t.kind == "field" for t in scene.tokens) else None
+
+
+def texts_of(scene: Scene) -> frozenset[str]:
+    """What tells one view or page from another."""
+    return frozenset(t.text for t in scene.tokens if t.text and not t.flags & {"notification", "message"})

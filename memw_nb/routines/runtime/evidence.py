@@ -1,0 +1,112 @@
+"""Waiting for the evidence that a step took, and making sure that what was set still holds."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.text import plain
+from memw_nb.routines.language.syntax import GONE, Check, Do, Target, Test, Value, parts_of
+from memw_nb.routines.queries.checks import Moment, Verdict, failed_request, judge, prove, writes
+from memw_nb.routines.queries.contents import LEAST_PART, shows
+from memw_nb.routines.queries.finder import find, is_record, saying
+from memw_nb.routines.queries.surroundings import held_by, is_exact
+from memw_nb.routines.runtime.driver import Driver, Fault, Moves
+from memw_nb.routines.runtime.place import Held, Sent
+from memw_nb.routines.runtime.scroller import UP, Scroller
+from memw_nb.routines.runtime.search import search
+
+
+def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Moves[Verdict]:
+    """A request that is still to come is waited for. Evidence out of view is looked for only if none is in view."""
+    desk, appeared = driver.desk, dict[Test, Verdict]()
+
+    def moment() -> Moment:
+        downloads = desk.count_downloads() - sent.downloads if any(t.subject == "download" for t in check) else 0
+        awaits = (saves or any(isinstance(test.subject, str) for test in check)) and desk.expects_request()
+        requests = desk.requests(sent.since)  # asked last, so that none ends unseen in between
+        return Moment(desk.screen, driver.env, sent.befores, requests, downloads, awaits, appeared=appeared)
+
+    def verdict(now: Moment | None = None) -> Verdict:
+        now, weigh = now or moment(), prove if saves else judge
+        found = failed_request(check, now) or weigh(check, now)
+        is_open = check and not found.holds and not found.is_refusal and now.after.layout.scroll_areas
+        found = weigh(check, replace(now, after=whole, is_whole=True)) if is_open and (whole := desk.whole()) else found
+        return sent.fault if sent.fault and found.holds is not False and not appeared else found
+
+    def is_final() -> bool:
+        now = moment()
+        last[:] = [verdict(now)]
+        if failed_request(check, now):
+            return True
+        own = writes(now.requests)
+        is_waiting = any(request.status is None for request in own) or (saves and not own and now.awaits_request)
+        return not is_waiting and (not check or bool(last[0].holds) or (not saves and last[0].holds is None))
+
+    last: list[Verdict] = []
+    if not desk.is_live:
+        return Verdict(True, "a remembered screen")
+    if driver.wait(is_final):
+        return last[0]
+    found = verdict()
+    if not found.holds and not found.is_refusal and driver.has_scrolled and not is_exact(desk.screen):
+        yield from Scroller(driver, None).move(UP, "its message may be out of view", far=True)
+        found = verdict()
+    records = [
+        t.subject for t in check if isinstance(t.subject, Target) and is_record(t.subject) and t.relation != GONE
+    ]
+    if found.holds is None and records:
+        yield from search(driver, records[0], pages=True)
+        found = verdict()
+    if found.holds and any(request.status is None for request in writes(desk.requests(sent.since))):
+        return Verdict(None, "the server has not answered its request")
+    return found
+
+
+def require_choice(driver: Driver, option: Target, before: Scene) -> None:
+    """A list may move under the click, and put another of its options into the field."""
+    chosen, screen = driver.find(option, before).tokens, driver.screen
+    others = {t.text for t in before.tokens if "value" not in t.flags and t.kind != "field"} - {t.text for t in chosen}
+    fields = [token for token in before.tokens if token.kind == "field"]
+    stayed = [t for t in screen.tokens if t.kind == "field" and any(t.text == field.text for field in fields)]
+    earlier, held = {held_by(before, field) for field in fields}, {held_by(screen, field) for field in stayed}
+    if chosen and chosen[0].text not in held and (wrong := sorted(held & others - earlier - {""})):
+        raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
+
+
+def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
+    """Whether its control still holds it, and what that holds. None if the control has gone."""
+    assert isinstance(held.todo.line, Do) and held.todo.line.step.target
+    target = held.todo.line.step.target
+    scene: Scene = driver.screen
+    env = replace(driver.env, values={**driver.env.values, **held.todo.values})
+    found = find(target, scene, env)
+    is_partial = (found.is_absent or target.nth or target.compares) and scene.layout.scroll_areas
+    if is_partial and (whole := driver.desk.whole()):
+        scene, found = whole, find(target, whole, env)
+    if len(found.tokens) != 1 or (found.token.kind == "icon" and abs(found.token.box[0] - held.box[0]) > 3):
+        return None  # a picture passes for the checkbox only in its place
+    control = found.token
+    text = held_by(scene, control) if control.kind == "field" else ""
+    # Without the focus, a narrow field shows the start of its text.
+    is_start = (
+        not is_exact(scene) and len(plain(text)) >= LEAST_PART and plain(held.wanted).startswith(plain(text)[:-1])
+    )
+    return scene, is_start or shows(scene, control, held.wanted), text
+
+
+def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:
+    return next((each for each in held if (now := _now(driver, each)) and now[1] is False), None)
+
+
+def still_to_hold(driver: Driver, held: Iterable[Held], line: Do) -> tuple[Held, ...]:
+    """After a step that does not save: without what it has used up. A value that it only wiped must come back."""
+
+    def stays(each: Held) -> bool:
+        if (now := _now(driver, each)) is None:
+            return False
+        assert isinstance(each.todo.line, Do)
+        is_checked = each.todo.line.step.target in list(parts_of(line.check, Target))
+        is_wiped = now[2] in ("", each.earlier) and not saying(Value.of(each.wanted), now[0], driver.env)
+        return now[1] is not False or (is_wiped and line.step.is_click and not is_checked)
+
+    return tuple(filter(stays, held))

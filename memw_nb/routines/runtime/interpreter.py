@@ -1,0 +1,556 @@
+"""The one interpreter. It decides from the routine and the present screen, and yields each action to be sent."""
+
+from collections.abc import Callable, Container, Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from memw_nb import limits
+from memw_nb.perception.layers import top_layer
+from memw_nb.perception.locate import Obstacle
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.targets import control_at
+from memw_nb.perception.text import same_value, same_wording
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.language.forms import Unfit, Values, fill, members
+from memw_nb.routines.language.routine import Routine
+from memw_nb.routines.language.syntax import (
+    APPEARS,
+    COUNT,
+    GONE,
+    IS,
+    THERE,
+    Block,
+    Do,
+    ForEach,
+    Line,
+    Rows,
+    Step,
+    Target,
+    Test,
+    Value,
+    names_in,
+)
+from memw_nb.routines.language.vocabulary import FAILING, dialog_text, headline, says
+from memw_nb.routines.queries.checks import Moment, Verdict, judge, judge_test
+from memw_nb.routines.queries.contents import taken_from
+from memw_nb.routines.queries.finder import Env, is_record
+from memw_nb.routines.queries.surroundings import held_by
+from memw_nb.routines.runtime import evidence
+from memw_nb.routines.runtime.controls import Setting
+from memw_nb.routines.runtime.driver import (
+    AID,
+    HANDLER,
+    PATIENCE,
+    Desk,
+    Driver,
+    Fault,
+    Interruption,
+    Move,
+    Moves,
+    NotFound,
+    Stuck,
+)
+from memw_nb.routines.runtime.place import Held, Lap, Place, Sent, Todo
+from memw_nb.routines.runtime.progress import lines_done
+from memw_nb.routines.runtime.readers import Cells, Unreadable, as_dataframe, read_table, sure_text
+from memw_nb.routines.runtime.search import doubtful_twin, locate, search
+from memw_nb.routines.runtime.steps import keys_for, move_for
+from memw_nb.sessions.actions import Action, Click, Read, Wait, placeholder
+
+MOST_HANDLERS = 5
+"""In a row, with no step of the task between them."""
+_ACKNOWLEDGE = Block("whenever", (), body=(Do(Step("press", detail="enter")),))
+_PASSIVE = ("read", "wait", "hover", "scroll", "stop")
+
+
+class Guide(Protocol):
+    """What a memory adds to a routine's text. It can make a run stop or wait, but never go against the text."""
+
+    @property
+    def handlers(self) -> tuple[Block, ...]:
+        """Those that other tasks have taught."""
+
+    def recognises(self, line: Line, screen: Scene) -> bool | None: ...
+
+    def usual_seconds(self, line: Line) -> float: ...
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The next action; or that the task is done; or why it is stuck."""
+
+    why: str
+    todo: Todo | None = None
+    move: Move | None = None
+    stuck: Stuck | None = None
+
+    @property
+    def action(self) -> Action | None:
+        return self.move.action if self.move else None
+
+    @property
+    def line(self) -> Line | None:
+        return self.todo.line if self.todo else None
+
+    @property
+    def is_done(self) -> bool:
+        return self.move is None and self.stuck is None
+
+    def alternatives(self, screen: Scene) -> list[Token]:
+        """Where a click's fixed control is nowhere: those that could be it under another name. A value has none."""
+        stuck, line = self.stuck, self.line
+        if not (isinstance(stuck, NotFound) and stuck.found.is_absent and isinstance(line, Do) and line.step.is_click):
+            return []
+        tokens = top_layer(screen) if not (is_record(stuck.target) or names_in(stuck.target)) else ()
+        return [t for t in tokens if t.text and not t.flags & {"data", "value", "disabled", "heading", "label"}]
+
+    @property
+    def role(self) -> str:
+        return AID if self.move and self.move.role == AID else self.todo.role if self.todo else AID
+
+
+class Interpreter:
+    """Call `advise`; then `begin` before its action is sent, and `took` after. After any other action, `went_aside`."""
+
+    def __init__(
+        self, routine: Routine, task: str, values: Values, desk: Desk, guide: Guide, given: Container[str] = ()
+    ) -> None:
+        """`given` has the names whose values the caller gave."""
+        self.routine, self.task, self.desk, self.guide, self._given = routine, task, desk, guide, given
+        self.handlers = list(routine._handlers)
+        self.place = Place(tuple(map(Todo, routine._lines)), dict(values))
+        self._kept = copy(self.place)
+        """The place after the last thing that happened for good. A choice that was only proposed is made anew."""
+        self._moves: Iterator[Move] | None = None
+        self._advice: tuple[Advice, Scene] | None = None
+        self._first_view: Scene | None = None
+        self.on_finished: Callable[[Todo, bool | None], None] = lambda *_: None
+        """Told of each step that ends, and whether it was proven."""
+
+    @property
+    def due(self) -> Do | None:
+        """The step that is next, or whose effect is awaited."""
+        todo = self.place.todo
+        return todo[0].line if todo and isinstance(todo[0].line, Do) else None
+
+    @property
+    def may_have_saved(self) -> bool:
+        """Whether a step that saves has been sent, and the program neither confirmed nor refused it."""
+        stuck, due = self._advice[0].stuck if self._advice else None, self.due
+        is_refused = isinstance(stuck, Fault) and stuck.is_refusal
+        is_open = due is not None and self.place.head.sent is not None and self.saves(self.place.head)
+        return not is_refused and (is_open or self.place.unproven is not None)
+
+    def advise(self) -> Advice:
+        """It may wait and look, but does nothing to the program."""
+        if self._advice and self._advice[1].tokens != self.desk.screen.tokens:
+            self.restart(is_lost=self._advice[0].stuck is not None)
+        if self._advice is None:
+            self._moves = self._moves or self._program()
+            try:
+                move = next(self._moves)
+                head = self.place.head
+                advice = Advice(f"{_called(head)}: {move.why}", head, move)
+            except StopIteration:
+                advice = Advice(f"the evidence: {self.place.evidence}")
+            except (Stuck, Unfit) as why:
+                advice = self._stuck(why if isinstance(why, Stuck) else Stuck(str(why)))
+            except BaseException:
+                self.restart()
+                raise
+            self._advice = advice, self.desk.screen
+        return self._advice[0]
+
+    def _stuck(self, stuck: Stuck) -> Advice:
+        head = next(iter(self.place.todo), None)
+        if isinstance(stuck, Fault) and not stuck.is_refusal:
+            way_on = "If that is fine, call run.accept(); else put it right with run.correct(action)"
+        elif isinstance(stuck, Fault):
+            way_on = "Put it right with run.correct(action)"
+        else:
+            way_on = "Show it what to do with run.correct(action), or leave the step out with run.skip()" * bool(head)
+        where = f"{'after' if isinstance(stuck, Fault) else 'at'} {_called(head)}, " if head else ""
+        return Advice(f"{where}{stuck}. {way_on}".strip(" ."), head, stuck=stuck)
+
+    def restart(self, is_lost: bool = False) -> None:
+        """Decide afresh, from the last thing that happened for good."""
+        self._kept.is_lost |= is_lost
+        self.place, self._moves, self._advice = copy(self._kept), None, None
+
+    def mark(self) -> Sent:
+        """How things stand before an action."""
+        desk, head = self.desk, next(iter(self.place.todo), None)
+        is_long = head is not None and self.saves(head) and bool(desk.screen.layout.scroll_areas)
+        views = [desk.screen, self._first_view, desk.whole() if is_long else None]
+        return Sent(tuple(dict.fromkeys(view for view in views if view)), desk.sent, desk.count_downloads())
+
+    def begin(self, advice: Advice) -> None:
+        """From now on the action counts as possibly sent, whatever interrupts it."""
+        place = self.place
+        if advice.role != AID and place.head.sent is None:
+            place.replace_head(replace(place.head, sent=self.mark()))
+        if isinstance(click := advice.action, Click) and (control := control_at(self.desk.screen, (click.x, click.y))):
+            place.tried |= {control}
+        place.is_lost, self._advice = False, None
+        self._keep()
+
+    def took(self) -> None:
+        if self.place.todo and (sent := self.place.head.sent):
+            self.place.replace_head(replace(self.place.head, sent=sent._replace(is_sure=True)))
+            self._keep()
+
+    def went_aside(self) -> None:
+        """After an action that was no step of the routine."""
+        self.restart(is_lost=True)
+
+    def go_back(self, place: Place) -> None:
+        self._kept = copy(place)
+        self.went_aside()
+
+    def revise(self, *lines: Line, sent: Sent | None = None) -> None:
+        """Put other lines in the place of the one that is due, for this run. With `sent`, the first has been sent."""
+        head = self.place.head
+        todo = list(head.then(tuple(replace(line, number=head.line.number) for line in lines)))
+        todo[:1] = [replace(each, sent=sent._replace(is_sure=True)) for each in todo[:1]] if sent else todo[:1]
+        self.place.replace_head(*todo)
+        self.place.is_lost = False
+        self._keep()
+        self.restart()
+
+    def skip(self) -> None:
+        """To leave out a step that saves is to leave the task undone."""
+        head = self.place.head
+        if head.role != HANDLER and isinstance(head.line, Do) and self.saves(head):
+            self.place.failure = f"step {head.line.number} saves, and was skipped, so the task is not done"
+        self.revise()
+
+    def accept(self) -> bool:
+        """Take a person's word for the step in doubt, this once. Gives False where the program itself said no."""
+        stuck = self.advise().stuck
+        if not isinstance(stuck, Fault) or stuck.is_refusal:
+            return False
+        self.place.unproven, self.place.evidence = None, "a person accepted the last step"
+        if self.place.todo:
+            self._finish(Verdict(True, self.place.evidence))
+        self._keep()
+        self.restart()
+        return True
+
+    def note_reading(self, name: str, value: str | Cells) -> None:
+        for place in (self.place, self._kept):
+            place.readings = {**place.readings, name: value if isinstance(value, str) else as_dataframe(value)}
+        if isinstance(value, str):
+            self.note_value(name, value)
+
+    def note_value(self, name: str, value: str) -> None:
+        for place in (self.place, self._kept):
+            place.values = {**place.values, name: value}
+
+    def env(self, todo: Todo) -> Env:
+        return Env({**self.place.values, **todo.values}, self.task, tried=self.place.tried)
+
+    def saves(self, todo: Todo) -> bool:
+        """Besides those that say so, the last step that acts: a routine written by hand need not mark it."""
+        if not isinstance(line := todo.line, Do) or todo.role == HANDLER:
+            return False
+        later = (each.line for each in self.place.todo[1:])
+        is_last = all(isinstance(each, Do) and each.step.verb in _PASSIVE for each in later)
+        return line.saves or (is_last and line.step.verb not in _PASSIVE)
+
+    def _keep(self) -> None:
+        self._kept = copy(self.place)
+
+    def _program(self) -> Moves[None]:
+        while self.place.todo:
+            head = self.place.head
+            patience = max(PATIENCE, 3 * self.guide.usual_seconds(head.line))
+            driver = Driver(self.desk, self.env(head), patience, lambda: self._due_handler(is_held_up=True))
+            try:
+                if head.sent is None and self._due_handler():
+                    raise Interruption
+                if self.place.is_lost and head.sent is None and head.role != HANDLER and self._find_place(driver):
+                    continue
+                yield from self._line(head, driver)
+            except Interruption:
+                self._interrupt()
+        if self.place.failure or not self.routine._lines:
+            raise Stuck(self.place.failure or "the task has no routine")
+        if line := self.place.unproven:
+            raise Fault(f"nothing shows that step {line.number} ({line}) took: no check follows it", is_sure=False)
+
+    def _due_handler(self, is_held_up: bool = False) -> Block | None:
+        """Other tasks' handlers, and a page's notice, count only where the routine cannot go on."""
+        if not self.place.todo or self.place.head.role == HANDLER:
+            return None
+        moment = Moment(self.desk.screen, Env(self.place.values))
+        handlers = [*self.handlers, *(self.guide.handlers if is_held_up else ())]
+        handler = next((each for each in handlers if _holds(each.check, moment)), None)
+        is_notice = is_held_up and self.desk.shows_alert() and not says(dialog_text(self.desk.screen), FAILING)
+        return handler or (_ACKNOWLEDGE if is_notice else None)
+
+    def _interrupt(self) -> None:
+        if (handler := self._due_handler(is_held_up=True)) is None:
+            return
+        if self.place.handled >= MOST_HANDLERS:
+            raise Stuck(f"what is in the way keeps coming back, after {MOST_HANDLERS} tries of: {handler}")
+        self.place.handled += 1
+        self.place.todo = (*(Todo(line, role=HANDLER) for line in handler.body), *self.place.todo)
+
+    def _find_place(self, driver: Driver) -> bool:
+        """Pass over what is done already. Gives whether there was any."""
+        place, screen = self.place, self.desk.screen
+        secrets = {name for name, value in place.values.items() if value == placeholder(name)}
+        done = lines_done(place.todo, screen, driver.env, self.guide.recognises, secrets, self._given)
+        place.todo, place.is_lost, due = place.todo[done:], False, self.due
+        if done or due is None or self.guide.recognises(due, screen) is not False:
+            return done > 0
+        target = due.step.target
+
+        def can_begin() -> bool:
+            known = self.guide.recognises(due, self.desk.screen)
+            return bool(known or (target and not (is_record(target) or driver.find(target).is_absent)))
+
+        # On a screen that it does not know, keys could go astray, and a search would be in vain.
+        is_needed = due.step.verb not in ("open", "wait") and not (target and is_record(target))
+        if is_needed and not self.desk.screen.layout.scroll_areas and not driver.wait(can_begin):
+            why = f"no step of this task fits {headline(self.desk.screen)}"
+            if target is None:
+                raise Stuck(f"{why}, so keys could go astray")
+            raise NotFound(f"{why}: {driver.words(target)} is {Obstacle.ABSENT.value}", target, driver.find(target))
+        return False
+
+    def _line(self, todo: Todo, driver: Driver) -> Moves[None]:
+        line = todo.line
+        if isinstance(line, Do):
+            yield from self._do(todo, line, driver)
+        elif isinstance(line, ForEach):
+            listed = yield from self._members(line, driver)
+            lap = Lap(line.number, len(listed))
+            rounds = (todo.then(line.body, values={**todo.values, line.name: each}, lap=lap) for each in listed)
+            self.place.replace_head(*(each for own in rounds for each in own))
+        elif isinstance(line, Block):
+            holds = yield from self._condition(line, driver)
+            if line.keyword == "until":
+                self._until(todo, holds, driver)
+            else:
+                self.place.replace_head(*todo.then(line.body if holds else line.otherwise))
+
+    def _until(self, todo: Todo, holds: bool, driver: Driver) -> None:
+        assert isinstance(todo.line, Block)
+        if holds:
+            self.place.replace_head()
+            self.place.tried = frozenset()
+            if todo.seen and not (self.place.unproven and self.place.unproven.saves):
+                self.place.unproven, self.place.evidence = None, driver.words(todo.line.check[0])
+            return
+        state = hash((self.desk.screen.tokens, self.place.tried if todo.seen else frozenset()))
+        if len(todo.seen) >= limits.ROUNDS or state in todo.seen:
+            how = (
+                "the screen is as it was in an earlier round"
+                if state in todo.seen
+                else f"{limits.ROUNDS} rounds are spent"
+            )
+            raise Stuck(f"{how}, so it comes no nearer to its goal: {driver.words(todo.line.check[0])}")
+        self.place.tried = self.place.tried if todo.seen else frozenset()
+        self.place.replace_head(*todo.then(todo.line.body), replace(todo, seen=(*todo.seen, state)))
+
+    def _condition(self, block: Block, driver: Driver) -> Moves[bool]:
+        """A record counts as absent only once it has been looked for everywhere. An `until` turns its own pages."""
+        for test in block.check:
+            subject = test.subject if isinstance(test.subject, Value) else None
+            target = Target("text", subject) if subject and test.value is None else test.subject
+            if isinstance(target, Target) and target.compares:
+                raise Stuck(f"{target} cannot stand in a condition. Read it first, and test what was read")
+            if isinstance(target, Target) and is_record(target):
+                found = yield from search(driver, target, pages=block.keyword == "if")
+                name = fill(subject, driver.env.values) if subject else ""
+                if found.is_absent and name and (twin := doubtful_twin(driver, name)):
+                    raise Stuck(f"{twin!r} is in doubt, so it is not sure that {name!r} is absent")
+                if test.relation in (THERE, GONE) and not found.is_absent:
+                    if test.relation == GONE:
+                        return False
+                    continue
+            verdict = judge_test(test, Moment(self.desk.screen, driver.env, is_whole=True))
+            if verdict.holds is None and test.relation not in (THERE, GONE):
+                raise Stuck(f"it cannot be told whether {driver.words(test)}: {verdict.why}")
+            if not verdict.holds:
+                return False
+        return True
+
+    def _members(self, loop: ForEach, driver: Driver) -> Moves[list[str]]:
+        if isinstance(loop.source, Rows):
+            cells = yield from read_table(driver, Target("table", loop.source.column), None)
+            listed = _keys_of(cells, loop.source, driver.env.values)
+        else:
+            listed = members(loop.source, driver.env.values)
+        if len(listed) > limits.LISTED_VALUES:
+            raise Stuck(f"it has {len(listed):,} rounds, and a loop's limit is {limits.LISTED_VALUES:,}")
+        return listed
+
+    def _do(self, todo: Todo, line: Do, driver: Driver) -> Moves[None]:
+        step, self._first_view = line.step, self.desk.screen
+        if step.verb == "stop":
+            raise Stuck(fill(step.value or Value(()), driver.env.values))
+        if step.verb in ("set", "read", "wait"):
+            operator: Any = {"set": self._set, "read": self._read, "wait": self._wait}[step.verb]
+            yield from operator(line, driver)
+        elif todo.sent is None:
+            if self._is_unasked(line, driver) or self._set_again(line, driver):
+                return
+            move = yield from move_for(driver, step)
+            if not (isinstance(move.action, Action) and getattr(move.action, "text", None) == ""):
+                yield move
+        yield from self._verify(line, driver)
+
+    def _set(self, line: Do, driver: Driver) -> Moves[None]:
+        assert line.step.target and line.step.value
+        target, keys = line.step.target, keys_for(line.step.value, driver.env.values)
+        following = next((each.line.step for each in self.place.todo[1:2] if isinstance(each.line, Do)), Step(""))
+        verb = "choose" if following.target and following.target.kind == "option" else following.verb
+        before = driver.find(target).tokens
+        earlier = held_by(self.desk.screen, before[0]) if before else ""
+        control = yield from Setting(driver, target, keys, verb).moves()
+        name = driver.words(target)
+        others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
+        own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
+        self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
+        self.place.evidence = f"{name} is {'set' if keys.secret else repr(keys.text)}"
+
+    def _read(self, line: Do, driver: Driver) -> Moves[None]:
+        assert line.step.target and line.step.value and line.step.value.slot
+        target, name = line.step.target, line.step.value.slot.text
+        value: str | Cells
+        if target.kind == "table":
+            value = yield from read_table(driver, target, line.step.end)
+            x, y = (side // 2 for side in self.desk.screen.frame.size)
+            x, y = next((token.point for token in driver.find(target).tokens), (x, y))
+            why = f"the table has {len(value) - 1} rows"
+        else:
+            driver.env = replace(driver.env, capture=name)
+            token = yield from locate(driver, target, may_be_disabled=True)
+            (x, y), what = token.point, str(target) if target.kind else driver.words(target)
+            value = sure_text(taken_from(self.desk.screen, token, target, driver.env), what)
+            why = f"{what} reads {value!r}"
+        if target.nth != COUNT:  # a count is nowhere on the screen
+            yield Move(Read(x, y, name, target.kind == "table"), why)
+        self.note_reading(name, value)
+        self.place.evidence, driver.env = why, self.env(self.place.head)
+
+    def _wait(self, line: Do, driver: Driver) -> Moves[None]:
+        if line.step.detail and self.place.head.sent is None:
+            yield Move(Wait(float(line.step.detail)), "it is due")
+
+    def _is_unasked(self, line: Do, driver: Driver) -> bool:
+        """Whether the program had no cause to ask the question that this step answers: its effect is there already."""
+        last, target = self.place.last, line.step.target
+        has_message = any(test.relation == APPEARS for test in line.check)
+        if not (last and target and has_message and line.step.is_click and self.place.unproven) or is_record(target):
+            return False
+
+        def proof() -> Verdict:
+            moment = Moment(self.desk.screen, driver.env, last.befores, self.desk.requests(last.since))
+            verdicts = [judge_test(test, moment) for test in line.check if test.relation == APPEARS]
+            return judge(line.check, moment) if all(each.holds for each in verdicts) else Verdict(False)
+
+        if not driver.find(target).is_absent or self.desk.screen.dialog or not (verdict := proof()).holds:
+            return False
+        self._finish(verdict)
+        return True
+
+    def _set_again(self, line: Do, driver: Driver) -> bool:
+        """Before a click or a key, a value that has been lost is set once more."""
+        if line.step.verb in _PASSIVE or self.place.head.role == HANDLER or not self.desk.is_live:
+            return False
+        if (lost := evidence.first_lost(driver, self.place.held)) is None:
+            return False
+        if lost.name in self.place.set_again:
+            raise Stuck(f"{lost.name} has lost its value {lost.wanted!r} twice")
+        self.place.set_again |= {lost.name}
+        self.place.todo = (lost.todo, *self.place.todo)
+        return True
+
+    def _verify(self, line: Do, driver: Driver) -> Moves[None]:
+        place, verb = self.place, line.step.verb
+        sent = place.head.sent or (place.last if verb == "wait" else None)
+        saves = self.saves(place.head) or (verb == "wait" and place.unproven is not None and bool(line.check))
+        if sent is None and verb == "set":  # it held the value already
+            return self._finish(Verdict(True, place.evidence))
+        sent = sent or Sent((), self.desk.sent, self.desk.count_downloads(), True)
+        if line.step.target and line.step.target.kind == "option" and sent.befores:
+            evidence.require_choice(driver, line.step.target, sent.befores[0])
+        verdict = yield from evidence.await_evidence(driver, line.check, sent, saves)
+        if verdict.holds is False or (verdict.holds is None and saves and (line.check or verdict.why)):
+            if saves and verdict.holds is False:
+                place.replace_head(replace(place.head, sent=sent._replace(fault=sent.fault or verdict)))
+                self._keep()
+            raise Fault(verdict.why, verdict.holds is False, verdict.is_refusal)
+        has_shown = verdict.holds or (sent.befores and sent.befores[0].tokens != self.desk.screen.tokens)
+        if not (sent.is_sure or has_shown or verb in ("set", "read")):
+            raise Fault("which was interrupted, the screen does not show whether that took", is_sure=False)
+        is_own_proof = verb == "read" or (verb == "set" and not (place.unproven and place.unproven.saves))
+        if verb not in (*_PASSIVE, "set") and place.head.role != HANDLER:
+            place.held = () if saves else evidence.still_to_hold(driver, place.held, line)
+            place.held += _typed(place.head, line, driver)
+        self._finish(Verdict(True, place.evidence) if is_own_proof and not verdict.holds else verdict)
+
+    def _finish(self, verdict: Verdict) -> None:
+        place, head = self.place, self.place.head
+        assert isinstance(head.line, Do)
+        if head.role != HANDLER:
+            place.handled, place.last = 0, head.sent or place.last
+            if verdict.holds:
+                place.unproven, place.evidence = None, verdict.why
+            elif head.line.step.verb not in (*_PASSIVE, "set") and not (place.unproven and place.unproven.saves):
+                place.unproven = head.line
+            place.set_again = frozenset() if head.line.saves else place.set_again
+        place.replace_head()
+        self._keep()
+        self.on_finished(head, verdict.holds)
+
+
+def _called(todo: Todo) -> str:
+    return f"{'a handler' if todo.role == HANDLER else f'step {todo.line.number}'} ({str(todo.line).rstrip(':')})"
+
+
+def _holds(check: tuple[Test, ...], moment: Moment) -> bool:
+    try:
+        return all(judge_test(test, moment).holds for test in check)
+    except Unfit:  # it names a value that has not been read yet
+        return False
+
+
+def _typed(todo: Todo, line: Do, driver: Driver) -> tuple[Held, ...]:
+    """What a `type` has put into a field must stay there, as after a `set`."""
+    tests = (t for t in line.check if line.step.verb == "type" and t.relation == IS and t.value == line.step.value)
+    return tuple(
+        Held(
+            todo.then((Do(Step("set", t.subject, t.value), number=line.number),))[0],
+            name,
+            fill(t.value, driver.env.values),
+            "",
+        )
+        for t in tests
+        if isinstance(t.subject, Target) and t.value
+        for name in [driver.words(t.subject)]
+    )
+
+
+def _keys_of(table: Cells, source: Rows, values: Values) -> list[str]:
+    names, *rows = table
+
+    def column(label: Value | None) -> list[str]:
+        found = (i for i, name in enumerate(names) if label is None or same_wording(name, fill(label, values)))
+        if (at := next(found, None)) is None:
+            raise Unreadable(f"it has no column {label}")
+        return [row[at] for row in rows]
+
+    keys = every = column(source.column)
+    if source.whose:
+        wanted = fill(source.whose[1], values)
+        keys = [
+            k for k, own in zip(every, column(source.whose[0]), strict=True) if same_value(own, wanted, any_case=True)
+        ]
+    if (twice := next((key for key in keys if not key or every.count(key) > 1), None)) is not None:
+        raise Unreadable(f"its rows cannot be told apart: {twice!r} does not name just one")
+    return keys

@@ -1,0 +1,92 @@
+"""A run's place in its routine: the lines that are left, and what it has set, read and proven so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from memw_nb.perception.boxes import Box
+from memw_nb.perception.scene import Scene
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.language.syntax import Do, Line
+from memw_nb.routines.queries.checks import Verdict
+from memw_nb.routines.runtime.driver import STEP
+
+
+class Lap(NamedTuple):
+    """The loop that a line is done in."""
+
+    number: int
+    rounds: int
+
+
+class Sent(NamedTuple):
+    """How things stood when a line's action was sent."""
+
+    befores: tuple[Scene, ...]
+    """The screen, and other views of it."""
+    since: int
+    downloads: int
+    is_sure: bool = False
+    """False if the run was interrupted before the desktop had taken the action."""
+    fault: Verdict | None = None
+    """Once it has failed, that a dialog or an error has gone again proves nothing."""
+
+
+@dataclass(frozen=True)
+class Todo:
+    """One time that a line is to be done."""
+
+    line: Line
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Those of the loops round it."""
+    role: str = STEP
+    lap: Lap | None = None
+    seen: tuple[int, ...] = ()
+    """For an `until`, a mark of the screen before each round so far."""
+    sent: Sent | None = None
+
+    def then(self, lines: tuple[Line, ...], **changes: Any) -> tuple["Todo", ...]:
+        """The lines of its block."""
+        return tuple(replace(self, line=line, seen=(), sent=None, **changes) for line in lines)
+
+
+class Held(NamedTuple):
+    """A value that was set, and must still be there when it is saved."""
+
+    todo: Todo
+    name: str
+    """Its control, in words."""
+    wanted: str
+    earlier: str
+    """What the control held before."""
+    box: Box = (0, 0, 0, 0)
+
+
+@dataclass
+class Place:
+    """Its fields are replaced and never changed, so a shallow copy can be gone back to."""
+
+    todo: tuple[Todo, ...]
+    values: Mapping[str, str]
+    readings: Mapping[str, Any] = field(default_factory=dict)
+    held: tuple[Held, ...] = ()
+    set_again: frozenset[str] = frozenset()
+    tried: frozenset[Token] = frozenset()
+    """What the present `until` has clicked."""
+    handled: int = 0
+    """How many handlers have run since the last step."""
+    last: Sent | None = None
+    is_lost: bool = True
+    """Whether anything but the routine's own steps has led here, as at the start."""
+    evidence: str = "there was nothing to do"
+    unproven: Do | None = None
+    """The last step, if nothing has yet shown that it took."""
+    failure: str | None = None
+    """Why the task cannot be done any more, whatever follows."""
+
+    @property
+    def head(self) -> Todo:
+        return self.todo[0]
+
+    def replace_head(self, *todo: Todo) -> None:
+        self.todo = (*todo, *self.todo[1:])
