@@ -122,9 +122,9 @@ def ensure_environment(extras: str) -> str:
 
 
 def test_workers() -> int:
-    """One more than the cores, since a test often waits for a screen. Each takes up to 2 GB."""
+    """Two a core, since a test waits for a screen for half of its time. Each takes up to 2 GB."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores + 1, MOST_WORKERS)
+    return min(2 * cores, MOST_WORKERS)
 
 
 def main(args: list[str]) -> int:

@@ -16,17 +16,33 @@ from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.sessions.actions import Click, Type
 from memw_nb.sessions.session import Session
 
-# Long groups begin and short ones end. Browser tests often wait, so they run beside those that compute.
-FIRST = ("test_notebooks.py", "browser/", "widgets/", "agent/", "test_reference.py", "test_package.py")
-FIRST += ("test_manual.py", "test_person_desktop.py", "test_research.py", "test_states.py")
+LONG = (
+    ("widgets/",),
+    ("browser/",),
+    ("agent/",),
+    ("test_notebooks.py::test_it_runs",),
+    ("test_reference", "test_package", "test_manual", "test_person_desktop", "test_research", "test_states"),
+)
+"""The kinds of long tests, by how their ids begin."""
+
+
+def _group(item: pytest.Item) -> str:
+    """A file's tests go to one worker, and so do all that share JupyterLab. Each lesson has a kernel of its own."""
+    if item.nodeid.startswith("tests/test_notebooks.py::test_it_runs"):
+        return item.callspec.id
+    return "lab" if item.path.parent.name == "widgets" else f"{item.path.parent.name}-{item.path.stem}"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """A file's tests go to one worker, and so do all that share JupyterLab."""
+    """Long groups begin and short ones end. The kinds take turns, so that the workers do not all drive Chromium."""
+    turns = {}
+    for kind in LONG:
+        groups = sorted({_group(item) for item in items if item.nodeid.removeprefix("tests/").startswith(kind)})
+        turns |= {group: i / len(groups) for i, group in enumerate(reversed(groups))}  # lesson 1 waits for UMAP
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("lab" if item.path.parent.name == "widgets" else item.path.stem))
-    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{name}") for name in FIRST])
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    items.sort(key=lambda item: (turns.get(_group(item), 1), _group(item)))
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -143,6 +143,8 @@ NEAR_MISSES = {
     "dearest": [(".astype(float)", "")],
     "missing": [(' if row["name"] not in set(parts.name)', "")],
 }
+ONLY_ONCE = ("train", "yours", "ablation", "offline", "evaluate")
+"""Cells that are slow, and that change nothing which they read."""
 RUN_AGAIN = "first_desk = desk\n{}\nassert desk is first_desk and desk.screenshot(), 'the cells below hold the first'"
 
 
@@ -165,7 +167,7 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
         stored["train"].source = stored["train"].source.replace('"lesson"', '"tiny"')
     for name, cell in stored.items():
         notebook.cells.append(cell)
-        if cell.cell_type == "code" and name not in ("train", "yours"):  # these are slow, and change nothing else
+        if cell.cell_type == "code" and name not in ONLY_ONCE:
             notebook.cells.append(new_code_cell(cell.source, id=f"{name}-twice"))
         if name in claims:
             notebook.cells.append(new_code_cell(claims[name]))
@@ -192,8 +194,10 @@ def test_it_is_stored_without_outputs_and_with_folded_solutions(path):
     assert [cell.id for cell in notebook.cells if cell.get("outputs") or cell.get("execution_count")] == []
     ids = [cell.id for cell in notebook.cells]
     assert len(exercises(notebook)) in (2, 3)
-    for name in exercises(notebook):
+    for number, name in enumerate(exercises(notebook), 1):
         start = ids.index(f"{name}-exercise")
+        assert any(f"Exercise {number}:" in cell.source for cell in notebook.cells[start - 2 : start])
+        assert f"check exercise {number}." in notebook.cells[start + 1].source
         assert ids[start + 1 : start + 3] == [f"{name}-check", f"{name}-solution"]
         assert notebook.cells[start + 2].source.startswith("<details>")
 

@@ -1,0 +1,1 @@
+"""A package, so that JupyterLab and its browser are closed after its last test."""
