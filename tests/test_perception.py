@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import memw_nb as mw
 from memw_nb.perception import ocr
 from memw_nb.perception.boxes import holds
+from memw_nb.perception.layers import top_layer
 from memw_nb.perception.text import same_label, split_words
 from memw_nb.sessions.tree import Node
 
@@ -243,3 +244,34 @@ def test_a_scroll_bar_tells_where_there_is_more(top, more):
     ImageDraw.Draw(image).rectangle((389, top, 397, top + 60), fill="grey")
     [area] = mw.perceive(image).layout.scroll_areas
     assert area.more == more and area.box == pytest.approx((40, 40, 400, 300), abs=2)
+
+
+def test_a_list_that_sticks_out_of_its_dialog_lies_over_it():
+    image = Image.new("RGB", (800, 500), "#808080")
+    draw, face = ImageDraw.Draw(image), ImageFont.truetype(DEJAVU, 14)
+    for i, name in enumerate(["Orders", "Products", "Reports"]):
+        draw.text((20, 30 + 50 * i), name, "black", face)
+        draw.line((0, 60 + 50 * i, 800, 60 + 50 * i), "#707070")
+    draw.rectangle((200, 80, 600, 330), "white")
+    draw.text((220, 95), "New product", "black", face)
+    draw.text((220, 158), "Kind", "black", face)
+    draw.rounded_rectangle((280, 150, 520, 182), 4, "white", "#409eff")
+    draw.text((292, 158), "Garden", "black", face)
+    draw.line([(496, 169), (502, 163), (508, 169)], "gray", 2)
+    draw.rectangle((280, 190, 520, 400), "white", "#d0d0d0")
+    options = ["Office", "Garden", "Kitchen", "Studio", "Cellar", "Attic"]
+    for i, name in enumerate(options):
+        draw.text((300, 202 + 33 * i), name, "black", face)
+    screen = mw.perceive(image)
+    assert screen.dialog.text == "New product"
+    assert [token.text for token in top_layer(screen)] == options
+
+
+def test_the_field_under_a_drop_down_is_not_its_list():
+    image = drawn((20, 48, "Payment:"), (122, 48, "Cash"), (20, 88, "Info:"), (122, 88, "Receipt 5"), points=14)
+    draw = ImageDraw.Draw(image)
+    for top in (40, 80):
+        draw.rounded_rectangle((110, top, 320, top + 33), 4, outline="#aaaaaa")
+    draw.polygon([(297, 53), (309, 53), (303, 60)], "black")
+    fields = mw.perceive(image).layout.fields
+    assert {field.label: field.value for field in fields} == {"Payment:": "Cash", "Info:": "Receipt 5"}

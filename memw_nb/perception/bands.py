@@ -1,7 +1,6 @@
 """Where a table may be: stacks of bands, parted by rules or stripes, or made of texts that stand level."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
@@ -9,9 +8,9 @@ import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from memw_nb.perception.boxes import Box, grown, region, union, width
-from memw_nb.perception.columns import ALIGNED, aligned_runs
+from memw_nb.perception.boxes import ALIGNED, Box, aligned_runs, grown, region, union, width
 from memw_nb.perception.edges import Edges, component_boxes, runs
+from memw_nb.perception.layout import Cell
 from memw_nb.perception.tokens import Token, TokenIndex, face
 
 FAINT = 3
@@ -19,16 +18,13 @@ FAINT = 3
 SHORTEST_RULE, RULE_PIECE, WIDEST_ROW_GAP = 6, 1.5, 4
 """In heights of text. A rule may be drawn in pieces, one a cell."""
 MOST = 0.8
-
-
-@dataclass
-class Band:
-    box: Box
-    tokens: tuple[Token, ...]
+"""The share that counts as nearly all."""
+Band = Cell
+"""A row before it is cut into columns: one box with its tokens."""
 
 
 def ruled_stacks(edges: Edges, index: TokenIndex) -> Iterator[list[Band]]:
-    """Between rules of one length, and beyond the first and the last."""
+    """For each set of rules of one length, the bands between them, and those beyond the first and the last."""
     dashes = (edges.down >= FAINT).view(np.uint8)
     pieces = runs(dashes, int(RULE_PIECE * edges.unit), 1)
     for token in index.tokens:  # away from text, however short a stroke is, it may be a rule's
@@ -63,7 +59,7 @@ def _parted(band: Band, unit: float, is_open: bool) -> list[Band]:
 
 
 def level_stacks(index: TokenIndex, unit: float) -> Iterator[list[Band]]:
-    """Where columns of tokens keep step with each other."""
+    """The stacks of bands that have no rules: where columns of tokens stand level with each other."""
     tokens = index.tokens
     faces = np.array([face(token) for token in tokens]).reshape(-1, 4)
     columns = aligned_runs([face(t) for t in tokens], [t.window for t in tokens], WIDEST_ROW_GAP * unit)
@@ -77,9 +73,8 @@ def level_stacks(index: TokenIndex, unit: float) -> Iterator[list[Band]]:
             in_step[i, j] = same_window and level >= max(2, MOST * min(len(columns[i]), len(columns[j])))
     labels = connected_components(in_step, directed=False)[1]
     for label in np.flatnonzero(np.bincount(labels) >= 2):
-        left, top, right, bottom = union(
-            tokens[i].box for column in np.flatnonzero(labels == label) for i in columns[column]
-        )
+        members = [i for column in np.flatnonzero(labels == label) for i in columns[column]]
+        left, top, right, bottom = union(tokens[i].box for i in members)
         reach = int(WIDEST_ROW_GAP * unit)  # for a header, which may be aligned otherwise
         box = (max(0, left - int(unit)), max(0, top - reach), right + int(unit), bottom + int(unit))
         yield _rows(_lines(index.within(box)), box, unit)
@@ -118,7 +113,7 @@ def _lines(tokens: Sequence[Token]) -> list[list[Token]]:
 
 
 def _rows(lines: list[list[Token]], box: Box, unit: float) -> list[Band]:
-    """A short line that follows closely is the rest of a wrapped cell."""
+    """A band for each line. A short line that follows closely is the rest of a wrapped cell, and joins its band."""
     gaps = [_span(b)[0] - _span(a)[1] for a, b in pairwise(lines)]
     before_full = [gap for gap, (a, b) in zip(gaps, pairwise(lines), strict=True) if len(b) >= max(2, len(a))]
     usual = median(before_full) if before_full else unit

@@ -6,19 +6,20 @@ from itertools import pairwise
 import numpy as np
 
 from memw_nb.perception.boxes import (
+    ALIGNED,
     Box,
     area,
     centre,
     distance,
     height,
     inside,
+    offset,
     overlap,
     region,
     same_row,
     union,
     width,
 )
-from memw_nb.perception.columns import ALIGNED, offset
 from memw_nb.perception.detection import Detection
 from memw_nb.perception.edges import usual_colour
 from memw_nb.perception.parts import Part

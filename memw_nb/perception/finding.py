@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import grown, holds, union
-from memw_nb.perception.columns import aligned_runs
+from memw_nb.perception.boxes import aligned_runs, grown, holds, union
 from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain, same_label, same_value, same_wording

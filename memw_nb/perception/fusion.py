@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from memw_nb.perception.boxes import Box, area, centre, holds, inside, overlap, union
+from memw_nb.perception.boxes import Box, area, centre, holds, inside, overlap, scaled, union
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import plain, shows
 from memw_nb.perception.windows import assign_windows
-from memw_nb.sessions.tree import Node
+from memw_nb.sessions.tree import Node, nearest
 
 CONTROLS = ("button", "field", "checkbox", "icon")
 
 
 def fuse_tree(parts: list[Part], tree: Sequence[Node], zoom: float) -> list[Part]:
-    """The tree gives roles, names, states and nesting. The pixels say what is really in view."""
-    boxes: list[Box] = [_shrunk(node.box, zoom) for node in tree]
+    """The parts with the tree's roles, names, states and windows. A node that the pixels do not show is left out."""
+    boxes = [scaled(node.box, 1 / zoom) for node in tree]
     tops = [i for i, node in enumerate(tree) if node.role in ("window", "menu")]
     windows = {i: Part("window", tree[i].name, boxes[i], set(tree[i].flags) & {"modal"}) for i in tops}
     windows = {i: window for i, window in windows.items() if tree[i].role == "window"}
@@ -23,9 +23,8 @@ def fuse_tree(parts: list[Part], tree: Sequence[Node], zoom: float) -> list[Part
         for window in windows.values():
             window.flags |= part.flags & {"notification"} if _alike(part.box, window.box) else set()
     parts = [part for part in parts if part.kind != "window"]
-    for i, node in enumerate(tree):
-        owner = _top_of(tree, i)
-        covers = [boxes[top] for top in tops if owner is not None and top > owner and not _within(tree, i, top)]
+    for i, (node, owner) in enumerate(zip(tree, nearest(tree, "window", "menu"), strict=True)):
+        covers = [boxes[top] for top in tops if owner is not None and top > owner]  # later ones lie on top
         covers += [window.box for window in kept if "notification" in window.flags]
         if i not in tops and area(boxes[i]) and not any(holds(box, centre(boxes[i])) for box in covers):
             parts = _fuse_node(parts, node, boxes[i])
@@ -48,8 +47,7 @@ def _fuse_node(parts: list[Part], node: Node, box: Box) -> list[Part]:
         return parts
     if node.role == "field":
         for part in held:
-            part.kind = "text" if part.kind == "button" else part.kind
-            part.box, part.ink = part.ink or part.box, None
+            part.kind, part.box, part.ink = "text" if part.kind == "button" else part.kind, part.face, None
             part.flags.add("value")
         name = node.name or next((part.text for part in held if part.kind == "field"), "")  # GTK often ties no label
         return [p for p in parts if p.kind != "field" or p not in held] + [Part("field", name, box, flags)]
@@ -62,31 +60,12 @@ def _fuse_node(parts: list[Part], node: Node, box: Box) -> list[Part]:
     if texts and node.name and not any(shows(node.name, part.text) for part in texts):
         return parts  # a drop-down that shows its value, or a control that something has covered
     face = min(texts or held, key=lambda part: part.box[0])
-    ink = union(part.ink or part.box for part in texts or [face])
+    ink = union(part.face for part in texts or [face])
     name = " ".join(part.text for part in texts) if len(texts) == 1 or not node.name else node.name
     fused = Part("button" if texts else "icon", name or node.name, box, flags, ink, face.shape if not texts else b"")
     fused.flags |= face.flags & {"highlighted"}
     return [part for part in parts if part not in held or not inside(part.box, box, 4)] + [fused]
 
 
-def _shrunk(box: Box, zoom: float) -> Box:
-    return round(box[0] / zoom), round(box[1] / zoom), round(box[2] / zoom), round(box[3] / zoom)
-
-
 def _alike(a: Box, b: Box) -> bool:
     return overlap(a, b) >= 0.7 * max(area(a), area(b))
-
-
-def _ancestors(tree: Sequence[Node], i: int) -> list[int]:
-    line = [i]
-    while (parent := tree[line[-1]].parent) is not None and 0 <= parent < line[-1]:
-        line.append(parent)
-    return line
-
-
-def _top_of(tree: Sequence[Node], i: int) -> int | None:
-    return next((j for j in _ancestors(tree, i) if tree[j].role in ("window", "menu")), None)
-
-
-def _within(tree: Sequence[Node], i: int, top: int) -> bool:
-    return top in _ancestors(tree, i)

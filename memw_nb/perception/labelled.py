@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 
 from memw_nb.errors import MemwError
-from memw_nb.perception.boxes import Point, area, distance, grown, height, holds, same_row, union
-from memw_nb.perception.columns import ALIGNED, offset
+from memw_nb.perception.boxes import ALIGNED, Point, area, distance, grown, height, holds, offset, same_row, union
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import Cell, Table, written
 from memw_nb.perception.reading import Reading

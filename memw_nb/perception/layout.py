@@ -1,7 +1,7 @@
 """A screen's structure: its tables, lists, fields, scroll areas and layers. Pixels and trees give the same types."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -45,10 +45,8 @@ class Table:
 
     def read(self) -> list[list[Reading]]:
         """The exact reading of each row's cells, without the header."""
-        return [self._read(row) for row in self.rows]
-
-    def _read(self, row: Row) -> list[Reading]:
-        return read_values(self.frame, [token for cell in row for token in cell.tokens], [written(c) for c in row])
+        rows = (([token for cell in row for token in cell.tokens], list(map(written, row))) for row in self.rows)
+        return [read_values(self.frame, tokens, boxes) for tokens, boxes in rows]
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The cells as exact text, under the header's names; a column without a name is called by its position.
@@ -143,18 +141,13 @@ class Layout:
         A point in a dialog, a pop-over, a menu or a notification is in no record of what lies behind that.
         """
         over = next((one.box for one in self.layers[::-1] if one.kind != "window" and holds(one.box, point)), None)
-        for kind in (self._tables_rows(), self._lists_items()):
+        items = [tuple((item,) for item in each.items) for each in self.lists]
+        for kind in ([table.rows for table in self.tables], items):
             found = [(row, rows) for rows in kind for row in rows if any(holds(cell.box, point) for cell in row)]
             found = [pair for pair in found if not over or _is_within(pair[0], over)]
             if found:
                 return min(found, key=lambda pair: sum(area(cell.box) for cell in pair[0]))
         return None
-
-    def _tables_rows(self) -> Iterator[tuple[Row, ...]]:
-        return (table.rows for table in self.tables)
-
-    def _lists_items(self) -> Iterator[tuple[Row, ...]]:
-        return (tuple((item,) for item in each.items) for each in self.lists)
 
     def __repr__(self) -> str:
         counts = [f"{len(parts)} {name.replace('_', ' ')}" for name, parts in vars(self).items() if parts]

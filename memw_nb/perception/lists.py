@@ -1,4 +1,4 @@
-"""Lists from pixels: repeated cards, and lines that follow each other evenly. And cards as a table."""
+"""Lists from pixels: repeated cards, and lines that follow each other evenly. Labelled cards also make a table."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from memw_nb.perception.bands import WIDEST_ROW_GAP
-from memw_nb.perception.boxes import Box, grown, inside, overlap, union, width
-from memw_nb.perception.columns import ALIGNED, aligned_runs
+from memw_nb.perception.boxes import ALIGNED, Box, aligned_runs, grown, inside, overlap, union, width
 from memw_nb.perception.layout import Cell, ItemList, Table
 from memw_nb.perception.tokens import Token, TokenIndex, in_lines
 from memw_nb.sessions.frame import Frame
@@ -78,14 +77,9 @@ def table_of_cards(cards: ItemList, frame: Frame) -> Table | None:
             groups.append([]) if token.text in names else groups[-1].append(token)
         groups.append([token for token in card.tokens if token.kind != "text"])
         nowhere = (*card.box[:2], *card.box[:2])
-        rows.append(
-            [Cell(grown(union(t.box for t in group), 1), tuple(group)) if group else Cell(nowhere) for group in groups]
-        )
-    header = [
-        Cell(cards.box),
-        *(Cell(t.box, (replace(t, text=t.text.rstrip(":： ")),)) for t in labels),
-        Cell(cards.box),
-    ]
+        rows.append([Cell(grown(union(t.box for t in g), 1) if g else nowhere, tuple(g)) for g in groups])
+    named = [Cell(label.box, (replace(label, text=label.text.rstrip(":： ")),)) for label in labels]
+    header = [Cell(cards.box), *named, Cell(cards.box)]
     kept = [i for i, name in enumerate(header) if name.tokens or any(row[i].tokens for row in rows)]
     return Table(cards.box, tuple(header[i] for i in kept), tuple(tuple(row[i] for i in kept) for row in rows), frame)
 
@@ -97,9 +91,7 @@ def _card_texts(card: Cell, is_exact: bool) -> list[Token]:
         label, _, value = token.text.partition(": ")
         left, top, right, bottom = token.box
         cut = left + (right - left) * (len(label) + 1) // len(token.text)
-        pair = [
-            replace(token, text=f"{label}:", box=(left, top, cut - 2, bottom)),
-            replace(token, text=value, box=(cut, top, right, bottom)),
-        ]
+        before, after = (left, top, cut - 2, bottom), (cut, top, right, bottom)
+        pair = [replace(token, text=f"{label}:", box=before), replace(token, text=value, box=after)]
         found += pair if value and is_exact else [token]
     return found

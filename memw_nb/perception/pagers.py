@@ -57,9 +57,7 @@ def pager_of(scene: Scene) -> Pager | None:
         return None
     found = [(len(run), i, pager) for i, run in enumerate(runs) if (pager := _pager_in(scene, lines[i], run))]
     found = found if len(found) <= 2 else [each for each in found if each[0] or each[2].page]  # an arrow on each card
-    plain = [
-        [token for token in line if token.kind == "text" and not token.flags & {"value", "link"}] for line in lines
-    ]
+    plain = [[t for t in line if t.kind == "text" and not t.flags & {"value", "link"}] for line in lines]
     texts = (text for line in plain for text in (*_phrases(line), *(token.text for token in line)))
     stated = _only(total for text in texts if (total := _stated(text)) is not None)
     if not found:
@@ -75,9 +73,8 @@ def _outside_records(scene: Scene) -> list[Token]:
         filled = [[bool(cell.tokens) for cell in row] for row in table.rows[-2:]]
         rows = table.rows if table.header and filled[:1] == filled[-1:] else table.rows[:-1]
         taken |= {token for row in (table.header, *rows) for cell in row for token in cell.tokens}
-    return [
-        t for t in top_layer(scene) if t not in taken and t.kind != "field" and not t.flags & {"menu", "notification"}
-    ]
+    rest = (token for token in top_layer(scene) if token not in taken)
+    return [token for token in rest if token.kind != "field" and not token.flags & {"menu", "notification"}]
 
 
 def _in_pieces(scene: Scene, line: list[Token]) -> list[Token]:
@@ -86,15 +83,11 @@ def _in_pieces(scene: Scene, line: list[Token]) -> list[Token]:
         return line
     pieces: list[Token] = []
     for token in line:
-        words = token.text.split()
+        links = [word.isdecimal() or bool(_way(word)) for word in token.text.split()]
         if token.kind in ("icon", "checkbox") and not token.text and len(line) > 2:
             text = read_whole(scene.pixels, token).text
             pieces.append(replace(token, text=text if text.isdecimal() or not text.isalnum() else ""))
-        elif (
-            len(words) > 1
-            and sum(word.isdecimal() or bool(_way(word)) for word in words) > len(words) / 2
-            and not _stated(token.text)
-        ):
+        elif 1 < len(links) < 2 * sum(links) and not _stated(token.text):
             pieces += words_in(scene.pixels, token)
         else:
             pieces.append(token)
@@ -121,15 +114,13 @@ def _numbers(scene: Scene, line: list[Token]) -> dict[int, Token]:
     runs: list[dict[int, Token]] = [{}]
     for before, token in zip([None, *line], line, strict=False):
         number, is_word = _number(token), token.kind != "icon" and any(map(str.isalnum, token.text))
-        if (before and not _are_near(scene, before, token)) or (
-            number <= max(runs[-1], default=0) if number else is_word
-        ):
+        breaks = number <= max(runs[-1], default=0) if number else is_word
+        if breaks or (before and not _are_near(scene, before, token)):
             runs.append({})
         runs[-1] |= {number: token} if number else {}
     runs = [run for run in runs if list(run) == [1] or any(b == a + 1 for a, b in pairwise(run))]
-    return max(
-        (run for run in runs if len(run) == 1 or any(_is_control(scene, t) for t in run.values())), key=len, default={}
-    )
+    runs = [run for run in runs if len(run) == 1 or any(_is_control(scene, token) for token in run.values())]
+    return max(runs, key=len, default={})
 
 
 def _is_control(scene: Scene, token: Token) -> bool:
@@ -141,15 +132,11 @@ def _present(scene: Scene, numbers: dict[int, Token]) -> int | None:
     """The number that is marked, or is no link, or has other colours than the rest."""
     marked = _only(number for number, token in numbers.items() if token.flags & {"current", "selected", "ticked"})
     marked = marked or _only(number for number, token in numbers.items() if not _is_control(scene, token))
-    marked = marked or _only(
-        number for number, token in numbers.items() if "highlighted" in token.flags or len(numbers) == 1
-    )
+    marked = marked or _only(n for n, token in numbers.items() if "highlighted" in token.flags or len(numbers) == 1)
     if marked or len(numbers) < 3 or not holds((0, 0, *scene.frame.size), next(iter(numbers.values())).point):
         return marked
     looks = {number: colours(scene.pixels, token) for number, token in numbers.items()}
-    return _only(
-        n for n, own in looks.items() if all(abs(own - looks[m]).max() > OTHER_COLOUR for m in looks if m != n)
-    )
+    return _only(n for n in looks if all(abs(looks[n] - looks[m]).max() > OTHER_COLOUR for m in looks if m != n))
 
 
 def _arrows(scene: Scene, line: list[Token], numbers: dict[int, Token], counts: bool) -> dict[str, Token]:
@@ -158,19 +145,16 @@ def _arrows(scene: Scene, line: list[Token], numbers: dict[int, Token], counts: 
     for near, far in (("next", "last"), ("previous", "first")):  # a double arrow without a single one goes one page
         if far in named and near not in named and not any(map(str.isalpha, named[far].text)):
             named[near] = named.pop(far)
-    pictures = [
-        t for t in line if t not in numbers.values() and (t.kind == "icon" or not any(map(str.isalnum, t.text)))
-    ]
+    pictures = [t for t in line if t.kind == "icon" or not any(map(str.isalnum, t.text))]
+    pictures = [t for t in pictures if t not in numbers.values()]
     if numbers:
         start, end = line.index(numbers[min(numbers)]), line.index(numbers[max(numbers)])
         left, right = (_beside(scene, side, pictures) for side in (line[start::-1], line[end:]))
         placed = dict(zip(("previous", "first"), left, strict=False)) | dict(zip(("next",), right, strict=False))
         placed = placed if len(numbers) > 1 or (left and right) else {}
     else:
-        ways = (
-            {2: ("previous", "next"), 4: ("first", "previous", "next", "last")}.get(len(pictures), ()) if counts else ()
-        )
-        placed = dict(zip(ways, pictures, strict=False))
+        ways = {2: ("previous", "next"), 4: ("first", "previous", "next", "last")}.get(len(pictures), ())
+        placed = dict(zip(ways, pictures, strict=False)) if counts else {}
     return {way: token for way, token in placed.items() if token not in named.values()} | named
 
 

@@ -42,13 +42,9 @@ def parts_of_page(pixels: Pixels, tree: Sequence[Node], read: Callable[[np.ndarr
             part.window = None if window is None else windows[window]
             if menu is not None:
                 part.flags.add("menu")
-            elif (
-                cell is not None
-                and tree[cell].parent in headed
-                and part.kind == "text"
-                and not _floats(part, tree[cell])
-            ):
-                part.flags.add("label" if "header" in tree[cell].flags else "data")
+            elif cell is not None and tree[cell].parent in headed and part.kind == "text":
+                is_popover = part.window and not holds(part.window.box, centre(tree[cell].box))  # kept within the cell
+                part.flags |= set() if is_popover else {"label" if "header" in tree[cell].flags else "data"}
         parts += found
     unit = float(np.median([float(height(part.box)) for part in parts if part.kind == "text"] or [USUAL_UNIT]))
     layers = _stack(parts, list(windows.values()), tree[0].box)
@@ -56,11 +52,6 @@ def parts_of_page(pixels: Pixels, tree: Sequence[Node], read: Callable[[np.ndarr
         label_controls([part for part in parts if part.window is window], unit)
     mark_roles(parts, unit)
     return parts + layers
-
-
-def _floats(part: Part, cell: Node) -> bool:
-    """Whether it is in a pop-over that the document keeps within a cell."""
-    return part.window is not None and not holds(part.window.box, centre(cell.box))
 
 
 def _parts_of(pixels: Pixels, node: Node) -> list[Part]:
@@ -115,11 +106,8 @@ def _parts_of_picture(pixels: Pixels, node: Node, read: Callable[[np.ndarray], S
     crop = None if pixels is None else np.ascontiguousarray(pixels[rows, columns])
     tokens = read(crop) if crop is not None and min(crop.shape[:2]) > 8 else ()
     behind = set(node.flags) & {"behind"}
-    parts = [
-        Part(t.kind, t.text, moved(t.box), set(t.flags) | behind, t.ink and moved(t.ink), t.shape)
-        for t in tokens
-        if t.kind != "window"
-    ]
+    tokens = [token for token in tokens if token.kind != "window"]
+    parts = [Part(t.kind, t.text, moved(t.box), {*t.flags, *behind}, t.ink and moved(t.ink), t.shape) for t in tokens]
     return parts or _parts_of(pixels, replace(node, role="icon"))
 
 
@@ -140,9 +128,7 @@ def _stack(parts: list[Part], windows: list[Part], page: Box) -> list[Part]:
     for part in parts:
         if part.window and "notification" in part.window.flags:
             part.flags.add("notification")
-        is_lit = (
-            "behind" not in part.window.flags if part.window else "menu" in part.flags and "behind" not in part.flags
-        )
+        is_lit = "behind" not in (part.window or part).flags and (part.window or "menu" in part.flags)
         part.flags -= {"behind"}
         part.flags |= {"behind"} if front and not is_lit and "message" not in part.flags else set()
     return windows

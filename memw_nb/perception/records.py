@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from memw_nb.perception.boxes import Point, distance, holds, same_row, union
-from memw_nb.perception.columns import ALIGNED
+from memw_nb.perception.boxes import ALIGNED, Point, distance, holds, same_row, union
 from memw_nb.perception.finding import find_value, says
 from memw_nb.perception.icons import LIKELY
 from memw_nb.perception.layout import Row
@@ -78,10 +77,8 @@ def _twins(scene: Scene, source: Scene, key: Token) -> list[Token]:
 
 def _texts(row: Row) -> dict[tuple[int, int], Token]:
     """By cell, and by their order within it. A table's cell counts by its first text; what a field holds does not."""
-    lines = [
-        [t for line in in_lines(cell.tokens) for t in line if t.kind == "text" and "value" not in t.flags]
-        for cell in row
-    ]
+    cells = ([t for line in in_lines(cell.tokens) for t in line] for cell in row)
+    lines = [[t for t in tokens if t.kind == "text" and "value" not in t.flags] for tokens in cells]
     return {(i, j): t for i, texts in enumerate(lines) for j, t in enumerate(texts[: 1 if len(row) > 1 else None])}
 
 
@@ -105,10 +102,7 @@ def _keys_by_line(scene: Scene, target: Token) -> list[Token]:
     if not target.text or not any(t.kind == target.kind and same_wording(t.text, target.text) for t in under):
         return []
     phrases = scene.phrases
-    line = [
-        t
-        for t in phrases.tokens
-        if same_row(t.box, target.box) and t.window == target.window and "value" not in t.flags
-    ]
+    line = [t for t in phrases.tokens if same_row(t.box, target.box) and t.window == target.window]
+    line = [t for t in line if "value" not in t.flags]
     own = [t for t in line if len(phrases.by_key[plain(t.text)]) == 1 and (len(t.text) > 2 or figures(t.text))]
     return sorted(own, key=lambda t: distance(t.box, target.point))[:1]

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from statistics import median
 
-from memw_nb.perception.boxes import area, grown, height, same_row, width
-from memw_nb.perception.columns import aligned_runs
+from memw_nb.perception.boxes import aligned_runs, area, grown, height, same_row, width
 from memw_nb.perception.edges import Edges
 from memw_nb.perception.parts import Part
 from memw_nb.perception.text import is_shortcut, split_words

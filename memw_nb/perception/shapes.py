@@ -74,9 +74,7 @@ def find_outlines(edges: Edges, tallest: float) -> list[Box]:
         x, y, w, h = cv2.boundingRect(contours[i])
         if smallest <= h <= tallest and w >= 0.8 * h:
             enclosed = cv2.contourArea(contours[i])
-            if enclosed >= ROUND * (w - 1) * (h - 1) and enclosed >= CONVEX * cv2.contourArea(
-                cv2.convexHull(contours[i])
-            ):
+            if enclosed >= max(ROUND * (w - 1) * (h - 1), CONVEX * cv2.contourArea(cv2.convexHull(contours[i]))):
                 outlines.append((x + 1, y + 1, x + w, y + h))
     return outlines
 

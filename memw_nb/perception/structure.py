@@ -38,33 +38,27 @@ def lay_out(frame: Frame, tokens: Sequence[Token]) -> Layout:
         lists = [cards for cards in lists if not any(t.header and overlap(t.box, cards.box) for t in tables)]
         tables = [table for table in tables if not any(overlap(table.box, cards.box) for cards in lists)]
         taken = [cards.box for cards in lists] + [table.box for table in tables]
-        lists += find_lists(_outside(shown, taken), edges.unit)
+        rest = [t for t in shown if "menu" in t.flags or not any(holds(box, t.point) for box in taken)]
+        lists += find_lists(rest, edges.unit)
         scroll_areas = find_scroll_areas(edges, panels)
     loose = [cards for cards in lists if not any(overlap(cards.box, table.box) for table in tables)]
     tables += filter(None, (table_of_cards(cards, frame) for cards in loose))
     return Layout(tuple(tables), tuple(lists), _fields(shown, index), tuple(scroll_areas), find_layers(frame, tokens))
 
 
-def _outside(tokens: list[Token], boxes: list[Box]) -> list[Token]:
-    return [t for t in tokens if "menu" in t.flags or not any(holds(box, t.point) for box in boxes)]
-
-
 def _fields(tokens: list[Token], index: TokenIndex) -> tuple[Field, ...]:
     def value(control: Token) -> str | bool:
         if control.kind == "checkbox":
             return "ticked" in control.flags
-        held = (token for token in index.within(control.box) if _layer(token) == _layer(control))
+        layer = control.window, "menu" in control.flags
+        held = (token for token in index.within(control.box) if (token.window, "menu" in token.flags) == layer)
         return text_of(token for token in held if not is_label_of(token, control))
 
     return tuple(Field(token.text, token, value(token)) for token in tokens if token.kind in ("field", "checkbox"))
 
 
-def _layer(token: Token) -> tuple[int | None, bool]:
-    return token.window, "menu" in token.flags
-
-
 def find_layers(frame: Frame, tokens: Sequence[Token]) -> tuple[Layer, ...]:
-    """From back to front."""
+    """The windows and menus, from back to front."""
     in_menu = [token.box for token in tokens if "menu" in token.flags]
     menus = [node.box for node in frame.tree or () if node.role == "menu"]
     layers = [Layer("menu", box) for box in menus or ([grown(union(in_menu), 4)] if in_menu else [])]
@@ -80,20 +74,15 @@ def _contents(tree: Sequence[Node], tokens: Sequence[Token], index: TokenIndex) 
     """What each cell and item holds, by its position: the tokens of its own nodes, and none that only lie over it."""
     holders, layers = nearest(tree, "cell", "item"), nearest(tree, "window", "menu")
     held: dict[int, dict[Token, None]] = {i: {} for i, node in enumerate(tree) if node.role in ("cell", "item")}
-    windows = {node.box for node in tree if node.role == "window"}
+    stated = {node.box for node in tree if node.role == "window"}
+    windows: dict[int | None, Box] = {i: token.box for i, token in enumerate(tokens) if token.box in stated}
     for node, holder, layer in zip(tree, holders, layers, strict=True):
         if holder is None or node.role not in ("text", "button", "icon", "field", "checkbox", "picture"):
             continue
         window = tree[layer].box if layer is not None and tree[layer].role == "window" else None
-        own = []
-        for token in (*index.within(grown(node.box, 1)), *(index.within(node.ink) if node.ink else ())):
-            box = None if token.window is None else tokens[token.window].box
-            if (
-                ("menu" in token.flags)
-                if layer is not None and not window
-                else ("menu" not in token.flags and window == (box if box in windows else None))
-            ):
-                own.append(token)
+        near = (*index.within(grown(node.box, 1)), *(index.within(node.ink) if node.ink else ()))
+        in_menu = layer is not None and not window
+        own = [t for t in near if ("menu" in t.flags) == in_menu and (in_menu or window == windows.get(t.window))]
         while holder is not None and layers[holder] == layer:
             held[holder] |= dict.fromkeys(own)
             holder = holders[holder]

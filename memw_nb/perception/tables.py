@@ -9,8 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from memw_nb.perception.bands import FAINT, MOST, Band, aligned, level_stacks, ruled_stacks
-from memw_nb.perception.boxes import area, centre, grown, height, overlap, region, union, width
-from memw_nb.perception.columns import ALIGNED
+from memw_nb.perception.boxes import ALIGNED, area, centre, grown, height, overlap, region, union, width
 from memw_nb.perception.edges import Edges, usual_colour
 from memw_nb.perception.layout import Cell, Row, Table
 from memw_nb.perception.text import split_words
@@ -35,9 +34,8 @@ def find_tables(frame: Frame, edges: Edges, tokens: Sequence[Token]) -> list[Tab
     def add(stacks: Iterable[list[Band]]) -> None:
         """Of rival tables the fullest stays: the rules of a window run on through its side bar."""
         free = ([band for band in stack if not any(overlap(band.box, t.box) for t in tables)] for stack in stacks)
-        for table in sorted(
-            (t for stack in free for t in _tables_in(frame, edges, stack)), key=_fullness, reverse=True
-        ):
+        found = (table for stack in free for table in _tables_in(frame, edges, stack))
+        for table in sorted(found, key=_fullness, reverse=True):
             if not any(overlap(grown(table.box, -ALIGNED), other.box) for other in tables):
                 tables.append(table)
 
@@ -55,9 +53,8 @@ def next_row(table: Table, index: TokenIndex) -> Row | None:
     """The texts right under a table's last row, if they stand in its columns as that row's do."""
     last = table.rows[-1]
     top, tall = last[0].box[3] + 1, height(last[0].box)
-    row = tuple(
-        Cell(box, tuple(index.within(box))) for cell in last for box in [(cell.box[0], top, cell.box[2], top + tall)]
-    )
+    boxes = ((cell.box[0], top, cell.box[2], top + tall) for cell in last)
+    row = tuple(Cell(box, index.within(box)) for box in boxes)
     own, above = ([token for cell in each for token in cell.tokens if token.kind == "text"] for each in (row, last))
     is_full = sum(bool(cell.text) for cell in row) > max(1, sum(bool(cell.text) for cell in last) / 2)
     return row if is_full and aligned(own, [above]) >= max(2, MOST * len(own)) else None
@@ -68,7 +65,7 @@ def _fullness(table: Table) -> tuple[float, int]:
 
 
 def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]:
-    """From the bottom up, so that a header is still free when its rows ask for it."""
+    """The tables of a stack. They are taken from the bottom up, so that a header is still free for its rows."""
     stack = [band for band in stack if not _is_filter(band) and height(band.box) <= TALLEST_ROW * edges.unit]
     while stack:
         rows = [stack.pop()]
@@ -76,7 +73,7 @@ def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]
             rows.insert(0, stack.pop())
             while not rows[0].tokens:
                 rows.insert(0, stack.pop())
-        _part_cells(edges, rows if len(rows) > 2 else [], rows, [], [])
+        rows = _split_cells(edges, rows, rows, [], []) if len(rows) > 2 else rows
         header, rows = _take_header(edges, stack, rows)
         if not _holds_records(header, rows):
             continue
@@ -87,7 +84,7 @@ def _tables_in(frame: Frame, edges: Edges, stack: list[Band]) -> Iterator[Table]
 
 
 def _panes(edges: Edges, bands: list[Band]) -> list[list[Band]]:
-    """The two sides of a side bar's border, which runs on above the rows and under them. A grid has many such lines."""
+    """The bands cut in two at a side bar's border: the one line that runs on above and under them. Else nothing."""
     (left, top, right, bottom), reach = union(band.box for band in bands), int(3 * edges.unit)
     if top < reach or bottom + reach > len(edges.across):
         return []
@@ -113,15 +110,17 @@ def _take_header(edges: Edges, stack: list[Band], rows: list[Band]) -> tuple[Ban
     return bands[best], bands[best + 1 :]
 
 
+def _worded(*bands: Band) -> list[Token]:
+    return [token for band in bands for token in band.tokens if token.kind in ("text", "button")]
+
+
 def _is_filter(band: Band) -> bool:
-    """A row of empty fields, as under a header."""
-    hints = [token for token in band.tokens if token.kind in ("text", "button")]
+    """Whether a band is a row of empty fields, as under a header."""
+    hints = _worded(band)
     is_repeated = len(hints) > 1 + len({hint.text for hint in hints})
     is_in_fields = sum(t.kind == "field" for t in band.tokens) >= 2 and all("value" in hint.flags for hint in hints)
-    # A caret darkens the one that has the focus.
-    return (is_repeated or is_in_fields) and sum(not hint.flags & {"faint", "disabled"} for hint in hints) <= len(
-        hints
-    ) / 3
+    dark = sum(not hint.flags & {"faint", "disabled"} for hint in hints)  # a caret darkens the one that has the focus
+    return (is_repeated or is_in_fields) and dark <= len(hints) / 3
 
 
 def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
@@ -133,35 +132,22 @@ def _continues(stack: list[Band], rows: list[Band], unit: float) -> bool:
         return False
     in_line = aligned(band.tokens, [row.tokens for row in rows[:NEAR_ROWS] if row.tokens])
     least = len(band.tokens) * (0.5 if band is stack[-1] else MOST)  # after an empty row, the table may have ended
-    return (
-        in_line >= least
-        and (in_line >= min(2, len(band.tokens) + (len(rows[0].tokens) > 2)) or len(rows) > 1)
-        and not _spans_columns(band, rows)
-    )
-
-
-def _spans_columns(band: Band, rows: list[Band]) -> bool:
-    """A lone text that runs across a row's cells is a title, not a row."""
-    box = band.tokens[0].box
-    return len(band.tokens) == 1 and sum(_shared(box[::2], span) > 0 for span in _columns(rows[:1], ("text",))) > 1
+    if len(rows) == 1:
+        least = max(least, min(2, len(band.tokens) + (len(rows[0].tokens) > 2)))
+    spanned = [span for span in _columns(rows[:1], ("text",)) if _shared(band.tokens[0].box[::2], span) > 0]
+    is_title = len(band.tokens) == 1 and len(spanned) > 1
+    return in_line >= least and not is_title
 
 
 def _holds_records(header: Band | None, rows: list[Band]) -> bool:
-    """A form and a keypad stand in rows and columns too; and any two lines may have a text or two in line."""
+    """Whether rows hold data. A form and a keypad stand in rows and columns too, and any two lines may be in line."""
     if header is None and len(rows) < 3:
         first, last = rows[0].tokens, rows[-1].tokens
-        if (
-            len(rows) == 1
-            or not aligned(first, [last]) == len(first) == len(last)
-            or sum(bool(t.text) for t in last) < 2
-        ):
+        is_twin = len(rows) == 2 and aligned(first, [last]) == len(first) == len(last)
+        if not is_twin or sum(bool(token.text) for token in last) < 2:
             return False
-    # Cells with borders of their own look like fields.
-    is_boxed = (
-        header is not None
-        and all("value" in t.flags for row in rows[1:] or rows for t in row.tokens if t.kind == "text")
-        and len(rows) > 1
-    )
+    values = ("value" in t.flags for row in rows[1:] for t in row.tokens if t.kind == "text")
+    is_boxed = header is not None and len(rows) > 1 and all(values)  # cells with borders of their own look like fields
     kinds = ("text", "button") if header else ("text",)
     texts = [t for row in rows for t in row.tokens if t.kind in kinds and (is_boxed or "value" not in t.flags)]
     controls = [] if is_boxed else [t for row in rows for t in row.tokens if t.kind in ("field", "checkbox")]
@@ -173,9 +159,8 @@ def _holds_records(header: Band | None, rows: list[Band]) -> bool:
 
 def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
     """A header is words over most columns, that look unlike the rows or stand over numbers. 0 if it is none."""
-    names = [token for token in band.tokens if token.kind in ("text", "button")]
     near = [row for row in rows[:NEAR_ROWS] if row.tokens]
-    below = [token for row in near for token in row.tokens if token.kind in ("text", "button")]
+    names, below = _worded(band), _worded(*near)
     if len(names) < 2 or not below or not rows[0].tokens or rows[0].box[1] - band.box[3] > 4 * edges.unit:
         return 0
     if any(n.window != below[0].window for n in names) or all("value" in n.flags for n in names):
@@ -202,16 +187,12 @@ def _header_merit(edges: Edges, band: Band, rows: list[Band]) -> float:
 
 
 def _pairs_off(names: list[Token], row: Band) -> bool:
-    """One row proves little, so each name must have a cell of its own, and the wider of the two span the other."""
-    cells = [face(token)[::2] for token in row.tokens if token.kind in ("text", "button")]
-    spanned = [
-        [c for c in cells if _shared(c, n.box[::2]) >= min(c[1] - c[0], width(n.box)) - 2 * ALIGNED] for n in names
-    ]
-    return (
-        len(cells) <= 2 * len(names)
-        and all(name.kind == "text" for name in names)
-        and len({own[0] for own in spanned if len(own) == 1}) >= 0.75 * len(names)
-    )
+    """Whether most names stand over a cell of their own. A table of one row needs this proof of its header."""
+    cells, paired = [face(token)[::2] for token in _worded(row)], set[Span]()
+    for name in names:
+        own = [c for c in cells if _shared(c, name.box[::2]) >= min(c[1] - c[0], width(name.box)) - 2 * ALIGNED]
+        paired.update(own if len(own) == 1 else ())
+    return len(cells) <= 2 * len(names) and all(n.kind == "text" for n in names) and len(paired) >= 0.75 * len(names)
 
 
 def _is_data(token: Token) -> bool:
@@ -221,15 +202,11 @@ def _is_data(token: Token) -> bool:
 def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) -> Table | None:
     box = union(band.box for band in (header or rows[0], *rows))
     rules = _upright_rules(edges, rows)
-    cuts = (
-        [x for rule in _upright_rules(edges, [header]) for x in range(rule, rule + int(edges.unit / 2))]
-        if header
-        else []
-    )
-    _part_cells(edges, [header, *rows] if header else rows, rows, rules, cuts)
+    dividers = _upright_rules(edges, [header]) if header else []
+    cuts = [x for divider in dividers for x in range(divider, divider + int(edges.unit / 2))]
+    head, *rows = _split_cells(edges, [header or Band(box), *rows], rows, rules, cuts)
     spans = _columns(rows)
-    names = [token for token in header.tokens if token.kind in ("text", "button")] if header else []
-    places = _under_names(spans, names, rules, edges.unit)
+    places = _under_names(spans, _worded(head), rules, edges.unit)
     walls = [box[0], *(_wall(a, b, rules) for a, b in pairwise(places)), box[2]]
 
     def cells(band: Band) -> Row:
@@ -239,7 +216,7 @@ def _table(frame: Frame, edges: Edges, header: Band | None, rows: list[Band]) ->
         sides = zip(pairwise(walls), held, strict=True)
         return tuple(Cell((left, band.box[1], right, band.box[3]), tuple(own)) for (left, right), own in sides)
 
-    grid = [cells(band) for band in (header or Band(box, ()), *rows)]
+    grid = [cells(band) for band in (head, *rows)]
     used = [i for i in range(len(places)) if any(row[i].tokens for row in grid)]
     grid = [row[used[0] : used[-1] + 1] for row in grid]
     is_list = not header and not any(cell.text for row in grid for cell in row[:-1])  # bullets or icons, and a text
@@ -260,24 +237,19 @@ def _shared(a: Sequence[int], b: Sequence[int]) -> int:
 def _upright_rules(edges: Edges, rows: list[Band]) -> list[int]:
     """The lines that run from top to bottom of the rows, but not through its tokens."""
     left, _, right, _ = rows[0].box
-    through = [
-        (edges.across[r.box[1] + 2 : r.box[3] - 2, left:right] >= FAINT).mean(0) > 0.95
-        for r in rows
-        if height(r.box) > 4
-    ]
+    insides = [(left, row.box[1] + 2, right, row.box[3] - 2) for row in rows if height(row.box) > 4]
+    through = [(edges.across[region(box)] >= FAINT).mean(0) > 0.95 for box in insides]
     found = np.flatnonzero(np.mean(through, axis=0) >= STRIPED) + left + 1 if through else np.zeros(0, int)
     boxed = [t.box for row in rows for t in row.tokens if t.kind != "text"]
     xs = [x for x in found.tolist() if sum(box[0] - 2 <= x <= box[2] + 2 for box in boxed) < STRIPED * len(rows)]
     return [x for x, before in zip(xs, [-np.inf, *xs], strict=False) if x - before > edges.unit]
 
 
-def _part_cells(edges: Edges, bands: list[Band], rows: list[Band], rules: list[int], cuts: list[int]) -> None:
-    starts = Counter(
-        x for row in rows for x in {x + d for t in row.tokens for x in _starts(edges, t) for d in (-1, 0, 1)}
-    )
+def _split_cells(edges: Edges, bands: list[Band], rows: list[Band], rules: list[int], cuts: list[int]) -> list[Band]:
+    """The bands, with their texts split at the rules, at the cuts, and where a third of the rows begin a cell."""
+    starts = Counter(x for r in rows for x in {x + d for t in r.tokens for x in _starts(edges, t) for d in (-1, 0, 1)})
     cuts = [*cuts, *(x - ALIGNED for x, count in starts.items() if count >= max(2, len(rows) / 3))]
-    for band in bands:
-        band.tokens = tuple(piece for token in band.tokens for piece in _split(edges, token, rules, cuts))
+    return [Band(band.box, tuple(p for t in band.tokens for p in _split(edges, t, rules, cuts))) for band in bands]
 
 
 def _starts(edges: Edges, token: Token) -> list[int]:
@@ -287,7 +259,7 @@ def _starts(edges: Edges, token: Token) -> list[int]:
 
 
 def _split(edges: Edges, token: Token, rules: list[int], cuts: list[int]) -> list[Token]:
-    """Close cells are read as one line. Part it at a rule, or at a gap where other rows begin a cell."""
+    """A text in pieces, cut at each rule and at each cut that falls in a gap: close cells are read as one line."""
     left, top, right, bottom = token.box
     if token.kind != "text":
         return [token]
@@ -337,17 +309,13 @@ def _under_names(spans: list[Span], names: list[Token], rules: list[int], unit: 
         else:
             columns.append(span)
     for name in names:
-        left, _, right, _ = face(name)
+        left, right = place = face(name)[::2]
         if not any(name in named(column) for column in columns):
             at = bisect_right([column[0] for column in columns], centre(name.box)[0])
             bare = [i for i in (at, at - 1) if 0 <= i < len(columns) and not named(columns[i])]
-            bare = [
-                i
-                for i in bare
-                if _wall(min(columns[i], (left, right)), max(columns[i], (left, right)), rules) not in rules
-            ]
+            bare = [i for i in bare if _wall(min(columns[i], place), max(columns[i], place), rules) not in rules]
             if bare:
                 columns[bare[0]] = (min(left, columns[bare[0]][0]), max(right, columns[bare[0]][1]))
             else:
-                columns.insert(at, (left, right))
+                columns.insert(at, place)
     return columns

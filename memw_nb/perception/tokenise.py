@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from memw_nb.perception.boxes import union
 from memw_nb.perception.cache import Recent, pixels_of
 from memw_nb.perception.controls import add_controls, label_controls
 from memw_nb.perception.detection import Detection, detect
 from memw_nb.perception.fusion import fuse_tree
 from memw_nb.perception.glyphs import read_lines
 from memw_nb.perception.layout import Layout
-from memw_nb.perception.menus import mark_menus
+from memw_nb.perception.menus import mark_menus, stacks_of
 from memw_nb.perception.pages import parts_of_page
 from memw_nb.perception.parts import Part, finished
 from memw_nb.perception.roles import mark_documents, mark_roles
@@ -31,10 +32,11 @@ _tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)
 
 def classify(detection: Detection, parts: list[Part]) -> list[Part]:
     """Make controls, menus and windows of the texts and icons, and of the surfaces that they stand on."""
-    edges = detection.edges
-    parts = mark_menus(edges, add_controls(detection, parts), detection.surfaces)
+    edges, parts = detection.edges, add_controls(detection, parts)
+    stacks = stacks_of(detection.surfaces, edges.unit)
+    menus = mark_menus(edges, parts, stacks)
     label_controls(parts, edges.unit, edges.region_under)
-    parts = add_windows(edges, parts, detection.surfaces)
+    parts = add_windows(edges, parts, list(map(union, stacks)), menus)
     for part in parts:
         if "behind" in part.flags:  # a dialog dims it, whatever its state
             part.flags -= {"disabled", "focused"}

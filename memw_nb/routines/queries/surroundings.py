@@ -8,8 +8,7 @@ import numpy as np
 from PIL import ImageColor
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import area, height, holds, region, same_row, union
-from memw_nb.perception.columns import offset
+from memw_nb.perception.boxes import area, height, holds, offset, region, same_row, union
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
 from memw_nb.perception.pagers import Pager, pager_of
