@@ -1,20 +1,18 @@
 """Run SalesDataProcessor as an ordinary window. The variable SALES_DEMO_PASSWORD overrides the password."""
 
-import argparse
 import contextlib
 import json
 import os
 import signal
 import sys
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 
 from .look import PAGES, Look
 
 
 def _parse() -> tuple[Look, Path | None]:
-    parser = argparse.ArgumentParser(
-        "python -m memw_nb.demo_app", description=__doc__, argument_default=argparse.SUPPRESS
-    )
+    parser = ArgumentParser("python -m memw_nb.demo_app", description=__doc__, argument_default=SUPPRESS)
     add = parser.add_argument
     add("--seed", type=int, help="chooses the data")
     add("--theme", help="light or dark")
@@ -48,16 +46,13 @@ def main() -> int:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from .inspection import FRAME, truth
-    from .theme import THEMES, apply_theme, set_up
-    from .window import MainWindow
+    from .inspection import truth
+    from .pages import Program
+    from .theme import apply_theme, set_up
 
-    app = QApplication(["SalesDataProcessor"])
-    set_up(app)
-    apply_theme(app, THEMES[look.theme])
-    window, screen = MainWindow(look), app.primaryScreen().availableSize()
-    x, y, width, height = look.geometry(screen.width(), screen.height())
-    window.start(x, y, width - FRAME.left() - FRAME.right(), height - FRAME.top() - FRAME.bottom())
+    set_up(app := QApplication(["SalesDataProcessor"]))
+    apply_theme(app, look.theme)
+    (window := Program(look)).start(app.primaryScreen().availableSize())
 
     def publish() -> None:
         if truth_file:
@@ -74,5 +69,4 @@ def main() -> int:
     return code
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+sys.exit(main())

@@ -1,7 +1,6 @@
 """The made-up business: accounts, sales, customers and invoices, and the report file."""
 
 import csv
-import re
 from pathlib import Path
 from random import Random
 
@@ -9,7 +8,6 @@ ACCOUNTS = ("auto_bot", "ops", "ada")
 PERIODS = ("Today", "Yesterday", "Last week", "Last month")
 FORMATS = {"CSV": ".csv", "Excel": ".xlsx"}
 SALES_COLUMNS = ("Order", "Customer", "Product", "Units", "Amount")
-CUSTOMER_COLUMNS = ("Name", "City", "Phone", "Balance")
 _PRODUCTS = {"Desk lamp": 39.5, "Monitor arm": 84.0, "Office chair": 219.0, "Keyboard": 57.25, "Whiteboard": 126.0}
 _CITIES = ("Lisbon", "Toronto", "Osaka", "Nairobi", "Hamburg", "Denver", "Lyon", "Perth", "Bergen", "Austin")
 _NAMES = (
@@ -53,10 +51,6 @@ def invoices(seed: int) -> list[dict[str, str]]:
         {"Invoice": f"{number:05d}", "Customer": name, "Amount": f"{random.uniform(-150, 900):.2f}"}
         for number, name in zip(numbers, random.sample(_NAMES, len(numbers)), strict=True)
     ]
-
-
-def is_amount(text: str) -> bool:
-    return re.fullmatch(r"-?\d[\d,]*(\.\d+)?", text) is not None
 
 
 def report_path(folder: str, typed: str, file_format: str) -> Path:

@@ -3,28 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QMargins, QPoint, QRect, Qt
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractItemView,
-    QApplication,
-    QCheckBox,
-    QComboBox,
-    QHeaderView,
-    QLabel,
-    QLineEdit,
-    QListView,
-    QMenu,
-    QRadioButton,
-    QToolButton,
-    QWidget,
-)
+from PySide6 import QtWidgets as W
+from PySide6.QtCore import QPoint, QRect, Qt
 
-from .dialogs import Dialog
-from .window import MainWindow
+from .pages import Program
+from .window import FRAME, Dialog
 
-FRAME = QMargins(1, 30, 1, 1)
-"""The title bar and border that a window manager adds."""
+ROLES = {W.QLineEdit: "field", W.QToolButton: "icon", W.QCheckBox: "checkbox", W.QRadioButton: "checkbox"}
+"""Any other control is a button."""
 
 
 class Element(NamedTuple):
@@ -35,25 +21,23 @@ class Element(NamedTuple):
     control: bool = True
 
 
-def windows(main: MainWindow) -> list[QWidget]:
+def windows(main: Program) -> list[W.QWidget]:
     """The visible windows, from back to front."""
-    if not main.isVisible():
-        return []
     if main.toast:
         main.toast.follow()
-    stack = [main, *main.findChildren(Dialog), QApplication.activePopupWidget(), main.toast]
-    return [window for window in stack if window is not None and window.isVisible()]
+    stack = [main, *main.findChildren(Dialog), W.QApplication.activePopupWidget(), main.toast]
+    return [window for window in stack if window is not None and window.isVisible() and main.isVisible()]
 
 
-def is_framed(window: QWidget) -> bool:
-    return isinstance(window, MainWindow | Dialog)
+def is_framed(window: W.QWidget) -> bool:
+    return isinstance(window, Program | Dialog)
 
 
-def outer_rect(window: QWidget) -> QRect:
+def outer_rect(window: W.QWidget) -> QRect:
     return window.geometry().marginsAdded(FRAME) if is_framed(window) else window.geometry()
 
 
-def _on_screen(widget: QWidget, rect: QRect) -> QRect:
+def _on_screen(widget: W.QWidget, rect: QRect) -> QRect:
     return rect.intersected(widget.rect()).translated(widget.mapToGlobal(QPoint(0, 0)))
 
 
@@ -61,51 +45,39 @@ def _box(rect: QRect, scale: float) -> list[int]:
     return [round(edge * scale) for edge in (rect.left(), rect.top(), rect.right() + 1, rect.bottom() + 1)]
 
 
-def _items(view: QAbstractItemView) -> Iterator[Element]:
+def _items(view: W.QAbstractItemView) -> Iterator[Element]:
     model, port = view.model(), view.viewport()
-    if isinstance(view, QHeaderView):
+    if isinstance(view, W.QHeaderView):
         for x in range(view.count()):
             rect = QRect(view.sectionViewportPosition(x), 0, view.sectionSize(x), view.height())
             yield Element("text", model.headerData(x, Qt.Orientation.Horizontal), _on_screen(port, rect), control=False)
         return
-    is_list = isinstance(view, QListView)
-    for y in range(model.rowCount()):
-        for x in range(model.columnCount()):
-            index = model.index(y, x)
-            if port.rect().contains((rect := view.visualRect(index)).center()):
-                yield Element("button" if is_list else "text", index.data(), _on_screen(port, rect), control=x == 0)
+    role = "button" if isinstance(view, W.QListView) else "text"
+    for index in (model.index(y, x) for y in range(model.rowCount()) for x in range(model.columnCount())):
+        if port.rect().contains((rect := view.visualRect(index)).center()):
+            yield Element(role, index.data(), _on_screen(port, rect), control=index.column() == 0)
 
 
-def _elements(window: QWidget) -> Iterator[Element]:
-    if isinstance(window, QMenu):
+def _elements(window: W.QWidget) -> Iterator[Element]:
+    if isinstance(window, W.QMenu):
         for action in window.actions():
             if name := action.text().replace("&", "").partition("\t")[0]:
                 rect = _on_screen(window, window.actionGeometry(action))
                 yield Element("button", name, rect, () if action.isEnabled() else ("disabled",))
-    for widget in window.findChildren(QWidget):
-        if not widget.isVisible() or widget.window() is not window:
-            continue
-        states = {
-            "ticked": isinstance(widget, QCheckBox | QRadioButton) and widget.isChecked(),
-            "disabled": not widget.isEnabled(),
-            "focused": widget.hasFocus(),
-            "password": isinstance(widget, QLineEdit) and widget.echoMode() == QLineEdit.EchoMode.Password,
-        }
-        rect, flags = _on_screen(widget, widget.rect()), tuple(flag for flag, holds in states.items() if holds)
-        if isinstance(widget, QAbstractItemView):
+    for widget in (each for each in window.findChildren(W.QWidget) if each.isVisible() and each.window() is window):
+        rect, role = _on_screen(widget, widget.rect()), ROLES.get(type(widget), "button")
+        if isinstance(widget, W.QAbstractItemView):
             yield from _items(widget)
-        elif isinstance(widget, QLabel) and widget.text():
+        elif isinstance(widget, W.QLabel) and widget.text():
             rect.setWidth(min(rect.width(), widget.sizeHint().width()))
             yield Element("text", widget.text(), rect, control=False)
-        elif isinstance(widget, QLineEdit | QComboBox | QToolButton):
-            role = "field" if isinstance(widget, QLineEdit) else "button" if isinstance(widget, QComboBox) else "icon"
-            yield Element(role, widget.accessibleName(), rect, flags)
-        elif isinstance(widget, QAbstractButton) and widget.text():
-            role = "checkbox" if isinstance(widget, QCheckBox | QRadioButton) else "button"
-            yield Element(role, widget.text(), rect, flags)
+        elif name := widget.accessibleName() or (widget.text() if isinstance(widget, W.QAbstractButton) else ""):
+            states = {"ticked": role == "checkbox" and widget.property("checked"), "disabled": not widget.isEnabled()}
+            states |= {"focused": widget.hasFocus(), "password": (role, name) == ("field", "Password")}
+            yield Element(role, name, rect, tuple(flag for flag, holds in states.items() if holds))
 
 
-def tree(main: MainWindow, screen: QRect) -> list[dict[str, Any]]:
+def tree(main: Program, screen: QRect) -> list[dict[str, Any]]:
     """Every window, and those of its elements whose middle is on the screen and not covered."""
     nodes: list[dict[str, Any]] = []
 
@@ -113,22 +85,18 @@ def tree(main: MainWindow, screen: QRect) -> list[dict[str, Any]]:
         box = _box(element.rect.intersected(screen), main.look.scale)
         nodes.append({"role": element.role, "name": element.name, "box": box, "parent": parent, "flags": element.flags})
 
-    stack = windows(main)
-    for depth, window in enumerate(stack):
+    for depth, window in enumerate(stack := windows(main)):
         role = "menu" if window.windowType() == Qt.WindowType.Popup else "window"
         name, parent = window.windowTitle() or window.accessibleName(), len(nodes)
         add(Element(role, name, outer_rect(window), ("modal",) if window.isModal() else ()), None)
-        covers = [outer_rect(other) for other in stack[depth + 1 :]]
         for element in _elements(window):
             middle = element.rect.center()
-            if screen.contains(middle) and not any(cover.contains(middle) for cover in covers):
+            if screen.contains(middle) and not any(outer_rect(cover).contains(middle) for cover in stack[depth + 1 :]):
                 add(element, parent)
     return nodes
 
 
-def _state(main: MainWindow, stack: list[QWidget]) -> str:
-    if not stack:
-        return "exited"
+def _state(main: Program, stack: list[W.QWidget]) -> str:
     if dialogs := [window for window in stack if isinstance(window, Dialog)]:
         return dialogs[-1].state
     if main.loading.isActive():
@@ -138,19 +106,19 @@ def _state(main: MainWindow, stack: list[QWidget]) -> str:
     return "login_error" if main.page == "login" and main.login.error.text() else main.page
 
 
-def truth(main: MainWindow) -> dict[str, Any]:
+def truth(main: Program) -> dict[str, Any]:
     stack, scale = windows(main), main.look.scale
     controls = {each.name: _box(each.rect, scale) for window in stack for each in _elements(window) if each.control}
     if main.toast in stack:
         controls["notification"] = _box(outer_rect(stack[-1]), scale)
-    selected = main.customers.selected()
+    fields = [each for each in main.findChildren(W.QLineEdit) if each.isVisible() and each is not main.login.password]
     return {
-        "state": _state(main, stack),
+        "state": _state(main, stack) if stack else "exited",
         "user": main.user,
         "period": main.reports.period.currentText(),
         "files": main.reports.files,
         "customers": main.customers.customers,
-        "selected": selected and selected["Name"],
+        "selected": main.customers.selected.get("Name"),
         "settings": main.settings.applied,
         "checkboxes": main.settings.ticks(),
         "invoices": main.invoices.invoices,
@@ -159,12 +127,9 @@ def truth(main: MainWindow) -> dict[str, Any]:
         "ledger": main.ledger.entries,
         "update_installed": main.update_installed,
         "status": main.status.text(),
-        "fields": {
-            field.accessibleName(): field.text().replace(main.look.password, "<password>")  # typed in the wrong field
-            for field in main.findChildren(QLineEdit)
-            if field.isVisible() and field is not main.login.password
-        },
-        "log": main.ui.log,
+        # The password may have been typed in the wrong field.
+        "fields": {each.accessibleName(): each.text().replace(main.look.password, "<password>") for each in fields},
+        "log": main.log,
         "controls": controls,
         "window": _box(outer_rect(main), scale) if stack else None,
     }

@@ -47,27 +47,19 @@ class Look:
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral):
             raise ValueError(f"seed must be a whole number, not {self.seed!r}")
-        _choice("theme", self.theme, ("light", "dark"))
-        _choice("release", self.release, (1, 2, 3))
-        _choice("start", self.start, PAGES)
-        _choice("modal", self.modal, (None, *PAGES))
-        self.seed, self.release, self.theme = int(self.seed), int(self.release), str(self.theme)
-        self.scale = _number("scale", self.scale, 0.75, 2)
-        self.delay = _number("delay", self.delay, 0, 600)
-        self.position = _pair("position", self.position, -4000)
-        self.size = _pair("size", self.size, 1)
-        if not isinstance(self.relabel, Mapping) or not all(isinstance(new, str) for new in self.relabel.values()):
-            raise ValueError(f"relabel must map old labels to new, as in {{'Save': 'Delete'}}, not {self.relabel!r}")
-        self.relabel = dict(self.relabel)
-        for old in self.relabel:
-            _choice("a key of relabel", old, BUTTONS)
-        _choice("notification", self.notification, (False, True, *BUTTONS, *self.relabel.values()))
-        self.notification = self.notification if isinstance(self.notification, str) else bool(self.notification)
-        self.ticked = list(self.ticked) if isinstance(self.ticked, list | tuple | set) else [self.ticked]
-        for setting in self.ticked:
-            _choice("an item of ticked", setting, SETTINGS)
         if not isinstance(self.password, str) or not self.password:
             raise ValueError("password must be a non-empty string")
+        if not isinstance(self.relabel, Mapping) or not all(isinstance(new, str) for new in self.relabel.values()):
+            raise ValueError(f"relabel must map old labels to new, as in {{'Save': 'Delete'}}, not {self.relabel!r}")
+        self.seed, self.release = int(self.seed), _choice("release", self.release, 1, 2, 3)
+        self.theme = _choice("theme", self.theme, "light", "dark")
+        self.start, self.modal = _choice("start", self.start, *PAGES), _choice("modal", self.modal, None, *PAGES)
+        self.scale, self.delay = _number("scale", self.scale, 0.75, 2), _number("delay", self.delay, 0, 600)
+        self.position, self.size = _pair("position", self.position, -4000), _pair("size", self.size, 1)
+        self.relabel = {_choice("a key of relabel", old, *BUTTONS): new for old, new in self.relabel.items()}
+        self.notification = _choice("notification", self.notification, False, True, *BUTTONS, *self.relabel.values())
+        ticked = self.ticked if isinstance(self.ticked, list | tuple | set) else [self.ticked]
+        self.ticked = [_choice("an item of ticked", setting, *SETTINGS) for setting in ticked]
 
     def geometry(self, screen_width: int, screen_height: int) -> tuple[int, int, int, int]:
         """The window's x, y, width and height, frame included, in unscaled units. By default it fits the screen."""
@@ -81,9 +73,11 @@ class Look:
         return x, y, width, height
 
 
-def _choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+def _choice(name: str, value: object, *choices: Any) -> Any:
+    """The choice that equals the value, and so a plain Python one."""
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return choices[choices.index(value)]
 
 
 def _number(name: str, value: object, low: float, high: float) -> float:

@@ -1,97 +1,90 @@
-"""The pages of the main window."""
+"""The program's pages, with their dialogs."""
 
-from collections.abc import Callable
+import re
+from functools import partial
+from math import ceil
 from pathlib import Path
-from typing import Protocol
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListView, QWidget
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListView, QRadioButton, QWidget
 
 from . import data
-from .controls import STRETCH, BarChart, Controls, Item, Table, captioned, column, label, panel, row, text_field
-from .dialogs import CustomerDialog, Dialog, ExportDialog
-from .look import SETTINGS
+from .controls import STRETCH, Drawing, Table, captioned, column, label, make, panel, row, text_field
+from .look import PAGES, SETTINGS, Look
+from .window import Dialog, Window
+
+PAGE_ROWS = 8
 
 
-class Shell(Protocol):
-    """What a page needs of the main window."""
-
-    def say(self, message: str) -> None: ...
-
-    def load(self, message: str, then: Callable[[], None]) -> None: ...
+class Program(Window):
+    def __init__(self, look: Look) -> None:
+        super().__init__(look)
+        self.login, self.dashboard, self.reports = Login(self), dashboard(self), Reports(self)
+        self.customers, self.settings = Customers(self), Settings(self)
+        self.invoices, self.ledger = Invoices(self), Ledger(self)
+        self.lay_out({name: getattr(self, name) for name in PAGES}, self.reports.open_export)
 
 
 class Login(QWidget):
-    def __init__(self, ui: Controls, enter: Callable[[str], None]) -> None:
+    def __init__(self, ui: Window) -> None:
         super().__init__()
-        self.ui, self.enter = ui, enter
-        self.user, self.password, self.error = text_field("User name"), text_field("Password"), label(style="error")
+        self.ui, self.error = ui, label(style="error")
+        self.user, self.password = text_field("User name"), text_field("Password")
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
         self.setFocusProxy(self.user)
         button = ui.button("Log in", self.submit, "primary")
         self.user.returnPressed.connect(button.click)
         self.password.returnPressed.connect(button.click)
-        form = column(
-            *(label("Welcome back", "heading"), label("Use your company account.", "muted")),
-            *(captioned(self.user), captioned(self.password), self.error),
-            button if ui.look.release == 1 else ui.button_row(button),
-            margin=24,
+        greeting = label("Welcome back", "heading"), label("Use your company account.", "muted")
+        form = captioned(self.user), captioned(self.password), self.error
+        card = panel(
+            column(*greeting, *form, ui.button_row(button) if ui.look.release > 1 else button, margin=24), "card"
         )
-        card = panel(form, "card")
         card.setFixedWidth(350)
-        places = {1: (STRETCH, card, STRETCH), 2: (card, STRETCH), 3: (STRETCH, card)}
-        self.setLayout(column(STRETCH, row(*places[ui.look.release]), STRETCH, margin=16))
+        placed = row(*ui.by_release((STRETCH, card, STRETCH), (card, STRETCH), (STRETCH, card)))
+        self.setLayout(column(STRETCH, placed, STRETCH, margin=16))
 
     def submit(self) -> None:
-        accepted = self.user.text() in data.ACCOUNTS and self.password.text() == self.ui.look.password
+        accepted = (user := self.user.text()) in data.ACCOUNTS and self.password.text() == self.ui.look.password
         self.password.clear()
         self.error.setText("" if accepted else "Wrong user name or password.")
         if accepted:
-            user = self.user.text()
             self.user.clear()
-            self.enter(user)
+            self.ui.log_in(user)
 
 
-class Dashboard(QWidget):
-    def __init__(self, ui: Controls) -> None:
-        super().__init__()
-        sales = data.sales(ui.look.seed, "Last month")
-        figures = {
-            "Revenue": f"${sum(sale[4] for sale in sales):,.0f}",
-            "Orders": str(len(sales)),
-            "Units sold": str(sum(sale[3] for sale in sales)),
-        }
-        cards = [
-            panel(column(label(name, "muted"), label(figure, "heading"), margin=12, spacing=4), "card")
-            for name, figure in figures.items()
-        ]
-        chart = BarChart([sale[4] for sale in sales[:12]], ui.colours.accent)
-        parts: tuple[Item, ...] = (
-            row(*cards),
-            panel(column(label("Recent orders by value", "strong"), chart, margin=12), "card"),
-        )
-        self.setLayout(column(label("Sales overview", "heading"), *parts[:: -1 if ui.look.release == 3 else 1]))
+def dashboard(ui: Window) -> QWidget:
+    *_, units, amounts = zip(*data.sales(ui.look.seed, "Last month"), strict=True)
+
+    def draw_bars(painter: QPainter, width: int, height: int) -> None:
+        step = width // len(shown := amounts[:12])
+        for index, amount in enumerate(shown):
+            bar = round(height * amount / max(shown))
+            painter.fillRect(index * step + step // 5, height - bar, step * 3 // 5, bar, ui.colours.accent)
+
+    cards = [
+        panel(column(label(name, "muted"), label(str(figure), "heading"), margin=12, spacing=4), "card")
+        for name, figure in (("Revenue", f"${sum(amounts):,.0f}"), ("Orders", len(units)), ("Units sold", sum(units)))
+    ]
+    chart = panel(column(label("Recent orders by value", "strong"), Drawing(draw_bars), margin=12), "card")
+    return panel(column(label("Sales overview", "heading"), *ui.reversed_in(3, row(*cards), chart)))
 
 
 class Reports(QWidget):
-    def __init__(self, ui: Controls, shell: Shell) -> None:
+    def __init__(self, ui: Window) -> None:
         super().__init__()
-        self.ui, self.shell = ui, shell
-        self.files: list[dict[str, str]] = []
-        self.table, self.total, self.period = Table(data.SALES_COLUMNS), label(style="muted"), QComboBox()
-        self.period.setAccessibleName("Period")
+        self.ui, self.files = ui, list[dict[str, str]]()
+        self.table, self.total = Table(data.SALES_COLUMNS), label(style="muted")
+        self.period = make(QComboBox, accessibleName="Period")
         self.period.setView(QListView(spacing=3))
         self.period.setFixedSize(160, 30)
-        self.period.addItems(data.PERIODS)
         self.period.textActivated.connect(ui.log.append)
         self.period.currentTextChanged.connect(self.refill)
+        self.period.addItems(data.PERIODS)
         export, choice = ui.button("Export", self.open_export, "primary"), (label("Period"), self.period)
-        top, bottom = {
-            1: ((*choice, STRETCH), (self.total, STRETCH, export)),
-            2: ((*choice, STRETCH, export), (self.total, STRETCH)),
-            3: ((STRETCH, *choice), (export, STRETCH, self.total)),
-        }[ui.look.release]
+        top = ui.by_release((*choice, STRETCH), (*choice, STRETCH, export), (STRETCH, *choice))
+        bottom = ui.by_release((self.total, STRETCH, export), (self.total, STRETCH), (export, STRETCH, self.total))
         self.setLayout(column(label("Sales report", "heading"), row(*top), self.table, row(*bottom)))
-        self.refill()
 
     def refill(self) -> None:
         self.sales = data.sales(self.ui.look.seed, self.period.currentText())
@@ -99,79 +92,144 @@ class Reports(QWidget):
         self.total.setText(f"Total: ${sum(sale[4] for sale in self.sales):,.2f}")
 
     def open_export(self) -> None:
-        ExportDialog(self, self.ui, lambda path: self.shell.load("Exporting...", lambda: self.write(path)))
+        ui, dialog, field = self.ui, Dialog(self.ui, self.ui, "export_dialog", "Export report"), text_field("Path")
+        formats = [ui.tick_box(make(QRadioButton, name, checked=name == "CSV")) for name in data.FORMATS]
 
-    def write(self, path: Path) -> None:
+        def save() -> None:
+            chosen = next(button.text() for button in formats if button.isChecked())
+            try:
+                path, dialog.state = data.report_path(ui.look.folder, field.text(), chosen), "export_dialog"
+            except ValueError as error:
+                dialog.state = "export_error"
+                return dialog.error.setText(str(error))
+
+            def export() -> None:
+                dialog.accept()
+                ui.load("Exporting...", partial(self.write, path, chosen))
+
+            dialog.error.clear()
+            if not path.exists():
+                return export()
+            question = Dialog(dialog, ui, "overwrite_confirm", "Confirm overwrite")
+            question.ask("This file already exists.", "Do you want to overwrite it?", "Replace", export)
+
+        choice = column(label("Format"), row(*formats, STRETCH, spacing=28), spacing=6)
+        dialog.present(*ui.reversed_in(3, choice, captioned(field)), dialog.error, main="Save", action=save)
+        field.setFocus()
+
+    def write(self, path: Path, file_format: str) -> None:
         period = self.period.currentText()
         try:
             data.write_report(path, period, self.sales)
         except OSError as error:
-            failure = Dialog(self, self.ui, "export_failed", "Export failed")
-            failure.ask("The file cannot be written.", f"{error.strerror}.", main="OK", then=lambda: None, other=None)
-            return
-        file_format = "CSV" if path.name.lower().endswith(".csv") else "Excel"
+            failure = Dialog(self.ui, self.ui, "export_failed", "Export failed")
+            return failure.ask("The file cannot be written.", f"{error.strerror}.", "OK", other=None)
         self.files.append({"path": str(path), "format": file_format, "period": period})
-        self.shell.say(f"Report exported to {path.name}")
+        self.ui.say(f"Report exported to {path.name}")
 
 
 class Customers(QWidget):
-    def __init__(self, ui: Controls, shell: Shell) -> None:
+    def __init__(self, ui: Window) -> None:
         super().__init__()
-        self.ui, self.shell = ui, shell
-        self.customers, self.table = data.customers(ui.look.seed), Table(data.CUSTOMER_COLUMNS)
+        self.ui, self.customers = ui, data.customers(ui.look.seed)
+        self.table, self.selected = Table(list(self.customers[0])), dict[str, str]()
         self.buttons = ui.button("Edit", self.edit, "primary"), ui.button("Delete", self.confirm_delete)
-        self.table.itemSelectionChanged.connect(self.enable_buttons)
+        self.table.itemSelectionChanged.connect(self.follow_selection)
         self.table.cellClicked.connect(lambda index, _: ui.log.append(self.customers[index]["Name"]))
-        self.table.cellDoubleClicked.connect(lambda *_: self.edit())
-        parts: tuple[Item, ...] = self.table, ui.button_row(*self.buttons)
-        self.setLayout(column(label("Customer list", "heading"), *parts[:: -1 if ui.look.release == 2 else 1]))
-        self.refill()
+        self.table.cellDoubleClicked.connect(lambda *_: self.edit() if self.selected else None)
+        parts = ui.reversed_in(2, self.table, ui.button_row(*self.buttons))
+        self.setLayout(column(label("Customer list", "heading"), *parts))
+        self.refill("Ready")
 
-    def selected(self) -> dict[str, str] | None:
+    def follow_selection(self) -> None:
         rows = self.table.selectionModel().selectedRows()
-        return self.customers[rows[0].row()] if rows else None
-
-    def enable_buttons(self) -> None:
+        self.selected = self.customers[rows[0].row()] if rows else {}
         for button in self.buttons:
-            button.setEnabled(self.table.selectionModel().hasSelection())
+            button.setEnabled(bool(rows))
 
-    def refill(self, message: str = "") -> None:
+    def refill(self, message: str) -> None:
         self.table.fill([customer.values() for customer in self.customers])
-        self.enable_buttons()
-        if message:
-            self.shell.say(message)
+        self.follow_selection()
+        self.ui.say(message)
 
     def edit(self) -> None:
-        if customer := self.selected():
-            CustomerDialog(self, self.ui, customer, lambda: self.refill("Customer updated"))
+        dialog = Dialog(self.ui, self.ui, "customer_edit", "Edit customer")
+        fields = {name: text_field(name, self.selected[name]) for name in ("Name", "City", "Phone")}
+
+        def save() -> None:
+            if not fields["Name"].text().strip():
+                return dialog.error.setText("Enter a name.")
+            self.selected.update({name: field.text() for name, field in fields.items()})
+            dialog.accept()
+            self.refill("Customer updated")
+
+        dialog.present(*map(captioned, fields.values()), dialog.error, main="Save", action=save)
 
     def confirm_delete(self) -> None:
-        if customer := self.selected():
-            question = Dialog(self, self.ui, "delete_confirm", "Delete customer")
-            lines = f"Delete {customer['Name']}?", "This cannot be undone."
-            question.ask(*lines, main="Delete", then=lambda: self.delete(customer))
+        question = Dialog(self.ui, self.ui, "delete_confirm", "Delete customer")
+        question.ask(f"Delete {self.selected['Name']}?", "This cannot be undone.", "Delete", self.delete)
 
-    def delete(self, customer: dict[str, str]) -> None:
-        self.customers.remove(customer)
+    def delete(self) -> None:
+        self.customers.remove(self.selected)
         self.refill("Customer deleted")
 
 
 class Settings(QWidget):
-    def __init__(self, ui: Controls, shell: Shell) -> None:
+    def __init__(self, ui: Window) -> None:
         super().__init__()
-        self.shell, self.applied = shell, {name: name in ui.look.ticked for name in SETTINGS}
-        self.boxes = {name: ui.tick_box(QCheckBox(name)) for name in SETTINGS}
-        for name, box in self.boxes.items():
-            box.setChecked(self.applied[name])
-        rows = [row(box, STRETCH) for box in self.boxes.values()]
-        card = panel(column(*rows[:: -1 if ui.look.release == 3 else 1], margin=16, spacing=14), "card")
+        self.boxes = [ui.tick_box(make(QCheckBox, name, checked=name in ui.look.ticked)) for name in SETTINGS]
+        self.ui, self.applied = ui, self.ticks()
+        rows = ui.reversed_in(3, *(row(box, STRETCH) for box in self.boxes))
+        card = panel(column(*rows, margin=16, spacing=14), "card")
         buttons = ui.button_row(ui.button("Apply", self.apply, "primary"))
-        rest = (STRETCH, buttons) if ui.look.release == 1 else (buttons, STRETCH)
+        rest = ui.by_release((STRETCH, buttons), (buttons, STRETCH), (buttons, STRETCH))
         self.setLayout(column(label("Preferences", "heading"), card, *rest))
 
     def ticks(self) -> dict[str, bool]:
-        return {name: box.isChecked() for name, box in self.boxes.items()}
+        return {box.text(): box.isChecked() for box in self.boxes}
 
     def apply(self) -> None:
         self.applied = self.ticks()
-        self.shell.say("Settings applied")
+        self.ui.say("Settings applied")
+
+
+class Invoices(QWidget):
+    """A paged list with a total. It and the ledger lead to each other, and no other page leads to them."""
+
+    def __init__(self, ui: Window) -> None:
+        super().__init__()
+        self.invoices, self.page = data.invoices(ui.look.seed), 1
+        self.total = f"{sum(float(invoice['Amount']) for invoice in self.invoices):.2f}"
+        self.table, self.place = Table(list(self.invoices[0])), label(style="muted")
+        self.previous, self.next = ui.button("Previous", lambda: self.turn(-1)), ui.button("Next", lambda: self.turn(1))
+        top = row(label("Open invoices", "heading"), STRETCH, ui.button("Ledger", lambda: ui.go("ledger")))
+        total = row(label("Total due:"), label(self.total, "strong"), STRETCH)
+        self.setLayout(column(top, total, self.table, row(self.place, STRETCH, self.previous, self.next)))
+        self.turn(0)
+
+    def turn(self, by: int) -> None:
+        self.page, last = self.page + by, ceil(len(self.invoices) / PAGE_ROWS)
+        self.table.fill([invoice.values() for invoice in self.invoices[(self.page - 1) * PAGE_ROWS :][:PAGE_ROWS]])
+        self.place.setText(f"Page {self.page} of {last}")
+        self.previous.setEnabled(self.page > 1)
+        self.next.setEnabled(self.page < last)
+
+
+class Ledger(QWidget):
+    def __init__(self, ui: Window) -> None:
+        super().__init__()
+        self.ui, self.entries = ui, list[dict[str, str]]()
+        self.reference, self.amount, self.error = text_field("Reference"), text_field("Amount"), label(style="error")
+        buttons = ui.button_row(ui.button("Add entry", self.add, "primary"))
+        form = column(captioned(self.reference), captioned(self.amount), self.error, buttons, margin=16)
+        top = row(label("New ledger entry", "heading"), STRETCH, ui.button("Invoices", lambda: ui.go("invoices")))
+        self.setLayout(column(top, panel(form, "card"), STRETCH))
+
+    def add(self) -> None:
+        if not re.fullmatch(r"-?\d[\d,]*(\.\d+)?", self.amount.text()):
+            self.error.setText("The amount must be a number.")
+            return self.ui.say("Ready")
+        self.entries.append({"Reference": self.reference.text(), "Amount": self.amount.text()})
+        for widget in (self.reference, self.amount, self.error):
+            widget.clear()
+        self.ui.say(f"Entry {len(self.entries)} added")

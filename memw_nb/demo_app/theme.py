@@ -2,39 +2,19 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from types import SimpleNamespace
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
-
-class Colours(NamedTuple):
-    window: str
-    base: str
-    stripe: str
-    button: str
-    text: str
-    muted: str
-    line: str
-    accent: str
-    error: str
-    side: str
-    title: str
-    desktop: str
-
-
-THEMES = {
-    "light": Colours(
-        window="#f3f4f6", base="#ffffff", stripe="#f5f7fa", button="#f6f6f7", text="#1c2330", muted="#5b6472",
-        line="#c3c8d0", accent="#2463c4", error="#b3261e", side="#e2e6ec", title="#d3d8e0", desktop="#55788f",
-    ),
-    "dark": Colours(
-        window="#2b2e34", base="#1e2024", stripe="#26292e", button="#41454e", text="#e8eaee", muted="#a6adb8",
-        line="#555b66", accent="#3572cf", error="#ff8a80", side="#22252a", title="#181a1e", desktop="#34414f",
-    ),
+COLOURS = {
+    "window": ("#f3f4f6", "#2b2e34"), "base": ("#ffffff", "#1e2024"), "stripe": ("#f5f7fa", "#26292e"),
+    "button": ("#f6f6f7", "#41454e"), "text": ("#1c2330", "#e8eaee"), "muted": ("#5b6472", "#a6adb8"),
+    "line": ("#c3c8d0", "#555b66"), "accent": ("#2463c4", "#3572cf"), "error": ("#b3261e", "#ff8a80"),
+    "side": ("#e2e6ec", "#22252a"), "title": ("#d3d8e0", "#181a1e"), "desktop": ("#55788f", "#34414f"),
 }  # fmt: skip
-
+"""In the light theme, and in the dark."""
 # Each icon is a few lines on a 20x20 grid.
 _ICONS = {
     "Home": [[(2, 10), (10, 3), (18, 10)], [(5, 9), (5, 17), (15, 17), (15, 9)]],
@@ -43,6 +23,10 @@ _ICONS = {
     "Log out": [[(10, 3), (3, 3), (3, 17), (10, 17)], [(8, 10), (18, 10)], [(14, 6), (18, 10), (14, 14)]],
     "Dismiss": [[(5, 5), (15, 15)], [(15, 5), (5, 15)]],
 }
+
+
+def colours_of(theme: str) -> SimpleNamespace:
+    return SimpleNamespace(**{name: pair[theme == "dark"] for name, pair in COLOURS.items()})
 
 
 def set_up(app: QApplication) -> None:
@@ -59,17 +43,13 @@ def set_up(app: QApplication) -> None:
     app.setFont(font)
 
 
-def apply_theme(app: QApplication, c: Colours) -> None:
-    palette, role = QPalette(QColor(c.button), QColor(c.window)), QPalette.ColorRole
-    for roles, colour in (
-        ((role.WindowText, role.Text, role.ButtonText), c.text),
-        ((role.Base,), c.base),
-        ((role.AlternateBase,), c.stripe),
-        ((role.Highlight, role.Accent), c.accent),
-        ((role.HighlightedText,), "white"),
-    ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
+def apply_theme(app: QApplication, theme: str) -> None:
+    c = colours_of(theme)
+    palette = QPalette(QColor(c.button), QColor(c.window))
+    roles = {"Base": c.base, "AlternateBase": c.stripe, "Highlight": c.accent, "Accent": c.accent}
+    roles |= {"WindowText": c.text, "Text": c.text, "ButtonText": c.text, "HighlightedText": "white"}
+    for role, colour in roles.items():
+        palette.setColor(QPalette.ColorRole[role], QColor(colour))
     app.setStyleSheet("")
     app.setPalette(palette)
     app.setStyleSheet(f"""

@@ -13,7 +13,7 @@ from typing import Any
 from PIL import Image
 
 from memw_nb.demo_app.look import SCREEN, Look
-from memw_nb.desktop.base import PATIENCE, ChildDesktop
+from memw_nb.desktop.base import ChildDesktop
 from memw_nb.desktop.child import Child
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.keys import key_name, require_known_keys
@@ -106,20 +106,17 @@ class Sandbox(ChildDesktop):
             raise
         self.folder, self._look = folder, look
 
-    def _act(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> None:
-        self._ask(f"screen.{op}", timeout, **args)
-
     def _press(self, names: list[str]) -> None:
         require_known_keys(names, DesktopError)
         super()._press([key_name(name) for name in names])
 
     def screenshot(self) -> Image.Image:
         """The screen as it is, as a PIL image."""
-        return self._decode(self._ask("screen.screenshot").payload, SCREEN)
+        return self._decode(self._ask("screenshot").payload, SCREEN)
 
     def tree(self) -> list[Node] | None:
         """What is visible, or None unless the sandbox was made with `accessibility=True`."""
-        return (tree_from_json(self._ask("screen.tree").result) or []) if self._accessibility else None
+        return (tree_from_json(self._ask("tree").result) or []) if self._accessibility else None
 
     def truth(self) -> dict[str, Any]:
         """The program's true state. It is for tests and benchmarks: an agent must not look.
@@ -128,7 +125,7 @@ class Sandbox(ChildDesktop):
         fields and update_installed; settings (as applied) and checkboxes (as shown); log (the controls used); and
         controls and window (boxes).
         """
-        truth = self._ask("screen.truth").result
+        truth = self._ask("truth").result
         controls = {label: tuple(box) for label, box in truth["controls"].items()}
         return {**truth, "controls": controls, "window": truth["window"] and tuple(truth["window"])}
 
