@@ -38,15 +38,14 @@ def read(source: Source, file: Path) -> list[Session]:
 
 def _read_run(source: Source, file: Path, rows: list[tuple[str, dict[str, Any]]], scored: bool) -> list[Session]:
     folder, timeline, success = file.parent, Timeline(source), None
-    timeline.see(
-        _opening(source, folder, str(rows[0][1].get("action_timestamp", ""))) or _stand_in(source, folder, rows)
-    )
+    opening = _shot(source, folder, r"step_0+(_|$)|initial_state", str(rows[0][1].get("action_timestamp", "")))
+    timeline.see(opening or _stand_in(source, folder, rows))
     previous = None
     for where, row in rows:
         number = row.get("step_num") if isinstance(row.get("step_num"), int) else None
         if number is not None and previous is not None and number > previous + 1:
             # A row is lost, so the latest screenshot is not the one from before this action.
-            timeline.see(_shot_of(source, folder, number - 1))
+            timeline.see(_shot(source, folder, rf"step_{number - 1}(_|$)"))
         previous = number
         if "action" not in row and "screenshot_file" not in row:
             if "instruction" not in row:
@@ -70,10 +69,10 @@ def _read_run(source: Source, file: Path, rows: list[tuple[str, dict[str, Any]]]
     return timeline.sessions(source.title(folder), task, configs[0].get("snapshot") if configs else None, success)
 
 
-def _opening(source: Source, folder: Path, stamp: str) -> Frame | None:
-    """The screenshot from before the first action, which the log does not name. Each run has its own."""
-    shots = [file for file in source.files(folder, *IMAGES) if re.match(r"step_0+(_|$)|initial_state", file.stem)]
-    earlier = [file for file in shots if file.stem.removeprefix("step_0_") <= stamp]
+def _shot(source: Source, folder: Path, pattern: str, until: str | None = None) -> Frame | None:
+    """The last screenshot whose name matches. Each run has its own opening one: `until` is when the run began."""
+    shots = [file for file in source.files(folder, *IMAGES) if re.match(pattern, file.stem)]
+    earlier = [file for file in shots if until is None or file.stem.removeprefix("step_0_") <= until]
     return source.frame(earlier[-1] if earlier else shots[0]) if shots else None
 
 
@@ -86,11 +85,6 @@ def _stand_in(source: Source, folder: Path, rows: list[tuple[str, dict[str, Any]
         return None
     source.note(where, "there is no screenshot from before this action, so a blank one stands there")
     return Frame(Image.new("RGB", after.size, "grey"))
-
-
-def _shot_of(source: Source, folder: Path, number: int) -> Frame | None:
-    shots = [file for file in source.files(folder, *IMAGES) if re.match(rf"step_{number}(_|$)", file.stem)]
-    return source.frame(shots[-1]) if shots else None
 
 
 def _act(action: Any, timeline: Timeline, where: str) -> str | None:
@@ -118,8 +112,5 @@ def _act_structured(kind: str, given: dict[str, Any], inputs: InputState) -> Non
     """OSWorld's computer_13 action space, which mostly has pyautogui's names."""
     if kind == "SCROLL":
         inputs.scroll(-given.get("dy", 0), given.get("dx", 0))
-    elif kind in ("PRESS", "HOTKEY"):
-        inputs.press(given.get("keys") or given["key"])
     else:
-        clicks = {"clicks": given["num_clicks"]} if "num_clicks" in given else {}
-        apply_call(inputs, "write" if kind == "TYPING" else kind, given | clicks)
+        apply_call(inputs, {"TYPING": "write", "PRESS": "hotkey"}.get(kind, kind), given)

@@ -4,7 +4,6 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 from memw_nb import limits
@@ -15,6 +14,19 @@ from memw_nb.sessions.actions import Wait
 WAIT_SECONDS = 2.0  # for a wait that does not say how long
 _MODULES = ("pyautogui", "computer", "time", "pyperclip")
 _IDLE = ("print", "screenshot", "size", "position", "terminate")
+_POSITIONAL = {
+    "click": "x y clicks interval button",
+    **dict.fromkeys(("doubleclick", "tripleclick"), "x y interval button"),
+    **dict.fromkeys(("leftclick", "rightclick", "middleclick", "moveto", "move", "moverel"), "x y"),
+    **dict.fromkeys(("dragto", "drag", "dragrel"), "x y duration tween button"),
+    **dict.fromkeys(("mousedown", "mouseup"), "x y button"),
+    **dict.fromkeys(("scroll", "vscroll", "hscroll"), "clicks x y"),
+    **dict.fromkeys(("write", "typewrite", "copy"), "text"),
+    **dict.fromkeys(("press", "hotkey", "keydown", "keyup"), "keys presses"),
+    **dict.fromkeys(("sleep", "wait"), "seconds"),
+}
+"""The functions that are followed, with the names of their parameters."""
+_SYNONYMS = {"xOffset": "x", "yOffset": "y", "message": "text", "key": "keys", "num_clicks": "clicks"}
 
 
 def read_script(code: str, timeline: Timeline, where: str) -> None:
@@ -92,16 +104,15 @@ class _Script:
     def call(self, call: ast.Call) -> None:
         module, _, name = ast.unparse(call.func).rpartition(".")
         key = name.replace("_", "").lower()
-        if module not in ("", *_MODULES) or key not in (*_CALLS, *_IDLE):
+        if module not in ("", *_MODULES) or key not in (*_POSITIONAL, *_IDLE):
             raise ValueError(f"no action stands for {re.sub(r'[(].*', '', ast.unparse(call.func))[:60]}()")
         if key in _IDLE:
             return
-        values = [
-            value
-            for node in call.args
-            for value in (self.value(node.value) if isinstance(node, ast.Starred) else [self.value(node)])
-        ]
-        given = dict(zip(_CALLS[key][0].split(), values, strict=False)) | {"all": values}
+        values: list[Any] = []
+        for node in call.args:
+            values += self.value(node.value) if isinstance(node, ast.Starred) else [self.value(node)]
+        values = [values] if key == "hotkey" and values[1:] else values  # it takes its keys one by one
+        given = dict(zip(_POSITIONAL[key].split(), values, strict=False))
         given |= {str(keyword.arg): self.value(keyword.value) for keyword in call.keywords}
         if isinstance(given.get("x"), tuple | list):
             given["x"], given["y"] = given["x"]
@@ -110,77 +121,39 @@ class _Script:
 
 def apply_call(inputs: InputState, name: str, given: dict[str, Any]) -> None:
     """Do what pyautogui's function would with these arguments. The name's case and underscores do not matter."""
-    if (key := name.replace("_", "").lower()) not in _CALLS:
-        raise ValueError(f"no action stands for {name[:60]!r}")
-    _CALLS[key][1](inputs, given)
-
-
-def _point(given: dict[str, Any]) -> tuple[Any, Any]:
-    return given.get("x"), given.get("y")
-
-
-def _shifted(inputs: InputState, given: dict[str, Any]) -> tuple[float, float]:
-    x, y = inputs.here()
-    return x + (given.get("x", given.get("xOffset")) or 0), y + (given.get("y", given.get("yOffset")) or 0)
-
-
-def _click(button: str, count: int) -> Callable[[InputState, dict[str, Any]], None]:
-    return lambda inputs, given: inputs.click(*_point(given), given.get("button") or button, given.get("clicks", count))
-
-
-def _press(inputs: InputState, given: dict[str, Any]) -> None:
-    keys = given["key"] if "key" in given else given["keys"]
-    for _ in range(min(given.get("presses", 1), MAX_REPEATS + 1)):
-        for key in [keys] if isinstance(keys, str) else keys:
-            inputs.press(key)
-
-
-def _write(inputs: InputState, given: dict[str, Any]) -> None:
-    text = given["text"] if "text" in given else given["message"]
-    if isinstance(text, list | tuple):
-        _press(inputs, {"keys": text})
-    else:
-        inputs.write(str(text))
-
-
-def _hotkey(inputs: InputState, given: dict[str, Any]) -> None:
-    inputs.press(given["all"] if len(given.get("all", ())) > 1 else given["keys"])
-
-
-def _sleep(inputs: InputState, given: dict[str, Any]) -> None:
-    if not (inputs.hovering or inputs.held or inputs.pressed_at):
-        inputs.do(Wait(given.get("seconds", WAIT_SECONDS)))
-
-
-_MOVE_BY = ("x y", lambda inputs, given: inputs.move(*_shifted(inputs, given)))
-_DRAG_BY = ("x y duration tween button", lambda h, given: h.drag_to(*_shifted(h, given), given.get("button")))
-_SCROLL = ("clicks x y", lambda inputs, given: inputs.scroll(-given["clicks"], 0, *_point(given)))
-# A function's positional parameters, and what it does.
-_CALLS: dict[str, tuple[str, Callable[[InputState, dict[str, Any]], None]]] = {
-    "click": ("x y clicks interval button", _click("left", 1)),
-    "leftclick": ("x y", _click("left", 1)),
-    "rightclick": ("x y", _click("right", 1)),
-    "middleclick": ("x y", _click("middle", 1)),
-    "doubleclick": ("x y interval button", _click("left", 2)),
-    "tripleclick": ("x y interval button", _click("left", 3)),
-    "moveto": ("x y", lambda inputs, given: inputs.move(*_point(given))),
-    "move": _MOVE_BY,
-    "moverel": _MOVE_BY,
-    "dragto": ("x y duration tween button", lambda inputs, given: inputs.drag_to(*_point(given), given.get("button"))),
-    "drag": _DRAG_BY,
-    "dragrel": _DRAG_BY,
-    "mousedown": ("x y button", lambda inputs, given: inputs.button_down(*_point(given))),
-    "mouseup": ("x y button", lambda inputs, given: inputs.button_up(*_point(given), given.get("button"))),
-    "scroll": _SCROLL,
-    "vscroll": _SCROLL,
-    "hscroll": ("clicks x y", lambda inputs, given: inputs.scroll(0, given["clicks"], *_point(given))),
-    "write": ("message", _write),
-    "typewrite": ("message", _write),
-    "press": ("keys presses", _press),
-    "hotkey": ("keys", _hotkey),
-    "keydown": ("key", lambda inputs, given: inputs.key_down(given["key"])),
-    "keyup": ("key", lambda inputs, given: inputs.key_up(given["key"])),
-    "copy": ("text", lambda inputs, given: setattr(inputs, "clipboard", str(given["text"]))),
-    "sleep": ("seconds", _sleep),
-    "wait": ("seconds", _sleep),
-}
+    given, key = {_SYNONYMS.get(own, own): value for own, value in given.items()}, name.replace("_", "").lower()
+    x, y, button = given.get("x"), given.get("y"), given.get("button")
+    if key in ("move", "moverel", "drag", "dragrel"):
+        x, y = inputs.here()[0] + (x or 0), inputs.here()[1] + (y or 0)
+    match key:
+        case "click" | "leftclick" | "rightclick" | "middleclick" | "doubleclick" | "tripleclick":
+            side = {"rightclick": "right", "middleclick": "middle"}.get(key)
+            inputs.click(x, y, button or side, given.get("clicks", {"doubleclick": 2, "tripleclick": 3}.get(key, 1)))
+        case "moveto" | "move" | "moverel":
+            inputs.move(x, y)
+        case "dragto" | "drag" | "dragrel":
+            inputs.drag_to(x, y, button)
+        case "mousedown":
+            inputs.button_down(x, y)
+        case "mouseup":
+            inputs.button_up(x, y, button)
+        case "scroll" | "vscroll":
+            inputs.scroll(-given["clicks"], 0, x, y)
+        case "hscroll":
+            inputs.scroll(0, given["clicks"], x, y)
+        case "write" | "typewrite" if not isinstance(given["text"], list | tuple):
+            inputs.write(str(given["text"]))
+        case "write" | "typewrite" | "press":
+            keys = given["keys" if key == "press" else "text"]
+            for _ in range(min(given.get("presses", 1), MAX_REPEATS + 1)):
+                for each in [keys] if isinstance(keys, str) else keys:
+                    inputs.press(each)
+        case "hotkey" | "keydown" | "keyup":
+            {"hotkey": inputs.press, "keydown": inputs.key_down, "keyup": inputs.key_up}[key](given["keys"])
+        case "copy":
+            inputs.clipboard = str(given["text"])
+        case "sleep" | "wait":
+            if not (inputs.hovering or inputs.held or inputs.pressed_at):
+                inputs.do(Wait(given.get("seconds", WAIT_SECONDS)))
+        case _:
+            raise ValueError(f"no action stands for {name[:60]!r}")

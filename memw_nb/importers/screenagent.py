@@ -54,7 +54,7 @@ def _act(action: dict[str, Any], inputs: InputState) -> None:
             if kind in ("text", "input"):
                 inputs.write(action.get("keyboard_input") or action["keyboard_text"])
             else:
-                apply_call(inputs, _KEYBOARD.get(kind, kind), dict.fromkeys(("key", "keys"), action["keyboard_key"]))
+                apply_call(inputs, _KEYBOARD.get(kind, kind), {"keys": action["keyboard_key"]})
         case "WaitAction":
             inputs.do(Wait(float(action.get("wait_time") or 0)))
         case other if other not in ("PlanAction", "EvaluateSubTaskAction"):

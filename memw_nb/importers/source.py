@@ -79,9 +79,7 @@ class Source:
             found = [path for path in self.inside(folder).iterdir() if not is_stray(path.name)]
             self._listed += len(found)
             if self._listed > limits.IMPORT_FILES:
-                raise FormatError(
-                    f"{self.root} is too large: the limit is {limits.IMPORT_FILES:,} files. Load a part of it."
-                )
+                raise FormatError(f"{self.root} is too large: the limit is {limits.IMPORT_FILES:,} files")
             self._entries[folder] = sorted(found, key=natural)
         return self._entries[folder]
 
