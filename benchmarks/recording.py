@@ -12,7 +12,7 @@ from harness import Results, hardware, in_child, options
 from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.recorder import capture
 
 PACE, TICK = 3.0, 0.25

@@ -12,7 +12,7 @@ from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.errors import DesktopError, Stopped
 from memw_nb.recorder.passwords import is_secret
 from memw_nb.recorder.timeline import Shot, Timeline

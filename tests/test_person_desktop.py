@@ -165,6 +165,20 @@ def test_visits_to_the_notebook_are_left_out(desk, tmp_path, wait_until):
     assert actions(recording) == [mw.Type("first"), mw.Type("second")]
 
 
+def test_the_notebook_is_known_when_one_cell_launches_and_records(editor, tmp_path, monkeypatch, wait_until):
+    monkeypatch.setenv("DISPLAY", editor.display)
+    for name in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
+        monkeypatch.delenv(name, raising=False)
+    notebook = editor.front_window()
+    with mw.LocalDesktop(delay=0) as local:
+        open_mousepad(local, tmp_path / "program.txt")
+        with mw.record(local, "write") as recording:
+            person(editor, f"windowactivate --sync {notebook}")
+            wait_until(lambda: recording._capture._timeline.latest.in_notebook)
+            person(editor, "sleep 0.1 type recording.stop")
+    assert actions(recording) == []
+
+
 def test_a_killed_recording_loads_up_to_its_last_step(editor, tmp_path, wait_until):
     folder = tmp_path / "记忆 1"
     code = "import sys, memw_nb as mw; mw.record(mw.LocalDesktop(delay=0), 'crash', path=sys.argv[1]).wait()"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.recorder.gestures import GestureReader
 from memw_nb.sessions.actions import Click, Drag, Key, Scroll, Type
 

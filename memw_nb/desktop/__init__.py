@@ -1,1 +1,1 @@
-"""Desktops to see and act on, and the recorder."""
+"""Desktops to see and act on."""

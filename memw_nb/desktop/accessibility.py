@@ -3,13 +3,15 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 from memw_nb.desktop.area import Area
-from memw_nb.sessions.tree import Node, tree_to_json
+from memw_nb.perception.boxes import centre, holds, union
+from memw_nb.sessions.tree import Box, Node, tree_to_json
 
-Box = tuple[int, int, int, int]
+_Layer = list[Node]
+"""A window or an open menu, and then its controls."""
 
 _ROLES = {
     name: role
@@ -25,17 +27,6 @@ _ROLES = {
 # Qt on Linux gives a password field the role of any other, so its name and its dots count too.
 _PASSWORD = re.compile(r"pass(word|wort|phrase|code)|securetext|\bpin\b|mot de passe|contraseña|密码", re.IGNORECASE)
 _DOTS = set("●•*∗·⬤")
-
-
-@dataclass
-class _Layer:
-    """A window or an open menu, with its controls."""
-
-    role: str
-    name: str
-    box: Box
-    flags: tuple[str, ...] = ()
-    controls: list[Node] = field(default_factory=list)
 
 
 class Reader:
@@ -64,8 +55,7 @@ class Reader:
     def _layers(self, window: Any) -> Iterator[_Layer]:
         if box := self._box(window, self._screen):
             role = "menu" if window.role == "menu" else "window"
-            layer = _Layer(role, window.name or "", box, ("modal",) * window.modal)
-            yield layer
+            yield (layer := [Node(role, window.name or "", box, None, ("modal",) * window.modal)])
             yield from self._walk(window, box, layer)
 
     def _walk(self, parent: Any, clip: Box, layer: _Layer) -> Iterator[_Layer]:
@@ -75,7 +65,7 @@ class Reader:
                 continue
             role = _ROLES.get(element.role)
             if role and (node := _node(element, role, box)):
-                layer.controls.append(node)
+                layer.append(node)
             if element.role in ("menu_item", "combo_box"):
                 yield from self._open_menu(element)
             elif role != "field":  # a field's children are its text
@@ -88,10 +78,8 @@ class Reader:
         for holder in holders or [opener] * (opener.role == "menu_item"):
             boxes = [box for item in holder.children() if (box := self._box(item, self._screen))]
             if boxes and holder.visible:
-                lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-                menu = _Layer("menu", "", (min(lefts), min(tops), max(rights), max(bottoms)))
-                yield menu
-                yield from self._walk(holder, menu.box, menu)
+                yield (menu := [Node("menu", "", union(boxes))])
+                yield from self._walk(holder, menu[0].box, menu)
 
     def _box(self, element: Any, clip: Box) -> Box | None:
         if not element.visible or not (bounds := element.bounds):
@@ -125,14 +113,14 @@ def _editable(combo_box: Any) -> bool:
 
 
 def _uncovered(layers: list[_Layer]) -> list[Node]:
+    """The layers as one tree, without the controls whose middle a later layer covers."""
     nodes: list[Node] = []
-    for index, layer in enumerate(layers):
-        parent, over = len(nodes), [other.box for other in layers[index + 1 :]]
-        nodes.append(Node(layer.role, layer.name, layer.box, None, layer.flags))
-        for control in layer.controls:
-            x, y = (control.box[0] + control.box[2]) / 2, (control.box[1] + control.box[3]) / 2
-            if not any(left <= x < right and top <= y < bottom for left, top, right, bottom in over):
-                nodes.append(Node(control.role, control.name, control.box, parent, control.flags))
+    for index, (layer, *controls) in enumerate(layers):
+        parent = len(nodes)
+        nodes.append(layer)
+        for control in controls:
+            if not any(holds(other[0].box, centre(control.box)) for other in layers[index + 1 :]):
+                nodes.append(replace(control, parent=parent))
     return nodes
 
 

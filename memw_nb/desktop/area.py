@@ -32,7 +32,7 @@ class Area:
 
 
 def primary_first(monitors: Sequence[Mapping[str, int]], primary: Mapping[str, int]) -> list[Mapping[str, int]]:
-    """mss lists them in the system's order."""
+    """mss's list of monitors, with the primary one as number 1."""
     return [monitors[0], *sorted(monitors[1:], key=lambda monitor: monitor != primary)]
 
 

@@ -15,7 +15,8 @@ from PIL import Image
 
 from memw_nb.desktop.base import PATIENCE, ChildDesktop
 from memw_nb.desktop.child import Child
-from memw_nb.desktop.web.settings import Settings, find_browser
+from memw_nb.desktop.processes import closed_on_error
+from memw_nb.desktop.web.settings import launch_options
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.frame import Frame, frame_from_png
 from memw_nb.sessions.step import Request
@@ -80,32 +81,25 @@ class BrowserDesktop(ChildDesktop):
         if find_spec("playwright") is None:
             raise DesktopError("BrowserDesktop needs Playwright. In the project's folder: pip install '.[browser]'")
         self._size, self._accessibility = (round(size[0] * scale), round(size[1] * scale)), accessibility
-        self._settings = Settings(
-            find_browser(),
-            {"width": size[0], "height": size[1]},
-            scale,
-            dark,
-            _folder("profile", profile, 0o700),
-            headless,
-            _folder("downloads", downloads),
-            sandbox and getattr(os, "geteuid", lambda: None)() != 0,
-        )
+        viewport, scheme = {"width": size[0], "height": size[1]}, "dark" if dark else "light"
+        self._settings = {
+            "launch": launch_options(headless, sandbox),
+            "look": {"viewport": viewport, "device_scale_factor": scale, "color_scheme": scheme},
+            "profile": _folder("profile", profile, 0o700),
+            "downloads": _folder("downloads", downloads),
+        }
         self._downloads: list[Path] = []
-        self._closed = False
-        self.actions_done = 0
+        self._closed, self.actions_done = False, 0
         self._opener: Callable[[], Opener | None] = lambda: None
-        try:
+        with closed_on_error(self):
             self._start()
             if url is not None:
                 self.open(url)
-        except BaseException:
-            self.close()
-            raise
 
     def _start(self) -> None:
         # Playwright's own loop cannot share a thread with Jupyter's, and a child ends with a killed kernel.
         self._child = Child("memw_nb.desktop.web.server", "The browser")
-        self._ask("start", 120, **self._settings._asdict())
+        self._ask("start", 120, **self._settings)
 
     def open(self, url: str | os.PathLike[str]) -> Self:
         """Load an address, or a file by its path, whatever the page asks. A dead browser is started again."""
@@ -187,11 +181,11 @@ class BrowserDesktop(ChildDesktop):
 
     def _await_downloads(self, seconds: int) -> None:
         for left in range(seconds, 0, -1) if self._child.running else ():  # in turns, so that other threads can look
-            news = self._ask("downloads", seconds=1).result
-            self._downloads += map(Path, news["saved"])
-            for failure in news["failed"]:
+            ended, under_way = self._ask("downloads", seconds=1).result
+            self._downloads += [Path(path) for path, _ in ended if path]
+            for failure in (failure for _, failure in ended if failure):
                 warnings.warn(failure, stacklevel=3)
-            if not news["under_way"]:
+            if not under_way:
                 return
             if left == 1:
                 warnings.warn(f"A download has not ended in {seconds} s", stacklevel=3)

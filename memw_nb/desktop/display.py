@@ -9,14 +9,14 @@ import unicodedata
 import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import Self
+from typing import Any, Self
 
 from PIL import Image
 
 from memw_nb.desktop.base import ChildDesktop
 from memw_nb.desktop.child import Child
-from memw_nb.desktop.events import InputEvent, Listener
-from memw_nb.desktop.processes import Command, Program, Window
+from memw_nb.desktop.processes import Command, Program, Window, closed_on_error
+from memw_nb.desktop.protocol import InputEvent, Listener
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.actions import Action, Key
 from memw_nb.sessions.tree import Node, tree_from_json
@@ -28,6 +28,8 @@ _ACCESSIBLE = {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1", "QT_ACCESSIBILITY": "1",
 
 class DisplayDesktop(ChildDesktop):
     select_all = "command+a" if sys.platform == "darwin" else "ctrl+a"
+    _notebook: Hashable | None = None
+    """The window that was in front before a launched program came up."""
 
     def __init__(self, accessibility: bool) -> None:
         if accessibility and not importlib.util.find_spec("xa11y"):
@@ -50,6 +52,11 @@ class DisplayDesktop(ChildDesktop):
         self._box = self._ask("open", monitor=monitor, region=region, hotkey=keys).result
         self._grab(stoppable=False)
 
+    def _run(self, command: Command, env: Mapping[str, str] | None = None, **options: Any) -> Program:
+        program = Program(command, self._env | {name: str(value) for name, value in (env or {}).items()}, **options)
+        self._parts.callback(program.close)
+        return program
+
     def launch(
         self,
         command: Command,
@@ -62,21 +69,19 @@ class DisplayDesktop(ChildDesktop):
         with self._acting:
             known = {window.id for window in self._windows()}
             self._programs = [program for program in self._programs if program.running]
-            program = Program(command, self._env | {k: str(v) for k, v in (env or {}).items()}, cwd)
-            self._parts.callback(program.close)
+            if not self._launched_window():
+                self._notebook = self.front_window()
 
             def opened() -> list[Window]:
                 return [window for window in self._windows() if window.id not in known]
 
-            try:  # a launcher may exit with 0 and leave the window to another process
+            with closed_on_error(program := self._run(command, env, cwd=cwd)):
+                # A launcher may exit with 0 and leave the window to another process.
                 wait_until(lambda: program.exit_code or opened(), timeout)
                 if program.exit_code:
                     raise program.failure("ended before it showed a window")
                 if not (windows := opened()):
                     raise program.failure(f"showed no window in {timeout:g} s")
-            except BaseException:
-                program.close()
-                raise
             self._programs.append(program)
             windows = [window for window in windows if window.pid == program.pid] or windows
             self._launched.append(windows[-1])
@@ -131,11 +136,12 @@ class DisplayDesktop(ChildDesktop):
         """Start reporting a person's input."""
         return _Listener(self._child)
 
-    def activate(self) -> None:
+    def activate(self) -> Hashable | None:
         """Get ready for a run or a recording: bring the launched program to the front, and forget an old stop."""
         self._ask("forget_stop")
         if window := self._launched_window():
             self._bring_forward(window)
+        return None
 
     def front_window(self) -> Hashable | None:
         """An id of the window that has the keyboard, or None where that is unknown."""

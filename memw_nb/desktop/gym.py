@@ -51,8 +51,7 @@ class GymDesktop:
             raise ValueError(f"scale must be a whole number from 1 up, not {scale!r}")
         self._env, self._translate, self._scale = env, translate, scale
         self._picture: np.ndarray | None = None
-        self._is_over, self.reward = False, 0.0
-        self._info: dict[str, Any] = {}
+        self._is_over, self.reward, self._info = False, 0.0, dict[str, Any]()
 
     def reset(self, seed: int | None = None, **options: Any) -> str:
         """Begin an episode, and give its instruction; "" if it has none."""

@@ -4,6 +4,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Hashable
 from numbers import Real
 
 from PIL import Image
@@ -86,7 +87,7 @@ class LocalDesktop(DisplayDesktop):
             )
         return image
 
-    def activate(self) -> None:
+    def activate(self) -> Hashable | None:
         """Get ready for a run or a recording: bring the program to the front, and forget an old stop."""
         self._ask("forget_stop")
         window = self._titled(self._title) if self._title else self._launched_window()
@@ -99,6 +100,7 @@ class LocalDesktop(DisplayDesktop):
                 f"The system would not bring {window.title!r} to the front, and the notebook is still there. Switch to "
                 "the program within `delay` seconds, or open the notebook in another browser than the program."
             )
+        return self._notebook
 
     def _titled(self, part: str) -> Window:
         windows = self._windows()[::-1]

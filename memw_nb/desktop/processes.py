@@ -7,8 +7,8 @@ import sys
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -31,6 +31,15 @@ class Window(NamedTuple):
     @property
     def is_notebook(self) -> bool:
         return "jupyter" in self.title.lower() or ".ipynb" in self.title
+
+
+@contextmanager
+def closed_on_error(thing: Any) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        thing.close()
+        raise
 
 
 class Process:

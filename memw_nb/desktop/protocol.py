@@ -1,5 +1,6 @@
 """The protocol that a desktop follows."""
 
+from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from PIL import Image
@@ -25,7 +26,8 @@ class Desktop(Protocol):
       The oldest actions may be left out, so count from the end; `actions_done` is how many there have been.
     - `expects_request() -> bool`: whether an action's request is in flight, or may yet be sent by a timer.
     - `listen() -> Listener`: a person's input.
-    - `activate()`: brings the program to the front; called when a run or a recording starts or resumes.
+    - `activate()`: brings the program to the front; called when a run or a recording starts or resumes. It may
+      return the id of the notebook's window, whose input is then not recorded.
     - `front_window()`: a hashable id of the window in front, or None where that is unknown.
     - `supports`: which of "hover", "keys" (held during a click) and "open" its `do` knows. It is sent no others.
     - `downloads`: the paths of the files that it has downloaded so far. Asking waits for those under way.
@@ -39,6 +41,43 @@ class Desktop(Protocol):
     def screenshot(self) -> Image.Image: ...
 
     def do(self, action: Action) -> None: ...
+
+
+@dataclass(frozen=True, repr=False)
+class InputEvent:
+    """A person's raw input, as a listener reports it."""
+
+    kind: str
+    """"press" or "release" (a mouse button), "move" (only while one is down), "scroll", "key_down" or "key_up";
+    or "keys_hidden", when the system begins to keep the keyboard from listeners."""
+    time: float
+    """By `time.time()`, when it happened."""
+    x: int = 0
+    """In the screenshot's pixels; outside it if the pointer was."""
+    y: int = 0
+    button: str = "left"
+    dx: int = 0
+    dy: int = 0
+    """Notches; down and right are positive."""
+    key: str = ""
+    """pyautogui's name of the key, without left or right: "enter", "ctrl", "a". Empty where it only makes text."""
+    char: str = ""
+    """The text that the key makes, if any."""
+
+    def __repr__(self) -> str:  # a key may be part of a password
+        return f"<InputEvent {self.kind} at {self.time:.3f}>"
+
+
+class Listener(Protocol):
+    """What a desktop's optional `listen()` returns. The desktop's own `do` and the stop hotkey are not reported.
+
+    It may also have `pointer() -> (x, y)`, the pointer's place in the screenshot, from which hovers are recorded.
+    """
+
+    def poll(self) -> list[InputEvent]:
+        """The events since the last call, without waiting. None is lost, however seldom this is called."""
+
+    def close(self) -> None: ...
 
 
 def require_desktop(desktop: object) -> None:

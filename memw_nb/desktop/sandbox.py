@@ -15,6 +15,7 @@ from PIL import Image
 from memw_nb.demo_app.look import SCREEN, Look
 from memw_nb.desktop.base import ChildDesktop
 from memw_nb.desktop.child import Child
+from memw_nb.desktop.processes import closed_on_error
 from memw_nb.errors import DesktopError
 from memw_nb.sessions.keys import key_name, require_known_keys
 from memw_nb.sessions.tree import Node, tree_from_json
@@ -65,7 +66,6 @@ class Sandbox(ChildDesktop):
     """
 
     folder: Path
-    """Where relative export paths lead. Unless it was given, it is temporary and `close()` removes it."""
     _size = SCREEN
 
     def __init__(self, *, accessibility: bool = False, **look: Any) -> None:
@@ -74,11 +74,8 @@ class Sandbox(ChildDesktop):
         self.folder = Path(tempfile.mkdtemp(prefix="memw-sandbox-")).resolve()
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         self._child = _start_child()
-        try:
+        with closed_on_error(self):
             self._show(look)
-        except BaseException:
-            self.close()
-            raise
 
     def reset(self, *, accessibility: bool | None = None, **look: Any) -> None:
         """Restart the program, even after a crash. Options return to their defaults, but for the folder,

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memw_nb.desktop.display import DisplayDesktop, wait_until
-from memw_nb.desktop.processes import Program
+from memw_nb.desktop.processes import closed_on_error
 from memw_nb.errors import DesktopError
 
 _WINDOW_MANAGERS = ("openbox", "xfwm4", "metacity", "fluxbox", "icewm")
@@ -50,11 +50,8 @@ class VirtualDesktop(DisplayDesktop):
                 "libxkbcommon0. mw.Sandbox() and mw.LocalDesktop() need neither."
             )
         super().__init__(accessibility)
-        try:
+        with closed_on_error(self):
             self._start(f"{size[0]:.0f}x{size[1]:.0f}x24")
-        except BaseException:
-            self.close()
-            raise
 
     def _start(self, screen: str) -> None:
         runtime = tempfile.mkdtemp(prefix="memw-desktop-")
@@ -81,23 +78,18 @@ class VirtualDesktop(DisplayDesktop):
                 lambda fd: ["dbus-daemon", "--session", "--nofork", f"--print-address={fd}"]
             )
         name = next(filter(shutil.which, _WINDOW_MANAGERS), None)
-        manager = self._run([name]) if name else None
+        manager = self._run(name) if name else None
         self._connect()
         self._ask("windows.admit_own_user")
         if manager:
             wait_until(lambda: not manager.running or self._ask("windows.set_up_manager").result, 20)
-
-    def _run(self, command: list[str], *fds: int) -> Program:
-        program = Program(command, self._env, fds=fds)
-        self._parts.callback(program.close)
-        return program
 
     def _serve(self, command: Callable[[int], list[str]]) -> str:
         """Start a server that writes its address to a file descriptor once it is ready."""
         read, write = os.pipe()
         with os.fdopen(read) as pipe:
             with os.fdopen(write, "w"):
-                server = self._run(command(write), write)
+                server = self._run(command(write), fds=[write])
             address = pipe.readline().strip() if select.select([pipe], [], [], 60)[0] else ""
         if not address:
             raise server.failure("did not start")

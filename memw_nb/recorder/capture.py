@@ -10,7 +10,7 @@ from typing import Any
 
 from PIL import Image
 
-from memw_nb.desktop.events import Listener
+from memw_nb.desktop.protocol import Listener
 from memw_nb.errors import DesktopError
 from memw_nb.recorder.timeline import LONGEST_WAIT, QUIET, Draft, Shot, Timeline
 from memw_nb.recorder.transcript import Transcript

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.sessions.actions import MODIFIERS, Action, Click, Drag, Key, Scroll, Type
 
 DOUBLE_CLICK, SCROLL_PAUSE = 0.4, 0.5

@@ -9,7 +9,9 @@ import weakref
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +39,16 @@ from memw_nb.sessions.writer import require_unused
 
 TIME_TO_APPEAR = 5.0
 _FIELD_ENDS = {"\t": Key("tab"), "\n": Key("enter")}
+
+
+class _Done(NamedTuple):
+    """A step before its secrets are taken out, with the desktop's numbers for its actions."""
+
+    action: Action
+    before: Frame
+    after: Frame
+    seconds: float
+    numbers: range
 
 
 def record(
@@ -122,7 +134,6 @@ class Recording:
             if listener:
                 listener.close()
             raise
-        self._downloaded = len(getattr(desktop, "downloads", ()))
         record_opens(self, desktop)
 
     def do(self, action: Action) -> Step:
@@ -131,11 +142,7 @@ class Recording:
             self._running()
             try:
                 with self._capture.interlude() if self._capture else nullcontext():
-                    self._note_downloads()
-                    self._do(action)
-                    self._note_downloads()
-                    self._transcript.set_requests(self._requests.by_step())
-                    return self.session.steps[-1]
+                    return self._record(action)
             except Stopped:
                 self._stop(look=False)
                 raise
@@ -203,8 +210,7 @@ class Recording:
                 if look and not error and self.session.steps and not (capture and capture.in_notebook()):
                     self._transcript.end_with(self._watcher.frame())
                     self._requests.await_late()  # after the last look, since a toast's timer is waited for too
-                    self._transcript.set_requests(self._requests.by_step())
-                    self._note_downloads()
+                    self._note_requests()
                 if look and (is_rewarded := getattr(self._watcher.desktop, "is_rewarded", None)):
                     self.session.success = is_rewarded()
             except Stopped:
@@ -236,35 +242,26 @@ class Recording:
         return self._watcher
 
     def _leave_notebook(self) -> Hashable | None:
-        """Bring the program to the front, and return the window that it replaced there: the notebook's."""
+        """Bring the program to the front, and return the notebook's window: the one that it replaced there."""
         front = getattr(self._watcher.desktop, "front_window", lambda: None)
         first = front()
-        if activate := getattr(self._watcher.desktop, "activate", None):
-            activate()
-        return first if front() != first else None
+        behind = getattr(self._watcher.desktop, "activate", lambda: None)()
+        now = front()
+        return next((window for window in (first, behind) if window not in (None, now)), None)
 
-    def _note_downloads(self) -> None:
-        """Count the files downloaded since the last call towards the last step."""
-        known, self._downloaded = self._downloaded, len(getattr(self._watcher.desktop, "downloads", ()))
-        self._transcript.add_downloads(self._downloaded - known)
+    def _note_requests(self) -> None:
+        self._requests.update(self.session.steps)
+        self._transcript.save(self.session.steps)
 
     def _keep_open(self, url: str, load: Callable[[], object]) -> None:
         """Stands in for a browser's `open()`: it loads the page, which after the first action is a step."""
         with self._lock:
-            if self._stopped or not self.session.steps:
-                load()
-                return
-            try:
-                action = Open(url)
-            except ValueError as error:
-                warnings.warn(f"This page is opened, but cannot be a step of the recording. {error}", stacklevel=3)
-                load()
-                return
-            self._transcript.end_with(before := self._watcher.bare_frame())
-            self._note_downloads()
-            self._put(action, before, *self._act(action, before, load))
-            self._transcript.set_requests(self._requests.by_step())
-            self._note_downloads()
+            if self.session.steps and not self._stopped:
+                try:
+                    load = partial(self._record, Open(url), load)
+                except ValueError as error:
+                    warnings.warn(f"This page is opened, but cannot be a step of the recording. {error}", stacklevel=3)
+            load()
 
     def _value_of(self, name: str | None) -> str | None:
         """What the last read of this name took."""
@@ -274,49 +271,49 @@ class Recording:
                 return read_value(screen, value).text if value else None
         return None
 
-    def _do(self, action: Action) -> None:
-        before, transcript = self._watcher.bare_frame(), self._transcript
+    def _record(self, action: Action, do: Callable[[], object] | None = None) -> Step:
+        """Do an action, or call `do` in its place, and keep its steps. Gives the last."""
+        self._requests.add_downloads(self.session.steps)
+        before = self._watcher.bare_frame()
         require_action(action, before.size)
-        if why := unsupported(self._watcher.desktop, action):
+        if not do and (why := unsupported(self._watcher.desktop, action)):
             raise DesktopError(why)
         if isinstance(action, Type) and action.secret and action.text == placeholder(action.name):
             raise ValueError(f"A recorded step does not hold the secret {action.name!r}: give its text again")
-        transcript.end_with(before)
+        self._transcript.end_with(before)
         if isinstance(action, Read):
             require_readable(action, perceive(before))
-            self._put(action, before, before, 0.0, range(self._requests.actions, 0))
-            return
-        if isinstance(action, Type) and not action.text and (text := self._value_of(action.name)):
-            action = replace(action, text=text)
-        pieces = list(filter(None, re.split(r"([\t\n])", action.text))) if isinstance(action, Type) else []
+            self._put(_Done(action, before, before, 0.0, range(self._requests.actions, 0)))
+        elif isinstance(action, Type):
+            self._type(replace(action, text=action.text or self._value_of(action.name) or ""), before)
+        else:
+            self._put(self._act(action, before, do))
+        self._note_requests()
+        return self.session.steps[-1]
+
+    def _type(self, action: Type, before: Frame) -> None:
+        """Text for several fields is typed a field at a time, to see which of them hides it."""
+        pieces = list(filter(None, re.split(r"([\t\n])", action.text)))
         texts = [piece for piece in pieces if piece not in _FIELD_ENDS]
-        # A secret of several lines, such as a private key, stays whole.
-        if not isinstance(action, Type) or pieces == texts or (action.secret and len(texts) != 1):
-            self._put(action, before, *self._act(action, before))
-            return
-        # Text for several fields is typed a field at a time, to see which of them hides it.
-        done: list[tuple[Type, Frame, Frame, float, range, bool]] = []
-        name = action.name if len(texts) == 1 else None
+        if pieces == texts or (action.secret and len(texts) != 1):  # a secret of several lines, as a key, stays whole
+            return self._put(self._act(action, before))
+        name, done, has_secret = action.name if len(texts) == 1 else None, list[_Done](), False
         for piece in pieces:
-            start = done[-1][2] if done else before
             typed = Type(piece, name, action.secret) if piece in texts else Type(piece)
-            after, seconds, actions = self._act(typed, start)
-            is_secret = typed.secret or transcript.is_secret(piece, start, after)
-            done.append((typed, start, packed(after), seconds, actions, is_secret))
-        if not any(secret for *_, secret in done) and not in_file_chooser(tokens_of(before)):
-            self._put(action, before, after, seconds, range(done[0][4].start, actions.stop), judged=True)
-            return
-        for typed, start, after, seconds, actions, _ in done:
-            self._put(_FIELD_ENDS.get(typed.text, typed), start, after, seconds, actions)
+            done.append(last := self._act(typed, done[-1].after if done else before))
+            has_secret |= typed.secret or self._transcript.is_secret(piece, last.before, packed(last.after))
+        if not has_secret and not in_file_chooser(tokens_of(before)):
+            numbers = range(done[0].numbers.start, last.numbers.stop)
+            return self._put(last._replace(action=action, before=before, numbers=numbers), judged=True)
+        for piece, each in zip(pieces, done, strict=True):
+            self._put(each._replace(action=_FIELD_ENDS.get(piece, each.action)))
 
-    def _put(
-        self, action: Action, before: Frame, after: Frame, seconds: float, actions: range, judged: bool = False
-    ) -> None:
-        self._transcript.put(action, before, after, seconds, judged=judged)
-        self._requests.assign(len(self.session) - 1, actions)
+    def _put(self, done: _Done, judged: bool = False) -> None:
+        self._transcript.put(done.action, done.before, done.after, done.seconds, judged=judged)
+        self._requests.spans[len(self.session) - 1] = done.numbers
 
-    def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> tuple[Frame, float, range]:
-        """Do an action. Returns the settled screen, the seconds that took, and the desktop's numbers for it."""
+    def _act(self, action: Action, before: Frame, do: Callable[[], object] | None = None) -> _Done:
+        """Do an action, and wait for the screen to settle."""
         if isinstance(action, Type) and action.secret:  # even if the typing fails half way
             self._watcher.secrets.add(action.text, before)
         first = self._requests.actions
@@ -324,10 +321,10 @@ class Recording:
             do()
         else:
             self._watcher.desktop.do(action)
-            self._requests.count_action()
-        actions = range(first, self._requests.actions)
+            self._requests.sent += 1
+        numbers = range(first, self._requests.actions)
         settled = self._watcher.settle(np.asarray(before.image), 0 if isinstance(action, Wait) else PATIENCE, QUIET)
-        return self._watcher.bare_frame(settled.pixels), settled.seconds, actions
+        return _Done(action, before, self._watcher.bare_frame(settled.pixels), settled.seconds, numbers)
 
     def __enter__(self) -> "Recording":
         return self

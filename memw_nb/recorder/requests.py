@@ -1,8 +1,9 @@
-"""Which of a desktop's requests belong to which step of a recording."""
+"""The requests and downloads that the steps of a recording caused."""
 
 import time
+from dataclasses import replace
 
-from memw_nb.sessions.step import Request
+from memw_nb.sessions.step import Step
 
 LONGEST_WAIT = 20.0
 """Seconds that a recording's end waits for a request which a step may yet send, and for its answer."""
@@ -10,29 +11,35 @@ LONGEST_WAIT = 20.0
 
 class RequestLog:
     def __init__(self, desktop: object) -> None:
-        self._desktop = desktop
-        self._own_actions = 0
-        self._spans: dict[int, range] = {}
+        self._desktop, self._downloaded = desktop, len(getattr(desktop, "downloads", ()))
+        self.sent = 0
+        """How many actions the recording has sent."""
+        self.spans: dict[int, range] = {}
+        """By a step's position, the numbers of its actions."""
 
     @property
     def actions(self) -> int:
         """How many actions the desktop has done: by its own count if it keeps one, else by ours."""
-        return getattr(self._desktop, "actions_done", self._own_actions)
+        return getattr(self._desktop, "actions_done", self.sent)
 
-    def count_action(self) -> None:
-        self._own_actions += 1
+    def add_downloads(self, steps: list[Step]) -> None:
+        """Count the files downloaded since the last call towards the last step."""
+        known, self._downloaded = self._downloaded, len(getattr(self._desktop, "downloads", ()))
+        if steps and self._downloaded > known:
+            steps[-1] = replace(steps[-1], downloads=steps[-1].downloads + self._downloaded - known)
 
-    def assign(self, step: int, actions: range) -> None:
-        self._spans[step] = actions
-
-    def by_step(self) -> dict[int, tuple[Request, ...]]:
-        """The requests so far, by the position of each step whose actions the desktop still reports."""
+    def update(self, steps: list[Step]) -> None:
+        """Give the steps their downloads and requests so far. A request may be sent or answered steps later."""
+        self.add_downloads(steps)
         if not hasattr(self._desktop, "requests"):
-            return {}
+            return
         reported = self._desktop.requests()
         first = self.actions - len(reported)
-        self._spans = {step: span for step, span in self._spans.items() if span.start >= first}
-        return {step: tuple(r for i in span for r in reported[i - first]) for step, span in self._spans.items()}
+        for position, span in self.spans.items():
+            if span.start >= first:
+                own = tuple(request for number in span for request in reported[number - first])
+                if own != steps[position].requests:
+                    steps[position] = replace(steps[position], requests=own)
 
     def await_late(self) -> None:
         deadline, expects = time.monotonic() + LONGEST_WAIT, getattr(self._desktop, "expects_request", bool)

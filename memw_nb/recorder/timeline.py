@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.perception.boxes import holds
 from memw_nb.recorder.gestures import Gesture, GestureReader, switches_windows
 from memw_nb.recorder.hovers import Point, Stir, new_outlines, revealing

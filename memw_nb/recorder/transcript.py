@@ -16,7 +16,6 @@ from memw_nb.sessions.actions import Action, Open, Type
 from memw_nb.sessions.edits import SHORT, Secret, without_secret
 from memw_nb.sessions.frame import Frame, packed
 from memw_nb.sessions.session import Session, Step
-from memw_nb.sessions.step import Request
 from memw_nb.sessions.writer import SessionWriter
 
 
@@ -28,7 +27,7 @@ class Transcript:
         self._writer = SessionWriter(session, path) if path else None
         self._names: dict[str, str] = {}
         self._source: object = None
-        """The gesture that the last step came from; None for one done by code."""
+        """The gesture that the last step came from; None if code did it; any other object once it is final."""
         self._new_secret = ""
         """What the last step typed, if that is a secret which is still to be erased from the earlier steps."""
         self._taken: list[str] = []
@@ -37,7 +36,7 @@ class Transcript:
     def go_on_from(self, earlier: Session) -> None:
         """Begin with the steps of an earlier session. Its parameters' names are not given out again."""
         self.session.steps[:], self.session.values = earlier.steps, dict(earlier.values)
-        self._source, self._taken = _ENDED, earlier.params
+        self._source, self._taken = object(), earlier.params
 
     def put(
         self,
@@ -61,7 +60,7 @@ class Transcript:
         if action is None:
             if again:
                 self._keep(None, again)
-            self._source = _ENDED
+            self._source = object()
             return
         if isinstance(action, Open):
             for text, name in self._names.items():
@@ -81,24 +80,12 @@ class Transcript:
         if self._source is None and steps and steps[-1].after != (frame := self._mask.hide(frame)):
             self._keep(replace(steps[-1], after=frame), again=True)
 
-    def add_downloads(self, count: int) -> None:
-        if count > 0 and (steps := self.session.steps):
-            self._keep(replace(steps[-1], downloads=steps[-1].downloads + count), again=True)
-
-    def set_requests(self, by_step: dict[int, tuple[Request, ...]]) -> None:
-        """Update the requests of the steps at these positions. A request may be sent or answered steps later."""
-        steps = self.session.steps
-        for position, requests in by_step.items():
-            if steps[position].requests != requests:
-                steps[position] = replace(steps[position], requests=requests)
-        self._save(steps)
-
     def is_secret(self, text: str, before: Frame, after: Frame, later: Frame | None = None) -> bool:
         return any(holds_secret(text, secret) for secret in self._names) or is_secret(text, before, after, later)
 
     def close(self) -> None:
         self._erase_new_secret()
-        self._save(self.session.steps, is_final=True)
+        self.save(self.session.steps, is_final=True)
         self._writer, self._names = None, {}
 
     def _erase_new_secret(self) -> None:
@@ -119,7 +106,7 @@ class Transcript:
             action = erased(step.action, secret, session.steps)
             return replace(step, before=hide(step.before), action=action, after=step.after and hide(step.after))
 
-        self._save(list(map(clean, session.steps)))
+        self.save(list(map(clean, session.steps)))
 
     def _concealed(self, action: Type, before: Frame, after: Frame, later: Frame | None) -> Type:
         """The action as a named secret if it types one; else unchanged."""
@@ -138,9 +125,9 @@ class Transcript:
         for frame in filter(None, (step.before, step.after) if step else ()):
             packed(frame)
         steps = self.session.steps
-        self._save(steps[: len(steps) - again] + ([step] if step else []))
+        self.save(steps[: len(steps) - again] + ([step] if step else []))
 
-    def _save(self, steps: list[Step], is_final: bool = False) -> None:
+    def save(self, steps: list[Step], is_final: bool = False) -> None:
         """Make these the session's steps. If writing fails, they stay in RAM and `error` says so."""
         try:
             if self._writer:
@@ -157,6 +144,3 @@ class Transcript:
 def _unused(name: str, taken: Container[str]) -> str:
     names = (name if number == 1 else f"{name}_{number}" for number in count(1))
     return next(name for name in names if name not in taken)
-
-
-_ENDED = object()

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 
 
 @cache

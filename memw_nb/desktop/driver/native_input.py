@@ -5,14 +5,14 @@ import ctypes
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import pyautogui
 from pynput import keyboard, mouse
 
 from memw_nb.desktop.driver.native_listener import KEY_NAMES, US_KEYS, Listener
 from memw_nb.desktop.driver.router import EventRouter
-from memw_nb.errors import DesktopError, suggest
+from memw_nb.errors import DesktopError
 from memw_nb.sessions.keys import key_name
 
 if sys.platform == "darwin":
@@ -25,9 +25,11 @@ _EXTENDED = {*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5C, 0x5D, 0x6F, 0x90,
 
 
 class Input:
+    typing = nullcontext
+
     def __init__(self, router: EventRouter) -> None:
         self._router, self._mouse, self._keyboard = router, mouse.Controller(), keyboard.Controller()
-        self._known = [name for name, code in _CODES.items() if code is not None]
+        self.codes = {name: code for name, code in _CODES.items() if code is not None}
         if sys.platform == "darwin":
             macos.require_permissions()
         self._listener, self._were_hidden = Listener(router), False
@@ -60,15 +62,6 @@ class Input:
     def scroll(self, dx: int, dy: int) -> None:
         self._mouse.scroll(-dx if sys.platform == "darwin" else dx, -dy)
 
-    def require_keys(self, names: list[str]) -> None:
-        for name in names:
-            if name not in self._known:
-                raise DesktopError(f"There is no key {name!r}. {suggest(name, (n for n in self._known if n[1:]))}")
-
-    @contextmanager
-    def typing(self) -> Iterator[None]:
-        yield
-
     def type(self, char: str) -> None:
         if sys.platform == "win32" and char not in "\n\t":
             # As Unicode, a UTF-16 unit at a time, so that neither the layout nor Caps Lock has a say.
@@ -98,8 +91,7 @@ class Input:
                         self._keyboard.pressed(keyboard.KeyCode.from_vk(_CODES[name]) if is_absent else name)
                     )
                 else:
-                    pyautogui.keyDown(name)
-                    held.callback(pyautogui.platformModule._keyUp, name)  # the fail-safe would refuse keyUp
+                    held.enter_context(pyautogui.hold(name))
                 time.sleep(0.01)
             yield
 

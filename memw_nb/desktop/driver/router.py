@@ -7,9 +7,8 @@ import unicodedata
 from collections import deque
 from typing import Any
 
-from memw_nb.desktop.events import InputEvent
+from memw_nb.desktop.protocol import InputEvent
 from memw_nb.sessions.actions import MODIFIERS
-from memw_nb.sessions.keys import key_name
 
 
 class EventRouter:
@@ -19,7 +18,7 @@ class EventRouter:
         self.stop = threading.Event()
         self.queues: dict[int, deque[InputEvent]] = {}
         self._ids, self._lock = itertools.count(), threading.Lock()
-        self._hotkey: set[str] = set()
+        self.hotkey: set[str] = set()
         self._keys: set[str] = set()
         self._buttons: set[str] = set()
         self._swallowed: set[str] = set()
@@ -28,9 +27,6 @@ class EventRouter:
         self._last_time = 0.0
         self.lag = 0.0
         """How many seconds ago the event that is being reported happened, where the system says so."""
-
-    def set_hotkey(self, names: list[str]) -> None:
-        self._hotkey = {key_name(name) for name in names}
 
     def subscribe(self) -> int:
         listener = next(self._ids)
@@ -41,7 +37,7 @@ class EventRouter:
         """A dead key gives its combining `accent`, which joins the next character."""
         with self._lock:
             (self._keys.add if down else self._keys.discard)(key)
-            if down and key in self._hotkey and self._hotkey <= self._keys:
+            if down and key in self.hotkey and self.hotkey <= self._keys:
                 self._swallowed |= {key, *(event.key for event in self._withheld)}
                 self._withheld.clear()
                 self.stop.set()
@@ -50,7 +46,7 @@ class EventRouter:
                     self._swallowed.discard(key)
             elif accent:
                 self._accent = accent
-            elif down and key in self._hotkey and key in MODIFIERS:
+            elif down and key in self.hotkey and key in MODIFIERS:
                 self._withheld.append(InputEvent("key_down", self._event_time(), key=key))
             else:
                 if down and self._accent and key not in MODIFIERS:

@@ -2,9 +2,8 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, replace
+from itertools import chain, repeat
 from typing import Any
 
 import mss
@@ -13,7 +12,8 @@ import pyautogui
 from memw_nb.desktop.area import Area, choose_box, primary_first
 from memw_nb.desktop.child import Reply
 from memw_nb.desktop.driver.router import EventRouter
-from memw_nb.errors import Stopped
+from memw_nb.errors import DesktopError, Stopped, suggest
+from memw_nb.sessions.keys import key_name
 
 if sys.platform == "linux":
     from memw_nb.desktop.driver.x11_input import Input
@@ -32,14 +32,15 @@ CORNER = "Stopped: the pointer is in a corner of the screen, which is the fail-s
 
 class Driver:
     def __init__(self) -> None:
-        pyautogui.PAUSE = 0
+        # `check_stop` watches the corners. pyautogui's own check would also refuse to release a key.
+        pyautogui.PAUSE, pyautogui.FAILSAFE = 0, False
         self._screen, self._router, self.windows = mss.MSS(), EventRouter(), Windows()
         self._input = Input(self._router)
         self._was_in_corner = self._in_corner()
 
     def open(self, monitor: int, region: list[int] | None, hotkey: list[str]) -> dict[str, int]:
-        self._input.require_keys(hotkey)
-        self._router.set_hotkey(hotkey)
+        self._require_keys(hotkey)
+        self._router.hotkey = set(map(key_name, hotkey))
         self._box = choose_box(primary_first(self._screen.monitors, self._screen.primary_monitor), monitor, region)
         self._area = Area(**self._box, pixels=self._screen.grab(self._box).size)
         return self._box
@@ -49,11 +50,8 @@ class Driver:
 
     def screenshot(self, stoppable: bool) -> Reply:
         """The picture's size, and its pixels as BGRX."""
-        if stoppable:
-            was, self._was_in_corner = self._was_in_corner, self._in_corner()
-            self._check_hotkey()
-            if self._was_in_corner and not was and not self._router.queues:  # a recorded person may go anywhere
-                raise Stopped(CORNER)
+        if stoppable:  # only the move into a corner stops a look; and a recorded person may go anywhere
+            self.check_stop(by_corner=not (self._was_in_corner or self._router.queues))
         shot = self._screen.grab(self._box)
         self._area = replace(self._area, pixels=tuple(shot.size))
         return Reply(list(shot.size), bytes(shot.raw))
@@ -62,46 +60,42 @@ class Driver:
         return not self._screen.grab(self._screen.monitors[0]).rgb.strip(b"\0")
 
     def click(self, x: int, y: int, button: str, count: int, keys: list[str]) -> None:
-        self._input.require_keys(keys)
-        with self._acting():
-            self._hover(x, y)
-            with self._input.holding_keys(keys):
-                self._input.click(button, count)
+        self._require_keys(keys)
+        self._hover(x, y)
+        with self._input.holding_keys(keys):
+            self._input.click(button, count)
 
     def hover(self, x: int, y: int) -> None:
-        with self._acting():
-            self._hover(max(x - 1, 0), y)  # a menu answers to a move within its item, not to the arrival
-            self._hover(x, y)
+        self._hover(max(x - 1, 0), y)  # a menu answers to a move within its item, not to the arrival
+        self._hover(x, y)
 
     def pointer(self) -> tuple[int, int]:
         return self._area.to_image(*pyautogui.position())
 
     def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
-        with self._acting():
-            self._hover(x, y)
-            with self._input.holding_button("left"):
-                for step in range(1, DRAG_STEPS + 1):  # programs tell a drag by the moves on the way
-                    self._hover(x + (to_x - x) * step // DRAG_STEPS, y + (to_y - y) * step // DRAG_STEPS, HOVER / 2)
+        self._hover(x, y)
+        with self._input.holding_button("left"):
+            for step in range(1, DRAG_STEPS + 1):  # programs tell a drag by the moves on the way
+                self._hover(x + (to_x - x) * step // DRAG_STEPS, y + (to_y - y) * step // DRAG_STEPS, HOVER / 2)
 
     def scroll(self, x: int, y: int, dy: int, dx: int) -> None:
-        with self._acting():
-            self._hover(x, y)
-            for notches, across, down in ((dy, 0, 1), (dx, 1, 0)):
-                for _ in range(abs(notches)):
-                    self.check_stop()
-                    self._input.scroll(*((across, down) if notches > 0 else (-across, -down)))
-                    time.sleep(0.005)
+        self._hover(x, y)
+        for notch in chain(repeat((0, 1 if dy > 0 else -1), abs(dy)), repeat((1 if dx > 0 else -1, 0), abs(dx))):
+            self.check_stop()
+            self._input.scroll(*notch)
+            time.sleep(0.005)
 
     def type(self, text: str) -> None:
-        with self._acting(), self._input.typing():
+        with self._input.typing():
             for char in text:
                 self.check_stop()
                 self._input.type(char)
                 time.sleep(0.004)
 
     def key(self, names: list[str]) -> None:
-        self._input.require_keys(names)
-        with self._acting(), self._input.typing(), self._input.holding_keys(names):
+        self._require_keys(names)
+        self.check_stop()
+        with self._input.typing(), self._input.holding_keys(names):
             time.sleep(0.01)
 
     def forget_stop(self) -> None:
@@ -126,14 +120,11 @@ class Driver:
         self._router.queues.pop(listener, None)
         self._was_in_corner = self._in_corner()
 
-    @contextmanager
-    def _acting(self) -> Iterator[None]:
-        self.check_stop()
-        try:
-            yield
-        except pyautogui.FailSafeException:
-            self._was_in_corner = True
-            raise Stopped(CORNER) from None
+    def _require_keys(self, names: list[str]) -> None:
+        known = self._input.codes
+        for name in names:  # on X11, any character can be put on a key
+            if name not in known and not (sys.platform == "linux" and len(name) == 1 and name.isprintable()):
+                raise DesktopError(f"There is no key {name!r}. {suggest(name, (n for n in known if n[1:]))}")
 
     def _hover(self, x: int, y: int, seconds: float = HOVER) -> None:
         self.check_stop()
@@ -143,17 +134,14 @@ class Driver:
         self._input.move(x, y)
         time.sleep(seconds)
 
-    def check_stop(self) -> None:
+    def check_stop(self, by_corner: bool = True) -> None:
         """Raise Stopped if the hotkey was pressed, or the pointer is in a corner."""
         self._was_in_corner = self._in_corner()
-        self._check_hotkey()
-        if self._was_in_corner:
-            raise Stopped(CORNER)
-
-    def _check_hotkey(self) -> None:
         if self._router.stop.is_set():
             self._router.stop.clear()
             raise Stopped("Stopped by the hotkey.")
+        if by_corner and self._was_in_corner:
+            raise Stopped(CORNER)
 
     @staticmethod
     def _in_corner() -> bool:

@@ -13,7 +13,7 @@ from memw_nb.desktop.driver.libx11 import CAPS_LOCK, GROUP, NUM_LOCK, SHIFT, Con
 from memw_nb.desktop.driver.router import EventRouter
 from memw_nb.desktop.driver.x11_listener import BUTTONS, WHEEL, Listener
 from memw_nb.desktop.driver.x11_windows import Windows
-from memw_nb.errors import DesktopError, suggest
+from memw_nb.errors import DesktopError
 
 _BUTTON_CODES = {name: code for code, name in BUTTONS.items()}
 _WHEEL_CODES = {turn: code for code, turn in WHEEL.items()}
@@ -22,7 +22,7 @@ _WHEEL_CODES = {turn: code for code, turn in WHEEL.items()}
 class Input:
     def __init__(self, router: EventRouter) -> None:
         self._display, self._windows = Display(), Windows()
-        self._named = {name: code for name, code in pyautogui.platformModule.keyboardMapping.items() if code}
+        self.codes = {name: code for name, code in pyautogui.platformModule.keyboardMapping.items() if code}
         self._strokes: dict[str, list[int]] = {}
         self._lent: dict[int, int] = {}  # keycode to keysym, oldest first
         self._unread: set[int] = set()  # lent keys that the program may not have looked up yet
@@ -56,19 +56,14 @@ class Input:
         with self._holding(X.ButtonPress, _WHEEL_CODES[dx, dy]):
             pass
 
-    def require_keys(self, names: list[str]) -> None:
-        for name in names:
-            if name not in self._named and not (len(name) == 1 and name.isprintable()):
-                raise DesktopError(f"There is no key {name!r}. {suggest(name, (n for n in self._named if n[1:]))}")
-
     @contextmanager
     def typing(self) -> Iterator[None]:
         """Reads the layout, and keeps Caps Lock off meanwhile."""
         state = self._state()
         with Connection() as layout, ExitStack() as undo:
             self._lent = {code: keysym for code, keysym in self._lent.items() if layout.keysym(code, 0) == keysym}
-            self._strokes = {"\n": [self._named["enter"]], "\t": [self._named["tab"]]}
-            for shift, held in ((0, []), (SHIFT, [self._named["shift"]])):
+            self._strokes = {"\n": [self.codes["enter"]], "\t": [self.codes["tab"]]}
+            for shift, held in ((0, []), (SHIFT, [self.codes["shift"]])):
                 for code in range(8, 256):
                     keysym = layout.keysym(code, state & (GROUP | NUM_LOCK) | shift)
                     if not 0xFE00 <= keysym <= 0xFFFF and code not in self._lent:  # no dead or keypad key
@@ -84,7 +79,7 @@ class Input:
 
     @contextmanager
     def holding_keys(self, names: list[str]) -> Iterator[None]:
-        strokes = [[self._named[n]] if n[1:] else self._strokes.get(n) or [self._lend(n)] for n in names]
+        strokes = [[self.codes[n]] if n[1:] else self._strokes.get(n) or [self._lend(n)] for n in names]
         with ExitStack() as held:
             for code in dict.fromkeys(code for stroke in strokes for code in stroke):
                 held.enter_context(self._holding(X.KeyPress, code))
@@ -124,7 +119,7 @@ class Input:
 
     @contextmanager
     def _holding(self, press: int, detail: int) -> Iterator[None]:
-        """Not through pyautogui, whose fail-safe would refuse the release."""
+        """Press by its code, which the listener must know beforehand, and release at the end."""
         self._send(press, detail)
         try:
             yield

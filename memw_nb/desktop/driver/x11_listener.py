@@ -41,7 +41,7 @@ class Listener(threading.Thread):
         self._clock_offset = float("inf")
 
     def expect(self, kind: int, detail: int) -> None:
-        """Called before we press or release something, so that it is not taken for the person's doing."""
+        """Announce a press or a release of our own, so that it is not reported as the person's."""
         with self._heard:
             self._ours[kind, detail] += 1
 

@@ -14,16 +14,14 @@ LOADING = "Waiting for the page to load"
 _HTML = Path(__file__).with_name("question.html").read_text(encoding="utf-8")
 
 
-class QuestionPage:
-    """Shows a tab's question over its last screenshot, and takes ordinary input."""
+class QuestionTab(Tab):
+    """Shows another tab's question over its last screenshot, and takes ordinary input."""
 
-    def __init__(self, own: Tab) -> None:
-        self.own = own
-        self._shown: object = None
+    _shown: object = None
 
-    async def show(self, tab: Tab) -> Tab:
-        """Draw the tab's question, or a notice that it is loading. Returns the tab to look at and send input to."""
-        question, page = tab.question, self.own.page
+    async def show(self, tab: Tab) -> None:
+        """Draw the tab's question, or a notice that it is loading."""
+        question, page = tab.question, self.page
         if self._shown is None:
             await page.set_content(_HTML)
         if self._shown != (question or tab.picture or LOADING):
@@ -31,11 +29,10 @@ class QuestionPage:
             text, value, buttons = _wording(question)
             picture = base64.b64encode(tab.picture or b"").decode()
             await page.evaluate("ask", {"picture": picture, "text": text, "value": value, "buttons": buttons})
-        return self.own
 
     async def pass_answer(self, tab: Tab) -> None:
         """If the last input has answered the question, tell the tab."""
-        answer = await self.own.page.evaluate("[answer, answer = null][0]")
+        answer = await self.page.evaluate("[answer, answer = null][0]")
         question = tab.question
         if not answer or question is not self._shown:
             return
@@ -43,7 +40,7 @@ class QuestionPage:
             try:
                 files = _files(answer["text"], question.is_multiple())
             except (ValueError, OSError, RuntimeError) as error:
-                await self.own.page.evaluate("text => { problem.textContent = text; field.select() }", str(error))
+                await self.page.evaluate("text => { problem.textContent = text; field.select() }", str(error))
                 return
             tab.question = None
             await tab.send(question.set_files(files))

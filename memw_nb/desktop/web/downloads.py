@@ -3,7 +3,8 @@
 import asyncio
 import re
 import shutil
-import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,29 +13,14 @@ from playwright.async_api import Download, Error
 LONGEST_NAME = 200
 
 
-class Downloads:
-    def __init__(self, folder: str | None) -> None:
-        self._folder = Path(folder) if folder else None
-        self.under_way: set[asyncio.Future[None]] = set()
-        self._news: dict[str, list[str]] = {"saved": [], "failed": []}
-
-    def begin(self, download: Download) -> None:
-        self.under_way.add(task := asyncio.ensure_future(self._keep(download)))
-        task.add_done_callback(self.under_way.discard)
-
-    def take_news(self) -> dict[str, list[str]]:
-        news, self._news = self._news, {"saved": [], "failed": []}
-        return news
-
-    async def _keep(self, download: Download) -> None:
-        try:
-            source = await download.path()
-            self._folder = self._folder or Path(tempfile.mkdtemp(prefix="memw-downloads-"))
-            path = await asyncio.to_thread(save, Path(source), self._folder, download.suggested_filename)
-            self._news["saved"].append(str(path))
-        except (Error, OSError) as error:
-            cause = error.message.splitlines()[0] if isinstance(error, Error) else error.strerror
-            self._news["failed"].append(f"The download of {download.suggested_filename!r} failed: {cause}")
+async def keep(download: Download, folder: Callable[[], str]) -> tuple[str | None, str | None]:
+    """Wait for a download, and save it. Gives its path, or else why it failed."""
+    try:
+        source = await download.path()
+        return str(await asyncio.to_thread(save, source, Path(folder()), download.suggested_filename)), None
+    except (Error, OSError) as error:
+        cause = error.message.splitlines()[0] if isinstance(error, Error) else error.strerror
+        return None, f"The download of {download.suggested_filename!r} failed: {cause}"
 
 
 def save(source: Path, folder: Path, suggested: str) -> Path:
@@ -44,15 +30,11 @@ def save(source: Path, folder: Path, suggested: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for number in count(1):
         path = folder / (f"{stem}{suffix}" if number == 1 else f"{stem} ({number}){suffix}")
-        try:
-            file = path.open("xb")
-        except FileExistsError:
-            continue
-        try:
-            with file, source.open("rb") as content:
-                shutil.copyfileobj(content, file)
-        except OSError:
-            path.unlink()
-            raise
-        break
-    return path
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        return shutil.copyfile(source, path)
+    except OSError:
+        path.unlink()
+        raise

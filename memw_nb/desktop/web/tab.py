@@ -9,7 +9,6 @@ from typing import Any
 
 from playwright.async_api import Dialog, Error, FileChooser, Page
 
-from memw_nb.desktop.web.settings import Settings
 from memw_nb.errors import DesktopError
 
 PATIENCE = 30.0
@@ -34,7 +33,7 @@ async def until(condition: Callable[[], object], seconds: float) -> None:
 
 
 class Tab:
-    def __init__(self, page: Page, settings: Settings, on_leaving: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, page: Page, look: dict[str, Any], on_leaving: Callable[[], None] = lambda: None) -> None:
         self.page, self._on_leaving = page, on_leaving
         self.opened_at = 0.0
         """When it asked for a new tab that has not come yet."""
@@ -52,8 +51,8 @@ class Tab:
         page.on("filechooser", lambda chooser: setattr(self, "question", chooser))
         page.on("close", lambda _: on_leaving())
         page.on("crash", lambda _: setattr(self, "has_crashed", True))
-        self._metrics = {**settings.viewport, "deviceScaleFactor": settings.scale, "mobile": False}
-        self._ready = asyncio.ensure_future(self._attach(settings.viewport))
+        self._metrics = {**look["viewport"], "deviceScaleFactor": look["device_scale_factor"], "mobile": False}
+        self._ready = asyncio.ensure_future(self._attach(look["viewport"]))
 
     async def _attach(self, viewport: Any) -> None:
         with suppress(Error):  # it has closed already
@@ -109,7 +108,7 @@ class Tab:
         return [answer for answer in answers if answer is not None]
 
     async def rests(self) -> bool:
-        """Whether the page has finished what the last input set off, or waits for the answer to a dialog."""
+        """Whether the page has finished what the last input set off, or shows a dialog."""
         answers = await self.look(lambda: self.ask_frames("rests(200)"))
         if answers is None:
             return self.question is not None
@@ -119,9 +118,6 @@ class Tab:
         shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
         self.picture = base64.b64decode(shot["data"])
         return self.picture
-
-    async def screenshot(self) -> bytes | None:
-        return await self.look(self.capture)
 
     async def look(self, ask: Callable[[], Awaitable[Any]]) -> Any:
         """The result of `ask()`, retried if a navigation meets it. None if the tab is held up or between pages."""

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Frame
+from playwright.async_api import Frame, Page
 
 from memw_nb.desktop.web.whole_page import unfold
 from memw_nb.errors import DesktopError
@@ -18,9 +18,9 @@ _UNCOVERED = """(frame, points) => points.map(([x, y]) => frame.getRootNode().el
 _CONTAINERS = ("scroll", "table", "cell", "list", "item", "window", "menu")
 
 
-async def read_tree(frame: Frame, scale: float, whole: bool = False) -> list[Row]:
+async def read_tree(page: Page, scale: float, whole: bool = False) -> list[Row]:
     """Rows for `tree_from_json`: what is in view, or all of the top layer, each with its `source` for `reveal`."""
-    rows = await _rows_of(frame, None, whole)
+    rows = await _rows_of(page.main_frame, None, whole)
     for row in rows:
         _move(row, (0, 0), scale)
         row |= {key: [round(side) for side in row[key]] for key in ("box", "ink") if row.get(key)}
