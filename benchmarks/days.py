@@ -12,8 +12,8 @@ from replay import Replay, hurried
 from tasks import SETTINGS, TASKS, TICKS
 
 import memw_nb as mw
-from memw_nb.lifecycle.forgetting import DAY
 from memw_nb.memory import steps as stored_steps
+from memw_nb.memory.erasure import DAY
 from memw_nb.plots import NotebookFigure
 
 ARMS = {

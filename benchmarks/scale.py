@@ -25,7 +25,6 @@ from PIL import Image
 
 import memw_nb as mw
 from memw_nb.display import progress
-from memw_nb.memory import vectors
 from memw_nb.memory.store import vector
 from memw_nb.perception.screen import Screen, remember
 from memw_nb.perception.tokens import Token, normalised, tokens_from_json, tokens_to_json
@@ -256,7 +255,7 @@ def compare(folder: Path, chroma_seconds: float) -> dict[str, Any]:
                 answer = clock(f"chroma {kind}", chroma.query, query, n_results=K, where=scope or None, include=[])
                 found[f"chroma recall {kind}"].append(len(nearest & set(map(int, answer["ids"][0]))) / K)
             if number % 2:
-                with patch.object(vectors, "SCANNED_SHARE", 1):
+                with patch("memw_nb.memory.index.SCANNED_SHARE", 1):
                     exhaustive = {hit.id for hit in memory.recall(screen, K, **scope)}
                 found[f"hits {kind}"].append(len(exhaustive & {hit.id for hit in hits}) / len(exhaustive))
     shutil.rmtree(folder.with_suffix(".chroma"), ignore_errors=True)

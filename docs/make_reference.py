@@ -51,7 +51,7 @@ def public() -> Iterator[tuple[str, object]]:
 
 def members(owner: object) -> dict[str, object]:
     ours = [base for base in getattr(owner, "__mro__", ()) if base.__module__.startswith("memw_nb")]
-    found = {name: member for base in reversed(ours) for name, member in vars(base).items() if name[0] != "_"}
+    found = {name: inspect.getattr_static(owner, name) for base in ours for name in vars(base) if name[0] != "_"}
     fields = getattr(owner, "__dataclass_fields__", ())
     return {
         name: member

@@ -46,7 +46,7 @@ _HOMES = {
     "discover": "states.discovery",
     "compare_encoders": "states.discovery",
     "datasets": "datasets",
-    "consolidate": "lifecycle.consolidation",
+    "consolidate": "lifecycle.rules",
     "rules": "lifecycle.rules",
     "forget": "lifecycle.forgetting",
     "audit": "lifecycle.audit",

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memw_nb.cli import doctor, main, probes
+from memw_nb.cli import doctor, main
 from memw_nb.perception.vision import WEIGHTS_VARIABLE
 
 
@@ -25,7 +25,7 @@ def examine(monkeypatch, capsys):
     "name", ["weights", "torch with faiss", "sandbox", "perception", "widgets", "state map", "meaning"]
 )
 def test_a_sound_installation_passes(name):
-    assert getattr(probes, name.replace(" ", "_"))()
+    assert getattr(doctor, name.replace(" ", "_"))()
 
 
 @pytest.mark.skipif("sys.platform != 'linux'")
@@ -57,5 +57,5 @@ def test_a_disabled_extension_is_named(monkeypatch, tmp_path):
     (tmp_path / "labconfig").mkdir()
     (tmp_path / "labconfig" / "page_config.json").write_text(json.dumps({"disabledExtensions": {"anywidget": True}}))
     monkeypatch.setenv("JUPYTER_CONFIG_PATH", str(tmp_path))
-    with pytest.raises(probes.MemwError, match="labextension enable anywidget"):
-        probes.widgets()
+    with pytest.raises(doctor.MemwError, match="labextension enable anywidget"):
+        doctor.widgets()

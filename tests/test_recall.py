@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 import memw_nb as mw
-from memw_nb.memory import recall, vectors
+from memw_nb.memory import index as indexes
+from memw_nb.memory import recall
 from memw_nb.memory.index import FILE, FrameIndex
 from memw_nb.memory.steps import credit
 from memw_nb.perception.encoders import DEFAULT_ENCODER
@@ -39,8 +40,8 @@ def frame():
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr(vectors, "LARGE", 60)
-    monkeypatch.setattr(vectors, "SCANNED", 30)
+    monkeypatch.setattr(indexes, "LARGE", 60)
+    monkeypatch.setattr(indexes, "SCANNED", 30)
 
 
 @pytest.fixture(params=["small", "large"])

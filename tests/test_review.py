@@ -195,7 +195,7 @@ def test_the_log_says_who_changed_what_and_quotes_nothing(memory):
 
 
 def test_secrets_reach_neither_edited_actions_nor_notes(memory, monkeypatch):
-    monkeypatch.setattr("memw_nb.memory.redaction.hidden", lambda frame, *_: frame)
+    monkeypatch.setattr("memw_nb.memory.erasure.hidden", lambda frame, *_: frame)
     memory.edit(1, action=mw.Type("hunter2", name="password", secret=True))
     assert not holds(memory.path, "hunter2")
     memory.edit(2, note="the PIN is swordfish")
@@ -318,7 +318,7 @@ def test_a_merge_brings_back_neither_a_deleted_step_nor_its_repeats(memory, tour
 
 
 def test_a_merge_does_not_undo_mark_secret(memory, tour, monkeypatch):
-    monkeypatch.setattr("memw_nb.memory.redaction.hidden", lambda frame, *_: frame)
+    monkeypatch.setattr("memw_nb.memory.erasure.hidden", lambda frame, *_: frame)
     other = memory.copy()
     follow(other, 1, tour.steps[0])
     memory.mark_secret("typed0000x", "password")

@@ -6,14 +6,14 @@ import pytest
 from stockroom import Stockroom, demonstration
 
 import memw_nb as mw
-from memw_nb.cli import main, run
+from memw_nb.cli import main, tasks
 
 TEXT = "Open {name}\nclick the button 'Edit' in the row of {name}   then 'Edit part' appears\n"
 
 
 @pytest.fixture
 def desk(monkeypatch):
-    monkeypatch.setattr(run, "_desktop", lambda options: nullcontext(desk))
+    monkeypatch.setattr(tasks, "_desktop", lambda options: nullcontext(desk))
     return (desk := Stockroom({"Bänk 报": "1.00"}))
 
 

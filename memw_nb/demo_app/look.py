@@ -1,8 +1,10 @@
 """The options that change the program as real programs change. It needs no Qt, so a caller can check them early."""
 
 import difflib
+import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from contextlib import suppress
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
@@ -37,11 +39,9 @@ class Look:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> "Look":
-        names = [option.name for option in fields(cls)]
-        for name in options:
-            if name not in names:
-                hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, names, 1))
-                raise ValueError(f"unknown option {name!r}{hint}; the options are {', '.join(names)}")
+        for name in options.keys() - (names := vars(cls()).keys()):
+            hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(name, names, 1))
+            raise ValueError(f"unknown option {name!r}{hint}; the options are {', '.join(names)}")
         return cls(**options)
 
     def __post_init__(self) -> None:
@@ -71,6 +71,15 @@ class Look:
         if self.position is None:
             x, y = max(0, (screen_width - width) // 2), max(0, (screen_height - height) // 2)
         return x, y, width, height
+
+
+def from_texts(options: Mapping[str, str]) -> dict[str, Any]:
+    """Options from a command line: each is JSON if it can be, and else a plain word."""
+    values: dict[str, Any] = dict(options)
+    for name in values.keys() - {"folder", "password"}:
+        with suppress(ValueError):
+            values[name] = json.loads(values[name])
+    return values
 
 
 def _choice(name: str, value: object, *choices: Any) -> Any:

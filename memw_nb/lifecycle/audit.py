@@ -28,10 +28,10 @@ class Finding(NamedTuple):
     task: str
     state: str
     reason: str
-    steps: list[int]
+    steps: list[StoredStep]
     session: str | None
     advice: str
-    blamed: list[int]
+    blamed: list[StoredStep]
     """Those of the steps that are at fault."""
 
 
@@ -60,14 +60,15 @@ def audit(memory: Memory, *, dismissed: bool = False) -> pd.DataFrame:
         patterns = Patterns(store, outcomes.steps)
         found = [*_contradictions(outcomes, patterns, bystanders(store)), *_suspects(outcomes, patterns)]
         found = [finding for finding in found if dismissed or not _is_dismissed(store, finding)]
-    return pd.DataFrame(found, columns=Finding._fields)
+    table = pd.DataFrame(found, columns=Finding._fields)
+    return table.assign(**table[["steps", "blamed"]].map(lambda steps: [step.id for step in steps]))
 
 
 def _is_dismissed(store: Store, finding: Finding) -> bool:
     """Whether a person has dismissed it, and none of its blamed steps has failed since."""
     sql = "SELECT what FROM log WHERE step = ? AND what IN (?, ?, 'failed') ORDER BY id DESC LIMIT 1"
     what = DISMISSED.format(finding.kind)
-    return all(store.one(sql, step, what, RAISED.format(finding.kind)) == what for step in finding.blamed)
+    return all(store.one(sql, step.id, what, RAISED.format(finding.kind)) == what for step in finding.blamed)
 
 
 def _contradictions(outcomes: Outcomes, patterns: Patterns, spared: set[int]) -> Iterator[Finding]:
@@ -89,11 +90,7 @@ def _contradictions(outcomes: Outcomes, patterns: Patterns, spared: set[int]) ->
         else:
             continue
         state, reason = patterns.of(steps[0]).start, f"{wording(steps[0])} {clash}"
-        yield Finding("contradiction", steps[0].task, state, reason, _ids(steps), None, advice, _ids(blamed))
-
-
-def _ids(steps: list[StoredStep]) -> list[int]:
-    return [step.id for step in steps]
+        yield Finding("contradiction", steps[0].task, state, reason, steps, None, advice, blamed)
 
 
 def _suspects(outcomes: Outcomes, patterns: Patterns) -> Iterator[Finding]:
@@ -108,13 +105,13 @@ def _suspects(outcomes: Outcomes, patterns: Patterns) -> Iterator[Finding]:
             if doubt := _failing(outcomes, steps) or _strays(outcomes, patterns, steps, best):
                 step, reason = doubt
                 advice = "If the demonstration is wrong, archive it. If one step is out of date, show that again."
-                where, blamed = patterns.of(step).start, _ids([step] if step in steps else steps)
-                yield Finding("suspect", step.task, where, reason, _ids(steps), steps[0].session, advice, blamed)
+                where, blamed = patterns.of(step).start, [step] if step in steps else steps
+                yield Finding("suspect", step.task, where, reason, steps, steps[0].session, advice, blamed)
     for step in outcomes.steps:
         if step.kind != RUN and step.origin and step.value < DOUBTFUL:
             reason = f"the correction, {wording(step)}, fails in use: its value is {step.value:.2f}"
             where, advice = patterns.of(step).start, "Archive it, and correct the next run that stops here."
-            yield Finding("suspect", step.task, where, reason, [step.id], step.session, advice, [step.id])
+            yield Finding("suspect", step.task, where, reason, [step], step.session, advice, [step])
 
 
 def _failing(outcomes: Outcomes, steps: list[StoredStep]) -> Doubt:

@@ -3,18 +3,16 @@
 import time
 from collections import defaultdict
 from datetime import timedelta
-from numbers import Integral, Real
 
 import pandas as pd
 
 from memw_nb.lifecycle.outcomes import Outcomes
 from memw_nb.memory.edits import archive
+from memw_nb.memory.erasure import DAY
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import JOINED, RUN, SHOWN, StoredStep
+from memw_nb.memory.steps import JOINED, RUN, SHOWN, StoredStep, require_number
 from memw_nb.memory.store import Store
-
-DAY = 86_400
 
 
 def forget(
@@ -52,7 +50,12 @@ def forget(
     """
     store = Experience(memory).store
     days = older_than / timedelta(days=1) if isinstance(older_than, timedelta) else older_than
-    _check(days, below, keep)
+    if days is None and below is None and keep is None:
+        raise ValueError("Say what to forget: older_than= (days), below= (a value), or keep= (a number of steps)")
+    require_number(0 if days is None else days, "older_than is a number of days from 0 up, or a timedelta")
+    require_number(0 if below is None else below, "below is a value from 0 to 1", 1)
+    if keep is not None and require_number(keep, "keep is a number of steps from 0 up") % 1:
+        raise ValueError(f"keep is a whole number, not {keep!r}")
     with store.lock if preview else store.writing():
         outcomes, now = Outcomes(store), time.time()
         spared = _spared(store, outcomes)
@@ -80,20 +83,6 @@ def forget(
             archive(store, [row[0] for row in rows], "forgetting")
     columns = ["id", "task", "kind", "session", "value", "idle_days", "reason"]
     return pd.DataFrame(sorted(rows), columns=columns).set_index("id")
-
-
-def _check(days: object, below: object, keep: object) -> None:
-    def is_number(given: object, most: float = float("inf")) -> bool:
-        return isinstance(given, Real) and not isinstance(given, bool) and 0 <= float(given) <= most
-
-    if days is None and below is None and keep is None:
-        raise ValueError("Say what to forget: older_than= (days), below= (a value), or keep= (a number of steps)")
-    if days is not None and not is_number(days):
-        raise ValueError(f"older_than is a number of days from 0 up, or a timedelta, not {days!r}")
-    if below is not None and not is_number(below, 1):
-        raise ValueError(f"below is a value from 0 to 1, not {below!r}")
-    if keep is not None and not (is_number(keep) and isinstance(keep, Integral)):
-        raise ValueError(f"keep is a whole number of steps from 0 up, not {keep!r}")
 
 
 def _spared(store: Store, outcomes: Outcomes) -> set[int]:

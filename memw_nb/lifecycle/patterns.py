@@ -8,10 +8,10 @@ import numpy as np
 from memw_nb.memory.steps import StoredStep
 from memw_nb.memory.store import Store
 from memw_nb.perception.boxes import area, holds
-from memw_nb.perception.targets import checkbox_at, control_at
+from memw_nb.perception.targets import action_in_words, checkbox_at, control_at
 from memw_nb.perception.text import figures, plain
 from memw_nb.perception.tokens import Token
-from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Scroll, Type
+from memw_nb.sessions.actions import Action, Click, Drag, Hover
 from memw_nb.states.naming import name_groups
 from memw_nb.states.refining import refine
 
@@ -71,17 +71,10 @@ def region(step: StoredStep) -> str | None:
 def wording(step: StoredStep) -> str:
     """An action by its function: "clicking the button *Save*"."""
     action, token = step.action, control(step)
-    if isinstance(action, Type):
-        return f"typing {{{action.name}}}" if action.name else f"typing {action.text!r}"
-    if isinstance(action, Key):
-        return f"pressing {'+'.join(action.parts)}"
-    if isinstance(action, Scroll):
-        return f"scrolling {'down' if action.dy > 0 else 'up' if action.dy else 'sideways'}"
-    if isinstance(action, Open):
-        return f"opening {action.url}"
+    verb, _, rest = (action_in_words(action, step.before) if action else "wait").partition(" ")
+    verb = "dragging" if verb == "drag" else f"{verb.removesuffix('e')}ing"
     if not isinstance(action, Click | Hover | Drag):
-        return "waiting"
-    verb = "dragging" if isinstance(action, Drag) else f"{str(action).split()[0]}ing"
+        return f"{verb} {rest}".strip()
     if isinstance(action, Click) and action.name:
         return f"{verb} {{{action.name}}}"
     if token is None or not token.text:

@@ -1,7 +1,7 @@
-"""Rules. The store keeps only which steps speak for and against each; the words are read from those steps."""
+"""Rules, and `consolidate`, which makes them of repeated steps. The store keeps only which steps support each."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import median
 
@@ -11,12 +11,13 @@ from memw_nb.display import card, strip
 from memw_nb.errors import MemwError
 from memw_nb.lifecycle.outcomes import bystanders
 from memw_nb.lifecycle.patterns import Pattern, Patterns, region, wording
+from memw_nb.memory.edits import archive
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
-from memw_nb.memory.steps import FAILED, JOINED, LEARNING_RATE, StoredStep, with_ids
-from memw_nb.memory.store import Store
+from memw_nb.memory.steps import FAILED, JOINED, LEARNING_RATE, RUN, StoredStep, select, with_ids
+from memw_nb.memory.store import AMONG, Store
 
-MAX_CARDS, RECENT = 24, 20
+MAX_CARDS, RECENT, LEAST_EVIDENCE, PLACES_KEPT = 24, 20, 2, 3
 
 
 class Rule:
@@ -135,14 +136,14 @@ def rules(memory: Memory, archived: bool = False) -> Rules:
     True
     """
     with (store := Experience(memory).store).lock:
-        found = stored_rules(store)
+        found = _stored_rules(store)
         patterns = Patterns(store, [step for rule in found for step in rule._examples()])
         for rule in found:
             rule._describe(patterns)
     return Rules(rule for rule in found if archived or not rule.archived)
 
 
-def stored_rules(store: Store) -> list[Rule]:
+def _stored_rules(store: Store) -> list[Rule]:
     """Those with some support left, not yet described. A step that was later judged a failure counts against."""
     with store.reading():
         rows = store.rows("SELECT id, pinned, archived FROM rules ORDER BY id")
@@ -153,3 +154,83 @@ def stored_rules(store: Store) -> list[Rule]:
             if step not in spared:
                 (found[rule].evidence if supports else found[rule].against).append(step)
     return [rule for rule in found.values() if rule.evidence]
+
+
+def consolidate(memory: Memory, preview: bool = False) -> Rules:
+    """Merge repeated steps into rules, and archive the repeats that add nothing: they still count as evidence.
+
+    Parameters
+    ----------
+    memory
+        It is changed, but loses no step.
+    preview
+        If true, nothing is changed.
+
+    Returns
+    -------
+    list of Rule
+        All the rules, with a `table()`. `memory.restore(result.redundant)` is the way back.
+
+    Examples
+    --------
+    >>> len(mw.consolidate(memory, preview=True)) > 10
+    True
+    """
+    store = Experience(memory).store
+    with store.lock if preview else store.writing():
+        old = _stored_rules(store)
+        filed = {step for rule in old for step in rule.evidence} | bystanders(store)
+        active = select(store, "archived IS NULL AND action IS NOT NULL AND after IS NOT NULL")
+        found = _with_steps(store, old, [step for step in active if step.id not in filed])
+        redundant = _redundant(active, found)
+        if not preview:
+            _save(store, found)
+            archive(store, redundant, "consolidation")
+    return Rules((rule for rule in found if not rule.archived), redundant)
+
+
+def _with_steps(store: Store, old: list[Rule], fresh: list[StoredStep]) -> list[Rule]:
+    """The rules after fresh steps are filed. A try supports the rule with its ending, and opposes its rivals."""
+    patterns = Patterns(store, [*fresh, *(step for rule in old for step in rule._examples())])
+    found: dict[Pattern, Rule] = {}
+    worked: dict[Pattern, set[int]] = defaultdict(set)
+    tries: dict[object, set[int]] = defaultdict(set)
+    for rule in old:
+        pattern = rule._describe(patterns)
+        found.setdefault(pattern, rule).pinned |= rule.pinned  # two rules become one if their states prove to be one
+        worked[pattern].update(rule.evidence)
+        tries[pattern.trigger].update(rule.evidence, rule.against)
+    for step in fresh:
+        worked[pattern := patterns.of(step)].update([] if step.failed else [step.id])
+        tries[pattern.trigger].add(step.id)
+    for pattern, steps in worked.items():
+        if pattern in found or len(steps) >= LEAST_EVIDENCE:
+            rule = found.setdefault(pattern, Rule(store))
+            rule.evidence, rule.against = sorted(steps), sorted(tries[pattern.trigger] - steps)
+            rule._describe(patterns)  # its examples are now old ones or fresh steps, which `patterns` knows
+    return list(found.values())
+
+
+def _redundant(active: list[StoredStep], found: list[Rule]) -> list[int]:
+    """The agent's own repeats, but for the newest in each of the last few places where it found the control."""
+    rule_of = {step: rule for rule in found for step in rule.evidence}
+    places: dict[object, set[str | None]] = defaultdict(set)
+    redundant = []
+    for step in sorted(active, key=lambda step: -step.id):
+        if step.kind == RUN and not step.pinned and step.id in rule_of:
+            kept, place = places[rule_of[step.id], step.task, step.origin, step.role], region(step)
+            if place in kept or len(kept) == PLACES_KEPT:
+                redundant.append(step.id)
+            else:
+                kept.add(place)
+    return sorted(redundant)
+
+
+def _save(store: Store, found: list[Rule]) -> None:
+    store.write(f"DELETE FROM rules WHERE id NOT {AMONG}", [rule.id for rule in found if rule.id])
+    for rule in found:
+        rule.id = rule.id or store.insert("rules", pinned=False)
+        store.update("rules", rule.id, pinned=rule.pinned)
+        # Support is never overwritten: a step that a verdict has failed supports again if the verdict is turned.
+        store.write("INSERT OR IGNORE INTO evidence SELECT ?, value, 0 FROM json_each(?)", rule.id, rule.against)
+        store.write("INSERT OR REPLACE INTO evidence SELECT ?, value, 1 FROM json_each(?)", rule.id, rule.evidence)

@@ -10,9 +10,7 @@ from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.memory import steps as stored
 from memw_nb.memory.edits import trust_by_step
-from memw_nb.memory.encoding import encoded_again
 from memw_nb.memory.store import Store
-from memw_nb.perception.tokenise import TOKENS_VERSION
 from memw_nb.sessions.edits import PLACEHOLDER
 from memw_nb.sessions.frame import Frame, source_name
 from memw_nb.sessions.session import Session, Step, is_recorded_here
@@ -21,6 +19,7 @@ from memw_nb.sessions.session import Session, Step, is_recorded_here
 _STEPS = "SELECT steps.*, (SELECT key FROM frames WHERE frames.id = before) AS key FROM steps ORDER BY id"
 _NOT_MERGED = ("id", "key", "pinned", "approved")
 """Approvals and pins are each memory's own, as is a session's trust: they say what its agent follows."""
+_WHOLLY_DELETED = "SELECT 1 FROM deleted WHERE session = ? AND session NOT IN (SELECT id FROM sessions)"
 _ROUTINES = "SELECT task, text FROM routines WHERE step IS NULL"
 """These are not merged: a text runs without approval, and would take the place of this memory's own."""
 
@@ -40,7 +39,7 @@ def add_sessions(store: Store, sessions: Sequence[Session], trusted: bool) -> No
             is_trusted = trusted or is_recorded_here(session)
             if positions and not is_trusted:
                 trust_by_step(store, session.id)
-            if positions or not _is_wholly_deleted(store, session):
+            if positions or not store.one(_WHOLLY_DELETED, session.id):
                 stored.insert_session(store, session, stored.SHOWN, is_trusted)
             stored.log(store, [stored.insert_step(store, session, i) for i in positions], stored.PERSON, "added")
 
@@ -49,10 +48,6 @@ def _as_blanked(store: Store, session: Session) -> Session:
     """The session without the regions that were blanked in it here, so that a notebook can be run again."""
     regions = json.loads(store.one("SELECT blanked FROM sessions WHERE id = ?", session.id) or "[]")
     return reduce(Session.blank, regions, session)
-
-
-def _is_wholly_deleted(store: Store, session: Session) -> bool:
-    return store.one("SELECT 1 FROM deleted WHERE session = ? AND session NOT IN (SELECT id FROM sessions)", session.id)
 
 
 def _new_positions(store: Store, session: Session) -> list[int]:
@@ -139,8 +134,8 @@ def _copy_frame(store: Store, other: Store, frame_id: int) -> int:
     screen = other.screen(frame_id)
     if known := store.frame_id(screen.frame):
         return known
-    if (other.setting("encoder"), other.setting("tokens")) != (store.encoder.name, TOKENS_VERSION):
-        screen = encoded_again(other, screen, store.encoder)
+    if not other.is_encoded_by(store.encoder):
+        screen = other.encoded_with(store.encoder, screen)
     try:
         whole = Frame(screen.frame.image) == screen.frame
     except FormatError:

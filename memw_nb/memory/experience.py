@@ -1,11 +1,9 @@
 """`Experience`: the other folders' one way into a memory."""
 
 import json
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,7 +13,7 @@ from memw_nb.memory.steps import CORRECTION, LEAST_VALUE, RUN, SHOWN, StoredStep
 from memw_nb.memory.store import AMONG
 from memw_nb.perception.screen import Screen
 from memw_nb.sessions.actions import Action, Open
-from memw_nb.sessions.frame import Frame, Picture, as_frame
+from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
 
 FIRST, INSTEAD, OVERRIDES = "first", "instead", "overrides"
@@ -45,17 +43,7 @@ class Experience:
         if not isinstance(memory, Memory):
             raise TypeError(f"Expected a mw.Memory, not a {type(memory).__name__}")
         self.memory, self.store = memory, memory._store
-
-    def screen(self, picture: Picture | Screen) -> Screen:
-        """A picture's tokens and embedding; the stored ones, if it is stored."""
-        return self.store.screen_of(picture.frame if isinstance(picture, Screen) else as_frame(picture))
-
-    def keep(self, frame: Frame) -> int:
-        """Store a frame, and give its id."""
-        return self.store.keep(frame)
-
-    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        return self.store.writing()
+        self.screen, self.keep, self.writing = self.store.screen_of, self.store.keep, self.store.writing
 
     def steps_where(self, where: str = "1", *values: object) -> list[StoredStep]:
         """Those that meet a condition in SQL."""
@@ -138,9 +126,8 @@ class Experience:
         with self.writing():
             origin = self.store.one("SELECT id FROM steps WHERE id = ?", origin)  # a person may have deleted it
             stored.insert_session(self.store, session, kind, trusted=True)
-            return stored.insert_step(
-                self.store, session, len(session) - 1, outcome, origin=origin, role=role, model=model
-            )
+            columns = {"origin": origin, "role": role, "model": model}
+            return stored.insert_step(self.store, session, len(session) - 1, outcome, **columns)
 
     def keep_demonstration(self, session: Session, models: list[str | None]) -> None:
         """Store a run as a demonstration. `models` names who chose each step."""

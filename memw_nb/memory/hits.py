@@ -42,11 +42,8 @@ class Hit:
         where = (last.task, last.app, last.session, last.position)
         return cls(last.id, steps[-1], score, last.value, *where, last.failed, match, steps, last.before)
 
-    def _card(self, width: int = 220) -> str:
+    def _repr_html_(self, width: int = 360) -> str:
         return card(self._screen.window_image, *captions_of(self), width=width)
-
-    def _repr_html_(self) -> str:
-        return self._card(360)
 
 
 def action_of(hit: Hit) -> str:
@@ -75,4 +72,4 @@ class Hits(list[Hit]):
         return pd.DataFrame(rows, columns=[*columns, "action"])
 
     def _repr_html_(self) -> str:
-        return strip(f"{len(self)} recalled", [hit._card() for hit in self[:20]], more=len(self) - 20)
+        return strip(f"{len(self)} recalled", [hit._repr_html_(220) for hit in self[:20]], more=len(self) - 20)

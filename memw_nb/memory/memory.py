@@ -2,30 +2,22 @@
 
 import json
 import os
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import singledispatch
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from memw_nb.display import card, counted, strip
-from memw_nb.errors import MemwError
-from memw_nb.memory import additions, edits, erasure, recall, redaction, tables
-from memw_nb.memory.encoding import adopt_encoder
+from memw_nb.memory import additions, erasure, recall
+from memw_nb.memory.edits import Edits
 from memw_nb.memory.hits import Hits
 from memw_nb.memory.index import FrameIndex, SequenceIndex
-from memw_nb.memory.steps import DEMONSTRATED_TASKS, JOINED, VERSIONS, Steps, select
+from memw_nb.memory.steps import DEMONSTRATED_TASKS, JOINED, VERSIONS, select
 from memw_nb.memory.store import Store
+from memw_nb.memory.tables import Tables
 from memw_nb.perception.encoders import Encoder
-from memw_nb.perception.screen import Screen
-from memw_nb.sessions.actions import Action
-from memw_nb.sessions.edits import Secret
-from memw_nb.sessions.frame import as_frame
 from memw_nb.sessions.session import Session, Step
 
 MAX_QUERY_STEPS = 8
@@ -33,7 +25,7 @@ MAX_CARDS = 12
 _OUTCOMES = {None: None, 0: False, 1: True}
 
 
-class Memory:
+class Memory(Tables, Edits, erasure.Erasure):
     """Long-term memory: recorded steps, and the means to recall them.
 
     Wherever a method takes `steps`, give an id, a session, several of either, or rows of `table()`. It changes all of
@@ -59,17 +51,15 @@ class Memory:
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, encoder: Encoder | None = None, read_only: bool = False
     ) -> None:
-        self._open(Store(None if path is None else Path(path).expanduser().absolute(), read_only), encoder)
-
-    def _open(self, store: Store, encoder: Encoder | None) -> None:
+        self._store = store = Store(None if path is None else Path(path).expanduser().absolute(), read_only)
         try:
             erasure.finish_purge(store)
-            adopt_encoder(store, encoder)
+            store.adopt_encoder(encoder)
             self._frames, self._sequences = FrameIndex(store), SequenceIndex(store)
         except BaseException:
             store.close()
             raise
-        self._store, self.path, self.encoder = store, store.folder, store.encoder
+        self.path, self.encoder = store.folder, store.encoder
 
     @property
     def read_only(self) -> bool:
@@ -85,10 +75,8 @@ class Memory:
         given = list(sessions) if isinstance(sessions, Iterable) else [sessions]
         others = [item for item in given if not isinstance(item, Session)]
         if wrong := [type(item).__name__ for item in others if type(item) not in add_other.registry]:
-            raise TypeError(
-                f"A memory takes sessions and routines, not {wrong[0]}: pass recording.session, mw.load(path) or "
-                "mw.Routine(text)"
-            )
+            way = "pass recording.session, mw.load(path) or mw.Routine(text)"
+            raise TypeError(f"A memory takes sessions and routines, not {wrong[0]}: {way}")
         self._store.require_writable()
         additions.add_sessions(self._store, [item for item in given if isinstance(item, Session)], trusted)
         for item in others:
@@ -155,8 +143,7 @@ class Memory:
         is_sequence = isinstance(query, list | tuple)
         if not (steps := query[-MAX_QUERY_STEPS:] if is_sequence else [query]):
             raise ValueError("recall needs a screen, or at least one step")
-        pictures = [getattr(step, "before", step) for step in steps]
-        screens = [self._store.screen_of(p.frame if isinstance(p, Screen) else as_frame(p)) for p in pictures]
+        screens = [self._store.screen_of(getattr(step, "before", step)) for step in steps]
         actions = [getattr(step, "action", None) for step in steps]
         with self._store.reading():
             if is_sequence:
@@ -182,133 +169,15 @@ class Memory:
             for id, task, app, success, params in rows
         ]
 
-    def table(self, *, archived: bool | None = False, **filters: Any) -> pd.DataFrame:
-        """A row for each active step; with `archived=True` the archived ones, and with None both.
-
-        The filters are task, app, kind, session, state, failed, trusted, approved and pinned.
-        """
-        return tables.table(self._store, {"archived": archived, **filters})
-
-    def steps(self, states: Any = None, **filters: Any) -> pd.DataFrame:
-        """`table(**filters)` for analysis: with a typed column for each field of an action, and the frames.
-
-        `before` and `after` hold frames, and `frame` the key of the first. With `states=mw.discover(memory)`, `state`
-        and `next_state` are the discovered states' names.
-        """
-        return tables.wide_table(self._store, filters, states)
-
-    def embeddings(self, **filters: Any) -> np.ndarray:
-        """A float32 row for each row of `table(**filters)`: the stored vector of the screen before that step."""
-        return tables.embeddings(self._store, filters)
-
-    def tokens(self, **filters: Any) -> pd.DataFrame:
-        """A row for each token of each distinct frame of `table(**filters)`. `frame` is that frame's key."""
-        return tables.tokens(self._store, filters)
-
-    def dataset(self, transform: Callable[[dict[str, Any]], Any] | None = None, **filters: Any) -> Any:
-        """The steps of `table(**filters)` as a torch Dataset, which works with a DataLoader's workers.
-
-        An item is a dict of `id`, `task`, `verb`, `point`, `text`, `failed`, `embedding` and `image`, a uint8 tensor of
-        3 x height x width; or what `transform` makes of that dict.
-        """
-        from memw_nb.memory.dataset import StepDataset  # torch takes seconds to import
-
-        return StepDataset(self.steps(**filters), self.embeddings(**filters), transform)
-
-    def search(self, text: str, **filters: Any) -> pd.DataFrame:
-        """The steps, archived ones too, with this text. The column `found` says where.
-
-        It looks at their screens, actions, tasks, notes, apps, checks, parameters and states' names.
-        """
-        return tables.search(self._store, text, filters)
-
-    def log(self, steps: Steps | None = None) -> pd.DataFrame:
-        """Who or what changed each step, and when; the oldest first. The rows of one call share their `change`."""
-        return tables.log_table(self._store, steps)
-
-    def pin(self, steps: Steps, pinned: bool = True) -> None:
-        """Keep steps from being forgotten. The agent prefers a demonstration with a pinned step."""
-        edits.set_column(self._store, steps, "pinned", _truth(pinned), "pinned" if pinned else "unpinned")
-
-    def approve(self, steps: Steps, approved: bool = True) -> None:
-        """Let the agent follow steps without asking. It holds in this memory only."""
-        edits.approve(self._store, steps, _truth(approved))
-
-    def verdict(self, steps: Steps, good: bool) -> None:
-        """Raise the value of steps, or lower it."""
-        edits.verdict(self._store, steps, _truth(good))
-
-    def edit(
-        self,
-        steps: Steps,
-        *,
-        action: Action | None = None,
-        value: float | None = None,
-        note: str | None = None,
-        task: str | None = None,
-        check: str | None = None,
-    ) -> None:
-        """Change what is given. `note=""` removes a note, and `task` renames the steps' whole sessions.
-
-        `check` is a text that must appear after the step, in which `{name}` stands for a parameter's value.
-        `check=""` goes back to the check that was learnt.
-        """
-        edits.edit(self._store, steps, action, value, note, task, check)
-
-    def replace(self, step: int, new: Step) -> None:
-        """Put a newly recorded step in the place of a stored one. Show it with the values of its demonstration."""
-        with erasure.purging(self._store):
-            edits.replace_step(self._store, step, new)
-
-    def dismiss(self, findings: pd.DataFrame, dismissed: bool = True) -> None:
-        """Leave these rows of `mw.audit(memory)` out of later audits, until the step fails anew. False undoes it."""
-        edits.dismiss(self._store, findings, dismissed)
-
-    def archive(self, steps: Steps) -> None:
-        """Put steps out of reach of recall and the agent, until `restore`."""
-        edits.archive(self._store, steps)
-
-    def restore(self, steps: Steps) -> None:
-        """Bring archived steps back: `memory.restore(memory.table(archived=True))` for all."""
-        edits.set_column(self._store, steps, "archived", None, "restored")
-
-    def delete(self, steps: Steps) -> list[int]:
-        """Delete steps for good, with those of runs and corrections that stem from them. Gives all their ids."""
-        return erasure.delete(self._store, steps)
-
-    def compact(self, older_than: float = 30) -> int:
-        """Free the space of a daily job, after `mw.consolidate`. It cannot be undone. Gives the number of steps.
-
-        Archived repeats of runs that succeeded over `older_than` days ago lose their own pictures and points, and show
-        those of the step that they repeated. They keep what they typed, and still count for their rules. The log
-        loses the agent's "worked" lines of that age.
-        """
-        if isinstance(older_than, bool) or not isinstance(older_than, int | float) or not older_than >= 0:
-            raise ValueError(f"older_than is a number of days from 0 up, not {older_than!r}")
-        return erasure.compact(self._store, time.time() - older_than * 86_400)
-
-    def mark_secret(self, text: str, name: str) -> None:
-        """Take a secret out of every step, frame and file here. Steps that typed it now type the secret `name`."""
-        redaction.mark_secret(self._store, Secret(text, name))
-
-    def blank(self, box: Sequence[float], sessions: Session | str | Iterable[Session | str]) -> None:
-        """Paint over (left, top, right, bottom) in every frame of one session or several, given as such or by id."""
-        given = [sessions] if isinstance(sessions, str) or not isinstance(sessions, Iterable) else sessions
-        ids = [session.id if isinstance(session, Session) else str(session) for session in given]
-        if unknown := [i for i in ids if not self._store.one("SELECT 1 FROM sessions WHERE id = ?", i)]:
-            raise MemwError(f"This memory has no session with the id {unknown[0]!r}. See memory.sessions.")
-        redaction.blank(self._store, box, set(ids))
-
     def copy(self) -> "Memory":
         """A copy in RAM, to experiment on."""
-        store = Store(None)
+        twin = Memory(encoder=self.encoder)
         with self._store.lock:
-            self._store.db.backup(store.db)
-        for key in store.column("SELECT key FROM frames"):
+            self._store.db.backup(twin._store.db)
+        for key in twin._store.column("SELECT key FROM frames"):
             with suppress(OSError):  # a lost image is named when it is looked at, in the copy as here
-                store.put_image(key, self._store.image(key))
-        twin = Memory.__new__(Memory)
-        twin._open(store, self.encoder)
+                twin._store.put_image(key, self._store.image(key))
+        twin._store.adopt_encoder(self.encoder)  # a read-only memory may have older tokens
         return twin
 
     def close(self) -> None:
@@ -350,9 +219,3 @@ class Memory:
 def add_other(item: object, memory: Memory) -> None:
     """Add what is no session. `memw_nb.routines`, which this folder may not import, registers `Routine` here."""
     raise TypeError(f"A memory takes no {type(item).__name__}")
-
-
-def _truth(answer: Any) -> bool:
-    if answer not in (True, False):
-        raise TypeError(f"Expected True or False, not {answer!r}. Several steps go in one list.")
-    return bool(answer)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from memw_nb.errors import FormatError
@@ -54,32 +54,22 @@ CREATE INDEX sessions_by_app ON sessions (app);
 """
 
 MIGRATIONS = {
-    2: [
-        "ALTER TABLE steps ADD COLUMN downloads INTEGER NOT NULL DEFAULT 0",
-        "ALTER TABLE sessions ADD COLUMN params TEXT",
-    ],
-    3: ["ALTER TABLE steps ADD COLUMN model TEXT"],
-    4: [
-        "ALTER TABLE steps ADD COLUMN expects TEXT",
-        "ALTER TABLE steps ADD COLUMN compacted INTEGER NOT NULL DEFAULT 0",
-        "ALTER TABLE sessions ADD COLUMN blanked TEXT",
-    ],
-    5: [
-        "ALTER TABLE steps ADD COLUMN requests TEXT",
-        "CREATE TABLE routines (id INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT NOT NULL, text TEXT NOT NULL, "
-        "base TEXT NOT NULL, who TEXT NOT NULL, step INTEGER REFERENCES steps ON DELETE CASCADE, "
-        "created REAL NOT NULL)",
-    ],
-    6: [  # a key is no longer unique: screens with equal pixels may have different trees
-        "CREATE TABLE new (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, width INTEGER NOT NULL, "
-        "height INTEGER NOT NULL, state TEXT, embedding BLOB NOT NULL, tokens TEXT NOT NULL, tree TEXT)",
-        "INSERT INTO new SELECT * FROM frames",
-        "DROP TABLE frames",
-        "ALTER TABLE new RENAME TO frames",
-        "CREATE INDEX frames_by_key ON frames (key)",
-    ],
+    1: f"{TABLES} PRAGMA application_id={APPLICATION_ID}",
+    2: "ALTER TABLE steps ADD downloads INTEGER NOT NULL DEFAULT 0; ALTER TABLE sessions ADD params TEXT",
+    3: "ALTER TABLE steps ADD model TEXT",
+    4: """ALTER TABLE steps ADD expects TEXT; ALTER TABLE steps ADD compacted INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE sessions ADD blanked TEXT""",
+    5: """ALTER TABLE steps ADD requests TEXT;
+        CREATE TABLE routines (id INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT NOT NULL, text TEXT NOT NULL,
+        base TEXT NOT NULL, who TEXT NOT NULL, step INTEGER REFERENCES steps ON DELETE CASCADE,
+        created REAL NOT NULL)""",
+    # A key is no longer unique: screens with equal pixels may have different trees.
+    6: """CREATE TABLE new (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, width INTEGER NOT NULL,
+        height INTEGER NOT NULL, state TEXT, embedding BLOB NOT NULL, tokens TEXT NOT NULL, tree TEXT);
+        INSERT INTO new SELECT * FROM frames; DROP TABLE frames; ALTER TABLE new RENAME TO frames;
+        CREATE INDEX frames_by_key ON frames (key)""",
 }
-"""For each format, the statements that upgrade the one before it. `TABLES` is format 1."""
+"""For each format, the statements that make it of the one before."""
 
 # Triggers name the steps that changed, so that every kernel's recall can catch up without reading them all.
 _CHANGED = "BEGIN DELETE FROM changes WHERE step IN ({0}); INSERT INTO changes (step) {0}; END"
@@ -135,8 +125,7 @@ def _upgrade(db: sqlite3.Connection) -> None:
     """Bring a new or an older database to today's format, in one transaction."""
     db.executescript("PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE")  # so that a table can be made anew
     if (version := db.execute("PRAGMA user_version").fetchone()[0]) < VERSION:  # else another kernel was first
-        statements = [] if version else [*TABLES.split(";"), f"PRAGMA application_id={APPLICATION_ID}"]
-        statements += [statement for newer, own in MIGRATIONS.items() if newer > version for statement in own]
+        statements = ";".join(script for newer, script in MIGRATIONS.items() if newer > version).split(";")
         for statement in [*statements, *_CHANGES, f"PRAGMA user_version={VERSION}"]:
             db.execute(statement)
     db.commit()
@@ -146,11 +135,9 @@ def _upgrade(db: sqlite3.Connection) -> None:
 def signs_of_writing(folder: Path) -> tuple[bool, int, int]:
     """Whether SQLite's log is there, and the database's time and size."""
     logged = (folder / f"{DATABASE}-wal").exists()
-    try:
-        status = (folder / DATABASE).stat()
-    except OSError:
-        return logged, 0, 0
-    return logged, status.st_mtime_ns, status.st_size
+    with suppress(OSError):
+        return logged, (status := (folder / DATABASE).stat()).st_mtime_ns, status.st_size
+    return logged, 0, 0
 
 
 def error_code(error: BaseException) -> int:

@@ -4,8 +4,8 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from numbers import Integral
+from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 from memw_nb.errors import MemwError
@@ -89,9 +89,6 @@ class StoredStep:
         return Step(before, self.action, after, self.seconds, downloads=self.downloads, requests=self.requests)
 
 
-_FIELDS = [each.name for each in fields(StoredStep) if each.name != "store"]
-
-
 def select(store: Store, where: str = "1", *values: Any) -> list[StoredStep]:
     """The steps that meet a condition in SQL, archived ones too, in the order of their sessions and positions."""
     columns = f"{TRUSTED} AS trusted, {FAILED} AS failed, before AS before_id, after AS after_id, task, app, kind"
@@ -104,7 +101,7 @@ def with_ids(store: Store, ids: Iterable[int]) -> list[StoredStep]:
 
 
 def _stored_step(store: Store, row: sqlite3.Row) -> StoredStep:
-    values = {name: row[name] for name in _FIELDS}
+    values = {name: row[name] for name in StoredStep.__annotations__ if name != "store"}
     values |= {name: bool(row[name]) for name in ("trusted", "failed", "pinned", "archived")}
     values["action"] = row["action"] and action_from_dict(json.loads(row["action"]))
     values["requests"] = requests_from_json(json.loads(row["requests"] or "null"))
@@ -194,3 +191,10 @@ def credit(store: Store, step_id: int, success: bool, who: str = "agent") -> Non
         sql = f"UPDATE steps SET value = value + ?2 * (?1 - value), {counts}, used = ?3 WHERE id = ?4"
         store.write(sql, success, LEARNING_RATE, time.time(), step_id)
         log(store, [step_id], who, "worked" if success else "failed")
+
+
+def require_number(given: object, rule: str, most: float = float("inf")) -> float:
+    """A number from 0 to `most`. Anything else is an error that states the rule."""
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 <= float(given) <= most:
+        raise ValueError(f"{rule}, not {given!r}")
+    return float(given)

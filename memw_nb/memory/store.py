@@ -3,35 +3,39 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator
+import uuid
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from memw_nb.display import progress
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
 from memw_nb.memory.schema import DATABASE, connect, error_code, signs_of_writing
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.encoders import Encoder
+from memw_nb.perception.encoders import Encoder, ResNetEncoder, TokenEncoder, require_encoder
+from memw_nb.perception.finding import prominence
 from memw_nb.perception.screen import Screen, perceive, remember
+from memw_nb.perception.targets import control_key
 from memw_nb.perception.tokenise import TOKENS_VERSION
-from memw_nb.perception.tokens import tokens_from_json, tokens_to_json
-from memw_nb.sessions.frame import Frame, png_of, stored_frame
+from memw_nb.perception.tokens import normalised, tokens_from_json, tokens_to_json
+from memw_nb.sessions.frame import Frame, Picture, as_frame, png_of, stored_frame
 from memw_nb.sessions.tree import tree_from_json, tree_to_json
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """SQL that tests for being in a list, which is given as one value."""
+OWN_ENCODERS: dict[str, Callable[[], Encoder]] = {"tokens": TokenEncoder, "resnet18": ResNetEncoder}
 _screens: Recent[tuple[object, int, str], Screen] = Recent(1000)
 
 
 class Store:
     """A memory's database and images, in a folder or in RAM. Threads may share it."""
-
-    encoder: Encoder
-    """That of its vectors, once `adopt_encoder` has chosen it."""
 
     def __init__(self, folder: Path | None, read_only: bool = False) -> None:
         if read_only and folder is None:
@@ -95,9 +99,8 @@ class Store:
 
     def _report_damage(self, error: BaseException) -> None:
         if error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise FormatError(
-                f"The database of the memory {self.folder} is damaged: {error}. Restore {DATABASE} from a backup."
-            ) from error
+            way = f"Restore {DATABASE} from a backup."
+            raise FormatError(f"The database of the memory {self.folder} is damaged: {error}. {way}") from error
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -135,8 +138,9 @@ class Store:
     def setting(self, key: str) -> Any:
         return self.one("SELECT value FROM meta WHERE key = ?", key)
 
-    def set(self, key: str, value: Any) -> None:
-        self.write("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+    def set(self, **settings: Any) -> None:
+        with self.writing() as db:
+            db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", settings.items())
 
     @property
     def revision(self) -> tuple[object, ...]:
@@ -152,7 +156,7 @@ class Store:
         """Save pairs of a state's name and a frame's key, and count that as an edit of the names."""
         with self.writing() as db:
             db.executemany("UPDATE frames SET state = ? WHERE key = ?", names)
-            self.set("names", (self.setting("names") or 0) + 1)
+            self.set(names=(self.setting("names") or 0) + 1)
 
     def frame_id(self, frame: Frame) -> int | None:
         """Of the stored frame with these pixels and this tree."""
@@ -160,12 +164,12 @@ class Store:
 
     def with_same_image(self, frame_ids: Collection[int | None]) -> list[int]:
         """These frames' ids, and those of the frames that differ from them only in their trees."""
-        return self.column(
-            f"SELECT id FROM frames WHERE key IN (SELECT key FROM frames WHERE id {AMONG})", [*frame_ids]
-        )
+        keys = f"SELECT key FROM frames WHERE id {AMONG}"
+        return self.column(f"SELECT id FROM frames WHERE key IN ({keys})", list(frame_ids))
 
-    def screen_of(self, frame: Frame) -> Screen:
-        """A frame's tokens and embedding. One that the store holds is not encoded again."""
+    def screen_of(self, picture: Picture | Screen) -> Screen:
+        """A picture's tokens and embedding. One that the store holds is not encoded again."""
+        frame = picture.frame if isinstance(picture, Screen) else as_frame(picture)
         with self.reading():
             self._require_encoder()
             frame_id = self.frame_id(frame) if self.setting("tokens") == TOKENS_VERSION else None
@@ -189,11 +193,55 @@ class Store:
                 self.put_image(frame.key, png_of(frame))
             state = self.one("SELECT max(state) FROM frames WHERE key = ?", frame.key)
             row = {"key": frame.key, "width": frame.size[0], "height": frame.size[1], "tree": _tree_column(frame)}
-            return self.insert("frames", **row, state=state, **encoding_columns(screen))
+            return self.insert("frames", **row, state=state, **_encoding_columns(screen))
 
     def _require_encoder(self) -> None:
         if (current := self.setting("encoder")) != self.encoder.name:
             raise MemwError(f"The memory {self.folder} has since been encoded with {current!r}. Open it again.")
+
+    def adopt_encoder(self, wanted: Encoder | None) -> None:
+        """Use the encoder wanted, or else the store's own. If that or the tokeniser is new, encode it all again."""
+        stored = self.setting("encoder")
+        if wanted is None and stored is not None:
+            if (kind := OWN_ENCODERS.get(stored.rpartition("-")[0])) is None:
+                way = "Pass it as encoder=, or pass encoder=mw.TokenEncoder() to encode the memory again."
+                raise MemwError(f"The memory {self.folder} was made with the encoder {stored!r}. {way}")
+            wanted = kind()
+        self.encoder = require_encoder(wanted)
+        if self.read_only and stored != (name := self.encoder.name):  # older tokens alone still match
+            way = "Open a copy of the folder, or merge it into a new memory."
+            raise MemwError(f"The memory {self.folder} must be encoded again for {name!r}, and is read-only. {way}")
+        if not self.read_only and not self.is_encoded_by(self.encoder):
+            with self.writing():  # so that it never holds vectors of two encoders
+                if not self.is_encoded_by(self.encoder):  # else another kernel was first
+                    for frame_id in progress(self.column("SELECT id FROM frames"), "Encoding the memory again"):
+                        self._encode_again(frame_id)
+                    self.set(encoder=self.encoder.name, tokens=TOKENS_VERSION, encoding=uuid.uuid4().hex)
+
+    def is_encoded_by(self, encoder: Encoder) -> bool:
+        return (self.setting("encoder"), self.setting("tokens")) == (encoder.name, TOKENS_VERSION)
+
+    def encoded_with(self, encoder: Encoder, old: Screen) -> Screen:
+        """A stored screen by another encoder. Its picture is read again only if its tokens are an older release's."""
+        if self.setting("tokens") == TOKENS_VERSION:
+            remember(old, None)
+        try:
+            return perceive(old.frame, encoder)
+        except FormatError as error:
+            warnings.warn(f"{error}. That screen is encoded from its stored tokens alone.", stacklevel=2)
+        blank = Frame(Image.new("RGB", old.frame.size, "white"))
+        return Screen(old.frame, old.tokens, normalised(np.asarray(encoder.encode(blank, old.tokens), np.float32)))
+
+    def _encode_again(self, frame_id: int) -> None:
+        """An approval names its control by the old tokens, and stays with what stands in the same place."""
+        new = self.encoded_with(self.encoder, old := self.screens([frame_id])[frame_id])
+        self.update("frames", frame_id, **_encoding_columns(new))
+        sql = "DELETE FROM approvals WHERE frame = ? AND control != '' RETURNING control, action"
+        for control, action in self.rows(sql, frame_id):
+            controls = sorted((token for token in old.tokens if token.kind != "window"), key=prominence)
+            places = {control_key(old, token.point): token.point for token in controls}
+            ends = [control_key(new, places[key]) if key in places else key for key in control.split(" to ")]
+            self.write("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?)", frame_id, " to ".join(ends), action)
 
     def put_image(self, key: str, data: bytes) -> None:
         if self.folder is None:
@@ -237,7 +285,7 @@ def _tree_column(frame: Frame) -> str | None:
     return json.dumps(tree_to_json(frame.tree)) if frame.tree else None
 
 
-def encoding_columns(screen: Screen) -> dict[str, Any]:
+def _encoding_columns(screen: Screen) -> dict[str, Any]:
     return {"tokens": tokens_to_json(screen.tokens), "embedding": screen.embedding.astype("<f4").tobytes()}
 
 

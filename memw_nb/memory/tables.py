@@ -1,6 +1,7 @@
 """A store's steps, tokens and log as DataFrames, and its vectors as an array. Nothing is encoded again."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _COLUMNS = {
     "check": "expects",
 }
 _FILTERS = ["task", "app", "kind", "session", "state", *_TRUTHS]
+_RECORDED = {name: name for name in ("before", "after", "action", "seconds")}
 _KINDS = [SHOWN, RUN, CORRECTION]
 _TEXTS = {
     "typed": "json_extract(action, '$.text')",
@@ -46,7 +48,103 @@ _ACTION_FIELDS = {
 }
 
 
-def _select(store: Store, columns: dict[str, str], filters: dict[str, Any]) -> list[Any]:
+class Tables:
+    """The part of `Memory` that gives tables."""
+
+    _store: Store
+
+    def table(self, *, archived: bool | None = False, **filters: Any) -> pd.DataFrame:
+        """A row for each active step; with `archived=True` the archived ones, and with None both.
+
+        The filters are task, app, kind, session, state, failed, trusted, approved and pinned.
+        """
+        rows = _select(self._store, _COLUMNS, archived=archived, **filters)
+        steps = pd.DataFrame(map(tuple, rows), columns=list(_COLUMNS)).set_index("id")
+        steps = steps.fillna(dict.fromkeys(("action", "note", "model", "check"), ""))
+        steps = steps.astype({"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)})
+        words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps.action)}
+        return steps.assign(action=steps.action.map(words), created=_times(steps.created), used=_times(steps.used))
+
+    def steps(self, states: Any = None, **filters: Any) -> pd.DataFrame:
+        """`table(**filters)` for analysis: with a typed column for each field of an action, and the frames.
+
+        `before` and `after` hold frames, and `frame` the key of the first. With `states=mw.discover(memory)`, `state`
+        and `next_state` are the discovered states' names.
+        """
+        if states is not None and not hasattr(states, "identify"):
+            raise TypeError(f"states= takes what mw.discover(memory) gives, not a {type(states).__name__}")
+        with (store := self._store).reading():
+            steps, rows = self.table(**filters), _select(store, _RECORDED, **filters)
+            sql = f"SELECT id, key, width, height, tree FROM frames WHERE id {AMONG}"
+            frames = {row["id"]: store.frame(row) for row in store.rows(sql, {i for row in rows for i in row[:2]})}
+        actions = pd.DataFrame([json.loads(row["action"] or "{}") for row in rows], steps.index, list(_ACTION_FIELDS))
+        # A step has a kind and takes seconds too.
+        steps = steps.join(actions.astype(_ACTION_FIELDS).rename(columns={"kind": "verb", "seconds": "wait"}))
+        before, after = [frames[row["before"]] for row in rows], [frames.get(row["after"]) for row in rows]
+        keys, seconds = [frame.key for frame in before], [row["seconds"] for row in rows]
+        steps = steps.assign(seconds=seconds, frame=keys, before=before, after=after)
+        if states is None:
+            return steps
+        names = {frame: state.name for state in states for frame in state.frames}
+        return steps.assign(state=list(map(names.get, before)), next_state=list(map(names.get, after)))
+
+    def embeddings(self, **filters: Any) -> np.ndarray:
+        """A float32 row for each row of `table(**filters)`: the stored vector of the screen before that step."""
+        rows = _select(self._store, {"embedding": "(SELECT embedding FROM frames WHERE frames.id = before)"}, **filters)
+        return np.array([vector(row[0]) for row in rows], np.float32) if rows else np.zeros((0, 0), np.float32)
+
+    def tokens(self, **filters: Any) -> pd.DataFrame:
+        """A row for each token of each distinct frame of `table(**filters)`. `frame` is that frame's key."""
+        ids = {i for row in _select(self._store, _RECORDED, **filters) for i in row[:2]}
+        # Of frames that share a key, the first stands for all, so that the table can be joined by key.
+        sql = f"SELECT min(id), key, tokens FROM frames WHERE id {AMONG} GROUP BY key ORDER BY 1"
+        tokens = [(key, *token) for _, key, own in self._store.rows(sql, ids) for token in json.loads(own)]
+        rows = [(key, kind, text, *box, flags) for key, kind, text, box, flags, *_ in tokens]
+        return pd.DataFrame(rows, columns=["frame", "kind", "text", "left", "top", "right", "bottom", "flags"])
+
+    def dataset(self, transform: Callable[[dict[str, Any]], Any] | None = None, **filters: Any) -> Any:
+        """The steps of `table(**filters)` as a torch Dataset, which works with a DataLoader's workers.
+
+        An item is a dict of `id`, `task`, `verb`, `point`, `text`, `failed`, `embedding` and `image`, a uint8 tensor of
+        3 x height x width; or what `transform` makes of that dict.
+        """
+        from memw_nb.memory.dataset import StepDataset  # torch takes seconds to import
+
+        return StepDataset(self.steps(**filters), self.embeddings(**filters), transform)
+
+    def search(self, text: str, **filters: Any) -> pd.DataFrame:
+        """The steps, archived ones too, with this text. The column `found` says where.
+
+        It looks at their screens, actions, tasks, notes, apps, checks, parameters and states' names.
+        """
+        if not isinstance(text, str) or not text.strip():
+            raise ValueError(f"search needs some text to look for, not {text!r}")
+        filters, wanted, found = {"archived": None} | filters, _folded(text), []
+        verb, target = _folded(text.split()[0]), _folded("".join(text.split()[1:]))  # as in "click Export"
+        with (store := self._store).reading():  # nothing is indexed, so no second copy of a text has to be purged
+            frames = store.db.execute("SELECT id, tokens FROM frames")
+            said = {frame_id: _folded(" ".join(token[1] for token in json.loads(own))) for frame_id, own in frames}
+            for row in _select(store, _RECORDED | _TEXTS, **filters):
+                places = [place for place in ("before", "after") if wanted in said.get(row[place], "")]
+                places += [place for place in _TEXTS if wanted in _folded(row[place] or "")]
+                if not places and row["action"]:
+                    action = action_from_dict(json.loads(row["action"]))
+                    is_aimed = target in said[row["before"]] and _folded(str(action)).startswith(verb)
+                    words = [str(action), action_in_words(action, store.screen(row["before"])) if is_aimed else ""]
+                    places = ["action"] * any(wanted in _folded(each) for each in words)
+                found.append(", ".join(places))
+            return self.table(**filters).assign(found=found).query("found != ''")
+
+    def log(self, steps: Steps | None = None) -> pd.DataFrame:
+        """Who or what changed each step, and when; the oldest first. The rows of one call share their `change`."""
+        sql = "SELECT time, step, who, what, min(id) OVER (PARTITION BY time, who, what) FROM log ORDER BY id"
+        entries = pd.DataFrame(map(tuple, self._store.rows(sql)), columns=["time", "step", "who", "what", "change"])
+        if steps is not None:
+            entries = entries[entries.step.isin(step_ids(self._store, steps, deleted_too=True))].reset_index(drop=True)
+        return entries.astype({"step": "Int64"}).assign(time=_times(entries.time))
+
+
+def _select(store: Store, columns: dict[str, str], /, **filters: Any) -> list[Any]:
     """Columns, given as names with their SQL, of the steps that pass a user's filters. By default those are active."""
     filters = {"archived": False} | filters
     given = {name: v.id if isinstance(v, Session) else v for name, v in filters.items() if v is not None}
@@ -61,79 +159,6 @@ def _select(store: Store, columns: dict[str, str], filters: dict[str, Any]) -> l
     where = " AND ".join(f"({_COLUMNS[name]}) = ?" for name in given) or "1"
     values = [bool(value) if name in _TRUTHS else value for name, value in given.items()]
     return store.rows(f"SELECT {listed} FROM {JOINED} WHERE {where} ORDER BY sessions.rowid, position", *values)
-
-
-def table(store: Store, filters: dict[str, Any]) -> pd.DataFrame:
-    steps = pd.DataFrame(map(tuple, _select(store, _COLUMNS, filters)), columns=list(_COLUMNS)).set_index("id")
-    steps = steps.fillna(dict.fromkeys(("action", "note", "model", "check"), ""))
-    steps = steps.astype({"origin": "Int64", **dict.fromkeys(_TRUTHS, bool)})
-    words = {text: text and str(action_from_dict(json.loads(text))) for text in set(steps["action"])}
-    return steps.assign(action=steps["action"].map(words), created=_times(steps["created"]), used=_times(steps["used"]))
-
-
-def wide_table(store: Store, filters: dict[str, Any], states: Any) -> pd.DataFrame:
-    """As `Memory.steps`."""
-    if states is not None and not hasattr(states, "identify"):
-        raise TypeError(f"states= takes what mw.discover(memory) gives, not a {type(states).__name__}")
-    with store.reading():
-        steps = table(store, filters)
-        rows = _select(store, {name: name for name in ("before", "after", "action", "seconds")}, filters)
-        sql = f"SELECT id, key, width, height, tree FROM frames WHERE id {AMONG}"
-        frames = {row["id"]: store.frame(row) for row in store.rows(sql, {i for row in rows for i in row[:2]})}
-    actions = pd.DataFrame([json.loads(row["action"] or "{}") for row in rows], steps.index, list(_ACTION_FIELDS))
-    # A step has a kind and takes seconds too.
-    steps = steps.join(actions.astype(_ACTION_FIELDS).rename(columns={"kind": "verb", "seconds": "wait"}))
-    before, after = [frames[row["before"]] for row in rows], [frames.get(row["after"]) for row in rows]
-    keys, seconds = [frame.key for frame in before], [row["seconds"] for row in rows]
-    steps = steps.assign(seconds=seconds, frame=keys, before=before, after=after)
-    if states is None:
-        return steps
-    names = {frame: state.name for state in states for frame in state.frames}
-    return steps.assign(state=[names.get(each) for each in before], next_state=[names.get(each) for each in after])
-
-
-def embeddings(store: Store, filters: dict[str, Any]) -> np.ndarray:
-    rows = _select(store, {"embedding": "(SELECT embedding FROM frames WHERE frames.id = before)"}, filters)
-    return np.array([vector(row[0]) for row in rows], np.float32) if rows else np.zeros((0, 0), np.float32)
-
-
-def tokens(store: Store, filters: dict[str, Any]) -> pd.DataFrame:
-    """Of frames that share a key, the first stands for all, so that the table can be joined by key."""
-    ids = {i for row in _select(store, {"before": "before", "after": "after"}, filters) for i in row}
-    frames = store.rows(f"SELECT min(id), key, tokens FROM frames WHERE id {AMONG} GROUP BY key ORDER BY 1", ids)
-    rows = [(key, kind, text, *box, flags) for _, key, own in frames for kind, text, box, flags, *_ in json.loads(own)]
-    return pd.DataFrame(rows, columns=["frame", "kind", "text", "left", "top", "right", "bottom", "flags"])
-
-
-def search(store: Store, text: str, filters: dict[str, Any]) -> pd.DataFrame:
-    """As `Memory.search`. Nothing is indexed for this, so that no second copy of the text has to be purged."""
-    if not isinstance(text, str) or not text.strip():
-        raise ValueError(f"search needs some text to look for, not {text!r}")
-    filters, wanted = {"archived": None} | filters, _folded(text)
-    verb, target = _folded(text.split()[0]), _folded("".join(text.split()[1:]))  # as in "click Export"
-    with store.reading():
-        frames = store.db.execute("SELECT id, tokens FROM frames")
-        said = {frame_id: _folded(" ".join(token[1] for token in json.loads(own))) for frame_id, own in frames}
-        found = []
-        for row in _select(store, {name: name for name in ("before", "after", "action")} | _TEXTS, filters):
-            places = [place for place in ("before", "after") if wanted in said.get(row[place], "")]
-            places += [place for place in _TEXTS if wanted in _folded(row[place] or "")]
-            if not places and row["action"]:
-                action = action_from_dict(json.loads(row["action"]))
-                is_aimed = target in said[row["before"]] and _folded(str(action)).startswith(verb)
-                words = [str(action), action_in_words(action, store.screen(row["before"])) if is_aimed else ""]
-                places = ["action"] * any(wanted in _folded(each) for each in words)
-            found.append(", ".join(places))
-        return table(store, filters).assign(found=found).query("found != ''")
-
-
-def log_table(store: Store, steps: Steps | None) -> pd.DataFrame:
-    """As `Memory.log`. The rows of one call have one time, by which they are known as one change."""
-    sql = "SELECT time, step, who, what, min(id) OVER (PARTITION BY time, who, what) FROM log ORDER BY id"
-    entries = pd.DataFrame(map(tuple, store.rows(sql)), columns=["time", "step", "who", "what", "change"])
-    if steps is not None:
-        entries = entries[entries["step"].isin(step_ids(store, steps, deleted_too=True))].reset_index(drop=True)
-    return entries.astype({"step": "Int64"}).assign(time=_times(entries["time"]))
 
 
 def _times(seconds: pd.Series) -> pd.Series:

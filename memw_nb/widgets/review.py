@@ -8,9 +8,8 @@ import traitlets
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.display import counted
-from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.lifecycle.rules import rules
+from memw_nb.lifecycle.rules import consolidate, rules
 from memw_nb.memory.erasure import with_followers
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, step_ids

@@ -8,9 +8,8 @@ import pandas as pd
 from memw_nb.display import counted, jpeg_url
 from memw_nb.errors import FormatError
 from memw_nb.lifecycle.audit import audit
-from memw_nb.lifecycle.consolidation import consolidate
 from memw_nb.lifecycle.forgetting import forget
-from memw_nb.lifecycle.rules import Rule, rules
+from memw_nb.lifecycle.rules import Rule, consolidate, rules
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.steps import SHOWN, StoredStep, step_ids, with_ids

@@ -163,7 +163,7 @@ def test_a_draft_has_its_fault_at_its_row_and_a_saved_one_can_be_undone_and_redo
 
 
 def test_a_text_in_an_edited_routine_is_found_and_erased(panel, monkeypatch):
-    monkeypatch.setattr("memw_nb.memory.redaction.hidden", lambda frame, *_: frame)
+    monkeypatch.setattr("memw_nb.memory.erasure.hidden", lambda frame, *_: frame)
     press(panel, "save", text="unlock\ntype 'Ann\\'s word'")
     page = press(panel, "go", tab="memories", search="ann's word")
     assert (page["total"], page["routines"]) == (0, ["unlock"])
