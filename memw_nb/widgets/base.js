@@ -61,7 +61,7 @@ export function pointOf({ clientX, clientY, target }, size) {
   return shares.map((share, axis) => Math.round(Math.min(1, Math.max(0, share)) * size[axis]));
 }
 
-/** Call the widget's method `_do_CALL` in the kernel. Gives a promise of its result, which an error's words reject. */
+/** Call the widget's `_call` in the kernel. Gives a promise of its result, which an error's words reject. */
 export function ask(model, call, args = {}) {
   const id = Math.random(); // every view of the widget hears every answer
   return new Promise((resolve, reject) => {
@@ -92,15 +92,17 @@ function retire(el) {
   panel.style.setProperty("display", "none", "important");
 }
 
+// A second click would act on what the first has led to, which nobody has seen yet.
+const OUR_BUTTONS = ":is(.memw-panel, .memw-explore, .memw-review) button:not(.memw-repeats)";
+window.memwDropRepeat ??= (event) => event.detail > 1 && event.target.closest(OUR_BUTTONS) && event.stopPropagation();
+document.addEventListener("click", window.memwDropRepeat, { capture: true });
+
 /** `render` is the widget's own, from a file that `ScriptedWidget` joins to this one. */
 export default {
   async render({ model, el }) {
     const own = await Promise.resolve(model.widget_manager?.get_model(model.get("_comm_id"))).catch(console.warn);
     if (own) hearAgain(own);
     own?.on("comm_live_update", () => own.comm_live || retire(el));
-    // A second click would act on what the first has led to, which nobody has seen yet.
-    const drop = (event) => event.detail > 1 && event.target.closest("button:not(.memw-repeats)") && event.stopPropagation();
-    el.addEventListener("click", drop, { capture: true });
     return render(model, el);
   },
 };

@@ -1,10 +1,12 @@
-"""The kernel's side of the widgets that bring their own JavaScript."""
+"""What all widgets share in the kernel: a worker for slow calls, and the link to their JavaScript."""
 
 import os
 import re
 import sys
+import threading
 import uuid
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,6 @@ import anywidget
 import traitlets
 
 from memw_nb.errors import MemwError
-from memw_nb.widgets.worker import Worker
 
 
 def require_front_end() -> None:
@@ -39,8 +40,43 @@ def bundle(*names: str) -> str:
     return re.sub(r"(?m)^import .*$", "", joined)
 
 
+class Worker:
+    """Does jobs in order, so that the kernel stays free. Its threads never hold up the kernel's exit."""
+
+    def __init__(self, on_error: Callable[[Exception], None], on_idle: Callable[[], None] = lambda: None) -> None:
+        self._on_error, self._on_idle, self._lock = on_error, on_idle, threading.Lock()
+        self._last: threading.Thread | None = None
+        self.busy = False
+
+    def submit(self, job: Callable[[], object]) -> None:
+        with self._lock:
+            self.busy = True
+            (thread := threading.Thread(target=self._do, args=(job, self._last), daemon=True)).start()
+            self._last = thread
+
+    def wait(self, timeout: float | None = None) -> bool:
+        while (last := self._last) and last.is_alive():  # a job may submit another
+            last.join(timeout)
+            if last.is_alive():
+                return False
+        return True
+
+    def _do(self, job: Callable[[], object], earlier: threading.Thread | None) -> None:
+        if earlier:
+            earlier.join()
+        try:
+            job()
+        except Exception as error:
+            self._on_error(error)
+        finally:
+            with self._lock:
+                self.busy = self._last is not threading.current_thread()
+        if not self.busy:
+            self._on_idle()
+
+
 class ScriptedWidget(anywidget.AnyWidget):
-    """A widget whose script begins with base.js. The script's `ask` calls the `_do_` methods, one at a time."""
+    """A widget whose script begins with base.js. Its `ask` calls `_call(call, args)`, one at a time."""
 
     _model_id: str | None
     _comm_id = traitlets.Unicode().tag(sync=True)
@@ -63,6 +99,3 @@ class ScriptedWidget(anywidget.AnyWidget):
             self.send({"id": id, "result": self._call(call, args)})
         except Exception as error:
             self.send({"id": id, "error": in_words(error)})
-
-    def _call(self, call: str, args: dict[str, Any]) -> Any:
-        return getattr(self, f"_do_{call}")(**args)

@@ -1,6 +1,5 @@
 """Typing that shows at once, key by key, and is still recorded as one step."""
 
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -20,14 +19,9 @@ class EchoDesktop:
         self._desktop = desktop
         self._before: tuple[Image.Image, list[Node] | None] | None = None
         self.text, self._echoed = "", 0
-        self.supports = getattr(desktop, "supports", ())
-
-    @property
-    def downloads(self) -> list[Path]:
-        return getattr(self._desktop, "downloads", [])
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("wait_until_ready", "requests", "expects_request", "actions_done"):
+        if name not in ("supports", "downloads", "wait_until_ready", "requests", "expects_request", "actions_done"):
             raise AttributeError(name)
         own = getattr(self._desktop, name)
         return own - self._echoed if name == "actions_done" else own

@@ -76,34 +76,24 @@ class Explorer(ScriptedWidget):
         with self.hold_sync():
             self._states, self._colours = map_data.overview(self.states), map_data.colours(self.states, self.colour)
 
-    @traitlets.validate("selection")
-    def _valid_selection(self, proposal: Any) -> list[int]:
-        return list(dict.fromkeys(map_data.positions(self.states, proposal["value"])))
+    @traitlets.validate("selection", "frame", "colour", "session")
+    def _valid(self, proposal: Any) -> Any:
+        name, value = proposal["trait"].name, proposal["value"]
+        if name == "colour":
+            return require_colouring(value)
+        if name == "session":
+            return None if value is None else map_data.session_id(self.states, value)
+        positions = map_data.positions(self.states, [value] if name == "frame" else value)
+        return positions[0] if name == "frame" else list(dict.fromkeys(positions))
 
-    @traitlets.validate("frame")
-    def _valid_frame(self, proposal: Any) -> int:
-        return map_data.positions(self.states, [proposal["value"]])[0]
-
-    @traitlets.validate("colour")
-    def _valid_colour(self, proposal: Any) -> str:
-        return require_colouring(proposal["value"])
-
-    @traitlets.validate("session")
-    def _valid_session(self, proposal: Any) -> str | None:
-        return None if proposal["value"] is None else map_data.session_id(self.states, proposal["value"])
-
-    @traitlets.observe("selection")
-    def _follow_selection(self, _change: Any) -> None:
-        if self.selection:
+    @traitlets.observe("selection", "colour", "session")
+    def _follow(self, change: Any) -> None:
+        if change["name"] == "colour":
+            self._colours = map_data.colours(self.states, self.colour)
+        elif change["name"] == "session":
+            self._path = [] if self.session is None else map_data.path(self.states, self.session)
+        elif self.selection:
             self.frame = self.selection[0]
-
-    @traitlets.observe("colour")
-    def _recolour(self, _change: Any) -> None:
-        self._colours = map_data.colours(self.states, self.colour)
-
-    @traitlets.observe("session")
-    def _trace(self, _change: Any) -> None:
-        self._path = [] if self.session is None else map_data.path(self.states, self.session)
 
     def _hear(self, message: dict[str, Any]) -> None:
         if message["call"] == "picture":  # not behind a long re-clustering

@@ -6,7 +6,7 @@ const SLIP = 5; // how far, in the page's pixels, a click may move before it is 
 const PAUSE = 280; // ms after which a click is not a double click, and a scroll has ended
 const NOTCH = [100, 3, 1]; // a wheel's notch, by deltaMode
 const REST = 400; // ms after which a pointer at rest is a hover
-const HEARTBEAT = 5000;
+const HEARTBEAT = 2000;
 const BUTTONS = ["left", "middle", "right"];
 const MODIFIERS = { ctrlKey: "ctrl", altKey: "alt", shiftKey: "shift" };
 const NAMED = /^(enter|tab|backspace|delete|escape|home|end|pageup|pagedown|insert|up|down|left|right|f\d+)$/;
@@ -165,11 +165,7 @@ function render(model, el) {
   }
 
   listen(model, picture, field, () => size);
-  model.on("msg:custom", (message, buffers) => {
-    if (message.drop) field.value = "";
-    else if (message.size) showPicture(message, buffers);
-    else beat();
-  });
+  model.on("msg:custom", (message, buffers) => (message.drop ? (field.value = "") : showPicture(message, buffers)));
   for (const name of ["hint", "takes_input"]) model.on(`change:${name}`, showMode);
   showMode();
   model.send({ opened: true });

@@ -11,13 +11,15 @@ import traitlets
 from PIL import Image
 
 from memw_nb.desktop.browser import BrowserDesktop
-from memw_nb.desktop.protocol import Desktop
+from memw_nb.desktop.protocol import Desktop, unsupported
 from memw_nb.desktop.sandbox import Sandbox
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.display import jpeg
 from memw_nb.errors import MemwError
-from memw_nb.recorder.watcher import differs
-from memw_nb.sessions.actions import Action, Pointed, action_from_dict
+from memw_nb.recorder.hovers import Stir, revealing
+from memw_nb.recorder.timeline import MOST_STIRS, QUIET
+from memw_nb.recorder.watcher import Watcher, differs
+from memw_nb.sessions.actions import Action, Click, Hover, Pointed, action_from_dict
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.markers import marked
 from memw_nb.widgets.base import ScriptedWidget, bundle
@@ -32,7 +34,8 @@ ABANDONED = 12.0
 class LiveScreen(ScriptedWidget):
     """Pictures and input travel as messages, never as state, so a saved notebook holds neither.
 
-    `conceal` gives what may be shown of a live picture, or None to hold it back.
+    `conceal` gives what may be shown of a live picture, or None to hold it back. `on_seen` is called again and again
+    for as long as a view is in sight.
     """
 
     _esm = bundle("base.js", "live_screen.js")
@@ -44,25 +47,24 @@ class LiveScreen(ScriptedWidget):
     """Whether text waits in the browser until it is complete, or is sent key by key."""
     command = traitlets.Unicode("ctrl").tag(sync=True)
     """What a Mac's Command key is sent as."""
-    seen = traitlets.Int(0)
-    """Counts the messages of its views, which come for as long as one is in sight."""
 
     def __init__(
         self,
         desktop: Desktop,
         on_action: Callable[[Action], None],
         conceal: Callable[[Image.Image], Image.Image | None] = lambda image: image,
+        on_seen: Callable[[], None] = lambda: None,
         **traits: Any,
     ) -> None:
         super().__init__(command="command" if "command" in getattr(desktop, "select_all", "") else "ctrl", **traits)
-        self._desktop, self._on_action, self._conceal = desktop, on_action, conceal
+        self._desktop, self._on_action, self._conceal, self._on_seen = desktop, on_action, conceal, on_seen
+        self._watcher, self._stirs, self._home = Watcher(desktop), list[Stir](), Hover(1, 1)
         # Another desktop may not be thread-safe, and a look at the local one could swallow its stop hotkey.
         self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop | BrowserDesktop)
         self._showing, self._received = threading.RLock(), threading.Event()
         self._message: tuple[dict[str, Any], list[bytes]] | None = None
         self._pixels: np.ndarray | None = None
-        self._live = self._following = False
-        self._heard = self._stirred = 0.0
+        self._live, self._heard, self._stirred = False, 0.0, 0.0
 
     def show(self, frame: Frame, action: Action | None = None, label: str = "", live: bool = False) -> None:
         """Show a picture with an action drawn on it. If `live`, both give way as soon as the desktop changes."""
@@ -74,13 +76,24 @@ class LiveScreen(ScriptedWidget):
             point = [action.x / frame.size[0], action.y / frame.size[1]] if isinstance(action, Pointed) else None
             self._send_picture(marked(frame, action), point, label)
 
-    def drop_text(self) -> None:
-        """Discard text that was gathered and never sent."""
-        self.send({"drop": True})
+    def hover(self, hover: Hover) -> None:
+        """Move the desktop's pointer, and note what that reveals."""
+        if not unsupported(self._desktop, hover):
+            before, end = self._watcher.grab(), time.monotonic() + 1
+            self._desktop.do(hover)
+            after = self._watcher.settle(before, QUIET, 0.1, lambda: time.monotonic() > end).pixels
+            if not np.array_equal(before, after):
+                self._stirs = [*self._stirs[-MOST_STIRS:], Stir(before, after, [(hover.x, hover.y)])]
 
-    def ask_if_seen(self) -> None:
-        """A view that is in sight answers, which raises `seen`."""
-        self.send({})
+    def with_hovers(self, action: Action) -> list[Action]:
+        """The action, after the hovers that revealed its target. Those are undone, so that they can be recorded."""
+        points = revealing(self._stirs, (action.x, action.y)).values() if isinstance(action, Click) else ()
+        if points:
+            before = self._watcher.grab()
+            self._desktop.do(self._home)  # where the last step left the pointer
+            self._watcher.settle(before, 0.7, QUIET)
+        self._stirs, self._home = [], Hover(action.x, action.y) if isinstance(action, Pointed) else self._home
+        return [*(Hover(*point) for point in points), action]
 
     def _send_picture(self, image: Image.Image, point: list[float] | None = None, label: str = "") -> None:
         self._message = {"size": image.size, "point": point, "label": label}, [jpeg(image, PICTURE_WIDTH)]
@@ -88,34 +101,28 @@ class LiveScreen(ScriptedWidget):
         self.send(*self._message)
 
     def _hear(self, message: dict[str, Any]) -> None:
-        self._heard, self.seen = time.monotonic(), self.seen + 1
+        self._heard = time.monotonic()
         self._received.set()
+        self._on_seen()
         if "action" in message and self.takes_input:
             self._stirred = self._heard
             self._on_action(action_from_dict(message["action"]))
         if message.get("opened") and self._message:
             self.send(*self._message)
-        if self._can_follow and not self._following:
-            self._following = True
-            threading.Thread(target=self._follow, name="memw-screen", daemon=True).start()
+        if self._can_follow and not self._worker.busy:
+            self._worker.submit(self._follow)
 
     def _follow(self) -> None:
-        try:
+        with suppress(MemwError):  # the desktop has gone, which the next action reports
             while self.comm is not None and time.monotonic() - self._heard < ABANDONED:
                 self._received.wait(1)  # on a slow line, pictures are skipped and do not pile up
                 self._refresh()
                 time.sleep(QUICK if time.monotonic() - self._stirred < LIVELY else SLOW)
-        except MemwError:  # the desktop has gone, which the next action reports
-            pass
-        finally:
-            self._following = False
 
     def _refresh(self) -> None:
-        last = self._pixels
-        if not self._live or last is None:
+        if (last := self._pixels) is None:
             return
-        image = self._desktop.screenshot()
-        pixels = np.asarray(image)
+        pixels = np.asarray(image := self._desktop.screenshot())
         # A blinking caret must not wipe a mark, but a typed "l" is just as thin and has to show.
         typing = not self.gathers_text and time.monotonic() - self._stirred < LIVELY
         changed = not np.array_equal(last, pixels) if typing else differs(last, pixels)
@@ -125,6 +132,3 @@ class LiveScreen(ScriptedWidget):
                     self._pixels = pixels
                     self._stirred = self._stirred if typing else time.monotonic()
                     self._send_picture(picture)
-
-    def __repr__(self) -> str:
-        return "<Live screen>"

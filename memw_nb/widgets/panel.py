@@ -1,40 +1,41 @@
 """What the `control` and `teach` panels share: a live picture beside a column, one worker, and a routine's editor."""
 
 import threading
-from collections.abc import Sequence
-from typing import Self
+from typing import Any
 from weakref import WeakSet
 
 import ipywidgets as ipw
 
 from memw_nb.desktop.protocol import Desktop
 from memw_nb.memory.memory import Memory
-from memw_nb.widgets.hover_preview import HoverPreview
+from memw_nb.widgets.base import Worker
 from memw_nb.widgets.parts import button, column, row, set_children, set_visible, styled
 from memw_nb.widgets.review import review
-from memw_nb.widgets.worker import Worker
 
 _open: WeakSet["Panel"] = WeakSet()
 
 
 class Panel(ipw.VBox):
-    """A subclass has the methods `edit_routine`, `_keep_error(error)`, `_redraw` and `_end`, which `close` calls."""
+    """A subclass has the methods `edit_routine`, `stop`, `_keep_error(error)` and `_end`, which `close` calls."""
 
     def __init__(self, desktop: Desktop) -> None:
         super().__init__()
-        self._desktop, self._hovers = desktop, HoverPreview(desktop)
+        self._desktop, self._editor = desktop, column([])
         self._error, self._drawing, self._worker = "", threading.RLock(), Worker(self._keep_error, self._draw)
-        self._editor = column([])
         self._edit_button = button("Edit routine", "pencil", self.edit_routine, "Change the routine's text")
 
-    def _lay_out(self, bar: Sequence[ipw.Widget], main: Sequence[ipw.Widget], side: Sequence[ipw.Widget]) -> None:
-        self._body = row([column(main, "main"), column(side, "side")], "body")
-        styled(self, "panel").children = row(bar, "bar"), self._body, self._editor
+    def _lay_out(self, view: Any) -> None:
+        """A view has a `draw` method, and the widgets of the `bar`, the `main` column and the `side`."""
+        self._view, self._body = view, row([column(view.main, "main"), column(view.side, "side")], "body")
+        styled(self, "panel").children = row(view.bar, "bar"), self._body, self._editor
         _open.add(self)
 
-    def _rivals(self) -> list[Self]:
-        """The other open panels of this kind on the same desktop."""
-        return [p for p in _open if isinstance(p, type(self)) and p is not self and p._desktop is self._desktop]
+    def _take_desktop(self) -> None:
+        """Stop the other panels of this kind on the same desktop: there is only one mouse."""
+        for other in list(_open):
+            if type(other) is type(self) and other is not self and other._desktop is self._desktop:
+                other.stop()
+                other.wait()
 
     def _toggle_editor(self, memory: Memory, task: str) -> bool:
         """Show a `review` of the task in the place of the body, or take it away. Gives whether it is now shown."""
@@ -51,7 +52,7 @@ class Panel(ipw.VBox):
     def _draw(self) -> None:
         with self._drawing:
             if self._is_open:
-                self._redraw()
+                self._view.draw()
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the panel has done all that it was asked."""

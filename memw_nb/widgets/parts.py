@@ -1,31 +1,19 @@
 """What the `control` and `teach` panels are built from. ipywidgets sanitises nothing, so every text is escaped here."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
 import ipywidgets as ipw
 
-DOUBLE_CLICK = 0.35
-"""In seconds."""
-_TONES = {
-    **dict.fromkeys(("running", "working"), "busy"),
-    **dict.fromkeys(("done", "added"), "good"),
-    **dict.fromkeys(("needs_approval", "stuck", "breakpoint"), "waiting"),
-    **dict.fromkeys(("error", "recording"), "bad"),
-}
-
 
 def pill(status: str) -> str:
-    words = escape(status.replace("_", " "))
-    return f'<span role="status" class="memw-pill" data-tone="{_TONES.get(status, "")}">{words}</span>'
+    return f'<span role="status" class="memw-pill" data-status="{status}">{status.replace("_", " ")}</span>'
 
 
-def note(text: str, status: str = "") -> str:
+def note(text: str | None, status: str = "") -> str:
     role = "alert" if status == "error" else "note"
-    return text and f'<div role="{role}" class="memw-note" data-tone="{_TONES.get(status, "")}">{escape(text)}</div>'
+    return f'<div role="{role}" class="memw-note" data-status="{status}">{escape(text)}</div>' if text else ""
 
 
 def line(text: str, style: str) -> str:
@@ -52,16 +40,7 @@ def column(children: Sequence[ipw.Widget], *styles: str) -> ipw.VBox:
 
 def button(name: str, icon: str, call: Callable[[], object], tooltip: str, style: str = "") -> ipw.Button:
     made = ipw.Button(description=name, icon=icon, button_style=style, tooltip=tooltip)
-    last = -math.inf
-
-    def press(_: object) -> None:
-        """A second click would act on what the first has led to, which nobody has seen yet."""
-        nonlocal last
-        earlier, last = last, time.monotonic()
-        if last - earlier > DOUBLE_CLICK and not made.disabled:
-            call()
-
-    made.on_click(press)
+    made.on_click(lambda _: made.disabled or call())
     return made
 
 

@@ -43,10 +43,10 @@ export const TABS = {
     const ofTask = Object.entries(sessions).filter(([, { task }]) => [task, ""].includes(filters.task));
     const isInOrder = ["oldest", "newest"].includes(filters.order);
     if (among && !searched) panel.search.value = "";
-    const divider = ({ id, session }) => {
+    const divider = ({ session }) => {
       const remove = async () => {
-        const warning = await panel.ask("session_warning", { id });
-        if (warning) panel.confirm(...warning, () => panel.do("delete_session", { id }));
+        const [question, consequence, ids] = (await panel.ask("session_warning", { session })) ?? [];
+        if (ids) panel.confirm(question, consequence, () => panel.do("steps", { verb: "Delete", ids }));
       };
       return h(".row.divider", {}, h("b.words", {}, `${sessions[session].task}: ${sessions[session].name}`), panel.change("Delete session", remove, { style: "fault" }));
     };

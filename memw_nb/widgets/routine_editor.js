@@ -1,12 +1,17 @@
 // Review's Tasks tab: a routine's text, beside the demonstrated screen of the row at the cursor.
 
 import { button, enlarger, fill, gap, h, menu, pointOf, quiet } from "./base.js";
-import { screenOf } from "./review_detail.js";
 
 const TYPING_PAUSE = 150; // ms
 
 const diffRow = (row) => !row.startsWith("@@") && h(`.${{ "+": "added", "-": "removed" }[row[0]] ?? ""}`, {}, row);
 const diffOf = (diff) => h("pre.diff", {}, diff.split("\n").map(diffRow));
+
+/** A picture of the kernel's, as large as fits; or why there is none. */
+export function screenOf(picture, properties) {
+  const { url, size, error = "No demonstration shows this screen." } = picture ?? {};
+  return h(".backdrop", {}, url ? h(".stage", { style: `--ratio:${size[0] / size[1]}` }, h("img", { src: url, draggable: false, ...properties })) : quiet(error));
+}
 
 export class Editor {
   /** What was typed and not yet saved, by task. */

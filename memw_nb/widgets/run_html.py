@@ -6,7 +6,7 @@ from html import escape
 
 import pandas as pd
 
-from memw_nb.agent.history import RunStep
+from memw_nb.agent.history import Proposal, RunStep
 from memw_nb.agent.loop import Loop
 from memw_nb.display import jpeg_url
 from memw_nb.errors import FormatError
@@ -36,20 +36,22 @@ def with_buttons(reason: str) -> str:
     return reason
 
 
-def with_value(words: str, action: Action | None) -> str:
-    """An action's words name a parameter; this adds what will be typed for it."""
+def words_of(move: Proposal | RunStep) -> str:
+    """An action's words name a parameter; this adds what is typed for it."""
+    words, action = move.words if isinstance(move, RunStep) else str(move), move.action
     if not isinstance(action, Type) or not action.name:
         return words
     return f"{words}, a secret" if action.secret else f"{words} = {action.text!r}"
 
 
-def decision(title: str, policy: str, why: str) -> str:
-    return line(title, "next") + line(why if why.startswith(f"{policy}(") else f"{policy}: {why}", "quiet")
+def decision(title: str, move: Proposal | RunStep) -> str:
+    why = move.why if move.why.startswith(f"{move.policy}(") else f"{move.policy}: {move.why}"
+    return line(f"{title}: {words_of(move)}", "next") + line(why, "quiet")
 
 
-def recalled(hits: Sequence[Hit], followed: int | None) -> str:
-    cards = "".join(_hit(hit, hit.id == followed) for hit in hits) or line("Nothing is recalled.", "quiet")
-    return f'{line("Recalled", "head")}<div class="memw-hits">{cards}</div>'
+def recalled(move: Proposal | RunStep | None) -> str:
+    cards = "".join(_hit(hit, hit.id == move.source) for hit in move.recalled) if move else ""
+    return f'{line("Recalled", "head")}<div class="memw-hits">{cards or line("Nothing is recalled.", "quiet")}</div>'
 
 
 def _hit(hit: Hit, followed: bool) -> str:
@@ -89,18 +91,20 @@ def expected(loop: Loop) -> str:
 def place(loop: Loop, is_done: bool) -> str:
     """What has been read, what corrections have changed, and the routine from just before the line that is due."""
     own, todo = loop.interpreter.routine, () if is_done else loop.interpreter.place.todo
-    read = "".join(_reading(name, value) for name, value in loop.interpreter.place.readings.items())
+    readings = {n: repr(v) if isinstance(v, str) else v for n, v in loop.interpreter.place.readings.items()}
+    read = "".join(f'<div class="memw-rows">{escape(n)} = {value_html(v, True)}</div>' for n, v in readings.items())
     changes = [row for row in own.diff(loop.known.routine).splitlines() if row[0] in "+-"]
     learnt = line("Learnt from your corrections", "head") + line("\n".join(changes), "code") if changes else ""
     at = next((each.line.number for each in todo if each.line.number), 0)
     return (read and line("Read", "head") + read) + routine(own, at) + learnt
 
 
-def _reading(name: str, value: str | pd.DataFrame) -> str:
-    if isinstance(value, str):
-        return line(f"{name} = {value!r}", "line")
-    table = value.head(MAX_ROWS).to_html(index=False, border=0)
-    return line(f"{name} = a table of {len(value)} rows", "line") + f'<div class="memw-rows">{table}</div>'
+def value_html(value: object, is_open: bool = False) -> str:
+    """A text or a table that a run has read."""
+    if isinstance(value, pd.DataFrame):
+        table = value.head(MAX_ROWS).to_html(index=False, border=0)
+        return f"<details{' open' * is_open}><summary>a table of {len(value)} rows</summary>{table}</details>"
+    return "" if pd.isna(value) else f'<span title="{escape(str(value))}">{escape(str(value))}</span>'
 
 
 def routine(shown: Routine, at: int = 0) -> str:
@@ -131,4 +135,4 @@ def _step(step: RunStep, shown: bool) -> str:
     tick = ' <span class="memw-tick">✓</span>' if step.verified else ""
     who = ' <span class="memw-quiet">by you</span>' if step.policy == "person" else ""
     fault = line(step.fault, "fault") if step.fault else ""
-    return _item(step.line, f"{escape(with_value(step.words, step.action))}{tick}{who}{fault}", shown, step.why)
+    return _item(step.line, f"{escape(words_of(step))}{tick}{who}{fault}", shown, step.why)

@@ -2,33 +2,28 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from itertools import count
 
 from memw_nb.desktop.protocol import Desktop, require_desktop
 from memw_nb.desktop.virtual import VirtualDesktop
 from memw_nb.errors import MemwError
 from memw_nb.memory.memory import Memory
+from memw_nb.perception.labelled import labels_of, read_value, require_readable, value_at
 from memw_nb.perception.screen import Screen, perceive
-from memw_nb.perception.targets import action_in_words
 from memw_nb.recorder.recording import Recording, end_of_listening, record_opens
 from memw_nb.recorder.secrets import SecretMask
-from memw_nb.routines.library import UnknownTask, routine
-from memw_nb.sessions.actions import Action, Click, Hover, Pointed, Read, Type
+from memw_nb.routines.language.wording import identifier, unused_name
+from memw_nb.routines.queries.surroundings import column_of
+from memw_nb.sessions.actions import Action, Click, Hover, Read, Type
 from memw_nb.sessions.frame import Frame
-from memw_nb.sessions.session import Session, Step
+from memw_nb.sessions.session import Session
 from memw_nb.sessions.wording import sounds_secret
-from memw_nb.widgets import pointing, run_html
 from memw_nb.widgets.base import in_words, require_front_end
 from memw_nb.widgets.echo import EchoDesktop
 from memw_nb.widgets.live_screen import LiveScreen
 from memw_nb.widgets.panel import Panel
-from memw_nb.widgets.parts import line, note, on_input, pill, set_visible
-from memw_nb.widgets.teach_view import TeachView
-from memw_nb.widgets.worker import Worker
-
-UNNAMED = "unnamed task"
+from memw_nb.widgets.parts import on_input
+from memw_nb.widgets.teach_view import ACT, KEY, TABLE, UNNAMED, TeachView, taken
 
 
 def teach(desktop: Desktop, memory: Memory, task: str | None = None) -> "TeachPanel":
@@ -71,9 +66,7 @@ class TeachPanel(Panel):
 
     def __init__(self, desktop: Desktop, memory: Memory, task: str | None = None) -> None:
         super().__init__(desktop)
-        for earlier in self._rivals():
-            earlier.stop()
-            earlier.wait()
+        self._take_desktop()
         self._memory, self._echo = memory, EchoDesktop(desktop)
         self._by_hand = hasattr(desktop, "listen") and not isinstance(desktop, VirtualDesktop)
         """Whether the person works in the program itself, and not on its picture."""
@@ -83,14 +76,9 @@ class TeachPanel(Panel):
         """The session before each edit or new start, with its `_settled`."""
         self._settled = 0
         """How many steps the last edit left. Undo takes back those that were recorded since, and then that edit."""
-        self._aims: dict[object, str] = {}
-        self._secrets, self._reader = SecretMask(), Worker(self._keep_error, self._draw)
-        self._understood: object = None
-        self._view: TeachView = TeachView(self, LiveScreen(desktop, self._hear), task or "")
+        self._secrets, self._picture = SecretMask(), LiveScreen(desktop, self._hear)
+        self._lay_out(TeachView(self, self._picture, task or ""))
         on_input(self._view.steps, "index", self._show)
-        for widget in (self._view.task, self._view.tool):
-            widget.observe(lambda _: self._draw(), "value")
-        self._lay_out(self._view.bar, self._view.main, self._view.side)
         self._submit((lambda: None) if self._by_hand else self._start)
 
     @property
@@ -127,7 +115,10 @@ class TeachPanel(Panel):
         def mark() -> None:
             if sounds_secret(own := name or self._name_at(x, y)):
                 raise ValueError(f"{own!r} sounds like a secret, and a row's key is stored")
-            self._session.values = self._session.values | {own: pointing.text_at(self._screen(), x, y)}
+            require_readable(Read(x, y), screen := self._screen())
+            if not ((value := value_at(screen, (x, y))) and (read := read_value(screen, value)).sure and read.text):
+                raise MemwError("That text cannot be read for sure. Quote it in the task's name instead.")
+            self._session.values = self._session.values | {own: read.text}
 
         self._submit(mark)
 
@@ -147,8 +138,11 @@ class TeachPanel(Panel):
         self._submit(lambda: self._toggle_editor(self._memory, self._added.task))
 
     def _name_at(self, x: int, y: int, is_table: bool = False) -> str:
-        taken = [*self._session.params, *(getattr(step.action, "name", "") for step in self._session.steps)]
-        return pointing.default_name(self._screen(), x, y, taken, is_table)
+        """A value is named after its column or its label."""
+        used = [*self._session.params, *(getattr(step.action, "name", "") for step in self._session.steps)]
+        value = value_at(screen := self._screen(), (x, y))
+        label = value and (column_of(screen, value) or next((text for text, _ in labels_of(screen, value)), ""))
+        return unused_name("table" if is_table else identifier(label or ""), used)
 
     def _screen(self) -> Screen:
         self._under_way()
@@ -219,8 +213,8 @@ class TeachPanel(Panel):
         if not goes_on:
             is_unsaved = self._session.steps and self._session is not self._added
             self._earlier += [(self._session, self._settled)] if is_unsaved else []
-            self._settled, self._view.routine.value = 0, ""
-            self._view.clear_names()
+            self._settled, self._view.tool.value = 0, ACT
+            self._view.routine.value = self._view.name.value = self._view.value_name.value = ""
             if self._editor.children:
                 self._toggle_editor(self._memory, self._added.task)
         self._recording.session.values = self._session.values if goes_on else {}  # also where no step is left
@@ -240,19 +234,19 @@ class TeachPanel(Panel):
         def echo_or_do() -> None:
             if not (self._recording and self._echo.echo(action)):
                 self._end_typing()
-                for step in self._hovers.steps_for(action):
+                for step in self._picture.with_hovers(action):
                     self._under_way().do(step)
 
-        if isinstance(action, Click) and (tool := self._view.tool.value) != pointing.ACT:
-            self._view.tool.value, name = pointing.ACT, self._view.take_name()
-            if tool == pointing.KEY:
+        if isinstance(action, Click) and (tool := self._view.tool.value) != ACT:
+            self._view.tool.value, name = ACT, taken(self._view.value_name)
+            if tool == KEY:
                 self.mark_key(action.x, action.y, name)
             else:
-                self.read(action.x, action.y, name, tool == pointing.TABLE)
+                self.read(action.x, action.y, name, tool == TABLE)
         elif not isinstance(action, Hover):
             self._submit(echo_or_do)
         elif self._recording and not self._echo.text and not self._worker.busy:
-            self._worker.submit(partial(self._hovers.rest, action))
+            self._worker.submit(partial(self._picture.hover, action))
 
     def _end_typing(self) -> None:
         if self._recording and self._echo.text:
@@ -335,88 +329,12 @@ class TeachPanel(Panel):
         if not self._is_open:
             return
         if self._recording and not self._by_hand:
-            if not (self._echo.text and self._view.screen._live):
-                self._view.screen.show(Frame(self._desktop.screenshot()), live=True)
+            if not (self._echo.text and self._picture._live):
+                self._picture.show(Frame(self._desktop.screenshot()), live=True)
         elif chosen is not None and chosen < len(steps) and not self._recording:
-            self._view.screen.show(steps[chosen].before, steps[chosen].action, self._words(steps[chosen]))
+            self._picture.show(steps[chosen].before, steps[chosen].action, self._view.words(steps[chosen]))
         elif steps:
-            self._view.screen.show(steps[-1].after or steps[-1].before)
-
-    def _words(self, step: Step) -> str:
-        action, key = step.action, (step.before.key, step.action)
-        if isinstance(action, Type):
-            return f"type the secret {{{action.name}}}" if action.secret else str(action)
-        if isinstance(action, Pointed) and key not in self._aims:
-            self._aims[key] = str(action)  # until its screen has been read, which must not hold up the next click
-            self._reader.submit(lambda: self._aims.update({key: _aim_in_words(action, perceive(step.before))}))
-        name = f" as {action.name}" if isinstance(action, Click) and action.name else ""
-        return self._aims.get(key, str(action)) + name
-
-    def _understand(self, shown: Session, version: object) -> None:
-        """Show the routine that this demonstration alone would give."""
-        if version == self._understood:  # else it has grown meanwhile
-            html = ""
-            with Memory(encoder=self._memory.encoder) as scratch, suppress(UnknownTask):  # no step may count yet
-                scratch.add(shown, trusted=True)
-                learnt = routine(scratch, shown.task)
-                given = [f"{name} = {value!r}" if value else name for name, value in learnt.defaults.items()]
-                html = run_html.routine(learnt) + (line(f"Parameters: {', '.join(given)}", "quiet") if given else "")
-                html += "".join(note(f"Unsure: {doubt}", "stuck") for doubt in learnt.doubts)
-            with self._drawing:
-                self._view.routine.value = html if version == self._understood else self._view.routine.value
-
-    def _redraw(self) -> None:
-        view, session, recording, busy = self._view, self._session, self._recording is not None, self._worker.busy
-        steps, added = list(session.steps), session is self._added
-        if (version := (self.task, steps, session.values)) != self._understood:
-            self._understood, copy = version, Session(self.task or UNNAMED, steps, values=session.values)
-            self._reader.submit(partial(self._understand, copy, version))
-        idle = "added" if added else "stopped" if steps else "ready"
-        view.status.value = pill("recording" if recording else "working" if busy else idle)
-        labels = (*map(self._words, steps), *["typing…"][: len(self._echo.text)])
-        if (options := tuple(zip(labels, count()))) != view.steps.options:
-            chosen = len(labels) - 1 if recording else view.steps.index  # which scrolls the newest into view
-            view.steps.options = options
-            view.steps.index = chosen if chosen in range(len(labels)) else None
-        action = steps[view.steps.index].action if view.steps.index in range(len(steps)) else None
-        editing = bool(steps) and not (recording or added)
-        enabled = {
-            **dict.fromkeys(("Start here", "End here", "Drop"), action is not None),
-            "Parameter": isinstance(action, Click | Type),
-            "Secret": isinstance(action, Type) and not action.secret,
-            "Record": not recording,
-            "Continue": editing,
-            "Stop": recording,
-            "Undo": self._can_undo,
-            "Add to memory": bool(labels) and not added,
-        }
-        for name, made in view.buttons.items():
-            made.disabled = not enabled[name] or (busy and not recording)
-        view.screen.takes_input, view.screen.hint = recording and not self._by_hand, self._hint(recording, editing)
-        for part, is_shown in (
-            (view.edits, editing),
-            (self._edit_button, added),
-            (view.tools, view.screen.takes_input),
-        ):
-            set_visible(part, is_shown)
-        view.offer_keys({} if added else session.values)
-        view.task.disabled = added
-        names = f" Parameters: {', '.join(session.params)}." if session.params else ""
-        kept = f"The memory now knows {session.task!r}.{names}" if added else ""
-        view.message.value = note(self._error, "error") or note(kept, "added")
-
-    def _hint(self, recording: bool, editing: bool) -> str:
-        if recording and self._by_hand:
-            return "Work in the program, then come back and press Stop, or press the stop hotkey."
-        if recording:
-            usual = "Click, drag, scroll and type on the picture. Press Stop to edit the steps."
-            return pointing.HINTS.get(self._view.tool.value, usual)
-        return "Choose a step to see or edit it." if editing else "Press Record to demonstrate a task."
+            self._picture.show(steps[-1].after or steps[-1].before)
 
     def __repr__(self) -> str:
         return f"<Teaching {self.task or UNNAMED!r}: {len(self._session)} steps>"
-
-
-def _aim_in_words(action: Action, screen: Screen) -> str:
-    words = action_in_words(action, screen)
-    return f"{words} = {pointing.reading_of(action, screen)}" if isinstance(action, Read) else words

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tiny import tiny_screens  # noqa: F401
 
 import memw_nb as mw
-from memw_nb.widgets.review_pages import NO_FILTERS, PAGE
+from memw_nb.widgets.review import NO_FILTERS, PAGE
 from memw_nb.widgets.routine_editor import numbers_of
 
 HOSTILE = "<img src=x onerror=window.hacked=1>"
@@ -73,11 +73,11 @@ def test_sessions_are_filtered_and_deleted(panel):
     page = press(panel, "go", tab="memories", filters=NO_FILTERS | {"session": second})
     assert ids(page) == [PAGE + 6, PAGE + 7, PAGE + 8] and page["sessions"][second]["name"] == "demonstration 2"
     tiny.follow(panel.memory, PAGE + 7, panel.memory.sessions[1].steps[1])
-    question, consequence = answer_to(panel, "session_warning", id=PAGE + 7)
+    question, consequence, steps = answer_to(panel, "session_warning", session=second)
     assert question == "Delete demonstration 2 of “tour”?"
     assert "Its 3 steps" in consequence and "1 step of runs" in consequence
     assert "only demonstration" not in consequence and len(panel.memory.sessions) == 4
-    press(panel, "delete_session", id=PAGE + 7)
+    press(panel, "steps", verb="Delete", ids=steps)
     assert [len(session) for session in panel.memory.sessions] == [PAGE + 5, 2]
 
 
@@ -197,7 +197,7 @@ def test_every_tab_opens_read_only_and_without_images(tmp_path, sessions):
         for tab in ("rules", "consolidate", "forget", "audit", "log", "memories", "tasks"):
             assert json.loads(json.dumps(press(panel, "go", tab=tab), allow_nan=False))["tab"] == tab
             assert panel.notice is None
-        press(panel, "delete", ids=[1])
+        press(panel, "steps", verb="Delete", ids=[1])
         assert "read-only" in panel.notice
         panel.close()
 

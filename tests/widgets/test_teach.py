@@ -88,7 +88,7 @@ def test_undo_takes_back_the_steps_of_a_new_recording_before_the_new_start(panel
 
 
 def test_a_new_start_keeps_no_name_of_the_last_task(panel):
-    panel._view._name.value = panel._view._value_name.value = "customer"
+    panel._view.name.value = panel._view.value_name.value = "customer"
     panel.start()
     assert "customer" not in widget_state(panel)
 
@@ -168,7 +168,6 @@ def test_teach_by_clicking_and_the_agent_repeats_it(lab, output):
         lab.click_control(output, label)
         expect(steps).to_have_count(count)
     for count in (6, 5):
-        lab.page.wait_for_timeout(500)  # until it is no double click
         press(output, "Undo")
         expect(steps).to_have_count(count)
     expect(output.get_by_role("status")).to_have_text("recording")
