@@ -106,7 +106,7 @@ class ControlPanel(Panel):
         self._failures, self._verdicts = dict[int, tuple[str, str]](), dict[int | None, bool]()
         self._broke_at, self._table, self._halt = "", "", threading.Event()
         self._correcting = self._was_seen = False
-        self._screen = LiveScreen(agent.desktop, self._hear, self._conceal, self._seen, gathers_text=True)
+        self._screen = LiveScreen(agent.desktop, self._hear, conceal=self._conceal, seen=self._seen, gathers_text=True)
         self._lay_out(ControlView(self, self._screen))
         self._submit(lambda: None)
 
@@ -150,7 +150,9 @@ class ControlPanel(Panel):
 
     def show_row(self, position: int | None) -> None:
         """Show why a row failed, and its last screen. Give its position in `results`; None is the present."""
-        self._shown_row = None if position is None else self._failed(position)
+        if position is not None and position not in self._failures:
+            raise IndexError(f"No row has failed at position {position}. Those that have: {list(self._failures)}")
+        self._shown_row = position
         self._draw_moment()
 
     def retry_row(self, position: int) -> None:
@@ -163,13 +165,8 @@ class ControlPanel(Panel):
             self.run.stop()
             self._show_run(self._queue.begin(position))
 
-        self._failed(position)
+        self.show_row(position)
         self._submit(begin)
-
-    def _failed(self, position: int) -> int:
-        if position not in self._failures:
-            raise IndexError(f"No row has failed at position {position}. Those that have: {list(self._failures)}")
-        return position
 
     def edit_routine(self) -> None:
         """Open the routine's editor, or close it. A run that has not begun then follows the new text."""
@@ -197,10 +194,6 @@ class ControlPanel(Panel):
             following = self._queue.advance(None if self.run.status == "done" else self._frame)
             self.run.stop()
             self._show_run(following)
-
-    @property
-    def _has_row(self) -> bool:
-        return bool(self._queue and self._queue.batch.current)
 
     def _show_run(self, run: Run | None) -> None:
         self._screen.send({"drop": True})  # text that was gathered for the last one, and never sent
@@ -283,11 +276,8 @@ class ControlPanel(Panel):
     def set_policy(self, policy: Any) -> None:
         """Give the agent another policy, or a list of them, and show what it would do now."""
         self.agent.policy = policy
-        self._ask_new_policy()
-
-    def _ask_new_policy(self) -> None:
         self._view.policies.refresh()
-        if self._policy is not self.agent.policy and not self._worker.busy:  # else the next step asks it anyway
+        if self._policy is not policy and not self._worker.busy:  # else the next step asks it anyway
             self._submit(lambda: self.run.propose())
 
     def seek(self, step: int | None) -> None:
@@ -333,7 +323,7 @@ class ControlPanel(Panel):
         """Ask the run what comes next, going on to the next row if it has ended, and draw that."""
         self._proposal, self._policy = None, self.agent.policy
         proposal = self.run.propose() if self.run.status in (*PROPOSING, "stuck") else None
-        while self.run.status in ENDED and self._has_row:
+        while self.run.status in ENDED and self._queue and self._queue.batch.current:
             self._next_row()
             proposal = self.run.propose()
         self._proposal, self._frame = proposal, (proposal.screen if proposal else self.run.screen).frame
@@ -349,7 +339,7 @@ class ControlPanel(Panel):
 
     def _seen(self) -> None:
         """Only a panel that is in sight discovers states and asks a new policy: the notebook may have moved on."""
-        self._ask_new_policy()
+        self.set_policy(self.agent.policy)
         if not self._was_seen:
             self._was_seen = True
             self._draw_moment()

@@ -11,7 +11,7 @@ from memw_nb.perception.targets import action_in_words
 from memw_nb.sessions.actions import Type
 from memw_nb.widgets import run_html
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import button, html, line, note, on_input, pill, row, set_visible, styled
+from memw_nb.widgets.panel import button, html, line, note, on_input, pill, row, set_visible, styled
 from memw_nb.widgets.policy_menu import PolicyMenu
 
 SPEEDS = {"slow": 2.0, "normal": 0.5, "fast": 0.0}
@@ -52,7 +52,7 @@ class ControlView:
         ]
         self._panel, self.screen, self.policies = panel, screen, PolicyMenu(panel.agent, panel.set_policy)
         self.buttons = {each.description: each for each in running + answers + verdicts + for_rows}
-        self.routine, self.history, self.recalled = html("grow"), html("grow"), html()
+        self.routine, self.history, self.recalled = html("grow", "place"), html("grow"), html()
         self.heading, self.reason, self.expected = html("grow", "task"), html("reason"), html("expected")
         self.failures = failures = styled(ipw.Dropdown(description="Failed rows"), "grow")
         self.timeline = slider = styled(ipw.IntSlider(0, 0, 0, description="Timeline", readout=False), "grow")
@@ -85,6 +85,7 @@ class ControlView:
 
     def _draw_buttons(self, status: str, is_present: bool, busy: bool) -> None:
         panel, run, buttons = self._panel, self._panel.run, self.buttons
+        has_row = panel._queue and panel._queue.batch.current
         is_stuck, suggests = status in ("stuck", "error"), panel._proposal and panel._proposal.suggestion
         offered = {
             "Approve": status == "needs_approval" or (status == "stuck" and suggests),
@@ -92,8 +93,8 @@ class ControlView:
             "Accept": status == "stuck" and run.can_accept,
             "Skip step": status in (*PROPOSING, "stuck") and run.loop.interpreter.place.todo,
             "Retry": is_stuck,
-            "Start over": (is_stuck or status in ("stopped", "out_of_steps")) and not panel._has_row,
-            "Give up row": is_stuck and panel._has_row,
+            "Start over": (is_stuck or status in ("stopped", "out_of_steps")) and not has_row,
+            "Give up row": is_stuck and has_row,
             "Undo correction": not busy and run.can_undo,
         }
         for name, is_offered in offered.items():

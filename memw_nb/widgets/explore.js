@@ -3,8 +3,7 @@
 import { button, counted, fill, h, labelled, menu, number, quiet, tab } from "./base.js";
 import { Data, caption } from "./explore_data.js";
 import { MapView } from "./explore_map.js";
-import { Side } from "./explore_side.js";
-import { drawFrame, drawGraph } from "./explore_tabs.js";
+import { Side, drawFrame, drawGraph } from "./explore_views.js";
 
 const MAX_SHADES = 100;
 const TYPING_DELAY = 250;
@@ -28,15 +27,11 @@ function searchBox(data) {
 }
 
 function clusteringTools(data) {
-  // One at a time, and then only the latest: an arrow key held down must not queue a hundred.
-  let [queue, latest] = [Promise.resolve(), null];
-  const recluster = () => {
-    const kept = data.named ? `; ${counted(data.named, "named frame")} kept` : "";
-    return data.edit(`Re-clustered${kept}`, "recluster", [size.valueAsNumber, reach.value / 100, refine.checked]);
-  };
-  const onchange = (event) => {
-    latest = event;
-    queue = queue.then(() => event === latest && recluster());
+  let timer; // an arrow key held down must not queue a hundred
+  const onchange = () => {
+    const done = `Re-clustered${data.named ? `; ${counted(data.named, "named frame")} kept` : ""}`;
+    clearTimeout(timer);
+    timer = setTimeout(() => data.edit(done, "recluster", [size.valueAsNumber, reach.value / 100, refine.checked]), TYPING_DELAY);
   };
   const input = (properties) => h("input", { type: "range", onchange, disabled: !data.labels.length, ...properties });
   const slider = (range, unit) => {

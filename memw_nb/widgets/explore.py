@@ -13,8 +13,7 @@ from memw_nb.states.states import States
 from memw_nb.widgets.base import ScriptedWidget, bundle, require_front_end
 
 EDITS = ("rename", "merge", "split", "recluster", "undo")
-MANY_STATES = 12
-"""With more, a map of several programs opens on those."""
+MANY_STATES = 12  # with more, a map of several programs opens on those
 
 
 def explore(source: Any) -> "Explorer":
@@ -50,7 +49,7 @@ def in_unit_square(points: np.ndarray, among: np.ndarray) -> np.ndarray:
 class Explorer(ScriptedWidget):
     """A dot for each of `states.frames`. Read, set or observe `selection`, `colour`, `session`, `tab` and `frame`."""
 
-    _esm = bundle("base.js", "explore_data.js", "explore_map.js", "explore_tabs.js", "explore_side.js", "explore.js")
+    _esm = bundle("base.js", "explore_data.js", "explore_map.js", "explore_views.js", "explore.js")
     _css = bundle("base.css", "explore.css")
 
     selection = traitlets.Any([], help="Positions in states.frames").tag(sync=True)

@@ -32,11 +32,7 @@ ABANDONED = 12.0
 
 
 class LiveScreen(ScriptedWidget):
-    """Pictures and input travel as messages, never as state, so a saved notebook holds neither.
-
-    `conceal` gives what may be shown of a live picture, or None to hold it back. `on_seen` is called again and again
-    for as long as a view is in sight.
-    """
+    """Pictures and input travel as messages, never as state, so a saved notebook holds neither."""
 
     _esm = bundle("base.js", "live_screen.js")
     _css = bundle("base.css", "panels.css")
@@ -47,17 +43,12 @@ class LiveScreen(ScriptedWidget):
     """Whether text waits in the browser until it is complete, or is sent key by key."""
     command = traitlets.Unicode("ctrl").tag(sync=True)
     """What a Mac's Command key is sent as."""
+    conceal = traitlets.Callable(lambda image: image, help="Gives what may be shown of a live picture, or None")
+    seen = traitlets.Callable(lambda: None, help="Called again and again, for as long as a view is in sight")
 
-    def __init__(
-        self,
-        desktop: Desktop,
-        on_action: Callable[[Action], None],
-        conceal: Callable[[Image.Image], Image.Image | None] = lambda image: image,
-        on_seen: Callable[[], None] = lambda: None,
-        **traits: Any,
-    ) -> None:
+    def __init__(self, desktop: Desktop, on_action: Callable[[Action], None], **traits: Any) -> None:
         super().__init__(command="command" if "command" in getattr(desktop, "select_all", "") else "ctrl", **traits)
-        self._desktop, self._on_action, self._conceal, self._on_seen = desktop, on_action, conceal, on_seen
+        self._desktop, self._on_action = desktop, on_action
         self._watcher, self._stirs, self._home = Watcher(desktop), list[Stir](), Hover(1, 1)
         # Another desktop may not be thread-safe, and a look at the local one could swallow its stop hotkey.
         self._can_follow = isinstance(desktop, Sandbox | VirtualDesktop | BrowserDesktop)
@@ -103,7 +94,7 @@ class LiveScreen(ScriptedWidget):
     def _hear(self, message: dict[str, Any]) -> None:
         self._heard = time.monotonic()
         self._received.set()
-        self._on_seen()
+        self.seen()
         if "action" in message and self.takes_input:
             self._stirred = self._heard
             self._on_action(action_from_dict(message["action"]))
@@ -126,7 +117,7 @@ class LiveScreen(ScriptedWidget):
         # A blinking caret must not wipe a mark, but a typed "l" is just as thin and has to show.
         typing = not self.gathers_text and time.monotonic() - self._stirred < LIVELY
         changed = not np.array_equal(last, pixels) if typing else differs(last, pixels)
-        if changed and (picture := self._conceal(image)) is not None:
+        if changed and (picture := self.conceal(image)) is not None:
             with self._showing:
                 if self._pixels is last:
                     self._pixels = pixels

@@ -9,7 +9,7 @@ from IPython import get_ipython
 
 from memw_nb.agent.agent import Agent
 from memw_nb.agent.decider import as_policies, is_learned, name_of
-from memw_nb.widgets.parts import on_input
+from memw_nb.widgets.panel import on_input
 
 
 class PolicyMenu(ipw.Dropdown):

@@ -334,6 +334,6 @@ def _close_up(step: Step) -> str:
 
 
 def _words(step: StoredStep) -> str:
-    if step.action is None:
-        return "a screenshot"
-    return str(step.action) if hasattr(step.action, "text") else action_in_words(step.action, step.before)
+    if step.action is None or isinstance(step.action, Type):
+        return str(step.action or "a screenshot")
+    return action_in_words(step.action, step.before)

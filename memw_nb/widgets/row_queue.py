@@ -6,7 +6,7 @@ from html import escape
 from memw_nb.agent.batch import DONE, NOT_REACHED, NOT_RUN, UNKNOWN, Batch, Hooks
 from memw_nb.agent.run import Run
 from memw_nb.sessions.frame import Frame, packed
-from memw_nb.widgets.parts import line
+from memw_nb.widgets.panel import line
 from memw_nb.widgets.run_html import value_html, with_buttons
 
 BEFORE, SHOWN = 2, 100

@@ -16,7 +16,7 @@ from memw_nb.routines.language.routine import Routine, lines_of, outline
 from memw_nb.routines.language.syntax import Do
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.markers import marked
-from memw_nb.widgets.parts import line
+from memw_nb.widgets.panel import line
 
 MAX_STEPS, MAX_ROWS = 200, 50
 THUMBNAIL_WIDTH = 240
@@ -121,18 +121,15 @@ def routine(shown: Routine, at: int = 0) -> str:
 
 def history(steps: Sequence[RunStep], shown: int | None) -> str:
     """The latest first, so that it is in view. Each action has the number of its line in the routine."""
-    items = "".join(_step(step, i == shown) for i, step in reversed(list(enumerate(steps))[-MAX_STEPS:]))
-    listed = f'<ol class="memw-history">{items}</ol>'
-    return line("Working memory", "head") + (listed if steps else line("No steps yet.", "quiet"))
+    items = ""
+    for i, step in reversed(list(enumerate(steps))[-MAX_STEPS:]):
+        marks = ' <span class="memw-tick">✓</span>' if step.verified else ""
+        marks += ' <span class="memw-quiet">by you</span>' if step.policy == "person" else ""
+        marks += line(step.fault, "fault") if step.fault else ""
+        items += _item(step.line, escape(words_of(step)) + marks, i == shown, step.why)
+    return line("Working memory", "head") + (f'<ol class="memw-history">{items}</ol>' if steps else "No steps yet.")
 
 
 def _item(number: int | None, html: str, is_current: bool, title: str = "") -> str:
     value = f' value="{number}"' if number else ""
     return f'<li title="{escape(title)}"{value}{" aria-current=step" * is_current}>{html}</li>'
-
-
-def _step(step: RunStep, shown: bool) -> str:
-    tick = ' <span class="memw-tick">✓</span>' if step.verified else ""
-    who = ' <span class="memw-quiet">by you</span>' if step.policy == "person" else ""
-    fault = line(step.fault, "fault") if step.fault else ""
-    return _item(step.line, f"{escape(words_of(step))}{tick}{who}{fault}", shown, step.why)

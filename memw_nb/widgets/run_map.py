@@ -14,7 +14,7 @@ from memw_nb.states.colours import colour_of
 from memw_nb.states.states import States
 from memw_nb.widgets.base import Worker, in_words
 from memw_nb.widgets.explore import in_unit_square
-from memw_nb.widgets.parts import column, line, on_input, row, set_children
+from memw_nb.widgets.panel import column, line, on_input, row, set_children
 
 WIDTH, HEIGHT, MARGIN = 220, 132, 14
 MOST_DOTS, MOST_BOXES, TRAIL = 600, 60, 12

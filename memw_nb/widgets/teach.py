@@ -21,8 +21,7 @@ from memw_nb.sessions.wording import sounds_secret
 from memw_nb.widgets.base import in_words, require_front_end
 from memw_nb.widgets.echo import EchoDesktop
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.panel import Panel
-from memw_nb.widgets.parts import on_input
+from memw_nb.widgets.panel import Panel, on_input
 from memw_nb.widgets.teach_view import ACT, KEY, TABLE, UNNAMED, TeachView, taken
 
 
@@ -174,10 +173,8 @@ class TeachPanel(Panel):
         def mark(session: Session) -> Session:
             edited = session.mark_secret(secret, name)
             step = session.steps[0 if isinstance(secret, str) else secret]
-            # It may still be on the screen when the recording goes on.
-            self._secrets.add(
-                secret if isinstance(secret, str) else getattr(step.action, "text", "").strip(), step.before
-            )
+            text = secret if isinstance(secret, str) else getattr(step.action, "text", "").strip()
+            self._secrets.add(text, step.before)  # it may still be on the screen when the recording goes on
             return edited
 
         self._edit(mark, final=True)

@@ -17,7 +17,7 @@ from memw_nb.sessions.session import Session, Step
 from memw_nb.widgets import run_html
 from memw_nb.widgets.base import Worker
 from memw_nb.widgets.live_screen import LiveScreen
-from memw_nb.widgets.parts import button, column, html, line, note, pill, row, set_children, set_visible, styled
+from memw_nb.widgets.panel import button, column, html, line, note, pill, row, set_children, set_visible, styled
 
 UNNAMED = "unnamed task"
 ACT, READ, TABLE, KEY = "Act", "Read value", "Read table", "Row key"
