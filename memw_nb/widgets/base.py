@@ -23,11 +23,8 @@ def require_front_end() -> None:
             "mw.record, agent.start and run.step, mw.routine, memory.table and states.plot."
         )
     if "VSCODE_CWD" in os.environ:
-        warnings.warn(
-            "VS Code fetches the panels' scripts from the network. If a panel stays empty, allow a source in its "
-            "setting jupyter.widgetScriptSources, or use JupyterLab.",
-            stacklevel=1,
-        )
+        way = "If a panel stays empty, allow a source in its setting jupyter.widgetScriptSources, or use JupyterLab."
+        warnings.warn(f"VS Code fetches the panels' scripts from the network. {way}", stacklevel=1)
 
 
 def in_words(error: Exception) -> str:

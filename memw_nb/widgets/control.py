@@ -72,14 +72,14 @@ def control(
         raise TypeError(f"control takes an agent, not {type(agent).__name__}: pass mw.Agent(memory, desk)")
     if reset is not None and not callable(reset):
         raise TypeError("reset is a function of no arguments, such as desk.reset")
-    if rows is None and (log is not None or already_done is not None):
-        raise TypeError("log and already_done go with rows=")
     if rows is None:
+        if log is not None or already_done is not None:
+            raise TypeError("log and already_done go with rows=")
         return ControlPanel(agent, task, params, reset, None)
     fixed, policies = {name: str(value) for name, value in (params or {}).items()}, as_policies(agent.policy)
     batch = prepare_rows(agent.memory, task, rows, log, fixed, policies, FileOptions(encoding, hidden_rows))
-    queue = RowQueue(batch, row_hooks(agent, task, reset, already_done, Budget()))
-    return ControlPanel(agent, task, params, reset, queue)
+    hooks = row_hooks(agent, task, reset, already_done, Budget())
+    return ControlPanel(agent, task, params, reset, RowQueue(batch, hooks))
 
 
 class ControlPanel(Panel):
@@ -122,10 +122,9 @@ class ControlPanel(Panel):
             # A step that needs approval asks the agent's `approve`, if it has one, and otherwise does nothing.
             while not halt.is_set() and (step := self.run.step()):
                 self._look()
-                if self.run.status not in PROPOSING:
-                    return
-                self._broke_at = self._map.breakpoint_entered(step.before, self._frame or step.before)
-                if self._broke_at:
+                goes_on = self.run.status in PROPOSING
+                self._broke_at = self._map.breakpoint_entered(step.before, self._frame) if goes_on else ""
+                if self._broke_at or not goes_on:
                     return
                 halt.wait(SPEEDS[self.speed])
 
@@ -276,8 +275,11 @@ class ControlPanel(Panel):
     def set_policy(self, policy: Any) -> None:
         """Give the agent another policy, or a list of them, and show what it would do now."""
         self.agent.policy = policy
+        self._ask_new_policy()
+
+    def _ask_new_policy(self) -> None:
         self._view.policies.refresh()
-        if self._policy is not policy and not self._worker.busy:  # else the next step asks it anyway
+        if self._policy is not self.agent.policy and not self._worker.busy:  # else the next step asks it anyway
             self._submit(lambda: self.run.propose())
 
     def seek(self, step: int | None) -> None:
@@ -339,7 +341,7 @@ class ControlPanel(Panel):
 
     def _seen(self) -> None:
         """Only a panel that is in sight discovers states and asks a new policy: the notebook may have moved on."""
-        self.set_policy(self.agent.policy)
+        self._ask_new_policy()
         if not self._was_seen:
             self._was_seen = True
             self._draw_moment()

@@ -47,7 +47,6 @@ class EchoDesktop:
         return self._before[1] if self._before else getattr(self._desktop, "tree", lambda: None)()
 
     def do(self, action: Action) -> None:
-        if self._before:
-            self.forget()
-        else:
+        if not self._before:
             self._desktop.do(action)
+        self.forget()

@@ -120,6 +120,5 @@ class LiveScreen(ScriptedWidget):
         if changed and (picture := self.conceal(image)) is not None:
             with self._showing:
                 if self._pixels is last:
-                    self._pixels = pixels
-                    self._stirred = self._stirred if typing else time.monotonic()
+                    self._pixels, self._stirred = pixels, self._stirred if typing else time.monotonic()
                     self._send_picture(picture)

@@ -52,9 +52,9 @@ class RunMap:
     def _toggle(self, name: str) -> None:
         self.breakpoints ^= {name}
 
-    def breakpoint_entered(self, before: Frame, after: Frame) -> str:
+    def breakpoint_entered(self, before: Frame, after: Frame | None) -> str:
         """The name of its state, or ""."""
-        if not self.breakpoints or not self.states.frames:
+        if after is None or not self.breakpoints or not self.states.frames:
             return ""
         left, entered = self._place(before)[1], self._place(after)[1]
         return entered if entered != left and entered in self.breakpoints else ""

@@ -311,8 +311,7 @@ class TeachPanel(Panel):
             call()
             self._show()
 
-        if not self._worker.busy:
-            self._error = ""
+        self._error = self._error if self._worker.busy else ""
         self._worker.submit(job)
         self._draw()
 
@@ -322,9 +321,9 @@ class TeachPanel(Panel):
     def _show(self) -> None:
         """Draw all, with the picture: the live desktop, the chosen step, or the last screen."""
         self._draw()
-        steps, chosen = self._session.steps, self._view.steps.index
         if not self._is_open:
             return
+        steps, chosen = self._session.steps, self._view.steps.index
         if self._recording and not self._by_hand:
             if not (self._echo.text and self._picture._live):
                 self._picture.show(Frame(self._desktop.screenshot()), live=True)
