@@ -158,7 +158,7 @@ class BrowserDesktop(ChildDesktop):
         return [[Request(*row) for row in rows] for rows in self._ask("requests").result]
 
     def expects_request(self) -> bool:
-        """Whether an action's request is in flight, or a timer that an action set, of up to 15 s, is pending."""
+        """Whether an action's request or WebSocket message is unanswered, or its timer of up to 15 s is pending."""
         return self._ask("expects_request").result
 
     def _act(self, op: str, timeout: float = PATIENCE, /, **args: Any) -> None:

@@ -1,5 +1,7 @@
 """When a page is ready, and which requests an action caused."""
 
+import base64
+import hashlib
 import json
 import threading
 import time
@@ -63,6 +65,27 @@ def test_not_ready_while_an_answer_is_held_back(site, show):
     release.set()
     assert desk.wait_until_ready(20) and not desk.expects_request()
     assert sent(desk) == [("POST", 500)]
+
+
+def test_the_answer_to_a_message_on_a_socket_is_expected(site, show, wait_until):
+    def socket(request):
+        key = request.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        request.wfile.write(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n")
+        request.wfile.write(b"Sec-WebSocket-Accept: %s\r\n\r\n" % accept)
+        release.wait(30)
+        request.wfile.write(b"\x81\x02no")
+        request.rfile.read()  # until the browser hangs up
+
+    release, site.pages["/socket"] = threading.Event(), socket
+    script = "ws = new WebSocket(`ws://${location.host}/socket`); ws.onmessage = (e) => out.textContent = e.data"
+    desk = show(button("ws.send('save')") + f"<script>{script}</script>")
+    wait_until(lambda: desk.evaluate("ws.readyState") == 1)
+    desk.do(on(desk, "Go"))
+    assert desk.wait_until_ready(20) and desk.expects_request()
+    release.set()
+    wait_until(lambda: desk.evaluate("out.textContent") == "no")
+    assert not desk.expects_request()
 
 
 def test_a_page_that_never_rests_is_ready_and_its_polls_belong_to_no_action(site, show):

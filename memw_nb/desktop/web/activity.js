@@ -136,7 +136,9 @@
   });
 
   const pending = () => [...timers.values()].filter((own) => own.repeats ? now() - own.at < LATE : own.delay < LATE && now() < own.due + SHORT);
-  page.expectsRequest = () => pending().some((own) => !own.isLoad);
+  // A message on a socket may be a save, which the page calls done before the server refuses it.
+  const awaitsAnswer = ([key, own]) => key instanceof WebSocket && !own.isLoad && now() < own.due + LONGEST_BUSY;
+  page.expectsRequest = () => pending().some((own) => !own.isLoad) || [...timers].some(awaitsAnswer);
 
   function isBusy() {
     const roots = [document, ...[...shadows].flatMap((root) => root.deref() ?? (shadows.delete(root), []))];
