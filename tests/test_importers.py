@@ -148,6 +148,18 @@ def test_a_name_makes_a_secret_unless_the_table_says_otherwise(tmp_path):
     assert [step.action.text for step in session.steps] == ["<secret:password>", "560001"]
 
 
+def test_a_session_without_its_header_does_not_pass_for_screenshots(tmp_path):
+    saved = mw.load(make(tmp_path / "shots", SHOTS))[0].save(tmp_path / "saved")
+    (saved / "session.json").unlink()
+    with pytest.raises(FormatError, match=r"has no session\.json"):
+        mw.load(saved)
+
+
+def test_a_click_in_a_table_keeps_its_held_keys(tmp_path):
+    [session] = mw.load(make(tmp_path, {"1.png": 1, "a.csv": "image,action,x,y,keys\n1,click,5,6,Ctrl"}))
+    assert session.steps[0].action == Click(5, 6, keys="ctrl")
+
+
 def test_bad_rows_are_reported_with_their_lines(tmp_path):
     rows = "image,action,x,y\n1,clik,1,2\n1,click,a,2\n1,click,900,2\n1,click,1.234,2\n1,click,1,2,3\n2,click,5,6\n7,,,"
     sessions = load_with_problems(make(tmp_path, SHOTS | {"a.csv": rows}))

@@ -293,6 +293,20 @@ def test_a_log_survives_a_line_that_was_cut_short(tmp_path):
     assert log.outcomes["a"].values["total"] == "-3.10" and log.outcomes["a"].values["list"].equals(table)
 
 
+def test_a_log_as_an_editor_saves_it_loses_no_row(tmp_path):
+    with (log := RowLog(path := tmp_path / "log", "add")).opened():
+        log.write("Zoe\u0308", Outcome("unknown", ""))
+    path.write_bytes(path.read_text().strip().replace("\n", "\r\n").encode("utf-8-sig"))
+    with log.opened():
+        log.write("b", Outcome("done", ""))
+    log.read()
+    assert list(log.outcomes) == ["Zoë", "b"]
+
+
+def test_accents_are_composed_and_a_names_kanji_stays():
+    assert params([{"name": "Zoe\u0308 \ufa19", "code": "1"}])[0]["name"] == "Zo\xeb \ufa19"
+
+
 def test_a_file_that_is_not_this_log_is_refused_and_kept(tmp_path):
     with RowLog(path := tmp_path / "log", "add").opened():
         header = path.read_text()

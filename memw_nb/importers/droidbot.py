@@ -93,7 +93,7 @@ def _act(event: dict[str, Any], inputs: InputState, scale: float) -> None:
                 raise ValueError("the event has neither a point nor a view")
             (left, top), (right, bottom) = event[f"{prefix}view"]["bounds"]
             x, y = (left + right) / 2, (top + bottom) / 2
-        return round(x * scale), round(y * scale)
+        return round(float(x) * scale), round(float(y) * scale)
 
     if not event:
         raise ValueError("the event is empty")

@@ -87,7 +87,7 @@ def _read_tree(source: Source) -> list[Session]:
         folder = waiting.pop()
         if (folder / "memory.sqlite").exists():
             continue
-        if (folder / HEADER).exists() and _is_ours(source, folder):
+        if _is_ours(source, folder):
             sessions.append(_read_own(source, folder))
         elif droidbot.is_at(source, folder):
             sessions += droidbot.read(source, folder)
@@ -144,7 +144,9 @@ def _holds_images_of_a_log(source: Source, folder: Path) -> bool:
 
 
 def _is_ours(source: Source, folder: Path) -> bool:
-    """Whether the folder's session.json is ours. Other tools write a file of that name too."""
+    """Whether the folder is a session of ours, or most of one. Other tools write a session.json too."""
+    if not (folder / HEADER).exists():
+        return (folder / STEPS).is_file() and source.text(folder / STEPS, 99).startswith('{"before": {"key"')
     has_parts = (folder / STEPS).exists() or (folder / FRAMES).exists()
     return has_parts or "memw_nb" in source.text(folder / HEADER, PEEK_BYTES)
 

@@ -10,7 +10,7 @@ from memw_nb.importers.pyautogui_calls import WAIT_SECONDS, read_script
 from memw_nb.importers.source import Source
 from memw_nb.importers.timeline import Timeline
 from memw_nb.sessions.actions import Click, Type, Wait
-from memw_nb.sessions.delimited import plain_heading, records
+from memw_nb.sessions.delimited import as_typed, plain_heading, records
 
 SUFFIXES = (".csv", ".tsv")
 Row = dict[str, str]
@@ -112,7 +112,7 @@ def act(row: Row, timeline: Timeline, where: str) -> None:
             button = first if first in ("right", "middle") else row.get("button", "left").lower()
             count = {"double": 2, "triple": 3}.get(first) or round(number(row, "count", 1))
             inputs.move(number(row, "x"), number(row, "y"))
-            inputs.do(Click(*inputs.here(), button, count, name=row.get("name")))
+            inputs.do(Click(*inputs.here(), button, count, name=row.get("name"), keys=row.get("keys")))
         case "drag":
             inputs.move(number(row, "x"), number(row, "y"))
             inputs.drag_to(number(row, "to_x"), number(row, "to_y"))
@@ -123,8 +123,8 @@ def act(row: Row, timeline: Timeline, where: str) -> None:
         case "type":
             if (secret := _YES_NO.get(row.get("secret", "").casefold())) is None and "secret" in row:
                 raise ValueError("the column secret takes yes or no")
-            text = row.get("text", "") if secret else row["text"]
-            inputs.do(Type(text.replace("\r\n", "\n"), row.get("name", "password" if secret else None), secret))
+            text = as_typed(row.get("text", "") if secret else row["text"]).replace("\r\n", "\n")
+            inputs.do(Type(text, row.get("name", "password" if secret else None), secret))
         case "key":
             inputs.press(row.get("text", "").strip() if "text" in row and "keys" not in row else row["keys"])
         case "wait":

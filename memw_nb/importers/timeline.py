@@ -8,6 +8,7 @@ from dataclasses import replace
 from memw_nb.importers.input_state import InputState
 from memw_nb.importers.source import Source
 from memw_nb.sessions.actions import Action
+from memw_nb.sessions.delimited import as_typed
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session, Step
 
@@ -76,7 +77,7 @@ class Timeline:
         if self.inputs.pressed_at or self.inputs.held:
             self.source.note(self._where, "the recording ends with a key or a button held down")
         steps = self._steps or ([Step(self._screen)] if self._screen else [])
-        task = task.strip() if isinstance(task, str) and task.strip() else name
+        task = as_typed(task.strip()) if isinstance(task, str) and task.strip() else name
         content = [name, task, success, *((s.before.key, s.action, s.after and s.after.key) for s in steps)]
         identity = hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
         app = app if isinstance(app, str) and app else None

@@ -10,7 +10,7 @@ from memw_nb import limits
 from memw_nb.errors import FormatError, suggest
 from memw_nb.rows.cells import IS_ERROR, Unclear
 from memw_nb.rows.reader import FileOptions, Row, Rows, read_rows
-from memw_nb.sessions.delimited import plain_heading
+from memw_nb.sessions.delimited import as_typed, plain_heading
 from memw_nb.sessions.edits import PLACEHOLDER
 from memw_nb.sessions.wording import sounds_secret
 
@@ -74,7 +74,7 @@ def plan(
             for column in COLUMN.findall(text):
                 if fault := _fault(row.cells[column], shown[name] or "", may_be_empty):
                     raise FormatError(f"{row.where}: the cell in the column {column!r} {fault}. No row was begun.")
-                row.cells[column] = secrets.get(column) or _tidied(row.cells[column])
+                row.cells[column] = secrets.get(column) or as_typed(row.cells[column].strip().replace("\r\n", "\n"))
             params[name] = _filled(text, row.cells)
             if secrets.keys().isdisjoint(COLUMN.findall(text)):
                 public[name] = params[name]
@@ -102,11 +102,6 @@ def _sources(
         else:
             texts[name] = f"{{{name}}}"
     return texts, constants
-
-
-def _tidied(cell: str) -> str:
-    """The cell without outer spaces. A no-break space becomes a plain one, or no search would find the record."""
-    return re.sub("[\u00a0\u202f]", " ", cell.strip().replace("\r\n", "\n"))
 
 
 def _filled(text: str, cells: Mapping[str, str]) -> str:
@@ -141,7 +136,7 @@ def give_keys(jobs: list[Job], logged: str) -> None:
     known = [
         job.public | {name: value for name, value in job.params.items() if f'"{name}": ' in logged} for job in jobs
     ]
-    contents = [json.dumps(each, sort_keys=True, ensure_ascii=False) for each in known]
+    contents = [as_typed(json.dumps(each, sort_keys=True, ensure_ascii=False)) for each in known]
     alike, seen = Counter(contents), Counter[str]()
     for job, content in zip(jobs, contents, strict=True):
         seen[content] += 1

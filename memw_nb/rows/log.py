@@ -2,6 +2,7 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 from memw_nb import limits
 from memw_nb.errors import FormatError, MemwError
 from memw_nb.files import write_atomically
+from memw_nb.sessions.delimited import as_typed
 
 FORMAT = "memw_nb rows 1"
 
@@ -39,33 +41,30 @@ class RowLog:
         self.path, self._task = None if path is None else Path(path).expanduser().absolute(), task
         self.outcomes: dict[str, Outcome] = {}
         """By the row's key, in the order in which they were worked on."""
-        self._whole = 0
-        """How many of the file's bytes are whole lines."""
 
-    def read(self) -> None:
-        """Raises FormatError if the file is not this task's log. A last line that a kill cut short does not count."""
+    def read(self) -> bytes:
+        """Read the outcomes, and return the file's whole lines. Raises FormatError if it is not this task's log."""
         if self.path and self.path.is_dir():
             raise FormatError(f"{self.path} is a folder, and a log is a file")
-        data = self.path.read_bytes() if self.path and self.path.exists() else b""
-        self.outcomes, self._whole = {}, data.rfind(b"\n") + 1
-        if not data:
-            return
-        first, *lines = data.split(b"\n")
-        if not lines or not first.startswith(json.dumps({"format": FORMAT})[:-1].encode()):
+        data, self.outcomes = self.path.read_bytes() if self.path and self.path.exists() else b"", {}
+        if not (lines := data.removeprefix(BOM_UTF8).splitlines(keepends=True)):
+            return b""
+        if json.dumps(FORMAT).encode() not in lines[0]:
             raise FormatError(f"{self.path} is not a log of rows. Name a file that does not exist yet.")
-        number = 1
-        try:
-            task = limits.parse_json(first)["task"]
-            for line in lines[:-1]:
-                number += 1
-                if line.strip():
+        for number, line in enumerate(lines, 1):
+            try:
+                if number == 1:
+                    task = limits.parse_json(line)["task"]
+                elif line.strip():
                     self._note(*_decoded(limits.parse_json(line)))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise FormatError(
-                f"{self.path}, line {number} is damaged, so it is not known which rows are done"
-            ) from None
+            except (ValueError, LookupError, TypeError, AttributeError):
+                if number == 1 or line.endswith((b"\n", b"\r")):
+                    cause = "is damaged, so it is not known which rows are done"
+                    raise FormatError(f"{self.path}, line {number} {cause}") from None
+                lines.pop()  # a kill has cut the last line short
         if task != self._task:
             raise FormatError(f"{self.path} is the log of another task, {task!r}. Use that wording, or another log.")
+        return b"".join(line.rstrip() + b"\n" for line in lines)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -79,11 +78,9 @@ class RowLog:
         except Timeout:
             raise MemwError(f"Another run is using the log {self.path}. Wait for it to end.") from None
         with lock:
-            self.read()
-            if self._whole:
-                os.truncate(self.path, self._whole)
-            else:
-                write_atomically(self.path, _line({"format": FORMAT, "task": self._task}))
+            whole = self.read() or _line({"format": FORMAT, "task": self._task})
+            if not self.path.exists() or self.path.read_bytes() != whole:
+                write_atomically(self.path, whole)
             yield
 
     def write(self, key: str, outcome: Outcome) -> None:
@@ -111,4 +108,4 @@ def _line(entry: dict[str, Any]) -> bytes:
 def _decoded(entry: dict[str, Any]) -> tuple[str, Outcome]:
     values = {name: v if isinstance(v, str) else pd.DataFrame(**v) for name, v in entry["values"].items()}
     timing = map(entry.get, ("started", "seconds", "run"))
-    return entry["row"], Outcome(entry["status"], entry["reason"], values, entry["finished"], *timing)
+    return as_typed(entry["row"]), Outcome(entry["status"], entry["reason"], values, entry["finished"], *timing)

@@ -13,6 +13,7 @@ from memw_nb.errors import FormatError
 
 HEADER_LINES = 20
 DELIMITERS = ",;\t|"
+_DECOMPOSED = re.compile(".[\u0300-\u036f\u3099\u309a\u1160-\u11ff]+")  # NFC of all would also change some names' kanji
 
 
 def require_encoding(encoding: str | None) -> None:
@@ -31,6 +32,11 @@ def decode(file: Path, data: bytes, encoding: str | None, errors: str = "strict"
             f'{file} is not in {encoding or "UTF-8"}. Save it as "CSV UTF-8", or name its encoding, as in '
             'encoding="cp1252" for Windows in Western Europe and the Americas (memw run: --encoding).'
         ) from None
+
+
+def as_typed(text: str) -> str:
+    """The text as a keyboard gives it, or no search would find its record: with plain spaces, and accents composed."""
+    return _DECOMPOSED.sub(lambda found: normalize("NFC", found[0]), re.sub("[\u00a0\u202f]", " ", text))
 
 
 def plain_heading(word: str) -> str:

@@ -23,9 +23,9 @@ from memw_nb.sessions.writer import FORMAT, FRAMES, HEADER, STEPS, VERSION
 
 def read_session(path: Path, verify: bool = True) -> Session:
     """With `verify`, each image is decoded and checked against its key, which takes seconds for a hundred."""
+    if missing := [name for name in (HEADER, STEPS) if not (path / name).is_file()]:
+        raise FormatError(f"{path} is a session's folder, but has no {missing[0]}")
     session, expected = _read_header(path / HEADER)
-    if not (path / STEPS).is_file():
-        raise FormatError(f"{path} has {HEADER} but no {STEPS}")
     lines = (path / STEPS).read_bytes().splitlines(keepends=True)
     image = cache(partial(_read_image, path, verify))
     for number, line in enumerate(lines, 1):
