@@ -165,6 +165,7 @@ def with_solutions_and_claims(path: Path) -> NotebookNode:
     if "train" in stored:
         assert '"lesson"' in stored["train"].source
         stored["train"].source = stored["train"].source.replace('"lesson"', '"tiny"')
+        stored["yours"].source = stored["yours"].source.replace("count=6", "count=2")
     for name, cell in stored.items():
         notebook.cells.append(cell)
         if cell.cell_type == "code" and name not in ONLY_ONCE:

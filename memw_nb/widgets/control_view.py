@@ -81,6 +81,7 @@ class ControlView:
         self._draw_buttons(status, is_present, busy)
         self.screen.takes_input = live and is_present and (panel._correcting or not busy)
         hint = "To correct it, click on the screen or type." * self.screen.takes_input
+        hint = hint if shown_row is None else 'This row has failed. Choose "none chosen" to go on.'
         self.screen.hint = hint if shown is None else "The screen before this action. Good and Bad now judge it alone."
 
     def _draw_buttons(self, status: str, is_present: bool, busy: bool) -> None:

@@ -37,6 +37,7 @@ export class Data {
   }
 
   set(values) {
+    this.say("");
     for (const [name, value] of Object.entries(values)) this.model.set(name, value);
     this.model.save_changes();
   }

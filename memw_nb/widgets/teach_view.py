@@ -22,7 +22,7 @@ from memw_nb.widgets.panel import button, column, html, line, note, pill, row, s
 UNNAMED = "unnamed task"
 ACT, READ, TABLE, KEY = "Act", "Read value", "Read table", "Row key"
 HINTS = {
-    ACT: "Click, drag, scroll and type on the picture. Press Stop to edit the steps.",
+    ACT: "Click and type on the picture. Stop lets you edit.",
     READ: "Click the value that a run should read.",
     TABLE: "Click any cell of the table that a run should read.",
     KEY: "Click the text that names the row. A run is given another, and acts in that row.",
