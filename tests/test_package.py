@@ -76,8 +76,8 @@ def test_data_lessons_and_demo_from_a_wheel_outside_the_checkout(tmp_path):
     options = {"cwd": tmp_path, "env": {**NO_DISPLAY, "PYTHONPATH": str(site)}, "text": True}
     home = subprocess.check_output([sys.executable, "-c", "import memw_nb; print(memw_nb.__file__)"], **options)
     assert home.startswith(str(site))
-    for pattern in ("*.py", "*.js", "*.css"):
-        assert all((site / path.relative_to(ROOT)).exists() for path in (ROOT / "memw_nb").rglob(pattern))
+    own = [path.relative_to(ROOT) for path in (ROOT / "memw_nb").rglob("[!.]*.*") if "__pycache__" not in path.parts]
+    assert [path for path in own if not (site / path).exists()] == []
 
     code = "import memw_nb as mw; print(len(mw.datasets.states().frames), len(mw.datasets.truth()))"
     counts = subprocess.check_output([sys.executable, "-c", code], **options)
