@@ -14,6 +14,19 @@ NAMES = [
 ]
 
 
+class Pixels:
+    """A desktop without its tree and its requests."""
+
+    def __init__(self, desk):
+        self.screenshot, self.do = desk.screenshot, desk.do
+
+
+def memory_of_text(text):
+    memory = mw.Memory()
+    memory.add(mw.Routine(text))
+    return memory
+
+
 def page(body):
     return f"{SCRIPT}<p id=note>Ready</p>{body}"
 

@@ -122,6 +122,7 @@ class Decider:
             question.doubt, question.was_read = f"this {what} was read from a screen", True
         if line and todo and advice and advice.role == STEP:
             question.lap, question.effect = todo.lap, _destroys(line)
+            question.sets = line.step.verb == "set" and not line.saves
         return question
 
     def _unless_repeated(self, proposal: Proposal, history: History) -> Proposal:

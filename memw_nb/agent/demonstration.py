@@ -57,7 +57,7 @@ def as_demonstration(loop: Loop, ending: Screen) -> tuple[list[Step], list[str |
 
 def _taken(loop: Loop, ending: Screen) -> list[Taken]:
     screens = [*(loop.known.experience.screen(step.before) for step in loop.history), ending]
-    found = []
+    found: list[Taken] = []
     for own, before, after in zip(loop.history, screens, screens[1:], strict=False):
         entry, action = loop.journal.entries.get(own), own.action
         line, role = (entry.line, entry.role) if entry else (None, None)
@@ -67,7 +67,8 @@ def _taken(loop: Loop, ending: Screen) -> list[Taken]:
             action = replace(action, name=None) if action.name not in loop.interpreter.place.readings else action
         each = Taken(replace(own._as_step(), action=action, after=after.frame), before, after, model)
         is_idle = changed_nothing(own, before, after) and not each.may_last
-        is_aside = role == HANDLER or (role == AID and str(line).startswith("read the table"))
+        reads_back = isinstance(action, Key) and any(isinstance(last.step.action, Type) for last in found[-1:])
+        is_aside = role == HANDLER or (role == AID and (reads_back or str(line).startswith("read the table")))
         is_needed = line is not None or own is loop.history[-1] or isinstance(action, Scroll)
         if not (isinstance(action, Wait) or is_aside or (is_idle and not is_needed)):
             found.append(each)

@@ -92,13 +92,15 @@ def _enters(action: Action) -> bool:
     return isinstance(action, Type) and any(char in action.text for char in "\r\n")
 
 
-def danger(action: Action, screen: Screen, words: Iterable[str], tree: Iterable[Node] | None = None) -> str | None:
-    """Why an action looks destructive. A tree may name a control that has no text."""
+def danger(
+    action: Action, screen: Screen, words: Iterable[str], tree: Iterable[Node] | None = None, sets: bool = False
+) -> str | None:
+    """Why an action looks destructive. `tree` may name its control; a click that `sets` a field answers no dialog."""
     words = list(words)
     asked = foretells(dialog_text(screen), words)
     if isinstance(action, Click | Drag):
         point = (action.to_x, action.to_y) if isinstance(action, Drag) else (action.x, action.y)
-        return _danger_at(point, screen, words, tree, asked)
+        return _danger_at(point, screen, words, tree, None if sets else asked)
     if isinstance(action, Key) and set(action.parts) in DESTRUCTIVE_KEYS and words:
         return f"{action.keys} can delete or send"
     if not isinstance(action, Key | Type) or (isinstance(action, Key) and HARMLESS_KEYS.issuperset(action.parts)):
@@ -171,6 +173,8 @@ class Question:
     was_read: bool = False
     effect: str | None = None
     """What its line is known to destroy."""
+    sets: bool = False
+    """Whether its line only gives a field a value."""
 
 
 class Guard:
@@ -190,7 +194,9 @@ class Guard:
     def objection(self, question: Question) -> str | None:
         """Why an action needs approval; None if it needs none, or has it."""
         action, screen, doubt, lap = question.action, question.screen, question.doubt, question.lap
-        risk = danger(action, screen, self.words, question.tree) or (question.effect if self.words else None)
+        risk = danger(action, screen, self.words, question.tree, question.sets) or (
+            question.effect if self.words else None
+        )
         self._asked = action if question.was_read else lap.number if lap and risk and not doubt else None
         if self._asked is not None:
             rounds = f"{risk}, and the loop does it for {counted(lap.rounds, 'row')}" if lap else None

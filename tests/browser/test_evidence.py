@@ -1,7 +1,7 @@
 """A run is done only if the screen shows that today's step took."""
 
 import pytest
-from office import page, shown
+from office import Pixels, memory_of_text, page, shown
 
 import memw_nb as mw
 
@@ -65,3 +65,33 @@ def test_a_value_that_looks_a_record_up_may_not_be_empty(show):
     with pytest.raises(ValueError, match="'part' is empty"):
         agent.run_each("note", [{"part": "", "note": "heavy"}])
     assert list(agent.run_each("note", [{"part": "Elm bench", "note": ""}]).status) == ["done"]
+
+
+LONG = "Deliver the walnut shelves to the back door of the north warehouse before noon"
+
+
+@pytest.mark.parametrize(
+    ("field", "saved"),
+    [
+        ("", [LONG]),
+        ("""oninput='value = value.replace(/^Del/, "7 Del")'""", []),
+        ("""oninput='value = value.replace("back ", "")'""", []),
+        ("maxlength=70", []),
+    ],
+    ids=["whole", "start", "middle", "end"],
+)
+def test_from_pixels_a_text_that_is_longer_than_its_field_is_read_through(show, desk, field, saved):
+    memory = memory_of_text(
+        "Set {code}\nset the field 'Code' to {code}\nclick the button 'Save' then 'Changes saved' appears"
+    )
+    show(form(field=f"style='font: 15px DejaVu Sans; width: 220px' {field}"))
+    run = mw.Agent(memory, Pixels(desk)).run(f'Set "{LONG}"')
+    assert (run.status, desk.evaluate("out")) == ("done" if saved else "stuck", saved), run.reason
+
+
+def test_an_option_is_no_answer_to_the_dialog_that_it_is_chosen_in(show, desk):
+    memory = memory_of_text("Book as {kind}\nset the field 'Kind' to {kind}")
+    kinds = "<label>Kind <select id=f><option>Cash<option>Card</select></label>"
+    show(page(f"<dialog id=d><h3>Transfer money</h3>{kinds}<button>OK</button></dialog><script>d.showModal()</script>"))
+    run = mw.Agent(memory, desk).run("Book as Card")
+    assert (run.status, desk.evaluate("f.value")) == ("done", "Card"), run.reason

@@ -139,3 +139,15 @@ def test_demonstrations_part_ways_on_what_the_screen_showed(show, desk, state, d
     memory = memory_of(recorded(order("Paid", 1), "Handle", "Ship"), recorded(order("Overdue", 2), "Handle", "Remind"))
     run = mw.Agent(memory, order(state, 3)).run("Handle")
     assert (run.status, desk.evaluate("out")) == ("done" if done else "stuck", done), run.reason
+
+
+@pytest.mark.parametrize(("later", "is_loop"), [((11, 12, 13), True), ((11, 13), False)], ids=["all", "some"])
+def test_a_row_that_was_passed_over_after_a_scroll_shows_that_not_all_were_meant(show, desk, later, is_loop):
+    rows = "".join(
+        f"<tr><td>{name}<td>{'late' if i in (1, 3, 11, 12, 13) else 'open'}<td><button onclick=\"did('{name}')\">Remind</button>"
+        for i, name in enumerate(NAMES[:15])
+    )
+    show(page(f"<style>td, th {{ padding: 14px }}</style><table><tr><th>Item<th>State<th>{rows}</table>"))
+    clicks = [in_row(desk, NAMES[i]) for i in (1, 3, *later)]
+    memory = shown(desk, task := 'Remind the "late" ones', *clicks[:2], mw.Scroll(300, 300, 20), *clicks[2:])
+    assert ("for each" in str(mw.routine(memory, task))) == is_loop, mw.routine(memory, task)

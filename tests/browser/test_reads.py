@@ -1,17 +1,12 @@
 """Values and tables are read by what they belong to, exactly, or the run stops."""
 
 import pytest
-from office import NAMES, page, recorded, shown
+from office import NAMES, Pixels, page, recorded, shown
 from sites import datasette, memory_of, on
 
 import memw_nb as mw
 
 STYLE = "<style>td, th { padding: 4px 16px; text-align: left }</style>"
-
-
-class Pixels:
-    def __init__(self, desk):
-        self.screenshot, self.do = desk.screenshot, desk.do
 
 
 def reading(desk, text, name="it", **options):

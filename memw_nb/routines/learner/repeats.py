@@ -191,8 +191,12 @@ class Repetition(NamedTuple):
     """The value that says how many there are. Without one, there is a round for each control of the set."""
 
 
-def repetition(shown: Sequence[tuple[Example, list[Event]]]) -> Repetition | None:
-    """Rounds that begin each demonstration's next events, and each start at one of a set of controls."""
+Shown = Sequence[tuple[Example, list[Event]]]
+"""For each demonstration, its next event as an example, and all the events that it has left."""
+
+
+def repetition(shown: Shown) -> Repetition | None:
+    """The loop that gives each demonstration's next events, if each round begins at one of a set of controls."""
     lengths = {len(own) for _, own in shown}
     for period in range(1, LONGEST_ROUND + 1):
         lead = next((e for e, own in shown if own[period:] and _is_like(own[0], own[period], len(lengths) > 1)), None)
@@ -209,55 +213,72 @@ def _is_like(a: Event, b: Event, is_loose: bool) -> bool:
     return bool(is_one_kind) and a.verb not in ("read", "scroll") and (is_loose or _aim(a, "") == _aim(b, ""))
 
 
-def _repetition_over(
-    target: Target, verb: str, period: int, shown: Sequence[tuple[Example, list[Event]]]
-) -> Repetition | None:
-    def members(example: Example, screen: Screen) -> list[Token]:
-        return find(replace(target, nth=1), screen, replace(example.env, header=example.header)).counted
+def _members(target: Target, example: Example, screen: Screen) -> list[Token]:
+    return find(replace(target, nth=1), screen, replace(example.env, header=example.header)).counted
+
+
+def _repetition_over(target: Target, verb: str, period: int, shown: Shown) -> Repetition | None:
+    """The loop over one set of controls, if a value gives its number of rounds, or every control had one."""
 
     def begins_round(example: Example, own: list[Event]) -> bool:
         control = own[0].control if len(own) == period and own[0].verb == verb else None
-        return control is not None and any(holds(token.box, control.point) for token in members(example, own[0].before))
+        return control is not None and any(
+            holds(t.box, control.point) for t in _members(target, example, own[0].before)
+        )
 
+    examples = [example for example, _ in shown]
     split = [[own[at : at + period] for at in range(0, len(own), period)] for _, own in shown]
-    rounds = [list(takewhile(partial(begins_round, e), own)) for (e, _), own in zip(shown, split, strict=True)]
+    rounds = [list(takewhile(partial(begins_round, e), own)) for e, own in zip(examples, split, strict=True)]
     counts = [len(own) for own in rounds]
-    lead = next((own[0][0] for own in rounds if own), None)
-    rests = (own[n * period :] for (_, own), n in zip(shown, counts, strict=True))
-    if (
-        lead is None
-        or max(counts) < 2
-        or any(rest and _is_like(lead, rest[0], False) and not rest[0].saves for rest in rests)
-    ):
-        return None  # where one more of its like follows, the set is too narrow
-    names = (
-        name
-        for name in shown[0][0].atoms.keys() - shown[0][0].typed
-        if [e.atoms.get(name) for e, _ in shown] == list(map(str, counts))
-    )
-    count, sizes = min(names, default=None), [len(members(e, own[0].before)) for e, own in shown]
-    has_scrolled = [any(event.views for each in own for event in each) for own in rounds]
-    is_all = all(size <= n if far else size == n for size, n, far in zip(sizes, counts, has_scrolled, strict=True))
-    if not (count or (is_all and (len(set(counts)) > 1 or (names_in(target) and not shown[1:])))):
+    if max(counts) < 2:
         return None
+    lead = next(own[0][0] for own in rounds if own)
+    rests = (own[n * period :] for (_, own), n in zip(shown, counts, strict=True))
+    if any(rest and _is_like(lead, rest[0], False) and not rest[0].saves for rest in rests):
+        return None  # where one more of its like follows, the set is too narrow
+    names = examples[0].atoms.keys() - examples[0].typed
+    times = min((n for n in names if [e.atoms.get(n) for e in examples] == list(map(str, counts))), default=None)
+    is_telling = len(set(counts)) > 1 or (names_in(target) and not shown[1:])
+    if not (times or (is_telling and all(map(partial(_takes_all, target), examples, rounds)))):
+        return None
+    own = _round_target(target, list(zip(examples, rounds, strict=True)), times)
+    return Repetition(own, rounds, times) if own else None
+
+
+def _takes_all(target: Target, example: Example, rounds: list[list[Event]]) -> bool:
+    """Whether a demonstration had a round for every control of the set that it showed, in any view of its list."""
+
+    def name(screen: Screen, control: Token) -> str:
+        return next((token.text for token in near.row_of(screen, control) if token.kind == "text"), control.text)
+
+    size, firsts = len(_members(target, example, example.event.before)), [each[0] for each in rounds]
+    if not any(event.views for each in rounds for event in each):
+        return size == len(rounds)
+    screens = (screen for event in firsts for screen in (*event.views, event.before))
+    seen = {name(screen, member) for screen in screens for member in _members(target, example, screen)}
+    return size <= len(rounds) and seen <= {name(event.before, event.control) for event in firsts if event.control}
+
+
+def _round_target(target: Target, shown: list[tuple[Example, list[list[Event]]]], times: str | None) -> Target | None:
+    """The target with the ordinal by which each round picks its control from the set; None if no ordinal does."""
     firsts = [
-        (turn, far, replace(example, event=each[0]))
-        for (example, _), own, far in zip(shown, rounds, has_scrolled, strict=True)
-        for turn, each in enumerate(own, 1)
+        (turn, any(event.views for each in rounds for event in each), replace(example, event=own[0]))
+        for example, rounds in shown
+        for turn, own in enumerate(rounds, 1)
     ]
     if target.key and any(example.event.views for turn, _, example in firsts if turn > 1):
         return None  # it scrolled on to another row of that name
     are_used_up = all(
-        len(members(example, each[-1].after or each[0].before)) < len(members(example, each[0].before))
-        for (example, _), own in zip(shown, rounds, strict=True)
-        for each in own
+        len(_members(target, example, own[-1].after or own[0].before)) < len(_members(target, example, own[0].before))
+        for example, rounds in shown
+        for own in rounds
     )
-    is_one = count and not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in target.scopes)
+    is_one = times and not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in target.scopes)
     for nth in (1, LAST, LEAST, GREATEST) if are_used_up else (None,) if is_one else ():
         if all(hits(replace(target, nth=nth), example) or hits(target, example) for *_, example in firsts):
-            return Repetition(replace(target, nth=nth), rounds, count)
+            return replace(target, nth=nth)
     in_turn = all(any(hits(replace(target, nth=n), e) for n in range(1 if far else i, i + 1)) for i, far, e in firsts)
-    return Repetition(replace(target, nth=NEXT), rounds, count) if in_turn and not are_used_up else None
+    return replace(target, nth=NEXT) if in_turn and not are_used_up else None
 
 
 def _numbers(screen: Screen) -> dict[Token, Decimal]:

@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
+from itertools import product
 
+import numpy as np
+
+from memw_nb.perception.boxes import grown, height, region, width
 from memw_nb.perception.labelled import read_value
 from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
@@ -16,8 +20,13 @@ from memw_nb.routines.queries.finder import Env
 from memw_nb.routines.queries.patterns import fits, has_wildcard, matcher
 from memw_nb.routines.queries.surroundings import held_by, is_exact
 
+CARET = ("l", "I", "|")
+FULL = 0.6
+"""The share of a field's width from which its text may be cut off. The rest can be padding and icons."""
 LEAST_PART = 8
 """How many letters of a long text must show in a narrow field."""
+FAINTEST_INK = 40
+"""As a step in colour, of 255."""
 
 
 def as_screen(scene: Scene) -> Screen:
@@ -45,7 +54,7 @@ def taken_from(scene: Scene, token: Token, target: Target, env: Env) -> Reading:
 
 
 def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
-    """Whether a control holds a value. None where the screen cannot tell."""
+    """Whether a control holds a value. None where the screen cannot tell, as when only a part of the value shows."""
     if control.kind in ("checkbox", "icon"):
         state = "ticked" in control.flags if control.kind == "checkbox" else tick_at(scene, control.point)
         return None if state is None else state is state_in(wanted)
@@ -56,29 +65,45 @@ def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
     reading = reading_of(scene, control)
     if is_exact(scene):
         return is_reformatted(wanted, reading.text) if reading.sure else None
-    return _shows_in_pixels(
-        wanted, [reading.text, *(() if reading.sure else reading.alternatives)], held_by(scene, control), reading.sure
-    )
-
-
-def _shows_in_pixels(wanted: str, readings: list[str], first: str, is_sure: bool) -> bool | None:
-    """A caret may touch the last letter, and a narrow field shows only an end of a long text."""
+    first, texts = held_by(scene, control), _possible_texts(reading)
     if not wanted:
         return not first
-    readings = [each for text in readings for each in (text, text[:-1] if text[-1:] in "lI|" else text)]
-    if any(is_reformatted(wanted, text) for text in readings):
+    if any(is_reformatted(wanted, text) for text in texts):
         return True
-    if not is_sure and any(same_wording(wanted, text) and len(plain(text)) > 2 for text in (*readings, first)):
+    if not reading.sure and any(same_wording(wanted, text) and len(plain(text)) > 2 for text in (*texts, first)):
         return True
-    ends = [
-        plain(text)[1:]
-        for text in readings
-        if len(plain(text)) >= LEAST_PART and set(figures(text)[1:]) <= set(figures(wanted))
-    ]
-    if any(plain(wanted).endswith(end) and len(end) + 1 < len(plain(wanted)) for end in ends):
-        return True
-    is_start = any(len(plain(text)) >= LEAST_PART and plain(wanted).startswith(plain(text)[:-1]) for text in readings)
-    return None if not is_legible(wanted) or (is_start and not is_sure) else False
+    return None if not is_legible(wanted) or parts_shown(scene, control, wanted) else False
+
+
+def _possible_texts(reading: Reading) -> list[str]:
+    """What a reading from pixels may say. A caret at its end can pass for a letter."""
+    texts = [reading.text, *(() if reading.sure else reading.alternatives)]
+    return [*texts, *(text[:-1] for text in texts if text.endswith(CARET))]
+
+
+def inked_columns(scene: Scene, field: Token) -> np.ndarray:
+    """The columns of pixels within a field's border that are not of one colour, from the left."""
+    inside = scene.pixels[region(grown(field.box, -height(field.box) // 4))]
+    return np.flatnonzero(np.ptp(inside, axis=0).max(axis=1) > FAINTEST_INK if inside.size else [])
+
+
+def parts_shown(scene: Scene, control: Token, wanted: str) -> list[range]:
+    """The stretches of a long value that a narrow field may be showing, as positions in `plain(wanted)`.
+
+    The field's edge may cut a letter, so the outermost one is left out; but not at the value's own start or end, where
+    it would be a letter too many.
+    """
+    inked = inked_columns(scene, control) if control.kind == "field" else ()
+    if not len(inked) or inked[-1] - inked[0] < FULL * width(control.box):
+        return []
+    whole, texts, parts = plain(wanted), _possible_texts(reading_of(scene, control)), []
+    for text in (*texts, *(text[1:] for text in texts if text.startswith(CARET))):
+        seen, has_its_numbers = plain(text), set(figures(text)[1:-1]) <= set(figures(wanted))
+        for left, right in product((0, 1), repeat=2) if has_its_numbers and len(seen) >= LEAST_PART else ():
+            part = seen[left : len(seen) - right]
+            starts = range(left, len(whole) - len(part) - right + 1)
+            parts += [range(at, at + len(part)) for at in starts if whole.startswith(part, at) and part != whole]
+    return parts
 
 
 def is_legible(text: str) -> bool:

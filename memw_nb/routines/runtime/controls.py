@@ -1,22 +1,21 @@
 """`set`: for each kind of control, how it is brought to a value, and how that is read back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
-import numpy as np
-
-from memw_nb.perception.boxes import grown, height, holds, overlap, region
+from memw_nb.perception.boxes import height, holds, overlap, region
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import in_file_chooser
-from memw_nb.perception.text import same_value
+from memw_nb.perception.text import plain, same_value
 from memw_nb.perception.tokens import Token
 from memw_nb.recorder.watcher import differs
 from memw_nb.routines.language.forms import moment_in, moments_in, number_in, state_in
 from memw_nb.routines.language.syntax import Slot, Target, Value
 from memw_nb.routines.language.vocabulary import dialog_text
-from memw_nb.routines.queries.contents import is_legible, reading_of, shows
+from memw_nb.routines.queries.contents import inked_columns, is_legible, parts_shown, reading_of, shows
 from memw_nb.routines.queries.pickers import calendar_on
 from memw_nb.routines.queries.surroundings import completions, held_by, is_exact
 from memw_nb.routines.runtime.driver import AID, Driver, Fault, Move, Moves, Stuck
@@ -25,8 +24,8 @@ from memw_nb.sessions.actions import Click, Key, Type
 
 MOST_PRESSES, MOST_MONTHS = 1_000, 24
 """Of a slider's keys; and of a calendar's arrows, where the date could be typed."""
-FAINTEST_INK = 40
-"""As a step in colour, of 255."""
+OVERLAP = 2
+"""How many letters two views of a long text must share, so that none can hide between them."""
 _GOAL = "\0goal"
 
 
@@ -60,7 +59,7 @@ class Setting:
         before = driver.screen
         yield from self._way()()
         if driver.desk.is_live and not self.keys.secret:
-            self._read_back(before)
+            yield from self._read_back(before)
         return self.control
 
     def _is_a_control(self) -> bool:
@@ -100,20 +99,51 @@ class Setting:
         own = [self._inner(token) for token in found.tokens if is_sure or overlap(token.box, old.box)]
         return own[0] if len(own) == 1 else same[0] if same else old
 
-    def _read_back(self, before: Scene) -> None:
+    def _read_back(self, before: Scene) -> Moves[None]:
+        """Raises Fault unless the control holds the value."""
+        driver, size = self.driver, len(plain(self.wanted))
+
         def verdict() -> bool | None:
-            self.control, screen = self._refound(), self.driver.screen
+            self.control, screen = self._refound(), driver.screen
             if (holds_it := shows(screen, self.control, self.wanted)) is not None or is_exact(screen):
                 return holds_it or ("password" in self.control.flags) or holds_it
             place = region(self.control.box)
             return (not is_legible(self.wanted) and differs(before.pixels[place], screen.pixels[place])) or None
 
-        if not self.driver.wait(verdict):
-            what, screen = self.driver.words(self.target), self.driver.screen
-            if self.control.kind in ("checkbox", "icon"):
-                raise Fault(f"{what} should be {'on' if state_in(self.wanted) else 'off'}, but is not")
-            held = reading_of(screen, self.control).text
-            raise Fault(f"{what} should hold {self.wanted!r}, but holds {held!r}", verdict() is False)
+        def ending() -> range | None:
+            return next((part for part in self._parts() if part.stop == size), None)
+
+        if driver.wait(lambda: verdict() or ending()) and verdict():
+            return
+        what = driver.words(self.target)
+        if (end := ending()) is not None:
+            if (yield from self._read_up_to(end.start + OVERLAP)):
+                return
+            raise Fault(f"{what} ends like {self.wanted!r}, but is too narrow to show that it holds just that", False)
+        if self.control.kind in ("checkbox", "icon"):
+            raise Fault(f"{what} should be {'on' if state_in(self.wanted) else 'off'}, but is not")
+        held = reading_of(driver.screen, self.control).text
+        raise Fault(f"{what} should hold {self.wanted!r}, but holds {held!r}", verdict() is False)
+
+    def _parts(self) -> list[range]:
+        """Which stretches of the value a field shows, if it takes keys and is read from pixels."""
+        control, screen = self._refound(), self.driver.screen
+        takes_keys = control.kind == "field" and not control.flags & {"choice", "readonly"}
+        return parts_shown(screen, control, self.wanted) if takes_keys and not is_exact(screen) else []
+
+    def _read_up_to(self, goal: int) -> Moves[bool]:
+        """Move the caret through the field's text. Gives whether that showed the value's first `goal` letters."""
+        select_all, why, seen = self.driver.desk.select_all, "the field shows only a part of its text", 0
+        next_word = "alt+right" if select_all.startswith("command") else "ctrl+right"
+        yield from (Move(Key(keys), why, AID) for keys in (select_all, "left"))
+        for _ in re.findall(r"\w+|[^\w\s]+", self.wanted):
+            seen = max([seen, *(part.stop for part in self._parts() if part.start <= max(seen - OVERLAP, 0))])
+            if not 0 < seen < goal:
+                break
+            yield Move(Key(next_word), why, AID)
+        if self.next_verb in ("type", "press"):  # those keys expect the caret at the end
+            yield from (Move(Key(keys), why, AID) for keys in (select_all, "right"))
+        return seen >= goal
 
     def _why(self) -> str:
         return f"{self.driver.words(self.target)} is to be {'a secret' if self.keys.secret else repr(self.wanted)}"
@@ -268,9 +298,9 @@ def _may_hold_text(scene: Scene, field: Token) -> bool:
     """From pixels, a pale text can pass for a hint, and another may not be read at all."""
     if is_exact(scene):
         return bool(held_by(scene, field))
-    inside = scene.pixels[region(grown(field.box, -height(field.box) // 4))]
-    inked = np.ptp(inside, axis=0).max(axis=1) > FAINTEST_INK if inside.size else ()
-    return bool(held_by(scene, field)) or sum(inked) > height(field.box) / 8  # a caret is narrower
+    return (
+        bool(held_by(scene, field)) or len(inked_columns(scene, field)) > height(field.box) / 8
+    )  # a caret is narrower
 
 
 def _iso(moment: datetime, written: str) -> str:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import plain
 from memw_nb.routines.language.syntax import GONE, Check, Do, Target, Test, Value, parts_of
 from memw_nb.routines.queries.checks import Moment, Verdict, failed_request, judge, prove, writes
-from memw_nb.routines.queries.contents import LEAST_PART, shows
+from memw_nb.routines.queries.contents import shows
 from memw_nb.routines.queries.finder import find, is_record, saying
 from memw_nb.routines.queries.surroundings import held_by, is_exact
 from memw_nb.routines.runtime.driver import Driver, Fault, Moves
@@ -85,13 +84,8 @@ def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
         scene, found = whole, find(target, whole, env)
     if len(found.tokens) != 1 or (found.token.kind == "icon" and abs(found.token.box[0] - held.box[0]) > 3):
         return None  # a picture passes for the checkbox only in its place
-    control = found.token
-    text = held_by(scene, control) if control.kind == "field" else ""
-    # Without the focus, a narrow field shows the start of its text.
-    is_start = (
-        not is_exact(scene) and len(plain(text)) >= LEAST_PART and plain(held.wanted).startswith(plain(text)[:-1])
-    )
-    return scene, is_start or shows(scene, control, held.wanted), text
+    text = held_by(scene, found.token) if found.token.kind == "field" else ""
+    return scene, shows(scene, found.token, held.wanted), text
 
 
 def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:
