@@ -56,6 +56,7 @@ def renamed_control(situation: Situation) -> Token | None:
 
 
 def in_a_like_dialog(situation: Situation) -> Action | None:
+    """The next action that a person took in a like dialog of another program, if there is one."""
     if (state := _under_way.get(situation._interpreter) or _begin(situation)) is None:
         return None
     known, interpreter, advice, count = state
@@ -78,7 +79,7 @@ def in_a_like_dialog(situation: Situation) -> Action | None:
 
 
 def _begin(situation: Situation) -> tuple[Known, Interpreter, None, int] | None:
-    """Only where every control that it needs is there."""
+    """Start an interpreter on a like dialog's steps, if every control that they need is here."""
     for steps in _like_dialogs(situation):
         known = known_steps(situation._known.experience.memory, situation.task, steps)
         values = {name: value for name, value in known.routine.defaults.items() if value} | situation.params

@@ -114,7 +114,7 @@ class Batch:
                 self.current = None
 
     def _require_logged_rows(self) -> None:
-        """A row that is done and has since been changed, as by a spreadsheet that drops zeros, would be done again."""
+        """Raise FormatError if a done row is missing: once changed, as by dropped zeros, it would be done again."""
         keys = {job.key for job in self.jobs}
         if gone := [key for key, outcome in self._log.outcomes.items() if outcome.status == DONE and key not in keys]:
             raise FormatError(
@@ -123,7 +123,7 @@ class Batch:
             )
 
     def _is_due(self, job: Job, hooks: Hooks) -> bool:
-        """A row that has sent any input is done again only if `already_done` says that it did not take."""
+        """Whether a row is to be run. One that has sent input is, only if `already_done` says that it did not take."""
         if (outcome := self._log.outcomes.get(job.key)) is None or outcome.status == DONE:
             return outcome is None
         answer = self._ask(job, outcome, hooks)
@@ -160,7 +160,7 @@ class Batch:
         return run
 
     def _note_done(self, job: Job, run: Run) -> None:
-        """The run calls it, also when a person brings it to its end after the rows have gone on."""
+        """Log a row as done. Its run calls this, also when a person ends it after the rows have gone on."""
         self._outcomes.pop(job.key, None)
         self._log.write(job.key, self._outcome(job, run))
 
@@ -209,7 +209,7 @@ class Batch:
         return Outcome(run.status, scrub(run.reason), values, finished=run.status == DONE, **timing)
 
     def _scrub(self, text: str) -> str:
-        """The screen may show another row's secret too."""
+        """A text without any row's secrets, since the screen may show those of another row."""
         for secret, name in self._secrets.items():
             if secret in text:
                 whole = re.escape(secret) if len(secret) >= LONG_SECRET else rf"(?<!\w){re.escape(secret)}(?!\w)"

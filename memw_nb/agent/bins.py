@@ -13,7 +13,7 @@ LID, BODY = slice(0, 24), slice(28, 56)
 
 
 def is_bin(pixels: np.ndarray, box: Box) -> bool:
-    """In any colours, outlined or filled, and also on a disc or a square of its own."""
+    """Whether a box shows a bin: in any colours, outlined or filled, and also on a disc or a square."""
     crop = pixels[region(grown(box, 2))]
     if min(crop.shape[:2]) < LEAST_SIDE or max(width(box), height(box)) > MOST_SIDE:
         return False

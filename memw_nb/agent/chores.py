@@ -11,21 +11,10 @@ from memw_nb.perception.layers import top_layer
 from memw_nb.perception.layout import Row
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token, face
+from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import fill, number_in
 from memw_nb.routines.language.routine import Routine
-from memw_nb.routines.language.syntax import (
-    GONE,
-    ROW,
-    ROW_OF,
-    ROW_WHOSE,
-    Block,
-    Do,
-    Scope,
-    Step,
-    Target,
-    Value,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Block, Do, Scope, Step, Target, Value, names_in
 from memw_nb.routines.language.vocabulary import BACKWARD, DECLINING, DESTRUCTIVE, EVERY, NEXT, says
 from memw_nb.routines.queries import surroundings as near
 from memw_nb.routines.queries.finder import Env, find, is_record, kind_of, look_of
@@ -57,14 +46,14 @@ class Chore:
 
     @property
     def row(self) -> Target:
-        return Target(ROW, self.key)
+        return Target(syntax.ROW, self.key)
 
     @property
     def values(self) -> list[Value | None]:
         return [line.step.value for line in self.entries]
 
     def in_row(self, kind: str, label: str = "") -> Target:
-        return Target(kind, Value.of(label) if label else None, scopes=(Scope(ROW_OF, self.key),))
+        return Target(kind, Value.of(label) if label else None, scopes=(Scope(syntax.ROW_OF, self.key),))
 
 
 def label_of(step: Step) -> str:
@@ -78,7 +67,7 @@ def label_of(step: Step) -> str:
 
 
 def chore_of(routine: Routine) -> Chore | None:
-    """None unless the lines add, change, remove or read one record, and do nothing else that would be lost."""
+    """A routine as a chore; None unless it adds, changes, removes or reads one record, and does nothing else."""
     shown = routine._lines
     while len(shown) == 1 and shown[0].note == GUESSED:
         shown = shown[0].otherwise
@@ -86,9 +75,9 @@ def chore_of(routine: Routine) -> Chore | None:
         return None
     lines = _with_choices_as_sets([line for line in shown if isinstance(line, Do)])
     keyed = [(i, key) for i, line in enumerate(lines) if (key := _key_of(line.step.target))]
-    gone = [test.subject for line in lines for test in line.check if test.relation == GONE]
+    gone = [test.subject for line in lines for test in line.check if test.relation == syntax.GONE]
     removes = bool(keyed) and (
-        Target(ROW, keyed[0][1]) in gone or any(says(label_of(line.step), DESTRUCTIVE[:2]) for line in lines)
+        Target(syntax.ROW, keyed[0][1]) in gone or any(says(label_of(line.step), DESTRUCTIVE[:2]) for line in lines)
     )
     own = lines[keyed[0][0] :] if keyed else lines
     entries = [line for line in own if _is_entry(line.step) and (names_in(line.step.value) or not removes)]
@@ -117,7 +106,7 @@ def _is_whole(chore: Chore) -> bool:
 
 
 def _with_choices_as_sets(lines: list[Do]) -> list[Do]:
-    """A click on the option {kind}, or a radio button of that name, sets a field to it."""
+    """The lines, with each click on an option {kind} or a radio button of that name as a `set`."""
     found: list[Do] = []
     for line in lines:
         target, entered = line.step.target, names_in([each.step.value for each in found])
@@ -133,12 +122,15 @@ def _with_choices_as_sets(lines: list[Do]) -> list[Do]:
 def _key_of(target: object) -> Value | None:
     if not isinstance(target, Target) or not is_record(target):
         return None
-    values = [*(scope.value for scope in target.scopes if scope.relation in (ROW_OF, ROW_WHOSE)), target.label]
+    values = [
+        *(scope.value for scope in target.scopes if scope.relation in (syntax.ROW_OF, syntax.ROW_WHOSE)),
+        target.label,
+    ]
     return next((value for value in values if value and value.slot), None)
 
 
 def _is_entry(step: Step) -> bool:
-    """A checkbox that has only a row to name it selects that row, or unlocks its field."""
+    """Whether a step sets or reads a value. A checkbox that only its row names selects that row instead."""
     selects = step.target is not None and step.target.kind == "checkbox" and is_record(step.target)
     return step.verb in ("set", "read") and step.target is not None and not selects and step.target.kind != "table"
 
@@ -231,12 +223,12 @@ class Progress:
         return near.row_of(scene, keys[0]) if is_listed else []
 
     def is_new(self, token: Token) -> bool:
-        """Whether the first screen lacked it, or had it disabled."""
+        """Whether the first screen lacked a token, or had it disabled."""
         old = ((t.kind, t.text, t.box[0]) for t in self.first.tokens if "disabled" not in t.flags)
         return (token.kind, token.text, token.box[0]) not in old
 
     def options(self, scene: Scene) -> list[Option]:
-        """Never a control of another record."""
+        """The safe steps that a screen offers for the present stage. None acts on another record."""
         stage, row = self.stage(scene), self.row(scene)
         free, top = _outside_records(scene, row), set(top_layer(scene))
         row = [token for token in row if token in top]
@@ -280,7 +272,7 @@ class Progress:
         return 1 if (number_in(held) is None) == (number_in(fill(step.value, self.env.values)) is None) else -1
 
     def _unlocked(self, option: Option, scene: Scene) -> Option | None:
-        box = Target("checkbox", scopes=(Scope(ROW_OF, Value.of(option.token.text)),))
+        box = Target("checkbox", scopes=(Scope(syntax.ROW_OF, Value.of(option.token.text)),))
         return None if find(box, scene, self.env).obstacle else option._replace(unlock=Step("set", box, _ON))
 
     def _clicks(self, scene: Scene, row: list[Token], free: list[Token]) -> Iterator[Option | None]:
@@ -316,7 +308,7 @@ class Progress:
     def _option(
         self, verb: str, token: Token, scene: Scene, value: Value | None, in_row: bool = False, is_key: bool = False
     ) -> Option | None:
-        """With the simplest target that names just this token; None if none does."""
+        """A token's option, with the simplest target that names just this token; None if no target does."""
         kind, text = kind_of(token), "" if in_row and token.kind == "checkbox" else token.text
         plain = self.chore.in_row(kind, text) if in_row else Target(kind, Value.of(text) if text else None)
         plain = Target(kind, self.chore.key) if is_key else plain
@@ -329,7 +321,7 @@ class Progress:
 
 
 def _icon_name(icon: Token, scene: Scene) -> str:
-    """For one without a label: what the page's code calls it, or what its outline shows."""
+    """A word for an icon without a label: what the page's code calls it, or what its outline shows."""
     coded = " ".join(node.value for node in scene.frame.tree or () if (node.role, node.box) == ("icon", icon.box))
     return says(coded, _ICONS) or ("delete" if icon.shape and is_bin(scene.pixels, face(icon)) else "")
 

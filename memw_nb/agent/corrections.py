@@ -22,7 +22,7 @@ from memw_nb.routines.language.syntax import Do, Line, Step, names_in
 from memw_nb.routines.learner.events import Act
 from memw_nb.routines.learner.handlers import closed_by, only_dismisses
 from memw_nb.routines.learner.revisions import corrected, is_about_the_record, with_line
-from memw_nb.routines.queries.checks import Moment, judge
+from memw_nb.routines.queries.checks import Observation, judge
 from memw_nb.routines.queries.finder import Env, find
 from memw_nb.routines.runtime.place import Place, Sent
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Open, Read, Type
@@ -99,7 +99,7 @@ class Corrector:
             self.loop.interpreter.go_back(made.place)
 
     def _conceal(self, step: RunStep, typed: Type, before: Screen) -> None:
-        """A person has typed into a password field without saying so."""
+        """Make a secret of a text that a person has typed into a password field without saying so."""
         due, secrets = self.loop.interpreter.due, self.loop.known.routine.defaults
         own = [name for name in names_in(due and due.step.value) if secrets.get(name, "") is None]
         name = own[0] if own else secret_name(step.before, step.after)
@@ -127,6 +127,7 @@ class Corrector:
             loop.known.experience.memory.mark_secret(text, secret.name)
 
     def _note(self, proposal: Proposal, step: RunStep, before: Screen, sent: Sent, always: bool) -> RunStep:
+        """Tell the interpreter and the journal of a correction that has been sent."""
         loop, interpreter = self.loop, self.loop.interpreter
         if loop.transfer.progress:  # it is about another program than the routine's own lines are
             loop.transfer.correct(step.action, before, sent.since)
@@ -150,7 +151,7 @@ class Corrector:
         return step
 
     def _keep_what_helps(self, made: Correction) -> None:
-        """Not what changed nothing, was taken back, or only led to a control that was there already."""
+        """Queue a correction to be learnt. Drop any that changed nothing, was taken back, or was not needed."""
         act, after = made.act, self.loop.desktop.screen
         is_idle = made.role == FIRST and changed_nothing(made.step, act.before, after)
         undone = next((i for i, each in enumerate(self._waiting) if not each.act.before.changes_to(after)), None)
@@ -160,7 +161,7 @@ class Corrector:
             self._waiting.append(made)
 
     def learn_waiting(self) -> None:
-        """The task has got on, so these corrections have helped. Each that may last gives a version of the routine."""
+        """Mark the queued corrections as helpful, as the task has got on. Each lasting one gives a new version."""
         loop, waiting, self._waiting = self.loop, self._waiting, []
         for made in waiting:
             if made.role == FIRST and made.step.changes and not made.act.before.changes_to(loop.desktop.screen):
@@ -221,7 +222,7 @@ class Corrector:
 
         def holds_now() -> bool | None:
             requests, downloads = desktop.requests(sent.since), desktop.count_downloads() - sent.downloads
-            return judge(line.check, Moment(desktop.screen, env, sent.befores, requests, downloads)).holds
+            return judge(line.check, Observation(desktop.screen, env, sent.befores, requests, downloads)).holds
 
         if line.check:
             return desktop.wait_for(holds_now, 1)
@@ -240,7 +241,7 @@ def _is_aimed_at(act: Act, line: Do, env: Env) -> bool:
 
 
 def _enters(line: Do, act: Act, env: Env) -> bool:
-    """A text or an option, for a `set` or a `type`; another box or field, for a `set`; a read, for a read."""
+    """Whether an action can stand in for a `set`, a `type` or a `read`."""
     step, control = line.step, act.control
     if step.verb == "read" or not isinstance(act.action, Click):
         return isinstance(act.action, Read if step.verb == "read" else Type) and not (
@@ -254,7 +255,7 @@ def _enters(line: Do, act: Act, env: Env) -> bool:
 
 
 def _was_needed(earlier: Act, later: Act) -> bool:
-    """A click is not, if it entered nothing, and the click that followed could have been made without it."""
+    """Whether an earlier correction entered something, or brought the control of the later one."""
     own, control = earlier.control, later.control
     if not (own and control and isinstance(later.action, Click)) or own.kind in ("field", "checkbox"):
         return True
@@ -265,7 +266,7 @@ def _was_needed(earlier: Act, later: Act) -> bool:
 
 
 def changed_nothing(step: RunStep, before: Screen, after: Screen) -> bool:
-    """A click into a field, and a key, may change only where the next keys go."""
+    """Whether a step surely had no effect. A key, or a click into a field, may have an unseen one."""
     control = Act(step.action, before, after).control
     is_silent = not isinstance(step.action, Click | Hover | Drag) or (control is not None and control.kind == "field")
     covers = len(before.phrases.covers) != len(after.phrases.covers)

@@ -70,7 +70,7 @@ class Decider:
         return replace(stuck, suggestion=Click(*guess.point)) if guess else stuck
 
     def _is_left_to_its_author(self, proposal: Proposal, known: Known, later: list[Policy]) -> bool:
-        """A policy that closes a pop-up goes on doing so until its answer is approved: that needs no person."""
+        """Whether a handler awaits approval that a later policy taught. That policy then acts itself."""
         advice = proposal._advice
         if not (proposal.approval and advice and advice.todo and advice.role == HANDLER) or self.can_ask:
             return False
@@ -126,7 +126,7 @@ class Decider:
         return question
 
     def _unless_repeated(self, proposal: Proposal, history: History) -> Proposal:
-        """Stops any other policy than the routine from going in a circle, or from sending a step twice."""
+        """The proposal; or an Ask, where a policy would go in a circle or send a step twice."""
         action, stuck = proposal.action, proposal._advice and proposal._advice.stuck
         if action is None or isinstance(action, Wait) or proposal._is_own or not history:
             return proposal
@@ -144,7 +144,7 @@ class Decider:
 
 
 def _destroys(line: Do) -> str | None:
-    """What a line's check says of it, in any language."""
+    """Why a line is destructive by its check, in any language; None if it is not."""
     for test in line.check:
         if test.subject == "DELETE":
             return "it sends a DELETE request"
@@ -154,7 +154,7 @@ def _destroys(line: Do) -> str | None:
 
 
 def _is_for_secrets(action: Action, situation: Situation) -> bool:
-    """By the field with the focus; from pixels, by the one that was clicked last."""
+    """Whether keys go to a password field: that with the focus, or from pixels the one clicked last."""
     fields = [token for token in situation.tokens if token.kind == "field"]
     clicks = [(step.action.x, step.action.y) for step in situation.history[-1:] if isinstance(step.action, Click)]
     chosen = [t for t in fields if "focused" in t.flags] or [t for t in fields if clicks and holds(t.box, clicks[0])]
@@ -162,7 +162,7 @@ def _is_for_secrets(action: Action, situation: Situation) -> bool:
 
 
 def is_built_in(policy: object) -> bool:
-    """Whether it only follows the memory, or a table of the user's."""
+    """Whether a policy only follows the memory, or a table of the user's."""
     return getattr(policy, "__module__", None) == memory.__module__
 
 
@@ -171,7 +171,7 @@ def name_of(policy: Policy) -> str:
 
 
 def is_learned(policy: object) -> bool:
-    """Whether it is a latent policy. That layer lies above this one, so its class is not known here."""
+    """Whether a policy is a latent one. This layer may not import its class."""
     return getattr(type(policy), "_is_learned", False) is True
 
 

@@ -92,7 +92,7 @@ class LiveDesktop:
         return filled
 
     def send(self, action: Action, reveal: tuple[int, int] | None = None) -> None:
-        """With `reveal`, a scroll goes straight to that point of the whole page."""
+        """Send an action. With `reveal`, a scroll goes straight to that point of the whole page."""
         if self.announce and is_input(action):
             self.announce()
         began = time.monotonic()
@@ -127,7 +127,7 @@ class LiveDesktop:
         packed(before.frame)
 
     def wait_for(self, test: Callable[[], object], seconds: float) -> bool:
-        """Patience lasts as long as something says that the program is at work."""
+        """Look until the test passes, or the seconds are spent and nothing says that the program is at work."""
         began, seconds = time.monotonic(), min(seconds, getattr(self.watcher.desktop, "patience", seconds))
         while not test():
             waited = time.monotonic() - began

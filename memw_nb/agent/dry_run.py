@@ -9,7 +9,7 @@ from memw_nb.routines.runtime.driver import HANDLER
 
 
 def rehearse(run: Run) -> Run:
-    """The run's desktop is a `ReplayedDesktop`."""
+    """Take a run on a `ReplayedDesktop` as far as memories go, and stop it with a summary as its reason."""
     loop, approvals, shown = run.loop, 0, list[Act]()
     assert isinstance(loop.desktop, ReplayedDesktop)
     with run._working():
@@ -34,7 +34,7 @@ def rehearse(run: Run) -> Run:
 
 
 def _covered(run: Run) -> Screen | None:
-    """What a pop-up covers is the screen of the step that was due, not the one of the task that dismissed it."""
+    """The remembered screen of the step that is due, which a dismissed pop-up would uncover."""
     due = (todo for todo in run.loop.interpreter.place.todo if todo.role != HANDLER and isinstance(todo.line, Do))
     event = next((run.loop.known.event_of(todo.line) for todo in due), None)
     return event.before if event else None

@@ -120,7 +120,7 @@ def _by_name(policies: Any) -> dict[str, Any]:
 
 
 def _replay(agent: Agent, session: Session) -> Iterator[tuple[str, str, float, str]]:
-    """Whatever the policy chooses, the recorded action is what happens next."""
+    """Each step's case, outcome, seconds and proposal. Whatever the policy chooses, the recorded action follows."""
     screen_of, steps, known = Experience(agent.memory).screen, [step for step in session.steps if step.action], {}
     with suppress(UnknownTask):  # a policy of the user's own may need no demonstration
         known = routine(agent.memory, session.task).defaults

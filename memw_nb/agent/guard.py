@@ -37,7 +37,7 @@ class ApprovalKey(NamedTuple):
 
 
 def approval_key(action: Action, screen: Screen, row: Iterable[Token] = ()) -> ApprovalKey:
-    """`row` holds the texts that name the control's record, if the approval is for that record alone."""
+    """The key of an action's approval. `row` has the texts of its record, if it is for that record alone."""
     if isinstance(action, Type):
         text = f"{{{action.name}}}" if action.name and not _enters(action) else repr(action.text)
         return ApprovalKey("", f"type {text}")
@@ -79,7 +79,7 @@ def _is_selected(row: list[Token]) -> bool:
 
 
 def _has_numbers(screen: Screen, done: ApprovalKey) -> bool:
-    """A stored approval has its control's label in plain form only, and its screen has the label as it was written."""
+    """Whether the control on an approval's screen has a key's numbers, which the stored label lacks."""
     labels = [[t.text for t in screen.tokens if plain(t.text) == key] for key in done.control.split(" to ")]
     return all(len(set(map(str, map(figures, same)))) <= 1 for same in labels) and done.numbers == tuple(
         number for same in labels for label in same[:1] for number in figures(label)
@@ -116,7 +116,7 @@ def danger(
 def _danger_at(
     point: tuple[int, int], screen: Screen, words: list[str], tree: Iterable[Node] | None, asked: str | None
 ) -> str | None:
-    """`asked` is the destructive word of the dialog in front."""
+    """Why a click at a point looks destructive. `asked` is the destructive word of the dialog in front."""
     token = control_at(screen, point)
     names = [node.name for node in tree or () if node.role in ("icon", "button") and holds(node.box, point)]
     if not (token and token.text) and names and (word := says(names[-1], words)):
@@ -229,7 +229,7 @@ class Guard:
         return any(len(value) > 1 and contains(subject, value) for value in self._given)
 
     def _is_approved(self, question: Question, source: StoredStep | None, is_home: bool, is_risky: bool) -> bool:
-        """An approval to destroy one record covers another only if the caller named that."""
+        """Whether a person showed or approved the action. To destroy another record, the caller must name it."""
         action, screen, row = question.action, question.screen, _row_of(question.action, question.screen)
         subject = text_of(row) or (_subject(screen) if is_risky else "")
         any_record = not is_risky or self._is_given(subject)

@@ -97,7 +97,7 @@ class RunStep:
 
     @classmethod
     def of(cls, proposal: Proposal, action: Action) -> "RunStep":
-        """Before it is sent."""
+        """The step of an action that is about to be sent."""
         frame, words = proposal.screen.frame, action_in_words(action, proposal.screen)
         step = cls(frame, action, frame, 0, words, proposal.why, proposal.policy, proposal._recall)
         todo = proposal._advice and proposal._advice.todo

@@ -74,7 +74,7 @@ class Journal:
         self.entries[step].outcome, self._changed[step] = outcome, None
 
     def finished(self, todo: Todo, _: bool | None) -> None:
-        """A line has ended well, so its actions have, and the remembered steps that it was learnt from."""
+        """Mark a line's actions, and the remembered steps that it was learnt from, as having worked."""
         own = [step for step in self._open if self.entries[step].line is todo.line]
         self._open = [step for step in self._open if step not in own]
         for step in own:
@@ -86,7 +86,7 @@ class Journal:
             self.on_progress()
 
     def blame_open(self, step: RunStep, fault: Fault, is_hidden: bool) -> None:
-        """`is_hidden` is true where a pop-up hides whether the step worked."""
+        """Mark a step as failed. The memory loses value only if that is sure, and no pop-up hides the outcome."""
         step.verified, step.fault = False, str(fault)
         if fault.is_sure and not is_hidden:
             self.set_outcome(step, False)
@@ -96,14 +96,14 @@ class Journal:
         self._credits += [(step, worked, who)] if step else []
 
     def blame(self, step: StoredStep) -> None:
-        """A person has refused what a memory proposed. A correction is then followed no more."""
+        """Lower a remembered step's value, as a person has refused it. A correction is then followed no more."""
         self.credit(step.id, False, "person")
         if self._experience and step.kind == CORRECTION:
             self._experience.set_outcome(step.id, False)
         self.flush()
 
     def judge(self, steps: list[RunStep], good: bool, who: str) -> None:
-        """A verdict from outside outweighs what the screens seemed to say."""
+        """Credit or blame steps and their memories by a verdict from outside, which outweighs the screens."""
         self.flush()
         for step, entry in ((step, self.entries[step]) for step in steps if step in self.entries):
             if entry.kind == RUN or step.verified or not good:  # a click that did not help is not made good by the run
@@ -117,7 +117,7 @@ class Journal:
         self.flush()
 
     def flush(self) -> None:
-        """One transaction. A step that is under way waits for the next."""
+        """Write all that is noted, in one transaction. A step that is under way waits for the next."""
         ready = [step for step in self._changed if step.timings]
         if (experience := self._experience) and (ready or self._credits):
             counts, ids = {kind: len(session) for kind, session in self._sessions.items()}, []

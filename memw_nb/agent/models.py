@@ -92,7 +92,7 @@ def vision_model(ask: Callable[[str, list[Image.Image]], str]) -> Callable[[Situ
 
 
 def _controls(situation: Situation) -> list[Token]:
-    """Where there are too many, a table's data give way; but not those that the task names."""
+    """The tokens to list for a model. Of too many, a table's data give way, unless the task names them."""
     named = " ".join([situation.task, *situation.params.values()])
     controls = open_to_clicks(situation.screen)
     return sorted(controls, key=lambda token: "data" in token.flags and token.text not in named)[:MOST_TOKENS]

@@ -25,7 +25,7 @@ COMMITTING_COST = 20
 
 
 def plan_route(memory: Memory, states: States, here: Screen, goal: State, words: Iterable[str]) -> tuple[Known, Policy]:
-    """A routine of remembered steps, and the policy to follow it with; that says so if there is nothing to follow."""
+    """A routine of remembered steps that lead to a state, and the policy that follows it or says why none do."""
     start, task = states.identify(here), f"go to {goal.name}"
     if start is None:
         return known_steps(memory, task, []), lambda _: Ask(f"{headline(here)} is in none of the known states")
@@ -73,7 +73,7 @@ def _steps_of(memory: Memory, states: States, edge: Edge) -> list[StoredStep]:
 
 
 def _commits(step: StoredStep) -> bool:
-    """Whether it looks as if it changed something for good. "Save As..." only opens a dialog."""
+    """Whether a step looks as if it changed something for good. "Save As..." only opens a dialog."""
     control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
     opens_dialog = step.after is not None and step.after.dialog is not None and step.before.dialog is None
     return bool(
@@ -82,7 +82,7 @@ def _commits(step: StoredStep) -> bool:
 
 
 def _is_navigation(step: StoredStep) -> bool:
-    """A tab or a side bar's entry is still there after it was clicked, and needs no preparing."""
+    """Whether a step clicked what stays, as a tab or a side bar's entry does. It needs no preparing."""
     control = control_at(step.before, (step.action.x, step.action.y)) if isinstance(step.action, Click) else None
     if control is None or step.after is None or step.after.dialog or control.kind == "field":
         return False

@@ -46,7 +46,7 @@ figure svg {{border: 1px solid #8886}} circle {{fill: none; stroke: #eb1e5a; str
 
 
 def caption(step: RunStep) -> str:
-    """With the number of its routine's line. A handler's step, and a policy's own, have none."""
+    """A step in words, after the number of its line. A handler's step, and a policy's own, have none."""
     return f"{step.line}. {step.words}" if step.line else step.words
 
 
@@ -70,7 +70,7 @@ def summary(run: Reported) -> str:
 
 
 def save(run: Reported, path: Path, last: Frame | None) -> Path:
-    """Each distinct screen is in the page once, however often it is shown."""
+    """Write a run as one HTML page, which has each distinct screen once."""
     shown = [
         frame for step in run.steps for frame in (step.before, step.after, *(h.step.before for h in step.recalled))
     ]

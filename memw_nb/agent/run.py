@@ -377,7 +377,7 @@ class Run:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        """Whatever goes wrong ends up in `status` and `reason`, and the run can go on. An interrupt is raised too."""
+        """Hold the lock, and turn any error into `status` and `reason`. An interrupt is raised as well."""
         with self._lock:
             self._began = time.monotonic()
             self.loop.desktop.turn_to_the_program()
@@ -416,7 +416,7 @@ class Run:
 
 
 def _traceback(error: Exception) -> str:
-    """From the first frame that is not ours, if there is one: a policy's own lines."""
+    """An error's traceback from the first frame that is not ours, so that it shows a policy's own lines."""
     package = str(Path(__file__).parent.parent)
     report = traceback.TracebackException.from_exception(error)
     theirs = [f for f in report.stack if not f.filename.startswith(package) and "contextlib" not in f.filename]

@@ -8,25 +8,13 @@ from memw_nb.agent.chores import ADD, COMMIT, FIND, GUESSED, READ, REMOVE, RETUR
 from memw_nb.perception.layers import top_layer
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import same_wording
+from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import fill
 from memw_nb.routines.language.routine import lines_of, revised
-from memw_nb.routines.language.syntax import (
-    GONE,
-    IS,
-    SUCCEEDS,
-    THERE,
-    Block,
-    Check,
-    Do,
-    Line,
-    Step,
-    Test,
-    Value,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Block, Check, Do, Line, Step, Test, Value, names_in
 from memw_nb.routines.library import Known
 from memw_nb.routines.queries import surroundings as near
-from memw_nb.routines.queries.checks import Moment, has_failed, judge_test, writes
+from memw_nb.routines.queries.checks import Observation, has_failed, judge_test, writes
 from memw_nb.routines.queries.finder import Env, find, saying
 from memw_nb.routines.queries.recognition import shares
 from memw_nb.routines.runtime.driver import PATIENCE, STEP, Fault, NotFound
@@ -49,7 +37,7 @@ class Guess(NamedTuple):
     confidence: float
 
     def may_save(self, step: Step) -> bool:
-        """Of a strange program's steps, only reading, and filling in a form's field, are known to save nothing."""
+        """Whether a step could save. In a strange program, only reading and filling in a field are known not to."""
         return step.verb != "read" and not (
             step == self.option.step and step.verb == "set" and self.option.token.kind == "field"
         )
@@ -63,7 +51,7 @@ Guesser = Callable[[Progress, str, Sequence[Option]], Guess | None]
 
 
 class Transfer:
-    """One run's. Once it has begun, it alone gives the interpreter its lines."""
+    """One run's guesses. Once they have begun, they alone give the interpreter its lines."""
 
     def __init__(self, known: Known, interpreter: Interpreter) -> None:
         self.known, self.interpreter, self._desk = known, interpreter, interpreter.desk
@@ -111,7 +99,7 @@ class Transfer:
         return self._proof is None and (advice.todo is None or advice.line == _STOP)
 
     def _begin(self, advice: Advice, guesser: Guesser) -> bool:
-        """Only where a control is not found once, or a click had another effect than the one that was shown."""
+        """Begin guessing if a control is missing, or a click had another effect than shown. Gives whether it did."""
         routine, stuck, todo, due = self.known.routine, advice.stuck, advice.todo, self.interpreter.due
         is_missing = isinstance(stuck, NotFound) and not stuck.found.keys[1:]
         sent = todo.sent if todo and due and isinstance(stuck, Fault) and due.step.verb != "set" else None
@@ -148,7 +136,7 @@ class Transfer:
         may_be_over = self._may_be_over(progress)
         if self._must_search(progress) or (may_be_over and not self._has_searched and not progress.row(screen)):
             self._has_searched = True
-            self._put(Block("if", (Test(chore.row, THERE),)))
+            self._put(Block("if", (Test(chore.row, syntax.THERE),)))
         elif may_be_over and (proof := self._record_check(progress)):
             self._proof = proof
             self._put(Do(Step("wait"), saves=True, check=proof), then=())
@@ -180,7 +168,7 @@ class Transfer:
         return guesser(progress, progress.stage(screen), options) if options else None
 
     def _options(self, progress: Progress) -> list[Option]:
-        """With those that are scrolled out of view."""
+        """The options of the screen, and those that are scrolled out of view."""
         screen = self._desk.screen
         options = progress.options(screen)
         whole = self._desk.whole() if screen.layout.scroll_areas else None
@@ -231,7 +219,7 @@ class Transfer:
         return has_written and self._shows_the_list(progress)
 
     def _shows_the_list(self, progress: Progress) -> bool:
-        """Whether it is in view with all its columns, and nothing lies over it. A hidden row has not gone."""
+        """Whether the list is in view with all its columns, and nothing lies over it."""
         screen, first = self._desk.screen, progress.first
         names = {near.heading(cell) for cell in near.main_header(first)} - {""}
         if screen.dialog or any(token.flags & {"menu", "popover"} for token in screen.tokens):
@@ -243,22 +231,24 @@ class Transfer:
         return names <= (own or {t.text for t in top_layer(screen) if is_emptied})
 
     def _record_check(self, progress: Progress) -> Check | None:
-        """That the row has gone; or that it shows what was entered, in each column that is named as its field is."""
+        """The check that the row has gone, or shows what was entered; None if the screen does not bear that out."""
         chore, screen = progress.chore, self._desk.screen
         if chore.kind == REMOVE:
-            return (Test(chore.row, GONE),) if find(chore.row, screen, progress.env).is_absent else None
+            return (Test(chore.row, syntax.GONE),) if find(chore.row, screen, progress.env).is_absent else None
         names, tests = [name for cell in near.main_header(screen) if (name := near.heading(cell))], []
         values = {*chore.values} - {chore.key}
         for step in (step for step in progress.steps if step.value in values and step.target and step.target.label):
             label = step.target.label.written("").strip(" :*")  # type: ignore[union-attr]
-            cells = {name: Test(chore.in_row("", name), IS, step.value) for name in names}
+            cells = {name: Test(chore.in_row("", name), syntax.IS, step.value) for name in names}
             named = [test for name, test in cells.items() if same_wording(name, label)]
-            tests += (named or [t for t in cells.values() if judge_test(t, Moment(screen, progress.env)).holds])[:1]
+            tests += (named or [t for t in cells.values() if judge_test(t, Observation(screen, progress.env)).holds])[
+                :1
+            ]
         is_shown = progress.row(screen) and (tests or chore.kind == ADD)
-        return (Test(chore.row, THERE), *tests) if is_shown else None
+        return (Test(chore.row, syntax.THERE), *tests) if is_shown else None
 
     def correct(self, action: Action, before: Scene, since: int) -> None:
-        """A person has done this in place of the guess. If it was one of the options, it counts as that."""
+        """Note a person's action in place of the guess. If it took one of the options, it counts as that."""
         progress, self.guess = self.progress, None
         assert progress is not None
         chosen = option_of(action, progress.options(before))
@@ -280,10 +270,12 @@ class Transfer:
         lines, proof = [], self._proof[len(self._proof) > 1 :]
         for i, step in enumerate(progress.steps):
             since, later = self._writes(i) or [], self._writes(i + 1) or []
-            sent = tuple(Test(method, SUCCEEDS) for method in dict.fromkeys(since[: len(since) - len(later)]))
+            sent = tuple(Test(method, syntax.SUCCEEDS) for method in dict.fromkeys(since[: len(since) - len(later)]))
             is_last = i == len(progress.steps) - 1 and progress.chore.kind != READ
             lines.append(Do(step, saves=bool(sent) or is_last, check=(*sent, *(proof if is_last else ()))))
-        branch = Block("if", (Test(sign, THERE),), body=tuple(lines), otherwise=known.routine._lines, note=GUESSED)
+        branch = Block(
+            "if", (Test(sign, syntax.THERE),), body=tuple(lines), otherwise=known.routine._lines, note=GUESSED
+        )
         known.revise(revised(known.routine, [branch, *lines_of(known.routine)[len(known.routine._lines) :]]), who)
 
     def _sign(self, progress: Progress) -> Value | None:
@@ -299,7 +291,7 @@ class Transfer:
 
 
 def _lines_before(lines: Sequence[Line], due: Do) -> list[Do]:
-    """Those of its own block."""
+    """The steps before one in its own block."""
     if any(line.number == due.number for line in lines):
         return [line for line in lines if isinstance(line, Do) and line.number < due.number]
     return [each for line in lines for block in (line.body, line.otherwise) for each in _lines_before(block, due)]

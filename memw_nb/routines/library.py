@@ -54,7 +54,7 @@ class UnknownTask(ValueError):
 
 @dataclass
 class Known:
-    """A routine as one memory has it. It is the interpreter's guide."""
+    """A routine with what one memory knows of it: its demonstrations and versions. It is the interpreter's guide."""
 
     experience: Experience
     routine: Routine
@@ -93,6 +93,7 @@ class Known:
         return next((act.step for act in (*alike, *acts[::-1])), None)
 
     def recognises(self, line: Line, screen: Scene) -> bool | None:
+        """Whether a screen is like the one on which a line was demonstrated; None if it never was."""
         if (event := self.event_of(line)) is None:
             return None
         shown = words_of(
@@ -103,7 +104,7 @@ class Known:
         )
 
     def usual_seconds(self, line: Line) -> float:
-        """How long its screen took to answer: in the demonstration, and in the runs that consolidation has filed."""
+        """How long a line's screen took to answer, in the demonstration and in the runs that were consolidated."""
         steps = [act.step for act in event.acts if act.step] if (event := self.event_of(line)) else []
         waits = (median([step.seconds, *self._waits.get(step.id, ())]) for step in steps)
         return max(waits, default=USUAL_SECONDS)
@@ -118,7 +119,7 @@ class Known:
 
     @cached_property
     def _shared(self) -> list[tuple[Block, Event]]:
-        """What dismissed a pop-up in any task: as a correction, or so often that consolidation made a rule of it."""
+        """The handlers of all tasks: from corrections that dismissed a pop-up, and from consolidation's rules."""
         steps = [
             *(fix for fix in self.experience.corrections()[::-1] if fix.role == FIRST),
             *self.experience.rule_steps(),
@@ -135,7 +136,7 @@ class Known:
 
 
 def acts_of(steps: Sequence[StoredStep], edited: dict[int, bool] | None = None, in_sequence: bool = True) -> list[Act]:
-    """An import may lack a step's action, or the screen after it. After an edited action, the screen is stale."""
+    """The actions of stored steps, with their screens. That after an `edited` action is stale, and is left out."""
     acts = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         after = step.after or (following.before if following and in_sequence else None)
@@ -151,7 +152,7 @@ def acts_of(steps: Sequence[StoredStep], edited: dict[int, bool] | None = None, 
 
 
 def known(memory: Memory, task: str) -> Known:
-    """Raises UnknownTask, or ValueError where the task's values cannot be told apart."""
+    """The routine that a task means. Raises UnknownTask, or ValueError where its values cannot be told apart."""
     if not isinstance(memory, Memory):
         raise TypeError(f"routine takes a mw.Memory and then a task, not a {type(memory).__name__}")
     if not isinstance(task, str) or not task.strip():
@@ -217,7 +218,7 @@ def _resolved(experience: Experience, key: str, task: str, learnt: Learnt | None
 
 
 def _apply_unwritten_corrections(found: Known) -> None:
-    """Those that an earlier release or another memory kept, as steps without a version of the text."""
+    """Apply the corrections that have no version of the text: an earlier release's, or another memory's."""
     ids = [act.step.id for each in found.demonstrations for act in each.acts if act.step]
     for act in acts_of(found.experience.corrections(ids, unwritten=True), in_sequence=False):
         assert act.step is not None
@@ -285,12 +286,12 @@ def _similar(experience: Experience, task: str) -> list[Demonstration]:
     }
     sound = [steps for steps in found if not _is_refuted(steps, fixed)]
     found = [steps for steps in found if steps in sound or all(own[0].task != steps[0].task for own in sound)]
-    found.sort(key=lambda steps: _standing(steps, edited, fixed), reverse=True)
+    found.sort(key=lambda steps: _rank(steps, edited, fixed), reverse=True)
     return [_demonstration(experience, steps, edited) for steps in found]
 
 
-def _standing(steps: list[StoredStep], edited: dict[int, bool], fixed: set[int | None]) -> tuple[object, ...]:
-    """A demonstration is as good as its weakest step. One that a person has edited or pinned need not be proved."""
+def _rank(steps: list[StoredStep], edited: dict[int, bool], fixed: set[int | None]) -> tuple[object, ...]:
+    """A demonstration's sort key: pinned, edited, the value of its weakest step, trusted, and new."""
     weakest = min((step.value for step in steps if step.id not in fixed), default=0.5)
     is_trusted = all(step.trusted for step in steps)
     own = any(step.pinned for step in steps), any(step.id in edited for step in steps)
@@ -298,13 +299,13 @@ def _standing(steps: list[StoredStep], edited: dict[int, bool], fixed: set[int |
 
 
 def _is_refuted(steps: list[StoredStep], fixed: set[int | None]) -> bool:
-    """It has failed lately, and more often than it has worked."""
+    """Whether a demonstration has failed lately, and more often than it has worked."""
     is_failing = any(s.value < DOUBTFUL and s.failures > s.successes and s.id not in fixed for s in steps)
     return is_failing and not any(step.pinned for step in steps)
 
 
 def _demonstration(experience: Experience, steps: list[StoredStep], edited: dict[int, bool]) -> Demonstration:
-    """The same object for the same stored steps, so that a batch learns its routine once."""
+    """The demonstration of stored steps. It is cached, so that a batch learns its routine once."""
     given = experience.values(steps[0].session)
     facts = [
         (s.id, s.task, s.action, s.before_id, s.after_id, s.expects, s.trusted, s.failed, edited.get(s.id))

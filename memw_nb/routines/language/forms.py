@@ -78,7 +78,7 @@ def moment_in(text: str, picture: str | None = None) -> datetime | None:
 
 
 def _read_moment(text: str, picture: str | None = None) -> tuple[datetime | None, set[str]]:
-    """With the parts that the text states."""
+    """The date or time that a text is, and which of its parts the text states."""
     for each in filter(None, (picture, *_CLEAR)) if len(text) < 40 and any(map(str.isdigit, text)) else ():
         with suppress(ValueError, re.error):
             return datetime.strptime(text.strip(), _FIELD.sub(lambda name: _FIELDS[name[0]], each)), _stated(each)
@@ -86,7 +86,7 @@ def _read_moment(text: str, picture: str | None = None) -> tuple[datetime | None
 
 
 def _stated(picture: str) -> set[str]:
-    """Of year, month, day and hour."""
+    """Which of year, month, day and hour a date's spelling has."""
     return set(picture.replace("h", "H")) & set("YMDH")
 
 
@@ -106,7 +106,7 @@ def relates(text: str, relation: str, wanted: str) -> bool | None:
 
 
 def magnitudes(texts: list[str]) -> list[Any] | None:
-    """What to rank texts by, if all are dates, numbers of one unit, or like "2h 30m". Else None."""
+    """A sort key for each text, if all are dates, numbers of one unit, or like "2h 30m". Else None."""
 
     def parts(text: str) -> list[int] | None:
         return [int(n) for n in re.findall(r"\d+", text)] if re.fullmatch(r"(\d+ ?[^\W\d]+ ?)+", text) else None
@@ -125,7 +125,7 @@ def _written(moment: datetime, picture: str) -> str:
 
 
 def _number(text: str) -> str:
-    """Without a currency or a unit, and with its sign. A text that says more, as "<5" and "5k" do, stays as it is."""
+    """A number without its currency or unit. A text that says more, as "<5" and "5k" do, stays as it is."""
     unit = r"[^\d().,<>≤≥~±-]"
     signed = text.translate(str.maketrans("\u2212\u2013", "--"))
     found = re.fullmatch(rf"(-?){unit}{{0,4}}?(-?[\d.,]*\d)(?:{unit}|[.,]){{0,5}}", re.sub(_DOTTED, " ", signed))
@@ -133,7 +133,7 @@ def _number(text: str) -> str:
 
 
 def _digits(text: str) -> str:
-    """Of a date, a time or a telephone number. An amount keeps its sign and its decimal mark."""
+    """The digits of a date, a time or a telephone number. An amount keeps its sign and its decimal mark."""
     return re.sub(r"\D", "", text) if re.fullmatch(r"\(?\d+(?:[/:\s)-]+\d+)+", text) else text
 
 
@@ -247,6 +247,7 @@ def with_values(part: object, values: Values) -> str:
 
 
 def members(slot: Slot, values: Values) -> list[str]:
+    """The list that a slot gives with today's values."""
     return _listed(_evaluate(slot, values))
 
 
@@ -303,7 +304,7 @@ def is_reformatted(wanted: str, shown: str) -> bool:
 
 
 def _is_regrouped(wanted: str, shown: str) -> bool:
-    """The same digits in groups, as a date or a telephone number has them. A sign or a decimal mark is no grouping."""
+    """Whether two texts have the same digits in other groups. A sign or a decimal mark is no grouping."""
     ours, theirs = (re.findall(r"\d+", text) for text in (wanted, shown))
     if "".join(ours) != "".join(theirs) or not re.fullmatch(r"[+(\d][\d\s()/:.-]*\d", shown) or shown.count(".") == 1:
         return False
@@ -312,7 +313,7 @@ def _is_regrouped(wanted: str, shown: str) -> bool:
 
 
 def address(value: Value, values: Values) -> Open:
-    """A value within an address stays one part of it, whatever it holds."""
+    """The action that opens an address. A value within it stays one part of it, whatever it holds."""
 
     def part(slot: Slot) -> str:
         if (text := fill(Value((slot,)), values)) in (".", ".."):

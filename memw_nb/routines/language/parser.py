@@ -73,7 +73,7 @@ class _Row(NamedTuple):
 
 
 def parse(text: str) -> Parsed:
-    """Raises ValueError, with the line of the text and what would fit there."""
+    """The parts of a routine's text. Raises ValueError, with the line and what would fit there."""
     if why := limits.too_long("The routine", text, limits.ROUTINE_CHARACTERS):
         raise ValueError(why)
     texts = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
@@ -104,7 +104,7 @@ def parse(text: str) -> Parsed:
 
 
 def _rows(rows: list[tuple[int, str]], looks: dict[str, str]) -> Iterator[_Row]:
-    """A comment on a line of its own goes with the next line."""
+    """Parse each numbered line of text. A comment on a line of its own goes with the next line."""
     notes: list[str] = []
     for place, row in rows:
         found = _CODE.fullmatch(row)
@@ -119,7 +119,7 @@ def _rows(rows: list[tuple[int, str]], looks: dict[str, str]) -> Iterator[_Row]:
 
 
 def _parse_line(place: int, code: str, looks: dict[str, str]) -> Any:
-    """Outside texts and slots, case and the kind of space make no difference."""
+    """What one line says. Outside texts and slots, case and the kind of space make no difference."""
     code = re.sub(rf"({_LITERAL})|(\s)|.", lambda m: m[1] or (" " if m[2] else m[0].lower()), code)
     try:
         return _Builder(looks).transform(_parser().parse(code))
@@ -166,7 +166,7 @@ def _body(rows: list[_Row], place: int, indent: int, depth: int) -> tuple[Line, 
 
 
 def value_of(written: str) -> Value:
-    """A text with its escapes and slots, without its quotes."""
+    """Parse a text that has escapes and slots, and no quotes round it."""
     parts: list[str | Slot] = []
     for found in _PIECE.finditer(written):
         escape, slot, text, stray = found.groups()
@@ -203,7 +203,8 @@ def _plain(quoted: str, what: str) -> str:
     return "".join(map(str, parts))
 
 
-def _given(value: Value) -> Value:
+def _entered(value: Value) -> Value:
+    """A value that is to be entered, with a slot for each secret's placeholder. It may have no wildcard."""
     if any(slot.is_wildcard for slot in syntax.parts_of(value, Slot)):
         raise ValueError("a wildcard fits only in what is looked for, not in what is entered")
     # Where `mark_secret` has taken a secret out of a text, its name is left.
@@ -248,10 +249,10 @@ class _Builder(Transformer[Token, Any]):
         return Step(str(verb), target)
 
     def set(self, target: Target, value: Value) -> Step:
-        return Step("set", target, _given(value))
+        return Step("set", target, _entered(value))
 
     def say(self, verb: Token, value: Value) -> Step:
-        return Step(str(verb), value=_given(value))
+        return Step(str(verb), value=_entered(value))
 
     def press(self, keys: Token) -> Step:
         parts = Key(_plain(keys, "a key") if keys.type == "STRING" else str(keys)).parts
@@ -322,7 +323,7 @@ class _Builder(Transformer[Token, Any]):
         return Test(str(method) if method == syntax.DOWNLOAD else method.upper(), str(outcome), count=int(count or 1))
 
     def listed(self, slot: Token) -> Slot:
-        _given(Value.of(listed := _slot(slot[1:-1])))
+        _entered(Value.of(listed := _slot(slot[1:-1])))
         return listed
 
     def rows(self, column: Value | None, whose: Value | None, value: Value | None) -> Rows:

@@ -132,7 +132,7 @@ def _looked_for(routine: Routine) -> set[str]:
 
 
 def optional_params(routine: Routine) -> set[str]:
-    """Those that may be empty: each only fills a field, and no record is looked up by it."""
+    """The parameters that may be empty: each only fills a field, and no record is looked up by it."""
     steps = [line.step for line in parts_of(routine._lines, Do)]
     entered = names_in([step.value for step in steps if step.verb in ("set", "type")])
     keys = names_in(
@@ -181,7 +181,7 @@ def revised(routine: Routine, lines: Iterable[Line] | None = None, doubts: Itera
 
 
 def lines_of(routine: Routine) -> list[Line]:
-    """Its handlers come last."""
+    """A routine's numbered lines, and then its handlers."""
     return [*routine._lines, *routine._handlers]
 
 
@@ -213,7 +213,7 @@ def outline(lines: Iterable[Line], indent: str = "") -> Iterator[tuple[str, Line
 
 
 def plain_lines(routine: Routine) -> list[str]:
-    """Its text without numbers, padding and doubts, so that an edit changes only its own lines."""
+    """A routine's text without numbers, padding and doubts, so that an edit changes only its own lines."""
     return list(_printed(routine, numbered=False))
 
 

@@ -27,7 +27,7 @@ TO_THE_END = 50
 
 
 def escaped(text: str, special: str) -> str:
-    """With a backslash before braces and `special` characters, and a code for each character that does not print."""
+    """The text with a backslash before braces and `special` characters, and codes for those that do not print."""
 
     def escape(char: str) -> str:
         if char in "\\{}" + special:
@@ -54,7 +54,7 @@ class Slot:
 
     @property
     def readings(self) -> list[list[str]]:
-        """Each is a name, followed by its forms."""
+        """The rival readings, each as a name followed by its forms."""
         return [] if self.is_wildcard else [reading.split(": ") for reading in self.text.split(" or ")]
 
     @property
@@ -264,7 +264,7 @@ class ForEach(Line):
 
 
 def parts_of(whole: Any, kind: type[Part]) -> Iterator[Part]:
-    """Every part of one type within any part of a routine, or a sequence of them, in the order of the text."""
+    """Every part of the type `kind` within a part of a routine, or a sequence of parts, in the text's order."""
     if isinstance(whole, kind):
         yield whole
     inner = [getattr(whole, each.name) for each in fields(whole)] if is_dataclass(whole) else ()
@@ -274,5 +274,5 @@ def parts_of(whole: Any, kind: type[Part]) -> Iterator[Part]:
 
 
 def names_in(whole: Any) -> list[str]:
-    """The names that its slots use, each once."""
+    """The names that the slots within a part of a routine use, each once."""
     return list(dict.fromkeys(name for slot in parts_of(whole, Slot) for name in slot.names))

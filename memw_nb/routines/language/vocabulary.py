@@ -115,6 +115,7 @@ def foretells(text: str, phrases: Iterable[str]) -> str | None:
 
 @lru_cache(4096)
 def _spaced(text: str) -> str:
+    """A text's words in plain form, with a space before and after each."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", re.sub("['’]", "", text))  # OCR can drop a space
     return f" {' '.join(map(plain, re.findall(r'[A-Za-z0-9À-ɏͰ-ӿ]+', parted)))} "
 

@@ -36,7 +36,7 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> list[Word]:
-    """What stands in quotes is one word."""
+    """Split a task's wording into words. What stands in quotes is one word."""
     return [Word(m[m.lastindex or 0], *m.span(), m.lastgroup != "plain") for m in _WORD.finditer(text)]
 
 
@@ -61,7 +61,7 @@ def unused_name(base: str, taken: Container[str]) -> str:
 
 
 def _parts(wording: Value) -> list[str | tuple[str, str, str]]:
-    """Its words; and for a slot its name, with what is written on to it before and after, as in "#{number}"."""
+    """A wording's words; and for a slot its name, with what is joined to it before and after, as in "#{number}"."""
     names = (part.text for part in wording.parts if isinstance(part, Slot))
     parts: list[str | tuple[str, str, str]] = []
     for word in words("".join(p.replace(_MARK, "") if isinstance(p, str) else _MARK for p in wording.parts)):
@@ -113,7 +113,7 @@ def _is_filler(word: Word) -> bool:
 def _moves(
     parts: list[str | tuple[str, str, str]], i: int, given: list[Word], j: int, lists: Container[str]
 ) -> Iterator[tuple[int, tuple[tuple[int, int], ...], tuple[int, int]]]:
-    """Each way on from a part and a word: its cost, the words that it takes as a value, and where it leads."""
+    """The matcher's next steps from part `i` and word `j`: the cost, the words taken as a value, the new place."""
     part, word = parts[i], given[j] if j < len(given) else None
     if word and _is_filler(word) and (j < MOST_FILLERS or not all(map(_is_filler, given[j - MOST_FILLERS : j]))):
         yield 1, (), (i, j + 1)
@@ -138,6 +138,7 @@ def _moves(
 def _values(
     task: str, slots: list[tuple[str, str, str]], spans: list[list[Word]], lists: Container[str]
 ) -> dict[str, str] | None:
+    """Each slot's value, from its words. None if a value holds a negation, or a name gets two values."""
     values: dict[str, str] = {}
     for (name, before, after), span in zip(slots, spans, strict=True):
         text = task[span[0].start : span[-1].end] if name in lists else text_of_words(task, span)

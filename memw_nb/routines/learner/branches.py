@@ -22,7 +22,7 @@ LEAST_TO_DOUBT = 3
 
 
 def differ_in_effect(tracks: list[Track]) -> bool:
-    """Whether they entered other values or made other choices, and did not only take other ways to one end."""
+    """Whether demonstrations entered other values or made other choices, and not only took other ways."""
     effects, ends, shapes, steps, saves = set(), set(), set(), set(), 0
     for track in tracks:
         events = [item for item in track.items if isinstance(item, Event)]
@@ -43,7 +43,7 @@ def _is_effect(event: Event) -> bool:
 
 
 def saw_other_data(tracks: list[Track]) -> bool:
-    """Whether their screens so far have differed in more than the task's own values."""
+    """Whether the demonstrations' screens so far have differed in more than the task's own values."""
 
     def seen(track: Track) -> Iterator[tuple[object, ...]]:
         for screen in (event.before for event in (*track.earlier, *track.leading(bool)[:1])):
@@ -57,15 +57,15 @@ def saw_other_data(tracks: list[Track]) -> bool:
     return len({own for track in tracks if (own := frozenset(seen(track)))}) > 1
 
 
-def had_other_grounds(tracks: list[Track]) -> bool:
-    """Whether data, a value, or for a click any pixel could have decided between them. Else it was a change of mind."""
+def had_other_inputs(tracks: list[Track]) -> bool:
+    """Whether data, a value or a pixel differed that could explain the choices. Else a mind was changed."""
     clicks = [track.head for track in tracks if isinstance(track.head, Event) and track.head.is_click]
     values, frames = {tuple(track.atoms.items()) for track in tracks}, {event.before.frame.key for event in clicks}
     return len(values) > 1 or len(frames) > 1 or saw_other_data(tracks)
 
 
-def ways_of(groups: list[list[Track]]) -> list[tuple[int, Test | None, list[Track]]] | None:
-    """Each group with its test, the surest first. The last needs none if the others' controls or records decide."""
+def branches_of(groups: list[list[Track]]) -> list[tuple[int, Test | None, list[Track]]] | None:
+    """Each group with its test's rank and its test, the surest first; None if one has none. The last needs none."""
     ways: list[tuple[int, Test | None, list[Track]]] = []
     left, rank = sorted(groups, key=len), 0
     while left[1:]:
@@ -84,7 +84,7 @@ def ways_of(groups: list[list[Track]]) -> list[tuple[int, Test | None, list[Trac
 
 
 def groups_of(tracks: list[Track]) -> list[list[Track]]:
-    """Those whose next events one step can give, by a label."""
+    """The tracks in groups, such that one step with a label gives the next events of each group."""
     groups: list[list[Track]] = []
     for track in tracks:
         own = next((group for group in groups if _agree([*group, track])), None)
@@ -99,7 +99,7 @@ def _agree(tracks: list[Track]) -> bool:
 
 
 def _condition(group: list[Track], others: list[Track]) -> tuple[int, Test] | None:
-    """What holds for a group and for none of the others, with what it goes by."""
+    """The first test that holds for a group and for none of the others, with its rank."""
     tests = _conditions(group, others)
     fitting = (pair for pair in tests if all(track.holds(pair[1]) for track in group))
     return next((pair for pair in fitting if not any(track.holds(pair[1]) for track in others)), None)
@@ -130,8 +130,8 @@ def _conditions(group: list[Track], others: list[Track]) -> Iterator[tuple[int, 
         if (column := near.column_of(screen, token)) and not split_words(token.text)[1]:
             row = Scope(ROW_OF, template(keys[0].text, values))
             yield BY_TEXT, Test(Target("", Value.of(column), scopes=(row,)), IS, Value.of(token.text))
-    theirs = [_signs(track) for track in others if isinstance(track.head, Event)]
-    signs = sorted(_signs(group[0]).difference(*theirs))
+    theirs = [_fixed_texts(track) for track in others if isinstance(track.head, Event)]
+    signs = sorted(_fixed_texts(group[0]).difference(*theirs))
     # Where the others' screens differ among themselves too, a text of one screen alone may be any data.
     if len(signs) <= 3 and near.is_exact(screen) and (group[1:] or len(set(theirs)) <= 1):
         yield from ((BY_TEXT, Test(Value.of(text), THERE)) for text in signs)
@@ -142,8 +142,8 @@ def _conditions(group: list[Track], others: list[Track]) -> Iterator[tuple[int, 
     )
 
 
-def _signs(track: Track) -> frozenset[str]:
-    """The texts of its next screen that read as the program's own."""
+def _fixed_texts(track: Track) -> frozenset[str]:
+    """The texts on a track's next screen that read as the program's own, and not as data."""
     screen = track.example().event.before
     texts = [t for t in open_to_clicks(skeleton(screen)) if t.kind == "text" and not split_words(t.text)[1]]
     echo = {token.text for token in near.wording_on(screen, track.env.task)}

@@ -60,7 +60,7 @@ class Demonstration:
 
     @property
     def names(self) -> set[str]:
-        """All that the recording itself uses."""
+        """The names of values and reads that the recording itself uses."""
         return {*self.named, *(event.name for event in self.events if event.name)}
 
     @cached_property
@@ -100,7 +100,7 @@ def groups_for(task: str, shown: Sequence[Demonstration]) -> Iterator[tuple[Demo
 def group_of(
     lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]
 ) -> tuple[list[Mention], Group]:
-    """The name of a button or a row, without quotes, is a value only if another wording has another there."""
+    """The mentions that are values, and the demonstrations that share the lead's wording, with theirs."""
     own = {mention.name: mention.text for mention in mentions}
     read = {each: own if each is lead else read_with(mentions, lead.task, each.task) for each in shown}
     group = {
@@ -120,7 +120,7 @@ def group_of(
 
 
 def _is_member(shown: Demonstration, values: dict[str, str], mentions: list[Mention], lead: Demonstration) -> bool:
-    """Each of its values is one in its own right, and not a run of words that happens to stand there."""
+    """Whether a demonstration shows the lead's task: each of its values is one, not any words that stand there."""
     said = {text.casefold() for mention in shown.mentions for text in (mention.text, *items(mention.text))}
     apps = {act.step.app for each in (shown, lead) for act in each.acts[:1] if act.step}
 
@@ -133,7 +133,7 @@ def _is_member(shown: Demonstration, values: dict[str, str], mentions: list[Ment
 
 
 def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstration]) -> Learnt:
-    """`shown` has the best first. A value that no step uses is no parameter, and becomes a word of the wording."""
+    """Learn the lead's task from `shown`, which has the best first. A value that no step uses becomes a fixed word."""
     mentions, group = group_of(lead, mentions, shown)
     group = dict(list(group.items())[:MOST_DEMONSTRATIONS])
     named = {name: value for each in list(group)[::-1] for name, value in each.named.items()}
@@ -141,7 +141,7 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
     tracks = [_track(each, named | each.named | values, mentions, shapes) for each, values in group.items()]
     varied = frozenset(name for name in tracks[0].atoms if len({track.atoms.get(name) for track in tracks}) > 1)
     lines = search.block([replace(track, varied=varied) for track in tracks])
-    if (own := _borne_out(mentions, lines, search, group)) != mentions:
+    if (own := _mentions_in_use(mentions, lines, search, group)) != mentions:
         return learn(lead, own, shown)
     for handler, event in joined([pair for each in group for pair in each._parted[1]]):
         lines.append(handler)
@@ -158,17 +158,19 @@ def learn(lead: Demonstration, mentions: list[Mention], shown: Sequence[Demonstr
         if name not in (*names_in(lines), *spoken)
     ]
     routine = assemble(
-        wording_with(lead.task, mentions), [*_anchor(lines, list(group)), *lines], declared, [*search.doubts, *idle]
+        wording_with(lead.task, mentions),
+        [*_screen_check(lines, list(group)), *lines],
+        declared,
+        [*search.doubts, *idle],
     )
     return Learnt(routine, search.sources, list(group))
 
 
-def _borne_out(mentions: list[Mention], lines: list[Line], search: Synthesis, group: Group) -> list[Mention]:
-    """Those that the lines use. A guess that leaves a demonstration unexplained has joined two tasks, and is dropped;
-    but not where the screens' data may be the cause, as each task by itself would then pass for understood."""
+def _mentions_in_use(mentions: list[Mention], lines: list[Line], search: Synthesis, group: Group) -> list[Mention]:
+    """The mentions that the lines use, less a guess that has joined two tasks and left one unexplained."""
     guesses = [mention for mention in mentions if mention.is_guess]
     if guesses and search.hangs_on_data and len(group) >= LEAST_TO_DOUBT:
-        return mentions
+        return mentions  # taken apart, each task would pass for understood
     if guesses and search.is_partial:
         least = min(guesses, key=lambda mention: len({values[mention.name] for values in group.values()}))
         return [mention for mention in mentions if mention is not least]
@@ -187,8 +189,8 @@ def _steps(lines: list[Line]) -> list[Step]:
     return [line.step for line in lines if isinstance(line, Do)]
 
 
-def _anchor(lines: list[Line], shown: list[Demonstration]) -> list[Line]:
-    """Keys go wherever the focus is, so a routine that begins with them first makes sure of its screen."""
+def _screen_check(lines: list[Line], shown: list[Demonstration]) -> list[Line]:
+    """A `wait` for a fixed text, for a routine that begins with keys: they go wherever the focus is."""
     if not any(step.verb in ("type", "press") for step in _steps(lines[:1])):
         return []
     screens = [each.events[0].before for each in shown if each.events]
@@ -215,7 +217,7 @@ def _members(mention: Mention, values: Mapping[str, str]) -> list[str]:
 
 
 def _shapes(group: Group, mentions: Sequence[Mention]) -> dict[Mention, Shape]:
-    """The demonstration with the most members shows best how a list's rounds lie."""
+    """How each list's rounds lie, by the demonstration with the most members."""
     shapes = {}
     for mention in (mention for mention in mentions if mention.listing is not None):
         ranked = sorted(group, key=lambda each: -len(_members(mention, group[each])))

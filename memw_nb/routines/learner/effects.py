@@ -12,34 +12,14 @@ from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain, same_label, same_value, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.transitions import changes
-from memw_nb.routines.language import vocabulary
+from memw_nb.routines.language import syntax, vocabulary
 from memw_nb.routines.language.forms import Unfit, is_reformatted
 from memw_nb.routines.language.parser import MOST_WILDCARDS
-from memw_nb.routines.language.syntax import (
-    APPEARS,
-    DOWNLOAD,
-    ENABLED,
-    FAILS,
-    GONE,
-    IS,
-    ROW,
-    ROW_OF,
-    SUCCEEDS,
-    THERE,
-    Check,
-    Scope,
-    Slot,
-    Step,
-    Target,
-    Test,
-    Value,
-    named,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Check, Scope, Slot, Step, Target, Test, Value, named, names_in
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.learner.expressions import ANY, Example, is_a_tick, template, whole_words, with_any_numbers
 from memw_nb.routines.queries import surroundings as near
-from memw_nb.routines.queries.checks import Moment, errors, has_failed, judge_test, news, writes
+from memw_nb.routines.queries.checks import Observation, errors, has_failed, judge_test, news, writes
 from memw_nb.routines.queries.finder import Env, find, kind_of
 from memw_nb.routines.queries.patterns import LONGEST, sentences
 from memw_nb.routines.queries.recognition import skeleton
@@ -50,8 +30,7 @@ _MESSAGE = {"message", "notification", "status"}
 
 
 def mark_saving(events: list[Event]) -> None:
-    """Where any step sent a request that changes something, the requests tell. Else a step saves unless it is known to
-    be harmless: it opens a menu or a question, or nothing has been entered that it could save."""
+    """Set each event's `saves`: by its requests, where any event has one that writes, and else by its screens."""
     by_requests, entered = any(writes(event.requests) for event in events), list[Event]()
     acting = [event for event in events if event.verb not in ("read", "wait", "scroll", "hover")]
     for event in acting:
@@ -67,6 +46,7 @@ def mark_saving(events: list[Event]) -> None:
 
 
 def _may_save(event: Event, entered: list[Event], is_last: bool) -> bool:
+    """Whether a click or a key is not known to be harmless, as one is that opens a menu or a question."""
     before, after, control = event.before, event.after, event.control
     if event.verb == "open" or (event.label.endswith(("...", "…")) and not is_last):
         return False
@@ -77,7 +57,7 @@ def _may_save(event: Event, entered: list[Event], is_last: bool) -> bool:
         return is_last or not (after and any("menu" in token.flags for token in after.tokens))
     if after is None or (event.following and event.following.verb == "read") or (control and "menu" in control.flags):
         return False
-    has_message = any(t.flags & _MESSAGE for t in news(Moment(after, _NO_VALUES, [before])))
+    has_message = any(t.flags & _MESSAGE for t in news(Observation(after, _NO_VALUES, [before])))
     closes = bool(before.dialog and not after.dialog)
     return closes or (bool(entered) and has_message) or _clears_form(after, entered) or _is_alike_again(event)
 
@@ -90,7 +70,7 @@ def _clears_form(after: Scene, entered: list[Event]) -> bool:
 
 
 def asks(event: Event) -> bool:
-    """Whether a question came of it, which the next step answers."""
+    """Whether an event brought a question, which the next one answers."""
     before, after, answer = event.before, event.after, event.following
     if not (after and after.dialog and answer and answer.is_click and answer.saves):
         return False
@@ -115,7 +95,7 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
             for i, piece in enumerate(re.split(r"\{([^{}]+)\}", stated))
         )
         is_after = step.verb not in ("read", "wait", "set", "type")
-        return (*_requests(examples), Test(Value.of(ANY, *parts, ANY), APPEARS if is_after else THERE))
+        return (*_requests(examples), Test(Value.of(ANY, *parts, ANY), syntax.APPEARS if is_after else syntax.THERE))
     if not known or step.verb in ("read", "wait", "scroll"):
         return ()
     if step.verb == "type":
@@ -129,20 +109,20 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
         return tuple(_requests(examples))
     is_saved = any(each.saves for each in examples[0].earlier[-1:]) and not writes(first.requests)
     leaves = is_saved and first.before.dialog and vocabulary.says(first.label, vocabulary.DECLINING)
-    if leaves and step.target and _fits(Test(step.target, GONE), known):
-        return (Test(step.target, GONE),)  # what shows behind a dialog that is closed is no message
+    if leaves and step.target and _fits(Test(step.target, syntax.GONE), known):
+        return (Test(step.target, syntax.GONE),)  # what shows behind a dialog that is closed is no message
     if first.saves or (first.following is None and step.verb != "set"):
         return (*_requests(examples), *_evidence(known, step))
-    return tuple(_first(_looked_up(known[0], step), known)) if step.verb == "set" else _arrival(known, step)
+    return tuple(_first(_looked_up(known[0], step), known)) if step.verb == "set" else _harmless_check(known, step)
 
 
 def _looked_up(example: Example, step: Step) -> Iterator[Test]:
-    """What the program answered to a value as it was typed, such as "Found: {part}"."""
-    moment = _moment(example)
+    """The tests of what the program answered to a value as it was typed, such as "Found: {part}"."""
+    moment = _observation(example)
     for token in news(moment) if near.is_exact(moment.after) and not is_a_tick(example.event) else ():
         value = without_data(token.text, example)
         if set(names_in(value)) & set(names_in(step.value)) and not value.slot and "data" not in token.flags:
-            yield Test(value, THERE)
+            yield Test(value, syntax.THERE)
 
 
 def _requests(examples: Sequence[Example]) -> Iterator[Test]:
@@ -151,24 +131,26 @@ def _requests(examples: Sequence[Example]) -> Iterator[Test]:
     ]
     for method in _METHODS:
         if good := min(count[method, False] for count in counts):
-            yield Test(method, SUCCEEDS, count=good)
+            yield Test(method, syntax.SUCCEEDS, count=good)
         if bad := max(count[method, True] for count in counts):
-            yield Test(method, FAILS, count=bad)
+            yield Test(method, syntax.FAILS, count=bad)
     if files := min(sum(act.downloads for act in example.event.acts) for example in examples):
-        yield Test(DOWNLOAD, SUCCEEDS, count=files)
+        yield Test(syntax.DOWNLOAD, syntax.SUCCEEDS, count=files)
 
 
-def _moment(example: Example) -> Moment:
-    """What shows only by the next step's time counts too, unless the step has an effect of its own."""
+def _observation(example: Example) -> Observation:
+    """What an example's check is judged by. If nothing changed at once, the next step's screen counts."""
     event = example.event
     assert event.after is not None
     is_late = event.following is not None and event.after.tokens == event.before.tokens
-    return Moment(event.following.before if event.following and is_late else event.after, example.env, [event.before])
+    return Observation(
+        event.following.before if event.following and is_late else event.after, example.env, [event.before]
+    )
 
 
 def _verdicts(test: Test, examples: Sequence[Example]) -> list[bool | None]:
     try:
-        return [judge_test(test, _moment(example)).holds for example in examples]
+        return [judge_test(test, _observation(example)).holds for example in examples]
     except Unfit:
         return [False]
 
@@ -188,18 +170,19 @@ def _first(tests: Iterator[Test], examples: Sequence[Example], most: int = 1) ->
 
 
 def _evidence(examples: Sequence[Example], step: Step) -> list[Test]:
-    example, moment = examples[0], _moment(examples[0])
+    """The tests that prove a step which saves: its record and its message, or else what else changed."""
+    example, moment = examples[0], _observation(examples[0])
     sure, unsure = _messages(example)
     is_inner = example.event.following is not None and bool(writes(example.event.requests))
     tests = _first(_records(example), examples, 3) + _first(iter(sure), examples)
-    is_weak = all(test.relation == GONE for test in tests)  # on an error's page, every row is gone
+    is_weak = all(test.relation == syntax.GONE for test in tests)  # on an error's page, every row is gone
     tests += (
         _first(iter(unsure), examples) if is_weak and not (is_inner or (tests and any(_requests(examples)))) else []
     )
-    tests += [test for token in errors(moment) for test in _first(_sayings(token, example), examples)]
+    tests += [test for token in errors(moment) for test in _first(_message_tests(token, example), examples)]
     if step.verb != "set":
         tests += _first(_emptied(example), examples) or (
-            [] if tests or is_inner else _first(_departures(example, step), examples)
+            [] if tests or is_inner else _first(_other_changes(example, step), examples)
         )
     if (
         tests
@@ -207,31 +190,34 @@ def _evidence(examples: Sequence[Example], step: Step) -> list[Test]:
         and any(all(v is None for v in own) for own in zip(*(_verdicts(t, examples) for t in tests), strict=True))
     ):
         # The demonstration itself went on under the last round's message, so the program gives no more than that.
-        return [replace(test, relation=THERE) if test.relation == APPEARS else test for test in dict.fromkeys(tests)]
+        return [
+            replace(test, relation=syntax.THERE) if test.relation == syntax.APPEARS else test
+            for test in dict.fromkeys(tests)
+        ]
     return list(dict.fromkeys(tests))
 
 
 def _records(example: Example) -> Iterator[Test]:
-    """The row that shows the values which were entered; or the row that went."""
-    after, event = _moment(example).after, example.event
+    """The tests of the row that shows the entered values, or of the row that went."""
+    after, event = _observation(example).after, example.event
     entered = {each.text for each in (*example.earlier, event) if each.verb in ("set", "type")}
     atoms = {name: value for name, value in example.atoms.items() if value.strip() and "<secret:" not in value}
     for key in sorted(atoms, key=lambda name: not any(map(str.isalpha, atoms[name]))):
-        row = Target(ROW, named(key))
+        row = Target(syntax.ROW, named(key))
         found = find(row, after, example.env)
         if found.is_absent and near.tables_of(after) and _had_row(row, example):
-            yield Test(row, GONE)
+            yield Test(row, syntax.GONE)
             return
         if len(found.keys) != 1 or not near.column_of(after, found.keys[0]):
             continue
         cells = [(near.column_of(after, t), t) for t in near.row_of(after, found.keys[0]) if t is not found.keys[0]]
         tests = [
-            Test(Target("", Value.of(column), scopes=(Scope(ROW_OF, named(key)),)), IS, named(name))
+            Test(Target("", Value.of(column), scopes=(Scope(syntax.ROW_OF, named(key)),)), syntax.IS, named(name))
             for name, value in atoms.items()
             for column, token in cells
             if name != key and column and value in entered and is_reformatted(value, token.text)
         ]
-        yield from tests or [Test(row, THERE)] * (not _had_row(row, example) and atoms[key] in entered)
+        yield from tests or [Test(row, syntax.THERE)] * (not _had_row(row, example) and atoms[key] in entered)
         return
 
 
@@ -241,8 +227,8 @@ def _had_row(row: Target, example: Example) -> bool:
 
 
 def _messages(example: Example) -> tuple[list[Test], list[Test]]:
-    """The texts that came, the most telling first: those that say the work is done, and any others."""
-    moment, earlier = _moment(example), [event.before for event in (*example.earlier, example.event)]
+    """The tests of the texts that came, the best first: those that surely say it is done, and the others."""
+    moment, earlier = _observation(example), [event.before for event in (*example.earlier, example.event)]
     after, own = moment.after, set(skeleton(moment.after).tokens)
     fresh = [token for token in news(moment) if token in own or token.flags & _MESSAGE]
     joined = [
@@ -260,7 +246,7 @@ def _messages(example: Example) -> tuple[list[Test], list[Test]]:
         is_sure = (
             bool(words)
             and is_new
-            and (bool(token.flags & _MESSAGE) or (is_sentence and _is_home(example, after, token)))
+            and (bool(token.flags & _MESSAGE) or (is_sentence and _may_be_a_message(example, after, token)))
         )
         has_value = bool(names_in(template(token.text, example.atoms)))
         return (
@@ -276,36 +262,36 @@ def _messages(example: Example) -> tuple[list[Test], list[Test]]:
     ranked = sorted(
         (t for t in fresh if len(t.text) <= LONGEST and any(map(str.isalnum, t.text))), key=rank, reverse=True
     )[:6]
-    tests = [(rank(token)[0], test) for token in ranked for test in _sayings(token, example)]
+    tests = [(rank(token)[0], test) for token in ranked for test in _message_tests(token, example)]
     return [test for is_sure, test in tests if is_sure], [test for is_sure, test in tests if not is_sure]
 
 
-def _is_home(example: Example, after: Scene, token: Token) -> bool:
-    """On a page that is new as a whole, a sentence may be anything. It is a message if it names one of the values."""
+def _may_be_a_message(example: Example, after: Scene, token: Token) -> bool:
+    """Whether a sentence names a value, or stands on a page that is otherwise hardly new."""
     known = {plain(t.text) for event in (*example.earlier, example.event) for t in event.before.tokens}
     texts = [t for t in open_to_clicks(skeleton(after)) if t.text and "data" not in t.flags]
     return sum(plain(t.text) not in known for t in texts) <= 4 or bool(names_in(template(token.text, example.atoms)))
 
 
-def _sayings(token: Token, example: Example) -> Iterator[Test]:
-    """A message without its data; and, should other examples differ, with less and less of its own words."""
-    after = _moment(example).after
+def _message_tests(token: Token, example: Example) -> Iterator[Test]:
+    """The tests that a message appears: without its data, and then with a wildcard for one word or another."""
+    after = _observation(example).after
     value = without_data(says(after, token) if token in after.tokens else token.text, example)
     words = "".join(part for part in value.parts if isinstance(part, str))
     if sum(map(str.isalpha, words)) < 1 + 2 * (ANY in value.parts) and not names_in(value):
         return  # it is all data, as a date is
-    yield Test(value, APPEARS)
+    yield Test(value, syntax.APPEARS)
     pieces = re.split(r"(\s+)", token.text)
     for at in range(0, len(pieces), 2) if len(pieces) > 4 else ():
         around = (
             with_any_numbers(template("".join(own), example.atoms), True).parts
             for own in (pieces[:at], pieces[at + 1 :])
         )
-        yield Test(Value.of(*next(around), ANY, *next(around)), APPEARS)
+        yield Test(Value.of(*next(around), ANY, *next(around)), syntax.APPEARS)
 
 
 def without_data(text: str, example: Example) -> Value:
-    """With slots for the parameters; and wildcards for numbers, for paths, and for what tables and fields showed."""
+    """A text with slots for the parameters, and wildcards for numbers, paths, and what tables and fields showed."""
     screens = [event.before for event in (*example.earlier, example.event)]
     data = {
         t.text for s in screens for t in s.tokens if "value" in t.flags or (t.kind == "text" and near.column_of(s, t))
@@ -334,67 +320,67 @@ def without_data(text: str, example: Example) -> Value:
 
 
 def _emptied(example: Example) -> Iterator[Test]:
-    """A form that stays, and is cleared for the next record."""
+    """The tests that a form's fields are empty again, as for the next record."""
     for event in example.earlier[::-1]:
         if event.verb == "set" and event.control and event.control.kind == "field" and event.label and event.text:
-            yield Test(Target("field", Value.of(event.label)), IS, Value(()))
+            yield Test(Target("field", Value.of(event.label)), syntax.IS, Value(()))
         if event.saves:
             return
 
 
-def _departures(example: Example, step: Step) -> Iterator[Test]:
-    """Where nothing came: what was turned on, or what went."""
-    before, after = example.event.before, _moment(example).after
+def _other_changes(example: Example, step: Step) -> Iterator[Test]:
+    """The tests for a step that brought no message: what it enabled, ticked, opened or took away."""
+    before, after = example.event.before, _observation(example).after
     for change in changes(before, after):
         target = Target(kind_of(change.token), Value.of(change.token.text))
         if change.kind == "enabled":
-            yield Test(target, ENABLED)
+            yield Test(target, syntax.ENABLED)
         if change.kind in ("ticked", "unticked") and change.token.text:
-            yield Test(target, IS, Value.of("on" if change.kind == "ticked" else "off"))
-    yield from _arrivals(example)
-    yield from [Test(step.target, GONE)] if step.target and not step.target.offset else []
+            yield Test(target, syntax.IS, Value.of("on" if change.kind == "ticked" else "off"))
+    yield from _new_titles(example)
+    yield from [Test(step.target, syntax.GONE)] if step.target and not step.target.offset else []
     left = {token.text for token in open_to_clicks(after)}
     gone = [
         t for t in open_to_clicks(before) if t.text and t.text not in left and weight(t) >= 0.5 and t.kind != "field"
     ]
-    yield from (Test(Value.of(token.text), GONE) for token in sorted(gone, key=weight, reverse=True)[:3])
+    yield from (Test(Value.of(token.text), syntax.GONE) for token in sorted(gone, key=weight, reverse=True)[:3])
 
 
 def _echoes(example: Example, step: Step) -> Iterator[Test]:
-    """Where what was typed showed."""
-    after, value = _moment(example).after, step.value
+    """The tests of where a typed text showed."""
+    after, value = _observation(example).after, step.value
     assert value is not None
     if "<secret:" in (text := example.event.text or "") or re.search("[\t\n]", text):
         return
     for field in (t for t in after.tokens if t.kind == "field" and t.text and same_label(near.held_by(after, t), text)):
-        yield from [Test(Target("field", Value.of(field.text)), IS, value)] * near.is_exact(after)
-    yield Test(Target("field"), IS, value)
-    yield Test(value, APPEARS)
+        yield from [Test(Target("field", Value.of(field.text)), syntax.IS, value)] * near.is_exact(after)
+    yield Test(Target("field"), syntax.IS, value)
+    yield Test(value, syntax.APPEARS)
 
 
-def _arrival(examples: Sequence[Example], step: Step) -> Check:
-    """A harmless step is checked by the next one's target. Only what that would not show is added."""
+def _harmless_check(examples: Sequence[Example], step: Step) -> Check:
+    """The check of a step that does not save: only what finding the next step's target would not show."""
     example, event = examples[0], examples[0].event
-    following, after = event.following, _moment(examples[0]).after
+    following, after = event.following, _observation(examples[0]).after
     assert following is not None
-    tests = _first(_identities(example), examples) + _first(_emptied(example), examples) * event.is_click
+    tests = _first(_record_fields(example), examples) + _first(_emptied(example), examples) * event.is_click
     was_there = following.control and any(
         (t.kind, t.text) == (following.control.kind, following.label) for t in open_to_clicks(event.before)
     )
     is_form = near.is_exact(after) and following.verb == "set"
     is_blind = following.verb in ("type", "press") or (was_there and following.control and following.control.text)
     enabled = (
-        Test(Target("button", Value.of(c.token.text)), ENABLED)
+        Test(Target("button", Value.of(c.token.text)), syntax.ENABLED)
         for c in changes(event.before, after)
         if c.kind == "enabled"
     )
     tests += _first(enabled, examples) if not event.is_click else []
-    return (*tests, *(_first(_arrivals(example), examples) if is_form or is_blind else ()))
+    return (*tests, *(_first(_new_titles(example), examples) if is_form or is_blind else ()))
 
 
-def _arrivals(example: Example) -> Iterator[Test]:
-    """The title of the dialog or page that came."""
-    before, after = example.event.before, _moment(example).after
+def _new_titles(example: Example) -> Iterator[Test]:
+    """The tests of the title of the dialog or page that came."""
+    before, after = example.event.before, _observation(example).after
     titles = (
         [after.dialog]
         if after.dialog and after.dialog.text
@@ -405,24 +391,24 @@ def _arrivals(example: Example) -> Iterator[Test]:
     for title in (t for t in titles[:3] if t.text not in listed and not any(same_label(t.text, text) for text in old)):
         value = without_data(title.text, example)
         was_a_link = any(same_label(t.text, title.text) for t in before.tokens)
-        yield from [Test(value, THERE if was_a_link else APPEARS)] * any(
+        yield from [Test(value, syntax.THERE if was_a_link else syntax.APPEARS)] * any(
             isinstance(p, str) and p.strip() != "" for p in value.parts
         )
 
 
-def _identities(example: Example) -> Iterator[Test]:
-    """Where the screen that came names the record, today's must name today's."""
-    event, after = example.event, _moment(example).after
+def _record_fields(example: Example) -> Iterator[Test]:
+    """The tests of the fields that name the record on the screen that came."""
+    event, after = example.event, _observation(example).after
     own = [token for token in after.tokens if "behind" not in token.flags and not near.column_of(after, token)]
     for name, value in example.atoms.items():
         for field in (t for t in own if t.kind == "field" and t.text and len(value) > 1):
             was_entered = any(each.text == value and each.label == field.text for each in example.earlier)
             if same_value(near.held_by(after, field), value) and not was_entered and event.verb != "hover":
-                yield Test(Target("field", Value.of(field.text)), IS, named(name))
+                yield Test(Target("field", Value.of(field.text)), syntax.IS, named(name))
 
 
 def subject_of_read(examples: Sequence[Example], step: Step) -> Check:
-    """What names the record on the screen of a read, if the read's own target does not."""
+    """The check that a read's screen names the record, if the read's own target does not."""
     example, before = examples[0], examples[0].event.before
     used = {text for each in example.earlier for text in (each.text, each.label)}
     used |= {t.text for each in example.earlier if each.control for t in near.row_of(each.before, each.control)}
@@ -433,7 +419,7 @@ def subject_of_read(examples: Sequence[Example], step: Step) -> Check:
         if t.kind == "text" and "value" not in t.flags and t is not example.event.control
     ]
     values = sorted((template(t.text, atoms) for t in texts if len(t.text) < 80), key=lambda value: len(value.parts))
-    tests = (Test(with_any_numbers(value), THERE) for value in values if names_in(value))
+    tests = (Test(with_any_numbers(value), syntax.THERE) for value in values if names_in(value))
     at_once = [
         replace(e, event=replace(e.event, acts=[replace(e.event.acts[0], after=e.event.before)], following=None))
         for e in examples

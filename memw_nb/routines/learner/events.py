@@ -48,7 +48,7 @@ class Act:
 
     @cached_property
     def control(self) -> Token | None:
-        """What it was aimed at. A label stands for its field, and for its checkbox if the click turned that."""
+        """The control that it was aimed at. A label stands for its field, and for a checkbox that the click turned."""
         if not isinstance(self.action, Pointed):
             return None
         control, box = control_at(self.before, self.point), checkbox_at(self.before, self.point)
@@ -136,6 +136,7 @@ class Event:
 
 
 def events_of(acts: list[Act], task: str = "") -> list[Event]:
+    """Join a demonstration's actions into events, without those that only led to the next control."""
     acts, events, at = _with_waits_joined(acts), list[Event](), 0
     while at < len(acts):
         rest = acts[at:]
@@ -143,7 +144,7 @@ def events_of(acts: list[Act], task: str = "") -> list[Event]:
         events.append(event)
         at += len(event.acts)
     events = _without_clipboard(events)
-    events = _without_means(_with_scrolls_joined(events) if says(task, SCROLLING) else events)
+    events = _without_approaches(_with_scrolls_joined(events) if says(task, SCROLLING) else events)
     for event, following in pairwise(events):
         event.following = following
     return events
@@ -157,7 +158,7 @@ def as_clicks(choice: Event) -> list[Event]:
 
 
 def _with_waits_joined(acts: list[Act]) -> list[Act]:
-    """A wait for a control to show is no step: the finder waits. What came meanwhile is the last action's effect."""
+    """The actions without waits for a control, as the finder waits. What came is the last action's effect."""
     kept: list[Act] = []
     for act, following in zip(acts, [*acts[1:], None], strict=False):
         if isinstance(act.action, Wait) and kept and (following is None or isinstance(following.action, Pointed)):
@@ -168,6 +169,7 @@ def _with_waits_joined(acts: list[Act]) -> list[Act]:
 
 
 def _single(act: Act) -> Event:
+    """The event of one action by itself."""
     action = act.action
     match action:
         case Click() if act.tick is not None:
@@ -198,7 +200,7 @@ def _pane_at(act: Act) -> Token | None:
 
 
 def _lone_option(act: Act) -> Token | None:
-    """From pixels, a list of one suggestion passes for a field. Unlike a field, it closes at a click."""
+    """The suggestion that a click took, where pixels made a field of a list of one. Unlike a field, it closed."""
     control, before = act.control, act.before
     if not (control and act.after and control.kind in ("field", "text")) or is_exact(before):
         return None
@@ -212,7 +214,7 @@ def _lone_option(act: Act) -> Token | None:
 
 
 def _read(act: Act, read: Read) -> Event:
-    """Of a sentence, it takes the number that was pointed at."""
+    """The event of a read. Of a sentence, it takes the number that was pointed at."""
     screen = act.before
     if read.table:
         table = table_at(screen, act.point) or next((t for t in tables_of(screen) if holds(t.box, act.point)), None)
@@ -253,7 +255,7 @@ def _is_editing(act: Act) -> bool:
 
 
 def _typing(acts: list[Act], earlier: list[Event]) -> Event | None:
-    """A click into a field and the keys that fill it; or those keys alone, where it is known which field took them."""
+    """A `set` of a click into a field and the keys that fill it; or of the keys alone, if their field is known."""
     first = acts[0]
     is_click = isinstance(first.action, Click) and not first.action.keys and first.action.button == "left"
     field = first.control if is_click else _focused(acts, earlier)
@@ -268,7 +270,7 @@ def _typing(acts: list[Act], earlier: list[Event]) -> Event | None:
 
 
 def _focused(acts: list[Act], earlier: list[Event]) -> Token | None:
-    """From pixels it is the field that changed. Keys that follow any other step may rely on what that step selected."""
+    """The field that the next keys go to. From pixels, it is the one that changes, at the start or after Tab."""
     before, typed = acts[0].before, next((act for act in acts if isinstance(act.action, Type)), None)
     fields = [token for token in before.tokens if token.kind == "field" and "behind" not in token.flags]
     if not _is_editing(acts[0]):
@@ -305,7 +307,7 @@ def _entered(acts: list[Act], field: Token) -> str | None:
 
 
 def _choosing(acts: list[Act], _: list[Event]) -> Event | None:
-    """A click that opens a list or a calendar, and all that is done there until the control holds another value."""
+    """A `set` of a click that opens a list or a calendar, and all that follows until the control has its value."""
     first, opener = acts[0], acts[0].control
     if not (first.is_plain_click and opener and opener.kind in ("field", "button") and acts[1:]):
         return None
@@ -346,7 +348,7 @@ def _chosen(act: Act, opener: Token) -> str | None:
 
 
 def _attaching(acts: list[Act], _: list[Event]) -> Event | None:
-    """A click on a file's field, the path that is typed into its chooser, and what closes that."""
+    """A `set` of a click on a file's field, the path that is typed into its chooser, and what closes that."""
     field = acts[0].control
     if not (acts[0].is_plain_click and field and "file" in field.flags):
         return None
@@ -358,7 +360,7 @@ def _attaching(acts: list[Act], _: list[Event]) -> Event | None:
 
 
 def _editing_cell(acts: list[Act], _: list[Event]) -> Event | None:
-    """A double click that makes a field of a cell, the keys that fill it, and Enter."""
+    """A `set` of a double click that makes a field of a cell, the keys that fill it, and Enter."""
     first = acts[0]
     cell = value_at(first.before, first.point) if getattr(first.action, "count", 0) == 2 else None
     end = next((i for i, act in enumerate(acts) if i and not _is_editing(act)), None)
@@ -372,7 +374,7 @@ def _editing_cell(acts: list[Act], _: list[Event]) -> Event | None:
 
 
 def _sliding(acts: list[Act], _: list[Event]) -> Event | None:
-    """Whatever moves a slider whose value the tree gives."""
+    """A `set` of the clicks, drags and arrow keys that move a slider whose value the tree gives."""
     slider = acts[0].control
     if not (
         slider and "slider" in slider.flags and isinstance(acts[0].action, Click | Drag) and is_exact(acts[0].before)
@@ -386,7 +388,7 @@ def _sliding(acts: list[Act], _: list[Event]) -> Event | None:
 
 
 def _suggestion_by_keys(acts: list[Act], earlier: list[Event]) -> Event | None:
-    """The keys take whatever stands first, so what they took counts as clicked."""
+    """A click on the suggestion that arrow keys and Enter took, since on other data they take another."""
     end = next((i for i, act in enumerate(acts) if not act.is_key("down", "up")), len(acts))
     if not (earlier and earlier[-1].verb == "set" and earlier[-1].control and acts[end:]):
         return None
@@ -413,7 +415,7 @@ _JOINS: tuple[Callable[[list[Act], list[Event]], Event | None], ...] = (
 
 
 def _without_clipboard(events: list[Event]) -> list[Event]:
-    """A selected text is read, and entered where it was pasted: the same double click would take a part of another."""
+    """The events with each select, copy and paste of a text turned into a `read` and a `type`."""
     for i, (select, copy) in enumerate(pairwise(events)):
         is_selecting = select.verb in ("drag", "double-click", "triple-click") and select.control
         value = (
@@ -438,7 +440,7 @@ def _pasted(paste: Event) -> str:
 
 
 def _with_scrolls_joined(events: list[Event]) -> list[Event]:
-    """Where the task asks for a scroll, turns of the wheel that do not move the next control are one scroll."""
+    """The events with each run of scrolls as one to the end, unless it brought the next control."""
     kept: list[Event] = []
     for way, run in groupby(events, lambda event: event.verb == "scroll" and event.detail.split()[0]):
         own = list(run)
@@ -449,23 +451,23 @@ def _with_scrolls_joined(events: list[Event]) -> list[Event]:
     return kept
 
 
-def _without_means(events: list[Event]) -> list[Event]:
-    """A scroll, a page turn or a Tab that only led to the next control is no step: the finder gets there by itself."""
+def _without_approaches(events: list[Event]) -> list[Event]:
+    """The events without each scroll, page turn or Tab that only led to the next control."""
     kept: list[Event] = []
     for event in events:
         table = kept[-1] if kept and kept[-1].control and kept[-1].control.kind == "table" else None
         is_again = table and event.verb == "read" and event.name == table.name
-        if table and (is_again or event.verb == "scroll" or _leads_on(event)):
+        if table and (is_again or event.verb == "scroll" or _continues_table(event)):
             table.end = table.end or (event if event.is_click and not _turns_page(event) else None)
             continue
-        while kept and event.control and _is_means(kept[-1], event):
+        while kept and event.control and _only_leads_to(kept[-1], event):
             means = kept.pop()
             (event.pages if means.is_click else event.views if not event.pages else []).insert(0, means.before)
         kept.append(event)
     return kept
 
 
-def _is_means(event: Event, goal: Event) -> bool:
+def _only_leads_to(event: Event, goal: Event) -> bool:
     assert goal.control is not None
     if event.verb == "scroll":
         was_disabled = any(t.text == goal.label and t.flags & {"disabled", "faint"} for t in event.before.tokens)
@@ -493,8 +495,8 @@ def _turns_page(event: Event) -> bool:
     return is_new and (is_number or any(holds(arrow.box, event.point, 3) for arrow in arrows))
 
 
-def _leads_on(click: Event) -> bool:
-    """Whether a click after a table's read gave more of that table: not one that sorted it, or left its screen."""
+def _continues_table(click: Event) -> bool:
+    """Whether a click after a table's read gave more of that table, and did not sort it or leave its screen."""
     before, after = click.before, click.after
     if click.verb != "click" or after is None or any(holds(table.box, click.point) for table in before.layout.tables):
         return False

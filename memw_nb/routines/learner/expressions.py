@@ -17,31 +17,9 @@ from memw_nb.perception.layout import Row
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import figures, same_value, same_wording, split_words
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.language import vocabulary
+from memw_nb.routines.language import syntax, vocabulary
 from memw_nb.routines.language.forms import ORDINALS, Unfit, fill, forms_that_give, number_in, state_in
-from memw_nb.routines.language.syntax import (
-    ABOVE,
-    AFTER,
-    BEFORE,
-    BELOW,
-    GREATEST,
-    LAST,
-    LEAST,
-    NTH_ROW,
-    ROW_OF,
-    ROW_WHOSE,
-    ROW_WITH,
-    ROWS_OF,
-    ROWS_WHOSE,
-    UNDER,
-    Scope,
-    Slot,
-    Target,
-    Value,
-    named,
-    names_in,
-    ordinal,
-)
+from memw_nb.routines.language.syntax import Scope, Slot, Target, Value, named, names_in, ordinal
 from memw_nb.routines.language.wording import identifier
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.queries import surroundings as near
@@ -83,14 +61,14 @@ class Example:
         return replace(env, passed=sum(len(find(target, page, env).counted) for page in pages))
 
     def knowing(self, values: Mapping[str, str]) -> "Example":
-        """With further values, which slots may use."""
+        """This example with further values, which slots may use."""
         return replace(
             self, env=replace(self.env, values={**self.env.values, **values}), atoms={**self.atoms, **values}
         )
 
 
 def whole_words(values: Iterable[str]) -> str:
-    """A pattern for any of these, as no part of a longer word or number: 5 is not in 15, -5 or 5.25."""
+    """A pattern for any of the values, as no part of a longer word or number: 5 is not in 15, -5 or 5.25."""
     return rf"(?<![\w-])(?<!\d[.,])(?:{'|'.join(map(re.escape, sorted(values, key=len, reverse=True)))})(?!\w|[.,]\d)"
 
 
@@ -130,7 +108,7 @@ def _digits_free(text: str) -> Value:
 
 
 def values_for(example: Example) -> Costed:
-    """For what an event entered."""
+    """The candidates for the value that an event entered, each with its cost."""
     event, atoms = example.event, example.atoms
     text, is_tick = event.text or "", is_a_tick(event)
     if event.name and not is_tick:
@@ -165,6 +143,7 @@ def is_a_tick(event: Event) -> bool:
 
 
 def gives(value: Value, example: Example) -> bool:
+    """Whether a value is what an example entered."""
     event = example.event
     with suppress(Unfit):
         text = fill(value, example.env.values)
@@ -182,7 +161,9 @@ def hits(target: Target, example: Example) -> bool:
         found = find(target, event.before, env)
     except Unfit:
         return False
-    is_idle = target.nth in (LEAST, GREATEST) or isinstance(target.nth, Slot)  # if there is only one to pick from
+    is_idle = target.nth in (syntax.LEAST, syntax.GREATEST) or isinstance(
+        target.nth, Slot
+    )  # if there is only one to pick from
     if len(found.tokens) != 1 or len(found.keys) > 1 or (is_idle and len(found.counted) + env.passed < 2):
         return False
     token, control = found.token, event.control
@@ -196,7 +177,7 @@ def hits(target: Target, example: Example) -> bool:
 
 
 def _is_beside(event: Event) -> bool:
-    """A click beside a text was meant for something that is not made out; but a row is clicked anywhere."""
+    """Whether a click missed its control's text, and so was for something not made out. A row is hit anywhere."""
     control, screen = event.control, event.before
     if _places_the_caret(event):
         return True
@@ -208,7 +189,7 @@ def _is_beside(event: Event) -> bool:
 
 
 def _places_the_caret(event: Event) -> bool:
-    """In a text of several lines that stays, it matters where the click was."""
+    """Whether a click set the caret in a text of several lines that stays, so that its exact place matters."""
     field, keys = event.control, event.following
     if not (event.is_click and field and "multiline" in field.flags and near.held_by(event.before, field)):
         return False
@@ -216,8 +197,8 @@ def _places_the_caret(event: Event) -> bool:
 
 
 def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Target]]:
-    """Those by label and row; or, with `by_place`, the dearer ones by neighbour, count and distance."""
-    heads, rows = list(_heads(example)), list(_rows(example))
+    """The candidate targets, with costs: by label and row; or, `by_place`, by neighbour, count and distance."""
+    heads, rows = list(_kinds_and_labels(example)), list(_rows(example))
     if not by_place:
         for cost, head in heads:
             own = [(0.0, ()), *((c, scopes) for c, scopes in rows if not set(names_in(scopes)) & set(names_in(head)))]
@@ -230,7 +211,7 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
         bare = [(cost, head) for cost, head in heads if not names_in(head) and head.kind]
         beside = [scope for _, scope in _neighbours_of(example) if names_in(scope)] if bare else []
         yield from ((cost + 0.6, replace(head, scopes=(scope,))) for cost, head in bare for scope in beside)
-        in_rows = [(0.0, ()), *((more, scopes) for more, scopes in rows if scopes[0].relation == NTH_ROW)]
+        in_rows = [(0.0, ()), *((more, scopes) for more, scopes in rows if scopes[0].relation == syntax.NTH_ROW)]
         for (name, gain), (cost, head), (more, scopes) in product(_counts(example).items(), bare, in_rows):
             # An ordinal that names no control outweighs a label that only echoes what was typed.
             gain *= 2 if gain < 0 and name not in names_in([head for _, head in heads]) else 1
@@ -238,13 +219,13 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
                 yield cost + gain + more, replace(head, nth=Slot(name), scopes=scopes)
         for _, head in bare if _may_rank(example) and not example.event.name else ():
             is_amount = not head.look and (head.label is None or has_wildcard(head.label))
-            yield from ((0.8, replace(head, nth=nth)) for nth in (LEAST, GREATEST) if is_amount)
+            yield from ((0.8, replace(head, nth=nth)) for nth in (syntax.LEAST, syntax.GREATEST) if is_amount)
         return
     for cost, head in (pair for pair in heads if pair[1].kind):
         yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in _neighbours_of(example))
         for more, scopes in [(0.0, ()), *rows[:2]]:
-            counted = (replace(head, nth=nth, scopes=scopes) for nth in [*range(1, MOST_COUNTED), LAST])
-            yield from ((cost + more + 2 + 0.1 * (t.nth == LAST), t) for t in counted if hits(t, example))
+            counted = (replace(head, nth=nth, scopes=scopes) for nth in [*range(1, MOST_COUNTED), syntax.LAST])
+            yield from ((cost + more + 2 + 0.1 * (t.nth == syntax.LAST), t) for t in counted if hits(t, example))
     yield from _offsets(example)
 
 
@@ -253,22 +234,26 @@ def sets_for(example: Example) -> Iterator[tuple[float, Target]]:
     control, screen = example.event.control, example.event.before
     rows = [(0.0, ()), *_rows(example)]
     rows += [
-        (cost + 0.1, (replace(scopes[0], relation=ROWS_WHOSE if scopes[0].column else ROWS_OF),))
+        (cost + 0.1, (replace(scopes[0], relation=syntax.ROWS_WHOSE if scopes[0].column else syntax.ROWS_OF),))
         for cost, scopes in rows
-        if len(scopes) == 1 and scopes[0].relation in (ROW_OF, ROW_WHOSE)
+        if len(scopes) == 1 and scopes[0].relation in (syntax.ROW_OF, syntax.ROW_WHOSE)
     ]
     for cell in near.row_of(screen, control) if control else ():
         column = near.column_of(screen, cell) if number_in(cell.text) is not None else ""
         limits = (name for name, value in example.atoms.items() if column and number_in(value) is not None)
-        rows += [(USE, (Scope(ROWS_WHOSE, named(n), Value.of(column), way),)) for n in limits for way in (ABOVE, BELOW)]
-    for cost, head in _heads(example):
+        rows += [
+            (USE, (Scope(syntax.ROWS_WHOSE, named(n), Value.of(column), way),))
+            for n in limits
+            for way in (syntax.ABOVE, syntax.BELOW)
+        ]
+    for cost, head in _kinds_and_labels(example):
         is_blind = head.look and screen.layout.scroll_areas  # a picture cannot be known out of view
         for more, scopes in rows if head.kind and not is_blind else ():
             yield from [(cost + more, replace(head, scopes=scopes))] * (not set(names_in(scopes)) & set(names_in(head)))
 
 
 def _may_rank(example: Example) -> bool:
-    """Any choice is the least or the greatest in some way, so the wording must ask for that."""
+    """Whether the wording asks for a least or a greatest. Without that, any choice would be one in some way."""
     return near.is_exact(example.event.before) and bool(vocabulary.says(example.env.task, vocabulary.SUPERLATIVES))
 
 
@@ -279,7 +264,8 @@ def _counts(example: Example) -> dict[str, float]:
     return numbers | {name: USE for name in free if free[name] in ORDINALS}
 
 
-def _heads(example: Example) -> Iterator[tuple[float, Target]]:
+def _kinds_and_labels(example: Example) -> Iterator[tuple[float, Target]]:
+    """The candidate targets without a scope, each with its cost."""
     event, control, screen = example.event, example.event.control, example.event.before
     if control is None or _is_beside(event):
         return
@@ -289,7 +275,7 @@ def _heads(example: Example) -> Iterator[tuple[float, Target]]:
         yield from ((CONSTANT + i / 100, Target("table", Value.of(name))) for i, name in enumerate(names))
     is_value = control.kind == "cell" or event.verb == "read" or _is_plain_cell(example)
     if is_value and control.kind != "table":
-        yield from _value_heads(example)
+        yield from _value_targets(example)
     if control.kind == "cell" and event.verb != "read":
         return
     kind = "option" if _is_suggested(example) else kind_of(control)
@@ -298,12 +284,12 @@ def _heads(example: Example) -> Iterator[tuple[float, Target]]:
     takes_keys = event.following is not None and event.following.verb in ("type", "press")
     if kind == "field" and event.is_click and not (control.text or takes_keys or screen.frame.tree):
         held = near.held_by(screen, control)  # from pixels, a flat button can pass for a field
-        yield from ((cost + 1, Target("button", label)) for cost, label in _texts(held, example, 0.5) if held)
+        yield from ((cost + 1, Target("button", label)) for cost, label in _generalisations(held, example, 0.5) if held)
     if not (event.name and event.is_click):
         yield NAMELESS + (kind in ("text", "button")), Target(kind)
         yield from [(NAMELESS + 1.1, Target("button"))] * (kind == "link")
         for sort in kinds_of(control) if near.is_exact(screen) else ():
-            costed = _texts(sort, example, -NAMELESS / 2)
+            costed = _generalisations(sort, example, -NAMELESS / 2)
             yield from ((cost + NAMELESS, Target("control", label)) for cost, label in costed)
         yield from [(2.0, Target(kind, look=look_of(control)))] * (kind == "icon" and len(control.shape) == 128)
 
@@ -314,7 +300,7 @@ def _is_plain_cell(example: Example) -> bool:
 
 
 def _is_suggested(example: Example) -> bool:
-    """Whether it stands in a list that came of what was just typed."""
+    """Whether an event's control is in a list that came of what was just typed."""
     control = example.event.control
     assert control is not None
     return any(
@@ -324,19 +310,21 @@ def _is_suggested(example: Example) -> bool:
     )
 
 
-def _value_heads(example: Example) -> Iterator[tuple[float, Target]]:
-    """A value is found by what it belongs to, never by what it says."""
+def _value_targets(example: Example) -> Iterator[tuple[float, Target]]:
+    """The candidate targets of a value: by its column, its label or its sentence, never by what it says."""
     event, control, screen = example.event, example.event.control, example.event.before
     assert control is not None
     if column := near.column_of(screen, control, example.header):
         yield from (
             (0.9 if not label.slot else 0.8, Target("", label))
-            for _, label in _texts(column, example)
+            for _, label in _generalisations(column, example)
             if label.slot or not names_in(label)
         )
     for label, side in labels_of(screen, control) if event.verb == "read" and not column else ():
-        is_firm = label.endswith((":", "：")) or side != UNDER
-        yield from ((cost + (not is_firm), Target("", text)) for cost, text in _texts(label.rstrip(":： "), example))
+        is_firm = label.endswith((":", "：")) or side != syntax.UNDER
+        yield from (
+            (cost + (not is_firm), Target("", text)) for cost, text in _generalisations(label.rstrip(":： "), example)
+        )
     leads = [t.text.partition(":")[0] for t in near.row_of(screen, control) if ":" in t.text[:-1]]
     yield from ((1.5, Target("", Value.of(lead))) for lead in leads if event.verb == "read")
     lead, taken, trail = control.text.partition(event.text or "\0")
@@ -355,8 +343,8 @@ def _value_heads(example: Example) -> Iterator[tuple[float, Target]]:
     yield from [(2.5, Target("number"))] * bool(event.verb == "read" and figures(event.text or ""))
 
 
-def _texts(text: str, example: Example, gain: float = USE) -> Costed:
-    """A text on the screen, as a parameter, with parameters in it, or as it is."""
+def _generalisations(text: str, example: Example, gain: float = USE) -> Costed:
+    """The candidates for a text on the screen: a parameter, a text with parameters in it, or the text itself."""
     exact = near.is_exact(example.event.before)
     for name, value in example.atoms.items():
         if value and (same_value(value, text, any_case=True) or (not exact and same_wording(value, text))):
@@ -372,21 +360,22 @@ def _texts(text: str, example: Example, gain: float = USE) -> Costed:
 
 
 def _labels(example: Example, kind: str) -> Costed:
+    """The candidates for the label of an event's control, each with its cost."""
     event, control, screen = example.event, example.event.control, example.event.before
     assert control is not None
     if kind == "field" and not control.text:
         hints = [t.text for t in screen.tokens if "faint" in t.flags and holds(control.box, t.point)]
-        beside = near.neighbour(control, BEFORE, (t for t in open_to_clicks(screen) if t.kind == "text"))
+        beside = near.neighbour(control, syntax.BEFORE, (t for t in open_to_clicks(screen) if t.kind == "text"))
         yield from ((1.5, Value.of(text)) for text in [*hints, *([beside.text] if beside else [])])
     for word in near.code_names(screen, control):
-        yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _texts(word, example, 1.5))
+        yield from ((cost + 1.2 * (not names_in(label)), label) for cost, label in _generalisations(word, example, 1.5))
     if colour := near.colour_of(screen, control):
-        yield from ((cost, label) for cost, label in _texts(colour, example, 1.5) if label.slot)
+        yield from ((cost, label) for cost, label in _generalisations(colour, example, 1.5) if label.slot)
     if not control.text or (event.verb == "read" and kind != "field"):
         return
     text = control.text if near.is_exact(screen) else says(screen, control)
     is_fixed = kind in ("button", "field", "icon", "slider") and not screen.layout.records_at(control.point)
-    for cost, label in _texts(text, example, 0.5 if is_fixed else USE):
+    for cost, label in _generalisations(text, example, 0.5 if is_fixed else USE):
         if not (event.name and (event.is_click or is_a_tick(event))) or event.name in names_in(label):
             yield cost + DATA * (not names_in(label) and _is_data(screen, control)), label
     if figures(text) and (split_words(text)[0] or _may_rank(example)) and not event.name:
@@ -396,11 +385,11 @@ def _labels(example: Example, kind: str) -> Costed:
     if kind == "field":
         yield from ((2.6 - len(word) / 99, Value.of(ANY, word, ANY)) for word in re.findall(r"[^\W\d_]{3,}", text))
     if kind != "field":
-        yield from ((cost + 1.1 * is_fixed, label) for cost, label in _parts(text, example, kind == "option"))
+        yield from ((cost + 1.1 * is_fixed, label) for cost, label in _patterns(text, example, kind == "option"))
 
 
 def _is_data(screen: Screen, token: Token) -> bool:
-    """A command stands in several rows of its column; a record's own text in one. In doubt, a link is a command."""
+    """Whether a text in a table is a record's own, and no command, which would stand in several rows."""
     table = near.table_of(screen, token)
     if table is None or not table.header or token.kind != "text":
         return False
@@ -410,11 +399,8 @@ def _is_data(screen: Screen, token: Token) -> bool:
     return column.count(token.text) == 1
 
 
-def _parts(text: str, example: Example, is_offered: bool = False) -> Costed:
-    """A text that holds a value, as whole words if it can; or that begins with one value and ends with another.
-
-    Unless the text is offered for what was typed, a value may stand in it by chance.
-    """
+def _patterns(text: str, example: Example, is_offered: bool = False) -> Costed:
+    """The patterns with wildcards that fit a text by a value in it. `is_offered` tells that it is a suggestion."""
     names = [
         name
         for name, value in example.atoms.items()
@@ -436,7 +422,7 @@ def _is_word_of(text: str, name: str, example: Example) -> bool:
 
 
 def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
-    """What names the control's row: parameters, else its most telling text, else its place."""
+    """The candidate scopes for the control's row: by parameters, else its most telling text, else its place."""
     control, screen = example.event.control, example.event.before
     if control is None or "menu" in control.flags or control.kind in ("table", "pane"):
         return
@@ -451,7 +437,7 @@ def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
     keys = [
         (cost - CONSTANT + i / 100 + DATA * _has_own_words(label, token, screen), _row_scope(label, token, example))
         for i, token in enumerate(texts)
-        for cost, label in (*_texts(says(screen, token), example), *_parts(token.text, example))
+        for cost, label in (*_generalisations(says(screen, token), example), *_patterns(token.text, example))
         if names_in(label) and (record or control.kind != "field")
     ]
     keys.sort(key=lambda pair: pair[0])
@@ -460,13 +446,15 @@ def _rows(example: Example) -> Iterator[tuple[float, tuple[Scope, ...]]]:
         rest = (own for _, own in keys[i + 1 :] if not set(names_in(own)) & {*names_in(first), *example.typed})
         yield from ((cost - 0.5, (first, second)) for second in rest)
     worded = sorted((t for t in texts if t.kind == "text"), key=lambda t: bool(split_words(t.text)[1]))
-    yield from ((0.5 + i / 100, (Scope(ROW_OF, Value.of(says(screen, t))),)) for i, t in enumerate(worded[:4]))
+    yield from ((0.5 + i / 100, (Scope(syntax.ROW_OF, Value.of(says(screen, t))),)) for i, t in enumerate(worded[:4]))
     if record and _may_rank(example):
         yield from _ranked_rows(example, [token for token in row if figures(token.text)])
     if record:
-        yield from ((cost + 0.1, (Scope(NTH_ROW, named(name)),)) for name, cost in _counts(example).items())
+        yield from ((cost + 0.1, (Scope(syntax.NTH_ROW, named(name)),)) for name, cost in _counts(example).items())
         place = ordinal(record[1].index(record[0]) + 1)
-        yield from ((cost, (Scope(NTH_ROW, Value.of(text)),)) for cost, text in ((2.5, place), (2.6, LAST)))
+        yield from (
+            (cost, (Scope(syntax.NTH_ROW, Value.of(text)),)) for cost, text in ((2.5, place), (2.6, syntax.LAST))
+        )
 
 
 def _has_own_words(label: Value, key: Token, screen: Screen) -> bool:
@@ -478,7 +466,7 @@ def _has_own_words(label: Value, key: Token, screen: Screen) -> bool:
 
 
 def _ranked_rows(example: Example, amounts: list[Token]) -> Iterator[tuple[float, tuple[Scope, ...]]]:
-    """Where the row is first in two ways, both are asked for: a run stops where they name two rows."""
+    """The scopes by a least or greatest amount. Where two fit, both are used, so a run stops if they differ."""
     screen = example.event.before
     names = (
         Value.of(column) if (column := near.column_of(screen, token, example.header)) else _digits_free(token.text)
@@ -487,14 +475,14 @@ def _ranked_rows(example: Example, amounts: list[Token]) -> Iterator[tuple[float
     scopes = [
         scope
         for name, token in zip(names, amounts, strict=True)
-        for scope in (Scope(relation, name) for relation in ROW_WITH)
+        for scope in (Scope(relation, name) for relation in syntax.ROW_WITH)
         if any(holds(key.box, token.point) for key in find(Target("text", scopes=(scope,)), screen, example.env).keys)
     ]
     yield from ((0.4 - 0.1 * count, own) for count in (1, 2) for own in combinations(scopes, count))
 
 
 def _row_scope(value: Value, key: Token, example: Example) -> Scope:
-    """Where another column holds texts of the same sort, the key must stand in its own."""
+    """The scope of a row by its key. It names the column too, where another holds texts of the same sort."""
     screen, table = example.event.before, near.table_of(example.event.before, key)
     column = near.column_of(screen, key, example.header)
 
@@ -510,23 +498,24 @@ def _row_scope(value: Value, key: Token, example: Example) -> Scope:
         if token.kind == "text" and sort(token.text) == sort(key.text)
     ]
     is_needed = len({token.text for token in others}) > 1
-    return Scope(ROW_WHOSE, value, Value.of(column)) if is_needed else Scope(ROW_OF, value)
+    return Scope(syntax.ROW_WHOSE, value, Value.of(column)) if is_needed else Scope(syntax.ROW_OF, value)
 
 
 def _neighbours_of(example: Example) -> Iterator[tuple[float, Scope]]:
+    """The candidate scopes by the text before, after or above an event's control."""
     control, screen = example.event.control, example.event.before
     assert control is not None
     texts = [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
     for more, side, anchor in (
-        (0.0, AFTER, near.neighbour(control, BEFORE, texts)),
-        (0.1, BEFORE, near.neighbour(control, AFTER, texts)),
+        (0.0, syntax.AFTER, near.neighbour(control, syntax.BEFORE, texts)),
+        (0.1, syntax.BEFORE, near.neighbour(control, syntax.AFTER, texts)),
         (
             0.2,
-            UNDER,
-            max((t for t in texts if near.neighbour(t, UNDER, [control])), key=lambda t: t.box[3], default=None),
+            syntax.UNDER,
+            max((t for t in texts if near.neighbour(t, syntax.UNDER, [control])), key=lambda t: t.box[3], default=None),
         ),
     ):
-        for cost, label in _texts(anchor.text.rstrip(":："), example) if anchor else ():
+        for cost, label in _generalisations(anchor.text.rstrip(":："), example) if anchor else ():
             if label.slot and anchor and number_in(anchor.text) is not None:
                 continue  # a bare number beside a control is seldom its name
             is_data = (
@@ -538,7 +527,7 @@ def _neighbours_of(example: Example) -> Iterator[tuple[float, Scope]]:
 
 
 def _offsets(example: Example) -> Iterator[tuple[float, Target]]:
-    """From the nearest texts. It is the last resort, for a blank area or a control that is not made out."""
+    """The targets by distance from the nearest texts: the last resort, for a blank area or an unseen control."""
     event, screen = example.event, example.event.before
     texts = [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
     nearest = sorted(texts, key=lambda token: distance(union([token.box]), event.point))[:6]
@@ -549,6 +538,6 @@ def _offsets(example: Example) -> Iterator[tuple[float, Target]]:
             for start, end in zip(anchor_of(token), event.point, strict=True)
         )
         yield from [(6.5, Target("field", offset=(right, down)))] * (token.kind == "field")
-        for cost, label in _texts(token.text, example) if token.text else ():
+        for cost, label in _generalisations(token.text, example) if token.text else ():
             is_data = not names_in(label) and (bool(split_words(token.text)[1]) or _is_data(screen, token))
             yield 6 + cost + rank / 10 + DATA * is_data, Target(kind_of(token), label, offset=(right, down))

@@ -32,7 +32,7 @@ def closed_by(act: Act) -> Token | None:
 
 
 def only_dismisses(act: Act, is_vouched_for: bool = False) -> bool:
-    """Whether it closed a pop-up and did nothing more. Save closes a dialog too, but was meant for its own task."""
+    """Whether an action closed a pop-up and did nothing more. Save closes a dialog too, but does more."""
     popup, control = closed_by(act), act.control
     label = control.text if control else ""
     if popup is None or says(label, DESTRUCTIVE + COMMITTING):
@@ -84,7 +84,7 @@ def _clears_notification(act: Act) -> bool:
 def handler_for(
     act: Act, calm: Screen | None = None, values: dict[str, str] | None = None
 ) -> tuple[Block, Event] | None:
-    """A pop-up is known by its title; after a title of one word, by a text too. `calm` is the screen without it."""
+    """The handler that repeats an action on its pop-up, and its event. `calm` is the screen without the pop-up."""
     event, popup, screen = events_of([act])[0], closed_by(act), act.before
     example = Example(event, Env(values or {}), values or {})
     known = {token.text for token in calm.tokens} if calm else set()
@@ -105,7 +105,7 @@ def handler_for(
 
 
 def joined(handlers: list[tuple[Block, Event]]) -> list[tuple[Block, Event]]:
-    """Pop-ups that were closed alike, and have a text in common, are one: that text tells it."""
+    """The handlers, with those joined that close their pop-ups alike and have a text in common."""
     found = {}
     for handler, event in handlers:
         alike = [(own, each) for own, each in handlers if own.body == handler.body]

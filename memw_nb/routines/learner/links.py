@@ -61,7 +61,7 @@ def _taken(event: Event) -> str:
 
 
 def _candidates(places: Sequence[Example], entry: Example, different: int) -> Iterator[tuple[Link, ...]]:
-    """The text itself; and for a number that varies, a count, or one or two numbers to reckon with."""
+    """The reads that may give an entry: of its text; or, for a number that varies, of a count or of operands."""
     place, text = places[0], _taken(entry.event)
     name = unused_name("shown" if text == entry.event.label else identifier(entry.event.label), entry.env.values)
     yield from (
@@ -123,7 +123,7 @@ def _read(place: Example, token: Token, text: str, name: str) -> Example:
 
 
 def _is_firm(link: Link, step: Step) -> bool:
-    """Whether one demonstration is enough: the text had a label, a row or a sentence of its own."""
+    """Whether one demonstration is enough for a link: its text had a label, a row or a sentence of its own."""
     read, target = link.source, link.target
     text, control = read.event.text or "", read.event.control
     assert control is not None

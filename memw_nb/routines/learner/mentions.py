@@ -75,7 +75,7 @@ def wording_with(task: str, mentions: Sequence[Mention]) -> Value:
 
 
 def mentions_in(task: str, events: Sequence[Event], given: Mapping[str, str], taken: set[str]) -> list[Mention]:
-    """In the order of the wording. `taken` has the names that the recording itself uses."""
+    """The values in a task's wording, in its order. `taken` has the names that the recording itself uses."""
     wording, uses, found = words(task)[:250], list(_uses(events)), list[Mention]()
     spans = [(i, n) for n in range(LONGEST, 0, -1) for i in range(len(wording) - n + 1)]
     for first, length in spans:
@@ -106,7 +106,7 @@ def mentions_in(task: str, events: Sequence[Event], given: Mapping[str, str], ta
 
 
 def with_guesses(task: str, mentions: list[Mention], others: Iterable[str], taken: set[str]) -> list[Mention]:
-    """With a value wherever wordings that are otherwise this one have other words. The verb is never one."""
+    """The mentions, and one more wherever like wordings have other words. The verb is never one."""
     own, varying = words(task)[:250], set[int]()
     fixed = {i for i, word in enumerate(own) if not any(m.start < word.end and word.start < m.end for m in mentions)}
     for other in others:
@@ -187,6 +187,7 @@ def _is_said(text: str, use: _Use) -> bool:
 
 
 def _uses(events: Sequence[Event]) -> Iterator[_Use]:
+    """The texts that a demonstration entered, chose or acted beside, which its wording may mention."""
     for event in events:
         name = safe_name(event.name) if event.name and event.verb != "read" else None
         if event.verb == "open":
@@ -226,7 +227,7 @@ def _label_of_entry(event: Event) -> str:
 
 
 def is_a_choice(event: Event) -> bool:
-    """A row, a box or an option; not a button, and not the way to another page."""
+    """Whether an event picked a row, a box or an option; not a button, and not a link to another page."""
     if (control := event.control) is None:
         return False
     if event.name or "+" in event.verb or is_a_tick(event) or near.column_of(event.before, control):
@@ -235,7 +236,7 @@ def is_a_choice(event: Event) -> bool:
 
 
 def _with_lists(task: str, mentions: list[Mention], events: Sequence[Event]) -> list[Mention]:
-    """Values that are named in a row, and for each of which the same was done, are one list."""
+    """The mentions, with those that are named in a row, and were each treated alike, joined into one list."""
     runs: list[list[Mention]] = []
     for mention in mentions:
         between = {word.key for word in words(task[runs[-1][-1].end : mention.start])} if runs else set()

@@ -1,4 +1,4 @@
-"""The search for one step: the cheapest target and value that give every example."""
+"""Choosing one step: the cheapest target and value that give every example."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ Expression = TypeVar("Expression", Target, Value)
 
 
 def cheapest(costed: Iterable[tuple[float, Expression]], fits: Callable[[Expression], bool]) -> list[Expression]:
-    """All of the lowest cost that fit."""
+    """The expressions of the lowest cost that fit."""
     costs: dict[Expression, float] = {}
     for cost, each in costed:
         costs[each] = min(costs.get(each, cost), round(cost, 6))
@@ -36,7 +36,7 @@ def cheapest(costed: Iterable[tuple[float, Expression]], fits: Callable[[Express
 
 
 def with_rivals(found: list[Expression]) -> Expression | None:
-    """The first; where others differ from it in one slot alone, that slot names them all."""
+    """The first expression. Where others differ from it in one slot alone, that slot names them all."""
     if not found:
         return None
     own = list(parts_of(found[0], Slot))
@@ -60,6 +60,7 @@ def _swapped(whole: Expression, old: Slot, new: Slot) -> Expression:
 
 
 def target_for(examples: Sequence[Example], by_place: bool = True) -> Target | None:
+    """The cheapest target that gives each example's control. Without `by_place`, only labels and rows count."""
     for dear in (False, True)[: 1 + by_place]:
         costed = (pair for example in examples[:MOST_SOURCES] for pair in targets_for(example, dear))
         found = with_rivals(cheapest(costed, lambda target: all(hits(target, example) for example in examples)))
@@ -69,7 +70,7 @@ def target_for(examples: Sequence[Example], by_place: bool = True) -> Target | N
 
 
 def _under_several_names(examples: Sequence[Example]) -> Target | None:
-    """A control that was called one thing or another, and never both on one screen."""
+    """A target with `or`, for a control that had one label or another, and never both on one screen."""
     names: list[Target] = []
     for example in examples if examples[1:] else ():
         if not any(hits(name, example) for name in names):
@@ -96,7 +97,7 @@ def value_for(examples: Sequence[Example]) -> Value | None:
 
 
 def step_for(examples: Sequence[Example], target: Target | None = None, by_place: bool = True) -> Step | None:
-    """`target` is its target, where that has been found already."""
+    """The cheapest step that gives every example, or None. `target` is its target, if that is known already."""
     first, value = examples[0].event, None
     if any((e.event.verb, e.event.end is None) != (first.verb, first.end is None) for e in examples):
         return None
@@ -120,7 +121,7 @@ def step_for(examples: Sequence[Example], target: Target | None = None, by_place
 
 
 def _address(examples: Sequence[Example]) -> Value | None:
-    """A value can be a whole part of its path or query. Its host never is one."""
+    """The address that each example opened. A slot can be a whole part of its path or query, but not its host."""
 
     def fits(value: Value, example: Example) -> bool:
         try:

@@ -16,21 +16,9 @@ from memw_nb.perception.layout import Row, Table
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import same_value, same_wording, split_words
 from memw_nb.perception.tokens import Token
+from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import Unfit, number_in
-from memw_nb.routines.language.syntax import (
-    BEFORE,
-    GREATEST,
-    LAST,
-    LEAST,
-    NEXT,
-    ROWS_OF,
-    ROWS_WHOSE,
-    Rows,
-    Slot,
-    Target,
-    Value,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Rows, Slot, Target, Value, names_in
 from memw_nb.routines.language.vocabulary import EVERY, says
 from memw_nb.routines.language.wording import words
 from memw_nb.routines.learner.events import Event
@@ -75,13 +63,13 @@ def uses(event: Event, member: str) -> bool:
     entered = event.text if event.verb in ("set", "type", "open") and event.text else ""
     texts = [event.label, *(token.text for token in row_texts(event) if event.before.layout.records_at(token.point))]
     if event.control and event.control.kind == "icon" and not texts[1:]:
-        texts += [t.text for t in [near.neighbour(event.control, BEFORE, event.before.tokens)] if t]
+        texts += [t.text for t in [near.neighbour(event.control, syntax.BEFORE, event.before.tokens)] if t]
     is_named = any(same_value(text, member, any_case=True) or same_wording(text, member) for text in texts if text)
     return event.verb != "scroll" and (is_named or bool(member and re.search(whole_words([member]), entered)))
 
 
-def _aim(event: Event, member: str) -> object:
-    """Equal for two rounds' events that are aimed at the same sort of control."""
+def _sort_of(event: Event, member: str) -> object:
+    """A key that is equal for two rounds' events if they are aimed at the same sort of control."""
     control = event.control
     if control is None:
         return event.detail
@@ -105,16 +93,18 @@ def _places(events: Sequence[Event], members: Sequence[str]) -> list[tuple[int, 
 
 
 def shape_of(events: Sequence[Event], members: Sequence[str]) -> Shape | None:
-    """None unless the same was done for each of two or more members; but for the first's or the last's verb or end."""
+    """How the rounds lie, if the same was done for each of two or more members. The first or last may differ."""
     places = _places(events, members) if members[1:] else None
     periods = {b[0] - a[0] for a, b in pairwise(places or ())}
-    if not places or len(periods) != 1 or len({_aim(events[i], member) for i, member in places}) != 1:
+    if not places or len(periods) != 1 or len({_sort_of(events[i], member) for i, member in places}) != 1:
         return None
     period = periods.pop()
 
     def repeats(shift: int, own: list[tuple[int, str]]) -> bool:
         is_inside = all(0 <= i + shift < len(events) for i, _ in own)
-        return is_inside and len({(events[i + shift].verb, _aim(events[i + shift], member)) for i, member in own}) == 1
+        return (
+            is_inside and len({(events[i + shift].verb, _sort_of(events[i + shift], member)) for i, member in own}) == 1
+        )
 
     lead = next((n for n in range(period - 1) if not repeats(-1 - n, places)), period - 1)
     modes = {ALL: places, BUT_LAST: places[:-1], BUT_FIRST: places[1:]}
@@ -127,7 +117,7 @@ def shape_of(events: Sequence[Event], members: Sequence[str]) -> Shape | None:
 def folded(
     items: list[Event | Loop], members: Sequence[str], shape: Shape, source: Slot | Rows, name: str
 ) -> list[Event | Loop]:
-    """With one loop in the place of its rounds. Unchanged where they do not lie as the shape says."""
+    """The items with one loop in the place of its rounds; unchanged where these do not lie as the shape says."""
     events = [item for item in items if isinstance(item, Event)]
     places = _places(events, members) or []
     places = places[1:] if shape.mode == BUT_FIRST else places[:-1] if shape.mode == BUT_LAST else places
@@ -150,7 +140,7 @@ def key_column(rows: Sequence[Row]) -> int | None:
 
 
 def every_row(task: str, events: Sequence[Event], named: Sequence[str]) -> tuple[Rows, list[str], Shape] | None:
-    """Rows that the wording does not name: all of a table's; or its first ones, if the wording says "every"."""
+    """The source, keys and shape of a loop over a table: all its rows, or its first if the wording says "every"."""
     for first in (event for event in events[:-1] if row_texts(event)):
         table = next((t for t in near.tables_of(first.before) if holds(t.box, first.point) and t.rows[1:]), None)
         if table is None or not (table.header or says(task, EVERY)) or (column := key_column(table.rows)) is None:
@@ -208,9 +198,9 @@ def repetition(shown: Shown) -> Repetition | None:
 
 
 def _is_like(a: Event, b: Event, is_loose: bool) -> bool:
-    """Unless the demonstrations differ in length, controls with other labels are other steps."""
+    """Whether two events could begin rounds of one loop. Unless `is_loose`, their labels must agree too."""
     is_one_kind = a.control and b.control and (a.verb, a.control.kind) == (b.verb, b.control.kind)
-    return bool(is_one_kind) and a.verb not in ("read", "scroll") and (is_loose or _aim(a, "") == _aim(b, ""))
+    return bool(is_one_kind) and a.verb not in ("read", "scroll") and (is_loose or _sort_of(a, "") == _sort_of(b, ""))
 
 
 def _members(target: Target, example: Example, screen: Screen) -> list[Token]:
@@ -273,12 +263,12 @@ def _round_target(target: Target, shown: list[tuple[Example, list[list[Event]]]]
         for example, rounds in shown
         for own in rounds
     )
-    is_one = times and not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in target.scopes)
-    for nth in (1, LAST, LEAST, GREATEST) if are_used_up else (None,) if is_one else ():
+    is_one = times and not any(scope.relation in (syntax.ROWS_OF, syntax.ROWS_WHOSE) for scope in target.scopes)
+    for nth in (1, syntax.LAST, syntax.LEAST, syntax.GREATEST) if are_used_up else (None,) if is_one else ():
         if all(hits(replace(target, nth=nth), example) or hits(target, example) for *_, example in firsts):
             return replace(target, nth=nth)
     in_turn = all(any(hits(replace(target, nth=n), e) for n in range(1 if far else i, i + 1)) for i, far, e in firsts)
-    return replace(target, nth=NEXT) if in_turn and not are_used_up else None
+    return replace(target, nth=syntax.NEXT) if in_turn and not are_used_up else None
 
 
 def _numbers(screen: Screen) -> dict[Token, Decimal]:

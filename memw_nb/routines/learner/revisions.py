@@ -53,7 +53,7 @@ def corrected(line: Do, act: Act, role: str, env: Env, note: str = "") -> tuple[
 
 
 def _beforehand(first: Do, line: Do, act: Act, env: Env) -> list[Line]:
-    """It is done only where it was needed: where the line's own control is missing, or else where its own is there."""
+    """A correction as a line before another. It is done only where that one's control is gone, or its own there."""
     own = line.step.target
     if own and find(own, act.before, env).is_absent and not names_in(own):
         return [Block("if", (Test(own, GONE),), body=(first,))]
@@ -61,7 +61,7 @@ def _beforehand(first: Do, line: Do, act: Act, env: Env) -> list[Line]:
 
 
 def with_line(lines: Sequence[Line], number: int, new: Sequence[Line]) -> list[Line]:
-    """With other lines in the place of a numbered one. Handlers among them go to the end."""
+    """The lines with others in the place of a numbered one. Handlers among those go to the end."""
     handlers = [line for line in new if isinstance(line, Block) and line.keyword == "whenever"]
 
     def changed(own: Iterable[Line]) -> Iterator[Line]:
@@ -75,7 +75,7 @@ def with_line(lines: Sequence[Line], number: int, new: Sequence[Line]) -> list[L
 
 
 def merged(current: Routine, base: str, edited: Routine) -> Routine:
-    """`edited` was made of `base`, and `current` has changed that too. Where both changed a line, the edit counts."""
+    """A three-way merge of `edited` and `current`, both made of `base`. Where both changed a line, the edit counts."""
     ours, theirs, common = plain_lines(edited), plain_lines(current), base.split("\n")
     if theirs == common:
         return revised(edited, doubts=[doubt for doubt in current.doubts if _is_still_about(doubt, edited)])

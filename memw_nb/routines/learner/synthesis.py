@@ -26,11 +26,11 @@ from memw_nb.routines.language.syntax import (
 from memw_nb.routines.language.wording import unused_name
 from memw_nb.routines.learner.branches import (
     BY_VALUE,
+    branches_of,
     differ_in_effect,
     groups_of,
-    had_other_grounds,
+    had_other_inputs,
     saw_other_data,
-    ways_of,
 )
 from memw_nb.routines.learner.effects import asks, check_for, subject_of_read
 from memw_nb.routines.learner.events import Event, as_clicks
@@ -62,6 +62,7 @@ class Synthesis:
     _has_guessed: bool = False
 
     def block(self, tracks: list[Track]) -> list[Line]:
+        """The lines that give all that is left of the tracks."""
         lines: list[Line] = []
         history: History = []
         while any(track.items for track in tracks):
@@ -70,7 +71,7 @@ class Synthesis:
             if found := self._loop(tracks) or self._step(tracks, lines, history):
                 lines += found
                 continue
-            rest = self._part(tracks)
+            rest = self._diverge(tracks)
             if self.hangs_on_data and any(isinstance(line, Do) and line.step.verb == "stop" for line in rest):
                 # What they shared so far may be chance, so none of it is saved.
                 lines = list(takewhile(lambda line: not any(each.saves for each in parts_of(line, Do)), lines))
@@ -93,7 +94,7 @@ class Synthesis:
         return line
 
     def _step(self, tracks: list[Track], lines: list[Line], history: History) -> list[Line] | None:
-        """A text that is entered may have been read off an earlier screen; that read is put into `lines`."""
+        """The lines for the tracks' next events, or None. A read that gives an entered text is put into `lines`."""
         if not all(isinstance(track.head, Event) for track in tracks):
             return None
         examples, first, before = [track.example() for track in tracks], tracks[0].example().event, list[Line]()
@@ -120,7 +121,7 @@ class Synthesis:
         return [*before, line]
 
     def _pick(self, tracks: list[Track], lines: list[Line], history: History) -> list[Line] | None:
-        """An option whose text no value gives may have been picked by its place, its rank or a part of it."""
+        """The lines for a choice from a list as two clicks, where its place, its rank or a part of it picked it."""
         clicks = {track: as_clicks(track.example().event) for track in tracks}
         if target_for([track.example(own[1]) for track, own in clicks.items()], by_place=False) is None:
             return None
@@ -129,6 +130,7 @@ class Synthesis:
         return self._step(tracks, lines, history)
 
     def _link(self, tracks: list[Track], lines: list[Line], history: History) -> bool:
+        """Put into `lines` the reads that give the tracks' next entry. Gives whether any were found."""
         entries = [track.example() for track in tracks]
         for at, examples in history[::-1][:MOST_LOOKED_BACK] if len({e.event.verb for e in entries}) == 1 else ():
             if links := links_for([examples[track] for track in tracks], entries):
@@ -158,7 +160,7 @@ class Synthesis:
         return [ForEach(name, loop.source, body=tuple(body))]
 
     def _repeat(self, tracks: list[Track]) -> list[Line] | None:
-        """The same steps as often as a value says, or for each of a set of controls."""
+        """The lines of a loop that runs as often as a value says, or once for each of a set of controls."""
         if not all(isinstance(track.head, Event) for track in tracks):
             return None
         if (found := repetition([(track.example(), track.leading(bool)) for track in tracks])) is None:
@@ -193,8 +195,8 @@ class Synthesis:
         self.doubts.append(f"It stops, as {why}. Name the value in the task, or write the step.")
         return _stop(why)
 
-    def _part(self, tracks: list[Track]) -> list[Line]:
-        """Where the tracks no longer agree."""
+    def _diverge(self, tracks: list[Track]) -> list[Line]:
+        """The lines for tracks that no longer agree: branches, the best track's steps, or a `stop`."""
         groups = groups_of(tracks)
         is_entry = all(isinstance(t.head, Event) and t.head.text and not is_a_tick(t.head) for t in tracks)
         is_rote = is_entry and len({t.example().event.label for t in tracks}) == 1
@@ -205,7 +207,7 @@ class Synthesis:
         head = tracks[0].head
         is_choice = len(groups) > 1 and not tracks[0].is_preferred and differ_in_effect(tracks)
         self.is_partial, self.hangs_on_data = True, self.hangs_on_data or (is_choice and saw_other_data(tracks))
-        if len(groups) > 1 and not (is_choice and had_other_grounds(tracks)):
+        if len(groups) > 1 and not (is_choice and had_other_inputs(tracks)):
             self.doubts.append(
                 "The demonstrations differ, and nothing on their screens tells why. It follows the best."
             )
@@ -220,7 +222,7 @@ class Synthesis:
 
     def _branch(self, groups: list[list[Track]]) -> list[Line] | None:
         """`if` for each group that a test tells from the rest. What all ways end with follows the blocks."""
-        if (ways := ways_of(groups)) is None:
+        if (ways := branches_of(groups)) is None:
             return None
         # Some text or value tells any one demonstration from the rest, so such a test is believed only once.
         weak = [test.subject for rank, test, group in ways if test and rank >= BY_VALUE and not group[1:]]

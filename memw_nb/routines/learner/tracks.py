@@ -11,7 +11,7 @@ from memw_nb.routines.language.syntax import (
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.learner.expressions import Example
 from memw_nb.routines.learner.repeats import Loop
-from memw_nb.routines.queries.checks import Moment, judge_test
+from memw_nb.routines.queries.checks import Observation, judge_test
 from memw_nb.routines.queries.finder import Env
 
 
@@ -55,14 +55,15 @@ class Track:
         return track
 
     def holds(self, test: Test, at: int = 0) -> bool:
-        """On the screen of one of its next events, or on its last screen if there is none."""
+        """Whether a test holds on the screen of one of its next events; or on its last screen, if none is left."""
         item = self.items[at] if at < len(self.items) else None
         event = item.rounds[0][1][0] if isinstance(item, Loop) else item
         screen = event.before if event else self.earlier[-1].after if self.earlier else None
         try:
-            return screen is not None and bool(judge_test(test, Moment(screen, self.env, is_whole=True)).holds)
+            return screen is not None and bool(judge_test(test, Observation(screen, self.env, is_whole=True)).holds)
         except Unfit:
             return False
 
     def leading(self, test: Callable[[Event], object]) -> list[Event]:
+        """Its next events, as far as they pass a test."""
         return list(takewhile(lambda item: isinstance(item, Event) and test(item), self.items))  # type: ignore[arg-type]

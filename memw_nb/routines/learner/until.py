@@ -8,25 +8,8 @@ from memw_nb.perception.boxes import same_row
 from memw_nb.perception.targets import token_at
 from memw_nb.perception.text import split_words
 from memw_nb.perception.tokens import Token
-from memw_nb.routines.language.syntax import (
-    BELOW,
-    ENABLED,
-    IS,
-    LAST,
-    NEXT,
-    NTH_ROW,
-    THERE,
-    Block,
-    Do,
-    Line,
-    Scope,
-    Step,
-    Target,
-    Test,
-    Value,
-    named,
-    names_in,
-)
+from memw_nb.routines.language import syntax
+from memw_nb.routines.language.syntax import Block, Do, Line, Scope, Step, Target, Test, Value, named, names_in
 from memw_nb.routines.language.vocabulary import headline
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.learner.expressions import Example, with_any_numbers
@@ -43,11 +26,11 @@ Doing = Callable[[Step, Sequence[Example]], Do]
 
 def until_for(tracks: list[Track], do: Doing) -> Block | None:
     """The loop that gives each track's next events, which it then passes over."""
-    return _counting(tracks, do) or _scrolling(tracks, do) or _looking(tracks, do)
+    return _counting(tracks, do) or _scrolling(tracks, do) or _clicking(tracks, do)
 
 
 def _counting(tracks: list[Track], do: Doing) -> Block | None:
-    """Arrows that are pressed until a number is one of the values."""
+    """The loop of arrows that are pressed until a number is one of the values."""
     runs = {track: own for track in tracks if (own := _presses(track))}
     top = min((own[0][1].token.box for own in runs.values()), key=lambda box: box[1], default=(0, 0, 0, 0))
     # Where a number was right from the start, a demonstration has gone on to the next one.
@@ -75,35 +58,35 @@ def _counting_to(runs: dict[Track, list[tuple[Event, Change]]], do: Doing) -> Bl
         ways[rises] = Do(replace(shown, detail=OPPOSITE[shown.detail]) if shown.detail else Step("stop", value=why))
     for track, own in runs.items():
         track.advance(len(own))
-    choice = Block("if", (Test(number, BELOW, goal),), body=(ways[True],), otherwise=(ways[False],))
-    return Block("until", (Test(number, IS, goal),), body=(choice,))
+    choice = Block("if", (Test(number, syntax.BELOW, goal),), body=(ways[True],), otherwise=(ways[False],))
+    return Block("until", (Test(number, syntax.IS, goal),), body=(choice,))
 
 
 def _scrolling(tracks: list[Track], do: Doing) -> Block | None:
-    """A scroll is a step of its own only where it makes the next control usable."""
+    """The loop of scrolls that go on until the next control is enabled."""
     runs = {track: track.leading(lambda event: event.verb == "scroll") for track in tracks}
     goals = [t.example(goal) for t, own in runs.items() if own and (goal := own[-1].following) and goal.is_click]
     if len(goals) < len(tracks) or not (target := target_for(goals)):
         return None
     scrolls = [track.example() for track in tracks]
-    if all(track.holds(Test(target, ENABLED)) for track in tracks) and near.is_exact(scrolls[0].event.before):
+    if all(track.holds(Test(target, syntax.ENABLED)) for track in tracks) and near.is_exact(scrolls[0].event.before):
         return None
     if (step := step_for(scrolls)) is None:
         return None
     for track, own in runs.items():
         track.advance(len(own))
-    return Block("until", (Test(target, ENABLED),), body=(do(step, scrolls),))
+    return Block("until", (Test(target, syntax.ENABLED),), body=(do(step, scrolls),))
 
 
-def _looking(tracks: list[Track], do: Doing) -> Block | None:
-    """Clicks on one control, or on one after another of its like, until what a value names is there."""
+def _clicking(tracks: list[Track], do: Doing) -> Block | None:
+    """The loop of clicks on one control, or on one after another of its sort, until a value is there."""
     for test in _goals(tracks):
         runs = {track: _clicks_until(test, track) for track in tracks}
         clicks = [track.example(event) for track, own in runs.items() for event in own or ()]
         counts = {len(own or ()) for own in runs.values()}
         if None in runs.values() or not clicks or (len(counts) == 1 and (counts == {1} or not _is_one_list(clicks))):
             continue
-        if target := target_for(clicks, by_place=False) or next(_likes(clicks), None):
+        if target := target_for(clicks, by_place=False) or next(_next_targets(clicks), None):
             for track, own in runs.items():
                 track.advance(len(own or ()))
             return Block("until", (test,), body=(do(Step("click", target), clicks),))
@@ -111,20 +94,20 @@ def _looking(tracks: list[Track], do: Doing) -> Block | None:
 
 
 def _presses(track: Track) -> list[tuple[Event, Change]]:
-    """Its next events, as far as each changes the same number."""
+    """A track's next events that each change the same number, with their changes."""
     own = [(event, change) for event in track.leading(number_changed) if (change := number_changed(event))]
     return list(takewhile(lambda pair: same_row(pair[1].token.box, own[0][1].token.box), own))
 
 
 def _reading(event: Event, number: Token) -> Event:
-    """As if the number that an arrow changes were read."""
+    """A made-up read of the number that an arrow changes, from which its target is learnt."""
     token = token_at(event.before, number.point)
     act = replace(event.acts[0], action=Read(*number.point))
     return Event("read", [act], token, number.text, "number")
 
 
 def _goals(tracks: list[Track]) -> Iterator[Test]:
-    """What clicks may have been for: the first control that a value names, a value, or a value at a list's end."""
+    """The tests that could end a run of clicks: a control that a value names, or a value, is there."""
 
     def is_named(example: Example) -> bool:
         return example.event.is_aimed and bool(names_in(target_for([example], by_place=False)))
@@ -135,10 +118,12 @@ def _goals(tracks: list[Track]) -> Iterator[Test]:
     ahead = [map(track.example, track.leading(bool)[: len(own) + 1]) for track, own in zip(tracks, runs, strict=True)]
     firsts = [example for own in ahead if (example := next(filter(is_named, own), None))]
     if len(firsts) == len(tracks) and (goal := target_for(firsts, by_place=False)) and names_in(goal):
-        yield Test(goal.key or goal, THERE)
+        yield Test(goal.key or goal, syntax.THERE)
     for name in (name for name in tracks[0].atoms if tracks[1:] and name not in tracks[0].typed):
-        ends = (Target("text", named(name), scopes=(Scope(NTH_ROW, Value.of(end)),)) for end in ("1st", LAST))
-        yield from (Test(named(name), THERE), *(Test(end, THERE) for end in ends))
+        ends = (
+            Target("text", named(name), scopes=(Scope(syntax.NTH_ROW, Value.of(end)),)) for end in ("1st", syntax.LAST)
+        )
+        yield from (Test(named(name), syntax.THERE), *(Test(end, syntax.THERE) for end in ends))
 
 
 def _is_plain_click(event: Event) -> bool:
@@ -152,21 +137,23 @@ def _clicks_until(test: Test, track: Track) -> list[Event] | None:
     return None if count is None else clicks[:count]
 
 
-def _likes(clicks: list[Example]) -> Iterator[Target]:
-    """`the next` of the controls that are called alike but for a number, look alike, or follow a picture alike."""
+def _next_targets(clicks: list[Example]) -> Iterator[Target]:
+    """The targets with `the next` that give the clicks: by a label without its number, or by a picture."""
     control, screen = clicks[0].event.control, clicks[0].event.before
     if control is None:
         return
     kind, picture = kind_of(control), near.neighbour(control, "before", (t for t in screen.tokens if t.shape))
-    options = [Target(kind, with_any_numbers(Value.of(control.text)), NEXT)] * bool(control.text)
+    options = [Target(kind, with_any_numbers(Value.of(control.text)), syntax.NEXT)] * bool(control.text)
     options += [
-        Target(kind, nth=NEXT, look=look_of(token)) for token in (control, picture) if token and len(token.shape) == 128
+        Target(kind, nth=syntax.NEXT, look=look_of(token))
+        for token in (control, picture)
+        if token and len(token.shape) == 128
     ]
     for target in options:
         counted = (replace(target, nth=nth) for nth in range(1, 20))
         own = [replace(t, kind="icon") if t.look else t for t in counted]
         if all(any(_is_on_its_line(each, click) for each in own) for click in clicks):
-            yield replace(own[0], nth=NEXT)
+            yield replace(own[0], nth=syntax.NEXT)
 
 
 def _is_on_its_line(target: Target, click: Example) -> bool:

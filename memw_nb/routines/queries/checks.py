@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Moment:
+class Observation:
     """All that a check is judged by."""
 
     after: Scene
@@ -54,7 +54,8 @@ def has_failed(request: Request) -> bool:
     return request.status is not None and not 0 < request.status < 400
 
 
-def judge(check: Check, moment: Moment) -> Verdict:
+def judge(check: Check, moment: Observation) -> Verdict:
+    """A check's verdict: false if any test fails, true if one holds and none fails, and else unknown."""
     verdicts = [moment.appeared.get(test) or judge_test(test, moment) for test in check]
     moment.appeared.update(
         {t: v for t, v in zip(check, verdicts, strict=True) if v.holds and t.relation == syntax.APPEARS}
@@ -65,8 +66,8 @@ def judge(check: Check, moment: Moment) -> Verdict:
     return Verdict(True, " and ".join(verdict.why for verdict in verdicts if verdict.holds))
 
 
-def prove(check: Check, moment: Moment) -> Verdict:
-    """For a step that saves. A request that fails counts first, whatever the page says; then an error on the page."""
+def prove(check: Check, moment: Observation) -> Verdict:
+    """The verdict on a step that saves. A failed request counts first, then an error on the page, then the check."""
     if refusal := failed_request(check, moment):
         return refusal
     expected = [token for test in check if isinstance(test.subject, Value) for token in _saying(test.subject, moment)]
@@ -79,8 +80,8 @@ def prove(check: Check, moment: Moment) -> Verdict:
     return verdict
 
 
-def failed_request(check: Check, moment: Moment) -> Verdict | None:
-    """A request that would change something, and has failed more often than the check allows."""
+def failed_request(check: Check, moment: Observation) -> Verdict | None:
+    """A refusal, if a request that would change something has failed more often than the check allows."""
     for method in {request.method for request in writes(moment.requests)}:
         failed = [request for request in writes(moment.requests) if request.method == method and has_failed(request)]
         if len(failed) > sum(test.count for test in check if (test.subject, test.relation) == (method, syntax.FAILS)):
@@ -89,7 +90,7 @@ def failed_request(check: Check, moment: Moment) -> Verdict | None:
     return None
 
 
-def news(moment: Moment) -> list[Token]:
+def news(moment: Observation) -> list[Token]:
     """The texts that the step brought, without what fields, tables and lists hold."""
     after, old = moment.after, {token.text for scene in moment.befores for token in scene.tokens}
     texts = [t for t in open_to_clicks(after) if t.kind == "text" and not t.flags & {"value", "menu", "outside", "cut"}]
@@ -97,21 +98,21 @@ def news(moment: Moment) -> list[Token]:
     return fresh if is_exact(after) else [t for t in fresh if not any(same_label(t.text, text) for text in old)]
 
 
-def errors(moment: Moment) -> list[Token]:
-    """New sentences that are red or speak of a failure. Today's values may hold any word."""
+def errors(moment: Observation) -> list[Token]:
+    """The new sentences that are red or speak of a failure. The words of today's values do not count."""
     given = {word for value in moment.env.values.values() for word in split_words(value)[0]}
     own = {t: [w for w in t.text.split() if set(split_words(w)[0]) - given] for t in news(moment)}
     sentences = (t for t in own if not t.flags & {"data", "content", "link"} and (own[t][1:] or "message" in t.flags))
     return [token for token in sentences if "alert" in token.flags or says(" ".join(own[token]), FAILING)]
 
 
-def judge_test(test: Test, moment: Moment) -> Verdict:
+def judge_test(test: Test, moment: Observation) -> Verdict:
     subject, said = test.subject, with_values(test, moment.env.values)
     if isinstance(subject, str):
         return _sent(test, moment)
     if test.value is not None:
         return _compare(test, moment, said)
-    now = _count(subject, moment.after, moment.env)
+    now = _instances(subject, moment.after, moment.env)
     name = said.removesuffix(f" {test.relation}")
     if test.relation == syntax.GONE:
         return _gone(subject, moment, now, name)
@@ -122,24 +123,24 @@ def judge_test(test: Test, moment: Moment) -> Verdict:
         may_be_elsewhere = isinstance(subject, Target) and _may_be_elsewhere(subject, moment)
         missing = "did not appear" if test.relation == syntax.APPEARS else "is not there"
         return Verdict(None if may_be_elsewhere else False, f"{name} {missing}")
-    then = max((len(_count(subject, scene, moment.env, True)) for scene in moment.befores), default=0)
+    then = max((len(_instances(subject, scene, moment.env, True)) for scene in moment.befores), default=0)
     if test.relation == syntax.APPEARS and len(now) <= then and not _has_changed(now, moment):
         return Verdict(None, f"{name} was there before, and nothing else shows that it took")
     return Verdict(True, f"{now[0].text!r} {test.relation}" if isinstance(subject, Value) else said)
 
 
-def _has_changed(now: list[Token], moment: Moment) -> bool:
+def _has_changed(now: list[Token], moment: Observation) -> bool:
     """Whether a message with a wildcard says something else than the last one did."""
     old = {token.text for scene in moment.befores for token in (*scene.tokens, *sentences(scene.tokens))}
     return any(token.text and not any(same_label(token.text, text) for text in old) for token in now)
 
 
-def _saying(value: Value, moment: Moment) -> list[Token]:
-    return _count(value, moment.after, moment.env)
+def _saying(value: Value, moment: Observation) -> list[Token]:
+    return _instances(value, moment.after, moment.env)
 
 
-def _count(subject: Value | Target, scene: Scene, env: Env, even_behind: bool = False) -> list[Token]:
-    """Where a text or a control stands. In a message, a number that may be any is never zero."""
+def _instances(subject: Value | Target, scene: Scene, env: Env, even_behind: bool = False) -> list[Token]:
+    """The tokens of a text or a control. A message in which a `{#1}` stands for 0 does not count."""
     if even_behind and scene.dialog:
         lit = tuple(replace(t, flags=t.flags - {"behind", "modal"}) for t in scene.tokens)
         scene = replace(scene, tokens=lit) if isinstance(subject, Value) else scene
@@ -153,14 +154,14 @@ def _count(subject: Value | Target, scene: Scene, env: Env, even_behind: bool = 
     return [token for token in numbers if not any(number_in(number) == 0 for number in numbers[token])]
 
 
-def _may_be_elsewhere(target: Target, moment: Moment) -> bool:
-    """A record that is not in view may be further down, or on another page."""
+def _may_be_elsewhere(target: Target, moment: Observation) -> bool:
+    """Whether a record that is not in view could be further down, or on another page."""
     scene, pager = moment.after, pager_on(moment.after)
     is_all = moment.is_whole or (is_exact(scene) and not scene.layout.scroll_areas)
     return is_record(target) and not (is_all and not (pager and (pager.next or pager.previous)))
 
 
-def _gone(subject: Value | Target, moment: Moment, now: list[Token], name: str) -> Verdict:
+def _gone(subject: Value | Target, moment: Observation, now: list[Token], name: str) -> Verdict:
     dialog, earlier = moment.after.dialog, [scene.dialog.text for scene in moment.befores if scene.dialog]
     if now:
         return Verdict(False, f"{name} is still there")
@@ -173,7 +174,7 @@ def _gone(subject: Value | Target, moment: Moment, now: list[Token], name: str) 
     return Verdict(True, f"{name} is gone")
 
 
-def _compare(test: Test, moment: Moment, said: str) -> Verdict:
+def _compare(test: Test, moment: Observation, said: str) -> Verdict:
     assert test.value is not None and not isinstance(test.subject, str)
     wanted, scene = fill(test.value, moment.env.values), moment.after
     if isinstance(test.subject, Value):
@@ -194,13 +195,13 @@ def _held(target: Target, scene: Scene, env: Env, wanted: str) -> bool:
     return len(tokens) == 1 and shows(scene, tokens[0], wanted) is True
 
 
-def _not_found(target: Target, found: Found, moment: Moment, name: str) -> Verdict:
+def _not_found(target: Target, found: Found, moment: Observation, name: str) -> Verdict:
     assert found.obstacle is not None
     is_open = not found.is_absent or bool(found.keys) or _may_be_elsewhere(target, moment)
     return Verdict(None if is_open else False, f"{name} is {found.obstacle.value}")
 
 
-def _sent(test: Test, moment: Moment) -> Verdict:
+def _sent(test: Test, moment: Observation) -> Verdict:
     if test.subject == syntax.DOWNLOAD:
         has_come = moment.downloads >= test.count
         return Verdict(has_come, "a file was downloaded" if has_come else "no download has come")

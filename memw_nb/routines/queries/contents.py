@@ -43,7 +43,7 @@ def reading_of(scene: Scene, token: Token) -> Reading:
 
 
 def taken_from(scene: Scene, token: Token, target: Target, env: Env) -> Reading:
-    """Where the target's label names what is being read, only that part of the text."""
+    """What a `read` takes from a token: its text, or the part for which the target's label has the read's name."""
     reading = reading_of(scene, token)
     if not (target.label and target.kind and env.capture and has_wildcard(target.label, env.capture)):
         return reading
@@ -93,8 +93,8 @@ def parts_shown(scene: Scene, control: Token, wanted: str) -> list[range]:
     The field's edge may cut a letter, so the outermost one is left out; but not at the value's own start or end, where
     it would be a letter too many.
     """
-    inked = inked_columns(scene, control) if control.kind == "field" else ()
-    if not len(inked) or inked[-1] - inked[0] < FULL * width(control.box):
+    inked = inked_columns(scene, control)
+    if control.kind != "field" or not len(inked) or inked[-1] - inked[0] < FULL * width(control.box):
         return []
     whole, texts, parts = plain(wanted), _possible_texts(reading_of(scene, control)), []
     for text in (*texts, *(text[1:] for text in texts if text.startswith(CARET))):

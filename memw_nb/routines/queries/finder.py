@@ -17,29 +17,9 @@ from memw_nb.perception.targets import checkbox_at, values_in
 from memw_nb.perception.text import same_label, same_value, same_wording, shows
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import read_whole, words_in
+from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import Unfit, Values, fill, magnitudes, number_in, place_in, relates
-from memw_nb.routines.language.syntax import (
-    AFTER,
-    COUNT,
-    GREATEST,
-    IN_DIALOG,
-    IS,
-    LAST,
-    LEAST,
-    NEXT,
-    NTH_ROW,
-    ROW,
-    ROW_OF,
-    ROW_WITH,
-    ROWS_OF,
-    ROWS_WHOSE,
-    UNDER,
-    Scope,
-    Slot,
-    Target,
-    Value,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Scope, Slot, Target, Value, names_in
 from memw_nb.routines.queries import surroundings as near
 from memw_nb.routines.queries.patterns import fits, has_wildcard, matcher, sentences
 
@@ -86,7 +66,7 @@ class Found:
 
 
 def find(target: Target, scene: Scene, env: Env) -> Found:
-    """Only the top layer counts; and, under an open list, what that does not cover."""
+    """What a target names on a screen. Only the top layer counts; and, under an open list, what is not covered."""
     found = Found()
     for each in (target, *target.others):
         for pool in _layers(scene):
@@ -106,8 +86,8 @@ def saying(value: Value, scene: Scene, env: Env) -> list[Token]:
 
 
 def is_record(target: Target) -> bool:
-    """Whether a value picks it from among others of its kind, so that it must be there exactly once."""
-    in_row = any(scope.picks_rows for scope in target.scopes) or target.kind == ROW
+    """Whether a target picks one record by a value, so that this must be there exactly once."""
+    in_row = any(scope.picks_rows for scope in target.scopes) or target.kind == syntax.ROW
     is_named = bool(names_in(target.label)) and target.kind in ("text", "link", "checkbox", "word")
     return in_row or is_named or isinstance(target.nth, Slot)
 
@@ -120,7 +100,7 @@ def kinds_of(token: Token) -> set[str]:
 
 
 def _is_same(a: Token, b: Token, unit: float) -> bool:
-    """While things open and close above it, a text keeps only its left edge."""
+    """Whether a token is one from an earlier screen. As things open above a text, only its left edge stays."""
     return a.text == b.text and abs(a.box[0] - b.box[0]) < unit / 2 and bool(a.text or same_row(a.box, b.box))
 
 
@@ -129,6 +109,7 @@ def look_of(token: Token) -> str:
 
 
 def _layers(scene: Scene) -> Iterator[list[Token]]:
+    """The tokens to search, in turn: the top layer; then notifications, and what an open list leaves uncovered."""
     top = list(top_layer(scene))
     layer = next((own for token in top[:1] if (own := layer_of(scene, token))), None)
     yield top
@@ -156,14 +137,16 @@ class _Finder:
     def find(self, target: Target) -> Found:
         found = Found()
         rows = [scope for scope in target.scopes if scope.picks_rows]
-        rows += [Scope(ROW_OF, target.label)] if target.kind == ROW and target.label else []
+        rows += [Scope(syntax.ROW_OF, target.label)] if target.kind == syntax.ROW and target.label else []
         keys = self._keys(rows)
-        if not any(scope.relation in (ROWS_OF, ROWS_WHOSE) for scope in rows):
+        if not any(scope.relation in (syntax.ROWS_OF, syntax.ROWS_WHOSE) for scope in rows):
             found.keys = keys
             if rows and len(keys) != 1:
                 return replace(found, obstacle=Obstacle.SEVERAL if keys else Obstacle.ABSENT)
         places: Sequence[Token | None] = keys if rows else [None]
-        tokens = keys if target.kind == ROW else [token for key in places for token in self._of_kind(target, key)]
+        tokens = (
+            keys if target.kind == syntax.ROW else [token for key in places for token in self._of_kind(target, key)]
+        )
         for scope in (scope for scope in target.scopes if scope not in rows):
             tokens = self._within(scope, tokens)
         tokens = self._alike(target, tokens) if target.look else tokens
@@ -186,7 +169,7 @@ class _Finder:
         return Obstacle.DISABLED if "disabled" in token.flags and not is_guess else None
 
     def saying(self, value: Value, exactly: bool = False, in_sentences: bool = False) -> list[Token]:
-        """A text with a slot in it, and a row's key, are values and match exactly. Any other is a label."""
+        """The tokens that say a value. A label matches loosely; a text with a slot, and a row's key, exactly."""
         texts = [token for token in self.pool if token.text]
         is_value = exactly or bool(names_in(value))
         if has_wildcard(value, self.env.capture) or (in_sentences and not value.slot):
@@ -197,6 +180,7 @@ class _Finder:
         return [t for t in found if not any(holds(line.box, t.point) for line in self._echo)] if is_value else found
 
     def matching(self, value: Value, tokens: list[Token]) -> list[Token]:
+        """The tokens that fit a value's pattern. From pixels, a near miss gets a closer look."""
         pattern = matcher(value, self.env.values, not self.exact, self.env.capture)
         if (found := [token for token in tokens if fits(pattern, token.text)]) or self.exact:
             return found
@@ -205,6 +189,7 @@ class _Finder:
         return [token for token in closer if fits(pattern, token.text)]
 
     def _called(self, value: Value, texts: list[Token], is_value: bool) -> list[Token]:
+        """The tokens that have a value's text, which holds no wildcard."""
         text = fill(value, self.env.values)
         if self.exact and is_value:
             found = [token for token in texts if same_value(token.text.rstrip(":"), text.rstrip(":"), any_case=True)]
@@ -233,15 +218,18 @@ class _Finder:
         return keys
 
     def _keys_of(self, scope: Scope) -> list[Token]:
-        if scope.relation == NTH_ROW:
+        """The tokens that name the rows which one scope picks."""
+        if scope.relation == syntax.NTH_ROW:
             table = max(near.tables_of(self.scene), key=lambda t: (bool(t.header), area(t.box)), default=None)
             firsts = [own[0] for row in (table.rows if table else ()) if (own := [t for c in row for t in c.tokens])]
             at = place_in(fill(scope.value, self.env.values))
             return firsts[at:][:1] if at >= -len(firsts) else []
-        if scope.relation in ROW_WITH:
+        if scope.relation in syntax.ROW_WITH:
             cells = self._cells(scope.value, None) or self.saying(scope.value)
-            return _extremes([t for t in cells if self.scene.layout.records_at(t.point)], ROW_WITH[scope.relation])
-        if scope.column and scope.comparison != IS:
+            return _extremes(
+                [t for t in cells if self.scene.layout.records_at(t.point)], syntax.ROW_WITH[scope.relation]
+            )
+        if scope.column and scope.comparison != syntax.IS:
             wanted = fill(scope.value, self.env.values)
             cells = self._cells(scope.column, None) or []
             verdicts = {cell: relates(cell.text, scope.comparison, wanted) for cell in cells if cell.text}
@@ -262,6 +250,7 @@ class _Finder:
         return (same_wording if self.exact else same_label)(text, fill(label, self.env.values))
 
     def _of_kind(self, target: Target, key: Token | None) -> list[Token]:
+        """The tokens of a target's kind and label; with `key`, those in its row."""
         if target.kind == "" and target.label:
             return self._values(target.label, key)
         if target.kind in ("table", "pane", "dialog"):
@@ -291,7 +280,7 @@ class _Finder:
         return found or [t for t in tokens if target.kind == "button" and not loosely and kind_of(t) == "link"]
 
     def _passes_for(self, token: Token, kind: str, loosely: bool) -> bool:
-        """A library may draw a button as a link; and from pixels, any of them can pass for another."""
+        """Whether a token can be of a kind. A button may be drawn as a link, and pixels can mistake any kind."""
         if token.kind not in _WORDS or "value" in token.flags:
             return False
         if kind == "number":
@@ -301,6 +290,7 @@ class _Finder:
         return kind == "text" or (kind_of(token) != "text" if self.exact else "title" not in token.flags)
 
     def _controls(self, target: Target, tokens: list[Token]) -> list[Token]:
+        """The fields, sliders or checkboxes among the tokens, or else those that the tokens are labels of."""
         kind = "checkbox" if target.kind == "checkbox" else "field"
         own = [t for t in tokens if t.kind == kind and (target.kind != "slider" or "slider" in t.flags)]
         labels = [token for token in self.pool if token.kind == "text" and own[1:] and token.text == own[0].text]
@@ -313,7 +303,7 @@ class _Finder:
         return list(dict.fromkeys(token for token in found if token))
 
     def _box_of(self, label: Token) -> Token | None:
-        """Under another look a checkbox may pass for an icon, or stand too far off to be called by its label."""
+        """A label's checkbox. From pixels, that may pass for an icon, or stand too far off to have the label's text."""
         marks = [t for t in self.pool if t.kind == "checkbox" or (t.kind == "icon" and not self.exact)]
         box = checkbox_at(self.scene, label.point) or near.neighbour(label, "before", marks)
         is_near = box and label.box[0] - box.box[2] <= FURTHEST_LABEL / 2 * self.scene.phrases.unit
@@ -326,7 +316,7 @@ class _Finder:
             return inside if "faint" in label.flags else None
         if label.kind != "text" or near.column_of(self.scene, label) or label.flags & {"heading", "menu"}:
             return None
-        after, under = near.neighbour(label, AFTER, self.pool), near.neighbour(label, UNDER, self.pool)
+        after, under = near.neighbour(label, syntax.AFTER, self.pool), near.neighbour(label, syntax.UNDER, self.pool)
         after = after if after and after.box[0] - label.box[2] < FURTHEST_LABEL * unit else None
         around = [each for each in fields if after and holds(each.box, after.point)]
         around += [
@@ -340,6 +330,7 @@ class _Finder:
         return Token("field", label.text, box, after.flags & {"disabled"}, window=label.window)
 
     def _options(self, target: Target, tokens: list[Token]) -> list[Token]:
+        """The tokens that are options of an open list, or suggestions for a typed value."""
         tokens = [token for token in tokens if token.kind in ("text", "button")]
         listed = [token for token in tokens if "menu" in token.flags]
         if listed or self.exact or any("menu" in token.flags for token in self.pool) or target.label is None:
@@ -356,7 +347,7 @@ class _Finder:
         return [word for word in words if same_value(word.text.strip('.,;:"'), wanted.strip(".,;:"))]
 
     def _cells(self, column: Value, key: Token | None) -> list[Token] | None:
-        """None if there is no such column."""
+        """The cells of a column, or its one cell in the row of `key`. None if there is no such column."""
         tables = [table for table in self.scene.layout.tables if key is None or holds(table.box, key.point)]
         for table in tables:
             if head := next((c for c in table.header or self.env.header if self._is(column, near.heading(c))), None):
@@ -370,7 +361,7 @@ class _Finder:
             return cells
         box = union(token.box for token in near.row_of(self.scene, key)) if key else None
         values = values_of(self.scene, text := fill(label, self.env.values))
-        beside = values_of(self.scene, text, AFTER) if self.env.capture else []
+        beside = values_of(self.scene, text, syntax.AFTER) if self.env.capture else []
         if len(beside) == len(values) == 1 and not same_row(beside[0].box, values[0].box):
             values = beside  # a label that has a value beside it is not that of the field below
         return [
@@ -394,7 +385,7 @@ class _Finder:
         return [Token("table", "", table.box) for table in [t for t in tables if t.header] or tables]
 
     def _within(self, scope: Scope, tokens: list[Token]) -> list[Token]:
-        if scope.relation == IN_DIALOG:
+        if scope.relation == syntax.IN_DIALOG:
             dialog = self.scene.dialog
             return tokens if dialog and (self._is(scope.value, dialog.text) or self.saying(scope.value)) else []
         anchors = [t for t in self.saying(scope.value) if t.kind in _WORDS]
@@ -408,7 +399,7 @@ class _Finder:
         return [token for token in likeness if likeness[token] >= least]
 
     def _likeliest(self, target: Target, tokens: list[Token]) -> list[Token]:
-        """Nothing but its place in a table tells one record from its namesake."""
+        """The tokens that fit a label best. Records of one name all stay, so that the run stops for them."""
         label, records = target.label, self.scene.layout.records_at
         if len(tokens) < 2 or label is None:
             return tokens
@@ -423,24 +414,24 @@ class _Finder:
         for is_preferred in preferred:
             tokens = [token for token in tokens if is_preferred(token)] or tokens
         are_one = target.kind == "button" and label.slot and not any(records(token.point) for token in tokens)
-        return tokens[:1] if are_one or _is_one_line(tokens) else tokens
+        return tokens[:1] if are_one or _are_one_control(tokens) else tokens
 
     def _counted(self, tokens: list[Token]) -> list[Token]:
-        """A pager's own links are no part of the list that it pages."""
+        """The tokens that an ordinal counts, in reading order, without a pager's own links."""
         pager = pager_of(self.scene)
         arrows = [token for token in (pager.next, pager.previous) if token] if pager else []
         return near.in_order(t for t in tokens if not any(same_row(t.box, arrow.box) for arrow in arrows))
 
     def _nth(self, nth: int | str | Slot, tokens: list[Token]) -> list[Token]:
-        if nth == COUNT:
+        if nth == syntax.COUNT:
             return [Token("count", str(len(tokens)), (0, 0, 1, 1))]
-        if nth in (LEAST, GREATEST):
+        if nth in (syntax.LEAST, syntax.GREATEST):
             return _extremes(tokens, str(nth))
-        if nth == NEXT:
+        if nth == syntax.NEXT:
             unit = self.scene.phrases.unit
             return [token for token in tokens if not any(_is_same(token, own, unit) for own in self.env.tried)][:1]
         at = place_in(fill(Value((nth,)), self.env.values) if isinstance(nth, Slot) else str(nth))
-        return tokens[-1:] if nth == LAST or at < 0 else tokens[at - self.env.passed :][: at >= self.env.passed]
+        return tokens[-1:] if nth == syntax.LAST or at < 0 else tokens[at - self.env.passed :][: at >= self.env.passed]
 
     def _moved(self, token: Token, offset: tuple[float, float] | None) -> Token:
         if offset is None:
@@ -450,9 +441,9 @@ class _Finder:
 
 
 def _extremes(tokens: list[Token], which: str) -> list[Token]:
-    """Those that say the least or the greatest amount. None do where the amounts cannot be compared."""
+    """The tokens that say the least or the greatest amount; none where the amounts cannot be compared."""
     sizes = magnitudes([token.text for token in tokens]) or []
-    best = (min if which == LEAST else max)(sizes, default=None)
+    best = (min if which == syntax.LEAST else max)(sizes, default=None)
     return [token for token, size in zip(tokens, sizes, strict=False) if size == best]
 
 
@@ -462,12 +453,12 @@ def kind_of(token: Token) -> str:
 
 
 def anchor_of(token: Token) -> tuple[int, int]:
-    """What an offset starts from: the left side, which stays when a text grows. A field may grow downwards too."""
+    """The point that an offset starts from: a token's left side, which stays where it is as its text grows."""
     return token.box[0], token.box[1] if token.kind == "field" else token.point[1]
 
 
-def _is_one_line(tokens: list[Token]) -> bool:
-    """A control and its own label, or a picture and its text."""
+def _are_one_control(tokens: list[Token]) -> bool:
+    """Whether tokens overlap as a control and its label do, or a picture and its text."""
     return all(holds(tokens[0].box, token.point) or holds(token.box, tokens[0].point) for token in tokens)
 
 

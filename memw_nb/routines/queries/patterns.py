@@ -23,7 +23,7 @@ def has_wildcard(value: Value, capture: str | None = None) -> bool:
 
 
 def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None = None) -> re.Pattern[str]:
-    """For `fullmatch`. The slot named `capture` takes any text, as the group "taken"; `{#1}` is the group "n1"."""
+    """The pattern of a value, for `fits`. The slot named `capture` is the group "taken", and `{#1}` is "n1"."""
     parts, seen = [], set()
     for earlier, part, later in zip(("", *value.parts), value.parts, (*value.parts[1:], ""), strict=False):
         if part == " " and Slot("*") in (earlier, later) and isinstance(earlier, Slot) and isinstance(later, Slot):
@@ -32,7 +32,7 @@ def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None
             is_counted = isinstance(earlier, Slot) and earlier.text.startswith("#")
             noun = re.match(r" [^\W\d_]+(?=s\b)", part) if is_counted else None  # "1 row", for "2 rows"
             pieces = [noun[0], part[noun.end() + 1 :]] if noun else [part]
-            parts.append("s?".join(_own_words(piece, from_pixels) for piece in pieces))
+            parts.append("s?".join(_loosely(piece, from_pixels) for piece in pieces))
         elif part.text in seen:
             parts.append(f"(?P={_group(part, capture)})")
         elif part.text == capture or (part.text[1:].isdigit() and part.is_wildcard):
@@ -44,7 +44,7 @@ def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None
             )
     # Wildcards backtrack into each other, so a text that lacks one of the words is turned away first.
     words = (word for part in value.parts if isinstance(part, str) for word in re.findall(r"[^\W\d_]+", part))
-    guards = "".join(f"(?=.*?{_own_words(word.removesuffix('s'), from_pixels)})" for word in words)
+    guards = "".join(f"(?=.*?{_loosely(word.removesuffix('s'), from_pixels)})" for word in words)
     return _compiled(guards + r"[^\w\u2212-]*?" + "".join(parts) + r"[\s.!:…]*")
 
 
@@ -62,8 +62,8 @@ def _exactly(text: str, from_pixels: bool) -> str:
     return _NOT_IN_A_NUMBER[0] * text[:1].isdigit() + inner + _NOT_IN_A_NUMBER[1] * text[-1:].isdigit()
 
 
-def _own_words(text: str, from_pixels: bool) -> str:
-    """Marks may differ. OCR also drops and adds spaces, and takes one upright stroke for another."""
+def _loosely(text: str, from_pixels: bool) -> str:
+    """A pattern for fixed words, whose marks may differ. From pixels, so may spaces and look-alike letters."""
 
     def piece(found: re.Match[str]) -> str:
         if found[1]:

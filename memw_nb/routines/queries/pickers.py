@@ -1,4 +1,4 @@
-"""A calendar that a date's field has opened: its month, its arrows and its days."""
+"""Controls that pick a value: a calendar, with its month, arrows and days, and a slider's track."""
 
 from datetime import datetime
 from itertools import pairwise
@@ -29,7 +29,7 @@ class Calendar(NamedTuple):
 
 
 def calendar_on(scene: Scene) -> Calendar | None:
-    """The first that stands under the name of a month and a year."""
+    """The first calendar on a screen: a grid of days under the name of a month and a year."""
     tokens = open_to_clicks(scene)
     for line in in_lines(tokens):
         texts = [token for token in line if token.text and token.kind != "icon"]
@@ -42,7 +42,7 @@ def calendar_on(scene: Scene) -> Calendar | None:
 
 
 def _days(tokens: list[Token], title: Token) -> list[Token]:
-    """The days of the months before and after stand in the same grid, so a number can show twice."""
+    """The days of the title's month, in order. The grid also has days of the months before and after."""
     numbers = [t for t in tokens if t.text.isdecimal() and len(t.text) < 3 and t.box[1] >= title.box[3]]
     days: list[Token] = []
     for token in (token for line in in_lines(numbers) for token in line if token.window == title.window):
@@ -52,7 +52,7 @@ def _days(tokens: list[Token], title: Token) -> list[Token]:
 
 
 def _arrows(tokens: list[Token], title: list[Token], days: list[Token]) -> tuple[Token | None, Token | None]:
-    """Those nearest to the title turn by a month; any further out turn by a year."""
+    """The arrows that turn back and on by a month. They are the nearest to the title; others turn by a year."""
     left, right = min(day.box[0] for day in days), max(day.box[2] for day in days)
     band = (left - (right - left) // WEEK, title[0].box[1] - 99, right + (right - left) // WEEK, title[0].box[3] + 99)
     line = [t for t in tokens if t not in title and same_row(t.box, title[0].box) and holds(band, t.point)]

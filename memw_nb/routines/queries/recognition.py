@@ -32,7 +32,7 @@ def skeleton(screen: Scene) -> Scene:
 
 
 def compare(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) -> Match:
-    """`varying` has the words of the parameters. Most screens match as they are, which spares their layouts."""
+    """Match two screens, if need be without their tables' data. `varying` has the words of the parameters."""
     found = match(remembered, screen, varying)
     return found if found.same else match(skeleton(remembered), skeleton(screen), varying)
 
@@ -49,7 +49,7 @@ def shares(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) ->
 
 
 def resembles(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) -> bool:
-    """The same state; or nearly, as after a new release: other labels, but no other title, dialog or error."""
+    """Whether two screens are one state, or nearly: other labels, but no other title, dialog or error."""
     if (found := compare(remembered, screen, varying)).same:
         return True
     telling = [d.token for d in found.differences if d.cost >= TELLING]

@@ -42,7 +42,7 @@ NEAR_COLOUR = 110
 
 
 def is_exact(scene: Scene) -> bool:
-    """Whether its tokens come from a tree, so that no text or kind is misread."""
+    """Whether a screen's tokens come from a tree, so that no text or kind is misread."""
     return is_whole(scene.frame.tree)
 
 
@@ -51,7 +51,7 @@ def in_order(tokens: Iterable[Token]) -> list[Token]:
 
 
 def row_of(scene: Scene, token: Token) -> list[Token]:
-    """What stands in a token's row or card; or on its line, where no record was made out."""
+    """The tokens in a token's row or card; or on its line, where no record was made out."""
     found = scene.layout.records_at(token.point)
     own = [t for cell in found[0] for t in cell.tokens] if found else []
     if len(own) < 2 or (found and len(found[0]) == 1 and not is_exact(scene)):
@@ -66,7 +66,7 @@ def table_of(scene: Scene, token: Token) -> Table | None:
 
 
 def main_header(scene: Scene) -> Row:
-    """That of the largest table."""
+    """The header of a screen's largest table."""
     return max(((area(table.box), table.header) for table in scene.layout.tables), key=itemgetter(0), default=(0, ()))[
         1
     ]
@@ -94,7 +94,7 @@ def beneath(row: Row, other: Cell) -> Cell | None:
 
 
 def tables_of(scene: Scene) -> list[Table]:
-    """A list, or a stack of cards, counts as a table of its items' first texts."""
+    """A screen's tables. A list, or a stack of cards, counts as a table of its items' first texts."""
     lists = [
         [(Cell(item.box, tuple(own[:1])),) for item in each.items if (own := _texts(item))]
         for each in scene.layout.lists
@@ -168,10 +168,10 @@ def wording_on(scene: Scene, task: str) -> list[Token]:
 
 
 def pager_on(scene: Scene) -> Pager | None:
-    """A wizard has a "Next" too, but no rows."""
+    """The pager of a screen's list. A wizard has a "Next" too, but no rows, and so no pager."""
     return pager_of(scene) if tables_of(scene) or not any(t.kind == "field" for t in scene.tokens) else None
 
 
 def texts_of(scene: Scene) -> frozenset[str]:
-    """What tells one view or page from another."""
+    """A screen's texts without its messages. They tell one view or page from another."""
     return frozenset(t.text for t in scene.tokens if t.text and not t.flags & {"notification", "message"})

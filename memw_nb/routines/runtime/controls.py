@@ -45,7 +45,7 @@ class Setting:
         self.driver.env = replace(self.driver.env, values={**self.driver.env.values, _GOAL: self.wanted})
 
     def moves(self) -> Moves[Token]:
-        """Gives the control, once that holds the value."""
+        """Bring the control to the value, and read it back. Gives the control."""
         driver, radio = self.driver, Target("checkbox", Value((Slot(_GOAL),)))
         is_group = self.target.label and driver.find(Target("text", self.target.label)).tokens
         if is_group and self.target.kind != "checkbox" and not self._is_a_control() and driver.find(radio).tokens:
@@ -74,11 +74,12 @@ class Setting:
         return self._attach if "file" in flags else self._enter if kind == "field" else self._edit_cell
 
     def _inner(self, token: Token) -> Token:
-        """A cell stands for the one control that is in it."""
+        """The one control within a cell, or else the token itself."""
         inside = [t for t in self.driver.screen.tokens if t.kind in ("field", "checkbox") and overlap(t.box, token.box)]
         return inside[0] if token.kind == "cell" and len(inside) == 1 else token
 
     def _is_set(self) -> bool:
+        """Whether the control surely holds the value already, so that nothing need be done."""
         screen, control = self.driver.screen, self.control
         if control.kind in ("checkbox", "icon"):
             if state_in(self.wanted) is None:
@@ -92,7 +93,7 @@ class Setting:
         return not first or ((reading := reading_of(screen, control)).sure and same_value(reading.text, first))
 
     def _refound(self) -> Token:
-        """Once filled or focused, a field may have lost its hint, or pass for something else."""
+        """The control on the present screen. Once filled or focused, a field may have lost its hint or its look."""
         found, old = self.driver.find(self.target), self.control
         is_sure = is_exact(self.driver.screen) and not (self.target.nth or self.target.compares)
         same = [t for t in self.driver.screen.tokens if t.kind == old.kind and holds(t.box, old.point)]
@@ -193,7 +194,7 @@ class Setting:
         yield Move(Key("enter"), self._why())
 
     def _enter(self) -> Moves[None]:
-        """A click tells what a field is: a list opens, or a calendar, or it takes the keys."""
+        """Click a field, and then pick from its calendar, choose from its list, or type."""
         driver, flags, before = self.driver, self.control.flags, self.driver.screen
         takes_keys = not flags & {"choice", "readonly"}
         has_focus = "focused" in flags and before.frame.tree  # from pixels that is a guess
@@ -220,7 +221,7 @@ class Setting:
             yield from self._settle_suggestions()
 
     def _has_focus(self) -> bool:
-        """An editor or a list may hand the focus to a field of its own. A secret is typed only where it belongs."""
+        """Whether keys may be typed. An editor may hand the focus to an inner field, but a secret needs its own."""
         flags = self._refound().flags
         return "focused" in flags or not (self.keys.secret or flags & {"disabled", "behind"})
 
@@ -241,7 +242,7 @@ class Setting:
         return new if len([t for t in new if not holds(self.control.box, t.point)]) > 1 else []
 
     def _choose(self, before: Scene, may_type: bool = False) -> Moves[bool]:
-        """Gives False where the value is not offered, and the list may be one of suggestions."""
+        """Click the value in an open list. With `may_type`, gives False where the list does not offer it."""
         option, driver = Target("option", Value((Slot(_GOAL),))), self.driver
         named = driver.find(replace(option, kind="text")).tokens
         options = [token for token in named if any(holds(own.box, token.point) for own in self._opened(before))]
@@ -258,7 +259,7 @@ class Setting:
         return True
 
     def _settle_suggestions(self) -> Moves[None]:
-        """The one that is the very value is taken. Others could take the next key, and change the text."""
+        """After typing, click the suggestion that is the value; or close a list that would take the next key."""
         driver, option = self.driver, Target("option", Value((Slot(_GOAL),)))
         if self.next_verb == "choose" or self.keys.secret or not self.wanted:
             return
@@ -295,7 +296,7 @@ class Setting:
 
 
 def _may_hold_text(scene: Scene, field: Token) -> bool:
-    """From pixels, a pale text can pass for a hint, and another may not be read at all."""
+    """Whether a field may have a text. From pixels, a pale one can pass for a hint, so any ink counts."""
     if is_exact(scene):
         return bool(held_by(scene, field))
     return (
@@ -304,7 +305,7 @@ def _may_hold_text(scene: Scene, field: Token) -> bool:
 
 
 def _iso(moment: datetime, written: str) -> str:
-    """As a browser's own field for dates and times takes it, whatever its language."""
+    """A date or a time as a browser's own field takes it, whatever its language."""
     if moment.year == 1900:
         return f"{moment:%H:%M}"
     return f"{moment:%Y-%m-%d %H:%M}" if ":" in written else f"{moment:%Y-%m-%d}"

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 
 class Desk(Protocol):
-    """A desktop without its hands: actions are yielded, so that a person and the guard see each one first."""
+    """What the interpreter may ask of a desktop. Actions are yielded, so that a person and the guard see each first."""
 
     select_all: str
     is_live: bool
@@ -30,7 +30,7 @@ class Desk(Protocol):
 
     @property
     def screen(self) -> Screen:
-        """The last that was seen."""
+        """The screen that was seen last."""
 
     @property
     def sent(self) -> int:
@@ -43,12 +43,12 @@ class Desk(Protocol):
         """The page with what is scrolled out of view, where the desktop can tell."""
 
     def requests(self, since: int) -> Sequence[Request] | None:
-        """Those that the actions from this count on have caused; None where the desktop does not report them."""
+        """The requests of the actions from number `since` on; None where the desktop does not report them."""
 
     def expects_request(self) -> bool: ...
 
     def count_downloads(self) -> int:
-        """So far in this run. It waits for those under way."""
+        """How many files this run has downloaded. It waits for those under way."""
 
     def shows_alert(self) -> bool:
         """Whether a page tells something that can only be acknowledged."""
@@ -90,7 +90,7 @@ class Interruption(Exception):
 
 @dataclass
 class Driver:
-    """One line's view of the desktop."""
+    """The desktop and the values with which one line is run."""
 
     desk: Desk
     env: Env

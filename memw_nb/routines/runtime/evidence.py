@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memw_nb.perception.scene import Scene
 from memw_nb.routines.language.syntax import GONE, Check, Do, Target, Test, Value, parts_of
-from memw_nb.routines.queries.checks import Moment, Verdict, failed_request, judge, prove, writes
+from memw_nb.routines.queries.checks import Observation, Verdict, failed_request, judge, prove, writes
 from memw_nb.routines.queries.contents import shows
 from memw_nb.routines.queries.finder import find, is_record, saying
 from memw_nb.routines.queries.surroundings import held_by, is_exact
@@ -16,16 +16,16 @@ from memw_nb.routines.runtime.search import search
 
 
 def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Moves[Verdict]:
-    """A request that is still to come is waited for. Evidence out of view is looked for only if none is in view."""
+    """Wait for a step's requests and its check, and give the verdict. If need be, look beyond the view."""
     desk, appeared = driver.desk, dict[Test, Verdict]()
 
-    def moment() -> Moment:
+    def moment() -> Observation:
         downloads = desk.count_downloads() - sent.downloads if any(t.subject == "download" for t in check) else 0
         awaits = (saves or any(isinstance(test.subject, str) for test in check)) and desk.expects_request()
         requests = desk.requests(sent.since)  # asked last, so that none ends unseen in between
-        return Moment(desk.screen, driver.env, sent.befores, requests, downloads, awaits, appeared=appeared)
+        return Observation(desk.screen, driver.env, sent.befores, requests, downloads, awaits, appeared=appeared)
 
-    def verdict(now: Moment | None = None) -> Verdict:
+    def verdict(now: Observation | None = None) -> Verdict:
         now, weigh = now or moment(), prove if saves else judge
         found = failed_request(check, now) or weigh(check, now)
         is_open = check and not found.holds and not found.is_refusal and now.after.layout.scroll_areas
@@ -62,7 +62,7 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
 
 
 def require_choice(driver: Driver, option: Target, before: Scene) -> None:
-    """A list may move under the click, and put another of its options into the field."""
+    """Raise Fault if a click on an option put another into the field, as when the list moved under it."""
     chosen, screen = driver.find(option, before).tokens, driver.screen
     others = {t.text for t in before.tokens if "value" not in t.flags and t.kind != "field"} - {t.text for t in chosen}
     fields = [token for token in before.tokens if token.kind == "field"]
@@ -72,8 +72,8 @@ def require_choice(driver: Driver, option: Target, before: Scene) -> None:
         raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
 
 
-def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
-    """Whether its control still holds it, and what that holds. None if the control has gone."""
+def _state_of(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
+    """The screen, whether a value's control still holds it, and what that holds. None if the control has gone."""
     assert isinstance(held.todo.line, Do) and held.todo.line.step.target
     target = held.todo.line.step.target
     scene: Scene = driver.screen
@@ -89,14 +89,15 @@ def _now(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
 
 
 def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:
-    return next((each for each in held if (now := _now(driver, each)) and now[1] is False), None)
+    """The first value that was set and that its control no longer holds."""
+    return next((each for each in held if (now := _state_of(driver, each)) and now[1] is False), None)
 
 
 def still_to_hold(driver: Driver, held: Iterable[Held], line: Do) -> tuple[Held, ...]:
-    """After a step that does not save: without what it has used up. A value that it only wiped must come back."""
+    """The values that must still hold after a step that does not save. One that it has used up is dropped."""
 
     def stays(each: Held) -> bool:
-        if (now := _now(driver, each)) is None:
+        if (now := _state_of(driver, each)) is None:
             return False
         assert isinstance(each.todo.line, Do)
         is_checked = each.todo.line.step.target in list(parts_of(line.check, Target))

@@ -12,27 +12,12 @@ from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import same_value, same_wording
 from memw_nb.perception.tokens import Token
+from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import Unfit, Values, fill, members
 from memw_nb.routines.language.routine import Routine
-from memw_nb.routines.language.syntax import (
-    APPEARS,
-    COUNT,
-    GONE,
-    IS,
-    THERE,
-    Block,
-    Do,
-    ForEach,
-    Line,
-    Rows,
-    Step,
-    Target,
-    Test,
-    Value,
-    names_in,
-)
+from memw_nb.routines.language.syntax import Block, Do, ForEach, Line, Rows, Step, Target, Test, Value, names_in
 from memw_nb.routines.language.vocabulary import FAILING, dialog_text, headline, says
-from memw_nb.routines.queries.checks import Moment, Verdict, judge, judge_test
+from memw_nb.routines.queries.checks import Observation, Verdict, judge, judge_test
 from memw_nb.routines.queries.contents import taken_from
 from memw_nb.routines.queries.finder import Env, is_record
 from memw_nb.routines.queries.surroundings import held_by
@@ -98,7 +83,7 @@ class Advice:
         return self.move is None and self.stuck is None
 
     def alternatives(self, screen: Scene) -> list[Token]:
-        """Where a click's fixed control is nowhere: those that could be it under another name. A value has none."""
+        """The controls that could be a missing click's target under another name. A record has none."""
         stuck, line = self.stuck, self.line
         if not (isinstance(stuck, NotFound) and stuck.found.is_absent and isinstance(line, Do) and line.step.is_click):
             return []
@@ -143,7 +128,7 @@ class Interpreter:
         return not is_refused and (is_open or self.place.unproven is not None)
 
     def advise(self) -> Advice:
-        """It may wait and look, but does nothing to the program."""
+        """The next advice. It may wait and look, but does nothing to the program."""
         if self._advice and self._advice[1].tokens != self.desk.screen.tokens:
             self.restart(is_lost=self._advice[0].stuck is not None)
         if self._advice is None:
@@ -174,7 +159,7 @@ class Interpreter:
         return Advice(f"{where}{stuck}. {way_on}".strip(" ."), head, stuck=stuck)
 
     def restart(self, is_lost: bool = False) -> None:
-        """Decide afresh, from the last thing that happened for good."""
+        """Drop what was only proposed, and go on from the last action that was sent or step that ended."""
         self._kept.is_lost |= is_lost
         self.place, self._moves, self._advice = copy(self._kept), None, None
 
@@ -186,7 +171,7 @@ class Interpreter:
         return Sent(tuple(dict.fromkeys(view for view in views if view)), desk.sent, desk.count_downloads())
 
     def begin(self, advice: Advice) -> None:
-        """From now on the action counts as possibly sent, whatever interrupts it."""
+        """Note that an action is about to be sent. From now on it counts as possibly sent, whatever interrupts it."""
         place = self.place
         if advice.role != AID and place.head.sent is None:
             place.replace_head(replace(place.head, sent=self.mark()))
@@ -196,12 +181,13 @@ class Interpreter:
         self._keep()
 
     def took(self) -> None:
+        """Note that the desktop has taken the action."""
         if self.place.todo and (sent := self.place.head.sent):
             self.place.replace_head(replace(self.place.head, sent=sent._replace(is_sure=True)))
             self._keep()
 
     def went_aside(self) -> None:
-        """After an action that was no step of the routine."""
+        """Note an action that was no step of the routine, so that the place is looked for again."""
         self.restart(is_lost=True)
 
     def go_back(self, place: Place) -> None:
@@ -219,7 +205,7 @@ class Interpreter:
         self.restart()
 
     def skip(self) -> None:
-        """To leave out a step that saves is to leave the task undone."""
+        """Leave out the line that is due. If it saves, the run can no longer end as done."""
         head = self.place.head
         if head.role != HANDLER and isinstance(head.line, Do) and self.saves(head):
             self.place.failure = f"step {head.line.number} saves, and was skipped, so the task is not done"
@@ -251,7 +237,7 @@ class Interpreter:
         return Env({**self.place.values, **todo.values}, self.task, tried=self.place.tried)
 
     def saves(self, todo: Todo) -> bool:
-        """Besides those that say so, the last step that acts: a routine written by hand need not mark it."""
+        """Whether a line saves: it says so, or it is the last that acts, which a written routine need not mark."""
         if not isinstance(line := todo.line, Do) or todo.role == HANDLER:
             return False
         later = (each.line for each in self.place.todo[1:])
@@ -280,10 +266,10 @@ class Interpreter:
             raise Fault(f"nothing shows that step {line.number} ({line}) took: no check follows it", is_sure=False)
 
     def _due_handler(self, is_held_up: bool = False) -> Block | None:
-        """Other tasks' handlers, and a page's notice, count only where the routine cannot go on."""
+        """The handler whose check holds. Other tasks' ones, and a page's notice, count only once it `is_held_up`."""
         if not self.place.todo or self.place.head.role == HANDLER:
             return None
-        moment = Moment(self.desk.screen, Env(self.place.values))
+        moment = Observation(self.desk.screen, Env(self.place.values))
         handlers = [*self.handlers, *(self.guide.handlers if is_held_up else ())]
         handler = next((each for each in handlers if _holds(each.check, moment)), None)
         is_notice = is_held_up and self.desk.shows_alert() and not says(dialog_text(self.desk.screen), FAILING)
@@ -356,7 +342,7 @@ class Interpreter:
         self.place.replace_head(*todo.then(todo.line.body), replace(todo, seen=(*todo.seen, state)))
 
     def _condition(self, block: Block, driver: Driver) -> Moves[bool]:
-        """A record counts as absent only once it has been looked for everywhere. An `until` turns its own pages."""
+        """Whether a block's check holds. For an `if`, a record is absent only once every page has been searched."""
         for test in block.check:
             subject = test.subject if isinstance(test.subject, Value) else None
             target = Target("text", subject) if subject and test.value is None else test.subject
@@ -367,12 +353,12 @@ class Interpreter:
                 name = fill(subject, driver.env.values) if subject else ""
                 if found.is_absent and name and (twin := doubtful_twin(driver, name)):
                     raise Stuck(f"{twin!r} is in doubt, so it is not sure that {name!r} is absent")
-                if test.relation in (THERE, GONE) and not found.is_absent:
-                    if test.relation == GONE:
+                if test.relation in (syntax.THERE, syntax.GONE) and not found.is_absent:
+                    if test.relation == syntax.GONE:
                         return False
                     continue
-            verdict = judge_test(test, Moment(self.desk.screen, driver.env, is_whole=True))
-            if verdict.holds is None and test.relation not in (THERE, GONE):
+            verdict = judge_test(test, Observation(self.desk.screen, driver.env, is_whole=True))
+            if verdict.holds is None and test.relation not in (syntax.THERE, syntax.GONE):
                 raise Stuck(f"it cannot be told whether {driver.words(test)}: {verdict.why}")
             if not verdict.holds:
                 return False
@@ -396,7 +382,7 @@ class Interpreter:
             operator: Any = {"set": self._set, "read": self._read, "wait": self._wait}[step.verb]
             yield from operator(line, driver)
         elif todo.sent is None:
-            if self._is_unasked(line, driver) or self._set_again(line, driver):
+            if self._ends_without_question(line, driver) or self._set_again(line, driver):
                 return
             move = yield from move_for(driver, step)
             if not (isinstance(move.action, Action) and getattr(move.action, "text", None) == ""):
@@ -432,7 +418,7 @@ class Interpreter:
             (x, y), what = token.point, str(target) if target.kind else driver.words(target)
             value = sure_text(taken_from(self.desk.screen, token, target, driver.env), what)
             why = f"{what} reads {value!r}"
-        if target.nth != COUNT:  # a count is nowhere on the screen
+        if target.nth != syntax.COUNT:  # a count is nowhere on the screen
             yield Move(Read(x, y, name, target.kind == "table"), why)
         self.note_reading(name, value)
         self.place.evidence, driver.env = why, self.env(self.place.head)
@@ -441,16 +427,16 @@ class Interpreter:
         if line.step.detail and self.place.head.sent is None:
             yield Move(Wait(float(line.step.detail)), "it is due")
 
-    def _is_unasked(self, line: Do, driver: Driver) -> bool:
-        """Whether the program had no cause to ask the question that this step answers: its effect is there already."""
+    def _ends_without_question(self, line: Do, driver: Driver) -> bool:
+        """End a step that answers a question, if none came and its effect shows. Gives whether it did."""
         last, target = self.place.last, line.step.target
-        has_message = any(test.relation == APPEARS for test in line.check)
+        has_message = any(test.relation == syntax.APPEARS for test in line.check)
         if not (last and target and has_message and line.step.is_click and self.place.unproven) or is_record(target):
             return False
 
         def proof() -> Verdict:
-            moment = Moment(self.desk.screen, driver.env, last.befores, self.desk.requests(last.since))
-            verdicts = [judge_test(test, moment) for test in line.check if test.relation == APPEARS]
+            moment = Observation(self.desk.screen, driver.env, last.befores, self.desk.requests(last.since))
+            verdicts = [judge_test(test, moment) for test in line.check if test.relation == syntax.APPEARS]
             return judge(line.check, moment) if all(each.holds for each in verdicts) else Verdict(False)
 
         if not driver.find(target).is_absent or self.desk.screen.dialog or not (verdict := proof()).holds:
@@ -459,7 +445,7 @@ class Interpreter:
         return True
 
     def _set_again(self, line: Do, driver: Driver) -> bool:
-        """Before a click or a key, a value that has been lost is set once more."""
+        """Before a click or a key, queue the `set` of a value that has been lost. Gives whether there was one."""
         if line.step.verb in _PASSIVE or self.place.head.role == HANDLER or not self.desk.is_live:
             return False
         if (lost := evidence.first_lost(driver, self.place.held)) is None:
@@ -471,6 +457,7 @@ class Interpreter:
         return True
 
     def _verify(self, line: Do, driver: Driver) -> Moves[None]:
+        """Wait for a step's evidence, and end the step. Raises Fault if it failed, or saves and is not proven."""
         place, verb = self.place, line.step.verb
         sent = place.head.sent or (place.last if verb == "wait" else None)
         saves = self.saves(place.head) or (verb == "wait" and place.unproven is not None and bool(line.check))
@@ -513,7 +500,7 @@ def _called(todo: Todo) -> str:
     return f"{'a handler' if todo.role == HANDLER else f'step {todo.line.number}'} ({str(todo.line).rstrip(':')})"
 
 
-def _holds(check: tuple[Test, ...], moment: Moment) -> bool:
+def _holds(check: tuple[Test, ...], moment: Observation) -> bool:
     try:
         return all(judge_test(test, moment).holds for test in check)
     except Unfit:  # it names a value that has not been read yet
@@ -521,8 +508,10 @@ def _holds(check: tuple[Test, ...], moment: Moment) -> bool:
 
 
 def _typed(todo: Todo, line: Do, driver: Driver) -> tuple[Held, ...]:
-    """What a `type` has put into a field must stay there, as after a `set`."""
-    tests = (t for t in line.check if line.step.verb == "type" and t.relation == IS and t.value == line.step.value)
+    """The values that a `type` has put into fields, which must stay there as after a `set`."""
+    tests = (
+        t for t in line.check if line.step.verb == "type" and t.relation == syntax.IS and t.value == line.step.value
+    )
     return tuple(
         Held(
             todo.then((Do(Step("set", t.subject, t.value), number=line.number),))[0],
@@ -537,6 +526,7 @@ def _typed(todo: Todo, line: Do, driver: Driver) -> tuple[Held, ...]:
 
 
 def _keys_of(table: Cells, source: Rows, values: Values) -> list[str]:
+    """The keys of the rows that a `for each` takes. Raises Unreadable unless each names just one row."""
     names, *rows = table
 
     def column(label: Value | None) -> list[str]:

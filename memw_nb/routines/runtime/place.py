@@ -13,14 +13,14 @@ from memw_nb.routines.runtime.driver import STEP
 
 
 class Lap(NamedTuple):
-    """The loop that a line is done in."""
+    """The loop that a line is done in: its line's number, and how many rounds it has."""
 
     number: int
     rounds: int
 
 
 class Sent(NamedTuple):
-    """How things stood when a line's action was sent."""
+    """How things stood when a line's action was sent. Its check is judged against that."""
 
     befores: tuple[Scene, ...]
     """The screen, and other views of it."""
@@ -34,7 +34,7 @@ class Sent(NamedTuple):
 
 @dataclass(frozen=True)
 class Todo:
-    """One time that a line is to be done."""
+    """A line that is still to be done, with the values of the loops round it."""
 
     line: Line
     values: Mapping[str, str] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Todo:
     sent: Sent | None = None
 
     def then(self, lines: tuple[Line, ...], **changes: Any) -> tuple["Todo", ...]:
-        """The lines of its block."""
+        """The lines of a block, each to be done with this one's values."""
         return tuple(replace(self, line=line, seen=(), sent=None, **changes) for line in lines)
 
 
@@ -64,7 +64,7 @@ class Held(NamedTuple):
 
 @dataclass
 class Place:
-    """Its fields are replaced and never changed, so a shallow copy can be gone back to."""
+    """The interpreter's state. Its fields are replaced and never changed, so a shallow copy can be restored."""
 
     todo: tuple[Todo, ...]
     values: Mapping[str, str]

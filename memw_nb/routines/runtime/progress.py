@@ -6,7 +6,7 @@ from dataclasses import replace
 from memw_nb.perception.scene import Scene
 from memw_nb.routines.language.forms import Unfit, fill
 from memw_nb.routines.language.syntax import Do, Line, Value, named, names_in
-from memw_nb.routines.queries.checks import Moment, judge
+from memw_nb.routines.queries.checks import Observation, judge
 from memw_nb.routines.queries.finder import Env, find, saying
 from memw_nb.routines.queries.surroundings import column_of
 from memw_nb.routines.runtime.driver import Stuck
@@ -56,12 +56,14 @@ def _can_do(line: Do, screen: Scene, env: Env) -> bool:
 
 
 def _is_at(last: Do, line: Do, screen: Scene, env: Env, recognises: Recognises) -> bool:
-    """A field of the same name may be on another form, so the memory or the last line's check must vouch for it."""
+    """Whether the screen is that of `line`: its control is there, and the memory or the last check agrees."""
     if not _can_do(line, screen, env) or not set(names_in(last.check)) <= env.values.keys():
         return False
     known = recognises(line, screen)
     return (
-        bool(judge(last.check, Moment(screen, env)).holds) and line.step.target is not None if known is None else known
+        bool(judge(last.check, Observation(screen, env)).holds) and line.step.target is not None
+        if known is None
+        else known
     )
 
 
@@ -77,7 +79,7 @@ def _login(lines: list[Do], secrets: Container[str]) -> int:
 def _why_not_done(
     line: Do, screen: Scene, env: Env, given: Container[str] | None, secrets: Container[str]
 ) -> str | None:
-    """`given` is None unless the line logs in, in which case only the values that the caller gave must show."""
+    """Why a line may not be passed over. Of a login, which has `given`, only those values must show."""
     step = line.step
     values = [named(name) for name in names_in(step) if name not in secrets and (given is None or name in given)]
     if given is None and step.verb in ("set", "type") and step.value:
@@ -95,6 +97,6 @@ def _why_not_done(
 
 
 def _shows(value: Value, screen: Scene, env: Env) -> bool:
-    """Anywhere but in a table, which lists every record; behind a dialog too."""
+    """Whether a value is on the screen, behind a dialog too. A table lists every record, and does not count."""
     lit = replace(screen, tokens=tuple(replace(t, flags=t.flags - {"behind", "value", "modal"}) for t in screen.tokens))
     return any(not column_of(lit, token) for token in saying(value, lit, env))

@@ -19,7 +19,15 @@ from memw_nb.routines.language.syntax import Target
 from memw_nb.routines.queries.contents import as_screen
 from memw_nb.routines.queries.surroundings import is_exact, pager_on, tables_of
 from memw_nb.routines.runtime.driver import Driver, Moves, Stuck
-from memw_nb.routines.runtime.scroller import DOWN, MOST_PAGES, UP, Scroller, to_first_page, turn_page, way_on
+from memw_nb.routines.runtime.scroller import (
+    DOWN,
+    MOST_PAGES,
+    UP,
+    Scroller,
+    next_page_control,
+    to_first_page,
+    turn_page,
+)
 from memw_nb.routines.runtime.search import locate
 from memw_nb.sessions.actions import Read
 from memw_nb.sessions.edits import PLACEHOLDER
@@ -43,11 +51,11 @@ def sure_text(reading: Reading, what: object) -> str:
 
 
 def read_table(driver: Driver, target: Target, pager: Target | None) -> Moves[Cells]:
-    """`pager` is what turns its pages, where that is not made out."""
+    """Every row of a table, through all its pages. `pager` names what turns them, where that is not made out."""
 
     def onward(scene: Scene) -> Token | None:
         found = driver.find(pager, scene) if pager else None
-        return way_on(scene) if found is None or found.is_absent else None if found.obstacle else found.token
+        return next_page_control(scene) if found is None or found.is_absent else None if found.obstacle else found.token
 
     yield from locate(driver, target)
     yield from to_first_page(driver)
@@ -95,7 +103,7 @@ def _page(driver: Driver, target: Target, onward: Callable[[Scene], Token | None
         if scroller.has_gap:
             raise Unreadable("two views of it have no rows in common, so some may have been missed")
         scenes.append(scroller.view)
-        table = _sequel(views[-1], scroller)
+        table = _continuation(views[-1], scroller)
         views += [_View(scroller.view, scroller.offset, table)] if table else []
     if not scroller.is_whole and not onward(scenes[-1]) and any(map(onward, scenes)):
         while not onward(driver.screen) and (yield from scroller.move(UP, "the way to the next page is out of view")):
@@ -104,8 +112,8 @@ def _page(driver: Driver, target: Target, onward: Callable[[Scene], Token | None
     return _rows(views), next(iter(totals), None)
 
 
-def _sequel(last: _View, scroller: Scroller) -> Table | None:
-    """Once its header has gone, it is the table that goes on where the last view's ended."""
+def _continuation(last: _View, scroller: Scroller) -> Table | None:
+    """The table in the present view that goes on where the last view's ended. Its header may be out of view."""
     x, bottom = centre(last.table.box)[0], last.table.box[3] + last.offset - scroller.offset
     same = [t for t in tables_of(scroller.view) if t.rows and t.box[0] < x < t.box[2] and t.box[1] < bottom - 4]
     same = [table for table in same if table.box[3] > bottom - height(last.table.box)]
@@ -113,6 +121,7 @@ def _sequel(last: _View, scroller: Scroller) -> Table | None:
 
 
 def _rows(views: list[_View]) -> Cells:
+    """The header and each row of a table that was seen in several views. Raises Unreadable where any is in doubt."""
     first, last = views[0], views[-1]
     columns = first.table.header or first.table.rows[0]
     for pane in (pane for pane in first.scene.layout.scroll_areas if holds(pane.box, centre(first.table.box))):
@@ -169,7 +178,7 @@ def _read(sighting: _Sighting, columns: Row) -> tuple[str, ...]:
 
 
 def _joined(pages: list[Cells]) -> Cells:
-    """A "load more" keeps the rows so far, and adds to them."""
+    """The pages as one table. A page that repeats the last one's rows, as after "load more", adds only the rest."""
     whole = pages[0]
     for last, page in pairwise(pages):
         if len(page[0]) != len(whole[0]) or not all(map(lambda a, b: a == b or same_wording(a, b), page[0], whole[0])):
@@ -179,7 +188,7 @@ def _joined(pages: list[Cells]) -> Cells:
 
 
 def as_dataframe(table: Cells) -> "pd.DataFrame":
-    """A column without a name is called by its position, and left out if it is empty too."""
+    """A table as text in a DataFrame. A nameless column is called by its position, and left out if empty."""
     import pandas as pd
 
     names, *rows = table
@@ -189,7 +198,7 @@ def as_dataframe(table: Cells) -> "pd.DataFrame":
 
 
 def read_at(read: Read, screen: Screen) -> str | Cells:
-    """What a read takes that no routine has aimed: a person's, or a policy's. Of a table, the rows in view."""
+    """The value, or the table's rows in view, at the point of a read that a person or a policy has made."""
     require_readable(read, screen)
     value, table = value_at(screen, (read.x, read.y)), table_at(screen, (read.x, read.y))
     rows = table.read() if table and read.table else [[read_value(screen, value)]] if value else []

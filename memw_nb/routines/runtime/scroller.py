@@ -37,7 +37,7 @@ class Scroller:
         """Whether two views had nothing in common."""
 
     def has_more(self, way: int) -> bool | None:
-        """From pixels, only a scroll bar can tell; and it may be hidden."""
+        """Whether the pane goes on in this direction; None if pixels cannot tell, as a scroll bar may be hidden."""
         screen = self._driver.screen
         if way in self.ended:
             return False
@@ -46,7 +46,7 @@ class Scroller:
         return False if is_exact(screen) else None
 
     def move(self, way: int, why: str, far: bool = False) -> Moves[bool]:
-        """One view further, or to the end. Gives whether that brought anything."""
+        """Scroll one view further, or with `far` to the end. Gives whether that brought anything new."""
         if self.has_more(way) is False or not self._driver.desk.is_live:
             return False
         if self.scrolls >= MOST_SCROLLS:
@@ -72,7 +72,7 @@ class Scroller:
         return (yield from self.move(DOWN, why)) or (yield from self.move(UP, why))
 
     def _edge(self, way: int) -> tuple[int, int] | None:
-        """The last row that is drawn. A virtual list draws more once that is in view."""
+        """A point in the first or last row that is drawn. A virtual list draws more once that is in view."""
         x = self._spot[0]
         tables = [t for t in tables_of(self.view) if t.rows and t.box[0] <= x < t.box[2]] if self.is_whole else []
         table = max(tables, key=lambda each: len(each.rows), default=None)
@@ -107,18 +107,18 @@ def turn_page(driver: Driver, pick: Callable[[Scene], Token | None], why: str) -
 
 
 def to_first_page(driver: Driver) -> Moves[bool]:
-    """Gives whether it had to turn back."""
+    """Turn back to a list's first page. Gives whether it was on another."""
     for turns in range(MOST_PAGES):
-        if not (yield from turn_page(driver, _way_back, "the list begins on an earlier page")):
+        if not (yield from turn_page(driver, _earlier_page_control, "the list begins on an earlier page")):
             return turns > 0
     raise Stuck(f"the list has more than {MOST_PAGES} pages")
 
 
-def way_on(scene: Scene) -> Token | None:
+def next_page_control(scene: Scene) -> Token | None:
     return pager.next if (pager := pager_on(scene)) else None
 
 
-def _way_back(scene: Scene) -> Token | None:
+def _earlier_page_control(scene: Scene) -> Token | None:
     return pager.first or pager.previous if (pager := pager_on(scene)) else None
 
 
@@ -141,7 +141,7 @@ def _shift(before: Scene, after: Scene) -> float | None:
 
 
 def _safe_spot(scene: Scene, pane: Box) -> tuple[int, int]:
-    """The wheel changes the value of a drop-down or a number under it."""
+    """A point in a pane at which to turn the wheel. Over a drop-down or a number, that would change its value."""
     x = int(centre(pane)[0])
     spots = [(x, int(pane[1] + share * height(pane))) for share in (0.55, 0.65, 0.45, 0.75, 0.35)]
     spots.append((pane[0] + 4, spots[0][1]))

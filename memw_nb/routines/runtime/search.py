@@ -19,9 +19,9 @@ from memw_nb.routines.runtime.scroller import (
     UP,
     Scroller,
     bring_into_view,
+    next_page_control,
     to_first_page,
     turn_page,
-    way_on,
 )
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
@@ -80,7 +80,7 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
         if len(seen) == MOST_PAGES:
             raise Stuck(f"{driver.words(target)} is on none of the first {MOST_PAGES} pages")
         seen.append(texts_of(driver.screen))
-        if not (yield from turn_page(driver, way_on, f"{driver.words(target)} may be on another page")):
+        if not (yield from turn_page(driver, next_page_control, f"{driver.words(target)} may be on another page")):
             break
         driver.env = replace(driver.env, passed=driver.env.passed + len(found.counted))
         found = yield from _on_page(driver, target)
@@ -88,7 +88,7 @@ def search(driver: Driver, target: Target, pages: bool) -> Moves[Found]:
 
 
 def _among_all(driver: Driver, target: Target) -> Moves[Found]:
-    """To count or rank a part of a list would give a wrong answer, so the whole must be on one page, and drawn."""
+    """Count or rank a whole list. Raises Stuck unless it is all on this page and drawn."""
     screen, why = driver.screen, f"{driver.words(target)} needs the whole list"
     scroller = Scroller(driver, _rows_for(screen, target, Found()))
     pager, is_long = pager_on(scroller.view), any(area.more for area in screen.layout.scroll_areas)
@@ -97,17 +97,20 @@ def _among_all(driver: Driver, target: Target) -> Moves[Found]:
     if (pager and (pager.next or pager.previous)) or (yield from scroller.grows(why)):
         raise Stuck(f"{why}, which is not all on this page")
     found = driver.find(target, scroller.view)
-    return found if found.obstacle or target.nth == COUNT or not is_long else (yield from _shown(driver, found, why))
+    return (
+        found if found.obstacle or target.nth == COUNT or not is_long else (yield from _scrolled_to(driver, found, why))
+    )
 
 
-def _shown(driver: Driver, found: Found, why: str) -> Moves[Found]:
-    """What was found in the whole page, once it is in view. The finder would give another among the few there."""
+def _scrolled_to(driver: Driver, found: Found, why: str) -> Moves[Found]:
+    """Scroll to a token that was found in the whole page, and give it with its box on the screen."""
     shown = yield from bring_into_view(driver, found.token, why)
     is_same = shown is not None and (shown.text == found.token.text or found.token.kind == "cell")
     return replace(found, tokens=[replace(found.token, box=shown.box, ink=shown.ink)]) if shown and is_same else Found()
 
 
 def _on_page(driver: Driver, target: Target) -> Moves[Found]:
+    """Look for a target in all of the present page, scrolling where need be."""
     found, screen = driver.find(target), driver.screen
     is_settled = found.obstacle is Obstacle.SEVERAL or not (
         found.is_absent or is_record(target) or target.nth not in (None, NEXT)
@@ -129,14 +132,14 @@ def _in_whole_page(driver: Driver, target: Target, scroller: Scroller) -> Moves[
         return found if found.obstacle is Obstacle.SEVERAL or target.nth else driver.find(target)
     _keep_header(driver, scroller.view)
     if target.nth and found.tokens and not target.look:
-        return (yield from _shown(driver, found, why))
+        return (yield from _scrolled_to(driver, found, why))
     if (shown_now := driver.find(target)).is_absent or any("cut" in token.flags for token in shown_now.tokens):
         yield from bring_into_view(driver, (found.tokens or found.keys)[0], why)
     return driver.find(target)
 
 
 def _by_scrolling(driver: Driver, target: Target, scroller: Scroller) -> Moves[Found]:
-    """To the top and then down, until it shows; for a record, on as far as its list goes, and back to it."""
+    """Scroll up and then down until the target shows. For a record, go through its whole list for a namesake."""
     sightings: list[float] = []
 
     def look() -> Found:
@@ -148,7 +151,7 @@ def _by_scrolling(driver: Driver, target: Target, scroller: Scroller) -> Moves[F
 
     found = look()
     for way in () if target.nth else (UP, DOWN):
-        while not sightings or (is_record(target) and _runs_on(scroller, way)):
+        while not sightings or (is_record(target) and _may_go_on(scroller, way)):
             why = "the list may hold a second record of that name" if sightings else "it may be out of view"
             if sightings[1:] or not (yield from scroller.move(way, why)):
                 break
@@ -162,7 +165,7 @@ def _by_scrolling(driver: Driver, target: Target, scroller: Scroller) -> Moves[F
     return found
 
 
-def _runs_on(scroller: Scroller, way: int) -> bool:
+def _may_go_on(scroller: Scroller, way: int) -> bool:
     """Whether the records reach the edge of their pane, so that more of them may lie beyond it."""
     more, pane = scroller.has_more(way), scroller.pane
     for table in (table for table in tables_of(scroller.view) if table.rows):
@@ -174,7 +177,7 @@ def _runs_on(scroller: Scroller, way: int) -> bool:
 
 
 def _rows_for(screen: Scene, target: Target, found: Found) -> Box | None:
-    """Where to turn the wheel: over an open list, or over the records."""
+    """The box over which to turn the wheel: an open list's, or the records'."""
     if menu := [token.box for token in screen.tokens if "menu" in token.flags]:
         return union(menu)
     own = next((table for key in found.keys if (table := table_of(screen, key))), None)

@@ -16,13 +16,13 @@ _WAYS = {"down": (1, 0), "up": (-1, 0), "right": (0, 1), "left": (0, -1)}
 
 
 def keys_for(value: Value, values: Values) -> Type:
-    """A value that is one name keeps that name, and a secret stays its placeholder."""
+    """The action that types a value. A lone slot gives it its name, and a secret stays a placeholder."""
     text, name = fill(value, values), value.slot.names[0] if value.slot else None
     return Type(text, name, secret=name is not None and text == placeholder(name))
 
 
 def move_for(driver: Driver, step: Step) -> Moves[Move]:
-    """The one action of any step but `set`, `read` and `wait`. Only the search for its target is yielded."""
+    """Find a step's target, and give its one action, not yet sent. It is not for `set`, `read` and `wait`."""
     values = driver.env.values
     action: Action
     if step.target is None:
