@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, permutations, product
 
-from memw_nb.perception.boxes import distance, holds, union
+from memw_nb.perception.boxes import distance, holds
 from memw_nb.perception.finding import open_to_clicks, says
 from memw_nb.perception.labelled import labels_of
 from memw_nb.perception.layout import Row
@@ -24,13 +24,15 @@ from memw_nb.routines.language.wording import identifier
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.queries import surroundings as near
 from memw_nb.routines.queries.contents import taken_from
-from memw_nb.routines.queries.finder import Env, anchor_of, find, kind_of, kinds_of, look_of
+from memw_nb.routines.queries.finder import FURTHEST_LABEL, Env, anchor_of, find, kind_of, kinds_of, look_of
 from memw_nb.routines.queries.patterns import NUMBER, fits, has_wildcard, matcher
 from memw_nb.sessions.edits import PLACEHOLDER
 
 CONSTANT, DATA, NAMELESS, USE = 1.0, 2.0, 2.8, -2.0
 """The cost of a fixed text; more for one that is data; that of no label at all; and the gain of using a parameter."""
-MOST_COUNTED = 12
+MOST_COUNTED, MOST_HEADINGS = 12, 6
+TELLING_ROWS = 3
+"""Fewer rows, as a search leaves them, do not show what the other columns can hold."""
 ANY = Slot("*")
 
 Costed = Iterator[tuple[float, Value]]
@@ -113,10 +115,10 @@ def values_for(example: Example) -> Costed:
     text, is_tick = event.text or "", is_a_tick(event)
     if event.name and not is_tick:
         atoms = {name: value for name, value in atoms.items() if Slot(name).names[0] == event.name} or atoms
-    labels = {identifier(each.label) for each in _neighbours(event)}
+    next_label = identifier(event.following.label) if event.following else None
     for name, value in atoms.items():
         # Of two names with one value, each belongs to the field that it is called after.
-        bias = -0.1 if name == identifier(event.label) else 0.05 * (name in labels)
+        bias = -0.1 if name == identifier(event.label) else 0.05 * (name == next_label)
         if is_tick:
             yield from [(bias, named(name))] * (
                 state_in(value) is state_in(text) and value.strip() not in ("", "0", "1")
@@ -132,10 +134,6 @@ def values_for(example: Example) -> Costed:
         yield 0.75, own
     if not (event.name and not is_tick and len(atoms) < len(example.atoms)) and not PLACEHOLDER.search(text):
         yield CONSTANT, Value.of(text)
-
-
-def _neighbours(event: Event) -> list[Event]:
-    return [event.following] if event.following else []
 
 
 def is_a_tick(event: Event) -> bool:
@@ -222,7 +220,8 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
             yield from ((0.8, replace(head, nth=nth)) for nth in (syntax.LEAST, syntax.GREATEST) if is_amount)
         return
     for cost, head in (pair for pair in heads if pair[1].kind):
-        yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in _neighbours_of(example))
+        scopes_near = _neighbours_of(example, head.label is not None)
+        yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in scopes_near)
         for more, scopes in [(0.0, ()), *rows[:2]]:
             counted = (replace(head, nth=nth, scopes=scopes) for nth in [*range(1, MOST_COUNTED), syntax.LAST])
             yield from ((cost + more + 2 + 0.1 * (t.nth == syntax.LAST), t) for t in counted if hits(t, example))
@@ -482,55 +481,55 @@ def _ranked_rows(example: Example, amounts: list[Token]) -> Iterator[tuple[float
 
 
 def _row_scope(value: Value, key: Token, example: Example) -> Scope:
-    """The scope of a row by its key. It names the column too, where another holds texts of the same sort."""
+    """The scope of a row by its key. It names the key's column too, unless no other column could hold such a text."""
     screen, table = example.event.before, near.table_of(example.event.before, key)
     column = near.column_of(screen, key, example.header)
+    if not (table and column):
+        return Scope(syntax.ROW_OF, value)
 
     def sort(text: str) -> object:
         return min(len(text.split()), 2), re.sub(r"\d+", "0", re.sub(r"[^\W\d]+|\s", "", text))
 
-    others = [
-        token
-        for row in (table.rows if table and column else ())
-        for cell in row
-        if not cell.box[0] <= key.point[0] < cell.box[2]
-        for token in cell.tokens[:1]
-        if token.kind == "text" and sort(token.text) == sort(key.text)
-    ]
-    is_needed = len({token.text for token in others}) > 1
+    cells = [cell for row in table.rows for cell in row if not cell.box[0] <= key.point[0] < cell.box[2]]
+    texts = {token.text for cell in cells for token in cell.tokens[:1] if token.kind == "text"}
+    is_needed = len(table.rows) < TELLING_ROWS or sum(sort(text) == sort(key.text) for text in texts) > 1
     return Scope(syntax.ROW_WHOSE, value, Value.of(column)) if is_needed else Scope(syntax.ROW_OF, value)
 
 
-def _neighbours_of(example: Example) -> Iterator[tuple[float, Scope]]:
-    """The candidate scopes by the text before, after or above an event's control."""
+def _neighbours_of(example: Example, has_label: bool = False) -> Iterator[tuple[float, Scope]]:
+    """The candidate scopes by the text before, after or above a control; for one with a label, by its section's too."""
     control, screen = example.event.control, example.event.before
     assert control is not None
-    texts = [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
-    for more, side, anchor in (
+    texts = _anchors(screen)
+    indent = FURTHEST_LABEL * screen.phrases.unit * has_label
+    above = sorted((t for t in texts if near.neighbour(t, syntax.UNDER, [control], indent)), key=lambda t: -t.box[3])
+    titles = [t for t in above[1:] if t.kind == "text" and not t.flags & {"label", "link"}][: MOST_HEADINGS * has_label]
+    anchors = [
         (0.0, syntax.AFTER, near.neighbour(control, syntax.BEFORE, texts)),
         (0.1, syntax.BEFORE, near.neighbour(control, syntax.AFTER, texts)),
-        (
-            0.2,
-            syntax.UNDER,
-            max((t for t in texts if near.neighbour(t, syntax.UNDER, [control])), key=lambda t: t.box[3], default=None),
-        ),
-    ):
+        *((0.2, syntax.UNDER, token) for token in above[:1]),
+        *((0.4 - 0.1 * ("heading" in t.flags) + i / 100, syntax.UNDER, t) for i, t in enumerate(titles)),
+    ]
+    for more, side, anchor in anchors:
         for cost, label in _generalisations(anchor.text.rstrip(":："), example) if anchor else ():
-            if label.slot and anchor and number_in(anchor.text) is not None:
-                continue  # a bare number beside a control is seldom its name
-            is_data = (
-                not names_in(label)
-                and anchor is not None
-                and (bool(split_words(anchor.text)[1]) or _is_data(screen, anchor))
-            )
-            yield more + cost - CONSTANT + DATA * is_data, Scope(side, label)
+            # A bare number beside a control is seldom its name.
+            if anchor and not (label.slot and number_in(anchor.text) is not None):
+                yield more + cost - CONSTANT + _data_cost(label, anchor, screen), Scope(side, label)
+
+
+def _anchors(screen: Screen) -> list[Token]:
+    return [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
+
+
+def _data_cost(label: Value, anchor: Token, screen: Screen) -> float:
+    """What it costs to go by a text that is no parameter, and may be another next time."""
+    return DATA * (not names_in(label) and (bool(split_words(anchor.text)[1]) or _is_data(screen, anchor)))
 
 
 def _offsets(example: Example) -> Iterator[tuple[float, Target]]:
     """The targets by distance from the nearest texts: the last resort, for a blank area or an unseen control."""
     event, screen = example.event, example.event.before
-    texts = [t for t in open_to_clicks(screen) if t.text and t.kind in ("text", "button") and "value" not in t.flags]
-    nearest = sorted(texts, key=lambda token: distance(union([token.box]), event.point))[:6]
+    nearest = sorted(_anchors(screen), key=lambda token: distance(token.box, event.point))[:6]
     nearest = [event.control] if event.control and _places_the_caret(event) else nearest
     for rank, token in enumerate(nearest if event.verb != "read" else ()):
         right, down = (
@@ -539,5 +538,5 @@ def _offsets(example: Example) -> Iterator[tuple[float, Target]]:
         )
         yield from [(6.5, Target("field", offset=(right, down)))] * (token.kind == "field")
         for cost, label in _generalisations(token.text, example) if token.text else ():
-            is_data = not names_in(label) and (bool(split_words(token.text)[1]) or _is_data(screen, token))
-            yield 6 + cost + rank / 10 + DATA * is_data, Target(kind_of(token), label, offset=(right, down))
+            cost += 6 + rank / 10 + _data_cost(label, token, screen)
+            yield cost, Target(kind_of(token), label, offset=(right, down))

@@ -148,7 +148,7 @@ class _Finder:
             keys if target.kind == syntax.ROW else [token for key in places for token in self._of_kind(target, key)]
         )
         for scope in (scope for scope in target.scopes if scope not in rows):
-            tokens = self._within(scope, tokens)
+            tokens = self._within(scope, tokens, target.label is not None)
         tokens = self._alike(target, tokens) if target.look else tokens
         if target.nth is None:
             found.tokens = self._likeliest(target, tokens)
@@ -239,10 +239,17 @@ class _Finder:
         keys = [t for t in self.saying(scope.value, exactly=True) if not t.flags & {"message", "notification", "title"}]
         keys = [t for t in keys if self.scene.layout.records_at(t.point)] or [t for t in keys if "value" not in t.flags]
         keys = [key for key in keys if near.column_of(self.scene, key, self.env.header)] or keys
-        if scope.column is None:
+        if (column := scope.column) is None:
             return keys
-        columns = ((key, near.column_of(self.scene, key, self.env.header)) for key in keys)
-        return [key for key, name in columns if self._is(scope.column, name) or not (name or self.exact)]
+        header = [*self.env.header, *(cell for table in self.scene.layout.tables for cell in table.header)]
+        if not self.exact and not any(self._is(column, near.heading(cell)) for cell in header):
+            return keys  # its header was misread
+
+        def is_in_column(key: Token) -> bool:
+            name = near.column_of(self.scene, key, self.env.header)
+            return self._is(column, name) if name else not self.exact or bool(self.scene.layout.records_at(key.point))
+
+        return list(filter(is_in_column, keys))
 
     def _is(self, label: Value, text: str) -> bool:
         if has_wildcard(label):
@@ -384,12 +391,14 @@ class _Finder:
         tables = [t for t in tables if label is None or any(self._is(label, near.heading(c)) for c in t.header)]
         return [Token("table", "", table.box) for table in [t for t in tables if t.header] or tables]
 
-    def _within(self, scope: Scope, tokens: list[Token]) -> list[Token]:
+    def _within(self, scope: Scope, tokens: list[Token], have_label: bool) -> list[Token]:
+        """The tokens in a dialog, or next to a text. One that has a label may be indented under its section's title."""
         if scope.relation == syntax.IN_DIALOG:
             dialog = self.scene.dialog
             return tokens if dialog and (self._is(scope.value, dialog.text) or self.saying(scope.value)) else []
         anchors = [t for t in self.saying(scope.value) if t.kind in _WORDS]
-        found = (near.neighbour(anchor, scope.relation, tokens) for anchor in anchors)
+        indent = FURTHEST_LABEL * self.scene.phrases.unit * have_label
+        found = (near.neighbour(anchor, scope.relation, tokens, indent) for anchor in anchors)
         return list(dict.fromkeys(token for token in found if token))
 
     def _alike(self, target: Target, tokens: list[Token]) -> list[Token]:

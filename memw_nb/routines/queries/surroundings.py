@@ -83,6 +83,15 @@ def column_of(scene: Scene, token: Token, header: Row = ()) -> str:
     return next((heading(cell) for cell in cells if cell.box[0] <= token.point[0] < cell.box[2]), "")
 
 
+def selected_rows(scene: Scene, box: Token) -> list[Token]:
+    """The ticked boxes in a checkbox's column, if that selects a table's rows: it has a header without a name."""
+    tables = [t for t in scene.layout.tables if t.header and t.box[0] <= box.point[0] < t.box[2]]
+    columns = ((table, cell) for table in tables for cell in table.header if cell.box[0] <= box.point[0] < cell.box[2])
+    nameless = [(table, cell) for table, cell in columns if all(token.kind != "text" for token in cell.tokens)]
+    cells = (own for table, cell in nameless for row in table.rows if (own := beneath(row, cell)))
+    return [token for cell in cells for token in cell.tokens if token.kind == "checkbox" and "ticked" in token.flags]
+
+
 def beneath(row: Row, other: Cell) -> Cell | None:
     """The cell of a row that is in the column of another cell."""
 
@@ -107,14 +116,15 @@ def _texts(item: Cell) -> list[Token]:
     return [token for token in in_order(item.tokens) if token.kind == "text"]
 
 
-def neighbour(anchor: Token, side: str, tokens: Iterable[Token]) -> Token | None:
-    """The nearest of some tokens after, before or under another."""
+def neighbour(anchor: Token, side: str, tokens: Iterable[Token], indent: float = 0) -> Token | None:
+    """The nearest of some tokens after, before or under another. One under it may be up to `indent` to its right."""
     a, reach = face(anchor), height(face(anchor))
     if side in (AFTER, BEFORE):
         way = 1 if side == AFTER else -1
         line = [t for t in tokens if same_row(t.box, a) and way * (t.point[0] - a[2 * (way > 0)]) > 0]
         return min(line, key=lambda token: way * token.point[0], default=None)
-    below = [t for t in tokens if t.box[1] > a[3] - reach / 2 and t.box[0] < a[2] + reach and a[0] - reach < t.box[2]]
+    below = [t for t in tokens if t.box[1] > a[3] - reach / 2 and a[0] - reach < t.box[2]]
+    below = [t for t in below if t.box[0] < a[2] + reach] or [t for t in below if t.box[0] < a[2] + indent]
     return min(below, key=lambda token: (token.box[1], offset(token.box, a)), default=None)
 
 

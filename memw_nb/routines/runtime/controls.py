@@ -41,7 +41,7 @@ class Setting:
     """Of the step that follows; "choose" if that takes one of the suggestions."""
 
     def __post_init__(self) -> None:
-        self.wanted = self.keys.text
+        self.wanted, self.has_typed = self.keys.text, False
         self.driver.env = replace(self.driver.env, values={**self.driver.env.values, _GOAL: self.wanted})
 
     def moves(self) -> Moves[Token]:
@@ -218,6 +218,7 @@ class Setting:
                 self.keys = replace(self.keys, text=_iso(date, self.wanted))
             is_filled = _may_hold_text(before, self.control) or self.keys.secret or not is_legible(self.wanted)
             yield from self._replace(is_filled and "date" not in flags)
+            self.has_typed = "date" not in flags and "multiline" not in flags
             yield from self._settle_suggestions()
 
     def _has_focus(self) -> bool:

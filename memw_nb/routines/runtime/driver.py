@@ -96,6 +96,8 @@ class Driver:
     env: Env
     patience: float = PATIENCE
     is_interrupted: Callable[[], object] = lambda: False
+    may_leave_page: bool = False
+    """Whether other pages are searched for a namesake. Leaving a page could lose what was entered on it."""
     has_scrolled: bool = field(default=False, init=False)
 
     @property

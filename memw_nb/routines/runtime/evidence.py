@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memw_nb.perception.scene import Scene
+from memw_nb.perception.tokens import Token
+from memw_nb.routines.language.forms import state_in
 from memw_nb.routines.language.syntax import GONE, Check, Do, Target, Test, Value, parts_of
 from memw_nb.routines.queries.checks import Observation, Verdict, failed_request, judge, prove, writes
 from memw_nb.routines.queries.contents import shows
 from memw_nb.routines.queries.finder import find, is_record, saying
-from memw_nb.routines.queries.surroundings import held_by, is_exact
-from memw_nb.routines.runtime.driver import Driver, Fault, Moves
+from memw_nb.routines.queries.surroundings import held_by, is_exact, selected_rows
+from memw_nb.routines.runtime.driver import Driver, Fault, Moves, Stuck
 from memw_nb.routines.runtime.place import Held, Sent
 from memw_nb.routines.runtime.scroller import UP, Scroller
 from memw_nb.routines.runtime.search import search
@@ -70,6 +72,14 @@ def require_choice(driver: Driver, option: Target, before: Scene) -> None:
     earlier, held = {held_by(before, field) for field in fields}, {held_by(screen, field) for field in stayed}
     if chosen and chosen[0].text not in held and (wrong := sorted(held & others - earlier - {""})):
         raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
+
+
+def require_selection(driver: Driver, box: Token, held: Iterable[Held]) -> None:
+    """Raise Stuck if more rows are selected than this run has ticked, since the next step would take them along."""
+    scene = (driver.screen.layout.scroll_areas and driver.desk.whole()) or driver.screen
+    ticked = sum(each.box[0] <= box.point[0] < each.box[2] and bool(state_in(each.wanted)) for each in held)
+    if len(selected_rows(scene, box)) > ticked:
+        raise Stuck("a row is selected that this run has not ticked, and it would be taken along. Untick it")
 
 
 def _state_of(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:

@@ -13,7 +13,7 @@ from memw_nb.perception.targets import control_at
 from memw_nb.perception.text import same_value, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.language import syntax
-from memw_nb.routines.language.forms import Unfit, Values, fill, members
+from memw_nb.routines.language.forms import Unfit, Values, fill, members, state_in
 from memw_nb.routines.language.routine import Routine
 from memw_nb.routines.language.syntax import Block, Do, ForEach, Line, Rows, Step, Target, Test, Value, names_in
 from memw_nb.routines.language.vocabulary import FAILING, dialog_text, headline, says
@@ -41,7 +41,7 @@ from memw_nb.routines.runtime.progress import lines_done
 from memw_nb.routines.runtime.readers import Cells, Unreadable, as_dataframe, read_table, sure_text
 from memw_nb.routines.runtime.search import doubtful_twin, locate, search
 from memw_nb.routines.runtime.steps import keys_for, move_for
-from memw_nb.sessions.actions import Action, Click, Read, Wait, placeholder
+from memw_nb.sessions.actions import Action, Click, Key, Read, Wait, placeholder
 
 MOST_HANDLERS = 5
 """In a row, with no step of the task between them."""
@@ -174,7 +174,7 @@ class Interpreter:
         """Note that an action is about to be sent. From now on it counts as possibly sent, whatever interrupts it."""
         place = self.place
         if advice.role != AID and place.head.sent is None:
-            place.replace_head(replace(place.head, sent=self.mark()))
+            place.replace_head(replace(place.head, sent=(advice.role != HANDLER and place.left) or self.mark()))
         if isinstance(click := advice.action, Click) and (control := control_at(self.desk.screen, (click.x, click.y))):
             place.tried |= {control}
         place.is_lost, self._advice = False, None
@@ -252,6 +252,7 @@ class Interpreter:
             head = self.place.head
             patience = max(PATIENCE, 3 * self.guide.usual_seconds(head.line))
             driver = Driver(self.desk, self.env(head), patience, lambda: self._due_handler(is_held_up=True))
+            driver.may_leave_page = self.desk.is_live and not (self.place.held or head.lap or head.sent)
             try:
                 if head.sent is None and self._due_handler():
                     raise Interruption
@@ -382,6 +383,7 @@ class Interpreter:
             operator: Any = {"set": self._set, "read": self._read, "wait": self._wait}[step.verb]
             yield from operator(line, driver)
         elif todo.sent is None:
+            yield from self._leave_field(line)
             if self._ends_without_question(line, driver) or self._set_again(line, driver):
                 return
             move = yield from move_for(driver, step)
@@ -396,11 +398,17 @@ class Interpreter:
         verb = "choose" if following.target and following.target.kind == "option" else following.verb
         before = driver.find(target).tokens
         earlier = held_by(self.desk.screen, before[0]) if before else ""
-        control = yield from Setting(driver, target, keys, verb).moves()
+        setting = Setting(driver, target, keys, verb)
+        control = yield from setting.moves()
         name = driver.words(target)
         others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
         own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
         self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
+        if control.kind == "checkbox" and is_record(target) and state_in(keys.text) and self.desk.is_live:
+            evidence.require_selection(driver, control, self.place.held)
+        if self.place.head.sent:
+            is_figure = any(map(str.isdigit, keys.text)) and not any(map(str.isalpha, keys.text))
+            self.place.is_editing = is_figure and setting.has_typed
         self.place.evidence = f"{name} is {'set' if keys.secret else repr(keys.text)}"
 
     def _read(self, line: Do, driver: Driver) -> Moves[None]:
@@ -444,6 +452,19 @@ class Interpreter:
         self._finish(verdict)
         return True
 
+    def _leave_field(self, line: Do) -> Moves[None]:
+        """Before a button, press Tab after a typed number or date: a field may change it only as it is left."""
+        place, target = self.place, line.step.target
+        if place.head.role == HANDLER or line.step.verb in _PASSIVE:
+            return
+        is_button = target is not None and target.kind != "option" and (target.kind == "button" or line.saves)
+        was_editing, place.is_editing = place.is_editing, False
+        if was_editing and is_button and line.step.is_click and self.desk.is_live:
+            place.left, layers = self.mark(), len(self.desk.screen.layout.layers)
+            yield Move(Key("tab"), "a field may change its value as it is left", AID)
+            if len(self.desk.screen.layout.layers) > layers:
+                yield Move(Key("shift+tab"), "the next field has opened its list", AID)
+
     def _set_again(self, line: Do, driver: Driver) -> bool:
         """Before a click or a key, queue the `set` of a value that has been lost. Gives whether there was one."""
         if line.step.verb in _PASSIVE or self.place.head.role == HANDLER or not self.desk.is_live:
@@ -485,7 +506,7 @@ class Interpreter:
         place, head = self.place, self.place.head
         assert isinstance(head.line, Do)
         if head.role != HANDLER:
-            place.handled, place.last = 0, head.sent or place.last
+            place.handled, place.last, place.left = 0, head.sent or place.last, None
             if verdict.holds:
                 place.unproven, place.evidence = None, verdict.why
             elif head.line.step.verb not in (*_PASSIVE, "set") and not (place.unproven and place.unproven.saves):

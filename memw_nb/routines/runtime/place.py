@@ -76,6 +76,10 @@ class Place:
     handled: int = 0
     """How many handlers have run since the last step."""
     last: Sent | None = None
+    is_editing: bool = False
+    """Whether the focus is still in a field that was given a number or a date."""
+    left: Sent | None = None
+    """How things stood before that field was left. What leaving it sends belongs to the click that follows."""
     is_lost: bool = True
     """Whether anything but the routine's own steps has led here, as at the start."""
     evidence: str = "there was nothing to do"

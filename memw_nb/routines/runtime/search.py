@@ -26,6 +26,8 @@ from memw_nb.routines.runtime.scroller import (
 
 UNTIL_ENABLED, UNTIL_UNCOVERED = 20.0, 8.0
 """In seconds."""
+TELLING_ORDER = 6
+"""So many rows are hardly in order by chance."""
 NEAR_TWIN = 80
 """How alike, of 100, a doubtful text must be to a name for it to be perhaps that name."""
 
@@ -43,6 +45,8 @@ def locate(driver: Driver, target: Target, may_be_disabled: bool = False) -> Mov
     found = yield from search(driver, target, pages=is_record(target))
     if found.is_absent and looks_first and driver.wait(is_there):
         found = yield from search(driver, target, pages=False)
+    if found.keys and not found.obstacle and driver.may_leave_page and _may_have_namesake(driver.screen, found.keys[0]):
+        found = yield from _on_every_page(driver, target)
     if found.obstacle is Obstacle.DISABLED and may_be_disabled:
         return found.token
     is_hidden = found.is_absent and bool(driver.screen.phrases.covers) and is_exact(driver.screen)
@@ -53,6 +57,31 @@ def locate(driver: Driver, target: Target, may_be_disabled: bool = False) -> Mov
     if found.obstacle:
         raise NotFound(_why_not(driver, target, found), target, found)
     return found.token
+
+
+def _may_have_namesake(screen: Scene, key: Token) -> bool:
+    """Whether a table's other pages could have a row of this key. In a sorted column it would stand next to it."""
+    pager, table = pager_on(screen), table_of(screen, key)
+    if not (pager and pager.page and (pager.next or pager.previous) and table and table.header):
+        return False  # without page numbers, there may be no way back
+    keys = [cell.text.casefold() for row in table.rows for cell in row if cell.box[0] <= key.point[0] < cell.box[2]]
+    is_sorted = len(keys) >= TELLING_ORDER and sorted(keys) in (keys, keys[::-1])
+    return not (is_sorted and key.text.casefold() in keys[1:-1])
+
+
+def _on_every_page(driver: Driver, target: Target) -> Moves[Found]:
+    """Look for a record on all pages, and then go back to its own. Two pages that have it make it ambiguous."""
+    why, seen, pages = f"another page may have {driver.words(target)} too", list[frozenset[str]](), 0
+    yield from to_first_page(driver)
+    while texts_of(driver.screen) not in seen and len(seen) < MOST_PAGES:
+        seen.append(texts_of(driver.screen))
+        found = yield from _on_page(driver, target)
+        if (pages := pages + bool(found.keys)) > 1:
+            return replace(found, obstacle=Obstacle.SEVERAL)
+        if not (yield from turn_page(driver, next_page_control, why)):
+            break
+    driver.may_leave_page = False
+    return (yield from search(driver, target, pages=True))
 
 
 def _why_not(driver: Driver, target: Target, found: Found) -> str:

@@ -1,0 +1,84 @@
+"""A run changes the record and the field that it was asked to, with the value that it was given, or it stops."""
+
+import json
+
+import pytest
+from office import NAMES, memory_of_text, page, shown, table
+
+import memw_nb as mw
+
+
+def outcome(memory, desk, task):
+    run = mw.Agent(memory, desk).run(task)
+    return run.status, desk.evaluate("out"), run.reason
+
+
+def staff(*rows):
+    cells = "".join(f"<tr><td>{a}<td>{b}<td><button onclick=\"did('{a}')\">Archive</button>" for a, b in rows)
+    return page(f"<style>td {{ padding: 6px 16px }}</style><table><tr><th>Name<th>Manager<th>{cells}</table>")
+
+
+def test_a_name_in_another_column_is_not_the_record(show, desk):
+    memory = shown(show(staff(("Bob Ray", ""))), 'Archive "Bob Ray"', "Archive")
+    both = show(staff(("Tom Fox", "Ann Lee"), ("Ann Lee", "")))
+    assert outcome(memory, both, 'Archive "Ann Lee"')[:2] == ("done", ["Ann Lee"])
+    assert outcome(memory, show(staff(("Tom Fox", "Ann Lee"))), 'Archive "Ann Lee"')[:2] == ("stuck", [])
+
+
+@pytest.mark.parametrize(("last", "saved"), [("Yew bed", ["Oak bed"]), ("Oak bed", [])], ids=["alone", "twice"])
+def test_a_namesake_on_another_page_stops_the_run(show, last, saved):
+    tables = [table(names).partition("</p>")[2] for names in (NAMES[:3], NAMES[3:6], [last])]
+    desk = show(
+        page(
+            "<div id=l></div><p><button id=p onclick='go(-1)'>Previous</button> <span id=w></span> "
+            f"<button id=n onclick='go(1)'>Next</button><script>tables = {json.dumps(tables)}; at = 0\n"
+            "function go(by) { at += by; l.innerHTML = tables[at]; w.textContent = `Page ${at + 1} of 3`\n"
+            "p.disabled = at == 0; n.disabled = at == 2 } go(0)</script>"
+        )
+    )
+    text = "Archive {name}\nclick the button 'Archive' in the row of {name} then 'Changes saved' appears"
+    status, out, reason = outcome(memory_of_text(text), desk, 'Archive "Oak bed"')
+    assert (status, out, "more than once" in reason) == ("done" if saved else "stuck", saved, not saved)
+
+
+@pytest.mark.parametrize(
+    ("heading", "ticked", "saved"),
+    [("", "", ["Oak bed"]), ("", "Oak box", []), ("In stock", "Oak box", ["Oak bed,Oak box"])],
+    ids=["none", "selected", "data"],
+)
+def test_a_row_that_was_selected_already_is_not_taken_along(show, heading, ticked, saved):
+    rows = "".join(
+        f"<tr><td><input type=checkbox value='{name}' {'checked' * (name == ticked)}><td>{name}<td>open"
+        for name in NAMES[:4]
+    )
+    save = "did([...document.querySelectorAll(`:checked`)].map(box => box.value).join())"
+    desk = show(page(f"<table><tr><th>{heading}<th>Item<th>State{rows}</table><button onclick='{save}'>Apply</button>"))
+    text = "Tick {name}\nset the checkbox in the row of {name} to 'on'\nclick the button 'Apply' then 'Changes saved' appears"
+    assert outcome(memory_of_text(text), desk, 'Tick "Oak bed"')[:2] == ("done" if saved else "stuck", saved)
+
+
+def test_of_two_fields_of_one_name_that_of_the_same_section_is_set(show, desk):
+    def form(*sections):
+        fields = "<h3>{0}</h3><p><label>Street <input></label><p><label>City <input id={0}></label>"
+        save = "<p><button onclick='did([Billing.value, Shipping.value])'>Save</button>"
+        return show(page("".join(map(fields.format, sections)) + save))
+
+    box = form("Billing", "Shipping").evaluate("Shipping.getBoundingClientRect().toJSON()")
+    memory = shown(desk, 'Ship to "Porto"', mw.Click(box["x"] + 9, box["y"] + 9), mw.Type("Porto"), "Save")
+    assert outcome(memory, form("Shipping", "Billing"), 'Ship to "Oslo"')[:2] == ("done", [["", "Oslo"]])
+
+
+@pytest.mark.parametrize(("wanted", "saved"), [("50", ["50"]), ("150", [])])
+def test_a_number_that_its_field_changes_as_it_is_left_is_not_saved(show, wanted, saved):
+    field = "<label>Count <input id=f onblur='value = Math.min(value, 100)'></label>"
+    desk = show(page(f"{field}<p><button onclick='did(f.value)'>Save</button>"))
+    text = "Order {count}\nset the field 'Count' to {count}\nclick the button 'Save' then 'Changes saved' appears"
+    assert outcome(memory_of_text(text), desk, f"Order {wanted}")[:2] == ("done" if saved else "stuck", saved)
+
+
+def test_what_a_field_sends_as_it_is_left_proves_the_click_that_follows(site, show):
+    site.pages["/save"] = "ok"
+    field = """<label>Count <input id=f onblur='fetch("/save", {method: "POST"}); out.push(value)'></label>"""
+    desk = show(page(f"{field}<p><button>Close</button>"))
+    text = "Order {count}\nset the field 'Count' to {count}\nclick the button 'Close' saves, then a POST succeeds"
+    assert outcome(memory_of_text(text), desk, "Order 7")[:2] == ("done", ["7"])
