@@ -82,3 +82,16 @@ def test_what_a_field_sends_as_it_is_left_proves_the_click_that_follows(site, sh
     desk = show(page(f"{field}<p><button>Close</button>"))
     text = "Order {count}\nset the field 'Count' to {count}\nclick the button 'Close' saves, then a POST succeeds"
     assert outcome(memory_of_text(text), desk, "Order 7")[:2] == ("done", ["7"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [(table(NAMES[1:3]), "done"), ("<label>Password <input type=password></label>", "stuck")],
+    ids=["list", "login"],
+)
+def test_a_row_that_is_gone_from_a_login_page_proves_nothing(site, show, answer, status):
+    site.pages["/archive"] = answer
+    desk = show(f"<form method=post action=/archive>{table(NAMES[:3])}</form>")
+    text = "Archive {name}\nclick the button 'Archive' in the row of {name} then a POST succeeds and the row of {name} is gone"
+    run = mw.Agent(memory_of_text(text), desk, approve=lambda _: True).run('Archive "Oak desk"')
+    assert (run.status, "password" in run.reason) == (status, status == "stuck"), run.reason

@@ -17,6 +17,7 @@ from memw_nb.routines.queries.finder import Env, Found, find, is_record, saying
 from memw_nb.routines.queries.patterns import fits, matcher, sentences
 from memw_nb.routines.queries.surroundings import column_of, is_exact, pager_on
 from memw_nb.sessions.step import Request
+from memw_nb.sessions.wording import sounds_secret
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -74,10 +75,17 @@ def prove(check: Check, moment: Observation) -> Verdict:
     if error := next((t for t in errors(moment) if not any(t.text in own.text for own in expected)), None):
         return Verdict(False, f"the screen says {error.text!r}", is_refusal=True)
     verdict = judge(check, moment)
+    is_by_absence = {test.relation for test in check} - {syntax.SUCCEEDS, syntax.FAILS} == {syntax.GONE}
+    if verdict.holds and is_by_absence and _has_password(moment.after) and not any(map(_has_password, moment.befores)):
+        return Verdict(None, "the program now asks for a password, so it may have turned the step away")
     said = news(moment) if verdict.holds is False else []
     if said and any(test.relation == syntax.APPEARS and isinstance(test.subject, Value) for test in check):
         return Verdict(False, f"{verdict.why}; the screen says {max((t.text for t in said), key=len)[:200]!r}", True)
     return verdict
+
+
+def _has_password(scene: Scene) -> bool:
+    return any(t.kind == "field" and ("password" in t.flags or sounds_secret(t.text)) for t in scene.tokens)
 
 
 def failed_request(check: Check, moment: Observation) -> Verdict | None:
