@@ -46,6 +46,8 @@ class Correction:
 
 @dataclass
 class Corrector:
+    """Sends a run's actions, and learns from those that are not the routine's own."""
+
     loop: Loop
     made: list[Correction] = field(default_factory=list)
     _waiting: list[Correction] = field(default_factory=list)

@@ -34,6 +34,8 @@ class BadDecision(MemwError, TypeError):
 
 @dataclass
 class Decider:
+    """Turns the policies' answer into a proposal, with the guard's objection if it has one."""
+
     policies: Callable[[], list[Policy]]
     """They may change between two steps."""
     states: Callable[[], States]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from memw_nb.agent import report
 from memw_nb.agent.corrections import Corrector
 from memw_nb.agent.decisions import Ask, Done
-from memw_nb.agent.demonstration import as_demonstration
+from memw_nb.agent.detours import as_demonstration
 from memw_nb.agent.guard import approval_key, same_action
 from memw_nb.agent.history import History, Proposal, RunStep
 from memw_nb.agent.loop import Loop

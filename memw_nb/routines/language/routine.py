@@ -79,7 +79,7 @@ class Routine:
     def params(self) -> list[str]:
         """The names of its parameters and secrets."""
         own = {line.name for line in parts_of(self._lines, ForEach)}
-        own |= {name for line in parts_of(self._lines, Do) if line.step.verb == "read" for name in _read_as(line)}
+        own |= set(names_in([line.step.value for line in parts_of(self._lines, Do) if line.step.verb == "read"]))
         return [name for name in names_in([self._wording, self._lines, self._handlers]) if name not in own]
 
     @property
@@ -140,10 +140,6 @@ def optional_params(routine: Routine) -> set[str]:
     )
     keys += names_in([line.check for line in parts_of(routine._lines, Do) if line.step.verb == "set"])
     return set(entered) - _looked_for(routine) - set(keys) - set(names_in([s.value for s in steps if s.verb == "open"]))
-
-
-def _read_as(line: Do) -> list[str]:
-    return names_in(line.step.value)
 
 
 def assemble(

@@ -82,6 +82,8 @@ class Act:
 
 @dataclass(eq=False)
 class Event:
+    """One or more actions that become one step, such as the click and the keys that fill a field."""
+
     verb: str
     acts: list[Act]
     control: Token | None = None

@@ -39,6 +39,8 @@ _PREPOSITIONS = {"on", "in", "into", "to", "from", "of", "for", "as", "with", "a
 
 @dataclass(frozen=True)
 class Mention:
+    """A stretch of a task's wording that is a value."""
+
     start: int
     end: int
     """In the wording, with its quotes."""

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from memw_nb.routines.language.forms import Unfit
-from memw_nb.routines.language.syntax import (
-    Test,
-)
+from memw_nb.routines.language.syntax import Test
 from memw_nb.routines.learner.events import Event
 from memw_nb.routines.learner.expressions import Example
 from memw_nb.routines.learner.repeats import Loop

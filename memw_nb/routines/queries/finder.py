@@ -49,6 +49,8 @@ class Env:
 
 @dataclass
 class Found:
+    """The tokens that a target names, and why they cannot be used, if they cannot."""
+
     tokens: list[Token] = field(default_factory=list)
     keys: list[Token] = field(default_factory=list)
     """Where a record is named: one for each row that has the target's key."""

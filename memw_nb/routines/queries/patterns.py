@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 from memw_nb.perception.boxes import height, union
 from memw_nb.perception.tokens import Token, face, in_lines
@@ -45,16 +44,11 @@ def matcher(value: Value, values: Values, from_pixels: bool, capture: str | None
     # Wildcards backtrack into each other, so a text that lacks one of the words is turned away first.
     words = (word for part in value.parts if isinstance(part, str) for word in re.findall(r"[^\W\d_]+", part))
     guards = "".join(f"(?=.*?{_loosely(word.removesuffix('s'), from_pixels)})" for word in words)
-    return _compiled(guards + r"[^\w\u2212-]*?" + "".join(parts) + r"[\s.!:…]*")
+    return re.compile(guards + r"[^\w\u2212-]*?" + "".join(parts) + r"[\s.!:…]*", re.IGNORECASE | re.DOTALL)
 
 
 def _group(slot: Slot, capture: str | None) -> str:
     return "taken" if slot.text == capture else f"n{slot.text[1:]}"
-
-
-@lru_cache(1024)
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
 
 
 def _exactly(text: str, from_pixels: bool) -> str:

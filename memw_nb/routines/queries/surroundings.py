@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from operator import itemgetter
 
 import numpy as np
 from PIL import ImageColor
@@ -21,22 +20,8 @@ from memw_nb.sessions.tree import is_whole
 
 QUOTED, LEAST_QUOTE = 85, 4
 """How alike, of 100, a line and a part of a wording must be; and in how many words."""
-COLOURS = (
-    "red",
-    "orange",
-    "yellow",
-    "green",
-    "lime",
-    "olive",
-    "cyan",
-    "blue",
-    "purple",
-    "magenta",
-    "pink",
-    "black",
-    "gray",
-    "white",
-)
+_HUES = ("red", "orange", "yellow", "green", "lime", "olive", "cyan", "blue", "purple", "magenta", "pink")
+COLOURS = (*_HUES, "black", "gray", "white")
 NEAR_COLOUR = 110
 """As a distance in red, green and blue."""
 
@@ -67,9 +52,8 @@ def table_of(scene: Scene, token: Token) -> Table | None:
 
 def main_header(scene: Scene) -> Row:
     """The header of a screen's largest table."""
-    return max(((area(table.box), table.header) for table in scene.layout.tables), key=itemgetter(0), default=(0, ()))[
-        1
-    ]
+    largest = max(scene.layout.tables, key=lambda table: area(table.box), default=None)
+    return largest.header if largest else ()
 
 
 def heading(cell: Cell) -> str:

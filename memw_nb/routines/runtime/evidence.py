@@ -1,18 +1,14 @@
-"""Waiting for the evidence that a step took, and making sure that what was set still holds."""
+"""Waiting for the evidence that a step took."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.tokens import Token
-from memw_nb.routines.language.forms import state_in
-from memw_nb.routines.language.syntax import GONE, Check, Do, Target, Test, Value, parts_of
+from memw_nb.routines.language.syntax import GONE, Check, Target, Test
 from memw_nb.routines.queries.checks import Observation, Verdict, failed_request, judge, prove, writes
-from memw_nb.routines.queries.contents import shows
-from memw_nb.routines.queries.finder import find, is_record, saying
-from memw_nb.routines.queries.surroundings import held_by, is_exact, selected_rows
-from memw_nb.routines.runtime.driver import Driver, Fault, Moves, Stuck
-from memw_nb.routines.runtime.place import Held, Sent
+from memw_nb.routines.queries.finder import is_record
+from memw_nb.routines.queries.surroundings import held_by, is_exact
+from memw_nb.routines.runtime.driver import Driver, Fault, Moves
+from memw_nb.routines.runtime.place import Sent
 from memw_nb.routines.runtime.scroller import UP, Scroller
 from memw_nb.routines.runtime.search import search
 
@@ -72,46 +68,3 @@ def require_choice(driver: Driver, option: Target, before: Scene) -> None:
     earlier, held = {held_by(before, field) for field in fields}, {held_by(screen, field) for field in stayed}
     if chosen and chosen[0].text not in held and (wrong := sorted(held & others - earlier - {""})):
         raise Fault(f"{wrong[0]!r} was taken in place of {chosen[0].text!r}")
-
-
-def require_selection(driver: Driver, box: Token, held: Iterable[Held]) -> None:
-    """Raise Stuck if more rows are selected than this run has ticked, since the next step would take them along."""
-    scene = (driver.screen.layout.scroll_areas and driver.desk.whole()) or driver.screen
-    ticked = sum(each.box[0] <= box.point[0] < each.box[2] and bool(state_in(each.wanted)) for each in held)
-    if len(selected_rows(scene, box)) > ticked:
-        raise Stuck("a row is selected that this run has not ticked, and it would be taken along. Untick it")
-
-
-def _state_of(driver: Driver, held: Held) -> tuple[Scene, bool | None, str] | None:
-    """The screen, whether a value's control still holds it, and what that holds. None if the control has gone."""
-    assert isinstance(held.todo.line, Do) and held.todo.line.step.target
-    target = held.todo.line.step.target
-    scene: Scene = driver.screen
-    env = replace(driver.env, values={**driver.env.values, **held.todo.values})
-    found = find(target, scene, env)
-    is_partial = (found.is_absent or target.nth or target.compares) and scene.layout.scroll_areas
-    if is_partial and (whole := driver.desk.whole()):
-        scene, found = whole, find(target, whole, env)
-    if len(found.tokens) != 1 or (found.token.kind == "icon" and abs(found.token.box[0] - held.box[0]) > 3):
-        return None  # a picture passes for the checkbox only in its place
-    text = held_by(scene, found.token) if found.token.kind == "field" else ""
-    return scene, shows(scene, found.token, held.wanted), text
-
-
-def first_lost(driver: Driver, held: Iterable[Held]) -> Held | None:
-    """The first value that was set and that its control no longer holds."""
-    return next((each for each in held if (now := _state_of(driver, each)) and now[1] is False), None)
-
-
-def still_to_hold(driver: Driver, held: Iterable[Held], line: Do) -> tuple[Held, ...]:
-    """The values that must still hold after a step that does not save. One that it has used up is dropped."""
-
-    def stays(each: Held) -> bool:
-        if (now := _state_of(driver, each)) is None:
-            return False
-        assert isinstance(each.todo.line, Do)
-        is_checked = each.todo.line.step.target in list(parts_of(line.check, Target))
-        is_wiped = now[2] in ("", each.earlier) and not saying(Value.of(each.wanted), now[0], driver.env)
-        return now[1] is not False or (is_wiped and line.step.is_click and not is_checked)
-
-    return tuple(filter(stays, held))

@@ -10,18 +10,18 @@ from memw_nb.perception.layers import top_layer
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import control_at
-from memw_nb.perception.text import same_value, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.language import syntax
-from memw_nb.routines.language.forms import Unfit, Values, fill, members, state_in
+from memw_nb.routines.language.forms import Unfit, Values, fill, state_in
 from memw_nb.routines.language.routine import Routine
-from memw_nb.routines.language.syntax import Block, Do, ForEach, Line, Rows, Step, Target, Test, Value, names_in
+from memw_nb.routines.language.syntax import Block, Do, ForEach, Line, Step, Test, Value, names_in
 from memw_nb.routines.language.vocabulary import FAILING, dialog_text, headline, says
 from memw_nb.routines.queries.checks import Observation, Verdict, judge, judge_test
 from memw_nb.routines.queries.contents import taken_from
 from memw_nb.routines.queries.finder import Env, is_record
 from memw_nb.routines.queries.surroundings import held_by
-from memw_nb.routines.runtime import evidence
+from memw_nb.routines.runtime import entries, evidence
+from memw_nb.routines.runtime.blocks import condition_holds, loop_values
 from memw_nb.routines.runtime.controls import Setting
 from memw_nb.routines.runtime.driver import (
     AID,
@@ -38,8 +38,8 @@ from memw_nb.routines.runtime.driver import (
 )
 from memw_nb.routines.runtime.place import Held, Lap, Place, Sent, Todo
 from memw_nb.routines.runtime.progress import lines_done
-from memw_nb.routines.runtime.readers import Cells, Unreadable, as_dataframe, read_table, sure_text
-from memw_nb.routines.runtime.search import doubtful_twin, locate, search
+from memw_nb.routines.runtime.readers import Cells, as_dataframe, read_table, sure_text
+from memw_nb.routines.runtime.search import locate
 from memw_nb.routines.runtime.steps import keys_for, move_for
 from memw_nb.sessions.actions import Action, Click, Key, Read, Wait, placeholder
 
@@ -312,12 +312,12 @@ class Interpreter:
         if isinstance(line, Do):
             yield from self._do(todo, line, driver)
         elif isinstance(line, ForEach):
-            listed = yield from self._members(line, driver)
+            listed = yield from loop_values(line, driver)
             lap = Lap(line.number, len(listed))
             rounds = (todo.then(line.body, values={**todo.values, line.name: each}, lap=lap) for each in listed)
             self.place.replace_head(*(each for own in rounds for each in own))
         elif isinstance(line, Block):
-            holds = yield from self._condition(line, driver)
+            holds = yield from condition_holds(line, driver)
             if line.keyword == "until":
                 self._until(todo, holds, driver)
             else:
@@ -341,39 +341,6 @@ class Interpreter:
             raise Stuck(f"{how}, so it comes no nearer to its goal: {driver.words(todo.line.check[0])}")
         self.place.tried = self.place.tried if todo.seen else frozenset()
         self.place.replace_head(*todo.then(todo.line.body), replace(todo, seen=(*todo.seen, state)))
-
-    def _condition(self, block: Block, driver: Driver) -> Moves[bool]:
-        """Whether a block's check holds. For an `if`, a record is absent only once every page has been searched."""
-        for test in block.check:
-            subject = test.subject if isinstance(test.subject, Value) else None
-            target = Target("text", subject) if subject and test.value is None else test.subject
-            if isinstance(target, Target) and target.compares:
-                raise Stuck(f"{target} cannot stand in a condition. Read it first, and test what was read")
-            if isinstance(target, Target) and is_record(target):
-                found = yield from search(driver, target, pages=block.keyword == "if")
-                name = fill(subject, driver.env.values) if subject else ""
-                if found.is_absent and name and (twin := doubtful_twin(driver, name)):
-                    raise Stuck(f"{twin!r} is in doubt, so it is not sure that {name!r} is absent")
-                if test.relation in (syntax.THERE, syntax.GONE) and not found.is_absent:
-                    if test.relation == syntax.GONE:
-                        return False
-                    continue
-            verdict = judge_test(test, Observation(self.desk.screen, driver.env, is_whole=True))
-            if verdict.holds is None and test.relation not in (syntax.THERE, syntax.GONE):
-                raise Stuck(f"it cannot be told whether {driver.words(test)}: {verdict.why}")
-            if not verdict.holds:
-                return False
-        return True
-
-    def _members(self, loop: ForEach, driver: Driver) -> Moves[list[str]]:
-        if isinstance(loop.source, Rows):
-            cells = yield from read_table(driver, Target("table", loop.source.column), None)
-            listed = _keys_of(cells, loop.source, driver.env.values)
-        else:
-            listed = members(loop.source, driver.env.values)
-        if len(listed) > limits.LISTED_VALUES:
-            raise Stuck(f"it has {len(listed):,} rounds, and a loop's limit is {limits.LISTED_VALUES:,}")
-        return listed
 
     def _do(self, todo: Todo, line: Do, driver: Driver) -> Moves[None]:
         step, self._first_view = line.step, self.desk.screen
@@ -405,7 +372,7 @@ class Interpreter:
         own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
         self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
         if control.kind == "checkbox" and is_record(target) and state_in(keys.text) and self.desk.is_live:
-            evidence.require_selection(driver, control, self.place.held)
+            entries.require_selection(driver, control, self.place.held)
         if self.place.head.sent:
             is_figure = any(map(str.isdigit, keys.text)) and not any(map(str.isalpha, keys.text))
             self.place.is_editing = is_figure and setting.has_typed
@@ -469,7 +436,7 @@ class Interpreter:
         """Before a click or a key, queue the `set` of a value that has been lost. Gives whether there was one."""
         if line.step.verb in _PASSIVE or self.place.head.role == HANDLER or not self.desk.is_live:
             return False
-        if (lost := evidence.first_lost(driver, self.place.held)) is None:
+        if (lost := entries.first_lost(driver, self.place.held)) is None:
             return False
         if lost.name in self.place.set_again:
             raise Stuck(f"{lost.name} has lost its value {lost.wanted!r} twice")
@@ -498,8 +465,8 @@ class Interpreter:
             raise Fault("which was interrupted, the screen does not show whether that took", is_sure=False)
         is_own_proof = verb == "read" or (verb == "set" and not (place.unproven and place.unproven.saves))
         if verb not in (*_PASSIVE, "set") and place.head.role != HANDLER:
-            place.held = () if saves else evidence.still_to_hold(driver, place.held, line)
-            place.held += _typed(place.head, line, driver)
+            place.held = () if saves else entries.still_to_hold(driver, place.held, line)
+            place.held += entries.typed_values(place.head, line, driver)
         self._finish(Verdict(True, place.evidence) if is_own_proof and not verdict.holds else verdict)
 
     def _finish(self, verdict: Verdict) -> None:
@@ -526,42 +493,3 @@ def _holds(check: tuple[Test, ...], moment: Observation) -> bool:
         return all(judge_test(test, moment).holds for test in check)
     except Unfit:  # it names a value that has not been read yet
         return False
-
-
-def _typed(todo: Todo, line: Do, driver: Driver) -> tuple[Held, ...]:
-    """The values that a `type` has put into fields, which must stay there as after a `set`."""
-    tests = (
-        t for t in line.check if line.step.verb == "type" and t.relation == syntax.IS and t.value == line.step.value
-    )
-    return tuple(
-        Held(
-            todo.then((Do(Step("set", t.subject, t.value), number=line.number),))[0],
-            name,
-            fill(t.value, driver.env.values),
-            "",
-        )
-        for t in tests
-        if isinstance(t.subject, Target) and t.value
-        for name in [driver.words(t.subject)]
-    )
-
-
-def _keys_of(table: Cells, source: Rows, values: Values) -> list[str]:
-    """The keys of the rows that a `for each` takes. Raises Unreadable unless each names just one row."""
-    names, *rows = table
-
-    def column(label: Value | None) -> list[str]:
-        found = (i for i, name in enumerate(names) if label is None or same_wording(name, fill(label, values)))
-        if (at := next(found, None)) is None:
-            raise Unreadable(f"it has no column {label}")
-        return [row[at] for row in rows]
-
-    keys = every = column(source.column)
-    if source.whose:
-        wanted = fill(source.whose[1], values)
-        keys = [
-            k for k, own in zip(every, column(source.whose[0]), strict=True) if same_value(own, wanted, any_case=True)
-        ]
-    if (twice := next((key for key in keys if not key or every.count(key) > 1), None)) is not None:
-        raise Unreadable(f"its rows cannot be told apart: {twice!r} does not name just one")
-    return keys
