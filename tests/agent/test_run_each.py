@@ -121,7 +121,7 @@ def test_an_empty_cell_clears_its_field_but_names_no_record(sandbox, knowing):
 
 
 def test_a_row_that_a_person_rescues_is_done_in_the_log(sandbox, knowing, ledger, tmp_path):
-    agent = mw.Agent(knowing("enter"), Breaking(sandbox, 5, OSError("the line dropped")))
+    agent = mw.Agent(knowing("enter"), Breaking(sandbox, 6, OSError("the line dropped")))
     assert list(agent.run_each("enter", ROWS[:2], log=tmp_path / "log").status) == ["unknown", "not_run"]
     assert agent.last_run.resume().status == "done"
     results = agent.run_each("enter", ROWS[:2], log=tmp_path / "log")
@@ -151,13 +151,13 @@ def test_a_row_that_saved_nothing_is_stuck(sandbox, knowing):
     assert list(results.status) == ["stuck"] and "Nobody Ltd" in results.reason[0]
 
 
-@pytest.mark.parametrize("after", [7, 10], ids=["while typing", "after saving"])
+@pytest.mark.parametrize("after", [8, 12], ids=["while typing", "after saving"])
 def test_a_log_goes_on_after_an_interrupt(sandbox, knowing, ledger, clear, tmp_path, after):
     memory, log = knowing("enter"), tmp_path / "log"
     with pytest.raises(KeyboardInterrupt):
         mw.Agent(memory, Breaking(sandbox, after)).run_each("enter", ROWS, log=log)
     agent = mw.Agent(memory, sandbox)
-    if after == 7:
+    if after == 8:
         assert list(agent.run_each("enter", ROWS, log=log).status) == ["done", "unknown", "not_run"]
     assert list(agent.run_each("enter", ROWS, clear, log).status) == ["done", "unknown", "done"]
     assert "raised KeyError" in agent.run_each("enter", ROWS, clear, log, lambda row: row["id"]).reason[1]
@@ -167,7 +167,7 @@ def test_a_log_goes_on_after_an_interrupt(sandbox, knowing, ledger, clear, tmp_p
 
 def test_a_row_that_may_have_been_saved_is_unknown_unless_already_done_answers(sandbox, knowing, ledger, clear):
     for row, asked, status in [(ROWS[0], None, "unknown"), (ROWS[1], lambda row: row in ledger(), "done")]:
-        agent = mw.Agent(knowing("enter"), Breaking(sandbox, 5, OSError("the line dropped")))
+        agent = mw.Agent(knowing("enter"), Breaking(sandbox, 6, OSError("the line dropped")))
         assert list(agent.run_each("enter", [row], clear, already_done=asked).status) == [status]
     assert ledger() == ROWS[:2]
 
