@@ -208,7 +208,7 @@ class Agent:
         dry_run
             Only check the rows, and say in `reason` what each would type. Desktop, memory and log are not touched.
         encoding
-            That of a CSV file, such as "cp1251". It is needed where the file's bytes leave it open.
+            That of a CSV file, such as "cp1251". It is needed unless the file is UTF-8 or UTF-16.
         hidden_rows
             "skip" or "run". It is needed for a workbook that hides rows, as a filter does.
 

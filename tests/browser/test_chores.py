@@ -11,7 +11,7 @@ from sites import HEAD, datasette, memory_of, on
 import memw_nb as mw
 from memw_nb.cli import main
 from memw_nb.desktop.web.downloads import save
-from memw_nb.routines.language.forms import Unfit
+from memw_nb.routines.language.forms import Unfit, address
 from memw_nb.routines.language.parser import value_of
 from memw_nb.sessions.addresses import values_in
 
@@ -239,8 +239,8 @@ def test_open_is_a_step_with_its_parameter(site, show):
 
 
 def test_values_in_an_address():
-    address = mw.Open("https://12/orders/12/edit?12=x&q=12&r=120#12")
-    assert values_in(address) == ["orders", "12", "edit", "x", "12", "120", "12"]
+    opened = mw.Open("https://12/orders/12/edit?12=x&q=12&r=120#12")
+    assert values_in(opened) == ["orders", "12", "edit", "x", "12", "120", "12"]
     written = value_of("https://12/orders/{n}/edit?12=x&q={n}&r=120#{n}")
     assert address(written, {"n": "a/b"}).url == "https://12/orders/a%2Fb/edit?12=x&q=a%2Fb&r=120#a%2Fb"
     with pytest.raises(Unfit, match="another page"):

@@ -95,3 +95,15 @@ def test_a_row_that_is_gone_from_a_login_page_proves_nothing(site, show, answer,
     text = "Archive {name}\nclick the button 'Archive' in the row of {name} then a POST succeeds and the row of {name} is gone"
     run = mw.Agent(memory_of_text(text), desk, approve=lambda _: True).run('Archive "Oak desk"')
     assert (run.status, "password" in run.reason) == (status, status == "stuck"), run.reason
+
+
+def test_a_save_that_shows_no_request_is_proven_though_another_step_sends_one(site, show, desk):
+    def form(answer):
+        site.pages["/seen"] = "ok"
+        save = f"""<button onclick="said.textContent = '{answer}'">Save</button><p id=said role=alert></p>"""
+        close = """<button onclick='fetch("/seen", {method: "POST"})'>Close</button>"""
+        return show(page(f"<p><label>Code <input></label>{save}{close}"))
+
+    memory = shown(form("The part was saved"), 'Set "Alpha"', "Code", mw.Type("Alpha"), "Save", "Close")
+    assert outcome(memory, form("The part was saved"), 'Set "Bravo"')[0] == "done"
+    assert outcome(memory, form("That code is taken"), 'Set "Bravo"')[0] == "stuck"

@@ -37,12 +37,21 @@ def mark_saving(events: list[Event]) -> None:
         if event.is_click and event.control and event.control.kind == "field":
             continue  # a draft that is saved meanwhile is none of its doing
         if by_requests or any(act.downloads for act in event.acts):
-            event.saves = bool(writes(event.requests)) or any(act.downloads for act in event.acts)
+            is_sent = bool(writes(event.requests)) or any(act.downloads for act in event.acts)
+            event.saves = is_sent or _is_confirmed(event)
         elif event.verb in ("set", "type"):
             event.saves = event.control is not None and event.control.kind == "cell"
         else:
             event.saves = _may_save(event, entered, event is events[-1])
         entered = [] if event.saves else [*entered, event] if event.verb in ("set", "type") or event.name else entered
+
+
+def _is_confirmed(event: Event) -> bool:
+    """Whether a message came of a control that says "save" or the like. A save over a WebSocket shows no request."""
+    if event.after is None or not vocabulary.says(event.label, vocabulary.COMMITTING + vocabulary.DESTRUCTIVE):
+        return False
+    said = news(Observation(event.after, _NO_VALUES, [event.before]))
+    return not event.after.dialog and any(token.flags & {"message", "notification"} for token in said)
 
 
 def _may_save(event: Event, entered: list[Event], is_last: bool) -> bool:
