@@ -107,3 +107,35 @@ def test_a_save_that_shows_no_request_is_proven_though_another_step_sends_one(si
     memory = shown(form("The part was saved"), 'Set "Alpha"', "Code", mw.Type("Alpha"), "Save", "Close")
     assert outcome(memory, form("The part was saved"), 'Set "Bravo"')[0] == "done"
     assert outcome(memory, form("That code is taken"), 'Set "Bravo"')[0] == "stuck"
+
+
+def test_a_yes_is_given_only_to_the_question_that_was_shown(show, desk):
+    def asking(question, width=400):
+        ask = f"""<button onclick="q.textContent = '{question}'; d.showModal()">Archive</button>"""
+        answers = "<button onclick='d.close(); did(f.value)'>Yes</button><button>No</button>"
+        dialog = f"<dialog id=d style='width: {width}px'><h3>Confirm</h3><p id=q></p>{answers}</dialog>"
+        return show(page(f"<p><label>Code <input id=f></label>{ask}{dialog}"))
+
+    steps = "Code", mw.Type("Elm box"), "Archive", "Yes"
+    memory, task = shown(asking("Put Elm box into the archive?"), 'Archive "Elm box"', *steps), 'Archive "Oak bed"'
+    assert outcome(memory, asking("Put Oak bed into the archive?", 120), task)[:2] == ("done", ["Oak bed"])
+    for other in ("Put Fir door into the archive?", "Oak bed is on order. Go on anyway?"):
+        assert outcome(memory, asking(other), task)[:2] == ("stuck", [])
+
+
+def test_a_toggle_button_that_is_pressed_already_is_left_so(show, desk):
+    def star(state):
+        turn = "ariaPressed = ariaPressed != `true`; did(ariaPressed)"
+        return show(page(f"<button aria-pressed={state} onclick='{turn}'>Favourite</button>"))
+
+    memory = shown(star("false"), "Favour it", "Favourite")
+    assert outcome(memory, star("false"), "Favour it")[:2] == ("done", ["true"])
+    assert outcome(memory, star("true"), "Favour it")[:2] == ("done", [])
+
+
+def test_a_row_that_was_confirmed_but_is_not_listed_may_have_been_saved(show):
+    desk = show(table(NAMES[:3]) + "<label>Title <input id=f></label><button onclick='did(f.value)'>Add</button>")
+    text = "Add {title}\nset the field 'Title' to {title}\n"
+    text += "click the button 'Add' then the 'State' in the row of {title} is there and 'Changes saved' appears"
+    results = mw.Agent(memory_of_text(text), desk).run_each("Add {title}", [{"title": "Yew lamp"}])
+    assert results.status.tolist() == ["unknown"], results.reason[0]

@@ -501,6 +501,7 @@
       link: !isButton && !isTick,
       inline: Boolean(text && !isButton && /\p{L}{2}/u.test(before?.name ?? "")),
       ticked: says(element, "checked") || says(element, "pressed"),
+      toggle: element.hasAttribute("aria-pressed"),
       cut: text?.flags.cut,
       current: row.flags.current || text?.flags.current,
       disabled: row.flags.disabled || row.at.disabled,

@@ -17,7 +17,7 @@ from memw_nb.routines.language.forms import Unfit, is_reformatted
 from memw_nb.routines.language.parser import MOST_WILDCARDS
 from memw_nb.routines.language.syntax import Check, Scope, Slot, Step, Target, Test, Value, named, names_in
 from memw_nb.routines.learner.events import Event
-from memw_nb.routines.learner.expressions import ANY, Example, is_a_tick, template, whole_words, with_any_numbers
+from memw_nb.routines.learner.expressions import ANY, Example, hits, is_a_tick, template, whole_words, with_any_numbers
 from memw_nb.routines.queries import surroundings as near
 from memw_nb.routines.queries.checks import Observation, errors, has_failed, judge_test, news, writes
 from memw_nb.routines.queries.finder import Env, find, kind_of
@@ -85,6 +85,22 @@ def asks(event: Event) -> bool:
         return False
     is_new = before.dialog is None or not same_label(before.dialog.text, after.dialog.text)
     return is_new and sum(token.kind == "button" for token in open_to_clicks(after)) > 1
+
+
+def with_question(step: Step, examples: Sequence[Example]) -> Step:
+    """The step, tied to the words of the question that it answers, so that it agrees to no other."""
+    example, target = examples[0], step.target
+    if not (target and target.label and example.earlier and asks(example.earlier[-1])) or target.scopes:
+        return step
+    screen = example.event.before
+    tokens = open_to_clicks(screen)
+    if vocabulary.says(example.event.label, vocabulary.DECLINING) or any(token.kind == "field" for token in tokens):
+        return step
+    texts = (says(screen, t) for t in tokens if t.kind == "text" and not t.flags & {"notification", "link", "outside"})
+    values = [without_data(text, example) for text in texts if len(split_words(text)[0]) > 1 and len(text) <= LONGEST]
+    values.sort(key=lambda value: (bool(names_in(value)), bool(re.search("[?？]", str(value))), len(str(value))))
+    tied = (replace(target, scopes=(Scope(syntax.IN_DIALOG, value),)) for value in values[::-1])
+    return replace(step, target=next((own for own in tied if all(hits(own, each) for each in examples)), target))
 
 
 def _is_alike_again(event: Event) -> bool:

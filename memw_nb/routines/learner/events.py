@@ -54,6 +54,8 @@ class Act:
         control, box = control_at(self.before, self.point), checkbox_at(self.before, self.point)
         if box and (self.after is None or self.tick is not None):
             return box
+        if control and self.tick is not None:
+            return replace(control, kind="checkbox")
         is_label = control is not None and "label" in control.flags and is_exact(self.before)
         fields = [
             t for t in self.before.tokens if control and is_label and t.kind == "field" and t.text == control.text
@@ -63,13 +65,21 @@ class Act:
     @cached_property
     def tick(self) -> bool | None:
         """Whether it leaves a checkbox ticked; None if it turns none. Once ticked, a box may pass for an icon."""
-        if not self.is_plain_click or not (box := checkbox_at(self.before, self.point)):
+        if not self.is_plain_click:
             return None
+        if not (box := checkbox_at(self.before, self.point)):
+            return self._toggled()
         if self.after is None:  # an edited step: to choose a box is to tick it
             return True
         stays = any(t.kind in ("checkbox", "icon") and distance(t.box, box.point) == 0 for t in self.after.tokens)
         now, was = tick_at(self.after, box.point) if stays else None, "ticked" in box.flags
         return now if now is (not was) or (now and "radio" in box.flags) else None
+
+    def _toggled(self) -> bool | None:
+        """Whether it leaves a toggle button pressed; None if it turns none, or one whose label tells its state."""
+        was, now = (screen and control_at(screen, self.point) for screen in (self.before, self.after))
+        is_same = was and now and "toggle" in was.flags & now.flags and was.text == now.text != ""
+        return "ticked" in now.flags if is_same and was and now and "ticked" in was.flags ^ now.flags else None
 
     @property
     def is_plain_click(self) -> bool:

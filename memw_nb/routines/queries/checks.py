@@ -79,7 +79,8 @@ def prove(check: Check, moment: Observation) -> Verdict:
     if verdict.holds and is_by_absence and _has_password(moment.after) and not any(map(_has_password, moment.befores)):
         return Verdict(None, "the program now asks for a password, so it may have turned the step away")
     said = news(moment) if verdict.holds is False else []
-    if said and any(test.relation == syntax.APPEARS and isinstance(test.subject, Value) for test in check):
+    messages = [test for test in check if test.relation == syntax.APPEARS and isinstance(test.subject, Value)]
+    if said and any(test not in moment.appeared for test in messages):
         return Verdict(False, f"{verdict.why}; the screen says {max((t.text for t in said), key=len)[:200]!r}", True)
     return verdict
 

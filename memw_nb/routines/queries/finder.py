@@ -14,7 +14,7 @@ from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.pagers import pager_of
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import checkbox_at, values_in
-from memw_nb.perception.text import same_label, same_value, same_wording, shows
+from memw_nb.perception.text import contains, same_label, same_value, same_wording, shows, split_words
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import read_whole, words_in
 from memw_nb.routines.language import syntax
@@ -302,6 +302,7 @@ class _Finder:
         """The fields, sliders or checkboxes among the tokens, or else those that the tokens are labels of."""
         kind = "checkbox" if target.kind == "checkbox" else "field"
         own = [t for t in tokens if t.kind == kind and (target.kind != "slider" or "slider" in t.flags)]
+        own += [replace(t, kind=kind) for t in tokens if kind == "checkbox" and "toggle" in t.flags and target.label]
         labels = [token for token in self.pool if token.kind == "text" and own[1:] and token.text == own[0].text]
         if len(labels) == 1 and not self.exact:  # one label has one field: that beside it, before that under it
             own = [token for token in own if same_row(token.box, labels[0].box)] or own
@@ -382,8 +383,7 @@ class _Finder:
     def _areas(self, target: Target) -> list[Token]:
         label, layout = target.label, self.scene.layout
         if target.kind == "dialog":
-            windows = [t for t in [self.scene.dialog] if t]
-            return [t for t in windows if label is None or self._is(label, t.text) or self.saying(label)]
+            return [t for t in [self.scene.dialog] if t and (label is None or self._dialog_says(label))]
         if target.kind == "pane":
             boxes = [each.box for each in layout.scroll_areas]
             return [
@@ -393,11 +393,20 @@ class _Finder:
         tables = [t for t in tables if label is None or any(self._is(label, near.heading(c)) for c in t.header)]
         return [Token("table", "", table.box) for table in [t for t in tables if t.header] or tables]
 
+    def _dialog_says(self, value: Value) -> bool:
+        """Whether the dialog in front has this title or text. A sentence may be broken into lines anywhere."""
+        if (dialog := self.scene.dialog) is None:
+            return False
+        pieces = [fill(Value((p,)), self.env.values) for p in value.parts if isinstance(p, str) or not p.is_wildcard]
+        text = " ".join(token.text for token in near.in_order(self.pool) if token.kind == "text")
+        is_sentence = len(split_words(" ".join(pieces))[0]) > 1
+        is_within = is_sentence and all(contains(text, p) for p in pieces if any(map(str.isalnum, p)))
+        return is_within or self._is(value, dialog.text) or bool(self.saying(value))
+
     def _within(self, scope: Scope, tokens: list[Token], have_label: bool) -> list[Token]:
         """The tokens in a dialog, or next to a text. One that has a label may be indented under its section's title."""
         if scope.relation == syntax.IN_DIALOG:
-            dialog = self.scene.dialog
-            return tokens if dialog and (self._is(scope.value, dialog.text) or self.saying(scope.value)) else []
+            return tokens if self._dialog_says(scope.value) else []
         anchors = [t for t in self.saying(scope.value) if t.kind in _WORDS]
         indent = FURTHEST_LABEL * self.scene.phrases.unit * have_label
         found = (near.neighbour(anchor, scope.relation, tokens, indent) for anchor in anchors)

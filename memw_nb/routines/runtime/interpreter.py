@@ -370,7 +370,7 @@ class Interpreter:
         name = driver.words(target)
         others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
         own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
-        self.place.held = (*others, *([] if keys.secret or verb == "choose" else [own]))
+        self.place.held = (*others, *([] if keys.secret or verb == "choose" or "toggle" in control.flags else [own]))
         if control.kind == "checkbox" and is_record(target) and state_in(keys.text) and self.desk.is_live:
             entries.require_selection(driver, control, self.place.held)
         if self.place.head.sent:
