@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from memw_nb.perception import spelling
+from memw_nb.perception import reading
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.reading import Reading, read_boxes
 
@@ -82,6 +82,24 @@ def test_selected_text(letters):
     assert field.sure_text() == "286.37"
 
 
+@pytest.mark.parametrize("text", ["Office", "Edit", "701"])
+@pytest.mark.parametrize("radius", [0, 4, 12])
+@pytest.mark.parametrize(
+    ("ink", "fill", "border"), [("#409eff", "#ecf5ff", "#d9ecff"), ("white", "#f56c6c", "#fab6b6")]
+)
+def test_a_badge_in_a_cell_is_read_without_its_border(text, radius, ink, fill, border):
+    cell = Field("", box=(10, 5, 250, 50))
+    cell.draw.rounded_rectangle((30, 14, 50 + cell.font.getlength(text), 39), radius, fill, border)
+    cell.draw.text((40, 18), text, ink, cell.font)
+    assert cell.sure_text() == text
+
+
+def test_a_spinners_buttons_are_not_taken_for_its_value():
+    field = Field("2.50")
+    field.draw.text((200, Y), "\u2212   +", "black", field.font)
+    assert not field.read().sure or field.read().text == "2.50"
+
+
 def test_a_selected_cell_with_a_dotted_focus_mark():
     field = Field("-86", ink="white", paper=BLUE)
     field.draw.point([(x, y) for x in range(11, 249, 2) for y in (11, 36)], "orange")
@@ -127,6 +145,10 @@ def test_look_alikes_that_nothing_settles_are_a_doubt(text):
     assert text in (reading.text, *reading.alternatives)
 
 
+def test_a_word_whose_case_shows_only_in_its_size_is_a_doubt():
+    assert not Field("sox").read().sure
+
+
 @pytest.mark.parametrize("box", [(10, 10, 48, 38), (10, 10, 45, 38), (27, 10, 250, 38), (10, 10, 250, 23)])
 def test_text_that_the_box_cuts_is_a_doubt(box):
     assert not Field("1234567").read(box).sure
@@ -157,7 +179,7 @@ def test_a_box_without_pixels_is_a_doubt(box):
 def test_readings_keep_their_order_and_are_remembered_until_a_purge(monkeypatch):
     pixels, boxes = np.asarray(Field("673.25").image), [(100, 12, 200, 36), BOX]
     assert list(map(str, read_boxes(pixels, boxes))) == ["", "673.25"]
-    monkeypatch.setattr(spelling, "spellings", lambda ink: {"again": 1.0})
+    monkeypatch.setattr(reading, "transcripts", lambda ink: {"again": 1.0})
     assert read_boxes(pixels, boxes)[1].text == "673.25"
     Recent.clear_all()
     assert read_boxes(pixels, boxes)[1].text == "again"
@@ -165,6 +187,6 @@ def test_readings_keep_their_order_and_are_remembered_until_a_purge(monkeypatch)
 
 
 @pytest.mark.parametrize("size", [30, 33, 36])
-@pytest.mark.parametrize("text", ["Olive", "Leesa", "Dorothy"])
+@pytest.mark.parametrize("text", ["Olive", "Leesa", "Dorothy", "Ben Zinman"])
 def test_a_round_bold_letter_is_no_badge(text, size):
     assert Field(text, "DejaVuSans-Bold", size, box=(10, 10, 280, 70)).sure_text() == text

@@ -1,6 +1,6 @@
 """Exact reading: a second, closer look at a box, which says when it is in doubt.
 
-This module parts a text's ink from whatever else its box holds. `spelling.spellings` reads the lines that are left.
+This module parts a text's ink from whatever else its box holds. `transcripts` reads the lines that are left.
 """
 
 import hashlib
@@ -12,12 +12,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from memw_nb.perception import ocr, spelling
+from memw_nb.perception import ocr
 from memw_nb.perception.boxes import Box, grown, height, region, width
 from memw_nb.perception.cache import Recent
-from memw_nb.perception.edges import INK, OUTLINE, largest_channel, runs
+from memw_nb.perception.edges import INK, OUTLINE, largest_channel, runs, spread
 from memw_nb.perception.ocr import spans
-from memw_nb.perception.spelling import guide_lines
+from memw_nb.perception.transcripts import SMALLEST, SPACE, UNSEEN, guide_lines, transcripts
 
 SURE = 0.8
 """The least confidence of a sure reading: four times as likely as all the others together."""
@@ -40,6 +40,10 @@ LONG = 1.5
 CLOSED, HALF_CLOSED = 0.9, 0.4
 """Shares of a patch's rim that have its colour. Letters or a dotted border may take half; a bold letter keeps less
 than all. So only a long patch is given the benefit."""
+ROUNDEST = 0.85
+"""The least share of its box that a surface fills. A ring such as "O" fills less."""
+ALONG = 0.85
+"""A border runs along at least this share of a side."""
 APART, LARGEST_ICON = 2.0, 2.4
 """In heights of a letter: a gap that no space explains, and the size of an icon beside text."""
 ICON_LIKE = "vVxXQ×口日曰回田目白自"
@@ -115,12 +119,13 @@ def _read(window: np.ndarray, box: Box) -> Reading:
         if ink[region(box)].max() <= FAINTEST:
             too_faint = (ink[region(grown(box, -2 * MARGIN))] > INK * 0.8).sum() > SHORTEST_RULE
             return Reading("", INCOMPLETE if too_faint else 1.0)
+    ink *= spread((ink > FAINTEST).view(np.uint8), 1)  # or else a faint border would count beside pale text
     ink /= ink[region(box)].max()
     lines = [_read_line(line) for line in _lines(ink)]
     texts = [line.text for line in lines]
     others = [[*texts[:i], other, *texts[i + 1 :]] for i, line in enumerate(lines) for other in line.alternatives]
     text, confidence = _joined(texts), min(line.confidence for line in lines)
-    if re.search(r"…|\.\.\.", text) or crowded or _is_cut(ink, surface, window):
+    if re.search(r"…|\.\.\.|[-—][ |]*\+$", text) or crowded or _is_cut(ink, surface, window):  # "- +" is a spinner
         confidence = min(confidence, INCOMPLETE)
     return Reading(text, confidence, tuple(map(_joined, others)))
 
@@ -131,60 +136,42 @@ def _joined(lines: list[str]) -> str:
 
 def _read_line(ink: np.ndarray) -> Reading:
     tall, wide = ink.shape
-    if wide >= max(3, LONG * tall) and (ink > TRACE)[:, 1:-1].all():
+    if wide >= max(3, LONG * tall) and tall < LOWEST_SURFACE and (ink > TRACE)[:, 1:-1].all():
         # With nothing beside it, the model cannot tell how large a dash is. A hyphen is the stubbiest.
         return Reading("-", 0.9) if wide <= max(5, 4.5 * tall) else Reading("-", 0.5, ("—", "_"))
-    (text, confidence), *others = spelling.spellings(ink).items()
+    (text, confidence), *others = transcripts(ink).items()
     if min(tall, wide) >= LOWEST_SURFACE and (ink > SOLID)[_rim(np.ones(ink.shape, bool))].mean() > 0.8:
         confidence = min(confidence, INCOMPLETE)  # a patch of colour that was not lifted, and hides small marks
-    return Reading(
-        text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > spelling.UNSEEN)
-    )
+    return Reading(text, confidence if text else 0.0, tuple(other for other, p in others[:4] if other and p > UNSEEN))
 
 
 def _ink(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's contrast to the colour behind it, and the part of the window that lies within the borders."""
-    paper, surface = _surface(window, box)
-    ink = np.abs(window - paper) @ LUMA * surface
-    for own, (_, _, wide, tall) in _parts(largest_channel(np.abs(window - paper)) * surface > FAINTEST):
-        if wide >= NARROWEST_SURFACE and tall >= LOWEST_SURFACE:
-            _lift_patch(ink, window, own)
-    ink[(ink > FAINTEST).sum(1) > np.maximum(0.95 * surface.sum(1), 2 * NARROWEST_SURFACE)] = 0
-    ink[:, (ink > FAINTEST).sum(0) >= np.maximum(surface.sum(0), LOWEST_CARET + 1)] = 0
+    """Each pixel's contrast to the surface behind it; and a mask of the field or cell that fills the box, if one does.
+
+    Cells, fields, buttons, badges and selections are all surfaces. The smallest one under a pixel counts.
+    """
+    flats, field = _flat_regions(window, box), np.ones(window.shape[:2], bool)
+    ink = np.abs(window - np.median(window[_rim(field, MARGIN)], axis=0)) @ LUMA
+    if flats:  # a caret or a selection may cut a field into several regions
+        whole = np.any(flats, axis=0)
+        hull, least = _hull(whole), HALF_CLOSED if width(box) > LONG * height(box) else CLOSED
+        if hull[region(box)].mean() > 0.5 and _squareness(hull) > CLOSED and _closure(whole, hull) > least:
+            field, ink = _interior(hull), _contrast(window, flats[0], hull)
+    for flat in flats:
+        letters, inked = _contrast(window, flat, hull := _hull(flat)), ink > FAINTEST
+        is_paper = inked[flat].mean() < 0.5
+        if not (is_paper and hull[_rim(field)].any()) and _is_surface(flat, hull, letters > FAINTEST, is_paper):
+            _erase_surface(ink, hull)
+            ink += letters * (max(1, ink.max() / letters.max()) if letters.max() > FAINTEST else 1)
+    for top, bottom in spans((ink > FAINTEST).sum(1) > np.maximum(0.95 * field.sum(1), 2 * NARROWEST_SURFACE)):
+        ink[top:bottom] *= bottom - top >= LOWEST_SURFACE  # a rule is erased, and a surface that was missed is not
+    ink[:, (ink > FAINTEST).sum(0) >= np.maximum(field.sum(0), LOWEST_CARET + 1)] = 0
     _erase_squiggle(ink, window)
-    return ink, surface
+    return ink, field
 
 
-def _lift_patch(ink: np.ndarray, window: np.ndarray, own: np.ndarray) -> None:
-    """If this part is a selection or a badge, put the ink of the letters on it in its place."""
-    colour = _commonest(window[own])
-    flat = own & (largest_channel(np.abs(window - colour)) <= OUTLINE)
-    patch, (x, y, wide, tall) = _hull(flat), cv2.boundingRect(flat.view(np.uint8))
-    if wide < NARROWEST_SURFACE or tall < LOWEST_SURFACE or _squareness(patch) < 0.85:
-        return
-    # A bold letter or an icon is a patch of one colour too, but is less square, less closed or less filled.
-    closed, clean, filled = own[_rim(patch)].mean(), flat[_rim(patch)].mean(), flat[patch].mean()
-    long, square = wide > LONG * tall, _squareness(patch)
-    selection = square > 0.97 and closed > (0.75 if long else 0.93) and clean > HALF_CLOSED
-    badge = wide >= 0.95 * tall and closed > 0.95 and clean > 0.8
-    if badge and not long:  # a bold "e" stands on one line with its neighbours, in their colour
-        others = (stats for _, stats in _parts((largest_channel(np.abs(window - colour)) <= OUTLINE) & ~patch))
-        beside = (top + h for left, top, w, h in others if max(left - x - wide, x - left - w) < tall / 2)
-        badge = all(abs(bottom - y - tall) > 1 for bottom in beside)
-    if (selection or badge) and (0.35 if wide > 1.2 * tall else 0.65) < filled < 0.99:
-        rounded = badge and not flat[[y, y, y + tall - 1, y + tall - 1], [x, x + wide - 1] * 2].any()
-        patch = patch if rounded else np.outer(patch.any(1), patch.any(0))
-        ink[_swollen(patch) if rounded else patch] = 0
-        patch = _without_corners(patch)
-        letters = np.abs(window[patch] - colour) @ LUMA
-        ink[patch] = letters * (max(1, ink.max() / letters.max()) if letters.max() > FAINTEST else 1)
-        ink[:, (own & ~flat)[y : y + tall].mean(0) > CLOSED] = 0  # a caret at either end
-    elif long and tall > LOWEST_CARET and closed > CLOSED and not own[patch & ~_rim(patch, THICKEST_RULE)].any():
-        ink[own] = 0  # the border of a field inside the box
-
-
-def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
-    """The paper's colour and extent: the flat regions that fill the box, or else the whole window."""
+def _flat_regions(window: np.ndarray, box: Box) -> list[np.ndarray]:
+    """A mask for each region of one colour in the box that has room for a letter, the largest first."""
     # Pixels on even places, and the links between them on odd ones: paper stays whole through a gap of one pixel.
     grid = np.zeros((2 * len(window) - 1, 2 * window.shape[1] - 1), np.uint8)
     grid[::2, ::2] = 1
@@ -195,17 +182,41 @@ def _surface(window: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     shared = (np.minimum(x + w, box[2]) - np.maximum(x, box[0])) * (np.minimum(y + h, box[3]) - np.maximum(y, box[1]))
     counts = np.bincount(labels[region(box)].ravel(), minlength=len(stats))
     broad = (w >= NARROWEST_SURFACE) & (h >= LOWEST_SURFACE) & (counts > 0.3 * np.abs(shared))
-    if broad.any():
-        largest, hull = (broad * w * h).argmax(), _hull(broad[labels])
-        main, closed = labels == largest, broad[labels][_rim(hull)].mean()
-        least = HALF_CLOSED if w[largest] > LONG * h[largest] else CLOSED
-        if hull[region(box)].mean() > 0.5 and _squareness(hull) > CLOSED and closed > least:
-            paper = np.tile(np.median(window[main], axis=0), (len(window), 1, 1))
-            for row in np.flatnonzero(main.sum(1) > main.sum(1).max() / 4):  # a button shades from top to bottom
-                paper[row] = np.median(window[row, main[row]], axis=0)
-            return paper, _without_corners(hull)
-    everywhere = np.ones(labels.shape, bool)
-    return _commonest(window[_rim(everywhere, MARGIN)]), everywhere
+    return [labels == label for label in np.argsort(-w * h, kind="stable") if broad[label]]
+
+
+def _contrast(window: np.ndarray, flat: np.ndarray, hull: np.ndarray) -> np.ndarray:
+    """How far each pixel of a hull is from a flat region's colour. That is taken by rows, as a button is shaded."""
+    paper = np.tile(np.median(window[flat], axis=0), (len(window), 1))
+    for row in np.flatnonzero(flat.sum(1) > flat.sum(1).max() / 4):
+        paper[row] = np.median(window[row, flat[row]], axis=0)
+    return np.abs(window - paper[:, None]) @ LUMA * _interior(hull)
+
+
+def _is_surface(flat: np.ndarray, hull: np.ndarray, marks: np.ndarray, is_paper: bool) -> bool:
+    """Whether a flat region lies behind its marks, and is not the body or the hole of a large letter."""
+    x, y, wide, tall = cv2.boundingRect(hull.view(np.uint8))
+    square, closed, filled = _squareness(hull), _closure(flat, hull), flat[hull].mean()
+    rows = flat[y : y + tall].sum(1) / hull[y : y + tall].sum(1)
+    is_open = min(rows[:2].max(), rows[-2:].max()) < ALONG  # as an "m" or a "u" is
+    if square < ROUNDEST or closed < HALF_CLOSED or filled < 0.3 or (is_open and not is_paper):
+        return False
+    if wide > LONG * tall:  # a bar of colour with nothing on it is a mark
+        return bool(is_paper or marks.any())
+    if wide < 0.95 * tall and not flat[y, x] & flat[y, x + wide - 1] & flat[y + tall - 1, x + wide - 1]:
+        return False  # only a selection is this narrow, and it has sharp corners
+    has_letter = any(h > max(LOWEST_LETTER, tall / 4) for _, (_, _, _, h) in _parts(marks))
+    is_filled = filled > 0.65 or (square == 1 and wide > 1.2 * tall)
+    return bool(has_letter and closed > CLOSED and is_filled and not (is_paper and square == 1))  # not "回"
+
+
+def _erase_surface(ink: np.ndarray, hull: np.ndarray) -> None:
+    """Erase a surface and the lines along it. Only a selection, with its sharp corners, has letters close by."""
+    x, y, wide, tall = cv2.boundingRect(hull.view(np.uint8))
+    box = x, y, x + wide, y + tall
+    lines = runs(ink > OUTLINE, round(ALONG * wide), 1) | runs(ink > OUTLINE, 1, round(ALONG * tall))
+    ink[region(grown(box, THICKEST_RULE + 1))] *= lines[region(grown(box, THICKEST_RULE + 1))] == 0
+    ink[region(grown(box, 2 * (_squareness(hull) < 1)))] = 0
 
 
 def _erase_squiggle(ink: np.ndarray, window: np.ndarray) -> None:
@@ -262,12 +273,12 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
         gap = gaps.min(initial=width(box) - wide - room)
         apart = len(letters) > 0 and gap > APART * size
         border = apart and at_end and room <= MARGIN + 1 and wide <= THICKEST_RULE and abs(tall - size) > 2
-        at_side = room <= max(2 * wide, APART * size, height(box)) and gap >= spelling.SPACE * min(size, tall)
+        at_side = room <= max(2 * wide, APART * size, height(box)) and gap >= SPACE * min(size, tall)
         if not border and not (at_side and LOWEST_LETTER <= wide <= 2.6 * tall):
             continue
         in_line = (letters[:, 1] + letters[:, 3] == bottom).any() and top >= letters[:, 1].min() - 1
         letter_like = wide < 0.75 * tall or (in_line and (tall < size or wide < 0.85 * tall or gap < size / 2))
-        icon_sized = len(letters) > 0 and tall >= spelling.SMALLEST and max(wide, tall) <= LARGEST_ICON * size
+        icon_sized = len(letters) > 0 and tall >= SMALLEST and max(wide, tall) <= LARGEST_ICON * size
         arrow = at_end and _is_arrow(mask[top:bottom, left:right])
         if border or arrow or (icon_sized and (apart or not letter_like) and not _is_text(ink[:, left:right], apart)):
             ink[:, max(0, left - 1) : right + 1] = 0
@@ -276,7 +287,7 @@ def _erase_icons(ink: np.ndarray, box: Box) -> None:
 
 def _is_text(ink: np.ndarray, apart: bool) -> bool:
     """The model reads an icon as nothing, as a symbol, or as one of a few characters."""
-    found = spelling.spellings(_trimmed(ink), looks=1)
+    found = transcripts(_trimmed(ink), looks=1)
     text = next(iter(found))
     odds = sum(p for other, p in found.items() if other.lower().replace("0", "o") == text.lower().replace("0", "o"))
     if len(text) != 1:
@@ -406,12 +417,11 @@ def _trimmed(ink: np.ndarray) -> np.ndarray:
     return ink[y : y + tall, x : x + wide] / ink.max()
 
 
-def _commonest(colours: np.ndarray) -> np.ndarray:
-    _, first, counts = np.unique(colours.astype(int) @ (1 << 16, 1 << 8, 1), return_index=True, return_counts=True)
-    return colours[first[counts.argmax()]]
-
-
 def _hull(mask: np.ndarray) -> np.ndarray:
+    """The convex hull; or the whole box, if three of its corners are sharp, since a letter may cover the fourth."""
+    x, y, wide, tall = cv2.boundingRect(mask.view(np.uint8))
+    if mask[y : y + tall : tall - 1, x : x + wide : wide - 1].sum() >= 3:
+        return np.outer(mask.any(1), mask.any(0))
     corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1) > 0
 
@@ -420,14 +430,19 @@ def _squareness(hull: np.ndarray) -> float:
     return float(hull.sum() / (hull.any(0).sum() * hull.any(1).sum()))
 
 
-def _swollen(mask: np.ndarray) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), None) > 0
+def _closure(flat: np.ndarray, hull: np.ndarray) -> float:
+    """The share of a hull's rim that is within a pixel of the flat region."""
+    return float(spread(flat.view(np.uint8), 1)[_rim(hull)].mean())
+
+
+def _squareness(hull: np.ndarray) -> float:
+    return float(hull.sum() / (hull.any(0).sum() * hull.any(1).sum()))
 
 
 def _rim(mask: np.ndarray, depth: int = 1) -> np.ndarray:
     return mask > cv2.erode(mask.view(np.uint8), None, iterations=depth, borderValue=0)
 
 
-def _without_corners(hull: np.ndarray) -> np.ndarray:
-    """The blur of a rounded corner would be read as a bracket."""
-    return hull & ~_swollen(np.outer(hull.any(1), hull.any(0)) & ~hull)
+def _interior(hull: np.ndarray) -> np.ndarray:
+    """A rounded hull without its rim, whose blur would be read as brackets."""
+    return hull if _squareness(hull) == 1 else hull & ~_rim(hull)

@@ -22,8 +22,8 @@ STROKE = 0.45
 """Ink above this is a stroke; below it, the blur between two letters."""
 UNSEEN = 0.02
 """The odds left for a spelling that no look gave. A spelling that the ink contradicts sinks to about as much."""
-USUAL = 8.0
-"""How much likelier a character is among its own kind: a zero among digits, an O among capitals."""
+LIKELY, ODD = 8, 1 / 8
+"""The factors for a character that its ink bears out, and for one that is out of place, as an O among digits."""
 SPACE, SPACE_WEIGHT, NARROW_WEIGHT = 0.3, 6.0, 1.5
 """A gap wider than this share of a capital's height adds to the log odds of a space. A narrow neighbour takes away."""
 WIDE_GAP = 0.55
@@ -41,6 +41,10 @@ STEMS = {"i": 1, "n": 2, "h": 2, "m": 3}
 FLAT_CAPITALS = "BDEFHKLMNPRT"
 """Round ones overshoot, and would make a poor ruler."""
 NARROW = ".,:;'ilI|!()[]"
+_REGULAR = re.compile(r"(\w')?([a-z']+|([A-Z][a-z']+)+|[A-Z']+s?)|[^\dO]*\d+([a-z]*|[A-NP-Z]{1,3})|\d+[xT]\d+|[\da-f]+")
+"""A word in one case or capitalised; a number with a prefix or a unit; a size; a time; hexadecimal."""
+_CASELESS = re.compile(r"[cosvwxzp]+|[COSVWXZ]+|P")
+_FOREIGN = re.compile("[^\0-\u017f–—…€“”•✓ȘșȚț]")
 _WORD_END = re.compile(r"[^\w']|_")
 _PLAIN = str.maketrans("−’‘，：；（）！？％", "-'',:;()!?%", " ")
 
@@ -53,7 +57,7 @@ class _Guess(NamedTuple):
     """The model's odds of a space between each character and the next."""
 
 
-def spellings(ink: np.ndarray, looks: int = len(LOOKS)) -> dict[str, float]:
+def transcripts(ink: np.ndarray, looks: int = len(LOOKS)) -> dict[str, float]:
     """What one line of bare ink may say, likeliest first, with odds that sum to less than 1."""
     seen = [_look(ink, *look) for look in LOOKS[: min(2, looks)]]
     found = _weigh(ink, seen)
@@ -161,40 +165,39 @@ class _Line:
                 yield {" ": p, "": 1 - p} if p < 1 - UNSEEN else {" ": 1}
 
     def _character(self, i: int, before: str, after: str) -> dict[str, float]:
-        """`before` and `after` are the rest of the character's word."""
+        """What the i-th character may be. `before` and `after` are the rest of its word."""
         char, glyph = self.text[i], self.glyphs.get(i)
-        if len(self.text) == 1 and char in BY_HEIGHT + "pP":  # only a neighbour's height would tell the case
+        if char in BY_HEIGHT + "pP" and _CASELESS.fullmatch(self.text):  # no neighbour's height tells the case
             return _either(char, char.swapcase())
         if char in "āēīōū" and self.size < 13:  # two dots blur into a bar
             return _either("äëïöü"["āēīōū".index(char)], char)
         if char in "Ss" and not before and after.isdigit():  # the model misses the thin stroke of a "$"
-            priced = re.match(r"[\d,]+\.\d\d", self.text[i + 1 :])
-            if priced or (glyph is not None and glyph[self.base :, 1:-1].max(initial=0) > STROKE / 2):
-                return {"$": 1, char: 1 / USUAL} if priced else _either("$", char)
+            if re.match(r"[\d,]+\.\d\d", self.text[i + 1 :]):
+                return {"$": 1, char: ODD}
+            if glyph is not None and glyph[self.base :, 1:-1].max(initial=0) > STROKE / 2:
+                return _either("$", char)
         if char in "–—一ー" and ("-" in self.text[max(0, i - 1) : i + 2] or (i == 0 and after.isdigit())):
             return {"-": 1}
-        if _is_foreign(char) and sum(map(_is_foreign, self.text)) == 1:  # "0" as "日", "=" as "二", "8" as "β"
+        if _FOREIGN.findall(self.text) == [char]:  # "0" as "日", "=" as "二", "8" as "β"
             unlikely = min(self.ink.shape) < 10 if _is_cjk(char) else char.isalpha() and before + after
-            return {char: UNSEEN if unlikely else 1 / USUAL}
+            return {char: UNSEEN if unlikely else ODD}
         if i == 0 and char.isdigit() and self._starts_with_dash():
             return _either("-" + char, char)
         if char in "O0" and before + after:
-            return self._ring(i, before, after)
+            return self._ring(i, before + after) or _by_word(char, "O0".replace(char, ""), before, after)
         if glyph is None:
             return {char: 1}
         if char in "Il1i|" and _is_bar(glyph):
             return self._bar(i, before, after)
-        if char.isascii() and char.isalpha() and char not in "ij" and _has_accent(glyph):
+        if char in "äëïöüÄËÏÖÜ" and _accents(glyph) == 2:
+            return {char: LIKELY}
+        if char.isascii() and char.isalpha() and char not in "ij" and _accents(glyph):
             return {char: UNSEEN}
         if char in BY_HEIGHT + "uU" and (case := self._by_height(i)):
             return {char: 1} if case == char else {char: 2 * UNSEEN, case: 2 * UNSEEN}
         hangs = _extent(glyph)[1] - self.base
         if char in ".," and len(self.text) > 1 and (hangs > 0.5) != (char == ","):
-            return {char: 1 / USUAL}
-        if char in "1I" and _has_arms(glyph):
-            return {char: USUAL if char == "I" else 1 / USUAL}
-        if char in "äëïöüÄËÏÖÜ" and _has_two_dots(glyph):
-            return {char: USUAL}
+            return {char: ODD}
         return {"x" if char == "×" and hangs > -0.3 else char: 1}
 
     def _starts_with_dash(self) -> bool:
@@ -210,66 +213,69 @@ class _Line:
         share = (self.base - _extent(self.glyphs[i])[0]) / np.median(tall) if tall else np.nan
         return self.text[i].upper() if share > 0.95 else self.text[i].lower() if share < 0.8 else ""
 
-    def _ring(self, i: int, before: str, after: str) -> dict[str, float]:
-        """O or 0: by a mark inside it, by its width, or by its word."""
-        char, rest, glyph = self.text[i], before + after, self.glyphs.get(i)
-        digits, letters = bool(re.search("[1-9]", rest)), bool(re.search(r"[^\dO]", rest))
-        if glyph is not None and self.size > SMALLEST:
-            if _is_marked(glyph):
-                return {char: USUAL**2 if char == "0" else 1}
-            zeros_are_marked = any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items())
-            if zeros_are_marked or np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph)):
-                if char == "O" or letters:
-                    return {char: USUAL} if char == "O" else _either("O", "0")
-                hollow = zeros_are_marked and not _is_marked(glyph, STROKE / 4)
-                return _either("0", "O") if hollow else {char: 1}
-            capitals = [other.shape[1] - 2 for j, other in self.glyphs.items() if self.text[j] in "ACGOQ"]
-            if char == "O" and glyph.shape[1] - 2 < 0.8 * max(capitals):
-                return _either("0", "O")
-        if char == "0" and not before and len(after) > 1 and after.isalpha() and after.islower():
-            return _either("O", "0")
-        if char == "0" and before.isupper() and before.isalpha() and not after:
-            return _either("0", "O")
-        if digits and letters:  # a code, unless it is a number with a prefix or a unit, a size, a time or hexadecimal
-            numbered = re.fullmatch(r"[^\dO]*\d+[a-z]*|\d+[xT]\d+|[\da-f]+", before + char + after)
-            return {char: 1} if numbered else _either(char, "O0".replace(char, ""))
-        return {char: USUAL if (digits and char == "0") or (letters and char == "O") else 1}
+    def _ring(self, i: int, word: str) -> dict[str, float]:
+        """O or 0, if a mark inside it or its width tells; else empty."""
+        char, glyph = self.text[i], self.glyphs.get(i)
+        if glyph is None or self.size <= SMALLEST:
+            return {}
+        if _is_marked(glyph):
+            return {char: LIKELY if char == "0" else ODD}
+        zeros_are_marked = any(self.text[j] == "0" and _is_marked(other) for j, other in self.glyphs.items())
+        is_hollow = zeros_are_marked and not _is_marked(glyph, STROKE / 4)
+        is_round = np.ptp(_extent(glyph, across=True)) > ROUND * np.ptp(_extent(glyph))
+        if char == "O":
+            return {char: LIKELY} if is_hollow or is_round else {}
+        return _either("O", "0", ODD) if is_hollow or (is_round and not word.isdigit()) else {}
 
     def _bar(self, i: int, before: str, after: str) -> dict[str, float]:
-        """I or l: by its weight, by its height, or by its word."""
-        char, glyph, letters = self.text[i], self.glyphs[i], re.sub("[Il]", "", before + after)
+        """I, l or |: by its height, by its weight, or by its word."""
+        char, glyph = self.text[i], self.glyphs[i]
         top, bottom = _extent(glyph)
         if bottom > self.base + 1:
             return {"|": 1} if not before + after else {char: UNSEEN}
         if char in "1i" and self.size < 10 and not (char == "i" and not before and after[:1] in ("l", "I")):
             return {char: 1}  # a flag or a dot this small may be lost
         others = [(self.text[j], other) for j, other in self.glyphs.items() if j != i]
-        band = slice(
-            max(0, self.base - round(0.45 * self.size)), max(1, self.base - 1)
-        )  # under the arches, over the serifs
-        stems = [other[band].sum() / STEMS[c] for c, other in others if c in STEMS and _stands_clear(other[band])]
-        bars = [other[band].sum() for c, other in others if c in "Il" and _is_bar(other) and _stands_clear(other[band])]
-        known = self.size > SMALLEST + 1 and _stands_clear(glyph[band]) and (stems or bars)
-        heavier = known and HEAVIER < glyph[band].sum() / (np.median(stems) if stems else min(bars)) < 1.2
         capitals = [_extent(other)[0] for c, other in others if c in FLAT_CAPITALS]
         ascenders = [_extent(other)[0] for c, other in others if c in "bdhkl"]
         if capitals and top < min(capitals) - TALLER:
             return {"l": 1}
-        if (char == "l" and before.islower() and letters.islower()) or (char == "i" and before[-1:].islower()):
+        if (char == "l" and before.islower() and (before + after).islower()) or (char == "i" and before[-1:].islower()):
             return {char: 1}
         lower = ascenders and top > min(ascenders) + TALLER
-        if (lower and capitals) or ((lower or heavier) and not before[-1:].islower()):
-            return {"I": 1}
-        if lower or heavier or (i == 0 and char == "l" and re.match(r"l[a-z]+ [A-Z][a-z]", self.spaced)):
-            return _either("I", "l")
-        if char == "I" and before.islower():
-            return _either("l", "I")
-        if char in "1i|" or not letters or letters.isdigit():
-            return _either("l", "I") if char == "l" else _either("I", char if char != "I" else "l")
-        name = (i == 0 or self.spaces[i - 1] > 0.5) and after.islower() and after[0] != "i"
-        if char == "I":  # the model prefers "lan" to "Ian" far more than it should
-            return {char: USUAL**2 / 2 if name and not known else USUAL if name or letters.isupper() else 1}
-        return _either("l", "I") if letters.isupper() and len(letters) > 1 else {char: 1}
+        weight = self._weight(glyph, others)
+        if lower or HEAVIER < weight < 1.2:
+            fits = _is_regular(before + "I" + after) and not before[-1:].islower()
+            return {"I": 1} if fits or (lower and capitals) else _either("I", "l")
+        if char == "I" and (i == 0 or self.spaces[i - 1] > 0.5) and after.islower() and after[0] != "i":
+            return {char: LIKELY if weight else 4 * LIKELY}  # the model prefers "lan" to "Ian" far more than it should
+        if char in "1i|" or not re.search(r"[^\dIl]", before + after):
+            return _either("l", "I") if char == "l" else _either("I", "l" if char == "I" else char)
+        return _by_word(char, "Il".replace(char, ""), before, after)
+
+    def _weight(self, bar: np.ndarray, others: list[tuple[str, np.ndarray]]) -> float:
+        """A bar's ink over that of the stems of the line's small letters, or of its other bars. 0 if it has none."""
+        # The rows under the arches, and over the serifs.
+        band = slice(max(0, self.base - round(0.45 * self.size)), max(1, self.base - 1))
+        clear = [(c, glyph) for c, glyph in others if _stands_clear(glyph[band])]
+        stems = [glyph[band].sum() / STEMS[c] for c, glyph in clear if c in STEMS]
+        bars = [glyph[band].sum() for c, glyph in clear if c in "Il" and _is_bar(glyph)]
+        if self.size <= SMALLEST + 1 or not _stands_clear(bar[band]) or not (stems or bars):
+            return 0
+        return float(bar[band].sum() / (np.median(stems) if stems else min(bars)))
+
+
+def _by_word(char: str, twin: str, before: str, after: str) -> dict[str, float]:
+    """A look-alike that its ink does not settle is believed only in a word of a regular form."""
+    own, other = (_is_regular(before + each + after) for each in (char, twin))
+    if not own:
+        return _either(twin, char, ODD) if other else _either(char, twin, ODD)
+    is_open = char == "0" or (char == "I" and before[-1:].islower())
+    return _either(char, twin, ODD) if other and is_open else {char: 1}
+
+
+def _is_regular(word: str) -> bool:
+    return bool(_REGULAR.fullmatch("".join(c if c.isascii() else "A" if c.isupper() else "z" for c in word)))
 
 
 def _standing_alone(text: str, xs: np.ndarray, blobs: np.ndarray) -> dict[int, int]:
@@ -293,16 +299,12 @@ def _standing_alone(text: str, xs: np.ndarray, blobs: np.ndarray) -> dict[int, i
     return alone
 
 
-def _either(likelier: str, other: str) -> dict[str, float]:
-    return {likelier: 0.6, other: 0.4}
+def _either(likelier: str, other: str, odds: float = 1) -> dict[str, float]:
+    return {likelier: 0.6 * odds, other: 0.4 * odds}
 
 
 def _is_cjk(char: str) -> bool:
     return char >= "\u2e80"
-
-
-def _is_foreign(char: str) -> bool:
-    return char >= "\u0180" and char not in "–—…€“”•✓ȘșȚț"
 
 
 def _extent(glyph: np.ndarray, across: bool = False) -> tuple[float, float]:
@@ -324,23 +326,13 @@ def _stands_clear(glyph: np.ndarray) -> bool:
     return bool(glyph[:, [0, -1]].max() < STROKE)
 
 
-def _has_arms(glyph: np.ndarray) -> bool:
-    """Whether a stroke's top reaches out to both sides, as a serifed "I" does and a "1" does not."""
-    top, bottom = map(round, _extent(glyph))
-    head, stem = glyph[top : top + 2].max(0)[1:-1], glyph[(top + bottom) // 2, 1:-1]
-    arms, middle = (head - stem).clip(0), stem.argmax()
-    return bool(arms[middle:].sum() > max(0.7, 0.6 * arms[:middle].sum()))
-
-
-def _has_accent(glyph: np.ndarray) -> bool:
+def _accents(glyph: np.ndarray) -> int:
+    """How many separate marks stand over a letter."""
     parts = spans(glyph[:, 1:-1].max(1) > STROKE / 2)
-    return len(parts) > 1 and np.ptp(parts[0]) < np.ptp(parts[1]) and glyph[slice(*parts[0]), 1:-1].max() > STROKE
-
-
-def _has_two_dots(glyph: np.ndarray) -> bool:
-    top, bottom = map(round, _extent(glyph))
-    accent = glyph[top : top + 1 + (bottom - top) // 8].sum(0)
-    return len(spans(accent > 0.5 * accent.max())) == 2
+    accent = glyph[slice(*parts[0]), 1:-1]
+    if len(parts) < 2 or np.ptp(parts[0]) >= np.ptp(parts[1]) or accent.max() <= STROKE:
+        return 0
+    return len(spans(accent.sum(0) > accent.sum(0).max() / 2))
 
 
 def _is_marked(glyph: np.ndarray, least: float = STROKE) -> bool:
