@@ -133,7 +133,6 @@ def scene(*texts, size=(1024, 768)):
     ("texts", "name"),
     [
         ([("notes.odt — LibreOffice Writer", ""), ("ab q", "heading"), ("Format", "")], "libreoffice writer"),
-        ([("9:41", "data"), ("Sig n in to your account", "heading"), ("Password", "")], "sign in to your account"),
         ([("9:41", "data"), ("les on phon", "heading"), ("Recent downloads", "")], "recent downloads"),
         (
             [
@@ -148,7 +147,7 @@ def scene(*texts, size=(1024, 768)):
         ([("9:41", "data"), ("Einstellungen öffnen", "heading"), ("Abbrechen", "")], "einstellungen öffnen"),
     ],
 )
-def test_names_are_whole_words(texts, name):
+def test_a_cut_off_heading_or_a_misread_icon_names_nothing(texts, name):
     assert name_groups([Group([0], [scene(*texts)])]) == [name]
 
 

@@ -45,20 +45,6 @@ class Match:
     def same(self) -> bool:
         return self.score >= SAME_STATE
 
-    @property
-    def same_form(self) -> bool:
-        """Whether the screens differ only in what stands at the same places, and by no button, title or error."""
-        unexplained = [
-            d
-            for d in self.differences
-            if d.why not in (REWORDED, FOR_DATA)
-            or d.token.kind == "button"
-            or d.token.flags & {"alert", "title", "label"}
-        ]
-        return sum(d.cost for d in unexplained) < BASE_TOLERANCE and len(self.shared) >= 2 * sum(
-            d.cost > 0.2 for d in self.differences
-        )
-
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memw_nb.perception.boxes import area, holds
 from memw_nb.perception.cache import Recent
 from memw_nb.perception.phrases import ASIDE, DATA_WEIGHT, weight
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import is_cjk, plain, split_words
 from memw_nb.perception.tokens import Token, in_lines
 from memw_nb.states.panes import Pane, Regions
@@ -42,14 +42,14 @@ class Chrome(NamedTuple):
 _chromes: Recent[tuple[str, int], Chrome] = Recent(2000)
 
 
-def chrome_of(screen: Screen) -> Chrome:
+def chrome_of(screen: Scene) -> Chrome:
     """This reads the screen's pixels, so it is asked only of a few screens of each state."""
     if (chrome := _chromes.get(key := (screen.frame.key, hash(screen.tokens)))) is None:
         chrome = _chromes[key] = _read_chrome(screen)
     return chrome
 
 
-def _read_chrome(screen: Screen) -> Chrome:
+def _read_chrome(screen: Scene) -> Chrome:
     phrases, title = screen.phrases, title_of(screen)
     texts = [token for token, words in zip(phrases.tokens, phrases.words, strict=True) if words]
     menu_bar = _menu_bar(texts)
@@ -79,7 +79,7 @@ def is_control(token: Token) -> bool:
     return (token.kind == "button" or "label" in token.flags) and not _is_prose(token)
 
 
-def _is_in_outer_bar(token: Token, screen: Screen) -> bool:
+def _is_in_outer_bar(token: Token, screen: Scene) -> bool:
     """A task bar, a status bar and a browser's tabs name whatever happens to be open."""
     if token.flags & {"menu", "alert"} or (dialog_of(screen) and "behind" not in token.flags):
         return False
@@ -89,7 +89,7 @@ def _is_in_outer_bar(token: Token, screen: Screen) -> bool:
 
 
 def _sort_by_pane(
-    screen: Screen, texts: list[Token], has_menu_bar: bool
+    screen: Scene, texts: list[Token], has_menu_bar: bool
 ) -> tuple[set[Token], list[set[Token]], set[Token]]:
     """The texts that are content, those of each bordered box, and those on wallpaper."""
     regions, dialog, whole = Regions(screen.pixels, screen.phrases.unit), dialog_of(screen), (0, 0, *screen.frame.size)

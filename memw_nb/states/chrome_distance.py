@@ -2,8 +2,8 @@
 
 from math import inf
 
-from memw_nb.perception.matching import BASE_TOLERANCE, FOR_DATA, REWORDED, Match, match
-from memw_nb.perception.screen import Screen
+from memw_nb.perception.matching import BASE_TOLERANCE, FOR_DATA, REWORDED, Match
+from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token
 from memw_nb.states.chrome import BACKGROUND, chrome_of, is_control
@@ -19,11 +19,11 @@ FEWEST_MOVED, SLACK = 3, 3
 """A scroll moves at least this many texts by one distance, to within this many pixels."""
 
 
-def chrome_distance(a: Screen, b: Screen) -> float:
-    """Below 1, the screens show one state. Another title, heading, alert, button or box of texts reaches 1."""
-    if not _is_same_program(a, b):
+def chrome_distance(found: Match) -> float:
+    """Below 1, two matched screens show one state. Another title, heading, alert, button or box of texts reaches 1."""
+    if not _is_same_program(a := found.first, b := found.second):
         return inf
-    found, chromes = match(a, b), (chrome_of(a), chrome_of(b))
+    chromes = chrome_of(a), chrome_of(b)
     shared = [(p, q) for p, q in found.shared if p in chromes[0].weights and q in chromes[1].weights]
     support = sum(min(chromes[0].weights[p], chromes[1].weights[q]) for p, q in shared)
     if support < (2 * BACKGROUND if chromes[0].is_desktop or program_of(a) else BASE_TOLERANCE):
@@ -51,12 +51,12 @@ def chrome_distance(a: Screen, b: Screen) -> float:
     return telling / BASE_TOLERANCE + stray / (BASE_TOLERANCE + TOLERANCE_PER_SHARED * support)
 
 
-def is_same_layer(a: Screen, b: Screen) -> bool:
+def is_same_layer(a: Scene, b: Scene) -> bool:
     """Whether no menu, dialog or other program has come to the front, or gone."""
     return has_menu(a) == has_menu(b) and bool(dialog_of(a)) == bool(dialog_of(b)) and _is_same_program(a, b)
 
 
-def _is_same_program(a: Screen, b: Screen) -> bool:
+def _is_same_program(a: Scene, b: Scene) -> bool:
     programs = {plain(program) for program in map(program_of, (a, b)) if program}
     return len(programs) < 2 and chrome_of(a).is_desktop == chrome_of(b).is_desktop
 

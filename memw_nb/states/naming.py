@@ -1,11 +1,7 @@
-"""Naming a state in whole words: by its title or heading, and by the text that sets it apart."""
+"""Naming a state: by its title or heading, and by the text that sets it apart."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
-
-from spellchecker import SpellChecker
 
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import is_cjk, is_shortcut, split_words
@@ -18,14 +14,10 @@ MAX_LENGTH = 32
 BLANK, DESKTOP = "blank screen", "desktop"
 NAME_WORTHY = 2
 """The merit of a title. A text of less only tells two states of one name apart."""
-IN_USE, COMMON = 100, 5000
-"""Counts in the English word list. Below them, a word of three letters, or of two, is more likely a misread icon."""
-_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 
 def name_groups(groups: list[Group]) -> list[str]:
-    is_whole = _word_test(groups)
-    texts = [_texts(group, is_whole) for group in groups]
+    texts = [_texts(group) for group in groups]
     merits: dict[str, list[float]] = defaultdict(list)
     for own in texts:
         for text, merit in own.items():
@@ -50,26 +42,27 @@ def _precedence(group: Group) -> tuple[bool, int]:
     return any("menu" in token.flags for token in chrome_of(group.examples[0]).weights), -len(group.members)
 
 
-def _texts(group: Group, is_whole: Callable[[str], bool]) -> dict[str, float]:
+def _texts(group: Group) -> dict[str, float]:
     """The texts of the chrome of most of a group's examples, with how well each would do as a name."""
     merits = defaultdict(list)
     for screen in group.examples:
-        for text, merit in sorted(_candidates(screen, is_whole).items()):
+        for text, merit in sorted(_candidates(screen).items()):
             merits[text].append(merit)
     return {text: max(own) for text, own in merits.items() if len(own) > len(group.examples) / 2}
 
 
-def _candidates(screen: Screen, is_whole: Callable[[str], bool]) -> dict[str, float]:
+def _candidates(screen: Screen) -> dict[str, float]:
     chrome, title, found = chrome_of(screen), title_of(screen), dict[str, float]()
     for rank, (token, weight) in enumerate(chrome.weights.items()):
         if weight > BACKGROUND and not is_shortcut(token.text) and token is not title:
             text, merit = tidy(token.text), _merit(token, is_dialog(screen))
             is_title = "title" in token.flags and "behind" not in token.flags
-            is_label = merit > NAME_WORTHY or not (token.text[0].islower() or len(token.text) > MAX_LENGTH)
-            if len(text) > 1 and (is_title or (is_label and is_whole(text))):
+            is_cut = token.text[0].islower() and "alert" not in token.flags  # by a menu or a window's edge
+            is_label = not is_cut and (merit > NAME_WORTHY or len(token.text) <= MAX_LENGTH)
+            if len(text) > 1 and (is_title or (is_label and _is_worded(text))):
                 found[text] = max(found.get(text, 0), merit / (1 + rank / 40), NAME_WORTHY * (merit > NAME_WORTHY))
     program = tidy(program_in(title.text)) if title else ""
-    if title and program and (is_whole(program) or not (is_phone(screen) and "data" in title.flags)):
+    if title and program and (_is_worded(program) or not (is_phone(screen) and "data" in title.flags)):
         found[program] = NAME_WORTHY
     elif has_menu(screen) or chrome.is_desktop:
         found[DESKTOP if chrome.is_desktop else "menu"] = NAME_WORTHY
@@ -89,45 +82,12 @@ def _merit(token: Token, in_dialog: bool) -> float:
 
 def tidy(text: str) -> str:
     """In lower case, without data, and cut short between two words."""
-    words = _mended([word for word in text.casefold().split() if not split_words(word)[1]])
+    words = [word for word in text.casefold().split() if not split_words(word)[1]]
     while len(words) > 1 and len(" ".join(words)) > MAX_LENGTH:
         words.pop()
     return " ".join(words)[:MAX_LENGTH].strip(" .,:…*-–—|：")
 
 
-def _mended(words: list[str]) -> list[str]:
-    """Large print is read with gaps: "sig n in"."""
-    mended: list[str] = []
-    for word in words:
-        rarest = min(_count(mended[-1]), _count(word)) if mended else COMMON
-        if rarest < COMMON and _count(mended[-1] + word) > max(10 * rarest, IN_USE):
-            mended[-1] += word
-        else:
-            mended.append(word)
-    return mended
-
-
-def _word_test(groups: list[Group]) -> Callable[[str], bool]:
-    """Whether a text consists of whole words. Where the screens are not in English, only their length counts."""
-    words = [w for group in groups for t in group.examples[0].phrases.tokens for w in _WORD.findall(t.text) if w[3:]]
-    is_english = sum(_count(word) > 0 for word in words) > len(words) / 2
-
-    def is_word(word: str) -> bool:
-        least = 1 if word[4:] else IN_USE if word[2:] else COMMON
-        return is_cjk(word) or not is_english or word in ("a", "i") or _count(word) >= least
-
-    def is_whole(text: str) -> bool:
-        own = _WORD.findall(text)
-        is_cut = is_english and bool(own[1:]) and len(own[-1]) == 3 and own[-1].isascii() and _count(own[-1]) < COMMON
-        return not is_cut and all(map(is_word, own)) and any(word[2:] or is_cjk(word) for word in own)
-
-    return is_whole
-
-
-def _count(word: str) -> int:
-    return _english()[word.casefold()]
-
-
-@cache
-def _english() -> SpellChecker:
-    return SpellChecker(distance=1)
+def _is_worded(text: str) -> bool:
+    """Whether a text has a word, and is not a few letters that were read into an icon."""
+    return is_cjk(text) or re.search(r"[^\W\d_]{3}", text) is not None

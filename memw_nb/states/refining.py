@@ -1,12 +1,12 @@
 """From the map's clusters to states.
 
 Density alone swallows a state seen once, splits one seen thirty times, and cannot see that two screens differ by an
-error line. So each cluster is split where its screens do not match, and the pieces are joined where they do. Last,
-groups are joined that differ only in the document that they show.
+error line. So each cluster is split where its screens do not match, and the pieces are joined where they do, or where
+they differ only in the document that they show.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -19,10 +19,11 @@ from memw_nb.states.chrome import chrome_of
 from memw_nb.states.chrome_distance import chrome_distance, is_same_layer
 from memw_nb.states.groups import EXAMPLES, Group
 
-SURELY_SAME, DOUBTFUL, SAME_ON_AVERAGE = 0.7, 0.6, 0.42
+SURELY_SAME, SAME_IF_RESTYLED = 0.7, 0.42
+"""The scores from which two screens are one state: in any case, and if most of their texts have moved."""
 CANDIDATES = 4
-"""With how many of its nearest groups each is compared."""
-Pair = tuple[Group, Group]
+"""With how many other groups each is compared."""
+Pair = tuple[Screen, Screen]
 
 
 def refine(
@@ -32,19 +33,18 @@ def refine(
 
     `scrolls` has the positions of the screens before and after each step that scrolled.
     """
-    named: dict[str, list[int]] = defaultdict(list)
-    worded: dict[object, list[int]] = defaultdict(list)
-    for i, (screen, name) in enumerate(zip(screens, names, strict=True)):
-        fixed = screen.phrases.fixed
-        # Screens with the very same words of their own need no comparing.
-        (named[name] if name else worded[fixed if len(fixed) >= 4 else i]).append(i)
-    by_cluster: dict[int, list[list[int]]] = defaultdict(list)
-    for members in worded.values():
-        by_cluster[int(clusters[members[0]])].append(members)
-    groups = [Group(members, screens, name) for name, members in named.items()]
-    groups += [Group(sorted(piece), screens) for alike in by_cluster.values() for piece in _split(alike, screens)]
-    groups = _join(_join_records(_join(_absorb(_adopt(groups)))))
-    return sorted(_join_by_chrome(groups, screens, scrolls), key=lambda group: group.members[0])
+    groups, count = [], len(screens) + 1
+    for group in as_clustered(screens, clusters + 1, names):  # noise is split like any cluster
+        groups += [group] if group.name else _split(group.members, screens)
+    while 1 < len(groups) < count:  # matching is cheap, and leaves few groups whose chrome must be read
+        examples = [screen for group in groups for screen in (group.sample if group.name else group.examples)]
+        count, pairs = len(groups), _neighbours(examples, [screen.embedding for screen in examples])
+        groups = _join(groups, pairs, lambda a, b: match(a, b).score >= SURELY_SAME)
+    if len(groups) > 1:
+        pairs = _chrome_candidates(groups)
+        groups = _join(groups, [(screens[i], screens[j]) for i, j in scrolls], is_same_layer)
+        groups = _join(groups, pairs, _is_one_state)
+    return sorted(groups, key=lambda group: group.members[0])
 
 
 def as_clustered(screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None]) -> list[Group]:
@@ -56,122 +56,58 @@ def as_clustered(screens: list[Screen], clusters: np.ndarray, names: Sequence[st
     return [Group(own, screens, key if isinstance(key, str) else None) for key, own in members.items()]
 
 
-def _adopt(groups: list[Group]) -> list[Group]:
-    """Give a group to the named one that holds its very like. A person's merge of unlike screens fits no average."""
-    owners = [(screen, group) for group in groups if group.name for screen in group.sample]
-    if not owners:
-        return groups
-    embeddings = np.stack([screen.embedding for screen, _ in owners])
-    adopted: dict[Group, list[Group]] = {group: [] for group in groups}
-    for group in groups:
-        if not group.name:
-            nearest, owner = owners[int((embeddings @ group.examples[0].embedding).argmax())]
-            if match(nearest, group.examples[0]).score >= SURELY_SAME:
-                adopted[owner] += [group, *adopted.pop(group)]
-    return [group.joined(*kin) if kin else group for group, kin in adopted.items()]
-
-
-def _absorb(groups: list[Group]) -> list[Group]:
-    """Give each piece to a larger, established group that surely matches: far cheaper than joining pair by pair."""
-    kin: dict[Group, list[Group]] = {}
-    hosts: list[Group] = []
-    for group in sorted(groups, key=lambda group: -len(group.members)):
-        host = None if group.name else max(hosts, key=lambda host: float(host.centre @ group.centre), default=None)
-        if host and match(host.examples[0], group.examples[0]).score >= SURELY_SAME:
-            kin[host].append(group)
-        else:
-            kin[group] = []
-            hosts += [group] if group.established else []
-    return [group.joined(*kin[group]) if kin[group] else group for group in groups if group in kin]
-
-
-def _split(alike: list[list[int]], screens: list[Screen]) -> list[list[int]]:
+def _split(cluster: list[int], screens: list[Screen]) -> list[Group]:
+    """Leader clustering: each screen joins a piece whose first screen it surely matches, or starts one."""
+    worded: dict[object, list[int]] = defaultdict(list)
+    for i in cluster:  # screens with the very same words of their own need no comparing
+        worded[fixed if len(fixed := screens[i].phrases.fixed) >= 4 else i].append(i)
     pieces: list[list[int]] = []
-    leaders = np.zeros((len(alike), len(screens[0].embedding)), np.float32)
-    for members in sorted(alike, key=len, reverse=True):
+    leaders = np.zeros((len(worded), len(screens[0].embedding)), np.float32)
+    for members in sorted(worded.values(), key=len, reverse=True):
         screen = screens[members[0]]
         nearest = np.argsort(-(leaders[: len(pieces)] @ screen.embedding), kind="stable")[:2]
         home = next((i for i in nearest if match(screens[pieces[i][0]], screen).score >= SURELY_SAME), None)
         if home is None:
             leaders[len(pieces)] = screen.embedding
-            pieces.append(list(members))
+            pieces.append(members)
         else:
             pieces[home] += members
-    return pieces
+    return [Group(sorted(piece), screens) for piece in pieces]
 
 
-def _neighbours(groups: list[Group]) -> list[Pair]:
-    if len(groups) < 2:
-        return []
+def _neighbours(screens: list[Screen], vectors: list[np.ndarray]) -> list[Pair]:
+    """Each screen with those whose vectors are nearest to its own, the nearest pairs first."""
+    nearest, cosines = nearest_neighbours(np.stack(vectors), CANDIDATES + EXAMPLES)
+    pairs = (sorted((at // nearest.shape[1], nearest.flat[at])) for at in np.argsort(-cosines, None, "stable"))
+    return list(dict.fromkeys((screens[i], screens[j]) for i, j in pairs))
+
+
+def _chrome_candidates(groups: list[Group]) -> list[Pair]:
+    """Pairs of screens with much of their chrome in common; then the nearest screens of neighbouring groups."""
+    examples = [screen for group in groups for screen in group.examples]
+    texts = ([(plain(token.text), weight) for token, weight in chrome_of(s).weights.items()] for s in examples)
+    pairs = _neighbours(examples, [normalised(hashed(own, 256)) for own in texts])
     nearest, _ = nearest_neighbours(np.stack([group.centre for group in groups]), CANDIDATES + 1)
-    pairs = sorted({(min(i, j), max(i, j)) for i, row in enumerate(nearest.tolist()) for j in row if j != i})
-    return [(groups[i], groups[j]) for i, j in pairs if not (groups[i].name and groups[j].name)]
+    for a, b in ((groups[i].sample, groups[j].sample) for i, row in enumerate(nearest) for j in row if j != i):
+        # The ends of a scrolled page share little chrome, but overlap.
+        i, j = divmod(int(np.inner([s.embedding for s in a], [s.embedding for s in b]).argmax()), len(b))
+        pairs.append((a[i], b[j]))
+    return pairs
 
 
-def _join(groups: list[Group]) -> list[Group]:
-    """Join the likest pairs, learn again what varies in each group, and repeat."""
-    scores: dict[frozenset[Group], float] = {}
-    while True:
-        pairs = _neighbours(groups)
-        for a, b in pairs:
-            if frozenset((a, b)) not in scores:
-                scores[frozenset((a, b))] = _likeness(a, b)
-        taken: dict[Group, Group | None] = {}
-        asked: set[Group] = set()
-        for a, b in sorted(pairs, key=lambda pair: -scores[frozenset(pair)]):
-            score = scores[frozenset((a, b))]
-            # A group whose best partner is taken waits a round for it, unless this match is as good as sure.
-            if score >= SAME_ON_AVERAGE and not {a, b} & (taken.keys() if score > 0.9 else asked):
-                taken[a], taken[b] = a.joined(b), None
-            asked |= {a, b}
-        if not taken:
-            return groups
-        groups = [kept for group in groups if (kept := taken.get(group, group))]
-
-
-def _likeness(a: Group, b: Group) -> float:
+def _is_one_state(a: Screen, b: Screen) -> bool:
     """Another theme or scale explains a doubtful match. Where most texts have not even moved, the chrome decides."""
-    score, first, second = a.likeness(b), a.examples[0], b.examples[0]
-    if SAME_ON_AVERAGE <= score < DOUBTFUL:
-        unmoved = [p.box == q.box for p, q in match(first, second).shared]
-        return 0 if sum(unmoved) > len(unmoved) / 2 and chrome_distance(first, second) >= 1 else score
-    return score
+    found = match(a, b)
+    is_restyled = sum(p.box != q.box for p, q in found.shared) > len(found.shared) / 2
+    return found.score >= (SAME_IF_RESTYLED if is_restyled else SURELY_SAME) or chrome_distance(found) < 1
 
 
-def _join_records(groups: list[Group]) -> list[Group]:
-    """Three or more screens, each seen once, that differ only in what stands at the same places: one form."""
-    lone = [group for group in groups if len(group.members) == 1 and not group.name]
-    pairs = [(a, b) for a, b in _neighbours(lone) if match(a.examples[0], b.examples[0]).same_form]
-    return _connected(groups, pairs, fewest=3)
-
-
-def _join_by_chrome(groups: list[Group], screens: list[Screen], scrolls: Iterable[tuple[int, int]]) -> list[Group]:
-    """Join the groups between which a step only scrolled, and those that have a screen each with the same chrome."""
-    if len(groups) < 2:
-        return groups
-    position, owner = {screen: i for i, screen in enumerate(screens)}, {i: g for g in groups for i in g.members}
-    examples = [position[screen] for group in groups for screen in group.examples]
-    texts = ([(plain(t.text), weight) for t, weight in chrome_of(screens[i]).weights.items()] for i in examples)
-    nearest, _ = nearest_neighbours(np.stack([normalised(hashed(own, 256)) for own in texts]), CANDIDATES + EXAMPLES)
-    candidates = {(examples[min(i, j)], examples[max(i, j)]) for i, row in enumerate(nearest.tolist()) for j in row}
-    for a, b in _neighbours(groups):  # the ends of a scrolled page share little chrome, but overlap
-        cosines = np.inner([screen.embedding for screen in a.sample], [screen.embedding for screen in b.sample])
-        i, j = divmod(int(cosines.argmax()), len(b.sample))
-        candidates.add((position[a.sample[i]], position[b.sample[j]]))
-    apart = [(i, j) for i, j in candidates if owner[i] is not owner[j] and not (owner[i].name and owner[j].name)]
-    links = [(i, j) for i, j in scrolls if owner[i] is not owner[j] and is_same_layer(screens[i], screens[j])]
-    links += [
-        (i, j) for gap, i, j in sorted((chrome_distance(screens[i], screens[j]), i, j) for i, j in apart) if gap < 1
-    ]
-    return _connected(groups, [(owner[i], owner[j]) for i, j in links])
-
-
-def _connected(groups: list[Group], pairs: list[Pair], fewest: int = 2) -> list[Group]:
-    """Join each set of at least `fewest` groups that the pairs connect. A pair that would mix two names is skipped."""
+def _join(groups: list[Group], pairs: Iterable[Pair], is_same: Callable[[Screen, Screen], bool]) -> list[Group]:
+    """Single linkage: join the groups of each pair that `is_same` accepts, in order, unless that mixes two names."""
+    owner = {screen: group for group in groups for screen in group.screens}
     family = {group: [group] for group in groups}
     for a, b in pairs:
-        both = family[a] + family[b]
-        if family[a] is not family[b] and sum(bool(group.name) for group in both) < 2:
-            family.update(dict.fromkeys(both, both))
-    rest = [group for group, kin in family.items() if len(kin) < fewest]
-    return rest + [group.joined(*kin[1:]) for group, kin in family.items() if len(kin) >= fewest and kin[0] is group]
+        first, second = family[owner[a]], family[owner[b]]
+        if first is not second and sum(bool(group.name) for group in first + second) < 2 and is_same(a, b):
+            family.update(dict.fromkeys(both := first + second, both))
+    return [group.joined(*kin[1:]) if kin[1:] else group for group, kin in family.items() if kin[0] is group]

@@ -32,7 +32,7 @@ class State:
     @property
     def frames(self) -> list[Frame]:
         """The frames that show it."""
-        return [self._group._screens[i].frame for i in self._group.members]
+        return [screen.frame for screen in self._group.screens]
 
     @property
     def example(self) -> Frame:

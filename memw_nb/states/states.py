@@ -69,7 +69,7 @@ class States:
         matches = {state: state._group.best_match(screen) for state in nearest}
         if matching := [state for state in nearest if matches[state].same]:
             return max(matching, key=lambda state: matches[state].score)
-        alike = [s for s in nearest if any(chrome_distance(example, screen) < 1 for example in s._group.examples)]
+        alike = [s for s in nearest if any(chrome_distance(match(own, screen)) < 1 for own in s._group.examples)]
         return alike[0] if len(alike) == 1 else None
 
     def place(self, image: Any) -> tuple[float, float]:
