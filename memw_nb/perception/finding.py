@@ -1,10 +1,12 @@
 """Finding tokens by what they say: a label loosely, a value exactly."""
 
+import warnings
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
 from memw_nb.perception.boxes import aligned_runs, grown, holds, union
+from memw_nb.perception.ocr import unknown_script
 from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import plain, same_label, same_value, same_wording
@@ -29,6 +31,8 @@ def find_label(scene: Scene, text: str) -> list[Token]:
         or [token for token in _pieces(scene, pool, text) if same_wording(token.text, text)]
         or [token for token in pool if same_label(token.text, text) and not reads_otherwise(scene, token, text)]
     )
+    if not found:
+        _warn_if_illegible(scene, text)
     controls = [token for token in found if token.kind in ("field", "checkbox")]
     found = [token for token in found if not (controls and "label" in token.flags)]
     return sorted(found, key=lambda token: _rank(token, text), reverse=True)
@@ -56,7 +60,18 @@ def find_value(scene: Scene, value: str) -> list[Token]:
         doubts = ((token, _closer(scene, token)) for token, _ in said)
         if found := [t for t, look in doubts if look and not look.sure and value in (look.text, *look.alternatives)]:
             return found
+    _warn_if_illegible(scene, value)
     return []
+
+
+def _warn_if_illegible(scene: Scene, text: str) -> None:
+    """Name the cause if a text may be on the screen in letters that OCR lacks. The text itself may be a secret."""
+    if not scene.frame.tree and (script := unknown_script(text)):
+        warnings.warn(
+            f"OCR lacks some {script} letters, so a text with them cannot be found or checked from pixels. "
+            "Use mw.BrowserDesktop, or a desktop with its accessibility tree.",
+            stacklevel=1,
+        )
 
 
 def says(scene: Scene, token: Token) -> str:

@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 
 from memw_nb.perception.alignment import Alignment
-from memw_nb.perception.boxes import Point, centre, distance, holds, width
+from memw_nb.perception.boxes import Point, centre, distance, grown, holds, region, same_row, width
 from memw_nb.perception.finding import prominence, reads_otherwise, says
 from memw_nb.perception.icons import find_icon
 from memw_nb.perception.matching import match
 from memw_nb.perception.records import in_record, row_keys
 from memw_nb.perception.screen import Screen, perceive
 from memw_nb.perception.targets import clear_run, control_at, token_at, values_in
-from memw_nb.perception.text import same_label, same_wording
+from memw_nb.perception.text import plain, same_label, same_wording
 from memw_nb.perception.tokens import Token, face
+from memw_nb.perception.words import joined, words_in
 
 WITNESSES = 6
+"""How many of its nearest texts vouch for a control."""
+MARK = 100
+"""The least contrast, of 255, of a mark that is too small to be a token. A grid's lines have less."""
 
 
 class Obstacle(Enum):
@@ -121,6 +125,7 @@ class Search:
         pool = [token for token in self.screen.tokens if token.kind in ("text", "button", "icon") and token.text]
         twins = [token for token in pool if same_wording(token.text, target.text)]
         twins = twins or [token for token in pool if self._is_misread(token, target)]
+        twins = twins or [part for token in pool for part in self._parted(token, target)]
         twins = [t for t in twins if ("title" in t.flags) <= ("title" in target.flags) and belongs(t.point)]
         if not twins:
             return None
@@ -141,6 +146,24 @@ class Search:
         if not same_label(token.text, target.text):
             return False
         return target.kind != "text" or not reads_otherwise(self.screen, token, says(self.demo, target))
+
+    def _parted(self, line: Token, target: Token) -> list[Token]:
+        """The target's words within a line, if the line has run them together with what stood beside the target."""
+        wanted, whole = plain(target.text), plain(line.text)
+        if line.kind != "text" or len(wanted) < 3 or wanted not in whole:
+            return []
+        row = [t for t in self.demo.tokens if t is not target and t.kind != "window" and same_row(t.box, target.box)]
+        before = max((t for t in row if t.box[2] <= target.box[0]), key=lambda t: t.box[2], default=None)
+        after = min((t for t in row if t.box[0] >= target.box[2]), key=lambda t: t.box[0], default=None)
+        head, _, tail = whole.partition(wanted)
+        is_icon = before and before.kind == "icon" and len(head) == 1  # which OCR has read as a letter
+        if (head and not (is_icon or (before and plain(before.text) == head))) or (
+            tail and not (after and plain(after.text) == tail)
+        ):
+            return []
+        words, count = words_in(self.screen.pixels, line), len(target.text.split())
+        runs = (joined(words[i : i + count]) for i in range(len(words)))
+        return [run for run in runs if same_wording(run.text, target.text)]
 
     def _support(self, target: Token, twin: Token) -> float:
         """The share of the target's nearest texts that stand the same way to the twin."""
@@ -208,6 +231,9 @@ class Search:
             return None
         near = named or [t for t in fields if any(distance(t.box, guess) <= 0.7 * self.unit for guess in guesses[:3])]
         if not near:
+            under = token_at(self.screen, guesses[0])
+            if pair and under and under.kind == "text" and "data" in under.flags:  # a value whose border was missed
+                return guesses[0]
             return self._if_blank(guesses[0]) if pair or self.likeness >= 0.5 else None
         box = min(near, key=lambda t: min(distance(t.box, guess) for guess in guesses)).box
         share = min(max((point[0] - target.box[0]) / width(target.box), 0.05), 0.95)
@@ -226,10 +252,15 @@ class Search:
         windows = [t for t in self.demo.tokens if t.kind == "window" and holds(t.box, point)]
         for x, y in self.alignment.guesses(point)[0]:
             within = not windows or any(t.kind == "window" and holds(t.box, (x, y)) for t in self.screen.tokens)
-            if within and self._if_blank((x, y)):
+            if within and self._if_blank((x, y)) and _has_mark(self.demo, point) <= _has_mark(self.screen, (x, y)):
                 return x, y
         return None
 
     def _if_blank(self, place: Point) -> Point | None:
         under = token_at(self.screen, place)
         return place if under is None or under.kind == "field" or under.flags & {"content", "value"} else None
+
+
+def _has_mark(screen: Screen, point: Point) -> bool:
+    patch = screen.pixels[region(grown((round(point[0]), round(point[1])) * 2, 3))]
+    return bool(patch.size and np.ptp(patch, axis=(0, 1)).max() > MARK)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from typing import Any, NamedTuple
@@ -48,6 +49,13 @@ def recogniser() -> tuple[Any, list[str], ThreadPoolExecutor]:
     model = load_model("PP-OCRv6_rec_small", threads=1)
     alphabet = ["", *model.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
     return model, alphabet, ThreadPoolExecutor(min(8, os.cpu_count() or 1), "memw-ocr")
+
+
+def unknown_script(text: str) -> str | None:
+    """The script of a text's first letter that the model cannot give, such as "Cyrillic". None if it has them all."""
+    letters = (char for char in text if char.isalpha() and not char.isascii())
+    unknown = next((char for char in letters if char not in recogniser()[1]), None)
+    return unknown and unicodedata.name(unknown, "unknown").split()[0].capitalize()
 
 
 def read(pixels: np.ndarray, boxes: list[Box]) -> list[list[Letter]]:

@@ -49,7 +49,11 @@ def links_in(pixels: np.ndarray, line: Token) -> list[Token]:
     words = words_in(pixels, line)
     stretches = [(is_link, list(own)) for is_link, own in groupby(words, lambda word: looks_like_link(pixels, word))]
     links = [own for is_link, own in stretches if is_link] if len(stretches) > 1 else []
-    return [replace(own[0], text=" ".join(w.text for w in own), box=union(w.box for w in own)) for own in links]
+    return list(map(joined, links))
+
+
+def joined(words: Sequence[Token]) -> Token:
+    return replace(words[0], text=" ".join(word.text for word in words), box=union(word.box for word in words))
 
 
 def looks_like_link(pixels: np.ndarray, word: Token) -> bool:
