@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import memw_nb as mw
 from memw_nb.perception.targets import action_in_words
-from memw_nb.states.drawing import colour_of
+from memw_nb.states.map_plot import colour_of
 
 TASK, PASSWORD = "export report", "demo-password"
 SCRIPT = [

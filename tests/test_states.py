@@ -16,7 +16,7 @@ from memw_nb.perception.screen import Screen
 from memw_nb.perception.tokens import Token
 from memw_nb.plots import families
 from memw_nb.states.groups import Group
-from memw_nb.states.naming import name_groups
+from memw_nb.states.names import name_groups
 
 DARK = {"theme": "dark", "position": (30, 40), "seed": 77}
 

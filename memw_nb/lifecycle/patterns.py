@@ -12,8 +12,8 @@ from memw_nb.perception.targets import action_in_words, checkbox_at, control_at
 from memw_nb.perception.text import figures, plain
 from memw_nb.perception.tokens import Token
 from memw_nb.sessions.actions import Action, Click, Drag, Hover
-from memw_nb.states.naming import name_groups
-from memw_nb.states.refining import refine
+from memw_nb.states.groups import refine
+from memw_nb.states.names import name_groups
 
 REGIONS = ["top left", "top", "top right"], ["left", "centre", "right"], ["bottom left", "bottom", "bottom right"]
 

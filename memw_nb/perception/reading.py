@@ -38,8 +38,8 @@ THICKEST_RULE, SHORTEST_RULE = 3, 24
 LONG = 1.5
 """Width over height of a field or a selected word. Hardly a letter is as long."""
 CLOSED, HALF_CLOSED = 0.9, 0.4
-"""Shares of a patch's rim that have its colour. Letters or a dotted border may take half; a bold letter keeps less
-than all. So only a long patch is given the benefit."""
+"""The least share of a surface's rim that has its colour: in a short one, which may be a bold letter, and in a long
+one, of which letters or a dotted border may take half."""
 ROUNDEST = 0.85
 """The least share of its box that a surface fills. A ring such as "O" fills less."""
 ALONG = 0.85
@@ -424,10 +424,6 @@ def _hull(mask: np.ndarray) -> np.ndarray:
         return np.outer(mask.any(1), mask.any(0))
     corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1) > 0
-
-
-def _squareness(hull: np.ndarray) -> float:
-    return float(hull.sum() / (hull.any(0).sum() * hull.any(1).sum()))
 
 
 def _closure(flat: np.ndarray, hull: np.ndarray) -> float:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from memw_nb.errors import suggest
-from memw_nb.states.sources import Source
+from memw_nb.states.sources import Source, walk_names
 from memw_nb.states.state import Discovered
-from memw_nb.states.walks import walk_names
 
 LEVELS = ("program", "screen", "state")
 COLOURINGS = (*LEVELS, "task", "app", "session", "outcome", "value")

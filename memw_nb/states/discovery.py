@@ -102,7 +102,7 @@ def compare_encoders(
             raise ValueError(f"It takes two different frames or more, and a truth for each of the {len(found.order)}")
         embeddings, found.names = np.array([s.embedding for s in found.screens], np.float32), [None] * len(found.names)
         points = reduce(embeddings, seed)
-        states = States(found, points, group(found, cluster(points), refine=False))
+        states = States(found, points, group(found, cluster(points), is_refined=False))
         labels, own = np.array(states.labels), true[states._first]
         nearest = [next(j for j in row if j != i) for i, row in enumerate(nearest_neighbours(embeddings, 2)[0])]
         has_twin = np.bincount(own)[own] > 1

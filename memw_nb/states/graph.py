@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from memw_nb.errors import suggest
 from memw_nb.perception.targets import action_in_words
-from memw_nb.states.sources import Source
-from memw_nb.states.walks import Move
+from memw_nb.states.sources import Move, Source
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from memw_nb.perception.text import plain
 from memw_nb.states.chrome import chrome_of
 from memw_nb.states.groups import Group
-from memw_nb.states.naming import DESKTOP, tidy
+from memw_nb.states.names import DESKTOP, tidy
 from memw_nb.states.sources import Source
 from memw_nb.states.titles import has_menu, is_dialog, is_phone, program_in, site_of, title_of
 

@@ -9,8 +9,8 @@ from memw_nb.perception.targets import action_in_words
 from memw_nb.states.chart import chart, links
 from memw_nb.states.colours import COLOURINGS, NOISE, Shade, colouring, state_shades
 from memw_nb.states.sheets import reasons
+from memw_nb.states.sources import walk_names
 from memw_nb.states.states import States
-from memw_nb.states.walks import walk_names
 
 
 def require_current(states: States) -> None:

@@ -1,25 +1,91 @@
-"""What there is to discover states in, brought to one form."""
+"""What there is to discover states in: the distinct screens, and each session as a walk over them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
 from memw_nb.display import progress
-from memw_nb.errors import MemwError
+from memw_nb.errors import MemwError, suggest
 from memw_nb.importers.loader import load
 from memw_nb.memory.experience import Experience
 from memw_nb.memory.memory import Memory
 from memw_nb.memory.schema import DATABASE
+from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
-from memw_nb.sessions.actions import Scroll
+from memw_nb.sessions.actions import Action, Scroll
 from memw_nb.sessions.frame import Frame, as_frame, packed
 from memw_nb.sessions.session import Session
-from memw_nb.states.walks import Move, Walk, walk_of_session, walks_of_steps
+
+
+class Move(NamedTuple):
+    before: int
+    action: Action | None
+    after: int | None
+    seconds: float
+    failed: bool
+    value: float | None = None
+    step_id: int | None = None
+
+
+class Walk(NamedTuple):
+    id: str
+    task: str
+    app: str | None
+    moves: list[Move]
+
+    @property
+    def stops(self) -> list[tuple[int, Move]]:
+        """Each screen in turn, with the step that left it or, where none did, reached it."""
+        stops: list[tuple[int, Move]] = []
+        for move in self.moves:
+            if stops and stops[-1][1].action is None and stops[-1][0] == move.before:
+                stops.pop()
+            stops.append((move.before, move))
+            if move.after is not None:
+                stops.append((move.after, move._replace(action=None)))
+        return stops
+
+
+def walk_of_session(session: Session, position: Mapping[Frame, int]) -> Walk:
+    moves = [
+        Move(position[s.before], s.action, position[s.after] if s.after else None, s.seconds, session.success is False)
+        for s in session.steps
+    ]
+    return Walk(session.id, session.task, session.app, moves)
+
+
+def walks_of_steps(steps: list[StoredStep], position: Mapping[int, int]) -> list[Walk]:
+    walks = {step.session: Walk(step.session, step.task, step.app, []) for step in steps}
+    for s in sorted(steps, key=lambda step: step.position):
+        move = Move(position[s.before_id], s.action, position.get(s.after_id or -1), s.seconds, s.failed, s.value, s.id)
+        walks[s.session].moves.append(move)
+    return list(walks.values())
+
+
+def walk_names(walks: list[Walk]) -> list[str]:
+    """Ids mean nothing to a reader, so a session goes by its task and a number: "export report #2"."""
+    seen: Counter[str] = Counter()
+    names = []
+    for walk in walks:
+        seen[walk.task] += 1
+        names.append(f"{walk.task} #{seen[walk.task]}")
+    return names
+
+
+def find_walk(walks: list[Walk], session: Session | str) -> Walk:
+    if not isinstance(session, Session | str):
+        raise TypeError(f"Expected a session, its id or its name, not {type(session).__name__}")
+    key, names = session.id if isinstance(session, Session) else session, walk_names(walks)
+    for walk, name in zip(walks, names, strict=True):
+        if key in (walk.id, name):
+            return walk
+    raise ValueError(f"There is no session {key!r} on this map. {suggest(key, names)}")
 
 
 @dataclass

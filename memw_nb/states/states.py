@@ -12,16 +12,14 @@ from memw_nb.errors import suggest
 from memw_nb.perception.matching import Match, match
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
-from memw_nb.states import refining
-from memw_nb.states.chrome_distance import chrome_distance
+from memw_nb.states.chrome import chrome_distance
 from memw_nb.states.graph import StateGraph
-from memw_nb.states.groups import Group
+from memw_nb.states.groups import Group, as_clustered, refine
 from memw_nb.states.hierarchy import parents_of
 from memw_nb.states.layout import islands
-from memw_nb.states.naming import name_groups
-from memw_nb.states.sources import Source, require_name
+from memw_nb.states.names import name_groups
+from memw_nb.states.sources import Source, Walk, find_walk, require_name
 from memw_nb.states.state import State
-from memw_nb.states.walks import Walk, find_walk
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,10 +30,10 @@ MAX_CARDS = 24
 MAX_UNDO = 50
 
 
-def group(source: Source, clusters: np.ndarray, refine: bool) -> list[Group]:
-    if refine:
-        return refining.refine(source.screens, clusters, source.names, source.scrolls)
-    return refining.as_clustered(source.screens, clusters, source.names)
+def group(source: Source, clusters: np.ndarray, is_refined: bool) -> list[Group]:
+    if is_refined:
+        return refine(source.screens, clusters, source.names, source.scrolls)
+    return as_clustered(source.screens, clusters, source.names)
 
 
 class States:
@@ -207,7 +205,7 @@ class States:
         `colour` is "program", "screen" or "state", from coarse to fine; or "task", "app", "session", "outcome" or
         "value". A `selection` stands out from the rest.
         """
-        from memw_nb.states.drawing import draw_map
+        from memw_nb.states.map_plot import draw_map
 
         path = [] if session is None else self.path(session)
         return draw_map(self, ax, colour, path, self._require_positions(selection))
