@@ -22,7 +22,7 @@ def losses(table: pd.DataFrame, ax: Any) -> Figure:
         ax.plot(curve.rolling(max(len(curve) // 20, 1), min_periods=1, center=True).mean(), label=name)
     for start, stage in table["stage"].drop_duplicates().items():
         ax.axvline(start, color="#999999", linewidth=0.8)
-        ax.text(start, 1.01, stage, transform=ax.get_xaxis_transform(), ha="right" if start == 0 else "left")
+        ax.text(start, 1.01, stage, transform=ax.get_xaxis_transform(), rotation=60, rotation_mode="anchor")
     ax.set(xlabel="update", ylabel="loss, smoothed", yscale="log")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return figure

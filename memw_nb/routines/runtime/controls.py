@@ -273,6 +273,15 @@ class Setting:
             and completions(driver.screen, self.wanted)
         ):
             yield Move(Key("esc"), "suggestions have opened", AID)
+        elif not is_exact(driver.screen) and self.next_verb not in ("press", "type") and self._is_suggested():
+            # A desktop's list swallows the next click. Esc would close the dialog, should there be no list.
+            yield Move(Click(*self.control.point), "suggestions have opened", AID)
+
+    def _is_suggested(self) -> bool:
+        """Whether a text that begins with the typed one stands right under the field."""
+        left, top, right, bottom = self.control.box
+        under = (t for t in self.driver.screen.tokens if holds((left, bottom, right, 2 * bottom - top), t.point))
+        return any(plain(t.text).startswith(plain(self.wanted)) for t in under if t.kind in ("text", "button"))
 
     def _date(self) -> datetime | None:
         moments = moments_in(self.wanted)
