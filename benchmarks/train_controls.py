@@ -3,7 +3,9 @@
     python benchmarks/photograph --tables GENERATED forms gtk_forms qt_forms
     python benchmarks/train_controls.py GENERATED
 
-It sees no real program: controls.py judges it on those. New weights need a new `TOKENS_VERSION`.
+It sees no real program: controls.py judges it on those. New weights need a new `TOKENS_VERSION`. A whole new network
+takes other borderline boxes for controls, so run every check on it. --only-disabled trains the layers for "disabled"
+alone. The shipped weights were made so, with --steps 3000, from a network that saw fewer pale and wide controls.
 """
 
 import argparse
@@ -13,6 +15,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from controls import fit
 from PIL import Image
@@ -30,6 +33,8 @@ LOSSY_SHARE = 0.06
 """Of the screens, which are saved as JPEG first."""
 GOOD_FIT, POOR_FIT = 0.72, 0.6
 """A box that fits a control this well is that control, and one that fits this poorly is none. Others are left out."""
+SHARED_MEASURES = 17
+"""The rest serve "disabled" alone. They compare a box with its peers, and would let a page's layout decide its kind."""
 UNKNOWN = -1
 
 
@@ -45,12 +50,16 @@ class Network(nn.Module):
         self.look = nn.Sequential(*layer(3, 16, 4), *layer(16, 32, 3), *layer(32, 48, 3))
         self.places = nn.Sequential(nn.Flatten(), nn.Dropout(0.1), nn.Linear(48 * 4 * 8, 64), nn.ReLU())
         self.judge = nn.Sequential(
-            nn.Linear(64 + 48 + measures, 128), nn.ReLU(), nn.Linear(128, len(KINDS) + len(STATES))
+            nn.Linear(64 + 48 + SHARED_MEASURES, 128), nn.ReLU(), nn.Linear(128, len(KINDS) + len(STATES) - 1)
         )
+        self.disabled = nn.Sequential(nn.Linear(128 + measures, 96), nn.ReLU(), nn.Linear(96, 1))
 
     def forward(self, patches, measures):
         features = self.look(patches * torch.rsqrt(patches.abs() + 4) / 8)  # a faint border counts beside black text
-        logits = self.judge(torch.cat([self.places(features), features.amax((2, 3)), measures], 1))
+        shared = torch.cat([self.places(features), features.amax((2, 3)), measures[:, :SHARED_MEASURES]], 1)
+        hidden = self.judge[:2](shared)
+        disabled = self.disabled(torch.cat([hidden, measures], 1))
+        logits = torch.cat([self.judge[2](hidden), disabled], 1)
         return logits[:, : len(KINDS)], logits[:, len(KINDS) :]
 
 
@@ -100,9 +109,27 @@ def varied(patches, measures, is_control):
     return patches + 0.6 * torch.randn(patches.shape[1:]), measures + 0.06 * torch.randn_like(measures)
 
 
-def train(patches, measures, labels, steps):
+def keep_shipped(network):
+    """Give the network the shipped weights, fixed, in all layers but those for "disabled"."""
+    shipped = {
+        w.name: torch.tensor(onnx.numpy_helper.to_array(w)) for w in onnx.load(classifier.WEIGHTS).graph.initializer
+    }
+    kernels = [weights for name, weights in shipped.items() if "Conv" in name or "look" in name]
+    for i, (weight, bias) in enumerate(zip(kernels[::2], kernels[1::2], strict=True)):  # the export folded the norms in
+        network.look[3 * i].weight, network.look[3 * i].bias = nn.Parameter(weight), nn.Parameter(bias)
+        network.look[3 * i + 1] = nn.Identity()
+    for name, weights in network.named_parameters():
+        if name.startswith(("places", "judge")):
+            weights.data = shipped[f"0.{name}"][: len(weights)]
+        weights.requires_grad = name.startswith("disabled")
+
+
+def train(patches, measures, labels, steps, only_disabled):
     torch.manual_seed(0)
     network = Network(measures.shape[1]).to(memory_format=torch.channels_last)
+    if only_disabled:
+        keep_shipped(network)
+        patches, measures, labels = (column[labels[:, 0] > 0] for column in (patches, measures, labels))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps)
     for batch in progress(torch.randint(len(labels), (steps, BATCH)), "Training"):
@@ -136,13 +163,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("generated", type=Path)
     parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--only-disabled", action="store_true")
     parser.add_argument("--out", type=Path, default=classifier.WEIGHTS)
     args = parser.parse_args()
     if not (paths := sorted(args.generated.glob("*forms/*.json"))):
         parser.error(f"{args.generated} has no generated screens: run benchmarks/photograph first")
     columns = zip(*map(examples, progress(paths, "Screens")), strict=True)
     patches, measures, labels = (torch.from_numpy(np.concatenate(column)) for column in columns)
-    export(train(patches, measures, labels, args.steps), patches, measures, args.out)
+    export(train(patches, measures, labels, args.steps, args.only_disabled), patches, measures, args.out)
     print(f"Trained on {len(labels)} boxes of {len(paths)} screens")
 
 

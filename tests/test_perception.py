@@ -275,3 +275,49 @@ def test_the_field_under_a_drop_down_is_not_its_list():
     draw.polygon([(297, 53), (309, 53), (303, 60)], "black")
     fields = mw.perceive(image).layout.fields
     assert {field.label: field.value for field in fields} == {"Payment:": "Cash", "Info:": "Receipt 5"}
+
+
+def test_a_trees_label_is_clicked_on_and_not_its_folder():
+    names, image = ["Tax", "Letters", "Old", "Music"], Image.new("RGB", (400, 200), "white")
+    draw = ImageDraw.Draw(image)
+    for i, name in enumerate(names):
+        left, top = 20 + 20 * (i % 2), 20 + 22 * i
+        draw.rectangle((left, top + 3, left + 9, top + 12), outline="gray")
+        draw.point([(x, top + 8) for x in range(left + 11, left + 18, 2)], "gray")
+        draw.rectangle((left + 18, top + 1, left + 33, top + 12), "#e8b84a")
+        draw.text((left + 36, top), name, "black", ImageFont.truetype(DEJAVU, 13))
+    screen = mw.perceive(image)
+    assert [screen.find(name).box[0] - 20 * (i % 2) >= 54 for i, name in enumerate(names)] == [True] * 4
+
+
+def test_muted_buttons_are_not_disabled_but_a_faded_one_is():
+    image = drawn((20, 20, "Notes of the workshop"), (20, 150, "Nothing has been changed today"))
+    draw, face = ImageDraw.Draw(image), ImageFont.truetype(DEJAVU, 14)
+    looks = dict.fromkeys(["Recent", "Tools", "More"], ("#d8d8d8", "#666666")) | {"Undo": ("#efefef", "#bbbbbb")}
+    for i, (name, (fill, ink)) in enumerate(looks.items()):
+        draw.rounded_rectangle((20 + 90 * i, 70, 92 + 90 * i, 98), 2, fill, "#cccccc")
+        draw.text((56 + 90 * i, 84), name, ink, face, "mm")
+    buttons = {token.text: "disabled" in token.flags for token in mw.perceive(image).tokens if token.kind == "button"}
+    assert buttons == {"Recent": False, "Tools": False, "More": False, "Undo": True}
+
+
+@pytest.mark.parametrize("page", ["login", "customers", "settings"])
+def test_a_dark_theme_at_125_percent_loses_no_control(sandbox, page):
+    def controls(**look):
+        sandbox.reset(start=page, **look)
+        tokens = [t for t in mw.perceive(sandbox.screenshot()).tokens if t.kind not in ("text", "window")]
+        boxes = sandbox.truth()["controls"].items()
+        return {(name, t.kind) for name, box in boxes for t in tokens if holds(box, t.point)}
+
+    assert set() < controls() <= controls(theme="dark", scale=1.25)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_no_cut_through_a_dialog_gives_a_numpy_warning(sandbox, click):
+    sandbox.reset(start="reports")
+    click("Export")
+    image = sandbox.screenshot()
+    left, top, right, bottom = mw.perceive(image).dialog.box
+    cuts = [(left, top, right, top + 9), (left, top, left + 9, bottom), (left + 1, top + 1, right - 1, bottom - 1)]
+    assert [mw.perceive(image.crop(cut)).layout.tables for cut in cuts[:2]] == [(), ()]
+    assert mw.perceive(image.crop(cuts[2])).layout.fields

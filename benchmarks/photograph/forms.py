@@ -91,7 +91,9 @@ class Style:
         ])  # fmt: skip
         grey = self.shade(0.93, 0.96)
         filled = f"border: 1px solid transparent; border-bottom: 1px solid {self.shade(0.3, 0.6)}; background: {grey}"
-        outlined = f"border: {self.edge}; background: {pick([self.paper, self.shade(1, 1), self.shade(0.98, 1)])}"
+        outlined = (
+            f"border: {self.edge}; background: {pick([self.paper, self.paper, self.shade(1, 1), self.shade(0.98, 1)])}"
+        )
         sunken = f"{outlined}; box-shadow: inset 0 1px {between(1, 3)}px #0002"
         arrow = pick(["d='M3 6l6 6l6 -6' fill='none' stroke-width='2'", "d='M3 6l6 6l6 -6' fill='none'", "d='M4 7h10l-5 5z'",
                       "d='M5 7h8l-4 -4zM5 11h8l-4 4z'"])  # fmt: skip
@@ -99,13 +101,13 @@ class Style:
         arrow = f"""select.t {{ appearance: none; padding-right: 26px; background-repeat: no-repeat;
             background-image: url("{svg(f"<g stroke='{tone}' fill='{tone}'><path {arrow}/></g>")}");
             background-size: {between(10, 17)}px; background-position: right {between(4, 12)}px center }}"""
-        off = pick(
-            [self.faded(), self.faded(), f"background-color: {self.shade(0.89, 0.93)}; color: {self.shade(0.3, 0.5)}"]
-        )
+        # A field that only fades looks like one with a hint, so most libraries give it a grey fill.
+        off = f"background-color: {self.shade(0.89, 0.95)}; color: {self.shade(0.15, 0.75)}"
+        off = pick([self.faded(), off, off, f"{off}; border-color: {self.shade(0.8, 0.9)}"])
         return f"""{base} .t {{ {self.shape} {between(2, 14)}px; color: {self.ink}; {pick([*[outlined] * 8, sunken, sunken, filled])} }}
             {arrow * (self.rng.random() < 0.6)} .t.f {{ {focus} }} .t:disabled {{ {off} }}
             .t.invalid {{ border-color: {pick(["#dc3545", "#ba2121", "#f56c6c"])} }}
-            ::placeholder {{ color: {self.shade(0.45, 0.7)} }}"""
+            ::placeholder {{ color: {self.shade(0.4, 0.8)} }}"""
 
     def buttons(self):
         pick, between = self.rng.choice, self.rng.randint
@@ -114,13 +116,15 @@ class Style:
         fill = pick(
             [self.paper, self.shade(0.85, 1), f"linear-gradient({self.shade(0.97, 1)}, {self.shade(0.85, 0.93)})"]
         )
-        strong = pick([self.accent, colour(self.rng, self.rng.uniform(0.25, 0.6), 1)])
+        strong = pick([self.accent, colour(self.rng, self.rng.uniform(0.25, 0.6), 1), self.shade(0.35, 0.48)])
+        muted = f"background: {self.shade(0.78, 0.94)}; color: {self.shade(0.28, 0.44)}; font-weight: 400"
         return f"""button {{ {self.shape} {between(5, 24)}px; border: {pick([self.edge, self.rule])}; background: {fill};
             color: {pick([self.ink, self.ink, self.accent])}; box-shadow: {pick(["none", "none", "none", "0 1px 3px #0004"])};
             font-weight: {pick([400, 400, 600])}; text-transform: {pick(["none"] * 5 + ["uppercase"])} }}
             .a {{ background: {self.accent}; color: #fff; border-color: {self.accent} }}
             .b {{ background: {strong}; color: #fff; border-color: {strong} }}
             .c {{ background: none; color: {strong}; border-color: {strong} }}
+            .e {{ {muted} }} .wide > button {{ width: {between(25, 100)}% }}
             button:disabled {{ {self.faded()} }} button.f {{ outline: 2px solid {self.accent}80; outline-offset: 1px }}"""
 
     def ticks(self):
@@ -182,13 +186,16 @@ class Page:
 
     def __init__(self, rng):
         self.rng, self.widgets = rng, []
+        self.button_looks = rng.choice(["aabcddd", "aabcddd", "abcddee", "adeeeee"])
+        self.fills_width = rng.random() < 0.25
+        self.disabled_share = rng.choice([0, 0.1, 0.2, 0.3, 0.4])
         blocks = (
             [self.form] * 7
             + [self.choices] * 4
             + [self.buttons] * 3
             + [self.table, self.panel, self.other, self.prose] * 2
         )
-        body = "".join(f"<div>{rng.choice(blocks)()}</div>" for _ in range(30))
+        body = "".join(f"<div>{rng.choice(blocks)()}</div>" for _ in range(rng.choice([6, 30, 30, 30])))
         self.html = f"<!doctype html><style>{Style(rng).sheet()}</style>{body}"
 
     def some(self, part, most, joint=""):
@@ -209,17 +216,18 @@ class Page:
 
     def control(self, *sorts):
         pick, widget = self.rng.choice, recipes.widget(self.rng, sorts)
+        widget.disabled = not widget.focused and self.rng.random() < self.disabled_share
         self.widgets.append(widget)
         shared, text = f"data-widget={len(self.widgets) - 1}{' disabled' * widget.disabled}", widget.text
         focus = "f" * widget.focused
         if widget.sort in ("button", "tool"):
             face = self.icon() if widget.sort == "tool" else pick([f"{self.icon()} {text}", f"{text} +", *[text] * 9])
-            return f"<button {shared} class='{pick('aabcddd')} {focus}'>{face}</button>"
+            return f"<button {shared} class='{pick(self.button_looks)} {focus}'>{face}</button>"
         if widget.sort in recipes.KINDS:
             sort = "radio" if widget.sort == "radio" else "checkbox"
             return f"<input {shared} type={sort} class='{widget.sort} {focus}'{' checked' * widget.ticked}>"
         state = focus or "invalid" * (self.rng.random() < 0.04 and not widget.disabled)
-        shared += f" style='width: {widget.width * pick([1, 1, 2, 4])}px; max-width: 90%'"
+        shared += f" style='width: {widget.width * (30 if self.fills_width else pick([1, 1, 2, 4]))}px; max-width: 90%'"
         if widget.sort == "select":
             return f"<select {shared} class='t {state}'><option>{pick([text] * 6 + ['', '------'])}</select>"
         if widget.sort == "area":
@@ -228,7 +236,7 @@ class Page:
             face = pick([f"{text}<i class=caret></i>"] * 2 + [f"<mark>{text}</mark>"])
             return f"<span {shared} class='t span f'>{face}&#8203;</span>"
         align = " dir=rtl" * (self.rng.random() < 0.04)
-        return f"<input {shared} class='t {state}'{align} {pick(['value', 'value', 'placeholder'])}=\"{text}\">"
+        return f"<input {shared} class='t {state}'{align} {pick(['value', 'value', 'value', 'placeholder', 'placeholder'])}=\"{text}\">"
 
     def form(self):
         def line():
@@ -255,10 +263,10 @@ class Page:
 
     def buttons(self):
         row = self.some(lambda: self.control("button", "button", "button", "tool"), 4, " ")
-        return f"<div class={self.rng.choice(['group', 'apart', 'apart', 'apart'])}>{row}</div>"
+        return f"<div class={self.rng.choice(['group', 'apart', 'apart', 'apart', 'wide'])}>{row}</div>"
 
     def table(self):
-        sorts = [self.word] * 8 + [lambda: self.control("checkbox"), self.icon, lambda: self.control("button")]
+        sorts = [self.word] * 8 + [lambda: self.control("checkbox")] * 2 + [self.icon, lambda: self.control("button")]
         columns = self.rng.choices(sorts, k=self.rng.randint(2, 4))
         body = self.some(lambda: "<tr>" + "".join(f"<td>{column()}" for column in columns), 6)
         return f"<table><tr>{''.join(f'<th>{self.rng.choice(VERBS)}' for _ in columns)}{body}</table>"

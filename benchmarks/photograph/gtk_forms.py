@@ -24,7 +24,9 @@ def build(gtk, rng, recipe):
     icon, words = picture(gtk, rng), [recipes.word(rng) for _ in range(3)]
     match recipe.sort:
         case "field":
-            widget = gtk.Entry(text=recipe.text, width_chars=3, placeholder_text=rng.choice(["", "", words[0]]))
+            hint = rng.choice(["", "", words[0]])
+            widget = gtk.Entry(text=rng.choice([recipe.text, ""]) if hint else recipe.text, width_chars=3)
+            widget.set_placeholder_text(hint)
             if rng.random() < 0.2:
                 side = gtk.EntryIconPosition(rng.randrange(2))
                 widget.set_icon_from_icon_name(side, rng.choice(["edit-find-symbolic", "edit-clear-symbolic"]))

@@ -9,6 +9,7 @@ from xml.sax.saxutils import quoteattr
 import programs
 import truth
 from desktop import Look, Session
+from office import office_profile
 from programs import Program
 from records import records
 from servers import database
@@ -58,6 +59,12 @@ def catalogue(home, _):
     return "de.po"
 
 
+def letter(home, _):
+    (home / "letter.txt").write_text("\n".join(row["item"] for row in records("writer", 8)), "utf-8")
+    office_profile(home / ".config/libreoffice/4")
+    return "letter.txt"
+
+
 BROWSE, LEDGER = "tab:Browse Data", ["cell:Current", "main"]
 PROGRAMS = {
     "sqlitebrowser": Program(
@@ -105,6 +112,19 @@ PROGRAMS = {
             "main entries, the last": ["cell:@", "key:End"],
             "view_menu": ["menu_item:View"],
             "properties": ["key:alt+Return"],
+        },
+        held_out=True,
+    ),
+    "writer": Program(
+        ["env", "SAL_USE_VCLPLUGIN=gtk3", "soffice", "--writer", "--nologo", "--norestore"],
+        letter,
+        {
+            "find and replace": ["key:ctrl+h"],
+            "insert table": ["key:ctrl+F12"],
+            "page style": ["key:alt+shift+p"],
+            "print": ["key:ctrl+p"],
+            "hyperlink": ["key:ctrl+k"],
+            "fields": ["key:ctrl+F2"],
         },
         held_out=True,
     ),

@@ -16,23 +16,12 @@ import memw_nb as mw
 from memw_nb.desktop.display import wait_until
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "photograph"))
+from office import office_profile
 from records import records
-
-OFFICE_SETTINGS = {
-    "Office.Common/Misc": {"ShowTipOfTheDay": "false", "FirstRun": "false"},
-    "Setup/Product": {"ooSetupLastVersion": "99.9"},
-}
 
 
 def office(name: str, home: Path, topic: dict[str, str]) -> list[str]:
-    items = [
-        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{key}"><value>{value}</value></prop></item>'
-        for path, settings in OFFICE_SETTINGS.items()
-        for key, value in settings.items()
-    ]
-    (home / ".profile/user").mkdir(parents=True)
-    settings = f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{"".join(items)}</oor:items>'
-    (home / ".profile/user/registrymodifications.xcu").write_text(settings)
+    office_profile(home / ".profile")
     return ["soffice", f"--{name}", "--nologo", "--norestore", f"-env:UserInstallation={(home / '.profile').as_uri()}"]
 
 

@@ -3,6 +3,7 @@
 benchmarks/train_controls.py makes its weights, from generated screens.
 """
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,10 @@ END_STEP, LABEL_REACH = 1 / 7, 5
 """In heights of text: the step between samples at either end of a long box, and how far a label is looked for."""
 BUTTON_HANDICAP = 0.3
 """A field wins over a button that is this much likelier, since selected text looks like a button."""
-DISABLED_FIELD = 0.8
-"""The least odds of a disabled field. A hint is pale too, and an agent would wait for the field in vain."""
+DISABLED = {"button": 0.7, "checkbox": 0.5, "field": 0.8}
+"""The least odds of a disabled control. A run would wait in vain for a button that is only pale; and a hint is pale."""
+FLARE = 32
+"""Added to each brightness in a ratio of two, lest black rule it."""
 DARK = 110
 """A ground below this brightness is inverted, so that a dark theme looks like a light one."""
 
@@ -51,7 +54,7 @@ def find_controls(edges: Edges, boxes: Sequence[Box]) -> list[Part]:
         box, kind, odds = boxes[i], KINDS[kinds[i].argmax()], dict(zip(STATES, states[i], strict=True))
         if kind and not any(2 * overlap(box, other.box) > min(area(box), area(other.box)) for other in controls):
             flags = {state for state, own in STATES.items() if own in (kind, None) and odds[state] > 0.5}
-            flags -= {"disabled"} if kind == "field" and odds["disabled"] < DISABLED_FIELD else set()
+            flags -= {"disabled"} if odds["disabled"] < DISABLED[kind] else set()
             controls.append(Part(kind, "", box, flags - {"focused"}))
             focus |= {controls[-1]: odds["focused"]} if "focused" in flags else {}
     if focus:
@@ -85,18 +88,21 @@ def describe(edges: Edges, boxes: Sequence[Box]) -> tuple[np.ndarray, np.ndarray
     contrasts[brightness < DARK] *= -1
     steps = edges.across[::4][edges.ink[::4] > 0]
     usual_contrast = np.full(len(boxes), np.percentile(steps, 95) if len(steps) else 0)
-    own = [_measures(edges, box) for box in boxes]
-    measures = np.column_stack([own, usual_contrast / 128, brightness / 128, _beside_peers(sides, contrasts)])
+    grey = cv2.cvtColor(edges.pixels, cv2.COLOR_RGB2GRAY)
+    own, ratios = np.hsplit(np.array([_measures(edges, grey, box) for box in boxes]), [-3])
+    peers = _beside_peers(sides, contrasts, ratios)
+    measures = np.column_stack([own, usual_contrast / 128, brightness / 128, peers, ratios])
     return contrasts.transpose(0, 3, 1, 2), measures.astype(np.float32)
 
 
-def _beside_peers(sides: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
-    """How each box's border and fill differ from the usual ones of its height: a state shows by comparison."""
+def _beside_peers(sides: np.ndarray, contrasts: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """How each box's border, fill and ink differ from the median, and from the maximum, of the boxes of its height."""
     top = contrasts[:, : len(RIM) + 2, len(RIM) + COLUMNS // 2]
-    looks = np.column_stack([np.abs(top[:, 2:]).max(2).sum(1), np.ptp(top, axis=2).sum(1), 8 * top[:, -1].mean(1)])
-    heights = sides[:, 3] - sides[:, 1]
-    usual = {tall: np.median(looks[np.abs(heights - tall) <= 3], axis=0) for tall in set(heights.tolist())}
-    return np.arcsinh((looks - [usual[tall] for tall in heights.tolist()]) / 50) / 2
+    border, hue, fill = np.abs(top[:, 2:]).max(2).sum(1), np.ptp(top, axis=2).sum(1), top[:, -1].mean(1)
+    looks, heights = np.column_stack([border, hue, 8 * fill, 100 * ratios]), sides[:, 3] - sides[:, 1]
+    peers = {tall: looks[np.abs(heights - tall) <= 3] for tall in set(heights.tolist())}
+    norms = {tall: np.append(np.median(some, axis=0), some.max(0)) for tall, some in peers.items()}
+    return np.arcsinh((np.tile(looks, 2) - [norms[tall] for tall in heights.tolist()]) / 50) / 2
 
 
 def _samples(starts: np.ndarray, ends: np.ndarray, count: int, step: float) -> np.ndarray:
@@ -108,8 +114,8 @@ def _samples(starts: np.ndarray, ends: np.ndarray, count: int, step: float) -> n
     return np.hstack(places).round().astype(int)
 
 
-def _measures(edges: Edges, box: Box) -> list[float]:
-    """Its size, the margins round the ink in it, the gaps to the ink on either side, and the contrast of each."""
+def _measures(edges: Edges, grey: np.ndarray, box: Box) -> list[float]:
+    """Its size, its ink's margins, the gaps to other ink; and the steps and ratios of contrast in and beside it."""
     unit, reach, inner = edges.unit, int(LABEL_REACH * edges.unit), grown(box, -BORDER)
     ink = edges.ink[region(inner)]
     x, y, wide, tall = cv2.boundingRect(ink) if ink.size else (0, 0, 0, 0)
@@ -119,4 +125,5 @@ def _measures(edges: Edges, box: Box) -> list[float]:
     columns = edges.ink[region(before)].sum(0)[::-1] > 0, edges.ink[region(after)].sum(0) > 0
     gaps = [(inked.argmax() if inked.any() else reach) / unit for inked in columns]
     sizes = [width(box) / unit, height(box) / unit, *margins, abs(margins[0] - margins[1]), *gaps]
-    return [*np.log1p(sizes), *contrasts]
+    tones = (cv2.minMaxLoc(crop) if (crop := grey[region(place)]).size else (0, 0) for place in (inner, before, after))
+    return [*np.log1p(sizes), *contrasts, *(math.log((tone[1] + FLARE) / (tone[0] + FLARE)) for tone in tones)]

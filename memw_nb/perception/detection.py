@@ -9,7 +9,7 @@ import numpy as np
 from memw_nb.perception.boxes import Box, centre, height, holds, union
 from memw_nb.perception.classifier import TALLEST_CONTROL, candidates, find_controls
 from memw_nb.perception.edges import Edges, find_edges
-from memw_nb.perception.lines import find_lines
+from memw_nb.perception.lines import find_lines, part_from_picture
 from memw_nb.perception.network import find_large_type, with_text_on_pictures
 from memw_nb.perception.parts import Part
 from memw_nb.perception.shapes import find_surfaces, grid_cells
@@ -40,7 +40,7 @@ def detect(pixels: np.ndarray) -> Detection:
     cells, body = grid_cells([box for box in boxes if height(box) <= TALLEST_CONTROL * edges.unit])
     controls = find_controls(edges, [box for box in candidates(edges, boxes) if box not in cells])
     lines, pictures = find_lines(edges, surfaces, [control.box for control in controls if control.kind == "checkbox"])
-    lines = with_text_on_pictures(edges, lines, pictures)
+    lines = [half for line in with_text_on_pictures(edges, lines, pictures) for half in part_from_picture(line, edges)]
     for large in find_large_type(edges):  # edges took its strokes for borders, and its stems for surfaces
         lines = [*(line for line in lines if not holds(large, centre(union(line)))), [large]]
         boxes = [box for box in boxes if not holds(large, centre(box)) or height(box) > height(large)]

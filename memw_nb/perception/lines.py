@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from memw_nb.perception.boxes import Box, grown, height, region, union, width
-from memw_nb.perception.edges import INK, OUTLINE, Edges, component_boxes, near_pairs, runs
+from memw_nb.perception.edges import INK, OUTLINE, Edges, component_boxes, largest_channel, near_pairs, runs
 from memw_nb.perception.shapes import Surface
 
 # Sizes are in units, the height of ordinary text, unless they say pixels.
@@ -36,6 +36,8 @@ STOP_HEIGHT, SIGN_HEIGHT, SIGN_GAP = 0.5, 0.6, 0.65
 """A full stop need not be level with its word, nor a sign as tall if it is within this share of the word's height."""
 ICON_HEIGHT, SQUARE = 1.3, (0.75, 1.35)
 """An icon is this many times as tall as its label, and its width for its height is in this range."""
+SOLID, SMALLEST_SOLID, INDENT = 0.4, 5, 4
+"""No letter fills a square of this share of its line's height and these pixels; and where in a line one is sought."""
 DOT_HEIGHT, DOT_GAP = 0.55, 0.25
 """A dot or an accent is this low, and this near to its letter."""
 CELL_WIDTH, CELL_HEIGHT = 0.6, 1.4
@@ -155,6 +157,26 @@ def _part_from_icon(mark: Box, edges: Edges) -> list[Box]:
         if cut >= 0.7 * tall and len(rows) and rows[0] >= 1 and rows[-1] <= tall - 2 and len(rows) <= 0.75 * tall:
             return [(left, top, left + cut, bottom), (left + cut + 1, top + rows[0], right, top + rows[-1] + 1)]
     return [mark]
+
+
+def part_from_picture(line: list[Box], edges: Edges) -> list[list[Box]]:
+    """A line as two, if it begins with a filled picture, as a tree's row does with its branches and its folder."""
+    left, top, right, bottom = box = union(line)
+    if (side := max(SMALLEST_SOLID, int(SOLID * height(box)))) > height(box) / 2 or width(box) < 2 * height(box):
+        return [line]
+    start = region((left, top, min(right, left + int(INDENT * edges.unit)), bottom))
+    filled = largest_channel(cv2.absdiff(edges.pixels[start], np.append(edges.pixels[top, right - 1], 0.0))) > OUTLINE
+    soft = edges.across[start] < edges.across[region(box)].max() / 2  # the counters of small, bold letters fill up too
+    solid = np.flatnonzero(runs(filled & soft, side, side).any(0))
+    # Without a gap soon after the picture, a cut could cost the label its first letter.
+    gaps = np.flatnonzero(~filled[:, solid[-1] : solid[-1] + side + 1].any(0)) if len(solid) else solid
+    if not len(gaps):
+        return [line]
+    cut = left + int(solid[-1] + gaps[0])
+    x, y, wide, tall = cv2.boundingRect(edges.ink[top:bottom, cut : right + 1])
+    label = [(max(m[0], cut + x), max(m[1], top + y), m[2], min(m[3], top + y + tall)) for m in line if m[2] > cut + x]
+    label = [mark for mark in label if height(mark) > 0]
+    return [[(left, top, cut, bottom)], label] if label and wide > height(box) else [line]
 
 
 def _gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
