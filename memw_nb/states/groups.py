@@ -7,7 +7,7 @@ they differ only in the document that they show.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -77,10 +77,11 @@ def refine(
     groups, count = [], len(screens) + 1
     for group in as_clustered(screens, clusters + 1, names):  # noise is split like any cluster
         groups += [group] if group.name else _split(group.members, screens)
+    is_sure = cache(lambda a, b: match(a, b).score >= SURELY_SAME)
     while 1 < len(groups) < count:  # matching is cheap, and leaves few groups whose chrome must be read
         examples = [screen for group in groups for screen in (group.sample if group.name else group.examples)]
         count, pairs = len(groups), _neighbours(examples, [screen.embedding for screen in examples])
-        groups = _join(groups, pairs, lambda a, b: match(a, b).score >= SURELY_SAME)
+        groups = _join(groups, pairs, is_sure)
     if len(groups) > 1:
         pairs = _chrome_candidates(groups)
         groups = _join(groups, [(screens[i], screens[j]) for i, j in scrolls], is_same_layer)
