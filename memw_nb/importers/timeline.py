@@ -62,7 +62,7 @@ class Timeline:
             self.inputs.pointer = None  # it may have moved, so a bare click must not land on the old point
 
     def _end_hover(self, following: Action | None) -> None:
-        """A bare move is dropped if the next action starts where it ended. Else it is a step without an action."""
+        """Drop a bare move if the next action starts where it ended. Else keep it as a step without an action."""
         if self._hover:
             where, step, point = self._hover
             if point not in (self.inputs.pressed_at, (getattr(following, "x", None), getattr(following, "y", None))):

@@ -190,7 +190,7 @@ def _cases(policy: LatentPolicy, memory: Memory, sessions: Session | Iterable[Se
 
 
 def _shuffled(case: _Case, cases: list[_Case], chance: Random) -> Moment:
-    """Both memories of a decision in another task; from another flow, if there is one."""
+    """A case with both memories taken from a decision in another task; of another flow, if there is one."""
     task = case.moment.story.trajectory.task
     others = [other for other in cases if other.memory is not case.memory]
     others = others or [other for other in cases if other.moment.story.trajectory.task != task]

@@ -62,7 +62,7 @@ def bag(features: Iterable[str], size: int) -> np.ndarray:
 
 
 def name_vector(text: str) -> np.ndarray:
-    """Near for a slip of OCR, and yet clearly other for "Tab 1" and "Tab 2"."""
+    """A label's hashed vector: near that of an OCR slip of it, yet far apart for "Tab 1" and "Tab 2"."""
     if (vector := _vectors.get(text)) is None:
         padded = f"^{plain(text)[:60]}$"
         vector = _vectors[text] = bag([padded, *(padded[i : i + 3] for i in range(len(padded) - 2))], NAME_SIZE)

@@ -55,7 +55,7 @@ class Decision(NamedTuple):
 
 
 def decisions(progress: Progress, steps: Iterable[tuple[Scene, Action, Requests]]) -> Iterator[Decision]:
-    """Each step is a screen, the action on it, and its requests. `progress` follows them."""
+    """The choices among options that some steps made. A step is a screen, the action on it, and its requests."""
     for scene, action, requests in steps:
         has_entered = bool(progress.steps) and progress.steps[-1].value in progress.chore.values
         is_choosing = has_entered and any("menu" in token.flags for token in scene.tokens)
@@ -110,7 +110,7 @@ class Imitation(NamedTuple):
 
 
 def two_plays(chance: Random) -> tuple[Play, Play]:
-    """One program's task, for two records."""
+    """One made-up program's task, done rightly for two records."""
     family, layout = Family.of(chance), chance.random()
     return Play.of(Program(family, layout, chance.random())), Play.of(Program(family, layout, chance.random()))
 
@@ -126,7 +126,7 @@ def imitations(chance: Random, encoder: EncoderNetwork) -> Iterator[Imitation]:
 
 
 def generated(chance: Random) -> list[Example]:
-    """A new family: each of its programs' decisions, with a memory of two of the others."""
+    """The examples of a new family of programs: each one's decisions, with a memory of two of the others."""
     family = Family.of(chance)
     plays = [Play.of(Program(family, chance.random(), chance.random()), not i).decisions() for i in range(RELATIVES)]
     plays[0][1][:] = [each for each in plays[0][1] if not each.chosen.only_picks]  # it may have wandered

@@ -52,7 +52,7 @@ def save(path: Path, networks: Networks, losses: pd.DataFrame, threshold: float,
 
 
 def load(path: Path, compressor: nn.Module | None = None) -> tuple[Networks, pd.DataFrame, float]:
-    """Format 1 had no matcher. It gets one whose output starts at zero, and so chooses by meaning alone."""
+    """Read a policy's file. Format 1 had no matcher, and gets one that chooses by meaning alone."""
     path = path.expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}. Give the file that policy.save wrote.")

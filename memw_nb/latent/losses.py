@@ -19,7 +19,7 @@ Losses = dict[str, Tensor]
 
 
 def contrastive(network: EncoderNetwork, pairs: Sequence[tuple[Play, Play]]) -> Losses:
-    """Draw together a state's screens under other data, and the steps that lead to one point of a task."""
+    """The loss that draws together a state's screens under other data, and steps that lead to one point."""
     seen = [(number, play, i) for number, pair in enumerate(pairs) for play in pair for i in range(len(play.screens))]
     embeddings = network.screens([sheet(play.screens[i].tokens) for _, play, i in seen])[0]
     fixed, plays = list(embeddings.detach().cpu().numpy()), [play for _, play, _ in seen]
@@ -42,7 +42,7 @@ def _across_plays(vectors: Tensor, labels: Sequence[Hashable], plays: Sequence[P
 
 
 def imitation(network: PolicyNetwork, examples: Sequence[Imitation]) -> Losses:
-    """Make a right move. Be confident only where that is the likeliest, and a memory shows it."""
+    """The loss of choosing a right move, and of confidence only where that is likeliest and a memory shows it."""
     scores = network([example.moment for example in examples])
     right = torch.zeros_like(scores.moves, dtype=torch.bool)
     for row, example in zip(right, examples, strict=True):
@@ -57,7 +57,7 @@ def imitation(network: PolicyNetwork, examples: Sequence[Imitation]) -> Losses:
 
 
 def analogy(matcher: Matcher, examples: Sequence[Example]) -> Losses:
-    """Choose the option that was taken, or none where that is missing."""
+    """The matcher's loss of choosing the option that was taken, or none where that is missing."""
     logits = matcher([example.choice for example in examples])
     return {"analogy": cross_entropy(logits, torch.tensor([each.right for each in examples], device=logits.device))}
 

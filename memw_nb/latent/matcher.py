@@ -43,7 +43,7 @@ class Choice(NamedTuple):
 
 
 def _meaning(label: str) -> np.ndarray:
-    """Without counts and quoted names, which are data."""
+    """A label's MiniLM vector, without its counts and quoted names, which are data."""
     words = " ".join(re.sub(r"""\d+|[()]|(?<!\w)['"“].*['"”]""", " ", label).casefold().split())[:80]
     return embed(words) * bool(words)
 
@@ -67,7 +67,7 @@ def _senses(label: str, is_unseen: bool) -> np.ndarray:
 
 
 def _row(label: str, verb: str, is_unseen: bool) -> list[float]:
-    """Which roles the label suits, and its first word, which is mostly the verb."""
+    """A label's features: how well it, and its first word, which is mostly the verb, suit each role."""
     senses = (_senses(words, is_unseen)[: len(LABELS)] for words in (label, label.partition(" ")[0]))
     return [*(4 * np.concatenate(list(senses)) - 2), *(verb == each for each in VERBS)]
 
@@ -79,7 +79,7 @@ def likest(option: Option, aims: Sequence[Do]) -> Do:
 
 
 def choice_of(progress: Progress, stage: str, options: Sequence[Option], without: Collection[str] = ()) -> Choice:
-    """`without` names the memories that are withheld, for an ablation."""
+    """A decision's features. `without` names the memories that are withheld, for an ablation."""
     chore, pending, is_unseen = progress.chore, progress.pending, UNSEEN in without
     knows, recalls, has_entered = LONG_TERM not in without, WORKING not in without, len(pending) < len(chore.entries)
     entry = [label_of(line.step) for line in pending[:1] if knows]
@@ -111,12 +111,12 @@ def choice_of(progress: Progress, stage: str, options: Sequence[Option], without
 
 
 def _distance(token: Token, scene: Scene) -> float:
-    """From the list of records, in hundreds of pixels, up to 2."""
+    """A token's distance from the list of records, in hundreds of pixels, up to 2."""
     return min([2, *(distance(table.box, token.point) / 100 for table in scene.layout.tables if table.header)])
 
 
 def _steps(steps: Sequence[Step]) -> np.ndarray:
-    """A first row of zeros stands for the start, so that an empty memory has something to be compressed."""
+    """A row of features for each step, after a row of zeros, so that an empty memory can be compressed too."""
     rows = [_row(label_of(step), step.verb, False) for step in steps[-MOST_STEPS:]]
     return np.array([[0] * STEP_SIZE, *rows], np.float32)
 

@@ -50,7 +50,7 @@ class Moment:
 
     @cached_property
     def literals(self) -> list[Move]:
-        """A latent token cannot spell, so the recalled texts are offered, in no order, for it to choose from."""
+        """The recalled texts and keys, in no order. A latent token cannot spell, so the policy chooses among these."""
         return sorted({*USUAL_KEYS, *(move for stretch in self.recalled for move in stretch.literals)})
 
     def present(self) -> np.ndarray:
@@ -59,7 +59,7 @@ class Moment:
         return when
 
     def now(self) -> np.ndarray:
-        """A row that sums up; the screen's tokens; the task's words and parameters; texts and keys on offer."""
+        """The policy's input rows: a summary, the screen's tokens, the task's words and values, and the literals."""
         screen, wording = self.story.screens[self.position].rows, self.story.wording.rows
         rows = np.zeros((1 + len(screen) + len(wording) + len(self.literals), NOW_SIZE), np.float32)
         rows[0, AT["summary"]] = 1

@@ -33,7 +33,7 @@ class Latents(NamedTuple):
 
 
 class Compressor(nn.Module):
-    """One for both memories. The first head's attention also carries the contents, which keeps a step's together."""
+    """Turns a stretch of either memory into latent tokens. Its first head also passes on what it attends to."""
 
     def __init__(self) -> None:
         super().__init__()

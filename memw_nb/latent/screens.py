@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
 
 
 def sheet(tokens: Tokens) -> Sheet:
-    """Without what is behind a dialog; of a crowded screen, without its last data."""
+    """A screen's tokens as arrays, without what is behind a dialog; of a crowded screen, without its last data."""
     front = [token for token in tokens if "behind" not in token.flags]
     if len(front) > MOST_TOKENS:
         kept = set(sorted(front, key=lambda token: "data" in token.flags)[:MOST_TOKENS])

@@ -73,12 +73,12 @@ class Story:
         return cls(trajectory_of(session.task, screens, actions, outcome), network)
 
     def present(self, position: int) -> np.ndarray:
-        """The "when" of the decision on a screen. Its deeds are the three before it."""
+        """The features that place the decision on a screen in time, with the three actions before it."""
         deeds = self._deeds[position : position + 3][::-1]
         return np.concatenate([self.embeddings[position], self.wording.vector, *deeds, [position]], dtype=np.float32)
 
     def stretch(self, start: int, stop: int, is_recalled: bool) -> Stretch:
-        """Working memory is never told how its run ends."""
+        """The steps from `start` up to `stop`. Only a recalled stretch tells how its run ended."""
         key = (start, stop if is_recalled else -stop)
         if key not in self._stretches:
             outcome = self.trajectory.outcome if is_recalled else "goes on"
@@ -90,7 +90,7 @@ class Story:
 
     @cached_property
     def stretches(self) -> list[Stretch]:
-        """Those of a finished story. They overlap, so that any step is seen with what leads to it and what follows."""
+        """A finished story in stretches that overlap, so that each step is seen with those before and after it."""
         count = len(self.steps)
         starts = [*range(0, count - STRETCH, STRIDE), max(count - STRETCH, 0)] if count else []
         return [self.stretch(start, min(start + STRETCH, count), True) for start in starts]

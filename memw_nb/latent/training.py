@@ -90,7 +90,7 @@ class Trainer:
             raise MemwError(f'Cannot train on the device {self.device!r}: {error}. Pass device="cpu".') from None
 
     def match(self, matcher: Matcher, setting: Setting, shown: Decisions = (), judged: Decisions = ()) -> None:
-        """Made-up examples go on beside a memory's few, which alone would undo what many have taught."""
+        """Train the matcher. Made-up examples are mixed in, as a memory's few alone would undo earlier training."""
         chance, families = self.chance, progress(range(setting.families), "Generating programs")
         made_up = [each for _ in families for each in examples.generated(chance)]
 

@@ -58,7 +58,7 @@ def move_of(action: Action, screen: Scene) -> Move:
 
 
 def _target(screen: Scene, point: tuple[int, int]) -> Token | None:
-    """A blank area counts as its window."""
+    """The token at a point. A blank area counts as its window."""
     windows = sorted(
         (t for t in screen.tokens if t.kind == "window" and holds(t.box, point)), key=lambda t: area(t.box)
     )
@@ -79,7 +79,7 @@ def decision_of(move: Move) -> Decision | None:
 
 
 def trajectory_of(task: str, screens: Sequence[Scene], actions: Sequence[Action], outcome: str) -> Trajectory:
-    """Its parameters are those that its actions show."""
+    """A trajectory of screens and actions, with the parameters that its actions name."""
     pairs = list(zip(actions, screens, strict=False))
     params = {name: value for pair in pairs for name, value in _parameters(*pair)}
     return Trajectory(task, params, [screen.tokens for screen in screens], [move_of(*pair) for pair in pairs], outcome)

@@ -64,7 +64,7 @@ class Wording:
         return Source(first, last, one.text if first == last else self.task[one.start : other.end])
 
     def source_of(self, text: str, name: str | None) -> Source | None:
-        """Of what was typed."""
+        """Where in the wording a typed text comes from; None if it is not there."""
         for i, (known, value) in enumerate(self.params, len(self.words)):
             if known == name:
                 return Source(i, i, value)

@@ -94,7 +94,7 @@ def _contradictions(outcomes: Outcomes, patterns: Patterns, spared: set[int]) ->
 
 
 def _suspects(outcomes: Outcomes, patterns: Patterns) -> Iterator[Finding]:
-    """A demonstration is suspect as a whole: to archive a part of it would leave a hole."""
+    """The demonstrations that keep failing, or stray from the best. Each is found whole, not in parts."""
     claims: dict[object, list[list[StoredStep]]] = defaultdict(list)
     for steps in outcomes.demonstrations:
         if not all(step.failed for step in steps):

@@ -83,7 +83,7 @@ def wording(step: StoredStep) -> str:
 
 
 def _deed(step: StoredStep) -> str:
-    """Equal for equal actions. A labelled control stays itself wherever it moves, and however its border is drawn."""
+    """A key that is equal for equal actions. A labelled control keeps its key wherever it moves."""
     words, token = wording(step), control(step)
     if not isinstance(step.action, Click | Hover | Drag) or getattr(step.action, "name", None):
         return words

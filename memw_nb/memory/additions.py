@@ -51,7 +51,7 @@ def _as_blanked(store: Store, session: Session) -> Session:
 
 
 def _new_positions(store: Store, session: Session) -> list[int]:
-    """Those that were never stored. A session that is here may have grown since; any other change is an error."""
+    """The positions of a session's steps that are not stored yet. It may have grown; any other change raises."""
     here = stored.select(store, "session = ?", session.id)
     deleted = store.column("SELECT position FROM deleted WHERE session = ?", session.id)
 

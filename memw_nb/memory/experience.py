@@ -46,7 +46,7 @@ class Experience:
         self.screen, self.keep, self.writing = self.store.screen_of, self.store.keep, self.store.writing
 
     def steps_where(self, where: str = "1", *values: object) -> list[StoredStep]:
-        """Those that meet a condition in SQL."""
+        """The active steps that meet a condition in SQL."""
         return stored.select(self.store, f"({where}) AND archived IS NULL", *values)
 
     def steps(self, ids: Iterable[int]) -> list[StoredStep]:
@@ -59,7 +59,7 @@ class Experience:
         return self.store.column(stored.DEMONSTRATED_TASKS)
 
     def demonstrations(self, task: str) -> list[list[StoredStep]]:
-        """The steps of each that is not known to have failed, the oldest first."""
+        """The steps of each of a task's demonstrations that is not known to have failed, the oldest first."""
         steps = self.steps_where("task = ? AND kind = ? AND success IS NOT 0", task, SHOWN)
         return [list(group) for _, group in groupby(steps, key=lambda step: step.session)]
 
@@ -68,7 +68,7 @@ class Experience:
         return json.loads(self.store.one("SELECT params FROM sessions WHERE id = ?", session) or "{}")
 
     def corrections(self, ids: Iterable[int] | None = None, unwritten: bool = False) -> list[StoredStep]:
-        """Those that helped and may last: of some steps, or of any. `unwritten` ones have no version of a routine."""
+        """The lasting corrections that helped: of some steps, or of any. `unwritten` ones have no version."""
         helped = f"kind = '{CORRECTION}' AND outcome = 1 AND role IS NOT NULL AND value >= {LEAST_VALUE}"
         helped += " AND steps.id NOT IN (SELECT step FROM routines WHERE step IS NOT NULL)" * unwritten
         return self.steps_where(helped) if ids is None else self.steps_where(f"{helped} AND origin {AMONG}", list(ids))
@@ -85,7 +85,7 @@ class Experience:
         return self.steps_where(f"kind != '{RUN}' AND value >= {LEAST_VALUE} AND steps.id IN ({_SUPPORT})")
 
     def edited(self, ids: Iterable[int]) -> dict[int, bool]:
-        """Those that a person has changed. True where it was only the action, so that the screen after is stale."""
+        """The steps that a person has changed. True where only the action was, so that the screen after is stale."""
         sql = f"SELECT step, what = ?1 FROM log WHERE what IN (?1, ?2) AND step {AMONG} ORDER BY id"
         return dict(map(tuple, self.store.rows(sql, stored.ACTION_EDITED, stored.SHOWN_AGAIN, list(ids))))
 
@@ -114,7 +114,7 @@ class Experience:
 
     @property
     def shown_version(self) -> object:
-        """It changes with a new session or a state's new name, but not with a run."""
+        """A value that changes with a new session or a state's new name, but not with a run."""
         totals = "count(*), total(steps.id), total(length(action))"
         [shown] = self.store.rows(f"SELECT {totals} FROM {stored.JOINED} WHERE kind != ? AND archived IS NULL", RUN)
         return *shown, self.store.setting("names"), self.store.setting("encoding")

@@ -73,7 +73,7 @@ def by_sequence(
 
 
 def by_meaning(store: Store, text: str, k: int, scope: Scope) -> Hits:
-    """Runs' repeats say nothing new, and are left out. No vector is stored, so none has to be purged."""
+    """The k steps nearest to a text in meaning, without runs' repeats. No vector is stored, so none is purged."""
     if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_TEXT:
         raise ValueError(f"text= takes a few words, of at most {LONGEST_TEXT:,} characters")
     where = f"{in_scope(scope)} AND (kind != '{RUN}' OR origin IS NULL)"
@@ -159,7 +159,7 @@ def _align(length: int, past: list[StoredStep], likeness: Callable[[int, StoredS
 
 
 def _score(tokens: Match) -> float:
-    """The match decides which side of 0.5 a score is on; the embeddings order what the match finds equal."""
+    """A step's score. The match of tokens decides which side of 0.5 it is on, and the embeddings order ties."""
     nudged = _nudged(tokens.score, tokens.first, tokens.second)
     return max(nudged, 0.5) if tokens.same else min(nudged, 0.499)
 

@@ -233,7 +233,7 @@ class Store:
         return Screen(old.frame, old.tokens, normalised(np.asarray(encoder.encode(blank, old.tokens), np.float32)))
 
     def _encode_again(self, frame_id: int) -> None:
-        """An approval names its control by the old tokens, and stays with what stands in the same place."""
+        """Encode a frame anew, and rename the controls of its approvals after what now stands in their place."""
         new = self.encoded_with(self.encoder, old := self.screens([frame_id])[frame_id])
         self.update("frames", frame_id, **_encoding_columns(new))
         sql = "DELETE FROM approvals WHERE frame = ? AND control != '' RETURNING control, action"

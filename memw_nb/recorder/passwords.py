@@ -101,7 +101,7 @@ def _has_changed(token: Token, before: Frame, after: Frame) -> bool:
 
 
 def _is_piece(seen: str, typed: str) -> bool:
-    """A narrow field shows the end of a text, and a slow program its beginning."""
+    """Whether a text that was read could be the end or the beginning of a typed one."""
     part, whole = plain(seen), plain(typed)
     if len(part) >= 2 and whole.startswith(part):
         return True

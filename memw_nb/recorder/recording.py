@@ -292,7 +292,7 @@ class Recording:
         return self.session.steps[-1]
 
     def _type(self, action: Type, before: Frame) -> None:
-        """Text for several fields is typed a field at a time, to see which of them hides it."""
+        """Type a text, a field at a time if it is for several, to see which of them hides it."""
         pieces = list(filter(None, re.split(r"([\t\n])", action.text)))
         texts = [piece for piece in pieces if piece not in _FIELD_ENDS]
         if pieces == texts or (action.secret and len(texts) != 1):  # a secret of several lines, as a key, stays whole

@@ -50,7 +50,7 @@ def workbook_records(file: Path, merit: Callable[[Sequence[str]], int], full: in
 
 
 def _awaits_calculation(file: Path) -> bool:
-    """A library that writes formulas stores 0 for each, and asks for them to be calculated on opening."""
+    """Whether a workbook asks to be calculated on opening. A library that writes formulas stores 0 for each."""
     with zipfile.ZipFile(file) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.ROWS_UNPACKED_BYTES:
             raise FormatError(f"{file} is too large: the limit is {limits.ROWS_UNPACKED_BYTES >> 20} MB when unpacked")

@@ -198,7 +198,7 @@ class Session:
 
 
 def mark_recorded_here(session: Session) -> None:
-    """The user has done these steps in this kernel, which approves them. The mark is never saved."""
+    """Mark a session as done by the user in this kernel, which approves it. The mark is never saved."""
     session._recorded_here = True
 
 

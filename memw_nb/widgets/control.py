@@ -340,7 +340,7 @@ class ControlPanel(Panel):
         return mask.hide(Frame(image)).image if mask.is_empty or not self._worker.busy else None
 
     def _seen(self) -> None:
-        """Only a panel that is in sight discovers states and asks a new policy: the notebook may have moved on."""
+        """Discover states and ask a new policy, now that the panel is in sight."""
         self._ask_new_policy()
         if not self._was_seen:
             self._was_seen = True

@@ -195,7 +195,7 @@ class Review(ScriptedWidget):
         return f"Erased the secret {name!r} from {self._steps_changed()} and {routines}."
 
     def _steps_changed(self) -> str:
-        """By the call that is under way."""
+        """How many steps the call that is under way has changed, in words."""
         return counted(self._store.one("SELECT count(DISTINCT step) FROM log WHERE id > ?", self._since), "step")
 
     def _do_dismiss(self, kind: str, steps: list[int], dismissed: bool) -> str:
@@ -311,7 +311,7 @@ class Review(ScriptedWidget):
         ]
 
     def _pictures(self, stored: list[StoredStep]) -> list[str]:
-        """Only this page's are kept, so that none outlives the deletion of its step."""
+        """The pictures of this page's steps. No others are kept, so that none outlives the deletion of its step."""
         steps = [each.step for each in stored]
         self._close_ups = {step: self._close_ups.get(step) or _close_up(step) for step in steps}
         return [self._close_ups[step] for step in steps]

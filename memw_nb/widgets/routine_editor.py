@@ -131,7 +131,7 @@ def numbers_of(rows: list[str]) -> list[int | None]:
 
 
 def _events(found: Known, rows: list[str]) -> Iterator[Event | None]:
-    """An edit may have taken a step out of the routine and put it back, so every version's lines count."""
+    """The event behind each row, from any version: an edit may have taken a step out and put it back."""
     routines = [found.routine, *(routine for _, routine in found.versions)]
     lines = [line for routine in routines for _, line in outline(lines_of(routine)) if found.event_of(line)]
     for row in rows:

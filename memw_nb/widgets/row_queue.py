@@ -65,6 +65,6 @@ class RowQueue:
 
 
 def _without_advice(reason: str) -> str:
-    """That was for a run which could still go on."""
+    """A run's reason without its advice on how to go on, which is too late for a row that has ended."""
     cause, _, last = reason.rpartition(". ")
     return "" if reason == NOT_REACHED else cause if cause and with_buttons(last) != last else reason

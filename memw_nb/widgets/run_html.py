@@ -120,7 +120,7 @@ def routine(shown: Routine, at: int = 0) -> str:
 
 
 def history(steps: Sequence[RunStep], shown: int | None) -> str:
-    """The latest first, so that it is in view. Each action has the number of its line in the routine."""
+    """A run's steps as HTML, the latest first so that it is in view, each with the number of its line."""
     items = ""
     for i, step in reversed(list(enumerate(steps))[-MAX_STEPS:]):
         marks = ' <span class="memw-tick">✓</span>' if step.verified else ""

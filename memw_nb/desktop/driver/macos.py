@@ -10,7 +10,7 @@ from memw_nb.errors import DesktopError
 
 
 def require_permissions() -> None:
-    """Without them macOS drops input and shows only the wallpaper, and says nothing. Asking brings up its prompts."""
+    """Ask for the permissions, and raise without them: macOS would silently drop input and hide windows."""
     trust = {HIServices.kAXTrustedCheckOptionPrompt: True}
     granted = {
         "Screen Recording": Quartz.CGPreflightScreenCaptureAccess() or Quartz.CGRequestScreenCaptureAccess(),

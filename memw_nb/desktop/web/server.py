@@ -282,7 +282,7 @@ def _beside(shown: str, url: str) -> str:
 
 
 def main(serve: Callable[..., None]) -> None:
-    """The loop has a thread of its own, so that it hears of dialogs and downloads between requests."""
+    """Serve requests. The event loop has its own thread, so that it hears of dialogs and downloads between them."""
     server, loop = Server(), asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
 
