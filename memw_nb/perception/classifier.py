@@ -81,7 +81,8 @@ def describe(edges: Edges, boxes: Sequence[Box]) -> tuple[np.ndarray, np.ndarray
     sides = np.array(boxes, np.float32)
     xs = _samples(sides[:, 0], sides[:, 2], COLUMNS, END_STEP * edges.unit)
     ys = _samples(sides[:, 1], sides[:, 3], ROWS, 2 * END_STEP * edges.unit)
-    patches = edges.pixels[ys.clip(0, len(edges.ink) - 1)[:, :, None], xs.clip(0, edges.ink.shape[1] - 1)[:, None]]
+    places = np.ravel_multi_index((ys[:, :, None], xs[:, None]), edges.ink.shape, mode="clip")
+    patches = edges.pixels.reshape(-1, 3).take(places, axis=0)  # several times faster than indexing by two arrays
     grounds = np.median(patches[:, [1, 2, -3, -2], ::4], axis=(1, 2)).astype(np.float32)
     brightness = grounds.mean(1)
     contrasts = patches - grounds[:, None, None]

@@ -130,12 +130,12 @@ def _without_ripples(pixels: np.ndarray, strength: float) -> np.ndarray:
 
 
 def _smoothed(grey: np.ndarray, step: float) -> np.ndarray:
-    """Without its steps of about this size and less."""
+    """A grey picture without its steps of about this size and less."""
     return cv2.bilateralFilter(grey, 5, step, BLOCK)
 
 
 def _sharpened(colours: list[np.ndarray], grey: np.ndarray) -> Iterator[np.ndarray]:
-    """JPEG keeps colour at half the resolution. A guided filter gives it the edges of the brightness again."""
+    """The colour planes with the edges of the brightness, by a guided filter: JPEG halves their resolution."""
     mean, guide = partial(cv2.blur, ksize=(BLOCK - 1, BLOCK - 1)), grey.astype(np.float32)
     level = mean(guide)
     variance = mean(guide * guide) - level * level + (OUTLINE / 2) ** 2

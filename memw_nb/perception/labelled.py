@@ -51,7 +51,7 @@ def labels_of(scene: Scene, value: Token) -> list[tuple[str, str]]:
 
 
 def _after(scene: Scene, texts: list[Token], label: Token) -> Token | None:
-    """In a table, the next cell, even if that is empty."""
+    """The value after a label on its line. In a table that is the next cell, even an empty one."""
     if (place := cell_at(scene, label.point)) and place[2] + 1 < len(row := place[0].rows[place[1]]):
         return as_token(row[place[2] + 1]) if same_wording(row[place[2]].text, label.text) else None
     line = [t for t in texts if same_row(t.box, label.box) and t.box[0] >= label.box[2] - ALIGNED and t is not label]
@@ -130,7 +130,7 @@ def value_at(scene: Scene, point: Point) -> Token | None:
 
 
 def read_value(screen: Screen, value: Token) -> Reading:
-    """The end of a line is read with the whole line, for a box round some words may cut off a sign."""
+    """The exact text of a value. The end of a line is read with all of it, lest its box cut off a sign."""
     lines = [t for t in screen.tokens if t.kind == value.kind == "text" and holds(t.box, value.point)]
     if not lines or value in lines:
         return screen.read(value)

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from memw_nb.perception.boxes import Box, grown, height, region, union, width
-from memw_nb.perception.edges import INK, OUTLINE, Edges, component_boxes, largest_channel, near_pairs, runs
+from memw_nb.perception.edges import INK, OUTLINE, Edges, component_boxes, near_pairs, runs
 from memw_nb.perception.shapes import Surface
 
 # Sizes are in units, the height of ordinary text, unless they say pixels.
@@ -134,7 +134,7 @@ def _joins(side: Box, rules: np.ndarray) -> bool:
 
 
 def _is_crumb(mark: Box, frames: np.ndarray, ink: np.ndarray) -> bool:
-    """What is left of a border, at its corners or along its side."""
+    """Whether a mark is only what is left of a border, at its corners or along its side."""
     around, w, h = frames[region(grown(mark, 1))], width(mark), height(mark)
     if not np.count_nonzero(around):
         return False
@@ -165,11 +165,14 @@ def part_from_picture(line: list[Box], edges: Edges) -> list[list[Box]]:
     if (side := max(SMALLEST_SOLID, int(SOLID * height(box)))) > height(box) / 2 or width(box) < 2 * height(box):
         return [line]
     start = region((left, top, min(right, left + int(INDENT * edges.unit)), bottom))
-    filled = largest_channel(cv2.absdiff(edges.pixels[start], np.append(edges.pixels[top, right - 1], 0.0))) > OUTLINE
+    colour = edges.pixels[top, right - 1].astype(float)
+    paper = cv2.inRange(edges.pixels[start], colour - OUTLINE, colour + OUTLINE)
+    if cv2.dilate(paper, np.ones((side | 1, side | 1), np.uint8), borderValue=(255,)).all():
+        return [line]
     soft = edges.across[start] < edges.across[region(box)].max() / 2  # the counters of small, bold letters fill up too
-    solid = np.flatnonzero(runs(filled & soft, side, side).any(0))
+    solid = np.flatnonzero(runs((paper == 0) & soft, side, side).any(0))
     # Without a gap soon after the picture, a cut could cost the label its first letter.
-    gaps = np.flatnonzero(~filled[:, solid[-1] : solid[-1] + side + 1].any(0)) if len(solid) else solid
+    gaps = np.flatnonzero(paper[:, solid[-1] : solid[-1] + side + 1].all(0)) if len(solid) else solid
     if not len(gaps):
         return [line]
     cut = left + int(solid[-1] + gaps[0])

@@ -67,7 +67,7 @@ def pager_of(scene: Scene) -> Pager | None:
 
 
 def _outside_records(scene: Scene) -> list[Token]:
-    """A pager may be its table's last row, which then has other cells filled than the row before."""
+    """The top layer's tokens outside tables. A last row that is filled unlike the one before may be a pager."""
     taken: set[Token] = set()
     for table in scene.layout.tables:
         filled = [[bool(cell.tokens) for cell in row] for row in table.rows[-2:]]
@@ -78,7 +78,7 @@ def _outside_records(scene: Scene) -> list[Token]:
 
 
 def _in_pieces(scene: Scene, line: list[Token]) -> list[Token]:
-    """From pixels, several links may be read as one text, and a digit as a picture."""
+    """A line with a token for each link: from pixels, several may be read as one text, and a digit as a picture."""
     if is_whole(scene.frame.tree):
         return line
     pieces: list[Token] = []
@@ -95,7 +95,7 @@ def _in_pieces(scene: Scene, line: list[Token]) -> list[Token]:
 
 
 def _way(text: str) -> str | None:
-    """Where a label leads. Words count before the arrows beside them."""
+    """The key of `_WAYS` that a label means, or None. Its words count before the arrows beside them."""
     words = re.sub(r"(?i)\b(go to|the|page|seite|página)\b|[^\w\s]", "", text).strip()
     return next((way for way, said in _WAYS.items() if re.fullmatch(said, words or text.strip(), re.IGNORECASE)), None)
 
@@ -129,7 +129,7 @@ def _is_control(scene: Scene, token: Token) -> bool:
 
 
 def _present(scene: Scene, numbers: dict[int, Token]) -> int | None:
-    """The number that is marked, or is no link, or has other colours than the rest."""
+    """The present page's number: the one that is marked, or is no link, or has other colours than the rest."""
     marked = _only(number for number, token in numbers.items() if token.flags & {"current", "selected", "ticked"})
     marked = marked or _only(number for number, token in numbers.items() if not _is_control(scene, token))
     marked = marked or _only(n for n, token in numbers.items() if "highlighted" in token.flags or len(numbers) == 1)

@@ -49,7 +49,7 @@ def _is_one_of_a_kind(scene: Scene, target: Token, rows: Sequence[Row]) -> bool:
 
 
 def _has_label_of_its_own(scene: Scene, field: Token) -> bool:
-    """A form's field, whatever happens to be in line with it."""
+    """Whether a field has a label that is no column's name, and so belongs to a form and to no row."""
     same = [token for token in scene.tokens if token.text == field.text and not holds(field.box, token.point)]
     headers = [token for table in scene.layout.tables for cell in table.header for token in cell.tokens]
     return len(same) == 1 and "label" in same[0].flags and same[0] not in headers
@@ -70,7 +70,7 @@ def in_record(scene: Scene, source: Scene, keys: Sequence[Token]) -> Callable[[P
 
 
 def _twins(scene: Scene, source: Scene, key: Token) -> list[Token]:
-    """Two first readings that agree need no closer look."""
+    """The tokens of `scene` that say what a key of `source` says. Readings that agree need no closer look."""
     same = [token for token in scene.tokens if token.kind != "window" and token.text == key.text]
     return same or find_value(scene, says(source, key))
 
@@ -83,7 +83,7 @@ def _texts(row: Row) -> dict[tuple[int, int], Token]:
 
 
 def _is(text: Token, target: Token) -> bool:
-    """The target itself, a piece of it, or its label."""
+    """Whether a text is the target itself, a piece of it, or its label."""
     return holds(target.box, text.point) or (target.kind in ("field", "checkbox") and text.text == target.text)
 
 

@@ -32,7 +32,7 @@ def find_scroll_areas(edges: Edges, panels: Sequence[Box]) -> list[ScrollArea]:
 
 
 def _stands_out(edges: Edges, bar: Box, along: int, frame: Box) -> bool:
-    """A thumb differs more from its panel than the rest of its track does, and that rest is bare."""
+    """Whether a bar is a thumb: it differs more from its panel than the rest of its track does, which is bare."""
     picture = edges.pixels if along else edges.pixels.swapaxes(0, 1)
     middle, start, end = (bar[1 - along] + bar[3 - along]) // 2, frame[along], frame[along + 2]
     line = picture[start:end, middle].astype(int)

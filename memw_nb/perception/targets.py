@@ -64,7 +64,7 @@ def checkbox_at(screen: Scene, point: Point) -> Token | None:
 
 
 def tick_at(screen: Scene, point: tuple[int, int]) -> bool | None:
-    """For a click that is known to turn a checkbox, even one that passes for an icon today."""
+    """Whether the checkbox that a click turns is ticked, even one that was taken for an icon. None if none is there."""
     if not (aimed := control_at(screen, point)):
         return None
     if box := checkbox_at(screen, point):
