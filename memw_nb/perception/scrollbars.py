@@ -36,11 +36,14 @@ def _stands_out(edges: Edges, bar: Box, along: int, frame: Box) -> bool:
     picture = edges.pixels if along else edges.pixels.swapaxes(0, 1)
     middle, start, end = (bar[1 - along] + bar[3 - along]) // 2, frame[along], frame[along + 2]
     line = picture[start:end, middle].astype(int)
-    paper = np.median(picture[start:end, frame[1 - along] : bar[1 - along] : 4], axis=(0, 1))
-    own = slice(bar[along] - start, bar[along + 2] - start)
+    beside, own = (
+        picture[start:end, frame[1 - along] : bar[1 - along] : 4],
+        slice(bar[along] - start, bar[along + 2] - start),
+    )
     track = np.delete(line, own, axis=0)
-    if not len(track):
+    if not (len(track) and len(line[own]) and beside.size):
         return False
+    paper = np.median(beside, axis=(0, 1))
     usual = np.median(track, axis=0)
     is_bare = (np.abs(track - usual).max(1) > CONTRAST / 2).sum() <= 2 * ARROW * edges.unit
     colour = np.median(line[own], axis=0)

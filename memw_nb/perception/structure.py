@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 
-from memw_nb.perception.boxes import Box, area, grown, holds, overlap, union
+from memw_nb.perception.boxes import Box, area, grown, holds, overlap, union, width
 from memw_nb.perception.cache import pixels_of
 from memw_nb.perception.edges import find_edges
 from memw_nb.perception.layout import Cell, Field, ItemList, Layer, Layout, Row, ScrollArea, Table
@@ -113,9 +114,19 @@ def _table(frame: Frame, cells: dict[tuple[int, int], tuple[Cell, bool]]) -> Tab
         row = tuple(each[0] if each else Cell((left, top, left, bottom)) for each in found)
         if rows or not all(each[1] for each in found if each):
             rows.append(row)
-        else:  # under a group's name stand its columns' own, and under those there may be filters
-            header = tuple(low if _is_name(low) else high for high, low in zip(header or row, row, strict=True))
+        else:
+            header = _names_under(header, row) if header else row
     return Table(union(cell.box for cell, _ in cells.values()), header, tuple(rows), frame)
+
+
+def _names_under(upper: Row, lower: Row) -> Row:
+    """One header of two rows. The lower names count, after their group's where they repeat; filters do not."""
+    groups, names = accumulate(upper, lambda last, cell: cell if width(cell.box) else last), [c.text for c in lower]
+    own = (
+        Cell(c.box, (*g.tokens, *c.tokens)) if names.count(c.text) > 1 else c
+        for g, c in zip(groups, lower, strict=True)
+    )
+    return tuple(cell if _is_name(low) else high for high, low, cell in zip(upper, lower, own, strict=True))
 
 
 def _is_name(cell: Cell) -> bool:

@@ -24,7 +24,7 @@ from memw_nb.perception.windows import add_windows
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.tree import Node, is_whole
 
-TOKENS_VERSION = 4
+TOKENS_VERSION = 5
 """Raise it when `tokenise` gives other tokens: stores then read their images again."""
 
 _tokens: Recent[tuple[str, int], tuple[Token, ...]] = Recent(2000)

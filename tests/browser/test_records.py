@@ -4,6 +4,7 @@ import json
 
 import pytest
 from office import NAMES, memory_of_text, page, shown, table
+from sites import on
 
 import memw_nb as mw
 
@@ -139,3 +140,20 @@ def test_a_row_that_was_confirmed_but_is_not_listed_may_have_been_saved(show):
     text += "click the button 'Add' then the 'State' in the row of {title} is there and 'Changes saved' appears"
     results = mw.Agent(memory_of_text(text), desk).run_each("Add {title}", [{"title": "Yew lamp"}])
     assert results.status.tolist() == ["unknown"], results.reason[0]
+
+
+def test_columns_of_one_name_are_told_apart_by_their_groups(show, desk):
+    def prices(*groups):
+        head = "<tr><th rowspan=2>Item" + "".join(f"<th colspan=2>{group}" for group in groups)
+        rows = "".join(
+            f"<tr><td>{name}" + "".join(f"<td>{group[0]}{i}.50<td>EUR" for group in groups)
+            for i, name in enumerate(NAMES[:3])
+        )
+        return show(
+            page(f"<style>td {{ padding: 6px 16px }}</style><table>{head}<tr>{'<th>Price<th>Unit' * 2}{rows}</table>")
+        )
+
+    prices("Net", "Gross")
+    memory = shown(desk, 'Price of "Oak bed"', on(desk, "G1.50", mw.Read, name="price"))
+    run = mw.Agent(memory, prices("Gross", "Net")).run('Price of "Oak box"')
+    assert run.values == {"price": "G2.50"} and "'Gross Price'" in str(mw.routine(memory, 'Price of "Oak box"'))
