@@ -188,10 +188,11 @@ def trip(city=""):
 def test_an_alarm_is_accepted_once_and_the_text_is_not_typed_again(show, desk):
     steps = "City", mw.Type("Rome", "city"), mw.Key("tab"), mw.Type("12", "amount"), "Book"
     agent = mw.Agent(shown(show(trip()), "book", *steps), desk)
-    for _ in range(2):
+    for note in ("Ready", "The screen has changed meanwhile"):
         show(trip("oninput='value = value.replace(`o`, `a`)'"))
         run = agent.run("book", {"city": "Oslo"})
         assert "should hold 'Oslo', but holds 'Osla'. If that is fine, call run.accept()" in run.reason
+        desk.evaluate(f"note.textContent = {note!r}")
         assert (run.accept().status, desk.evaluate("out")) == ("done", [["Osla", "12"]]), run.reason
 
 

@@ -213,7 +213,9 @@ class Interpreter:
 
     def accept(self) -> bool:
         """Take a person's word for the step in doubt, this once. Gives False where the program itself said no."""
-        stuck = self.advise().stuck
+        told, now = self._advice and self._advice[0], self.advise()
+        # Any change of the screen makes a `set` begin again, but the person's word still holds for it.
+        stuck = told.stuck if told and now.move and now.line is told.line else now.stuck
         if not isinstance(stuck, Fault) or stuck.is_refusal:
             return False
         self.place.unproven, self.place.evidence = None, "a person accepted the last step"
