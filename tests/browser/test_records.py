@@ -157,3 +157,12 @@ def test_columns_of_one_name_are_told_apart_by_their_groups(show, desk):
     memory = shown(desk, 'Price of "Oak bed"', on(desk, "G1.50", mw.Read, name="price"))
     run = mw.Agent(memory, prices("Gross", "Net")).run('Price of "Oak box"')
     assert run.values == {"price": "G2.50"} and "'Gross Price'" in str(mw.routine(memory, 'Price of "Oak box"'))
+
+
+def test_the_evidence_of_a_save_outlasts_the_closing_of_its_form(show):
+    desk = show(page("<p><button onclick='did(1)'>Save</button> <button onclick='remove()'>Close</button>"))
+    text = "Save it\nclick the button 'Save' saves, then 'Changes saved' appears\n"
+    text += "click the button 'Close' then the button 'Close' is gone"
+    assert (
+        "'Changes saved' appears; then the button 'Close' is gone" in outcome(memory_of_text(text), desk, "Save it")[2]
+    )

@@ -477,7 +477,12 @@ class Interpreter:
         if head.role != HANDLER:
             place.handled, place.last, place.left = 0, head.sent or place.last, None
             if verdict.holds:
-                place.unproven, place.evidence = None, verdict.why
+                only_left = place.saved and head.line.check == (Test(head.line.step.target or "", syntax.GONE),)
+                place.unproven, place.evidence = (
+                    None,
+                    f"{place.saved}; then {verdict.why}" if only_left else verdict.why,
+                )
+                place.saved = verdict.why if head.line.saves and not only_left else place.saved
             elif head.line.step.verb not in (*_PASSIVE, "set") and not (place.unproven and place.unproven.saves):
                 place.unproven = head.line
             place.set_again = frozenset() if head.line.saves else place.set_again

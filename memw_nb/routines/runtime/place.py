@@ -83,6 +83,8 @@ class Place:
     is_lost: bool = True
     """Whether anything but the routine's own steps has led here, as at the start."""
     evidence: str = "there was nothing to do"
+    saved: str = ""
+    """The evidence of the last save. It says more than that a closing button has gone."""
     unproven: Do | None = None
     """The last step, if nothing has yet shown that it took."""
     failure: str | None = None
