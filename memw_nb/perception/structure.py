@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
 
 from memw_nb.perception.boxes import Box, area, grown, holds, overlap, union, width
 from memw_nb.perception.cache import pixels_of
@@ -121,7 +120,9 @@ def _table(frame: Frame, cells: dict[tuple[int, int], tuple[Cell, bool]]) -> Tab
 
 def _names_under(upper: Row, lower: Row) -> Row:
     """One header of two rows. The lower names count, after their group's where they repeat; filters do not."""
-    groups, names = accumulate(upper, lambda last, cell: cell if width(cell.box) else last), [c.text for c in lower]
+    groups, names = list(upper), [cell.text for cell in lower]
+    for i in range(1, len(groups)):
+        groups[i] = groups[i] if width(groups[i].box) else groups[i - 1]  # a spanned cell has no width
     own = (
         Cell(c.box, (*g.tokens, *c.tokens)) if names.count(c.text) > 1 else c
         for g, c in zip(groups, lower, strict=True)

@@ -160,7 +160,7 @@ def test_columns_of_one_name_are_told_apart_by_their_groups(show, desk):
 
 
 def test_the_evidence_of_a_save_outlasts_the_closing_of_its_form(show):
-    desk = show(page("<p><button onclick='did(1)'>Save</button> <button onclick='remove()'>Close</button>"))
+    desk = show(page("<p><button onclick='did(1)'>Save</button> <button onclick='this.remove()'>Close</button>"))
     text = "Save it\nclick the button 'Save' saves, then 'Changes saved' appears\n"
     text += "click the button 'Close' then the button 'Close' is gone"
     assert (
