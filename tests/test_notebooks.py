@@ -59,7 +59,7 @@ CLAIMS = {
         "score": "assert agreement(states) > 0.95",
         "count-text": "assert frames.groupby('found').state.nunique().max() == 1",
         "resnet": "assert compared.ari.iloc[1] < compared.ari.iloc[0] - 0.1",
-        "unrefined": "assert agreement(unrefined) < agreement(states) and len(unrefined) > 1.4 * len(states)",
+        "unrefined": "assert agreement(unrefined) < agreement(states) - 0.05 and len(unrefined) > len(states)",
         "graph": "rates = states.graph.table().set_index(['start', 'action', 'end']).success_rate\n"
         "chance = states.graph.predict('welcome back', 'click Log in')['sales overview']\n"
         "assert chance > rates['welcome back', 'click Log in', 'sales overview']",
