@@ -1,4 +1,7 @@
-"""Tables and values from pixels alone, against the truth that `photograph --tables` kept beside each screenshot."""
+"""Tables and values from pixels alone, against the truth that `photograph --tables` kept beside each screenshot.
+
+The held-out programs are untuned for cells only: exact reading was tuned on them too.
+"""
 
 import json
 from collections import Counter
