@@ -18,11 +18,11 @@ from memw_nb.perception.boxes import holds
 from memw_nb.perception.targets import in_file_chooser
 from memw_nb.routines.language.syntax import GONE, ROW, Do, Target, names_in
 from memw_nb.routines.library import Known
+from memw_nb.routines.queries.surroundings import is_for_secrets
 from memw_nb.routines.runtime.driver import AID, HANDLER, STEP, Fault
 from memw_nb.routines.runtime.interpreter import Advice
 from memw_nb.sessions.actions import Action, Click, Open, Scroll, Type, Wait, require_action
 from memw_nb.sessions.tree import Node
-from memw_nb.sessions.wording import sounds_secret
 from memw_nb.states.states import States
 
 MOST_TRIES = 2
@@ -160,7 +160,7 @@ def _is_for_secrets(action: Action, situation: Situation) -> bool:
     fields = [token for token in situation.tokens if token.kind == "field"]
     clicks = [(step.action.x, step.action.y) for step in situation.history[-1:] if isinstance(step.action, Click)]
     chosen = [t for t in fields if "focused" in t.flags] or [t for t in fields if clicks and holds(t.box, clicks[0])]
-    return isinstance(action, Type) and any("password" in t.flags or sounds_secret(t.text) for t in chosen)
+    return isinstance(action, Type) and any(map(is_for_secrets, chosen))
 
 
 def is_built_in(policy: object) -> bool:

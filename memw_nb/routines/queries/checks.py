@@ -15,9 +15,8 @@ from memw_nb.routines.language.vocabulary import FAILING, says
 from memw_nb.routines.queries.contents import reading_of, shows
 from memw_nb.routines.queries.finder import Env, Found, find, is_record, saying
 from memw_nb.routines.queries.patterns import fits, matcher, sentences
-from memw_nb.routines.queries.surroundings import column_of, is_exact, pager_on
+from memw_nb.routines.queries.surroundings import column_of, is_exact, is_for_secrets, pager_on
 from memw_nb.sessions.step import Request
-from memw_nb.sessions.wording import sounds_secret
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -71,7 +70,8 @@ def prove(check: Check, moment: Observation) -> Verdict:
     """The verdict on a step that saves. A failed request counts first, then an error on the page, then the check."""
     if refusal := failed_request(check, moment):
         return refusal
-    expected = [token for test in check if isinstance(test.subject, Value) for token in _saying(test.subject, moment)]
+    texts = [test.subject for test in check if isinstance(test.subject, Value)]
+    expected = [token for text in texts for token in _instances(text, moment.after, moment.env)]
     if error := next((t for t in errors(moment) if not any(t.text in own.text for own in expected)), None):
         return Verdict(False, f"the screen says {error.text!r}", is_refusal=True)
     verdict = judge(check, moment)
@@ -86,7 +86,7 @@ def prove(check: Check, moment: Observation) -> Verdict:
 
 
 def _has_password(scene: Scene) -> bool:
-    return any(t.kind == "field" and ("password" in t.flags or sounds_secret(t.text)) for t in scene.tokens)
+    return any(map(is_for_secrets, scene.tokens))
 
 
 def failed_request(check: Check, moment: Observation) -> Verdict | None:
@@ -142,10 +142,6 @@ def _has_changed(now: list[Token], moment: Observation) -> bool:
     """Whether a message with a wildcard says something else than the last one did."""
     old = {token.text for scene in moment.befores for token in (*scene.tokens, *sentences(scene.tokens))}
     return any(token.text and not any(same_label(token.text, text) for text in old) for token in now)
-
-
-def _saying(value: Value, moment: Observation) -> list[Token]:
-    return _instances(value, moment.after, moment.env)
 
 
 def _instances(subject: Value | Target, scene: Scene, env: Env, even_behind: bool = False) -> list[Token]:

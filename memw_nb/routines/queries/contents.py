@@ -93,8 +93,9 @@ def parts_shown(scene: Scene, control: Token, wanted: str) -> list[range]:
     The field's edge may cut a letter, so the outermost one is left out; but not at the value's own start or end, where
     it would be a letter too many.
     """
-    inked = inked_columns(scene, control)
-    if control.kind != "field" or not len(inked) or inked[-1] - inked[0] < FULL * width(control.box):
+    if control.kind != "field" or not len(inked := inked_columns(scene, control)):
+        return []
+    if inked[-1] - inked[0] < FULL * width(control.box):
         return []
     whole, texts, parts = plain(wanted), _possible_texts(reading_of(scene, control)), []
     for text in (*texts, *(text[1:] for text in texts if text.startswith(CARET))):

@@ -17,6 +17,7 @@ from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token, face, in_lines, text_of
 from memw_nb.routines.language.syntax import AFTER, BEFORE
 from memw_nb.sessions.tree import is_whole
+from memw_nb.sessions.wording import sounds_secret
 
 QUOTED, LEAST_QUOTE = 85, 4
 """How alike, of 100, a line and a part of a wording must be; and in how many words."""
@@ -118,6 +119,11 @@ def held_by(scene: Scene, field: Token) -> str:
         return next((n.value for n in scene.frame.tree or () if n.role == "field" and n.box == field.box), "")
     inside = [t for t in scene.tokens if t.kind == "button" and holds(field.box, t.point)] or values_in(scene, field)
     return text_of(t for t in inside if not t.flags & {"faint", "menu"} and t.text not in "|lI")
+
+
+def is_for_secrets(token: Token) -> bool:
+    """Whether a token is a password field, by its kind or by its label."""
+    return token.kind == "field" and ("password" in token.flags or sounds_secret(token.text))
 
 
 def code_names(scene: Scene, icon: Token) -> list[str]:

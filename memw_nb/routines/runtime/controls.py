@@ -114,7 +114,7 @@ class Setting:
         def ending() -> range | None:
             return next((part for part in self._parts() if part.stop == size), None)
 
-        if driver.wait(lambda: verdict() or ending()) and verdict():
+        if verdict() or (driver.wait(lambda: verdict() or ending()) and verdict()):
             return
         what = driver.words(self.target)
         if (end := ending()) is not None:
