@@ -53,6 +53,12 @@ def find_value(scene: Scene, value: str) -> list[Token]:
         said = [
             (token, says(scene, token)) for i, (likeness, token) in enumerate(near) if i < MOST_LOOKS or likeness == 100
         ]
+        # A label's dots say that a dialog follows, but those of a text in a list that it is cut short.
+        said = [
+            (t, text)
+            for t, text in said
+            if t.kind != "text" or "menu" in t.flags or _bare(text) == text.rstrip(":： ") or text == value
+        ]
         for any_case in (False, True):
             if found := [t for t, text in said if same_value(_bare(text), _bare(value), any_case=any_case)]:
                 return found

@@ -11,14 +11,14 @@ from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import token_at
-from memw_nb.perception.text import plain, same_wording
+from memw_nb.perception.text import figures, plain, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.perception.words import words_in
 from memw_nb.sessions.actions import Read
 
 FIELD, AFTER, UNDER = "in the field", "after", "under"
-FURTHEST_UNDER = 2.0
-"""How far a value may stand under its label, in heights of text."""
+FURTHEST_UNDER, INDENT = 2.0, 4.0
+"""How far a value may stand under its label, and to its right, in heights of text."""
 NEAR = 1.0
 """How far beside a text one may point at it, in heights of text."""
 
@@ -38,7 +38,7 @@ def values_of(scene: Scene, label: str, side: str | None = None) -> list[Token]:
 
 
 def labels_of(scene: Scene, value: Token) -> list[tuple[str, str]]:
-    """Each label and side by which `values_of` gives this value, and no other."""
+    """Each label and side by which `values_of` gives this value."""
     texts = [token for token in open_to_clicks(scene) if token.kind == "text" and token.text]
     options = [(value.text, FIELD)] if value.kind == "field" and value.text else []
     before = [t for t in texts if same_row(t.box, value.box) and t.box[0] < value.box[0] - ALIGNED]
@@ -47,7 +47,7 @@ def labels_of(scene: Scene, value: Token) -> list[tuple[str, str]]:
         options.append((" ".join(lead) if holds(line.box, value.point) else line.text, AFTER))
     options += [(t.text, UNDER) for t in texts if 0 <= value.box[1] - t.box[3] + ALIGNED < 4 * scene.phrases.unit]
     found = ((option, values_of(scene, *option)) for option in options if any(map(str.isalpha, option[0])))
-    return [option for option, values in found if len(values) == 1 and holds(values[0].box, value.point)]
+    return [option for option, values in found if any(holds(each.box, value.point) for each in values)]
 
 
 def _after(scene: Scene, texts: list[Token], label: Token) -> Token | None:
@@ -67,15 +67,37 @@ def _with_its_lines(texts: list[Token], value: Token, label: Token) -> Token:
             if any(same_row(t.box, line.box) and label.box[0] - ALIGNED < t.box[2] <= line.box[0] for t in texts):
                 break
             lines.append(line)
-    return replace(joined(lines), kind="cell", box=grown(joined(lines).box, 2)) if lines[1:] else value
+    return _as_one(lines)
 
 
 def _under(scene: Scene, texts: list[Token], label: Token) -> Token | None:
-    reach = FURTHEST_UNDER * scene.phrases.unit
-    below = [t for t in texts if -ALIGNED <= t.box[1] - label.box[3] <= reach and t is not label]
-    near = [t for t in below if offset(t.box, label.box) <= 2 * ALIGNED or 0 <= t.box[0] - label.box[0] <= 2 * reach]
-    value = min(near, key=lambda token: token.box[1::-1], default=None)
-    return value if value and not value.text.endswith(":") else None
+    """The value under a label, with its further lines. Where there is none, the next label does not pass for it."""
+    unit = scene.phrases.unit
+
+    def is_aligned(upper: Token, lower: Token) -> bool:
+        return offset(lower.box, upper.box) <= 2 * ALIGNED
+
+    def below(upper: Token) -> Token | None:
+        near = (t for t in texts if -ALIGNED <= t.box[1] - upper.box[3] <= FURTHEST_UNDER * unit and t is not upper)
+        near = (t for t in near if is_aligned(upper, t) or abs(t.box[0] - upper.box[0]) <= INDENT * unit)
+        first = min(near, key=lambda t: (t.box[1] // unit, not is_aligned(upper, t), t.box[0]), default=None)
+        return first if first and (is_aligned(upper, first) or first.box[0] > upper.box[0]) else None
+
+    value = below(label)
+    if value is None or value.text.endswith(":") or (label.text.endswith(":") and re.match(r"\D+: ", value.text)):
+        return None
+    lines = [value]
+    while (after := below(lines[-1])) and "continued" in after.flags:
+        lines.append(after)
+    if after and not figures(value.text):
+        is_nearer = after.box[1] - lines[-1].box[3] < value.box[1] - label.box[3] - unit / 2
+        if is_nearer or (value.box[0] - label.box[0] < unit < after.box[0] - value.box[0]):
+            return None
+    return _as_one(lines)
+
+
+def _as_one(lines: list[Token]) -> Token:
+    return replace(joined(lines), kind="cell", box=grown(joined(lines).box, 2)) if lines[1:] else lines[0]
 
 
 def _rest_of(scene: Scene, line: Token, label: str) -> Token | None:

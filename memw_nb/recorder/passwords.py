@@ -124,11 +124,13 @@ def _changed_lines(before: Frame, after: Frame) -> list[Box]:
 
 
 def _marks(pixels: np.ndarray) -> list[tuple[int, int, int]]:
-    """The width, height and ink of each mark on a line, but for the caret."""
+    """The width, height and ink of each mark on a line, but for the caret and a border."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.int16)
-    contrast = np.abs(grey - np.median(np.concatenate([grey[0], grey[-1]])))
+    contrast = np.abs(grey - np.median(grey))  # its rim may be the field's border
     stats = cv2.connectedComponentsWithStats((contrast > 0.5 * contrast.max()).view(np.uint8))[2][1:].tolist()
-    return [(wide, tall, ink) for _, _, wide, tall, ink in stats if wide > 2 or tall < 8]
+    return [
+        (wide, tall, ink) for _, _, wide, tall, ink in stats if 2 < wide < grey.shape[1] or (wide <= 2 and tall < 8)
+    ]
 
 
 def _is_dots(pixels: np.ndarray, typed: int) -> bool:

@@ -1,7 +1,7 @@
 """Values and tables are read by what they belong to, exactly, or the run stops."""
 
 import pytest
-from office import NAMES, Pixels, page, recorded, shown
+from office import NAMES, Pixels, memory_of_text, page, recorded, shown
 from sites import datasette, memory_of, on
 
 import memw_nb as mw
@@ -125,3 +125,55 @@ def test_a_datasette_table_is_read_whole(tmp_path, desk):
     assert run.status == "done", run.reason
     assert list(map(tuple, run.values["it"].to_numpy()[:, 1:])) == rows
     assert run.values["it"].columns[0] == "id"
+
+
+LAYOUTS = {
+    "lines": "<p>Owner: Ann Lee<p>Balance: {}<p>Currency: EUR",
+    "indented": "<dl><dt>Owner<dd>Ann Lee<dt>Balance<dd>{}<dt>Currency<dd>EUR</dl>",
+    "stacked": "<div>Owner</div><div>Ann Lee</div><br><div>Balance</div><div>{}</div><br><div>Currency</div><div>EUR</div>",
+}
+
+
+def balance_on(desk):
+    run = mw.Agent(memory_of_text("Look\nread the 'Balance' as {it}"), desk).run("Look")
+    return run.values["it"] if run.status == "done" else None
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_the_next_label_is_not_read_for_an_empty_value(show, layout):
+    assert [balance_on(show(page(layout.format(value)))) for value in ("41.70", "none", "")] == ["41.70", "none", None]
+
+
+def test_a_value_under_its_label_is_read_with_all_its_lines(show):
+    assert balance_on(show(page(LAYOUTS["stacked"].format("Gate 12<br>North yard")))) == "Gate 12 North yard"
+
+
+@pytest.mark.parametrize(("later", "read"), [("9.10", "9.10"), ("Loading…", None)])
+def test_a_value_that_is_still_to_come_is_waited_for(show, later, read):
+    script = f"<script>setInterval(() => v.textContent = '{later}', 2500)</script>"
+    assert balance_on(show(account("<span id=v>Loading…</span>") + script)) == read
+
+
+def test_of_two_values_of_one_label_that_of_the_same_section_is_read(show, desk):
+    def totals(**sections):
+        section = "<h3>{}</h3><table><tr><td>Items<td>3<tr><td>Total<td>{}</table>"
+        return show(page(STYLE + "".join(section.format(*pair) for pair in sections.items())))
+
+    memory = shown(totals(Orders="10.00", Refunds="4.50"), "Look", reading(desk, "4.50"))
+    assert mw.Agent(memory, totals(Refunds="7.75", Orders="22.00")).run("Look").values == {"it": "7.75"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "read"),
+    [("setTimeout(() => v.textContent = 8, 2000)", "8"), ("note.textContent = `No such account`", None), ("", "0.00")],
+    ids=["late", "refused", "same"],
+)
+def test_the_last_records_value_is_not_read_for_this_one(show, desk, answer, read):
+    def lookup(script):
+        form = f"<label>Account <input></label><button onclick='{script}'>Look up</button>"
+        return show(account("<span id=v>0.00</span>", form))
+
+    steps = "Account", mw.Type("41822"), "Look up", lambda recording: recording.read("Balance", name="it")
+    memory = shown(lookup("v.textContent = 41.75"), 'Balance of "41822"', *steps)
+    run = mw.Agent(memory, lookup(answer)).run('Balance of "52960"')
+    assert (run.status, run.values.get("it")) == ("done" if read else "stuck", read), run.reason

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from office import NAMES, memory_of_text, page, shown, table
+from office import NAMES, Pixels, memory_of_text, page, recorded, shown, table
 from sites import on
 
 import memw_nb as mw
@@ -166,3 +166,134 @@ def test_the_evidence_of_a_save_outlasts_the_closing_of_its_form(show):
     assert (
         "'Changes saved' appears; then the button 'Close' is gone" in outcome(memory_of_text(text), desk, "Save it")[2]
     )
+
+
+SET = "Set {text}\nset the field 'Owner' to {text}\n"
+SAVE = "click the button 'Save' then 'Changes saved' appears"
+
+
+def owner(attributes="", before_saving=""):
+    field = f"<label>Owner <input id=f {attributes}></label><p><button type=submit>Save</button>"
+    return page(f'<form onsubmit="{before_saving}; did(f.value); return false">{field}</form>')
+
+
+@pytest.mark.parametrize("becomes", ["Anna Lind", ""])
+def test_a_text_that_its_field_changes_as_it_is_left_is_not_saved(show, becomes):
+    desk = show(owner(f"onblur=\"value = '{becomes}'\""))
+    assert outcome(memory_of_text(SET + SAVE), desk, 'Set "Anna"')[:2] == ("stuck", [])
+
+
+@pytest.mark.parametrize("view", [lambda desk: desk, Pixels], ids=["tree", "pixels"])
+def test_a_save_that_leaves_another_value_in_its_field_is_not_done(show, view):
+    desk = view(show(owner(before_saving="f.value = f.value.slice(0, 9)")))
+    agent = mw.Agent(memory_of_text(SET + "press enter then 'Changes saved' appears"), desk)
+    [row] = agent.run_each("Set {text}", [{"text": "Oak shelf with doors"}]).itertuples()
+    assert row.status == "unknown" and "now holds 'Oak shelf'" in row.reason
+
+
+def test_a_form_that_goes_on_to_the_next_record_is_learnt_as_such(show, desk):
+    onward = owner().replace("return false", "f.value += 1; return false")
+    memory = shown(show(onward), 'Set "Alpha"', "Owner", mw.Type("Alpha"), "Save")
+    assert "the field 'Owner' changes" in str(mw.routine(memory, 'Set "Bravo"'))
+    assert outcome(memory, show(onward), 'Set "Bravo"')[:2] == ("done", ["Bravo"])
+
+
+@pytest.mark.parametrize("step", ["set the field 'Owner' to {text}", "click the field 'Owner'\ntype {text}"])
+@pytest.mark.parametrize("text", ["Gate 12\nNorth", "Gate 12\tNorth"])
+def test_a_line_break_in_a_value_does_not_send_the_form(show, step, text):
+    desk = show(owner())
+    run = mw.Agent(memory_of_text(f"Set it\n{step}\n{SAVE}"), desk).run("Set it", params={"text": text})
+    assert (run.status, desk.evaluate("[out, f.value]")) == ("stuck", [[], ""]) and "line break" in run.reason
+
+
+def test_a_full_stop_that_a_field_drops_is_seen_from_pixels(show):
+    desk = show(owner("oninput=\"value = value.replace('ann.', 'ann')\""))
+    run = mw.Agent(memory_of_text(SET + SAVE), Pixels(desk)).run('Set "ann.lee@example.org"')
+    assert (run.status, desk.evaluate("out")) == ("stuck", [])
+
+
+def test_round_letters_in_a_low_field_are_no_password(show):
+    desk = show("<style>* { font: 15px DejaVu Sans }</style>" + owner())
+    typing = recorded(Pixels(desk), "Set it", on(desk, "Owner"), mw.Type("Bo Berg")).session.steps[-1].action
+    assert typing == mw.Type("Bo Berg")
+
+
+def test_texts_that_are_typed_with_tabs_between_them_must_reach_their_own_fields(show, desk):
+    def form(*labels):
+        fields = "".join(f"<p><label>{label} <input id={label}></label>" for label in labels)
+        return show(page(f"{fields}<p><button onclick='did([Name.value, Town.value])'>Save</button>"))
+
+    memory = shown(form("Name", "Town"), 'Add "Ann" of "Oslo"', "Name", mw.Type("Ann\tOslo"), "Save")
+    assert outcome(memory, form("Name", "Town"), 'Add "Bo" of "Porto"')[:2] == ("done", [["Bo", "Porto"]])
+    assert outcome(memory, form("Town", "Name"), 'Add "Bo" of "Porto"')[:2] == ("stuck", [])
+
+
+def test_a_half_ticked_box_is_not_off(show):
+    box = "<label><input id=f type=checkbox> Urgent</label><script>f.indeterminate = true</script>"
+    desk = show(page(f"{box}<button onclick='did([f.indeterminate, f.checked])'>Save</button>"))
+    memory = memory_of_text(f"Calm it\nset the checkbox 'Urgent' to 'off'\n{SAVE}")
+    assert outcome(memory, desk, "Calm it")[:2] == ("done", [[False, False]])
+
+
+@pytest.mark.parametrize("title", ["{}", "Product: {}"])
+def test_the_pane_beside_a_list_must_name_the_record_that_was_clicked(show, desk, title):
+    def parts(works):
+        pick = f'onclick="{"who.textContent = textContent" * works}"'
+        links = "".join(f"<p><a href=# {pick}>{name}</a>" for name in NAMES[:3])
+        pane = f"<p>{title.format('<span id=who>Oak desk</span>')}<p><label>Price <input id=f></label>"
+        save = "<button onclick='did([who.textContent, f.value])'>Save</button>"
+        return show(page(f"<div style='float: left; width: 200px; height: 300px'>{links}</div>{pane}{save}"))
+
+    memory = shown(parts(True), 'Price "Oak bed" at "5"', "Oak bed", "Price", mw.Type("5"), "Save")
+    assert outcome(memory, parts(True), 'Price "Oak box" at "7"')[:2] == ("done", [["Oak box", "7"]])
+    assert outcome(memory, parts(False), 'Price "Oak box" at "7"')[:2] == ("stuck", [])
+
+
+ARCHIVE = "Archive {name}\nclick the button 'Archive' %s {name} then 'Changes saved' appears"
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["<mark>Oak shelf</mark> 2", "Oak shelf<br>bracket", "Oak shelf..."],
+    ids=["highlighted", "wrapped", "cut"],
+)
+def test_from_pixels_a_part_of_a_name_is_not_the_record(show, written):
+    desk = show(table(NAMES[:3]).replace("<td>Oak bed", f"<td>{written}"))
+    agent = mw.Agent(memory_of_text(ARCHIVE % "in the row of"), Pixels(desk))
+    assert (agent.run('Archive "Oak shelf"').status, desk.evaluate("out")) == ("stuck", [])
+    assert (agent.run('Archive "Oak box"').status, desk.evaluate("out")) == ("done", ["Oak box"])
+
+
+def test_a_name_under_another_is_not_the_record(show, desk):
+    def people(*pairs):
+        html = staff(*((name, "") for name, _ in pairs))
+        for name, manager in pairs:
+            html = html.replace(f"<td>{name}", f"<td>{name}<br><small>{manager}</small>")
+        return show(html)
+
+    listed = ("Bob Ray", "Cy Cole"), ("Di Dunn", "Ed Eng"), ("Tom Fox", "Ann Lee")
+    memory = shown(people(*listed), 'Archive "Bob Ray"', lambda recording: recording.do(mw.Click(*first_button(desk))))
+    assert outcome(memory, people(*listed), 'Archive "Di Dunn"')[:2] == ("done", ["Di Dunn"])
+    assert outcome(memory, people(*listed), 'Archive "Ann Lee"')[:2] == ("stuck", [])
+
+
+def first_button(desk):
+    box = desk.evaluate("document.querySelector('button').getBoundingClientRect().toJSON()")
+    return box["x"] + 9, box["y"] + 9
+
+
+def test_a_name_that_spans_two_rows_names_both(show):
+    rows = "<tr><td rowspan=2>Oak bed<td>4<td>{0}<tr><td>5<td>{0}<tr><td>Oak box<td>6<td>{0}"
+    html = page(
+        "<table><tr><th>Item<th>Order<th>" + rows.format("<button onclick='did(1)'>Archive</button>") + "</table>"
+    )
+    memory = memory_of_text(ARCHIVE % "in the row of")
+    assert outcome(memory, show(html), 'Archive "Oak bed"')[:2] == ("stuck", [])
+    assert outcome(memory, show(html), 'Archive "Oak box"')[:2] == ("done", [1])
+
+
+def test_a_record_without_its_button_does_not_take_the_next_ones(show):
+    html = page("<h3>Oak bed</h3><p>Archived<h3>Oak box</h3><p>Open<p><button onclick='did(1)'>Archive</button>")
+    memory = memory_of_text(ARCHIVE % "under")
+    assert outcome(memory, show(html), 'Archive "Oak bed"')[:2] == ("stuck", [])
+    assert outcome(memory, show(html), 'Archive "Oak box"')[:2] == ("done", [1])

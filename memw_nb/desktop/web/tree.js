@@ -18,7 +18,7 @@
   const ICON_SIZE = 64, NEAR = 24, LONGEST_MESSAGE = 400, EVERYWHERE = [-1e7, -1e7, 1e7, 1e7];
   const kept = window[Symbol.for("memw")] ?? {}; // from activity.js, and from the last look
   const rows = [], range = document.createRange(), grids = new Map(), items = new Set(), popups = new Map();
-  let run = null; // the text that the next word may go on
+  let run = null, broken = null; // the text that the next word may go on, and the one that a <br> has ended
   let unfolds = false;
 
   const boxOf = (rect) => [rect.left, rect.top, rect.right, rect.bottom];
@@ -77,6 +77,7 @@
     const apart = inLine ? Math.max(box[0] - last[2], last[0] - box[2]) > 0.8 * size : last && box[1] - last[3] > size;
     if (!run || apart) {
       run = add("text", at.element, box, at, { heading: at.heading, behind: covered > DIMMED, disabled: at.disabled });
+      run.flags.continued = broken?.element === at.element && rows.at(-2) === broken;
     } else if (!inLine) {
       run.ink ??= run.box; // the first line
     }
@@ -140,6 +141,7 @@
       selected: says(element, "selected") || element.selected === true,
       expanded: says(element, "expanded"),
       invalid: says(element, "invalid"),
+      mixed: element.matches("[type=checkbox]:indeterminate, [aria-checked=mixed]"),
       radio: element.matches("[type=radio], [role=radio], [role=menuitemradio]"),
       switch: element.matches("[role=switch]"),
       behind: covered > DIMMED,
@@ -399,7 +401,7 @@
   }
 
   function visit(element, outer) {
-    if (element.localName === "br") return void (run = null);
+    if (element.localName === "br") return void ([broken, run] = [run, null]);
     const style = getComputedStyle(element);
     if (style.display === "none") return;
     const whole = rectOf(element), isTick = element.matches(TICKS);

@@ -38,7 +38,7 @@ _WOULD_FIT = {
     "ORDINAL": "2nd, last, next, least, greatest, count of the",
     "RELATION": "in the row of, in the row with the least, in the dialog, in row, after, before, under",
     "ROW_WHOSE": "in the row whose",
-    "STATE": "appears, is there, is gone, is enabled",
+    "STATE": "appears, is there, is gone, is enabled, changes",
     "COMPARISON": "is below, is above",
     "SENT": "POST, PUT, PATCH, DELETE, GET, download",
     "OUTCOME": "succeeds, fails",
@@ -229,7 +229,7 @@ class _Builder(Transformer[Token, Any]):
         return Do(step, bool(saves), check or ())
 
     def block(self, keyword: Token, check: syntax.Check) -> Block:
-        if any(isinstance(test.subject, str) or test.relation == syntax.APPEARS for test in check):
+        if any(isinstance(test.subject, str) or test.relation in (syntax.APPEARS, syntax.CHANGES) for test in check):
             raise ValueError(f"after `{keyword}` no step is judged, so write `is there`, `is gone` or `is`")
         return Block(str(keyword), check)
 
@@ -313,8 +313,12 @@ class _Builder(Transformer[Token, Any]):
     def check(self, *tests: Test) -> syntax.Check:
         return tests
 
-    def state(self, subject: Value | Target, relation: Token) -> Test:
-        return Test(subject, str(relation))
+    def state(self, subject: Value | Target, relation: Token, count: Token | None) -> Test:
+        if count and relation != syntax.THERE:
+            raise ValueError("`times` fits only after `is there`, `succeeds` and `fails`")
+        if relation == syntax.CHANGES and isinstance(subject, Value):
+            raise ValueError("`changes` fits only after a control or a value, such as the 'Total'")
+        return Test(subject, str(relation), count=int(count or 1))
 
     def comparison(self, subject: Value | Target, *rest: Any) -> Test:
         return Test(subject, str(rest[0]) if rest[1:] else syntax.IS, rest[-1])

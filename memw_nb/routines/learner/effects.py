@@ -5,7 +5,9 @@ from calendar import day_abbr, day_name, month_abbr, month_name
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
+from memw_nb.perception.boxes import overlap
 from memw_nb.perception.finding import open_to_clicks, says
 from memw_nb.perception.phrases import weight
 from memw_nb.perception.scene import Scene
@@ -20,7 +22,8 @@ from memw_nb.routines.learner.events import Event
 from memw_nb.routines.learner.expressions import ANY, Example, hits, is_a_tick, template, whole_words, with_any_numbers
 from memw_nb.routines.queries import surroundings as near
 from memw_nb.routines.queries.checks import Observation, errors, has_failed, judge_test, news, writes
-from memw_nb.routines.queries.finder import Env, find, kind_of
+from memw_nb.routines.queries.contents import other_text
+from memw_nb.routines.queries.finder import Env, find, is_record, kind_of, saying
 from memw_nb.routines.queries.patterns import LONGEST, sentences
 from memw_nb.routines.queries.recognition import skeleton
 
@@ -124,7 +127,7 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
     if not known or step.verb in ("read", "wait", "scroll"):
         return ()
     if step.verb == "type":
-        tests = _first(_echoes(known[0], step), known)
+        tests = _first(_echoes(known[0], step), known, 1 + (first.text or "").count("\t"))
         return (
             *_requests(examples),
             *tests,
@@ -137,7 +140,7 @@ def check_for(examples: Sequence[Example], step: Step) -> Check:
     if leaves and step.target and _fits(Test(step.target, syntax.GONE), known):
         return (Test(step.target, syntax.GONE),)  # what shows behind a dialog that is closed is no message
     if first.saves or (first.following is None and step.verb != "set"):
-        return (*_requests(examples), *_evidence(known, step))
+        return (*_requests(examples), *_evidence(known, step), *dict.fromkeys(chain(*map(_refilled, known))))
     return tuple(_first(_looked_up(known[0], step), known)) if step.verb == "set" else _harmless_check(known, step)
 
 
@@ -344,13 +347,26 @@ def without_data(text: str, example: Example) -> Value:
     return with_any_numbers(Value.of(*parts), but_counts=True)
 
 
-def _emptied(example: Example) -> Iterator[Test]:
-    """The tests that a form's fields are empty again, as for the next record."""
+def _entries(example: Example) -> Iterator[tuple[Target, Event]]:
+    """The labelled fields that were filled since the last save, each with its event; the last first."""
     for event in example.earlier[::-1]:
         if event.verb == "set" and event.control and event.control.kind == "field" and event.label and event.text:
-            yield Test(Target("field", Value.of(event.label)), syntax.IS, Value(()))
+            yield Target("field", Value.of(event.label)), event
         if event.saves:
             return
+
+
+def _emptied(example: Example) -> Iterator[Test]:
+    """The tests that a form's fields are empty again, as for the next record."""
+    return (Test(target, syntax.IS, Value(())) for target, _ in _entries(example))
+
+
+def _refilled(example: Example) -> Iterator[Test]:
+    """The tests that allow a field another text after a save, such as the next record's number."""
+    after = _observation(example).after
+    for target, event in _entries(example):
+        if any(other_text(after, field, event.text or "", "") for field in find(target, after, example.env).tokens):
+            yield Test(target, syntax.CHANGES)
 
 
 def _other_changes(example: Example, step: Step) -> Iterator[Test]:
@@ -375,12 +391,13 @@ def _echoes(example: Example, step: Step) -> Iterator[Test]:
     """The tests of where a typed text showed."""
     after, value = _observation(example).after, step.value
     assert value is not None
-    if "<secret:" in (text := example.event.text or "") or re.search("[\t\n]", text):
+    if "<secret:" in (text := example.event.text or "") or "\n" in text:
         return
-    for field in (t for t in after.tokens if t.kind == "field" and t.text and same_label(near.held_by(after, t), text)):
-        yield from [Test(Target("field", Value.of(field.text)), syntax.IS, value)] * near.is_exact(after)
-    yield Test(Target("field"), syntax.IS, value)
-    yield Test(value, syntax.APPEARS)
+    for piece in text.split("\t") if near.is_exact(after) or "\t" in text else ():
+        fields = (t for t in after.tokens if t.kind == "field" and t.text and same_label(near.held_by(after, t), piece))
+        own = value if piece == text else template(piece, example.atoms)
+        yield from (Test(Target("field", Value.of(field.text)), syntax.IS, own) for field in fields)
+    yield from () if "\t" in text else (Test(Target("field"), syntax.IS, value), Test(value, syntax.APPEARS))
 
 
 def _harmless_check(examples: Sequence[Example], step: Step) -> Check:
@@ -400,7 +417,19 @@ def _harmless_check(examples: Sequence[Example], step: Step) -> Check:
         if c.kind == "enabled"
     )
     tests += _first(enabled, examples) if not event.is_click else []
-    return (*tests, *(_first(_new_titles(example), examples) if is_form or is_blind else ()))
+    tests += _first(_new_titles(example), examples) if is_form or is_blind else []
+    return (*tests, *(() if names_in(tests) else _first(_opened_record(example, step), examples)))
+
+
+def _opened_record(example: Example, step: Step) -> Iterator[Test]:
+    """The tests that what a click on a record has opened names that record, as the pane beside a list does."""
+    event, after = example.event, _observation(example).after
+    for name in names_in(step.target) if event.is_click and step.target and is_record(step.target) else ():
+        for value in (named(name), Value.of(ANY, " ", Slot(name), " ", ANY)):
+            old, now = (saying(value, screen, example.env) for screen in (event.before, after))
+            stayed = [token for token in now if any(overlap(token.box, own.box) for own in old)]
+            if any(token not in stayed and not token.flags & _MESSAGE for token in now):
+                yield Test(value, syntax.THERE, count=1 + bool(stayed))
 
 
 def _new_titles(example: Example) -> Iterator[Test]:
@@ -450,3 +479,13 @@ def subject_of_read(examples: Sequence[Example], step: Step) -> Check:
         for e in examples
     ]
     return tuple(_first(tests, at_once)) if step.target and not names_in(step.target.scopes) else ()
+
+
+def refreshing(examples: Sequence[Example], step: Step) -> Check:
+    """The check for the step before a read, if that step put a new value in the place of an old one."""
+    lasts = [replace(each, event=each.earlier[-1]) for each in examples if each.earlier and each.earlier[-1].after]
+    if not (step.target and lasts) or step.target.kind == "table" or names_in(step.target):
+        return ()
+    test = Test(step.target, syntax.CHANGES)
+    stood = all(find(step.target, each.event.before, each.env).tokens for each in lasts)
+    return (test,) if stood and _fits(test, lasts) else ()

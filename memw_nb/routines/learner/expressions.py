@@ -219,10 +219,10 @@ def targets_for(example: Example, by_place: bool) -> Iterator[tuple[float, Targe
             is_amount = not head.look and (head.label is None or has_wildcard(head.label))
             yield from ((0.8, replace(head, nth=nth)) for nth in (syntax.LEAST, syntax.GREATEST) if is_amount)
         return
-    for cost, head in (pair for pair in heads if pair[1].kind):
+    for cost, head in heads:
         scopes_near = _neighbours_of(example, head.label is not None)
         yield from ((cost + 1.5 + more, replace(head, scopes=(scope,))) for more, scope in scopes_near)
-        for more, scopes in [(0.0, ()), *rows[:2]]:
+        for more, scopes in [(0.0, ()), *rows[:2]] if head.kind else ():
             counted = (replace(head, nth=nth, scopes=scopes) for nth in [*range(1, MOST_COUNTED), syntax.LAST])
             yield from ((cost + more + 2 + 0.1 * (t.nth == syntax.LAST), t) for t in counted if hits(t, example))
     yield from _offsets(example)
@@ -484,14 +484,14 @@ def _row_scope(value: Value, key: Token, example: Example) -> Scope:
     """The scope of a row by its key. It names the key's column too, unless no other column could hold such a text."""
     screen, table = example.event.before, near.table_of(example.event.before, key)
     column = near.column_of(screen, key, example.header)
-    if not (table and column):
+    if not (table and column) or near.is_subtitle(screen, key):
         return Scope(syntax.ROW_OF, value)
 
     def sort(text: str) -> object:
         return min(len(text.split()), 2), re.sub(r"\d+", "0", re.sub(r"[^\W\d]+|\s", "", text))
 
-    cells = [cell for row in table.rows for cell in row if not cell.box[0] <= key.point[0] < cell.box[2]]
-    texts = {token.text for cell in cells for token in cell.tokens[:1] if token.kind == "text"}
+    cells = [(cell, cell.box[0] <= key.point[0] < cell.box[2]) for row in table.rows for cell in row]
+    texts = {t.text for cell, is_own in cells for t in cell.tokens[is_own:][:1] if t.kind == "text" and t != key}
     is_needed = len(table.rows) < TELLING_ROWS or sum(sort(text) == sort(key.text) for text in texts) > 1
     return Scope(syntax.ROW_WHOSE, value, Value.of(column)) if is_needed else Scope(syntax.ROW_OF, value)
 
@@ -504,11 +504,12 @@ def _neighbours_of(example: Example, has_label: bool = False) -> Iterator[tuple[
     indent = FURTHEST_LABEL * screen.phrases.unit * has_label
     above = sorted((t for t in texts if near.neighbour(t, syntax.UNDER, [control], indent)), key=lambda t: -t.box[3])
     titles = [t for t in above[1:] if t.kind == "text" and not t.flags & {"label", "link"}][: MOST_HEADINGS * has_label]
+    sections = [t for t in above[:-1] if "heading" in t.flags]  # the page's own heading is above every twin
     anchors = [
         (0.0, syntax.AFTER, near.neighbour(control, syntax.BEFORE, texts)),
         (0.1, syntax.BEFORE, near.neighbour(control, syntax.AFTER, texts)),
         *((0.2, syntax.UNDER, token) for token in above[:1]),
-        *((0.4 - 0.1 * ("heading" in t.flags) + i / 100, syntax.UNDER, t) for i, t in enumerate(titles)),
+        *((0.4 - 0.1 * (t in sections) + i / 100, syntax.UNDER, t) for i, t in enumerate(titles)),
     ]
     for more, side, anchor in anchors:
         for cost, label in _generalisations(anchor.text.rstrip(":："), example) if anchor else ():

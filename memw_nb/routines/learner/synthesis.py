@@ -32,7 +32,7 @@ from memw_nb.routines.learner.branches import (
     had_other_inputs,
     saw_other_data,
 )
-from memw_nb.routines.learner.effects import asks, check_for, subject_of_read, with_question
+from memw_nb.routines.learner.effects import asks, check_for, refreshing, subject_of_read, with_question
 from memw_nb.routines.learner.events import Event, as_clicks
 from memw_nb.routines.learner.expressions import ANY, Example, is_a_tick
 from memw_nb.routines.learner.links import links_for, stood_on_screen
@@ -113,6 +113,8 @@ class Synthesis:
             before.append(Do(Step("wait"), check=(Test(Value.of(ANY, first.text or "", ANY), THERE),)))
         if step.verb == "read" and (check := subject_of_read(examples, step)):
             before.append(Do(Step("wait"), check=check))
+        elif step.verb == "read" and lines and isinstance(last := lines[-1], Do):
+            lines[-1] = replace(last, check=(*last.check, *refreshing(examples, step)))
         line = self._do(with_question(step, examples), examples)
         for track, example in zip(tracks, examples, strict=True):
             track.advance()

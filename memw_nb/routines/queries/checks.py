@@ -70,6 +70,8 @@ def prove(check: Check, moment: Observation) -> Verdict:
     """The verdict on a step that saves. A failed request counts first, then an error on the page, then the check."""
     if refusal := failed_request(check, moment):
         return refusal
+    if any(test.relation == syntax.APPEARS for test in check):  # then the next record may well have the same value
+        check = tuple(test for test in check if test.relation != syntax.CHANGES)
     texts = [test.subject for test in check if isinstance(test.subject, Value)]
     expected = [token for text in texts for token in _instances(text, moment.after, moment.env)]
     if error := next((t for t in errors(moment) if not any(t.text in own.text for own in expected)), None):
@@ -121,8 +123,10 @@ def judge_test(test: Test, moment: Observation) -> Verdict:
         return _sent(test, moment)
     if test.value is not None:
         return _compare(test, moment, said)
+    if test.relation == syntax.CHANGES and isinstance(subject, Target):
+        return _changed(subject, moment, said)
     now = _instances(subject, moment.after, moment.env)
-    name = said.removesuffix(f" {test.relation}")
+    name = said.rpartition(f" {test.relation}")[0]
     if test.relation == syntax.GONE:
         return _gone(subject, moment, now, name)
     if test.relation == syntax.ENABLED:
@@ -132,10 +136,22 @@ def judge_test(test: Test, moment: Observation) -> Verdict:
         may_be_elsewhere = isinstance(subject, Target) and _may_be_elsewhere(subject, moment)
         missing = "did not appear" if test.relation == syntax.APPEARS else "is not there"
         return Verdict(None if may_be_elsewhere else False, f"{name} {missing}")
+    if len(now) < test.count:
+        return Verdict(False, f"{now[0].text!r} should be there {test.count} times")
     then = max((len(_instances(subject, scene, moment.env, True)) for scene in moment.befores), default=0)
     if test.relation == syntax.APPEARS and len(now) <= then and not _has_changed(now, moment):
         return Verdict(None, f"{name} was there before, and nothing else shows that it took")
     return Verdict(True, f"{now[0].text!r} {test.relation}" if isinstance(subject, Value) else said)
+
+
+def _changed(target: Target, moment: Observation, said: str) -> Verdict:
+    """Whether a value is another than before. It may be the same by chance, unless another text came in its place."""
+    views = (moment.after, *moment.befores[:1])
+    now, *then = ([reading_of(view, token).text for token in find(target, view, moment.env).tokens] for view in views)
+    if now and then != [now]:
+        return Verdict(True, said)
+    why, came = f"{said.rpartition(' ')[0]} has not changed", news(moment)
+    return Verdict(False, f"{why}, and the screen says {came[0].text!r}") if came else Verdict(None, why)
 
 
 def _has_changed(now: list[Token], moment: Observation) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.targets import tick_at
-from memw_nb.perception.text import figures, is_cjk, plain, same_wording
+from memw_nb.perception.text import figures, is_cjk, plain, same_label, same_wording
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.language.forms import is_reformatted, state_in
 from memw_nb.routines.language.syntax import Target
@@ -57,7 +57,7 @@ def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
     """Whether a control holds a value. None where the screen cannot tell, as when only a part of the value shows."""
     if control.kind in ("checkbox", "icon"):
         state = "ticked" in control.flags if control.kind == "checkbox" else tick_at(scene, control.point)
-        return None if state is None else state is state_in(wanted)
+        return None if state is None else state is state_in(wanted) and "mixed" not in control.flags
     if "password" in control.flags or "<secret:" in wanted:
         return None
     if "file" in control.flags:
@@ -70,9 +70,29 @@ def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
         return not first
     if any(is_reformatted(wanted, text) for text in texts):
         return True
-    if not reading.sure and any(same_wording(wanted, text) and len(plain(text)) > 2 for text in (*texts, first)):
+    if not reading.sure and any(_differs_in_look_alone(wanted, text) for text in (*texts, first)):
         return True
     return None if not is_legible(wanted) or parts_shown(scene, control, wanted) else False
+
+
+def _differs_in_look_alone(wanted: str, text: str) -> bool:
+    """Whether a reading is a value but for letters that look alike."""
+    return same_wording(wanted, text) and len(plain(text)) > 2 and _keeps_marks(wanted, text)
+
+
+def _keeps_marks(wanted: str, text: str) -> bool:
+    """Whether a reading joins no two parts of a value that a clear mark parts, as "annlee" does of "ann.lee"."""
+    ours, theirs = ([plain(part) for part in re.split(r"[.@/-]", each)] for each in (wanted, text))
+    return not any(a and b and a[-3:] + b[:3] in part for a, b in pairwise(ours) for part in theirs)
+
+
+def other_text(scene: Scene, field: Token, wanted: str, earlier: str) -> str:
+    """What a field surely holds in place of a value; "" if it holds that, nothing, or what it held earlier."""
+    if held_by(scene, field) in ("", earlier) or shows(scene, field, wanted) is not False:
+        return ""
+    reading = reading_of(scene, field)
+    is_other = reading.sure or not (is_exact(scene) or same_label(reading.text, wanted) or scene.phrases.covers)
+    return reading.text if is_other and not same_wording(reading.text, earlier) else ""
 
 
 def _possible_texts(reading: Reading) -> list[str]:
@@ -99,8 +119,8 @@ def parts_shown(scene: Scene, control: Token, wanted: str) -> list[range]:
         return []
     whole, texts, parts = plain(wanted), _possible_texts(reading_of(scene, control)), []
     for text in (*texts, *(text[1:] for text in texts if text.startswith(CARET))):
-        seen, has_its_numbers = plain(text), set(figures(text)[1:-1]) <= set(figures(wanted))
-        for left, right in product((0, 1), repeat=2) if has_its_numbers and len(seen) >= LEAST_PART else ():
+        seen, is_faithful = plain(text), set(figures(text)[1:-1]) <= set(figures(wanted)) and _keeps_marks(wanted, text)
+        for left, right in product((0, 1), repeat=2) if is_faithful and len(seen) >= LEAST_PART else ():
             part = seen[left : len(seen) - right]
             starts = range(left, len(whole) - len(part) - right + 1)
             parts += [range(at, at + len(part)) for at in starts if whole.startswith(part, at) and part != whole]

@@ -239,6 +239,7 @@ class _Finder:
                 raise Unfit(f"{doubt.text!r} and {wanted!r} cannot be compared as numbers or as dates")
             return [token for token, verdict in verdicts.items() if verdict]
         keys = [t for t in self.saying(scope.value, exactly=True) if not t.flags & {"message", "notification", "title"}]
+        keys = [t for t in keys if self.exact or not near.is_fragment(self.scene, t)]
         keys = [t for t in keys if self.scene.layout.records_at(t.point)] or [t for t in keys if "value" not in t.flags]
         keys = [key for key in keys if near.column_of(self.scene, key, self.env.header)] or keys
         if (column := scope.column) is None:
@@ -251,7 +252,7 @@ class _Finder:
             name = near.column_of(self.scene, key, self.env.header)
             return self._is(column, name) if name else not self.exact or bool(self.scene.layout.records_at(key.point))
 
-        return list(filter(is_in_column, keys))
+        return [key for key in keys if is_in_column(key) and not near.is_subtitle(self.scene, key)]
 
     def _is(self, label: Value, text: str) -> bool:
         if has_wildcard(label):
@@ -357,13 +358,14 @@ class _Finder:
         return [word for word in words if same_value(word.text.strip('.,;:"'), wanted.strip(".,;:"))]
 
     def _cells(self, column: Value, key: Token | None) -> list[Token] | None:
-        """The cells of a column, or its one cell in the row of `key`. None if there is no such column."""
+        """The cells of a column in every table that has it, or its one cell in the row of `key`. None if none has."""
         tables = [table for table in self.scene.layout.tables if key is None or holds(table.box, key.point)]
+        found: list[Token] | None = None
         for table in tables:
             if head := next((c for c in table.header or self.env.header if self._is(column, near.heading(c))), None):
                 rows = [row for row in table.rows if key is None or holds(union(c.box for c in row), key.point)]
-                return [as_token(cell) for row in rows if (cell := near.beneath(row, head))]
-        return None
+                found = [*(found or ()), *(as_token(cell) for row in rows if (cell := near.beneath(row, head)))]
+        return found
 
     def _values(self, label: Value, key: Token | None) -> list[Token]:
         """The cells of a column, or the values of a label."""
@@ -409,8 +411,8 @@ class _Finder:
             return tokens if self._dialog_says(scope.value) else []
         anchors = [t for t in self.saying(scope.value) if t.kind in _WORDS]
         indent = FURTHEST_LABEL * self.scene.phrases.unit * have_label
-        found = (near.neighbour(anchor, scope.relation, tokens, indent) for anchor in anchors)
-        return list(dict.fromkeys(token for token in found if token))
+        found = ((anchor, near.neighbour(anchor, scope.relation, tokens, indent)) for anchor in anchors)
+        return list(dict.fromkeys(t for anchor, t in found if t and not near.is_past_section(anchor, t, self.pool)))
 
     def _alike(self, target: Target, tokens: list[Token]) -> list[Token]:
         wanted = Token("icon", "", (0, 0, 0, 0), shape=base64.b64decode(target.look)).vector

@@ -1,21 +1,34 @@
 """What stands round a token: its row, its column, its neighbours, and what a field holds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import ImageColor
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import area, height, holds, offset, region, same_row, union
+from memw_nb.perception.boxes import (
+    ALIGNED,
+    area,
+    centre,
+    height,
+    holds,
+    offset,
+    overlap,
+    region,
+    same_row,
+    union,
+    width,
+)
 from memw_nb.perception.finding import open_to_clicks
+from memw_nb.perception.labelled import cell_at
 from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
 from memw_nb.perception.pagers import Pager, pager_of
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import values_in
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import Token, face, in_lines, text_of
-from memw_nb.routines.language.syntax import AFTER, BEFORE
+from memw_nb.routines.language.syntax import AFTER, BEFORE, UNDER
 from memw_nb.sessions.tree import is_whole
 from memw_nb.sessions.wording import sounds_secret
 
@@ -23,6 +36,12 @@ QUOTED, LEAST_QUOTE = 85, 4
 """How alike, of 100, a line and a part of a wording must be; and in how many words."""
 _HUES = ("red", "orange", "yellow", "green", "lime", "olive", "cyan", "blue", "purple", "magenta", "pink")
 COLOURS = (*_HUES, "black", "gray", "white")
+TALLEST_LINE = 4
+"""From pixels, a field of more heights of text has several lines."""
+SPACE = 0.6
+"""The widest gap between two words or lines of one text, in heights of text."""
+SAME_RANK = 0.7
+"""A heading this high, for another's height, is of its rank: letters such as "g" make up the rest."""
 NEAR_COLOUR = 110
 """As a distance in red, green and blue."""
 
@@ -39,10 +58,17 @@ def in_order(tokens: Iterable[Token]) -> list[Token]:
 def row_of(scene: Scene, token: Token) -> list[Token]:
     """The tokens in a token's row or card; or on its line, where no record was made out."""
     found = scene.layout.records_at(token.point)
-    own = [t for cell in found[0] for t in cell.tokens] if found else []
+    own = [t for row in _spanned(*found, token) for cell in row for t in cell.tokens] if found else []
     if len(own) < 2 or (found and len(found[0]) == 1 and not is_exact(scene)):
         own += [t for t in open_to_clicks(scene) if same_row(t.box, token.box) and t.window == token.window]
     return in_order(dict.fromkeys(own))
+
+
+def _spanned(row: Row, rows: Sequence[Row], token: Token) -> list[Row]:
+    """A token's row, and the later ones that its cell spans. There the cell has no width."""
+    at, cell = next((i, cell) for i, cell in enumerate(row) if holds(cell.box, token.point))
+    gaps = (other for other in rows if other[at:] and not width(other[at].box))
+    return [row, *(other for other in gaps if cell.box[1] < centre(other[at].box)[1] < cell.box[3])]
 
 
 def table_of(scene: Scene, token: Token) -> Table | None:
@@ -66,6 +92,30 @@ def column_of(scene: Scene, token: Token, header: Row = ()) -> str:
     table = table_of(scene, token)
     cells = (table.header or header) if table else ()
     return next((heading(cell) for cell in cells if cell.box[0] <= token.point[0] < cell.box[2]), "")
+
+
+def is_subtitle(scene: Scene, token: Token) -> bool:
+    """Whether a text stands under another of its cell, and so is not what the column names."""
+    place = cell_at(scene, token.point)
+    texts = [t for t in place[0].rows[place[1]][place[2]].tokens if t.kind == "text"] if place else []
+    return any(neighbour(text, UNDER, [token]) for text in texts if text != token)
+
+
+def is_fragment(scene: Scene, key: Token) -> bool:
+    """Whether, by the pixels, a row's name goes on: after a highlight, or on a line that other rows do not have."""
+    unit, texts = (
+        scene.phrases.unit,
+        [t for t in open_to_clicks(scene) if t.kind == "text" and not overlap(t.box, key.box)],
+    )
+    if any(
+        same_row(t.box, key.box) and 0 < max(t.box[0] - key.box[2], key.box[0] - t.box[2]) < unit * SPACE for t in texts
+    ):
+        return True
+    column = [key, *(t for t in texts if abs(t.box[0] - key.box[0]) <= ALIGNED)]
+    pairs = [(a, b) for a in column for b in column if 0 <= b.box[1] - a.box[3] < unit * SPACE]
+    single = (t for t in column if not any(t in pair for pair in pairs))
+    beside = {t.text for t in row_of(scene, key)}
+    return any(a is key for a, _ in pairs) and any(own.text in beside for t in single for own in row_of(scene, t))
 
 
 def selected_rows(scene: Scene, box: Token) -> list[Token]:
@@ -113,12 +163,24 @@ def neighbour(anchor: Token, side: str, tokens: Iterable[Token], indent: float =
     return min(below, key=lambda token: (token.box[1], offset(token.box, a)), default=None)
 
 
+def is_past_section(title: Token, token: Token, texts: Iterable[Token]) -> bool:
+    """Whether a heading or a link has another of its rank between itself and a token under it."""
+    rank, size = title.flags & {"heading", "link"}, height(title.box)
+    between = (t for t in texts if title.box[3] <= t.box[1] and t.box[3] <= token.box[1])
+    peers = (t for t in between if rank and rank <= t.flags and abs(t.box[0] - title.box[0]) < size / 2)
+    return any(height(peer.box) > SAME_RANK * size for peer in peers)
+
+
 def held_by(scene: Scene, field: Token) -> str:
     """What a field holds as first read, without a grey hint, or a caret read as a letter."""
     if is_exact(scene):
         return next((n.value for n in scene.frame.tree or () if n.role == "field" and n.box == field.box), "")
     inside = [t for t in scene.tokens if t.kind == "button" and holds(field.box, t.point)] or values_in(scene, field)
     return text_of(t for t in inside if not t.flags & {"faint", "menu"} and t.text not in "|lI")
+
+
+def is_multiline(scene: Scene, field: Token) -> bool:
+    return "multiline" in field.flags or (not is_exact(scene) and height(field.box) > TALLEST_LINE * scene.phrases.unit)
 
 
 def is_for_secrets(token: Token) -> bool:

@@ -24,7 +24,7 @@ def condition_holds(block: Block, driver: Driver) -> Moves[bool]:
             name = fill(subject, driver.env.values) if subject else ""
             if found.is_absent and name and (twin := doubtful_twin(driver, name)):
                 raise Stuck(f"{twin!r} is in doubt, so it is not sure that {name!r} is absent")
-            if test.relation in (syntax.THERE, syntax.GONE) and not found.is_absent:
+            if test.relation in (syntax.THERE, syntax.GONE) and not found.is_absent and test.count == 1:
                 if test.relation == syntax.GONE:
                     return False
                 continue

@@ -17,8 +17,9 @@ from memw_nb.routines.language.syntax import Slot, Target, Value
 from memw_nb.routines.language.vocabulary import dialog_text
 from memw_nb.routines.queries.contents import inked_columns, is_legible, parts_shown, reading_of, shows
 from memw_nb.routines.queries.pickers import calendar_on
-from memw_nb.routines.queries.surroundings import completions, held_by, is_exact
+from memw_nb.routines.queries.surroundings import completions, held_by, is_exact, is_multiline
 from memw_nb.routines.runtime.driver import AID, Driver, Fault, Move, Moves, Stuck
+from memw_nb.routines.runtime.entries import require_typable
 from memw_nb.routines.runtime.search import locate, search
 from memw_nb.sessions.actions import Click, Key, Type
 
@@ -56,7 +57,7 @@ class Setting:
         self.control = self._inner(
             (yield from locate(driver, self.target)) if "disabled" in self.control.flags else self.control
         )
-        before = driver.screen
+        require_typable(before := driver.screen, self.control, self.wanted)
         yield from self._way()()
         if driver.desk.is_live and not self.keys.secret:
             yield from self._read_back(before)
@@ -153,6 +154,8 @@ class Setting:
         if "radio" in self.control.flags and not state_in(self.wanted):
             raise Stuck(f"{self.driver.words(self.target)} goes off only when another is set")
         yield Move(Click(*self.control.point), self._why())
+        if "mixed" in self.control.flags and not shows(self.driver.screen, self._refound(), self.wanted):
+            yield Move(Click(*self.control.point), self._why())  # from half ticked, a click may go either way
 
     def _attach(self) -> Moves[None]:
         yield Move(Click(*self.control.point), self._why())
@@ -218,7 +221,7 @@ class Setting:
                 self.keys = replace(self.keys, text=_iso(date, self.wanted))
             is_filled = _may_hold_text(before, self.control) or self.keys.secret or not is_legible(self.wanted)
             yield from self._replace(is_filled and "date" not in flags)
-            self.has_typed = "date" not in flags and "multiline" not in flags
+            self.has_typed = "date" not in flags and not is_multiline(before, self.control)
             yield from self._settle_suggestions()
 
     def _has_focus(self) -> bool:

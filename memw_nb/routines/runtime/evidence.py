@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memw_nb.perception.scene import Scene
-from memw_nb.routines.language.syntax import GONE, Check, Target, Test
+from memw_nb.routines.language.syntax import CHANGES, GONE, Check, Target, Test
 from memw_nb.routines.queries.checks import Observation, Verdict, failed_request, judge, prove, writes
 from memw_nb.routines.queries.finder import is_record
 from memw_nb.routines.queries.surroundings import held_by, is_exact
@@ -37,7 +37,8 @@ def await_evidence(driver: Driver, check: Check, sent: Sent, saves: bool) -> Mov
             return True
         own = writes(now.requests)
         is_waiting = any(request.status is None for request in own) or (saves and not own and now.awaits_request)
-        return not is_waiting and (not check or bool(last[0].holds) or (not saves and last[0].holds is None))
+        may_come = saves or (not now.requests and any(test.relation == CHANGES for test in check))
+        return not is_waiting and (not check or bool(last[0].holds) or (not may_come and last[0].holds is None))
 
     last: list[Verdict] = []
     if not desk.is_live:

@@ -19,7 +19,7 @@ from memw_nb.routines.language.vocabulary import FAILING, dialog_text, headline,
 from memw_nb.routines.queries.checks import Observation, Verdict, judge, judge_test
 from memw_nb.routines.queries.contents import taken_from
 from memw_nb.routines.queries.finder import Env, is_record
-from memw_nb.routines.queries.surroundings import held_by
+from memw_nb.routines.queries.surroundings import held_by, is_exact
 from memw_nb.routines.runtime import entries, evidence
 from memw_nb.routines.runtime.blocks import condition_holds, loop_values
 from memw_nb.routines.runtime.controls import Setting
@@ -38,7 +38,7 @@ from memw_nb.routines.runtime.driver import (
 )
 from memw_nb.routines.runtime.place import Held, Lap, Place, Sent, Todo
 from memw_nb.routines.runtime.progress import lines_done
-from memw_nb.routines.runtime.readers import Cells, as_dataframe, read_table, sure_text
+from memw_nb.routines.runtime.readers import Cells, as_dataframe, is_unfinished, read_table, sure_text
 from memw_nb.routines.runtime.search import locate
 from memw_nb.routines.runtime.steps import keys_for, move_for
 from memw_nb.sessions.actions import Action, Click, Key, Read, Wait, placeholder
@@ -371,13 +371,14 @@ class Interpreter:
         control = yield from setting.moves()
         name = driver.words(target)
         others = [h for h in self.place.held if h.name != name and not ("radio" in control.flags and h.wanted == "on")]
-        own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box)
+        own = Held(replace(self.place.head, sent=None), name, keys.text, earlier, control.box, control.text)
         self.place.held = (*others, *([] if keys.secret or verb == "choose" or "toggle" in control.flags else [own]))
         if control.kind == "checkbox" and is_record(target) and state_in(keys.text) and self.desk.is_live:
             entries.require_selection(driver, control, self.place.held)
         if self.place.head.sent:
             is_figure = any(map(str.isdigit, keys.text)) and not any(map(str.isalpha, keys.text))
-            self.place.is_editing = is_figure and setting.has_typed
+            # In a desktop's file chooser, Tab completes a name.
+            self.place.is_editing = setting.has_typed and (is_figure or is_exact(self.desk.screen))
         self.place.evidence = f"{name} is {'set' if keys.secret else repr(keys.text)}"
 
     def _read(self, line: Do, driver: Driver) -> Moves[None]:
@@ -392,6 +393,9 @@ class Interpreter:
         else:
             driver.env = replace(driver.env, capture=name)
             token = yield from locate(driver, target, may_be_disabled=True)
+            if is_unfinished(token.text):
+                driver.wait(lambda: any(not is_unfinished(each.text) for each in driver.find(target).tokens))
+                token = yield from locate(driver, target, may_be_disabled=True)
             (x, y), what = token.point, str(target) if target.kind else driver.words(target)
             value = sure_text(taken_from(self.desk.screen, token, target, driver.env), what)
             why = f"{what} reads {value!r}"
@@ -422,7 +426,7 @@ class Interpreter:
         return True
 
     def _leave_field(self, line: Do) -> Moves[None]:
-        """Before a button, press Tab after a typed number or date: a field may change it only as it is left."""
+        """Before a button, press Tab after a typed value: a field may change it only as it is left."""
         place, target = self.place, line.step.target
         if place.head.role == HANDLER or line.step.verb in _PASSIVE:
             return
@@ -457,7 +461,9 @@ class Interpreter:
         if line.step.target and line.step.target.kind == "option" and sent.befores:
             evidence.require_choice(driver, line.step.target, sent.befores[0])
         verdict = yield from evidence.await_evidence(driver, line.check, sent, saves)
-        if verdict.holds is False or (verdict.holds is None and saves and (line.check or verdict.why)):
+        only_looks = not line.saves and {test.relation for test in line.check} == {syntax.CHANGES}
+        needs_proof = saves and (line.check or verdict.why) and not only_looks
+        if verdict.holds is False or (verdict.holds is None and needs_proof):
             if saves and verdict.holds is False:
                 place.replace_head(replace(place.head, sent=sent._replace(fault=sent.fault or verdict)))
                 self._keep()
@@ -467,6 +473,7 @@ class Interpreter:
             raise Fault("which was interrupted, the screen does not show whether that took", is_sure=False)
         is_own_proof = verb == "read" or (verb == "set" and not (place.unproven and place.unproven.saves))
         if verb not in (*_PASSIVE, "set") and place.head.role != HANDLER:
+            entries.require_kept(driver, place.held if saves and self.desk.is_live else (), line)
             place.held = () if saves else entries.still_to_hold(driver, place.held, line)
             place.held += entries.typed_values(place.head, line, driver)
         self._finish(Verdict(True, place.evidence) if is_own_proof and not verdict.holds else verdict)

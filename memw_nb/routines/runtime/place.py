@@ -60,6 +60,7 @@ class Held(NamedTuple):
     earlier: str
     """What the control held before."""
     box: Box = (0, 0, 0, 0)
+    label: str = ""
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Place:
     """How many handlers have run since the last step."""
     last: Sent | None = None
     is_editing: bool = False
-    """Whether the focus is still in a field that was given a number or a date."""
+    """Whether the focus is still in a field that may change its text as it is left."""
     left: Sent | None = None
     """How things stood before that field was left. What leaving it sends belongs to the click that follows."""
     is_lost: bool = True

@@ -44,7 +44,14 @@ class Unreadable(Stuck):
         super().__init__(f"the table cannot be read: {why}")
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether a value is cut short, or is still to come, as "Loading…" is."""
+    return text.endswith(("…", "..."))
+
+
 def sure_text(reading: Reading, what: object) -> str:
+    if is_unfinished(reading.text):
+        raise Stuck(f"{what}, which reads as {reading.text!r}, is cut short or still to come")
     if not reading.sure or PLACEHOLDER.search(reading.text):
         raise Stuck(f"{what}, which reads as {reading.text!r}, is in doubt")
     return reading.text

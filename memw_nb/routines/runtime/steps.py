@@ -1,14 +1,17 @@
 """From a step and the present screen to actions."""
 
 from dataclasses import replace
+from itertools import product
 
 from memw_nb.perception.boxes import holds
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.language.forms import Values, address, fill
-from memw_nb.routines.language.syntax import Step, Value
+from memw_nb.routines.language.syntax import Step, Value, names_in
 from memw_nb.routines.queries.pickers import track_at
+from memw_nb.routines.queries.surroundings import is_exact
 from memw_nb.routines.runtime.driver import Driver, Move, Moves, Stuck
+from memw_nb.routines.runtime.entries import require_typable
 from memw_nb.routines.runtime.search import locate
 from memw_nb.sessions.actions import Action, Click, Drag, Hover, Key, Scroll, Type, placeholder
 
@@ -26,6 +29,11 @@ def move_for(driver: Driver, step: Step) -> Moves[Move]:
     values = driver.env.values
     action: Action
     if step.target is None:
+        focused = (
+            t for t in driver.screen.tokens if "focused" in t.flags and t.kind == "field" and step.verb == "type"
+        )
+        for field, name in product(focused if is_exact(driver.screen) else (), names_in(step.value)):
+            require_typable(driver.screen, field, values.get(name, ""))
         action = (
             Key(step.detail)
             if step.value is None
