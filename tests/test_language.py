@@ -220,3 +220,21 @@ def test_an_edit_is_merged_into_a_text_that_has_changed_meanwhile(shown, result,
     found = merged(typing(shown), "\n".join(plain_lines(typing("a b c d"))), typing("a B c d"))
     assert found == typing(result)
     assert ["`type 'x'`" in doubt for doubt in found.doubts] == [True] * conflict
+
+
+@pytest.mark.parametrize("check", ["{name} is there 2 times", "the 'Total' changes"])
+def test_a_count_and_a_change_print_as_they_are_written(check):
+    assert f"then {check}" in str(mw.Routine(f"Open {{name}}\nclick the link {{name}} then {check}"))
+
+
+@pytest.mark.parametrize(
+    ("line", "why"),
+    [
+        ("press enter then 'Saved' appears 2 times", "`times` fits only after"),
+        ("press enter then 'Saved' changes", "`changes` fits only after"),
+        ("if the 'Total' changes:\n  wait", "no step is judged"),
+    ],
+)
+def test_a_count_or_a_change_in_the_wrong_place_is_a_fault(line, why):
+    with pytest.raises(ValueError, match=f"line 2: .*{why}"):
+        mw.Routine(f"Save\n{line}")

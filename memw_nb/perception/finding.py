@@ -9,7 +9,7 @@ from memw_nb.perception.boxes import aligned_runs, grown, holds, union
 from memw_nb.perception.ocr import unknown_script
 from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
-from memw_nb.perception.text import plain, same_label, same_value, same_wording
+from memw_nb.perception.text import is_unfinished, plain, same_label, same_value, same_wording
 from memw_nb.perception.tokens import Token, face
 from memw_nb.perception.values import read_values
 from memw_nb.perception.words import links_in
@@ -53,12 +53,7 @@ def find_value(scene: Scene, value: str) -> list[Token]:
         said = [
             (token, says(scene, token)) for i, (likeness, token) in enumerate(near) if i < MOST_LOOKS or likeness == 100
         ]
-        # A label's dots say that a dialog follows, but those of a text in a list that it is cut short.
-        said = [
-            (t, text)
-            for t, text in said
-            if t.kind != "text" or "menu" in t.flags or _bare(text) == text.rstrip(":： ") or text == value
-        ]
+        said = [(token, text) for token, text in said if text == value or not _is_cut_short(token, text)]
         for any_case in (False, True):
             if found := [t for t, text in said if same_value(_bare(text), _bare(value), any_case=any_case)]:
                 return found
@@ -113,6 +108,11 @@ def _rank(token: Token, text: str) -> tuple[int, ...]:
 def _bare(text: str) -> str:
     """Without what only says that a field or a dialog follows."""
     return text.strip().removesuffix("...").rstrip(":：…")
+
+
+def _is_cut_short(token: Token, text: str) -> bool:
+    """Whether a text ends in dots, and is no button or menu item, whose dots say that a dialog follows."""
+    return token.kind == "text" and "menu" not in token.flags and is_unfinished(text)
 
 
 def open_to_clicks(scene: Scene) -> list[Token]:

@@ -48,6 +48,11 @@ def same_wording(a: str, b: str) -> bool:
     return not figures(_DIGIT_FOR_LETTER.sub("", f"{a} {b}"))
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether a value is cut short, or is still to come, as "Loading…" is."""
+    return text.endswith(("…", "..."))
+
+
 def is_shortcut(text: str) -> bool:
     return _SHORTCUT.match(text) is not None
 

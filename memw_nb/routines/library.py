@@ -25,7 +25,7 @@ from memw_nb.routines.learner.events import Act, Event, events_of
 from memw_nb.routines.learner.handlers import handler_for, only_dismisses
 from memw_nb.routines.learner.revisions import corrected, merged, steps_of, with_line
 from memw_nb.routines.queries.finder import Env
-from memw_nb.routines.queries.recognition import resembles, words_of
+from memw_nb.routines.queries.recognition import resembles, tab_left, words_of
 from memw_nb.sessions.actions import Action, Type
 from memw_nb.sessions.wording import without_values
 
@@ -102,6 +102,12 @@ class Known:
         return any(
             resembles(view, screen, shown | self.varying) for view in (event.before, *event.views[:1], *event.pages[:1])
         )
+
+    def objection(self, line: Line, screen: Scene) -> str | None:
+        """Why a run should not take up a line on this screen: its control was shown under another tab."""
+        event = self.event_of(line)
+        tab = event and event.control and tab_left(event.before, screen, event.control)
+        return f"it was shown under the tab {tab.text!r}, which is not the open one" if tab else None
 
     def usual_seconds(self, line: Line) -> float:
         """How long a line's screen took to answer, in the demonstration and in the runs that were consolidated."""

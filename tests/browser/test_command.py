@@ -29,7 +29,7 @@ def test_it_waits_for_a_save_that_is_sent_five_seconds_after_its_message(run, si
     assert run(FORM % 5000, "Call it Oak shelf") == 0
     assert site.posts == ["Oak shelf"]
     *steps, ending = capsys.readouterr().out.splitlines()
-    assert [step[:2] for step in steps] == ["1."] * (len(steps) - 1) + ["2."]
+    assert [step[:2] for step in steps] == ["1.", "1.", "2.", "2."]  # a click, the keys, Tab and the button
     assert "POST succeeded" in ending
 
 

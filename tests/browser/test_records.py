@@ -297,3 +297,16 @@ def test_a_record_without_its_button_does_not_take_the_next_ones(show):
     memory = memory_of_text(ARCHIVE % "under")
     assert outcome(memory, show(html), 'Archive "Oak bed"')[:2] == ("stuck", [])
     assert outcome(memory, show(html), 'Archive "Oak box"')[:2] == ("done", [1])
+
+
+def test_a_run_does_not_begin_under_another_tab_that_has_the_same_form(show, desk):
+    def prices(own):
+        tabs = (
+            f"<button role=tab aria-selected={str(name == own).lower()}>{name}</button>" for name in ("Retail", "Trade")
+        )
+        return show("".join(tabs) + owner())
+
+    memory = shown(prices("Retail"), 'Set "Alpha"', "Owner", mw.Type("Alpha"), "Save")
+    assert outcome(memory, prices("Retail"), 'Set "Bravo"')[:2] == ("done", ["Bravo"])
+    status, out, reason = outcome(memory, prices("Trade"), 'Set "Bravo"')
+    assert (status, out, "under the tab 'Retail'" in reason) == ("stuck", [], True)

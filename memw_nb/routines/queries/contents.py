@@ -70,14 +70,10 @@ def shows(scene: Scene, control: Token, wanted: str) -> bool | None:
         return not first
     if any(is_reformatted(wanted, text) for text in texts):
         return True
-    if not reading.sure and any(_differs_in_look_alone(wanted, text) for text in (*texts, first)):
+    alike = (text for text in (*texts, first) if same_wording(wanted, text) and _keeps_marks(wanted, text))
+    if not reading.sure and any(len(plain(text)) > 2 for text in alike):
         return True
     return None if not is_legible(wanted) or parts_shown(scene, control, wanted) else False
-
-
-def _differs_in_look_alone(wanted: str, text: str) -> bool:
-    """Whether a reading is a value but for letters that look alike."""
-    return same_wording(wanted, text) and len(plain(text)) > 2 and _keeps_marks(wanted, text)
 
 
 def _keeps_marks(wanted: str, text: str) -> bool:

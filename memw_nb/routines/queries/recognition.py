@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from memw_nb.perception.matching import Match, match
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.text import split_words
+from memw_nb.perception.tokens import Token
 
 TELLING = 0.5
 """The cost from which a difference is more than data or noise."""
@@ -39,6 +40,17 @@ def compare(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) -
 
 def is_same(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) -> bool:
     return remembered.frame == screen.frame or compare(remembered, screen, varying).same
+
+
+def tab_left(remembered: Scene, screen: Scene, control: Token) -> Token | None:
+    """The tab that was open above a control, if the screen has it closed. Another tab can hold the same form."""
+    was = [
+        t for t in remembered.tokens if t.kind == "button" and t.flags & {"selected", "menu", "behind"} == {"selected"}
+    ]
+    names = {tab.text for tab in was if tab.box[3] <= control.box[1]}
+    now = [t for t in screen.tokens if t.kind == "button" and t.text in names]
+    has_another = any(t.kind == "button" and "selected" in t.flags for t in screen.tokens)
+    return now[0] if now and has_another and not any("selected" in tab.flags for tab in now) else None
 
 
 def shares(remembered: Scene, screen: Scene, varying: Set[str] = frozenset()) -> float:

@@ -7,19 +7,7 @@ import numpy as np
 from PIL import ImageColor
 from rapidfuzz import fuzz
 
-from memw_nb.perception.boxes import (
-    ALIGNED,
-    area,
-    centre,
-    height,
-    holds,
-    offset,
-    overlap,
-    region,
-    same_row,
-    union,
-    width,
-)
+from memw_nb.perception.boxes import ALIGNED, area, centre, height, holds, offset, region, same_row, union, width
 from memw_nb.perception.finding import open_to_clicks
 from memw_nb.perception.labelled import cell_at
 from memw_nb.perception.layout import SORT_MARKS, Cell, Row, Table
@@ -103,16 +91,13 @@ def is_subtitle(scene: Scene, token: Token) -> bool:
 
 def is_fragment(scene: Scene, key: Token) -> bool:
     """Whether, by the pixels, a row's name goes on: after a highlight, or on a line that other rows do not have."""
-    unit, texts = (
-        scene.phrases.unit,
-        [t for t in open_to_clicks(scene) if t.kind == "text" and not overlap(t.box, key.box)],
-    )
-    if any(
-        same_row(t.box, key.box) and 0 < max(t.box[0] - key.box[2], key.box[0] - t.box[2]) < unit * SPACE for t in texts
-    ):
+    space = SPACE * scene.phrases.unit
+    texts = [t for t in open_to_clicks(scene) if t.kind == "text" and not holds(key.box, t.point)]
+    texts = [t for t in texts if not holds(t.box, key.point)]  # the line that a link was found in
+    if any(same_row(t.box, key.box) and max(t.box[0] - key.box[2], key.box[0] - t.box[2]) < space for t in texts):
         return True
     column = [key, *(t for t in texts if abs(t.box[0] - key.box[0]) <= ALIGNED)]
-    pairs = [(a, b) for a in column for b in column if 0 <= b.box[1] - a.box[3] < unit * SPACE]
+    pairs = [(a, b) for a in column for b in column if 0 <= b.box[1] - a.box[3] < space]
     single = (t for t in column if not any(t in pair for pair in pairs))
     beside = {t.text for t in row_of(scene, key)}
     return any(a is key for a, _ in pairs) and any(own.text in beside for t in single for own in row_of(scene, t))

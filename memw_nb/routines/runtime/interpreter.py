@@ -10,6 +10,7 @@ from memw_nb.perception.layers import top_layer
 from memw_nb.perception.locate import Obstacle
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.targets import control_at
+from memw_nb.perception.text import is_unfinished
 from memw_nb.perception.tokens import Token
 from memw_nb.routines.language import syntax
 from memw_nb.routines.language.forms import Unfit, Values, fill, state_in
@@ -38,7 +39,7 @@ from memw_nb.routines.runtime.driver import (
 )
 from memw_nb.routines.runtime.place import Held, Lap, Place, Sent, Todo
 from memw_nb.routines.runtime.progress import lines_done
-from memw_nb.routines.runtime.readers import Cells, as_dataframe, is_unfinished, read_table, sure_text
+from memw_nb.routines.runtime.readers import Cells, as_dataframe, read_table, sure_text
 from memw_nb.routines.runtime.search import locate
 from memw_nb.routines.runtime.steps import keys_for, move_for
 from memw_nb.sessions.actions import Action, Click, Key, Read, Wait, placeholder
@@ -57,6 +58,8 @@ class Guide(Protocol):
         """Those that other tasks have taught."""
 
     def recognises(self, line: Line, screen: Scene) -> bool | None: ...
+
+    def objection(self, line: Line, screen: Scene) -> str | None: ...
 
     def usual_seconds(self, line: Line) -> float: ...
 
@@ -292,6 +295,8 @@ class Interpreter:
         secrets = {name for name, value in place.values.items() if value == placeholder(name)}
         done = lines_done(place.todo, screen, driver.env, self.guide.recognises, secrets, self._given)
         place.todo, place.is_lost, due = place.todo[done:], False, self.due
+        if due and (why := self.guide.objection(due, screen)):
+            raise Stuck(why)
         if done or due is None or self.guide.recognises(due, screen) is not False:
             return done > 0
         target = due.step.target

@@ -13,7 +13,7 @@ from memw_nb.perception.reading import Reading
 from memw_nb.perception.scene import Scene
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.tables import next_row
-from memw_nb.perception.text import same_wording
+from memw_nb.perception.text import is_unfinished, same_wording
 from memw_nb.perception.tokens import Token, TokenIndex
 from memw_nb.routines.language.syntax import Target
 from memw_nb.routines.queries.contents import as_screen
@@ -42,11 +42,6 @@ Cells = tuple[tuple[str, ...], ...]
 class Unreadable(Stuck):
     def __init__(self, why: str) -> None:
         super().__init__(f"the table cannot be read: {why}")
-
-
-def is_unfinished(text: str) -> bool:
-    """Whether a value is cut short, or is still to come, as "Loading…" is."""
-    return text.endswith(("…", "..."))
 
 
 def sure_text(reading: Reading, what: object) -> str:

@@ -28,12 +28,11 @@ def move_for(driver: Driver, step: Step) -> Moves[Move]:
     """Find a step's target, and give its one action, not yet sent. It is not for `set`, `read` and `wait`."""
     values = driver.env.values
     action: Action
+    if step.verb == "type" and is_exact(driver.screen):
+        focused = (token for token in driver.screen.tokens if token.kind == "field" and "focused" in token.flags)
+        for field, name in product(focused, names_in(step.value)):
+            require_typable(driver.screen, field, values.get(name, "").rstrip())  # a last Enter may be meant
     if step.target is None:
-        focused = (
-            t for t in driver.screen.tokens if "focused" in t.flags and t.kind == "field" and step.verb == "type"
-        )
-        for field, name in product(focused if is_exact(driver.screen) else (), names_in(step.value)):
-            require_typable(driver.screen, field, values.get(name, ""))
         action = (
             Key(step.detail)
             if step.value is None
