@@ -21,7 +21,8 @@ import memw_nb as mw
 from memw_nb.sessions.actions import Action
 
 SIZES = [(1024, 768), (1280, 800)]
-STILL_SECONDS, MOST_SECONDS = 1.5, 6
+STILL_SECONDS, MOST_SECONDS = 3, 15
+"""On a busy machine a program may show nothing new for seconds, and a late frame would get the wrong label."""
 
 
 def action_of(step: str, page: Any, size: tuple[int, int]) -> Action:

@@ -97,7 +97,7 @@ SCRIPTS = {
         "flow",
         [
             ("css:#red-ui-header-button-sidemenu", "main menu"),
-            ("key:esc", "flow"),
+            ("css:#red-ui-header-button-sidemenu", "flow"),  # Escape leaves it open
             ("css:.red-ui-tab >> nth=1", "flow"),
             ("key:ctrl+i", "import"),
             ("css:#red-ui-clipboard-dialog-import-text", "import"),
@@ -144,7 +144,7 @@ SCRIPTS = {
             ("scroll:10", "journal"),
             ("css:aside a[href='#add-transaction']", "payee list"),
             ("type:{word}", "add entry"),
-            ("css:.overlay .close", "journal"),
+            ("css:dialog[open] .close", "journal"),
             ("css:aside a:has-text('Editor')", "editor"),
             ("click:900,400", "editor"),
             ("type:\n; {two}\n", "editor"),
