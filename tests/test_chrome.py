@@ -125,3 +125,43 @@ def test_a_dialog_that_fills_the_screen_is_of_the_program_that_opened_it():
     steps = [mw.Step(other, mw.Key("alt+tab"), writing), mw.Step(writing, mw.Key("ctrl+s"), saving)]
     state = mw.discover(mw.Session("save", steps)).identify(saving)
     assert (state.program, state.screen, state.name) == ("scribe", "scribe", "save")
+
+
+def site(lines, *side):
+    """A web page: a card, and beside it a panel with the same three links."""
+    drawing = Drawing("Depot", "Orders Stock Staff Reports").box((20, 70, 560, 560), lines, pitch=30)
+    return drawing.box((580, 70, 790, 200), ["Open", "Recent", "Tools"]).box((580, 220, 790, 560), side)
+
+
+def test_a_side_panel_follows_the_selection_but_a_box_over_the_page_makes_a_state():
+    drawings = [site(PEARS * 2), site(FERRY * 2, "Shovel", "Kept in the barn", "Lent to Ada")]
+    drawings.append(site(PEARS * 2).box((350, 300, 520, 420), ["Clone", "Export", "Fold"]))
+    assert mw.discover([drawing.frame() for drawing in drawings]).labels == [0, 0, 1]
+
+
+def test_a_menu_as_large_as_a_pane_is_no_content():
+    menu = site(PEARS).box((220, 210, 510, 550), [])
+    for i, town in enumerate(TOWNS):
+        menu.write(f"Duplicate everything towards {town}", 232, 220 + 29 * i)
+    assert mw.discover([site(PEARS).frame(), menu.frame()]).labels == [0, 1]
+
+
+def test_a_form_that_pushes_a_text_down_is_no_scroll():
+    text = [*PEARS, FERRY[0]]
+    form = site([])
+    for i, line in enumerate(text):
+        form.write(line, 32, 310 + 30 * i)
+    for i, tool in enumerate(["Add", "H1", "H2", "H3", "H4", "H5"], 1):
+        form.write(tool, 40 * i, 80, kind="button")
+    assert mw.discover([site(text).frame(), form.frame()]).labels == [0, 1]
+
+
+def test_typing_a_paragraph_stays_in_a_state_unless_an_import_hides_a_step_in_it():
+    empty, filled = page("Note", [], "Save").frame(), page("Note", ["Pears", "Crates", "Ladder"], "Save").frame()
+
+    def last_label(*steps):
+        return mw.discover(mw.Session("note", list(steps))).labels[-1]
+
+    assert last_label(mw.Step(empty, mw.Type(PEARS[0]), filled)) == 0
+    assert last_label(mw.Step(empty, mw.Type(PEARS[0] + "\n"), filled)) == 1
+    assert last_label(mw.Step(empty, mw.Click(9, 9)), mw.Step(empty, mw.Type(PEARS[0]), filled)) == 1

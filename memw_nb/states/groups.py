@@ -16,13 +16,13 @@ from memw_nb.perception.matching import Match, match
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import plain
 from memw_nb.perception.tokens import hashed, normalised
-from memw_nb.states.chrome import chrome_distance, chrome_of, is_same_layer
+from memw_nb.states.chrome import chrome_of, has_same_chrome, is_same_layer
 
 EXAMPLES = 3
 SAMPLE = 60
 """How many of a group's screens stand for it: in a match, and in its statistics."""
-SURELY_SAME, SAME_IF_RESTYLED = 0.7, 0.42
-"""The scores from which two screens are one state: in any case, and if most of their texts have moved."""
+SURELY_SAME = 0.7
+"""The score from which two screens are one state, whatever their chrome."""
 CANDIDATES = 4
 """With how many other groups each is compared."""
 Pair = tuple[Screen, Screen]
@@ -68,11 +68,11 @@ class Group:
 
 
 def refine(
-    screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None], scrolls: Iterable[tuple[int, int]] = ()
+    screens: list[Screen], clusters: np.ndarray, names: Sequence[str | None], stays: Iterable[tuple[int, int]] = ()
 ) -> list[Group]:
     """Groups in the order of their first screens. Screens with one name end in one group, and with two names never.
 
-    `scrolls` has the positions of the screens before and after each step that scrolled.
+    `stays` has the positions of the screens before and after each step that scrolled or typed a paragraph.
     """
     groups, count = [], len(screens) + 1
     for group in as_clustered(screens, clusters + 1, names):  # noise is split like any cluster
@@ -84,8 +84,8 @@ def refine(
         groups = _join(groups, pairs, is_sure)
     if len(groups) > 1:
         pairs = _chrome_candidates(groups)
-        groups = _join(groups, [(screens[i], screens[j]) for i, j in scrolls], is_same_layer)
-        groups = _join(groups, pairs, _is_one_state)
+        groups = _join(groups, [(screens[i], screens[j]) for i, j in stays], is_same_layer)
+        groups = _join(groups, pairs, lambda a, b: (m := match(a, b)).score >= SURELY_SAME or has_same_chrome(m))
     return sorted(groups, key=lambda group: group.members[0])
 
 
@@ -135,13 +135,6 @@ def _chrome_candidates(groups: list[Group]) -> list[Pair]:
         i, j = divmod(int(np.inner([s.embedding for s in a], [s.embedding for s in b]).argmax()), len(b))
         pairs.append((a[i], b[j]))
     return pairs
-
-
-def _is_one_state(a: Screen, b: Screen) -> bool:
-    """Another theme or scale explains a doubtful match. Where most texts have not even moved, the chrome decides."""
-    found = match(a, b)
-    is_restyled = sum(p.box != q.box for p, q in found.shared) > len(found.shared) / 2
-    return found.score >= (SAME_IF_RESTYLED if is_restyled else SURELY_SAME) or chrome_distance(found) < 1
 
 
 def _join(groups: list[Group], pairs: Iterable[Pair], is_same: Callable[[Screen, Screen], bool]) -> list[Group]:

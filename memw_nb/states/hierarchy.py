@@ -1,6 +1,6 @@
 """From fine to coarse: the screen that each state is a view of, and the program that each screen belongs to."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
@@ -30,14 +30,15 @@ def parents_of(groups: list[Group], names: list[str], source: Source) -> list[Pa
     covers = [is_dialog(screen) or has_menu(screen) for screen in screens]
     texts = [{plain(token.text) for token in chrome_of(screen).weights} for screen in screens]
     headings = [{plain(t.text) for t in chrome_of(screen).weights if "heading" in t.flags} for screen in screens]
-    programs, openers = _programs(groups, source), _openers(groups, source)
+    programs, label = _programs(groups, source), {m: i for i, group in enumerate(groups) for m in group.members}
+    steps = [(label.get(m.before, -1), label.get(m.after, -1)) for m in source.moves if m.after is not None]
 
     def is_view_of(i: int, j: int) -> bool:
         if programs[i] != programs[j] or _page(groups[i]) != _page(groups[j]) or (groups[i].name and groups[j].name):
             return False
         is_alike = len(texts[i] & texts[j]) >= SAME_SCREEN * max(len(texts[i]), len(texts[j]), 1)
         is_headed_alike = not (headings[i] and headings[j]) or bool(headings[i] & headings[j])
-        return bool(_page(groups[i])) or _head(names[i]) == _head(names[j]) or (is_alike and is_headed_alike)
+        return bool(_page(groups[i])) or names[i].startswith(f"{names[j]}: ") or (is_alike and is_headed_alike)
 
     bases: dict[int, int] = {}
     for i in sorted(range(len(groups)), key=lambda i: (covers[i], -len(groups[i].members))):
@@ -46,21 +47,11 @@ def parents_of(groups: list[Group], names: list[str], source: Source) -> list[Pa
             showing = (j for j in known if len(texts[i] & texts[j]) >= (1 if programs[i] else 3))
             only = known[0] if len({programs[j] for j in known}) == 1 else i  # there is no other program
             likest = max(showing, key=lambda j: len(texts[i] & texts[j]) / len(texts[j]), default=only)
-            bases[i] = _commonest((bases[j] for j in openers[i] if bases.get(j) in known), likest)
+            bases[i] = _commonest((bases[j] for j, end in steps if end == i and bases.get(j) in known), likest)
         else:
             bases[i] = next((j for j in known if is_view_of(i, j)), i)
         programs[i] = programs[i] or programs[bases[i]]
     return [Parents(programs[i] or NO_PROGRAM, names[bases[i]]) for i in range(len(groups))]
-
-
-def _openers(groups: list[Group], source: Source) -> dict[int, list[int]]:
-    """For each group, the group that each step to it came from."""
-    label = {member: i for i, group in enumerate(groups) for member in group.members}
-    openers = defaultdict(list)
-    for move in source.moves:
-        if move.after is not None and move.before in label and move.after in label:
-            openers[label[move.after]].append(label[move.before])
-    return openers
 
 
 def _programs(groups: list[Group], source: Source) -> list[str | None]:
@@ -84,10 +75,6 @@ def _page(group: Group) -> str:
     """On a phone, the title of the page."""
     title = title_of(screen := group.examples[0])
     return plain(tidy(title.text)) if title and is_phone(screen) else ""
-
-
-def _head(name: str) -> str:
-    return name.partition(": ")[0].rstrip("0123456789 ")
 
 
 def _commonest(items: Iterable[T], default: T) -> T:

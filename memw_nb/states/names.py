@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from statistics import mean
 
 from memw_nb.perception.screen import Screen
 from memw_nb.perception.text import is_cjk, is_shortcut, split_words
 from memw_nb.perception.tokens import Token
-from memw_nb.states.chrome import BACKGROUND, chrome_of
+from memw_nb.states.chrome import BACKGROUND, chrome_of, is_control
 from memw_nb.states.groups import Group
 from memw_nb.states.titles import has_menu, is_dialog, is_phone, program_in, title_of
 
@@ -14,6 +15,8 @@ MAX_LENGTH = 32
 BLANK, DESKTOP = "blank screen", "desktop"
 NAME_WORTHY = 2
 """The merit of a title. A text of less only tells two states of one name apart."""
+STEADY = 0.75
+"""A lesser text that is on a smaller share of a state's screens is probably a document's."""
 
 
 def name_groups(groups: list[Group]) -> list[str]:
@@ -25,7 +28,8 @@ def name_groups(groups: list[Group]) -> list[str]:
     taken = {group.name for group in groups if group.name}
     names = {}
     # The plain name goes to the state that is seen most, of those that no menu covers.
-    for group, own in sorted(zip(groups, texts, strict=True), key=lambda pair: _precedence(pair[0])):
+    order = {g: (any("menu" in t.flags for t in g.examples[0].tokens), -len(g.members)) for g in groups}
+    for group, own in sorted(zip(groups, texts, strict=True), key=lambda pair: order[pair[0]]):
         # A menu's entry is on every page, but stands out on one: only where it stands out as much is it a rival.
         rivals = {text: sum(merit >= 0.6 * own[text] for merit in merits[text]) for text in own}
         ranked = sorted(own, key=lambda text: -own[text] / rivals[text] ** 0.8)
@@ -38,16 +42,13 @@ def name_groups(groups: list[Group]) -> list[str]:
     return [names[group] for group in groups]
 
 
-def _precedence(group: Group) -> tuple[bool, int]:
-    return any("menu" in token.flags for token in chrome_of(group.examples[0]).weights), -len(group.members)
-
-
 def _texts(group: Group) -> dict[str, float]:
     """The texts of the chrome of most of a group's examples, with how well each would do as a name."""
     merits = defaultdict(list)
     for screen in group.examples:
         for text, merit in sorted(_candidates(screen).items()):
-            merits[text].append(merit)
+            share = mean(other.phrases.fixed.issuperset(split_words(text)[0]) for other in group.sample)
+            merits[text].append(merit if merit >= NAME_WORTHY or share >= STEADY else merit / 10)
     return {text: max(own) for text, own in merits.items() if len(own) > len(group.examples) / 2}
 
 
@@ -55,7 +56,8 @@ def _candidates(screen: Screen) -> dict[str, float]:
     chrome, title, found = chrome_of(screen), title_of(screen), dict[str, float]()
     for rank, (token, weight) in enumerate(chrome.weights.items()):
         if weight > BACKGROUND and not is_shortcut(token.text) and token is not title:
-            text, merit = tidy(token.text), _merit(token, is_dialog(screen))
+            text, merit = tidy(token.text), _merit(token, is_dialog(screen), any(token in box for box in chrome.boxes))
+            merit *= min(weight, 1)
             is_title = "title" in token.flags and "behind" not in token.flags
             is_cut = token.text[0].islower() and "alert" not in token.flags  # by a menu or a window's edge
             is_label = not is_cut and (merit > NAME_WORTHY or len(token.text) <= MAX_LENGTH)
@@ -69,7 +71,7 @@ def _candidates(screen: Screen) -> dict[str, float]:
     return found
 
 
-def _merit(token: Token, in_dialog: bool) -> float:
+def _merit(token: Token, in_dialog: bool, in_box: bool) -> float:
     flags = token.flags
     if flags & {"behind", "faint", "cut"}:
         return 0.2
@@ -77,7 +79,7 @@ def _merit(token: Token, in_dialog: bool) -> float:
         return 40 if in_dialog else 1.9
     if "alert" in flags or "heading" in flags:
         return 8
-    return 1.9 if flags & {"highlighted", "menu"} else 1
+    return 1.9 if not is_control(token) and (in_box or "highlighted" in flags) else 1
 
 
 def tidy(text: str) -> str:

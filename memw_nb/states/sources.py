@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +19,10 @@ from memw_nb.memory.schema import DATABASE
 from memw_nb.memory.steps import StoredStep
 from memw_nb.perception.encoders import Encoder, require_encoder
 from memw_nb.perception.screen import Screen, perceive, remember
-from memw_nb.sessions.actions import Action, Scroll
+from memw_nb.sessions.actions import Action, Scroll, Type
 from memw_nb.sessions.frame import Frame, as_frame, packed
 from memw_nb.sessions.session import Session
+from memw_nb.states.panes import PROSE_WORDS
 
 
 class Move(NamedTuple):
@@ -108,8 +110,10 @@ class Source:
         return [move for walk in self.walks for move in walk.moves]
 
     @property
-    def scrolls(self) -> list[tuple[int, int]]:
-        return [(m.before, m.after) for m in self.moves if isinstance(m.action, Scroll) and m.after is not None]
+    def stays(self) -> list[tuple[int, int]]:
+        """The screens round each step that scrolled or typed a paragraph, unless an import has another step in it."""
+        own = self.moves[:1] + [move for last, move in pairwise(self.moves) if last.after is not None]
+        return [(m.before, m.after) for m in own if m.after is not None and _keeps_state(m.action)]
 
     def screen(self, picture: Any) -> Screen:
         if self.memory and self.memory.encoder.name == self.encoder.name and not Experience(self.memory).store.closed:
@@ -130,6 +134,11 @@ class Source:
             with (store := Experience(self.memory).store).writing():
                 self.require_current()
                 store.name_states((self.names[i], self.screens[i].frame.key) for i in positions)
+
+
+def _keeps_state(action: Action | None) -> bool:
+    is_paragraph = isinstance(action, Type) and action.text.isprintable() and len(action.text.split()) >= PROSE_WORDS
+    return is_paragraph or isinstance(action, Scroll)
 
 
 def gather(source: Any, names: Sequence[str | None] | None, encoder: Encoder | None) -> Source:

@@ -12,7 +12,7 @@ from memw_nb.errors import suggest
 from memw_nb.perception.matching import Match, match
 from memw_nb.sessions.frame import Frame
 from memw_nb.sessions.session import Session
-from memw_nb.states.chrome import chrome_distance
+from memw_nb.states.chrome import has_same_chrome
 from memw_nb.states.graph import StateGraph
 from memw_nb.states.groups import Group, as_clustered, refine
 from memw_nb.states.hierarchy import parents_of
@@ -32,7 +32,7 @@ MAX_UNDO = 50
 
 def group(source: Source, clusters: np.ndarray, is_refined: bool) -> list[Group]:
     if is_refined:
-        return refine(source.screens, clusters, source.names, source.scrolls)
+        return refine(source.screens, clusters, source.names, source.stays)
     return as_clustered(source.screens, clusters, source.names)
 
 
@@ -67,7 +67,7 @@ class States:
         matches = {state: state._group.best_match(screen) for state in nearest}
         if matching := [state for state in nearest if matches[state].same]:
             return max(matching, key=lambda state: matches[state].score)
-        alike = [s for s in nearest if any(chrome_distance(match(own, screen)) < 1 for own in s._group.examples)]
+        alike = [s for s in nearest if any(has_same_chrome(match(own, screen)) for own in s._group.examples)]
         return alike[0] if len(alike) == 1 else None
 
     def place(self, image: Any) -> tuple[float, float]:
