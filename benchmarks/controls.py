@@ -1,7 +1,7 @@
 """The kinds and states of controls from pixels alone, against the truth that `photograph --tables` kept, as F1.
 
 The network learnt from generated screens only, so all these programs were left out of its training. Its design was
-revised with the errors in view, but for the held-out programs; and for "disabled", but for Fava and Writer.
+revised with the errors in view, in all but Calc and Node-RED. Those two are the test of a program never seen.
 """
 
 import json

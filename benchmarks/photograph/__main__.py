@@ -14,9 +14,9 @@ when named. Run either again to resume.
 
 Needs Playwright and tkinter in this Python, and Debian's xvfb openbox xdotool dbus-x11 at-spi2-core python3-pyatspi
 fonts-dejavu adwaita-icon-theme gnome-themes-extra librsvg2-common adwaita-qt libgail-common geany xournalpp featherpad
-gnumeric sqlitebrowser pcmanfm homebank poedit chromium python3-venv. TiddlyWiki must be on the PATH
-(npm install -g tiddlywiki). The other web programs come from PyPI, and are served by the Python that SITES_PYTHON
-names, or else by this one:
+gnumeric sqlitebrowser pcmanfm homebank poedit chromium python3-venv libreoffice-writer libreoffice-calc
+libreoffice-gtk3. TiddlyWiki and Node-RED must be on the PATH (npm install -g tiddlywiki node-red@3). The other web
+programs come from PyPI, and are served by the Python that SITES_PYTHON names, or else by this one:
 
     /usr/bin/python3 -m venv sites
     sites/bin/pip install roundup django sqlite-web datasette fava flask-admin flask-babel flask-sqlalchemy wagtail

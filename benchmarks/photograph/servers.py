@@ -182,6 +182,17 @@ def tiddlywiki(rows, port):
     os.execvp("tiddlywiki", ["tiddlywiki", ".", "--listen", "host=127.0.0.1", f"port={port}"])
 
 
+def node_red(rows, port):
+    nodes = [{"id": "flow", "type": "tab", "label": "Orders"}]
+    for i, sort in enumerate(["debug", "csv", "trigger", "range", "batch", "split", "sort", "delay"]):
+        nodes.append({"id": sort, "type": sort, "name": rows[i]["item"], "z": "flow", "x": 140, "y": 40 + 50 * i})
+    Path("flows.json").write_text(json.dumps(nodes))
+    settings = {"uiHost": "127.0.0.1", "editorTheme": {"tours": False, "palette": {"catalogues": []}}}
+    settings["telemetry"] = {"enabled": False, "updateNotification": False}
+    Path("settings.js").write_text(f"module.exports = {json.dumps(settings)}")
+    os.execvp("node-red", ["node-red", "-u", ".", "-p", port, "-s", str(Path.cwd() / "settings.js"), "flows.json"])
+
+
 if __name__ == "__main__":
     program, port = sys.argv[1:]
     globals()[program.replace("-", "_")](records(program), port)

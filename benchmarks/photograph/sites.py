@@ -155,6 +155,15 @@ SITES = {
         },
         held_out=True,
     ),
+    "node-red": Site(
+        "table.none",
+        {
+            **{f"a {sort} node": [f"?{sort}#node/{sort}/edit", "#node-input-name"]
+               for sort in ("debug", "csv", "trigger", "range", "batch", "split", "sort", "delay")},
+            "settings": ["?1", "#red-ui-header-button-sidemenu", "#menu-item-user-settings"],
+        },
+        held_out=True,
+    ),
 }  # fmt: skip
 
 

@@ -29,9 +29,9 @@ def text_of(node):
 
 
 def cells_of(node):
-    """A table's showing cells, with its headers as row -1 and column -1."""
+    """A table's showing cells, with its headers as row -1 and column -1. A spreadsheet has thousands of columns."""
     table = node.queryTable()
-    rows, columns = range(min(table.nRows, 50)), range(table.nColumns)
+    rows, columns = range(min(table.nRows, 50)), range(min(table.nColumns, 20))
     cells = [(row, column, table.getAccessibleAt(row, column)) for row in rows for column in columns]
     cells = [each for each in cells if each[2] is not None and each[2].getState().contains(pyatspi.STATE_SHOWING)]
     cells += [(-1, column, table.getColumnHeader(column)) for column in columns]
@@ -42,6 +42,20 @@ def cells_of(node):
             yield {"row": row, "column": column, "box": box, "text": text_of(cell)}
 
 
+def role_of(node):
+    """GTK calls an expander a toggle button. So does LibreOffice a drop-down, which stands in for a hidden one."""
+    if (role := node.getRoleName()) != "toggle button":
+        return role
+    if node.getState().contains(pyatspi.STATE_EXPANDABLE):
+        return "expander"
+    shown = [
+        (each.getRoleName(), each.getState().contains(pyatspi.STATE_SHOWING))
+        for each in node.parent
+        if each is not None
+    ]
+    return "combo box" if shown == [("text", False), ("combo box", False), (role, True)] else role
+
+
 def walk(node, path, parents):
     """Yield a node and its showing descendants, each with the roles and boxes of its ancestors."""
     if node is None:
@@ -49,7 +63,7 @@ def walk(node, path, parents):
     states = node.getState()
     if not states.contains(pyatspi.STATE_SHOWING):
         return
-    role = node.getRoleName()
+    role = role_of(node)
     try:
         box = list(node.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
     except NotImplementedError:

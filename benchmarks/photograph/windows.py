@@ -65,6 +65,21 @@ def letter(home, _):
     return "letter.txt"
 
 
+def sheet(home, _):
+    rows = ([row["item"], row["stock"], row["price"]] for row in records("calc", 8))
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    table = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    spaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    (home / "stock.fods").write_text(
+        f'<?xml version="1.0"?><office:document {" ".join(spaces)} office:version="1.2" '
+        'office:mimetype="application/vnd.oasis.opendocument.spreadsheet"><office:body><office:spreadsheet>'
+        f"<table:table>{table}</table:table></office:spreadsheet></office:body></office:document>",
+        "utf-8",
+    )
+    office_profile(home / ".config/libreoffice/4")
+    return "stock.fods"
+
+
 BROWSE, LEDGER = "tab:Browse Data", ["cell:Current", "main"]
 PROGRAMS = {
     "sqlitebrowser": Program(
@@ -125,6 +140,22 @@ PROGRAMS = {
             "print": ["key:ctrl+p"],
             "hyperlink": ["key:ctrl+k"],
             "fields": ["key:ctrl+F2"],
+        },
+        held_out=True,
+    ),
+    "calc": Program(
+        ["env", "SAL_USE_VCLPLUGIN=gtk3", "soffice", "--calc", "--nologo", "--norestore"],
+        sheet,
+        {
+            "number format": ["key:ctrl+1"],
+            "alignment": ["key:ctrl+1", "tab:Alignment"],
+            "borders": ["key:ctrl+1", "tab:Borders"],
+            "sort": ["key:alt+d", "menu_item:Sort..."],
+            "sort options": ["key:alt+d", "menu_item:Sort...", "tab:Options"],
+            "paste special": ["key:ctrl+c", "key:Down", "key:ctrl+shift+v"],
+            "validity": ["key:alt+d", "menu_item:Validity..."],
+            "insert sheet": ["key:alt+s", "menu_item:Insert Sheet..."],
+            "subtotals": ["key:alt+d", "menu_item:Subtotals...", "tab:Options"],
         },
         held_out=True,
     ),
