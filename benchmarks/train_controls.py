@@ -5,7 +5,8 @@
 
 It sees no real program: controls.py judges it on those. New weights need a new `TOKENS_VERSION`. A whole new network
 takes other borderline boxes for controls, so run every check on it. --only-disabled trains the layers for "disabled"
-alone. The shipped weights were made so, with --steps 3000, from a network that saw fewer pale and wide controls.
+alone. The shipped weights were made so, with --steps 3000, on GTK's and Qt's screens and the first 350 web pages. Their
+other layers saw 800 web pages with fewer pale and wide controls, and with no fields on bars or lists of suggestions.
 """
 
 import argparse

@@ -301,6 +301,37 @@ def test_muted_buttons_are_not_disabled_but_a_faded_one_is():
     assert buttons == {"Recent": False, "Tools": False, "More": False, "Undo": True}
 
 
+def dialog_on_a_dimmed_page():
+    """A picture, and a function that draws a field in it."""
+    page = drawn(*((20, 20 + 30 * i, f"Order {i}") for i in range(18)), size=(900, 600))
+    image = page.point(lambda value: value * 0.7)
+    draw, face = ImageDraw.Draw(image), ImageFont.truetype(DEJAVU, 15)
+    draw.rectangle((200, 100, 700, 400), "white")
+    draw.text((220, 120), "Add a payment", "black", face)
+
+    def field(left, top, right, text, fill="white", outline="#999999", width=1):
+        draw.rectangle((left, top, right, top + 36), fill, outline, width)
+        draw.text((left + 8, top + 18), text, "black", face, "lm")
+
+    return image, field
+
+
+def test_fields_close_together_in_a_dialog_are_no_second_dialog():
+    image, field = dialog_on_a_dimmed_page()
+    for i, text in enumerate(["Bank", "Stock", "Rent"]):
+        field(250, 170 + 42 * i, 650, text)
+    screen = mw.perceive(image)
+    assert [token.text for token in screen.tokens if "modal" in token.flags] == ["Add a payment"]
+
+
+def test_a_ring_behind_a_dialog_does_not_take_the_focus_from_it():
+    image, field = dialog_on_a_dimmed_page()
+    field(220, 480, 480, "Oak frame", "#b2b2b2", "#1040b0", 2)
+    field(250, 170, 510, "Bank", outline="#7aa5e0")
+    field(250, 240, 510, "Stock", outline="#cccccc")
+    assert [token.box[1] // 10 for token in mw.perceive(image).tokens if "focused" in token.flags] == [17]
+
+
 @pytest.mark.parametrize("page", ["login", "customers", "settings"])
 def test_a_dark_theme_at_125_percent_loses_no_control(sandbox, page):
     def controls(**look):

@@ -35,6 +35,7 @@ BOXY_WORDS = [
     "窗口",
     "确认",
 ]
+HINTS = ["Search", "Search…", "Find a page", "Filter", "Name", "Type to search", "Jump to", "Date", "Email", "搜索"]
 BOXES = """() => [...document.querySelectorAll("[data-widget]")].map((element) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   return [+element.dataset.widget, ...[x, y, width, height].map((side) => side * devicePixelRatio)];
@@ -78,11 +79,13 @@ class Style:
         base = """.span { display: inline-block; border: 1px solid #767676; border-radius: 2px; padding: 1px 2px;
             background: field; color: fieldtext; font-size: 13.33px; white-space: pre; overflow: hidden }
             .caret { border-left: 1px solid; margin-right: -1px } .t { vertical-align: middle }"""
+        base += ".hint { color: #757575 }"
         base += f"mark {{ {pick(['background: #3367d1; color: #fff', f'background: {accent}50; color: inherit'])} }}"
         if self.rng.random() < 0.2:
-            return f"{base} .t.f {{ {native} }}"
+            return f"{base} .t.f {{ {native} }} {self.fields_on_bars(native)}"
         focus = pick([
-            native, native, f"border-color: {accent}", f"border-color: {accent}",
+            native, native, f"border-color: {colour(self.rng, self.rng.uniform(0.6, 0.78), 0.9, 0.4)}",
+            f"border-color: {accent}", f"border-color: {accent}",
             f"border-color: {accent}; box-shadow: 0 0 0 1px {accent} {pick(['', 'inset'])}",
             f"border-color: {accent}90; box-shadow: 0 0 0 {between(2, 4)}px {accent}40",
             f"border-color: {accent}; box-shadow: 0 0 {between(3, 8)}px {accent}90",
@@ -94,6 +97,7 @@ class Style:
         outlined = (
             f"border: {self.edge}; background: {pick([self.paper, self.paper, self.shade(1, 1), self.shade(0.98, 1)])}"
         )
+        tinted = f"border: {self.edge}; background: {self.shade(0.95, 0.985)}"
         sunken = f"{outlined}; box-shadow: inset 0 1px {between(1, 3)}px #0002"
         arrow = pick(["d='M3 6l6 6l6 -6' fill='none' stroke-width='2'", "d='M3 6l6 6l6 -6' fill='none'", "d='M4 7h10l-5 5z'",
                       "d='M5 7h8l-4 -4zM5 11h8l-4 4z'"])  # fmt: skip
@@ -104,10 +108,24 @@ class Style:
         # A field that only fades looks like one with a hint, so most libraries give it a grey fill.
         off = f"background-color: {self.shade(0.89, 0.95)}; color: {self.shade(0.15, 0.75)}"
         off = pick([self.faded(), off, off, f"{off}; border-color: {self.shade(0.8, 0.9)}"])
-        return f"""{base} .t {{ {self.shape} {between(2, 14)}px; color: {self.ink}; {pick([*[outlined] * 8, sunken, sunken, filled])} }}
+        return f"""{base} .t {{ {self.shape} {between(2, 14)}px; color: {self.ink}; {pick([*[outlined] * 7, *[tinted] * 3, sunken, sunken, filled])} }}
+            {self.fields_on_bars(focus)}
             {arrow * (self.rng.random() < 0.6)} .t.f {{ {focus} }} .t:disabled {{ {off} }}
             .t.invalid {{ border-color: {pick(["#dc3545", "#ba2121", "#f56c6c"])} }}
-            ::placeholder {{ color: {self.shade(0.4, 0.8)} }}"""
+            ::placeholder, .hint {{ color: var(--hint, {self.shade(0.4, 0.8)}) }}"""
+
+    def fields_on_bars(self, focus):
+        """A bar's fields have no border, and may light up when they have the focus."""
+        pick, between = self.rng.choice, self.rng.randint
+        hint = f"#ffffff{between(90, 200):02x}"
+        tinted = (
+            f"background: #{pick(['ffffff', 'ffffff', '000000'])}{between(24, 70):02x}; color: #fff; --hint: {hint}"
+        )
+        lit = f"background: {self.shade(1, 1)}; color: {self.ink}; --hint: {pick(['initial', self.accent + '99'])}"
+        return f""".head .t, .side .t {{ margin-right: {between(4, 12)}px; padding-left: {between(6, 12)}px }}
+            .head .t:not(.f) {{ border-color: transparent; box-shadow: none; {pick([tinted, tinted, lit])} }}
+            .head .t.f {{ {lit}; {pick([focus, "outline: 0; border-color: transparent; box-shadow: none"])} }}
+            .side .t:not(.f) {{ border-color: transparent; box-shadow: none; background: {self.shade(1, 1)} }}"""
 
     def buttons(self):
         pick, between = self.rng.choice, self.rng.randint
@@ -176,6 +194,11 @@ class Style:
         .tab {{ display: inline-block; margin-right: -1px; padding: 7px 14px; border: {rule} }}
         .banner {{ padding: 9px }} .card {{ border: {rule}; padding: {between(6, 30)}px; border-radius: {between(0, 8)}px }}
         .band {{ background: {self.shade(0.85, 0.97, 1)}; padding: 8px }}
+        .head {{ background: {pick([accent, colour(self.rng, self.rng.uniform(0.12, 0.4), 1)])}; color: #fff }}
+        .side {{ background: {self.shade(0.88, 0.96)} }} .head, .side {{ padding: {between(5, 14)}px; white-space: nowrap }}
+        .head .t, .side .t {{ padding-block: {between(2, 9)}px }}
+        .offers {{ background: {self.paper}; color: {self.ink}; border: {rule}; padding: 3px 8px; line-height: 1.5; width: {between(60, 300)}px;
+            margin-top: {pick([-1, 0, 0, 2])}px; box-shadow: {pick(["none", "0 3px 6px #0004"])} }}
         .bar {{ background: {accent}; padding: {between(4, 12)}px }}
         .badge {{ background: {self.shade(0.8, 0.93, 1)}; border-radius: {between(2, 12)}px; padding: 1px 6px; font-size: 80% }}
         .group {{ display: flex }} .group > .t {{ border-radius: 0; min-width: 0 }} .group > button {{ border-radius: 0; margin-left: -1px; flex: none }}"""
@@ -194,6 +217,7 @@ class Page:
             + [self.choices] * 4
             + [self.buttons] * 3
             + [self.table, self.panel, self.other, self.prose] * 2
+            + [self.bar] * 4
         )
         body = "".join(f"<div>{rng.choice(blocks)()}</div>" for _ in range(rng.choice([6, 30, 30, 30])))
         self.html = f"<!doctype html><style>{Style(rng).sheet()}</style>{body}"
@@ -212,11 +236,16 @@ class Page:
         disc = f"<circle cx='9' cy='9' r='8' stroke='{ink}' fill='{{}}'/>"
         drawn = [disc.format(ink) + glyph.format("#fff"), disc.format("none") + glyph.format(ink), glyph.format(ink)]
         drawn.append(disc.format("#70bf2b") + "<path d='M5 9l3 3l5 -6' fill='none' stroke='#fff' stroke-width='2'/>")
-        return f"<img width={rng.randint(12, 26)} src='{rng.choice([stock] * 3 + [svg(each) for each in drawn])}'>"
+        mark = rng.choice(["M5 9l3 3l5 -6", "M5 9l3 3l5 -6", "M6 6l6 6M12 6l-6 6", "M9 5v5M9 12v2"])
+        hole = f"<mask id='m'><path d='M0 0h18v18h-18z' fill='#fff'/><path d='{mark}' fill='none' stroke='#000' stroke-width='2.2'/></mask>"
+        status = rng.choice(["#70bf2b", "#28a745", "#4caf50", "#dd4646"])
+        drawn += [f"{hole}<circle cx='9' cy='9' r='8' fill='{status}' mask='url(#m)'/>"] * 2
+        return f"<img width={rng.randint(12, rng.choice([18, 26]))} src='{rng.choice([stock] * 3 + [svg(each) for each in drawn])}'>"
 
-    def control(self, *sorts):
+    def control(self, *sorts, on_bar=False):
         pick, widget = self.rng.choice, recipes.widget(self.rng, sorts)
-        widget.disabled = not widget.focused and self.rng.random() < self.disabled_share
+        widget.focused |= on_bar and self.rng.random() < 0.25
+        widget.disabled = not (widget.focused or on_bar) and self.rng.random() < self.disabled_share
         self.widgets.append(widget)
         shared, text = f"data-widget={len(self.widgets) - 1}{' disabled' * widget.disabled}", widget.text
         focus = "f" * widget.focused
@@ -228,15 +257,23 @@ class Page:
             return f"<input {shared} type={sort} class='{widget.sort} {focus}'{' checked' * widget.ticked}>"
         state = focus or "invalid" * (self.rng.random() < 0.04 and not widget.disabled)
         shared += f" style='width: {widget.width * (30 if self.fills_width else pick([1, 1, 2, 4]))}px; max-width: 90%'"
+        if on_bar:  # without a border, only its hint tells it from a panel
+            shared, text = f"data-widget={len(self.widgets) - 1} style='width: {widget.width * 0.7}px'", pick(HINTS)
         if widget.sort == "select":
             return f"<select {shared} class='t {state}'><option>{pick([text] * 6 + ['', '------'])}</select>"
         if widget.sort == "area":
+            if not widget.disabled and self.rng.random() < 0.4:
+                shared, text = f'{shared} placeholder="{text}"', ""
             return f"<textarea {shared} class='t {state}' rows={pick([2, 3])}>{text}</textarea>"
-        if widget.focused and self.rng.random() < 0.7:  # only one field can have the real caret
-            face = pick([f"{text}<i class=caret></i>"] * 2 + [f"<mark>{text}</mark>"])
+        if widget.focused and (on_bar or self.rng.random() < 0.7):  # only one field can have the real caret
+            caret = "<i class=caret></i>"
+            face = pick([text + caret, text + caret, f"{caret}<span class=hint>{text}</span>", f"<mark>{text}</mark>"])
             return f"<span {shared} class='t span f'>{face}&#8203;</span>"
+        if on_bar:
+            return f"<input {shared} class=t placeholder='{text}'>"
         align = " dir=rtl" * (self.rng.random() < 0.04)
-        return f"<input {shared} class='t {state}'{align} {pick(['value', 'value', 'value', 'placeholder', 'placeholder'])}=\"{text}\">"
+        holder = "value" if widget.disabled else pick(["value", "placeholder"])
+        return f"<input {shared} class='t {state}'{align} {holder}=\"{text}\">"
 
     def form(self):
         def line():
@@ -247,11 +284,22 @@ class Page:
                 return f"<p class=group><span class=addon>{self.rng.choice(['€', '@', self.control('checkbox')])}</span>{field}</p>"
             if way == "bare":
                 return f"<p>{field}</p>" + self.buttons() * (self.rng.random() < 0.3)
+            if way == "<br>" and self.widgets[-1].focused and self.rng.random() < 0.5:
+                return f"<div>{self.rng.choice(VERBS)}<br>{field}{self.offers()}</div>"
             hint = f"<small>{self.some(self.word, 5, ' ')}</small>" * (self.rng.random() < 0.25)
             return f"<p>{self.rng.choice(VERBS)}{way}{field} {self.word() * (self.rng.random() < 0.1)}{hint}</p>"
 
         way = self.rng.choice(["group", "bare", " ", ": ", "<br>", "<br>"])
         return self.some(line, 4)
+
+    def offers(self):
+        """The suggestions under a field that has the focus."""
+        return f"<div class=offers>{self.some(self.word, 3, '<br>')}</div>"
+
+    def bar(self):
+        first, ground = len(self.widgets), self.rng.choice(["head", "head", "side"])
+        fields = self.some(lambda: self.control("field", on_bar=True), 2)
+        return f"<div class={ground}>{fields}{self.offers() * (self.widgets[first].focused and self.rng.random() < 0.7)}</div>"
 
     def choices(self):
         def choice():

@@ -34,7 +34,7 @@ END_STEP, LABEL_REACH = 1 / 7, 5
 """In heights of text: the step between samples at either end of a long box, and how far a label is looked for."""
 BUTTON_HANDICAP = 0.3
 """A field wins over a button that is this much likelier, since selected text looks like a button."""
-DISABLED = {"button": 0.7, "checkbox": 0.5, "field": 0.8}
+DISABLED = {"button": 0.7, "checkbox": 0.5, "field": 0.85}
 """The least odds of a disabled control. A run would wait in vain for a button that is only pale; and a hint is pale."""
 FLARE = 32
 """Added to each brightness in a ratio of two, lest black rule it."""
@@ -43,23 +43,19 @@ DARK = 110
 
 
 def find_controls(edges: Edges, boxes: Sequence[Box]) -> list[Part]:
-    """The boxes that are buttons, fields or checkboxes, with their states. Of two that overlap, the likelier."""
+    """The buttons, fields and checkboxes, the likeliest to have the focus first. Of two that overlap, the likelier."""
     if not boxes:
         return []
     patches, measures = describe(edges, boxes)
     kinds, states = _network().run(None, {"patches": patches, "measures": measures})
-    controls: list[Part] = []
-    focus: dict[Part, float] = {}
+    controls: dict[Part, float] = {}
     for i in np.argsort(kinds[:, 0] + BUTTON_HANDICAP * kinds[:, 1], kind="stable"):
         box, kind, odds = boxes[i], KINDS[kinds[i].argmax()], dict(zip(STATES, states[i], strict=True))
         if kind and not any(2 * overlap(box, other.box) > min(area(box), area(other.box)) for other in controls):
             flags = {state for state, own in STATES.items() if own in (kind, None) and odds[state] > 0.5}
             flags -= {"disabled"} if odds["disabled"] < DISABLED[kind] else set()
-            controls.append(Part(kind, "", box, flags - {"focused"}))
-            focus |= {controls[-1]: odds["focused"]} if "focused" in flags else {}
-    if focus:
-        max(focus, key=focus.__getitem__).flags.add("focused")
-    return controls
+            controls[Part(kind, "", box, flags)] = odds["focused"] * ("focused" in flags)
+    return sorted(controls, key=lambda control: -controls[control])
 
 
 @per_process

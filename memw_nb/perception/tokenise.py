@@ -40,6 +40,8 @@ def classify(detection: Detection, parts: list[Part]) -> list[Part]:
     for part in parts:
         if "behind" in part.flags:  # a dialog dims it, whatever its state
             part.flags -= {"disabled", "focused"}
+    for part in [part for part in parts if "focused" in part.flags][1:]:  # the likeliest comes first
+        part.flags.remove("focused")
     return parts
 
 

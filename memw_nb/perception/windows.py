@@ -37,8 +37,9 @@ def add_windows(edges: Edges, parts: list[Part], stacks: list[Box], menus: list[
     # Round corners, or a border as dark as what is behind it, break an outline. What floats still cuts lines off.
     floating = [box for box in stacks if hides_a_line(edges, box)]
     for box in [*(find_panels(edges, covers) if covers else panels), *floating]:
-        content = within(uncovered, box)
-        window = _titled(edges, box, content, covers) or _lit(edges, box, content, uncovered)
+        content, lit = within(uncovered, box), [w.box for w in windows if "modal" in w.flags and inside(box, w.box)]
+        page = within(uncovered, lit[-1]) if lit else uncovered  # a dialog over a dialog dims that one too
+        window = _titled(edges, box, content, covers) or _lit(edges, box, content, page)
         if window and not any(_part_of(window, other, windows, unit) for other in windows):
             windows.append(window)
     parts, frames = [part for part in parts if part.kind != "bar"], windows[len(cards) :]
