@@ -1,7 +1,7 @@
 """What demonstrations chose by a rule is chosen by it again; what no rule explains stops the run."""
 
 import pytest
-from office import NAMES, page, recorded, shown
+from office import NAMES, Pixels, memory_of_text, page, recorded, shown
 from sites import memory_of
 
 import memw_nb as mw
@@ -283,3 +283,13 @@ def test_a_click_that_clears_a_filled_form_saves(show):
     form += "<button onclick=\"a.value = b.value = ''\">Add</button> <button onclick='did(1)'>Finish</button>"
     memory = shown(show(page(form)), "Book", "Payee", mw.Type("Ann"), "Memo", mw.Type("Rent"), "Add", "Finish")
     assert list(mw.routine(memory, "Book").table().saves) == [False, False, True, True]
+
+
+def test_from_pixels_one_bare_text_under_a_drop_down_is_its_list(show):
+    opens = "onmousedown='own.hidden = false; return false' style='font: 16px DejaVu Sans; padding: 5px'"
+    select = f"<label>Action <select id=f {opens}><option><option>Archive all</select></label>"
+    option = "<p id=own hidden style='margin-left: 55px' onclick='f.selectedIndex = 1; hidden = true'>Archive all"
+    desk = show(page(f"{select} <button onclick='did(f.value)'>Go</button>{option}"))
+    text = "Act\nset the field 'Action' to 'Archive all'\nclick the button 'Go' then 'Changes saved' appears"
+    run = mw.Agent(memory_of_text(text), Pixels(desk)).run("Act")
+    assert (run.status, desk.evaluate("out")) == ("done", ["Archive all"]), run.reason

@@ -243,7 +243,8 @@ class Setting:
         texts = [t for t in screen.tokens if t.kind in ("text", "button") and left - 40 <= t.box[0] < right]
         new = [t for t in texts if (t.text, t.point[1] // 8) not in old and not t.flags & {"notification", "alert"}]
         new = [t for t in new if differs(*(each.pixels[region(t.box)] for each in (before, screen)))]
-        return new if len([t for t in new if not holds(self.control.box, t.point)]) > 1 else []
+        least = 1 if "choice" in self.control.flags else 2  # by a field that takes keys, one text may be a hint
+        return new if sum(not holds(self.control.box, token.point) for token in new) >= least else []
 
     def _choose(self, before: Scene, may_type: bool = False) -> Moves[bool]:
         """Click the value in an open list. With `may_type`, gives False where the list does not offer it."""
