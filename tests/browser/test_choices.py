@@ -286,8 +286,9 @@ def test_a_click_that_clears_a_filled_form_saves(show):
 
 
 def test_from_pixels_one_bare_text_under_a_drop_down_is_its_list(show):
-    opens = "onmousedown='own.hidden = false; return false' style='font: 16px DejaVu Sans; padding: 5px'"
-    select = f"<label>Action <select id=f {opens}><option><option>Archive all</select></label>"
+    look = "font: 16px DejaVu Sans; padding: 5px; pointer-events: none"
+    select = f"<select id=f style='{look}'><option><option>Archive all</select>"
+    select = f"Action <span style='display: inline-block' onclick='own.hidden = false'>{select}</span>"
     option = "<p id=own hidden style='margin-left: 55px' onclick='f.selectedIndex = 1; hidden = true'>Archive all"
     desk = show(page(f"{select} <button onclick='did(f.value)'>Go</button>{option}"))
     text = "Act\nset the field 'Action' to 'Archive all'\nclick the button 'Go' then 'Changes saved' appears"
